@@ -1,0 +1,3 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(zk_core STATIC ${sources})
+target_link_libraries(zk_core PUBLIC Threads::Threads PkgConfig::crypto m)

@@ -1,0 +1,20 @@
+#include "core/algebra/catalog.h"
+
+#include "core/algebra/bls377.h"
+
+#define ZK_G zk_bls377_g1
+#define ZK_G_NAME "BLS12-377 G1"
+#define ZK_G_SCALAR_FIELD ZK_FIELD_BLS377_FR
+#include "core/algebra/group.tmpl.h"
+
+const zk_modulus *zk_field_of(zk_field_id id)
+{
+    static const zk_modulus *const fields[ZK_FIELD_IDS] = {[ZK_FIELD_BLS377_FR] = &zk_bls377_fr_modulus};
+    return fields[id];
+}
+
+const zk_group *zk_group_of(zk_group_id id)
+{
+    static const zk_group *const groups[ZK_GROUP_IDS] = {[ZK_GROUP_BLS377_G1] = &zk_bls377_g1_group};
+    return groups[id];
+}

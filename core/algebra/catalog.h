@@ -1,0 +1,37 @@
+/* The fields and groups that backends compute in, for code that picks one at run time. */
+#pragma once
+
+#include "core/algebra/modulus.h"
+
+typedef enum { ZK_FIELD_BLS377_FR, ZK_FIELD_IDS } zk_field_id;
+typedef enum { ZK_GROUP_BLS377_G1, ZK_GROUP_IDS } zk_group_id;
+
+/* Room for a Jacobian point of any group. All zero bytes is infinity. */
+typedef struct {
+    uint64_t word[3 * ZK_MAX_WORDS];
+} zk_any_point;
+
+/* Splits a scalar k into k1 + k2 * lambda with both halves near sqrt(r), where multiplying a point by
+ * lambda only multiplies its x by beta (Gallant, Lambert and Vanstone):
+ *     k2 = sum over i of floor(k * rounder[i] / 2^256) * weight[i] mod r */
+typedef struct {
+    zk_scalar lambda, weight[2]; /* Montgomery form */
+    zk_scalar rounder[2];        /* integers */
+    unsigned half_bits;          /* |k1| and |k2| are below 2^half_bits */
+    uint64_t beta[ZK_MAX_WORDS]; /* Montgomery form */
+} zk_endomorphism;
+
+typedef struct {
+    const char *name;
+    zk_field_id scalar_field;
+    size_t point_bytes; /* affine */
+    const void *generator;
+    const zk_endomorphism *endomorphism;
+    void (*twice)(zk_any_point *sum);
+    void (*add)(zk_any_point *sum, const zk_any_point *addend);
+    void (*add_affine)(zk_any_point *sum, const void *addend);
+    void (*to_affine)(void *out, const zk_any_point *point);
+} zk_group;
+
+const zk_modulus *zk_field_of(zk_field_id id);
+const zk_group *zk_group_of(zk_group_id id);

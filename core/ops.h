@@ -1,0 +1,159 @@
+/* The operations that go on a stream (core/backend.h). Each is a plain description: every backend
+ * computes the same bytes from it.
+ *
+ * Buffers hold packed, reduced, little-endian elements in Montgomery form, R = 2^(64 * words). A point is
+ * affine, x then y, and all zero bytes at infinity. Counts and batches may be 0. An output overlaps an
+ * input only where its operation says so. */
+#pragma once
+
+#include "core/algebra/catalog.h"
+
+typedef struct zk_buffer zk_buffer;
+typedef struct zk_bases zk_bases;
+
+/* A batch of vectors in a buffer: vector b starts at byte offset + b * stride. An input with stride 0 is
+ * shared by the whole batch. Outside copies, both figures are multiples of ZK_VIEW_ALIGNMENT. */
+typedef struct {
+    zk_buffer *buffer;
+    uint64_t offset, stride;
+} zk_view;
+
+#define ZK_VIEW_ALIGNMENT 16
+#define ZK_SEED_BYTES 32
+#define ZK_MAX_LOG_DOMAIN 27
+#define ZK_MAX_MSM_RANGES 4
+
+/* The one operation that takes host buffers on every device. One side, at least, is device memory. */
+typedef struct {
+    zk_view to, from;
+    uint64_t bytes, batch;
+} zk_copy_op;
+
+typedef struct {
+    zk_view to;
+    uint64_t bytes, batch;
+} zk_zero_op;
+
+/* out[i] = BLAKE2b-512(seed || i as 4 little-endian bytes), read as a little-endian integer, mod p.
+ * Each vector has its own seed. count is at most 2^32. */
+typedef struct {
+    zk_field_id field;
+    zk_view out, seeds;
+    uint64_t count, batch;
+} zk_hash_op;
+
+typedef enum { ZK_VECTOR_ADD, ZK_VECTOR_SUB, ZK_VECTOR_MUL } zk_vector_kind;
+
+/* out[i] = a[i] op b[i]. out may be the same view as a or b. */
+typedef struct {
+    zk_field_id field;
+    zk_vector_kind kind;
+    zk_view out, a, b;
+    uint64_t count, batch;
+} zk_vector_op;
+
+/* Divides a polynomial of `count` coefficients, lowest first, by (x - point), with one point for each
+ * vector. The remainder is the polynomial's value there. The quotient has count - 1 coefficients; leave
+ * its buffer NULL to only evaluate. */
+typedef struct {
+    zk_field_id field;
+    zk_view quotient, remainder, polynomial, point;
+    uint64_t count, batch;
+} zk_divide_op;
+
+typedef enum { ZK_ORDER_NATURAL, ZK_ORDER_BIT_REVERSED } zk_order;
+
+/* In place, with n = 2^log_n and root of order n:
+ *     out[k] = scale * output_shift^k * sum over j of in[j] * input_shift^j * root^(jk)
+ * The orders say where in[j] and out[k] are stored. Asking for opposite orders saves a pass. */
+typedef struct {
+    zk_field_id field;
+    zk_view data;
+    unsigned log_n;
+    uint64_t batch;
+    zk_scalar root, scale, input_shift, output_shift;
+    zk_order input_order, output_order;
+} zk_ntt_op;
+
+/* Fills bases first .. first + count - 1 from as many points of the curve, which are not needed
+ * afterwards. Large sets and slow tables can so be prepared a piece at a time. */
+typedef struct {
+    zk_bases *bases;
+    zk_view points;
+    uint64_t first, count;
+} zk_prepare_op;
+
+/* out = sum over i < count of scalars[first_scalar + i] * bases[first_base + i], one point a vector. */
+typedef struct {
+    const zk_bases *bases;
+    uint64_t first_base, first_scalar, count;
+    zk_view out;
+} zk_msm_range;
+
+/* Every range is summed for every vector of scalars. The ranges' groups share one scalar field. Scalars
+ * act as integers below its modulus r, up to sign: s may be taken as s - r, which is the same for points
+ * of order r. */
+typedef struct {
+    zk_view scalars;
+    uint64_t batch;
+    unsigned range_count;
+    zk_msm_range ranges[ZK_MAX_MSM_RANGES];
+} zk_msm_op;
+
+/* CPU only: out[i] = scalars[i] * points[i], for points of order r or at infinity. out may be the same
+ * view as points. There is no batch, so strides are ignored. */
+typedef struct {
+    zk_group_id group;
+    zk_view out, points, scalars;
+    uint64_t count;
+} zk_point_scale_op;
+
+/* CPU only: part of the in-place transform out[k] = sum over j of root^(jk) * in[j], over points of order
+ * r or at infinity. The output is in the opposite order to the input. A whole transform takes seconds,
+ * so it is given in pieces: its log_n * n / 2 butterflies are numbered, an operation performs those from
+ * `first` to first + count - 1, and the caller runs every piece in turn. */
+typedef struct {
+    zk_group_id group;
+    zk_view points;
+    unsigned log_n;
+    zk_scalar root;
+    zk_order input_order;
+    uint64_t first, count;
+} zk_point_ntt_op;
+
+typedef enum {
+    ZK_OP_COPY,
+    ZK_OP_ZERO,
+    ZK_OP_HASH,
+    ZK_OP_VECTOR,
+    ZK_OP_DIVIDE,
+    ZK_OP_NTT,
+    ZK_OP_PREPARE,
+    ZK_OP_MSM,
+    ZK_OP_POINT_SCALE,
+    ZK_OP_POINT_NTT,
+    ZK_OP_KINDS
+} zk_op_kind;
+
+typedef struct {
+    zk_op_kind kind;
+    union {
+        zk_copy_op copy;
+        zk_zero_op zero;
+        zk_hash_op hash;
+        zk_vector_op vector;
+        zk_divide_op divide;
+        zk_ntt_op ntt;
+        zk_prepare_op prepare;
+        zk_msm_op msm;
+        zk_point_scale_op point_scale;
+        zk_point_ntt_op point_ntt;
+    };
+} zk_op;
+
+/* The plain transform over the field's standard root of order 2^log_n, for one vector, natural in and
+ * bit-reversed out. The caller sets the data, and changes what else it needs to. */
+zk_ntt_op zk_ntt_forward(zk_field_id field, unsigned log_n);
+
+/* The transform that undoes `forward`, whose scale and shifts are not zero, on the same data. */
+zk_ntt_op zk_ntt_inverse(const zk_ntt_op *forward);

@@ -1,0 +1,31 @@
+/* Memory budgets. Large allocations are charged to one before they are made, so that a shortage is a
+ * message with two figures in it and never the OOM killer. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "core/sys/error.h"
+
+typedef struct {
+    uint64_t limit;
+    const char *source; /* what set the limit, for messages: "--max-memory", "the cgroup limit"... */
+    _Atomic uint64_t used;
+} zk_budget;
+
+/* Sets up the host's budget: the least of max_memory (0 for none), what the cgroup still allows and
+ * what the system has available, less an allowance for code, stacks and small allocations. */
+void zk_budget_init_host(zk_budget *budget, uint64_t max_memory);
+
+uint64_t zk_budget_left(const zk_budget *budget);
+
+/* Charges the budget, from any thread. `purpose` completes "... needs 12 MiB".
+ * Fails:  ZK_E_NOMEM, with the bytes needed, the bytes free and the limit's source; nothing is charged. */
+zk_status zk_budget_take(zk_budget *budget, uint64_t bytes, const char *purpose, zk_error *err);
+void zk_budget_give(zk_budget *budget, uint64_t bytes);
+
+/* Charges the budget for exactly `bytes` and allocates them, aligned to 64 and not cleared; 0 bytes is
+ * allowed. Blocks of several megabytes ask for huge pages. *out is NULL on failure. */
+zk_status zk_budget_alloc(void **out, zk_budget *budget, uint64_t bytes, const char *purpose, zk_error *err);
+
+/* Undoes zk_budget_alloc of the same size. NULL is allowed. */
+void zk_budget_free(zk_budget *budget, void *memory, uint64_t bytes);
