@@ -1,0 +1,1 @@
+#include "proofs/aleo/puzzle.h"
