@@ -25,6 +25,7 @@ endif()
 
 if(ZKRIG_SANITIZE)
     set(CMAKE_C_FLAGS_RELEASE "-O1 -g1")
+    add_compile_definitions(ZK_SANITIZED)
     add_compile_options(-fsanitize=${ZKRIG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${ZKRIG_SANITIZE})
 endif()

@@ -1,0 +1,28 @@
+/* Whole files and folders. Every message names the path. */
+#pragma once
+
+#include "core/sys/error.h"
+
+/* Reads a file or a pipe to its end.
+ * Gives:  *size bytes at *data, followed by a zero byte that is not counted. The caller frees *data.
+ * Fails:  ZK_E_INPUT if it holds more than max_size bytes; ZK_E_SYSTEM if it cannot be read; ZK_E_NOMEM.
+ *         *data is then NULL. */
+zk_status zk_file_read(uint8_t **data, size_t *size, const char *path, size_t max_size, zk_error *err);
+
+/* Replaces the file whole or not at all: neither a crash nor a second writer leaves a part of it.
+ * Needs:  its folder exists.
+ * Fails:  ZK_E_SYSTEM; the old file, if any, is untouched. */
+zk_status zk_file_write(const char *path, const void *data, size_t size, zk_error *err);
+
+/* False only if nothing is there. A file that cannot be reached counts, so that reading it says why. */
+bool zk_file_exists(const char *path);
+
+/* Makes the folder and any missing ones above it. Fails: ZK_E_SYSTEM. */
+zk_status zk_folder_make(const char *path, zk_error *err);
+
+/* Writes "folder/name" to out, which must overlap neither. Fails: ZK_E_SETTING if it does not fit. */
+zk_status zk_path_join(char *out, size_t out_size, const char *folder, const char *name, zk_error *err);
+
+/* Writes the name of zkrig's cache folder, $XDG_CACHE_HOME/zkrig or else ~/.cache/zkrig. Does not make it.
+ * Fails:  ZK_E_SETTING if the user has no home or the name does not fit. */
+zk_status zk_cache_folder(char *out, size_t out_size, zk_error *err);
