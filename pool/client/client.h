@@ -1,0 +1,72 @@
+/* The AleoStratum/2.0.0 client: keeps one pool logged in, reports its work and sends it shares.
+ *
+ * It runs on the caller's event loop, and every call but submit and totals belongs to that loop's thread.
+ * The loop needs no locking (evthread_use_pthreads). The client logs what happens to its link, so its
+ * callbacks need not. SIGPIPE is ignored from the first connection on, unless the program handles it. */
+#pragma once
+
+#include "pool/url.h"
+#include "proofs/aleo/puzzle.h"
+
+#define ZK_MAX_LOGIN_BYTES 256 /* for the user, and again for the password */
+
+struct event_base;
+typedef struct zk_client zk_client;
+
+typedef struct {
+    zk_endpoint pool;
+    const char *user;
+    const char *password;       /* NULL for an empty one */
+    double connect_seconds;     /* to look up the name, and then for each of its addresses */
+    double reply_seconds;       /* for the answer to any request */
+    double job_seconds;         /* from logging in to the first job */
+    double silence_seconds;     /* between any two messages from the pool */
+    double first_retry_seconds; /* the pause before reconnecting, which doubles with each failure... */
+    double max_retry_seconds;   /* ...up to this */
+    double stop_seconds;        /* how long a clean stop waits for replies */
+} zk_client_settings;
+
+/* Any of these may be NULL. They may submit and stop, but not free the client. On each link they come in
+ * this order: up, target, job, then more targets and jobs as they change, and down. */
+typedef struct {
+    void (*link_up)(void *context);
+    void (*target)(void *context, uint64_t target);
+    /* Not called for a repeated job, except that each link reports its first. */
+    void (*job)(void *context, const zk_aleo_challenge *challenge, const zk_aleo_address *address);
+    void (*link_down)(void *context, const char *cause);
+    void *context;
+} zk_client_callbacks;
+
+typedef struct {
+    uint64_t accepted, stale, rejected;
+    uint64_t unanswered; /* sent, but the link ended first */
+    uint64_t withheld;   /* never sent: outdated, below the target, or more than could wait */
+    uint64_t waiting;    /* now queued or in flight */
+    double credited;     /* the sum of the targets of accepted shares, which estimates attempts */
+    uint64_t failures;   /* connections that failed or were lost */
+    bool is_up;
+    uint64_t target; /* the latest; 0 before the first */
+} zk_client_totals;
+
+/* Everything but the pool and the user. */
+zk_client_settings zk_client_defaults(void);
+
+/* Copies the settings and callbacks. Connects once the loop runs, and again whenever the link is lost.
+ * Fails:  ZK_E_SETTING, before anything is sent anywhere. */
+zk_status zk_client_new(zk_client **out, struct event_base *base, const zk_client_settings *settings,
+                        const zk_client_callbacks *callbacks, zk_error *err);
+
+/* Queues a copy of a share, from any thread, without blocking. It is sent as soon as the link allows, if its
+ * job is then current and it meets the target then in force. */
+void zk_client_submit(zk_client *client, const zk_aleo_share *share);
+
+/* Safe from any thread. */
+zk_client_totals zk_client_get_totals(zk_client *client);
+
+/* Sends what is queued, waits up to stop_seconds for the replies, and hangs up for good. Then calls
+ * `stopped` from the loop, never from within this call; it may free the client. */
+void zk_client_stop(zk_client *client, void (*stopped)(void *context), void *context);
+
+/* Hangs up at once, with no callback. Needs no submit in progress, and the event base still alive. NULL is
+ * allowed. */
+void zk_client_free(zk_client *client);

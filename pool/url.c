@@ -1,0 +1,163 @@
+#include "pool/url.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define SCHEME "stratum+tcp"
+#define DIGITS "0123456789"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "-._"
+#define MAX_URL_LENGTH 300
+
+static bool is_all(const char *text, const char *allowed)
+{
+    return text[strspn(text, allowed)] == '\0';
+}
+
+static zk_status check_scheme(const char *scheme, zk_error *err)
+{
+    if (strcasecmp(scheme, SCHEME) == 0) return ZK_OK;
+    if (strcasestr(scheme, "ssl") || strcasestr(scheme, "tls"))
+        return zk_fail(err, ZK_E_SETTING,
+                       "the scheme \"%s\" needs TLS, which this version lacks: use the pool's plain port, "
+                       "with " SCHEME "://",
+                       scheme);
+    return zk_fail(err, ZK_E_SETTING, "the scheme \"%s\" is not supported: use " SCHEME "://HOST:PORT",
+                   scheme);
+}
+
+static zk_status parse_port(uint16_t *out, const char *text, unsigned least, zk_error *err)
+{
+    unsigned long port = strtoul(text, NULL, 10);
+    if (!*text || !is_all(text, DIGITS) || port < least || port > UINT16_MAX)
+        return zk_fail(err, ZK_E_SETTING, "the port is \"%s\": expected a number from %u to 65535", text,
+                       least);
+    *out = (uint16_t)port;
+    return ZK_OK;
+}
+
+static zk_status check_ipv6(const char *host, zk_error *err)
+{
+    char address[MAX_URL_LENGTH + 1];
+    struct in6_addr binary;
+    const char *zone = strchrnul(host, '%');
+    snprintf(address, sizeof address, "%.*s", (int)(zone - host), host);
+    if (inet_pton(AF_INET6, address, &binary) == 1 &&
+        (!*zone || (zone[1] && is_all(zone + 1, NAME_CHARACTERS))))
+        return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING, "\"%s\" is in brackets but is not an IPv6 address, such as [::1]",
+                   host);
+}
+
+static zk_status check_name(const char *host, zk_error *err)
+{
+    struct in_addr binary;
+    if (!*host) return zk_fail(err, ZK_E_SETTING, "the host is missing: expected HOST:PORT");
+    if (!is_all(host, NAME_CHARACTERS))
+        return zk_fail(err, ZK_E_SETTING,
+                       "the host is \"%s\": expected only letters, digits, dots, hyphens and underscores",
+                       host);
+    /* The resolver would take "3333" or "10.1" for an address that nobody meant. */
+    if (is_all(host, DIGITS ".") && inet_pton(AF_INET, host, &binary) != 1)
+        return zk_fail(err, ZK_E_SETTING,
+                       "the host is \"%s\": expected a name, or an IPv4 address such as 127.0.0.1", host);
+    return ZK_OK;
+}
+
+/* Cuts HOST[:PORT] in two, in place, and checks the host. *port is NULL if there is none. */
+static zk_status split(char **host, char **port, char *text, zk_error *err)
+{
+    char *colon = NULL;
+    bool is_bracketed = text[0] == '[';
+    *host = text + is_bracketed;
+    if (is_bracketed) {
+        char *end = strchr(text, ']');
+        if (!end || (end[1] && end[1] != ':'))
+            return zk_fail(err, ZK_E_SETTING, "\"%s\" is not of the form [IPv6]:PORT", text);
+        *end = '\0';
+        colon = strchr(end + 1, ':');
+    } else {
+        colon = strchr(text, ':');
+        if (colon != strrchr(text, ':'))
+            return zk_fail(err, ZK_E_SETTING,
+                           "\"%s\" has several colons: expected HOST:PORT, or [IPv6]:PORT with the brackets",
+                           text);
+    }
+    if (colon) *colon = '\0';
+    *port = colon ? colon + 1 : NULL;
+    return is_bracketed ? check_ipv6(*host, err) : check_name(*host, err);
+}
+
+static zk_status parse_endpoint(zk_endpoint *out, char *text, unsigned least_port, zk_error *err)
+{
+    zk_endpoint endpoint = {.port = ZK_DEFAULT_PORT};
+    char *host = NULL;
+    char *port = NULL;
+    zk_status status = split(&host, &port, text, err);
+    if (status == ZK_OK && port) status = parse_port(&endpoint.port, port, least_port, err);
+    if (status != ZK_OK) return status;
+    if (strlen(host) > ZK_MAX_HOST_LENGTH)
+        return zk_fail(err, ZK_E_SETTING, "the host has %zu characters: expected at most %d", strlen(host),
+                       ZK_MAX_HOST_LENGTH);
+    memcpy(endpoint.host, host, strlen(host));
+    *out = endpoint;
+    return ZK_OK;
+}
+
+static zk_status check_length(const char *text, zk_error *err)
+{
+    size_t length = strlen(text);
+    if (length >= 1 && length <= MAX_URL_LENGTH) return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING, "the address has %zu characters: expected HOST:PORT, in 1 to %d",
+                   length, MAX_URL_LENGTH);
+}
+
+zk_status zk_url_parse(zk_endpoint *out, const char *url, zk_error *err)
+{
+    if (check_length(url, err) != ZK_OK) return ZK_E_SETTING;
+    if (strchr(url, '@')) /* and it is not repeated, since it may hold a password */
+        return zk_fail(err, ZK_E_SETTING,
+                       "the URL holds a login before \"@\": give the user and password apart");
+
+    char copy[MAX_URL_LENGTH + 1];
+    snprintf(copy, sizeof copy, "%s", url);
+    char *rest = copy;
+    char *separator = strstr(copy, "://");
+    if (separator) {
+        *separator = '\0';
+        rest = separator + strlen("://");
+        if (check_scheme(copy, err) != ZK_OK) return ZK_E_SETTING;
+    }
+    char *path = strchrnul(rest, '/');
+    if (strlen(path) > 1)
+        return zk_fail(err, ZK_E_SETTING, "the URL has the path \"%s\": expected only " SCHEME "://HOST:PORT",
+                       path);
+    *path = '\0';
+    return parse_endpoint(out, rest, 1, err);
+}
+
+zk_status zk_listen_parse(zk_endpoint *out, const char *text, zk_error *err)
+{
+    if (check_length(text, err) != ZK_OK) return ZK_E_SETTING;
+    if (strchr(text, '/'))
+        return zk_fail(err, ZK_E_SETTING, "\"%s\" is a URL or a path: expected HOST:PORT to listen on", text);
+
+    const char *prefix = "";
+    if (is_all(text, DIGITS))
+        prefix = ZK_DEFAULT_LISTEN_HOST ":";
+    else if (text[0] == ':' && !strchr(text + 1, ':'))
+        prefix = ZK_DEFAULT_LISTEN_HOST;
+    char full[sizeof ZK_DEFAULT_LISTEN_HOST ":" + MAX_URL_LENGTH];
+    snprintf(full, sizeof full, "%s%s", prefix, text);
+    return parse_endpoint(out, full, 0, err);
+}
+
+zk_endpoint_text zk_endpoint_format(const zk_endpoint *endpoint)
+{
+    zk_endpoint_text out;
+    bool is_ipv6 = strchr(endpoint->host, ':') != NULL;
+    snprintf(out.text, sizeof out.text, is_ipv6 ? "[%s]:%u" : "%s:%u", endpoint->host, endpoint->port);
+    return out;
+}
