@@ -1,0 +1,39 @@
+/* Times any workload through the scheduler, on all devices at once, with its results checked.
+ *
+ * Timing starts once every device is at full rate. It goes in rounds of about 0.3 s, or of one step if
+ * that is longer. A round starts and ends with the device idle, so that it holds whole operations only. */
+#pragma once
+
+#include "lib/devices.h"
+
+typedef struct {
+    const zk_workload *workload; /* from proofs/workloads.h */
+    zk_workload_options options; /* log_n must be set: the workload has a default */
+    zk_request request;
+    double watchdog; /* as in lib/scheduler.h */
+    double seconds;  /* of timed rounds; there are at least three */
+
+    /* Optional, and asked about 50 times a second. True ends the benchmark with the rounds so far. */
+    bool (*interrupted)(void *context);
+    void *context;
+} zk_bench_settings;
+
+typedef struct {
+    double rate;         /* operations a second, over all rounds */
+    double best_seconds; /* an operation, in the fastest round */
+    uint64_t operations, rounds;
+    uint64_t checked; /* results, all of them right */
+} zk_bench_figures;
+
+typedef struct {
+    zk_bench_figures devices[ZK_MAX_DEVICES]; /* in the order given */
+    double rate;                              /* their sum */
+    bool interrupted;                         /* the figures may then be zero, or unchecked */
+    bool device_busy; /* even after a failure: work is still queued, so the devices cannot be closed */
+} zk_bench_report;
+
+/* Loads the workload, times it and unloads it.
+ * Fails:  ZK_E_SETTING for a bad option, ZK_E_NOMEM if it does not fit, and ZK_E_DEVICE if any device
+ *         fails or gives a wrong result. */
+zk_status zk_bench(zk_bench_report *report, const zk_bench_settings *settings, const zk_host *host,
+                   zk_device *const *devices, size_t device_count, zk_error *err);

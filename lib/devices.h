@@ -1,0 +1,35 @@
+/* Chooses and opens what computes: the thread slots, the host's budget and the devices. */
+#pragma once
+
+#include "proofs/workload.h"
+
+#define ZK_MAX_GPUS 64
+#define ZK_MAX_DEVICES (ZK_MAX_GPUS + 1)
+
+/* All zero is the default: every usable GPU, else the CPU. */
+typedef struct {
+    const char *list;     /* -d, such as "0,2,cpu" */
+    bool cpu_only;        /* --cpu-only */
+    const char *cpu_tier; /* --cpu-tier */
+    unsigned threads;     /* -t */
+    uint64_t max_memory;  /* --max-memory */
+} zk_device_choice;
+
+/* Read only. */
+typedef struct {
+    zk_host host; /* always open, for checking, whether or not the CPU is also a worker */
+    zk_device *workers[ZK_MAX_DEVICES]; /* GPUs in PCI order, then the CPU */
+    size_t count;
+    zk_budget memory;
+} zk_devices;
+
+/* Finds what can be found wrong with a choice without opening anything or starting a thread.
+ * Fails:  ZK_E_SETTING. */
+zk_status zk_device_choice_check(const zk_device_choice *choice, zk_error *err);
+
+/* Logs one line that says what is used and why.
+ * Fails:  ZK_E_SETTING as above, or if a GPU that was asked for by name cannot be used. */
+zk_status zk_devices_open(zk_devices **out, const zk_device_choice *choice, zk_error *err);
+
+/* Needs everything made on the devices to have been freed. NULL is allowed. */
+void zk_devices_close(zk_devices *devices);

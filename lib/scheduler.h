@@ -1,0 +1,82 @@
+/* Runs one workload on any set of devices.
+ *
+ * Each stream of each device has a feeder thread, which steps the workload while it holds a compute slot
+ * and then sleeps until the stream has finished. Results wait in a bounded queue for the checkers, which
+ * verify them on the CPU. A device that fails is taken out, and the others go on.
+ *
+ * Callers hold no compute slot. Only stop and free must not overlap other calls. */
+#pragma once
+
+#include "proofs/workload.h"
+
+#define ZK_DEFAULT_WATCHDOG_SECONDS 30
+
+typedef struct zk_scheduler zk_scheduler;
+
+/* What the settings point to outlives the scheduler, but for the array of devices, which is copied. */
+typedef struct {
+    const zk_workload *workload;
+    void *shared; /* the loaded workload */
+    zk_host host;
+    zk_device *const *devices;
+    size_t device_count;
+
+    zk_request request; /* --streams and --batch */
+    double watchdog;    /* the longest that a step may take; 0 is the default for a GPU, and no limit for
+                         * the CPU */
+
+    /* Both are optional, come from the scheduler's threads, perhaps at once, and should return soon. */
+    void (*on_result)(void *context, size_t device, const void *result); /* verified */
+    void (*on_end)(void *context); /* once, when every device is done or has failed */
+    void *context;
+} zk_scheduler_settings;
+
+typedef enum { ZK_DEVICE_WORKING, ZK_DEVICE_DONE, ZK_DEVICE_FAILED } zk_device_state;
+
+/* One device's counts since the start. */
+typedef struct {
+    zk_device_state state;
+    uint64_t operations;
+    double counted_at;   /* the zk_now() at which the last of them finished, or the scheduler started */
+    double busy_seconds; /* for which operations were queued or running, up to counted_at */
+    uint64_t verified, wrong;
+    uint64_t dropped;  /* results that found the queue full */
+    const char *fault; /* why it failed, else NULL; lasts as long as the scheduler */
+} zk_device_stats;
+
+/* Operations a second between two readings of one device; 0 if none finished in between. */
+static inline double zk_rate_between(const zk_device_stats *earlier, const zk_device_stats *later)
+{
+    double seconds = later->counted_at - earlier->counted_at;
+    return seconds > 0 ? (double)(later->operations - earlier->operations) / seconds : 0;
+}
+
+/* Plans, allocates and starts. A device that cannot start counts as failed, and the reason is logged.
+ * Fails:  with that reason if no device can start; ZK_E_SETTING if the request is past its limits. */
+zk_status zk_scheduler_start(zk_scheduler **out, const zk_scheduler_settings *settings, zk_error *err);
+
+/* Never waits for a device. */
+zk_device_stats zk_scheduler_stats(zk_scheduler *scheduler, size_t device);
+
+/* Makes idle feeders step again. A workload with `set_waker` does so itself. */
+void zk_scheduler_wake(zk_scheduler *scheduler);
+
+/* While a device is held, what it has queued finishes and it takes no further step. */
+void zk_scheduler_hold(zk_scheduler *scheduler, size_t device, bool held);
+
+/* Waits until no held device has anything queued, and every result has been checked. False if `seconds`
+ * pass first. */
+bool zk_scheduler_wait_quiet(zk_scheduler *scheduler, double seconds);
+
+/* Waits until every device is done or has failed, and every result has been checked. False if `seconds`
+ * pass first; they may be 0 or INFINITY. */
+bool zk_scheduler_wait_end(zk_scheduler *scheduler, double seconds);
+
+/* Ends all threads in about a tenth of a second, whatever the devices are doing. Results that are still
+ * unchecked are forgotten, and no callback comes after it. The counts can still be read. */
+void zk_scheduler_stop(zk_scheduler *scheduler);
+
+/* Stops, waits up to `seconds` for queued work, and frees everything. NULL is allowed.
+ * False means that a device is still at work, or hung: nothing has been freed, and nor may the workload or
+ * the devices be. Call again, or leave them to the end of the process. */
+bool zk_scheduler_free(zk_scheduler *scheduler, double seconds);
