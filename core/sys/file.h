@@ -10,6 +10,7 @@
 zk_status zk_file_read(uint8_t **data, size_t *size, const char *path, size_t max_size, zk_error *err);
 
 /* Replaces the file whole or not at all: neither a crash nor a second writer leaves a part of it.
+ * Links are followed and permissions kept. A device or a pipe, such as /dev/stdout, is written in place.
  * Needs:  its folder exists.
  * Fails:  ZK_E_SYSTEM; the old file, if any, is untouched. */
 zk_status zk_file_write(const char *path, const void *data, size_t size, zk_error *err);

@@ -44,6 +44,6 @@ typedef void zk_item_fn(void *context, uint64_t item, unsigned runner);
  * run from many threads at once but do not nest. Allocates nothing. */
 void zk_parallel_for(zk_threads *threads, uint64_t items, zk_item_fn *fn, void *context);
 
-/* Starts a named thread with all signals blocked, so that they reach only the program's own thread. */
+/* Starts a named thread with all signals but faults blocked, so that they reach only the program's own. */
 zk_status zk_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                           zk_error *err);

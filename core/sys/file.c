@@ -1,0 +1,201 @@
+#include "core/sys/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/sys/random.h"
+#include "core/sys/text.h"
+
+/* Reports errno. A very long path loses its start, so that the message keeps the reason. */
+static zk_status fail_on_path(zk_error *err, const char *action, const char *path)
+{
+    size_t length = strlen(path), cut = length - zk_min(length, 256);
+    return zk_fail(err, ZK_E_SYSTEM, "cannot %s %s%s: %s", action, cut ? "..." : "", path + cut,
+                   strerror(errno));
+}
+
+static zk_status fail_too_large(zk_error *err, const char *path, size_t max_size)
+{
+    return zk_fail(err, ZK_E_INPUT, "%s is larger than the limit of %s; check that it is the right file",
+                   path, zk_bytes_text(max_size).text);
+}
+
+/* Leaves in *data a buffer with a byte to spare, for the caller to free whatever the status. */
+static zk_status read_to_end(uint8_t **data, size_t *size, int file, const char *path, size_t max_size,
+                             zk_error *err)
+{
+    /* The size is only a hint: pipes and /proc report none, and a file may grow. */
+    struct stat status;
+    size_t expected = fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    if (expected > max_size) return fail_too_large(err, path, max_size);
+
+    for (size_t capacity = 0; *size <= max_size;) {
+        if (*size == capacity) {
+            capacity = zk_min(zk_max(zk_max(expected, 4096), 2 * capacity), max_size) + 1;
+            uint8_t *grown = realloc(*data, capacity);
+            if (!grown)
+                return zk_fail(err, ZK_E_NOMEM, "reading %s needs %s, which the system refused", path,
+                               zk_bytes_text(capacity).text);
+            *data = grown;
+        }
+        ssize_t got = read(file, *data + *size, capacity - *size);
+        if (got == 0) return ZK_OK;
+        if (got > 0)
+            *size += (size_t)got;
+        else if (errno != EINTR)
+            return fail_on_path(err, "read", path);
+    }
+    return fail_too_large(err, path, max_size);
+}
+
+zk_status zk_file_read(uint8_t **data, size_t *size, const char *path, size_t max_size, zk_error *err)
+{
+    *data = NULL;
+    *size = 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (file < 0) return fail_on_path(err, "read", path);
+    zk_status status = read_to_end(data, size, file, path, max_size, err);
+    close(file);
+    if (status == ZK_OK) {
+        (*data)[*size] = 0;
+    } else {
+        free(*data);
+        *data = NULL;
+        *size = 0;
+    }
+    return status;
+}
+
+/* Closes the file either way. Gives false with errno set. */
+static bool write_and_close(int file, const uint8_t *data, size_t size)
+{
+    int error = 0;
+    for (size_t written = 0; written < size && !error;) {
+        ssize_t put = write(file, data + written, size - written);
+        if (put >= 0)
+            written += (size_t)put;
+        else if (errno != EINTR)
+            error = errno;
+    }
+    if (!error && fsync(file) != 0 && errno != EINVAL) error = errno; /* EINVAL: there is nothing to sync */
+    if (close(file) != 0 && !error) error = errno;
+    errno = error;
+    return !error;
+}
+
+/* Makes a rename outlast a power cut. Some file systems cannot, and the file is whole regardless. */
+static void sync_folder(const char *path)
+{
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) return;
+    fsync(folder);
+    close(folder);
+}
+
+/* Writes a file of a new name beside the target and renames it. `old` is the target's status, if it exists.
+ */
+static zk_status replace(const char *path, const struct stat *old, const void *data, size_t size,
+                         zk_error *err)
+{
+    uint64_t tag;
+    zk_status status = zk_random_bytes(&tag, sizeof tag, err);
+    if (status != ZK_OK) return status;
+
+    char draft[PATH_MAX + 32];
+    const char *slash = strrchr(path, '/');
+    int folder_length = slash ? (int)zk_min((size_t)(slash + 1 - path), PATH_MAX) : 0;
+    snprintf(draft, sizeof draft, "%.*s.zkrig-%016" PRIx64 ".part", folder_length, path, tag);
+    mode_t mode = old ? old->st_mode & 0777 : 0666;
+    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (file < 0) return fail_on_path(err, "write", path);
+    if (old) fchmod(file, mode); /* the umask is for new files only */
+
+    if (write_and_close(file, data, size) && rename(draft, path) == 0) {
+        sync_folder(dirname(draft));
+        return ZK_OK;
+    }
+    status = fail_on_path(err, "write", path);
+    unlink(draft);
+    return status;
+}
+
+zk_status zk_file_write(const char *path, const void *data, size_t size, zk_error *err)
+{
+    struct stat old;
+    if (stat(path, &old) != 0) return replace(path, NULL, data, size, err);
+    if (S_ISREG(old.st_mode)) {
+        char target[PATH_MAX];
+        return replace(realpath(path, target) ? target : path, &old, data, size, err);
+    }
+    int file = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    return file >= 0 && write_and_close(file, data, size) ? ZK_OK : fail_on_path(err, "write", path);
+}
+
+bool zk_file_exists(const char *path)
+{
+    return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
+}
+
+static zk_status make_one_folder(const char *path, zk_error *err)
+{
+    if (mkdir(path, 0777) == 0) return ZK_OK;
+    int error = errno; /* a read-only file system may say so even of a folder that exists */
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) return ZK_OK;
+    errno = error == EEXIST ? ENOTDIR : error;
+    return fail_on_path(err, "make the folder", path);
+}
+
+zk_status zk_folder_make(const char *path, zk_error *err)
+{
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%s", path);
+    for (char *slash = strchr(parent + strspn(parent, "/"), '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        zk_status status = make_one_folder(parent, err);
+        if (status != ZK_OK) return status;
+        *slash = '/';
+    }
+    return make_one_folder(path, err);
+}
+
+zk_status zk_path_join(char *out, size_t out_size, const char *folder, const char *name, zk_error *err)
+{
+    size_t length = strlen(folder);
+    const char *slash = length > 0 && folder[length - 1] == '/' ? "" : "/";
+    size_t needed = (size_t)snprintf(out, out_size, "%s%s%s", folder, slash, name);
+    if (needed < out_size) return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING, "the path of %s in %s is too long: %zu bytes, and at most %zu fit",
+                   name, zk_excerpt(folder, length).text, needed, out_size - 1);
+}
+
+/* The XDG specification has a relative path ignored, like an empty one. */
+static bool is_absolute(const char *path)
+{
+    return path && path[0] == '/';
+}
+
+zk_status zk_cache_folder(char *out, size_t out_size, zk_error *err)
+{
+    const char *cache = getenv("XDG_CACHE_HOME");
+    if (is_absolute(cache)) return zk_path_join(out, out_size, cache, "zkrig", err);
+
+    /* A system service often runs without HOME. */
+    const char *home = getenv("HOME");
+    struct passwd entry, *user = NULL;
+    char strings[4096];
+    if (!is_absolute(home) && getpwuid_r(geteuid(), &entry, strings, sizeof strings, &user) == 0 && user)
+        home = user->pw_dir;
+    if (is_absolute(home)) return zk_path_join(out, out_size, home, ".cache/zkrig", err);
+    return zk_fail(err, ZK_E_SETTING,
+                   "this user has no home folder to keep a cache in; set XDG_CACHE_HOME to an absolute path");
+}
