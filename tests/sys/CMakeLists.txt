@@ -1,0 +1,6 @@
+foreach(name cgroup digest error file text)
+    zk_add_test(sys_${name} SOURCES ${name}_test.c)
+endforeach()
+foreach(name clock log memory threads)
+    zk_add_test(sys_${name} SOURCES ${name}_test.c LABELS threaded)
+endforeach()
