@@ -55,3 +55,8 @@ need_packages() {
     run_apt_get install --yes --no-install-recommends "${missing[@]}" ||
         die "the packages could not be installed; as root, run: $by_hand"
 }
+
+# Prints the comment at the top of the running script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+}

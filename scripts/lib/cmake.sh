@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # root comes from scripts/lib/common.sh.
+# Building with CMake. Source scripts/lib/common.sh first.
+
+need_build_packages() {
+    need_packages gcc libc6-dev cmake ninja-build pkg-config \
+        libssl-dev libcurl4-openssl-dev libevent-dev libjson-c-dev libyaml-dev "$@"
+}
+
+need_test_packages() {
+    need_build_packages check python3 "$@"
+}
+
+# configure FOLDER [OPTION...]: prints only warnings and errors.
+configure() {
+    local folder=$1 generator=()
+    shift
+    have_command cmake || die "cmake was not found; on Debian or Ubuntu, scripts/demo installs all that a build needs"
+    [[ -f $folder/CMakeCache.txt ]] || ! have_command ninja || generator=(-G Ninja)
+    cmake -S "$root" -B "$folder" "${generator[@]}" "$@" >/dev/null ||
+        die "CMake could not configure $folder; its errors are above"
+}
+
+# How many compilers or tests to run at once.
+job_count() {
+    echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
+# compile FOLDER TARGET...
+compile() {
+    local folder=$1
+    shift
+    cmake --build "$folder" --parallel "$(job_count)" --target "$@" >&2 || die "the build failed; its errors are above"
+}
