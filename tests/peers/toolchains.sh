@@ -18,6 +18,9 @@ cargo_at_least() {
 # Prints the name of a Debian package that offers cargo VERSION or newer, or fails.
 cargo_package() {
     local package offered
+    have_command apt-cache || return
+    # A fresh machine has no package lists.
+    [[ -n $(apt-cache policy cargo) ]] || run_apt_get update || return
     for package in cargo cargo-web; do
         offered=$(LC_ALL=C apt-cache policy "$package" 2>/dev/null | sed -n 's/^ *Candidate: \([0-9]\)/\1/p')
         if [[ -n $offered ]] && version_at_least "$offered" "$1"; then
@@ -35,7 +38,7 @@ need_rust() {
     wanted=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' "$rust_manifest")
     cargo_at_least "$wanted" && return
 
-    if [[ ! -x $prefix/bin/cargo ]] && command -v micromamba >/dev/null; then
+    if [[ ! -x $prefix/bin/cargo ]] && have_command micromamba; then
         note "installing Rust from conda-forge into $prefix"
         micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "rust>=$wanted" >&2 ||
             die "micromamba could not install Rust $wanted or newer; install it yourself and run this again"
@@ -43,7 +46,7 @@ need_rust() {
     if [[ -x $prefix/bin/cargo ]]; then
         PATH=$prefix/bin:$PATH
     elif package=$(cargo_package "$wanted"); then
-        need_packages "$package" >&2
+        need_packages "$package"
     fi
     hash -r
     cargo_at_least "$wanted" ||
@@ -61,7 +64,7 @@ build_zkrig() {
 build_rust() {
     need_rust
     # snarkvm-parameters links libcurl, for setup files larger than the puzzle needs.
-    need_packages pkg-config libssl-dev zlib1g-dev libcurl4-openssl-dev >&2
+    need_packages pkg-config libssl-dev zlib1g-dev libcurl4-openssl-dev
     note "building $1 (minutes, the first time)"
     cargo build --quiet --locked --manifest-path "$rust_manifest" --target-dir "$dev_cache/cargo" \
         --package "$1" --profile "$2" >&2 || die "cargo could not build $1; its errors are above"
