@@ -2,8 +2,9 @@
  * Outputs may alias inputs. */
 #pragma once
 
-#if defined(__x86_64__)
-#include <x86intrin.h>
+#if defined(__x86_64__) && __has_include(<x86gprintrin.h>)
+#include <x86gprintrin.h>
+#define ZK_CARRY_INTRINSICS
 #endif
 
 #include "core/algebra/modulus.h"
@@ -13,7 +14,7 @@ typedef unsigned __int128 zk_u128;
 /* GCC keeps a carry in the flag only through the intrinsics. */
 ZK_INLINE uint64_t zk_add_with_carry(uint64_t a, uint64_t b, unsigned char *carry)
 {
-#if defined(__x86_64__)
+#ifdef ZK_CARRY_INTRINSICS
     unsigned long long sum;
     *carry = _addcarry_u64(*carry, a, b, &sum);
 #else
@@ -25,7 +26,7 @@ ZK_INLINE uint64_t zk_add_with_carry(uint64_t a, uint64_t b, unsigned char *carr
 
 ZK_INLINE uint64_t zk_sub_with_borrow(uint64_t a, uint64_t b, unsigned char *borrow)
 {
-#if defined(__x86_64__)
+#ifdef ZK_CARRY_INTRINSICS
     unsigned long long difference;
     *borrow = _subborrow_u64(*borrow, a, b, &difference);
 #else

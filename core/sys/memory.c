@@ -94,11 +94,25 @@ static void *map_block(uint64_t bytes)
     return mapped + lead;
 }
 
-static void *allocate(uint64_t bytes)
+zk_status zk_allocate(void **out, uint64_t bytes, const char *purpose, zk_error *err)
 {
-    if (bytes >= MAPPED_FROM) return map_block(bytes);
-    void *memory;
-    return posix_memalign(&memory, ALIGNMENT, zk_max(bytes, 1)) == 0 ? memory : NULL;
+    if (bytes >= MAPPED_FROM)
+        *out = map_block(bytes);
+    else if (posix_memalign(out, ALIGNMENT, zk_max(bytes, 1)) != 0)
+        *out = NULL;
+    if (*out) return ZK_OK;
+    return zk_fail(err, ZK_E_NOMEM,
+                   "%s needs %s, which the system refused although the budget allows it; check ulimit -v and "
+                   "vm.overcommit_memory, or lower --max-memory",
+                   purpose, zk_bytes_text(bytes).text);
+}
+
+void zk_deallocate(void *memory, uint64_t bytes)
+{
+    if (bytes >= MAPPED_FROM)
+        munmap(memory, bytes);
+    else
+        free(memory);
 }
 
 zk_status zk_budget_alloc(void **out, zk_budget *budget, uint64_t bytes, const char *purpose, zk_error *err)
@@ -106,21 +120,14 @@ zk_status zk_budget_alloc(void **out, zk_budget *budget, uint64_t bytes, const c
     *out = NULL;
     zk_status status = zk_budget_take(budget, bytes, purpose, err);
     if (status != ZK_OK) return status;
-    *out = allocate(bytes);
-    if (*out) return ZK_OK;
-    zk_budget_give(budget, bytes);
-    return zk_fail(err, ZK_E_NOMEM,
-                   "%s needs %s, which the system refused although the budget has %s free; check ulimit -v "
-                   "and vm.overcommit_memory, or lower --max-memory",
-                   purpose, zk_bytes_text(bytes).text, zk_bytes_text(zk_budget_left(budget)).text);
+    status = zk_allocate(out, bytes, purpose, err);
+    if (status != ZK_OK) zk_budget_give(budget, bytes);
+    return status;
 }
 
 void zk_budget_free(zk_budget *budget, void *memory, uint64_t bytes)
 {
     if (!memory) return;
-    if (bytes >= MAPPED_FROM)
-        munmap(memory, bytes);
-    else
-        free(memory);
+    zk_deallocate(memory, bytes);
     zk_budget_give(budget, bytes);
 }

@@ -29,3 +29,7 @@ zk_status zk_budget_alloc(void **out, zk_budget *budget, uint64_t bytes, const c
 
 /* Undoes zk_budget_alloc of the same size. NULL is allowed. */
 void zk_budget_free(zk_budget *budget, void *memory, uint64_t bytes);
+
+/* The same two, for memory that has been charged already. Here NULL may not be freed. */
+zk_status zk_allocate(void **out, uint64_t bytes, const char *purpose, zk_error *err);
+void zk_deallocate(void *memory, uint64_t bytes);

@@ -1,0 +1,14 @@
+# Only a tier's own file is built for its instructions, and it is called only once they are found.
+file(GLOB sources CONFIGURE_DEPENDS *.c msm/*.c)
+add_library(zk_cpu STATIC ${sources} scalar/portable.c)
+target_link_libraries(zk_cpu PUBLIC zk_core)
+
+# Carry chains are slower when the compiler moves their words through vector registers.
+set_property(SOURCE scalar/portable.c scalar/adx.c APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_property(SOURCE msm/digits.c APPEND PROPERTY COMPILE_OPTIONS -ftree-vectorize -fno-tree-slp-vectorize)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    target_sources(zk_cpu PRIVATE scalar/adx.c ifma/tier.c)
+    set_property(SOURCE scalar/adx.c APPEND PROPERTY COMPILE_OPTIONS -madx -mbmi2 -mavx2)
+    set_property(SOURCE ifma/tier.c APPEND PROPERTY COMPILE_OPTIONS -mavx512ifma -mavx512dq -mavx512vl -mbmi2)
+endif()

@@ -1,0 +1,115 @@
+/* The operations in which every element stands alone: copy, zero, hash and vector arithmetic. */
+#include <string.h>
+
+#include "core/algebra/scalar.h"
+#include "cpu_fallback/operations.h"
+
+#define BYTES_AN_ITEM (1 << 20)
+#define ELEMENTS_AN_ITEM 8192
+
+/* Part of one vector. */
+typedef struct {
+    uint64_t vector, first;
+    size_t count;
+} span;
+
+typedef void span_fn(const zk_cpu *cpu, const zk_op *op, span part);
+
+typedef struct {
+    const zk_cpu *cpu;
+    const zk_op *op;
+    span_fn *fn;
+    uint64_t count, total, share;
+} span_loop;
+
+/* Items are cut from the batch laid end to end, so that many short vectors make one. */
+static void run_item(void *context, uint64_t item, unsigned runner)
+{
+    (void)runner;
+    const span_loop *loop = context;
+    uint64_t end = zk_min((item + 1) * loop->share, loop->total);
+    for (uint64_t at = item * loop->share; at < end;) {
+        uint64_t first = at % loop->count, count = zk_min(loop->count - first, end - at);
+        loop->fn(loop->cpu, loop->op, (span){at / loop->count, first, count});
+        at += count;
+    }
+}
+
+static void for_each_span(const zk_cpu *cpu, const zk_op *op, span_fn *fn, uint64_t count, uint64_t batch,
+                          uint64_t share)
+{
+    span_loop loop = {cpu, op, fn, count, count * batch, share};
+    zk_parallel_for(cpu->threads, zk_div_ceil(loop.total, share), run_item, &loop);
+}
+
+static char *bytes_of(zk_view view, span part)
+{
+    return (char *)zk_view_address(view, part.vector) + part.first;
+}
+
+static zk_scalar *elements_of(zk_view view, span part)
+{
+    return (zk_scalar *)zk_view_address(view, part.vector) + part.first;
+}
+
+static void copy_span(const zk_cpu *cpu, const zk_op *op, span part)
+{
+    (void)cpu;
+    memcpy(bytes_of(op->copy.to, part), bytes_of(op->copy.from, part), part.count);
+}
+
+static void zero_span(const zk_cpu *cpu, const zk_op *op, span part)
+{
+    (void)cpu;
+    memset(bytes_of(op->zero.to, part), 0, part.count);
+}
+
+static void hash_span(const zk_cpu *cpu, const zk_op *op, span part)
+{
+    const uint8_t *seed = zk_view_address(op->hash.seeds, part.vector);
+    cpu->tier->field[op->hash.field]->hash(elements_of(op->hash.out, part), seed, part.first, part.count);
+}
+
+/* Sums and differences wait on memory alone, so they have no kernels. */
+static void vector_span(const zk_cpu *cpu, const zk_op *op, span part)
+{
+    const zk_vector_op *vector = &op->vector;
+    const zk_modulus *field = zk_field_of(vector->field);
+    const zk_scalar *a = elements_of(vector->a, part), *b = elements_of(vector->b, part);
+    zk_scalar *out = elements_of(vector->out, part);
+    switch (vector->kind) {
+    case ZK_VECTOR_ADD:
+        for (size_t i = 0; i < part.count; i++) out[i] = zk_scalar_add(a[i], b[i], field);
+        break;
+    case ZK_VECTOR_SUB:
+        for (size_t i = 0; i < part.count; i++) out[i] = zk_scalar_sub(a[i], b[i], field);
+        break;
+    case ZK_VECTOR_MUL:
+        cpu->tier->field[vector->field]->multiply(out, a, b, part.count);
+        break;
+    }
+}
+
+void zk_cpu_copy(const zk_cpu *cpu, const zk_op *op, void *scratch)
+{
+    (void)scratch;
+    for_each_span(cpu, op, copy_span, op->copy.bytes, op->copy.batch, BYTES_AN_ITEM);
+}
+
+void zk_cpu_zero(const zk_cpu *cpu, const zk_op *op, void *scratch)
+{
+    (void)scratch;
+    for_each_span(cpu, op, zero_span, op->zero.bytes, op->zero.batch, BYTES_AN_ITEM);
+}
+
+void zk_cpu_hash(const zk_cpu *cpu, const zk_op *op, void *scratch)
+{
+    (void)scratch;
+    for_each_span(cpu, op, hash_span, op->hash.count, op->hash.batch, ELEMENTS_AN_ITEM);
+}
+
+void zk_cpu_vector(const zk_cpu *cpu, const zk_op *op, void *scratch)
+{
+    (void)scratch;
+    for_each_span(cpu, op, vector_span, op->vector.count, op->vector.batch, ELEMENTS_AN_ITEM);
+}

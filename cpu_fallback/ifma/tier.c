@@ -1,0 +1,14 @@
+/* The tier for AVX-512 IFMA (Ice Lake, Zen 4 and later): eight elements at once, in 52-bit limbs. */
+#include "cpu_fallback/ifma/limbs.h"
+#include "cpu_fallback/ifma/transpose.h"
+
+#include "cpu_fallback/ifma/bls377_constants.h"
+
+#define ZK_LANES 8
+#define ZK_HASH_LANES 8
+#define ZK_BANK_CAPACITY 2048
+#define ZK_NATIVE_IS_PACKED false
+#define ZK_LANES_TEMPLATE "cpu_fallback/ifma/lanes.tmpl.h"
+#include "cpu_fallback/lanes/tier.h"
+
+const zk_cpu_tier zk_tier_ifma = ZK_TIER("ifma");

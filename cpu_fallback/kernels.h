@@ -1,0 +1,98 @@
+/* What a tier supplies: a few single-threaded inner loops for each field and group. Everything above
+ * them (planning, sorting, threads) is written once and compiled once.
+ *
+ * The loops themselves are also written once, in lanes/, over the field interface of lanes/field.h. A
+ * tier is that interface for one instruction set. */
+#pragma once
+
+#include "core/algebra/catalog.h"
+#include "cpu_fallback/cpu.h"
+
+#define ZK_MAX_LANES 8
+#define ZK_CACHE_LINE 64
+
+/* Scalar fields */
+
+/* How values enter or leave a tile. */
+typedef struct {
+    bool reversed; /* index i of a line is stored at place bit_reverse(i) */
+    bool ramped;   /* index i of line l is multiplied by first[l] * ratio[l]^i */
+    zk_scalar first[ZK_MAX_LANES], ratio[ZK_MAX_LANES];
+} zk_tile_side;
+
+/* One small transform in each lane, in place. Spare lanes repeat another lane's line and ramps. */
+typedef struct {
+    zk_scalar *line[ZK_MAX_LANES];
+    size_t stride; /* between a line's places, in elements */
+    unsigned log_height;
+    const void *twiddles; /* entry b is the tile's root to the power bit_reverse(b, log_height - 1) */
+    zk_tile_side input, output;
+    size_t next_tile; /* elements from each line to the one that follows it, to prefetch; 0 for none */
+} zk_tile;
+
+/* One run of coefficients in each lane. */
+typedef struct {
+    const zk_scalar *coefficients[ZK_MAX_LANES];
+    zk_scalar *quotient[ZK_MAX_LANES]; /* all NULL if it is not wanted */
+    zk_scalar value[ZK_MAX_LANES];
+} zk_horner_runs;
+
+typedef struct {
+    size_t lanes;
+    size_t tile_row_bytes, twiddle_bytes;
+
+    void (*multiply)(zk_scalar *out, const zk_scalar *a, const zk_scalar *b, size_t count);
+    void (*to_integers)(zk_scalar *out, const zk_scalar *in, size_t count);
+    /* Elements first .. first + count - 1 of a ZK_OP_HASH. */
+    void (*hash)(zk_scalar *out, const uint8_t *seed, uint64_t first, size_t count);
+    /* For i from length - 1 down to 0: quotient[i] = value, then value = value * point + coefficients[i]. */
+    void (*horner)(zk_horner_runs *runs, size_t length, zk_scalar point);
+    void (*make_twiddles)(void *out, const zk_scalar *in, size_t count);
+    /* `rows` has room for 2^log_height tile rows, aligned to a cache line. */
+    void (*transform_tile)(const zk_tile *tile, void *rows);
+} zk_field_kernels;
+
+/* Groups
+ *
+ * All point arithmetic goes through a bank: up to `capacity` running affine sums, which advance together
+ * and so share one inversion a step. A step costs 6 multiplies a sum, or 7 to double it. It is right for
+ * any points of the curve: equal, opposite or at infinity.
+ *
+ * Banks read and write native points. These have the size and the infinity of packed ones, but their
+ * coordinates are in the tier's own Montgomery form and not fully reduced. */
+
+/* The address of a native point, plus 1 if the point is to be subtracted. */
+typedef const char *zk_addend;
+
+typedef struct {
+    const zk_addend *addend;
+    size_t count;
+} zk_addends;
+
+typedef struct {
+    size_t capacity, bank_bytes; /* a bank is aligned to a cache line */
+
+    /* Sets the first `count` sums to infinity. Later calls may name fewer sums, but not more. */
+    void (*clear)(void *bank, size_t count);
+    /* Adds addend i to sum i, and meanwhile prefetches those of the next call, which are no more. */
+    void (*add)(void *bank, zk_addends now, zk_addends next);
+    /* Doubles every sum that was cleared. */
+    void (*twice)(void *bank, size_t count);
+    void (*store)(void *const *to, const void *bank, size_t count);
+
+    /* These work on consecutive points, and out may be the same as in. */
+    void (*to_native)(void *out, const void *in, size_t count);
+    void (*to_packed)(void *out, const void *in, size_t count);
+    void (*multiply_x)(void *out, const void *in, size_t count, const uint64_t *factor); /* native points */
+} zk_group_kernels;
+
+/* Infinity, in any group and form. */
+extern const zk_any_point zk_no_point;
+
+struct zk_cpu_tier {
+    const char *name;
+    const zk_field_kernels *field[ZK_FIELD_IDS];
+    const zk_group_kernels *group[ZK_GROUP_IDS];
+};
+
+extern const zk_cpu_tier zk_tier_ifma, zk_tier_adx, zk_tier_portable;

@@ -1,0 +1,226 @@
+/* The zk_group_kernels of a curve y^2 = x^3 + b over ZK_F. Included by tier.h, once a group.
+ *
+ * A step needs slope = rise / run for every sum, and gets them all from one inversion. The forward pass
+ * keeps the product of the runs so far, and multiplies each rise by it. The backward pass peels the runs
+ * off the inverse of the whole product, which leaves each slope one multiply away.
+ *
+ * Lanes with nothing to divide (an end at infinity, or opposite points) are idle: their run counts as 1.
+ * Equal x is too rare to test for in each lane. It makes the product zero, and as no finite sum has
+ * changed by then, the forward pass is simply run again with the tests. */
+
+typedef struct {
+    V x, y;             /* the sum */
+    V run, scaled_rise; /* between the two passes */
+} F(_slot);
+
+typedef struct {
+    zk_mask infinite;                     /* the sum is at infinity, and x and y mean nothing */
+    zk_mask idle, doubled, ends_infinite; /* between the two passes */
+} F(_slot_state);
+
+typedef struct {
+    F(_slot) slot[ZK_BANK_CAPACITY / ZK_LANES];
+    F(_slot_state) state[ZK_BANK_CAPACITY / ZK_LANES];
+    bool expect_equal_x; /* the last step met it, and repeated points come in crowds */
+} F(_bank);
+
+#define POINT_BYTES (2 * sizeof(ZK_F))
+
+/* Out of line, for the paths that are seldom taken. */
+__attribute__((noinline)) static void F(_multiply_by)(V *value, const V *factor)
+{
+    *value = F(_mul)(*factor, *value);
+}
+
+/* Enters one slot's fraction in the forward pass. */
+ZK_INLINE void F(_enter)(F(_slot) * slot, V *product, V rise, V run)
+{
+    V before = *product;
+    slot->run = run;
+    *product = F(_mul)(before, run);
+    slot->scaled_rise = F(_mul)(before, rise);
+}
+
+ZK_INLINE V F(_tangent_rise)(V x)
+{
+    V square = F(_sqr_loose)(x);
+    return F(_operand)(F(_add)(F(_add)(square, square), square));
+}
+
+/* The forward pass for a slot that needs more than a chord in every lane. `absent` marks the lanes with
+ * no addend. Gives whether any lane had equal x. */
+__attribute__((noinline)) static bool F(_enter_special)(F(_slot) * slot, F(_slot_state) * state, V *product,
+                                                        const V *addend, zk_mask negative, zk_mask absent,
+                                                        bool test_x)
+{
+    V x = addend[0], y = F(_settle)(F(_negate_where)(negative, addend[1]));
+    zk_mask taken = state->infinite & ~absent;
+    state->idle = state->infinite | absent;
+    state->ends_infinite = state->infinite & absent;
+    state->doubled = 0;
+    slot->x = F(_select)(taken, x, slot->x);
+    slot->y = F(_select)(taken, y, slot->y);
+    if (state->idle == ZK_ALL_LANES) return false;
+
+    V rise = F(_operand)(F(_sub)(y, slot->y)), run = F(_sub)(x, slot->x);
+    zk_mask equal_x = test_x ? F(_equal)(x, slot->x) & ~state->idle : 0;
+    if (equal_x) {
+        V both_y = F(_add)(y, slot->y);
+        zk_mask opposite = equal_x & F(_equal)(F(_settle)(both_y), F(_zero)());
+        state->idle |= opposite;
+        state->ends_infinite |= opposite;
+        state->doubled = equal_x & ~opposite;
+        rise = F(_select)(state->doubled, F(_tangent_rise)(x), rise);
+        run = F(_select)(state->doubled, both_y, run);
+    }
+    if (state->idle != ZK_ALL_LANES)
+        F(_enter)(slot, product, rise, F(_select)(state->idle, F(_one)(), F(_operand)(run)));
+    return equal_x != 0;
+}
+
+/* Gives whether any lane had equal x, which only `test_x` can find. */
+static bool F(_forward)(F(_bank) * bank, V *product, zk_addends addends, bool test_x)
+{
+    bool met_equal_x = false;
+    *product = F(_one)();
+    for (size_t first = 0; first < addends.count; first += ZK_LANES) {
+        F(_slot) *slot = &bank->slot[first / ZK_LANES];
+        F(_slot_state) *state = &bank->state[first / ZK_LANES];
+        zk_rows rows;
+        zk_mask negative = zk_rows_of_addends(&rows, addends, first);
+        V addend[2];
+        zk_mask absent = F(_gather)(addend, rows, 2);
+        if (ZK_UNLIKELY(test_x || (absent | state->infinite))) {
+            V copy[2] = {addend[0], addend[1]}; /* so that the common path can keep it in registers */
+            met_equal_x |= F(_enter_special)(slot, state, product, copy, negative, absent, test_x);
+            continue;
+        }
+        *state = (F(_slot_state)){0};
+        V rise = F(_operand)(F(_sub)(F(_negate_where)(negative, addend[1]), slot->y));
+        F(_enter)(slot, product, rise, F(_operand)(F(_sub)(addend[0], slot->x)));
+    }
+    return met_equal_x;
+}
+
+/* Finishes a step, given the inverse of the product. 3 multiplies and a square a slot. */
+static void F(_backward)(F(_bank) * bank, V *inverse, size_t count, zk_addends next)
+{
+    for (size_t index = zk_div_ceil(count, ZK_LANES); index-- > 0;) {
+        F(_slot) *slot = &bank->slot[index];
+        F(_slot_state) *state = &bank->state[index];
+        zk_prefetch_addends(next, index * ZK_LANES, POINT_BYTES);
+        state->infinite = state->ends_infinite;
+        if (state->idle == ZK_ALL_LANES) continue;
+
+        V slope = F(_mul)(*inverse, slot->scaled_rise);
+        *inverse = F(_mul)(*inverse, slot->run);
+        /* The other point's x is x + run on a chord, and x on a tangent. */
+        V x = F(_sub)(F(_sub)(F(_sqr_loose)(slope), slot->x), slot->x);
+        if (state->doubled != ZK_ALL_LANES) x = F(_select)(state->doubled, x, F(_sub)(x, slot->run));
+        x = F(_settle)(x);
+        V y = F(_settle)(F(_sub)(F(_mul_loose)(slope, F(_operand)(F(_sub)(slot->x, x))), slot->y));
+        slot->x = F(_select)(state->idle, slot->x, x);
+        slot->y = F(_select)(state->idle, slot->y, y);
+    }
+}
+
+static void F(_bank_clear)(void *memory, size_t count)
+{
+    F(_bank) *bank = memory;
+    for (size_t i = 0; i < zk_div_ceil(count, ZK_LANES); i++) bank->state[i].infinite = ZK_ALL_LANES;
+    bank->expect_equal_x = false;
+}
+
+static void F(_bank_add)(void *memory, zk_addends now, zk_addends next)
+{
+    F(_bank) *bank = memory;
+    V product;
+    for (bool test_x = bank->expect_equal_x;; test_x = true) {
+        bank->expect_equal_x = F(_forward)(bank, &product, now, test_x);
+        if (F(_invert)(&product) || test_x) break;
+    }
+    F(_backward)(bank, &product, now.count, next);
+}
+
+static void F(_bank_twice)(void *memory, size_t count)
+{
+    F(_bank) *bank = memory;
+    V product;
+    for (bool test_y = false;; test_y = true) {
+        product = F(_one)();
+        for (size_t i = 0; i < zk_div_ceil(count, ZK_LANES); i++) {
+            F(_slot) *slot = &bank->slot[i];
+            zk_mask idle = bank->state[i].infinite;
+            if (test_y) idle |= F(_equal)(slot->y, F(_zero)()); /* points of order 2 */
+            bank->state[i].idle = bank->state[i].ends_infinite = idle;
+            bank->state[i].doubled = ZK_ALL_LANES;
+            if (idle == ZK_ALL_LANES) continue;
+            V run = F(_select)(idle, F(_one)(), F(_operand)(F(_add)(slot->y, slot->y)));
+            F(_enter)(slot, &product, F(_tangent_rise)(slot->x), run);
+        }
+        if (F(_invert)(&product) || test_y) break;
+    }
+    F(_backward)(bank, &product, count, (zk_addends){0});
+}
+
+static void F(_bank_store)(void *const *to, const void *memory, size_t count)
+{
+    const F(_bank) *bank = memory;
+    zk_any_point discarded;
+    for (size_t first = 0; first < count; first += ZK_LANES) {
+        const F(_slot) *slot = &bank->slot[first / ZK_LANES];
+        zk_mask infinite = bank->state[first / ZK_LANES].infinite;
+        V point[2] = {F(_select)(infinite, F(_zero)(), slot->x), F(_select)(infinite, F(_zero)(), slot->y)};
+        zk_rows rows;
+        ZK_UNROLL
+        for (size_t lane = 0; lane < ZK_LANES; lane++)
+            rows.lane[lane] = first + lane < count ? to[first + lane] : &discarded;
+        F(_scatter)(rows, point, 2);
+    }
+}
+
+/* Multiplies x, and y too if asked, by a native factor. Infinity stays all zero. */
+static void F(_rescale_points)(void *out, const void *in, size_t count, V factor, size_t coordinates)
+{
+    for (size_t first = 0; first < count; first += ZK_LANES) {
+        V point[2];
+        F(_gather)(point, zk_rows_of_array(in, POINT_BYTES, first, count), 2);
+        for (size_t i = 0; i < coordinates; i++) {
+            F(_multiply_by)(&point[i], &factor);
+            point[i] = F(_reduce)(point[i]);
+        }
+        F(_scatter)(zk_rows_of_array(out, POINT_BYTES, first, count), point, 2);
+    }
+}
+
+static void F(_points_to_native)(void *out, const void *in, size_t count)
+{
+    if (ZK_NATIVE_IS_PACKED)
+        memmove(out, in, count * POINT_BYTES);
+    else
+        F(_rescale_points)(out, in, count, F(_to_native)(F(_one)()), 2);
+}
+
+static void F(_points_to_packed)(void *out, const void *in, size_t count)
+{
+    F(_rescale_points)(out, in, count, F(_to_packed)(F(_one)()), 2);
+}
+
+static void F(_points_multiply_x)(void *out, const void *in, size_t count, const uint64_t *factor)
+{
+    F(_rescale_points)(out, in, count, F(_to_native)(F(_broadcast)(factor)), 1);
+}
+
+static const zk_group_kernels F(_kernels) = {
+    .capacity = ZK_BANK_CAPACITY,
+    .bank_bytes = sizeof(F(_bank)),
+    .clear = F(_bank_clear),
+    .add = F(_bank_add),
+    .twice = F(_bank_twice),
+    .store = F(_bank_store),
+    .to_native = F(_points_to_native),
+    .to_packed = F(_points_to_packed),
+    .multiply_x = F(_points_multiply_x),
+};
+
+#undef POINT_BYTES

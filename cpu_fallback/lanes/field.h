@@ -1,0 +1,98 @@
+/* The field interface that the kernels in this folder are written over.
+ *
+ * A tier defines ZK_LANES, ZK_HASH_LANES, ZK_BANK_CAPACITY, ZK_NATIVE_IS_PACKED and ZK_LANES_TEMPLATE,
+ * then includes tier.h.
+ * Given a core field ZK_F, the template defines the type V = <ZK_F>_lanes, which holds one element in
+ * each lane, and the functions below, named V_add and so on.
+ *
+ * Values are lazy, in one of three states. A tier may make all three the same.
+ *     tight     in [0, 2p); valid everywhere
+ *     loose     a sum or difference of tight values, not yet carried
+ *     operand   a loose value made ready to multiply
+ *
+ *     add, sub (a, b)            loose, from any values
+ *     negate_where (mask, a)     loose
+ *     select (mask, a, b)        a in the lanes of the mask, else b
+ *     operand (a)                from a loose value in (-4p, 30p); adds at most 4p
+ *     settle (a)                 tight, from a loose value in (-15p, 48p)
+ *     mul (a, b)                 tight, from a tight value and an operand
+ *     mul_loose, sqr_loose       the same values, for when they will only be added or subtracted
+ *     equal (a, b)               the lanes in which tight values are congruent
+ *     invert (&a)                false if any lane is zero
+ *     zero, one ()
+ *     gather (out, rows, n)      reads n consecutive elements from each lane's address, and gives the
+ *                                lanes whose bytes were all zero; n elements are a multiple of 32 bytes
+ *     scatter (rows, in, n)      writes tight values back
+ *     broadcast (words)          the same element in every lane
+ *     reduce (a)                 the value below p, from a tight one
+ *
+ * Moving values converts nothing, so linear maps can work on packed data as it is. A tier may multiply
+ * with a Montgomery radix other than the packed one; these convert:
+ *     to_native, to_packed, to_integer (a)       the last two give values below p
+ *     from_wide (low, high)      packed and below p, from the halves of a double-width integer
+ *
+ * For transforms, with a type V_twiddle that holds one native element for all lanes:
+ *     make_twiddles (out, a, n)  from the first n lanes
+ *     mul_twiddle (a, twiddle)   loose in [0, 2p), from a loose value in [0, 48p)
+ *     butterfly (&a, &b, t)      a + t and a - t, for t in [0, 2p); a stays positive and grows by 2p */
+#pragma once
+
+#include "cpu_fallback/kernels.h"
+
+/* One bit a lane. */
+typedef uint8_t zk_mask;
+
+#define ZK_ALL_LANES ((zk_mask)((1U << ZK_LANES) - 1))
+
+/* Addresses for gather and scatter. */
+typedef struct {
+    void *lane[ZK_LANES];
+} zk_rows;
+
+/* Items first .. first + ZK_LANES - 1 of an array. Lanes past the end repeat the last item, which is
+ * harmless even in place, as they compute and write the same bytes. */
+ZK_INLINE zk_rows zk_rows_of_array(const void *array, size_t item_bytes, size_t first, size_t count)
+{
+    zk_rows rows;
+    ZK_UNROLL
+    for (size_t lane = 0; lane < ZK_LANES; lane++)
+        rows.lane[lane] = (char *)array + zk_min(first + lane, count - 1) * item_bytes;
+    return rows;
+}
+
+/* The same element of each lane's own array. */
+ZK_INLINE zk_rows zk_rows_of_lines(const zk_scalar *const *lines, size_t index)
+{
+    zk_rows rows;
+    ZK_UNROLL
+    for (size_t lane = 0; lane < ZK_LANES; lane++) rows.lane[lane] = (zk_scalar *)lines[lane] + index;
+    return rows;
+}
+
+/* Asks for a line to be brought as near as the second-level cache. */
+ZK_INLINE void zk_prefetch_far(const void *address)
+{
+    __builtin_prefetch(address, 0, 2);
+}
+
+/* Addends first .. first + ZK_LANES - 1, with infinity past the end. Gives the lanes to subtract. */
+ZK_INLINE zk_mask zk_rows_of_addends(zk_rows *rows, zk_addends addends, size_t first)
+{
+    unsigned negative = 0;
+    ZK_UNROLL
+    for (size_t lane = 0; lane < ZK_LANES; lane++) {
+        zk_addend addend =
+            first + lane < addends.count ? addends.addend[first + lane] : (zk_addend)&zk_no_point;
+        unsigned sign = (uintptr_t)addend & 1;
+        rows->lane[lane] = (char *)addend - sign;
+        negative |= sign << lane;
+    }
+    return (zk_mask)negative;
+}
+
+ZK_INLINE void zk_prefetch_addends(zk_addends addends, size_t first, size_t point_bytes)
+{
+    for (size_t i = first; i < zk_min(first + ZK_LANES, addends.count); i++)
+        for (size_t offset = 0; offset < point_bytes; offset += ZK_CACHE_LINE)
+            zk_prefetch_far(addends.addend[i] + offset);
+}

@@ -1,0 +1,51 @@
+/* How scalars are cut into signed digits, and what that costs. */
+#pragma once
+
+#include "core/backend.h"
+
+#define ZK_MAX_WINDOW_BITS 17
+#define ZK_MAX_WINDOWS 64
+
+/* A scalar is first folded to s or s - r, whichever is smaller. Its magnitude and a sign bit then fill
+ * r's own number of bits, which are shared among the windows as evenly as can be, the wider ones first.
+ * A window of c bits holds a digit from -2^(c-1) to 2^(c-1), and so needs 2^(c-1) buckets. */
+typedef struct {
+    unsigned bits, count;
+} zk_windows;
+
+static inline unsigned zk_window_width(zk_windows windows, unsigned index)
+{
+    return windows.bits / windows.count + (index < windows.bits % windows.count);
+}
+
+/* index may be the count, for the end. */
+static inline unsigned zk_window_offset(zk_windows windows, unsigned index)
+{
+    return index * (windows.bits / windows.count) + (unsigned)zk_min(index, windows.bits % windows.count);
+}
+
+static inline size_t zk_window_buckets(zk_windows windows, unsigned index)
+{
+    return (size_t)1 << (zk_window_width(windows, index) - 1);
+}
+
+/* The windows of bases with a table, which holds each point times 2^offset for every window, side by
+ * side. All digits can then go into one set of buckets. Without a table, the count is 1. */
+zk_windows zk_table_windows(const zk_bases_shape *shape);
+
+/* One thread takes `points` consecutive points through `windows_a_task` windows at a time. */
+typedef struct {
+    zk_windows windows;
+    unsigned windows_a_task;
+    uint64_t points_a_task;
+} zk_msm_plan;
+
+/* What one task may need. It depends on neither the batch nor the threads, so scratch does not. */
+typedef struct {
+    size_t digits, buckets;
+} zk_task_limits;
+
+zk_task_limits zk_msm_task_limits(const zk_msm_range *range);
+
+/* The plan within those limits that should finish first. The range is not empty. */
+zk_msm_plan zk_msm_choose_plan(const zk_msm_range *range, uint64_t batch, unsigned threads);

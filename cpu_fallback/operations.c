@@ -1,0 +1,29 @@
+#include "cpu_fallback/operations.h"
+
+const zk_any_point zk_no_point;
+
+static const struct {
+    zk_cpu_run_fn *run;
+    zk_cpu_scratch_fn *scratch; /* NULL if it needs none */
+} operations[ZK_OP_KINDS] = {
+    [ZK_OP_COPY] = {zk_cpu_copy, NULL},
+    [ZK_OP_ZERO] = {zk_cpu_zero, NULL},
+    [ZK_OP_HASH] = {zk_cpu_hash, NULL},
+    [ZK_OP_VECTOR] = {zk_cpu_vector, NULL},
+    [ZK_OP_DIVIDE] = {zk_cpu_divide, NULL},
+    [ZK_OP_NTT] = {zk_cpu_ntt, zk_cpu_ntt_scratch},
+    [ZK_OP_PREPARE] = {zk_cpu_prepare, zk_cpu_prepare_scratch},
+    [ZK_OP_MSM] = {zk_cpu_msm, zk_cpu_msm_scratch},
+    [ZK_OP_POINT_SCALE] = {zk_cpu_point_scale, zk_cpu_point_scale_scratch},
+    [ZK_OP_POINT_NTT] = {zk_cpu_point_ntt, zk_cpu_point_ntt_scratch},
+};
+
+uint64_t zk_cpu_scratch(const zk_cpu *cpu, const zk_op *op)
+{
+    return operations[op->kind].scratch ? operations[op->kind].scratch(cpu, op) : 0;
+}
+
+void zk_cpu_run(const zk_cpu *cpu, const zk_op *op, void *scratch)
+{
+    operations[op->kind].run(cpu, op, scratch);
+}

@@ -1,0 +1,12 @@
+/* The tier for x86-64 since Broadwell and Zen: mulx with two carry chains, and AVX2 for hashing. */
+#include "cpu_fallback/scalar/adx.h"
+
+#define ZK_LANES 1
+#define ZK_HASH_LANES 4
+#define ZK_BANK_CAPACITY 1024
+#define ZK_NATIVE_IS_PACKED true
+#define ZK_LANES_TEMPLATE "cpu_fallback/scalar/lanes.tmpl.h"
+#define ZK_MONTGOMERY zk_adx_montgomery
+#include "cpu_fallback/lanes/tier.h"
+
+const zk_cpu_tier zk_tier_adx = ZK_TIER("adx");

@@ -1,0 +1,62 @@
+/* Montgomery multiplication with mulx, adcx and adox. Compilers cannot keep two carry flags alive, so one
+ * row of the product is assembly; the loop around it, and the choice of registers, are left to C. */
+#pragma once
+
+#include "core/algebra/words.h"
+
+/* clang-format off */
+
+/* Adds word j of the row: the low half on the overflow flag's chain, the high half on the carry's. */
+#define ADD_PRODUCT(j, next) \
+    "mulx %[a" #j "], %[low], %[high]\n\t" \
+    "adox %[low], %[sum" #j "]\n\t" \
+    "adcx %[high], %[sum" #next "]\n\t"
+#define CLEAR_FLAGS "xor %k[low], %k[low]\n\t"
+#define ADD_LAST_OVERFLOW(top) "mov $0, %k[low]\n\t" "adox %[low], %[sum" #top "]"
+#define SUM(j) [sum##j] "+&r"(sum[j])
+#define FACTOR(j) [a##j] "m"(a[j])
+
+/* sum[0 .. count] += a * b, which must not overflow. */
+ZK_INLINE void zk_adx_add_row(uint64_t *sum, const uint64_t *a, uint64_t b, unsigned count)
+{
+    uint64_t low, high;
+    if (count == ZK_SCALAR_WORDS)
+        __asm__(CLEAR_FLAGS
+                ADD_PRODUCT(0, 1) ADD_PRODUCT(1, 2) ADD_PRODUCT(2, 3) ADD_PRODUCT(3, 4)
+                ADD_LAST_OVERFLOW(4)
+                : SUM(0), SUM(1), SUM(2), SUM(3), SUM(4), [low] "=&r"(low), [high] "=&r"(high)
+                : FACTOR(0), FACTOR(1), FACTOR(2), FACTOR(3), "d"(b)
+                : "cc");
+    else
+        __asm__(CLEAR_FLAGS
+                ADD_PRODUCT(0, 1) ADD_PRODUCT(1, 2) ADD_PRODUCT(2, 3) ADD_PRODUCT(3, 4)
+                ADD_PRODUCT(4, 5) ADD_PRODUCT(5, 6)
+                ADD_LAST_OVERFLOW(6)
+                : SUM(0), SUM(1), SUM(2), SUM(3), SUM(4), SUM(5), SUM(6), [low] "=&r"(low), [high] "=&r"(high)
+                : FACTOR(0), FACTOR(1), FACTOR(2), FACTOR(3), FACTOR(4), FACTOR(5), "d"(b)
+                : "cc");
+}
+
+#undef FACTOR
+#undef SUM
+#undef ADD_LAST_OVERFLOW
+#undef CLEAR_FLAGS
+#undef ADD_PRODUCT
+
+/* clang-format on */
+
+/* The contract is that of zk_words_montgomery. */
+ZK_INLINE void zk_adx_montgomery(uint64_t *out, const uint64_t *a, const uint64_t *b, const zk_modulus *m,
+                                 unsigned count)
+{
+    uint64_t sum[2 * ZK_MAX_WORDS + 1] = {0}, factor[ZK_MAX_WORDS];
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) factor[i] = a[i]; /* the registers are all taken */
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) {
+        zk_adx_add_row(sum + i, factor, b[i], count);
+        zk_adx_add_row(sum + i, m->p, sum[i] * m->negated_inverse, count);
+    }
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) out[i] = sum[count + i];
+}

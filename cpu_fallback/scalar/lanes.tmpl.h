@@ -1,0 +1,167 @@
+/* The field interface (lanes/field.h) with one lane of 64-bit words. Every value is kept in [0, 2p), so
+ * a product needs no final subtraction. The tier defines ZK_MONTGOMERY, which works as
+ * zk_words_montgomery does. Included by lanes/tier.h, once a field. */
+
+#define WORDS ((unsigned)(sizeof(ZK_F) / sizeof(uint64_t)))
+#define MODULUS ZK_CAT(ZK_F, _modulus)
+
+typedef ZK_F V;
+typedef V F(_twiddle);
+
+/* Word by word: a wider copy of words that were just written would wait for them to reach the cache. */
+ZK_INLINE V F(_broadcast)(const uint64_t *words)
+{
+    V value;
+    ZK_UNROLL
+    for (unsigned i = 0; i < WORDS; i++) value.word[i] = words[i];
+    return value;
+}
+
+ZK_INLINE V F(_zero)(void)
+{
+    return (V){{0}};
+}
+
+ZK_INLINE V F(_one)(void)
+{
+    return F(_broadcast)(MODULUS.one);
+}
+
+ZK_INLINE V F(_twice_p)(void)
+{
+    V value;
+    ZK_UNROLL
+    for (unsigned i = 0; i < WORDS; i++) value.word[i] = MODULUS.p[i] << 1 | (i ? MODULUS.p[i - 1] >> 63 : 0);
+    return value;
+}
+
+ZK_INLINE V F(_add)(V a, V b)
+{
+    zk_words_add_mod(a.word, a.word, b.word, F(_twice_p)().word, WORDS);
+    return a;
+}
+
+ZK_INLINE V F(_sub)(V a, V b)
+{
+    zk_words_sub_mod(a.word, a.word, b.word, F(_twice_p)().word, WORDS);
+    return a;
+}
+
+/* Signs are random, so this must not branch. */
+ZK_INLINE V F(_negate_where)(zk_mask mask, V a)
+{
+    V kept, taken;
+    ZK_UNROLL
+    for (unsigned i = 0; i < WORDS; i++) {
+        taken.word[i] = a.word[i] & -(uint64_t)mask;
+        kept.word[i] = a.word[i] ^ taken.word[i];
+    }
+    return F(_sub)(kept, taken);
+}
+
+ZK_INLINE V F(_select)(zk_mask mask, V a, V b)
+{
+    return ZK_UNLIKELY(mask) ? a : b;
+}
+
+ZK_INLINE V F(_operand)(V a)
+{
+    return a;
+}
+
+ZK_INLINE V F(_settle)(V a)
+{
+    return a;
+}
+
+ZK_INLINE V F(_reduce)(V a)
+{
+    zk_words_sub_mod(a.word, a.word, MODULUS.p, MODULUS.p, WORDS);
+    return a;
+}
+
+/* b may be any integer. */
+ZK_INLINE V F(_mul)(V a, V b)
+{
+    V product;
+    ZK_MONTGOMERY(product.word, a.word, b.word, &MODULUS, WORDS);
+    return product;
+}
+
+ZK_INLINE V F(_mul_loose)(V a, V b)
+{
+    return F(_mul)(a, b);
+}
+
+ZK_INLINE V F(_sqr_loose)(V a)
+{
+    return F(_mul)(a, a);
+}
+
+ZK_INLINE zk_mask F(_equal)(V a, V b)
+{
+    return zk_words_are_zero(F(_reduce)(F(_sub)(a, b)).word, WORDS);
+}
+
+static inline bool F(_invert)(V *a)
+{
+    *a = F(_reduce)(*a);
+    if (memcmp(a, MODULUS.one, sizeof *a) != 0) zk_mod_invert(a->word, a->word, &MODULUS);
+    return !zk_words_are_zero(a->word, WORDS);
+}
+
+ZK_INLINE zk_mask F(_gather)(V *out, zk_rows rows, unsigned count)
+{
+    const uint64_t *words = rows.lane[0];
+    ZK_UNROLL
+    for (size_t i = 0; i < count; i++) out[i] = F(_broadcast)(words + i * WORDS);
+    return ZK_UNLIKELY(words[0] == 0) && zk_words_are_zero(words, count * WORDS);
+}
+
+ZK_INLINE void F(_scatter)(zk_rows rows, const V *in, unsigned count)
+{
+    uint64_t *words = rows.lane[0];
+    ZK_UNROLL
+    for (unsigned i = 0; i < count * WORDS; i++) words[i] = in[i / WORDS].word[i % WORDS];
+}
+
+ZK_INLINE V F(_to_native)(V a)
+{
+    return a;
+}
+
+ZK_INLINE V F(_to_packed)(V a)
+{
+    return F(_reduce)(a);
+}
+
+ZK_INLINE V F(_to_integer)(V a)
+{
+    return F(_reduce)(F(_mul)(a, (V){{1}}));
+}
+
+ZK_INLINE V F(_from_wide)(V low, V high)
+{
+    low = F(_mul)(F(_broadcast)(MODULUS.r_squared), low);
+    return F(_reduce)(F(_add)(low, F(_mul)(F(_broadcast)(MODULUS.r_cubed), high)));
+}
+
+ZK_INLINE void F(_make_twiddles)(F(_twiddle) * out, V a, size_t count)
+{
+    (void)count;
+    *out = a;
+}
+
+ZK_INLINE V F(_mul_twiddle)(V a, const F(_twiddle) * twiddle)
+{
+    return F(_mul)(*twiddle, a);
+}
+
+ZK_INLINE void F(_butterfly)(V *a, V *b, V t)
+{
+    *b = F(_sub)(*a, t);
+    *a = F(_add)(*a, t);
+}
+
+#undef MODULUS
+#undef WORDS

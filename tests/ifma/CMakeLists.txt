@@ -1,0 +1,5 @@
+add_library(zk_test_ifma STATIC emulated.c)
+target_include_directories(zk_test_ifma BEFORE PRIVATE stand_in)
+target_compile_definitions(zk_test_ifma PRIVATE ZK_COMPACT_CODE)
+target_compile_options(zk_test_ifma PRIVATE -Wno-psabi)
+target_link_libraries(zk_test_ifma PUBLIC zk_cpu)
