@@ -39,13 +39,13 @@ static void list_kinds(void)
     for (size_t i = 0; (tier = zk_cpu_usable_tier(i)); i++) {
         const char *name = zk_cpu_tier_name(tier);
         zk_test_size size = strcmp(name, "portable") == 0 ? ZK_TEST_MEDIUM : ZK_TEST_LARGE;
-        add_kind((zk_test_device_kind){name, size, tier, open_cpu});
+        add_kind((zk_test_device_kind){name, size, true, tier, open_cpu});
     }
 #ifdef ZK_TEST_EMULATED_IFMA
     if (zk_cpu_tier_named(&tier, "ifma", NULL) != ZK_OK)
-        add_kind((zk_test_device_kind){"ifma", ZK_TEST_SMALL, zk_test_emulated_ifma(), open_cpu});
+        add_kind((zk_test_device_kind){"ifma", ZK_TEST_SMALL, true, zk_test_emulated_ifma(), open_cpu});
 #endif
-    add_kind((zk_test_device_kind){"deferred", ZK_TEST_MEDIUM, NULL, open_deferred});
+    add_kind((zk_test_device_kind){"deferred", ZK_TEST_MEDIUM, false, NULL, open_deferred});
 }
 
 int zk_test_device_count(void)

@@ -30,6 +30,7 @@ typedef struct {
 struct zk_test_device_kind {
     const char *name; /* "ifma", "adx", "portable" or "deferred" */
     zk_test_size size;
+    bool is_host;
     const void *variant; /* for `open` */
     zk_status (*open)(zk_test_device *tested, zk_error *err);
 };

@@ -1,0 +1,18 @@
+add_executable(test_conformance
+    copy.c divide.c hash.c inputs.c misuse.c msm.c ntt.c points.c reference.c resources.c rig.c streams.c
+    suite.c vector.c)
+target_link_libraries(test_conformance PRIVATE zk_test_devices)
+if(NOT TARGET tests_threaded)
+    add_custom_target(tests_threaded)
+endif()
+add_dependencies(tests_threaded test_conformance)
+
+# A device that this machine cannot run is reported as skipped.
+foreach(device ifma adx portable deferred)
+    zk_add_command_test(conformance_${device} COMMAND test_conformance)
+    set_tests_properties(conformance_${device} PROPERTIES
+        ENVIRONMENT "ZKRIG_TEST_DEVICE=${device};CK_EXCLUDE_TAGS=threaded")
+    zk_add_command_test(conformance_${device}_threaded COMMAND test_conformance LABELS threaded)
+    set_tests_properties(conformance_${device}_threaded PROPERTIES
+        ENVIRONMENT "ZKRIG_TEST_DEVICE=${device};CK_INCLUDE_TAGS=threaded")
+endforeach()
