@@ -1,0 +1,8 @@
+/* BLS12-377: the pairing and the subgroup tests. */
+#pragma once
+
+#include "core/algebra/bls377_tower.h"
+
+#define ZK_C zk_bls377
+#define ZK_CLOSING_LINES 0
+#include "core/algebra/pairing.tmpl.h"

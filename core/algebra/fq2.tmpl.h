@@ -1,0 +1,107 @@
+/* Fq2 = Fq[u] / (u^2 + n), for a small n. Define ZK_C as the curve's prefix, with its field <ZK_C>_fq, the
+ * struct <ZK_C>_fq2 of c0 + c1 * u, and its tower constants. No include guard, on purpose. */
+#include "core/algebra/names.tmpl.h"
+
+/* Multiplies by a small constant, which the compiler turns into a chain of additions. */
+ZK_INLINE FQ_T FQ(_times)(FQ_T a, unsigned factor)
+{
+    if (factor == 0) return FQ(_zero)();
+    FQ_T product = a;
+    ZK_UNROLL
+    for (unsigned bit = zk_bit_length(factor) - 1; bit > 0; bit--) {
+        product = FQ(_twice)(product);
+        if (factor >> (bit - 1) & 1) product = FQ(_add)(product, a);
+    }
+    return product;
+}
+
+static inline FQ2_T FQ2(_zero)(void)
+{
+    return (FQ2_T){FQ(_zero)(), FQ(_zero)()};
+}
+
+static inline FQ2_T FQ2(_one)(void)
+{
+    return (FQ2_T){FQ(_one)(), FQ(_zero)()};
+}
+
+static inline bool FQ2(_is_zero)(FQ2_T a)
+{
+    return FQ(_is_zero)(a.c0) && FQ(_is_zero)(a.c1);
+}
+
+static inline bool FQ2(_equal)(FQ2_T a, FQ2_T b)
+{
+    return FQ(_equal)(a.c0, b.c0) && FQ(_equal)(a.c1, b.c1);
+}
+
+static inline FQ2_T FQ2(_add)(FQ2_T a, FQ2_T b)
+{
+    return (FQ2_T){FQ(_add)(a.c0, b.c0), FQ(_add)(a.c1, b.c1)};
+}
+
+static inline FQ2_T FQ2(_sub)(FQ2_T a, FQ2_T b)
+{
+    return (FQ2_T){FQ(_sub)(a.c0, b.c0), FQ(_sub)(a.c1, b.c1)};
+}
+
+static inline FQ2_T FQ2(_neg)(FQ2_T a)
+{
+    return (FQ2_T){FQ(_neg)(a.c0), FQ(_neg)(a.c1)};
+}
+
+static inline FQ2_T FQ2(_twice)(FQ2_T a)
+{
+    return FQ2(_add)(a, a);
+}
+
+/* Also a^q. */
+static inline FQ2_T FQ2(_conjugate)(FQ2_T a)
+{
+    return (FQ2_T){a.c0, FQ(_neg)(a.c1)};
+}
+
+static inline FQ2_T FQ2(_scale)(FQ2_T a, FQ_T factor)
+{
+    return (FQ2_T){FQ(_mul)(a.c0, factor), FQ(_mul)(a.c1, factor)};
+}
+
+/* 3 multiplies in Fq. */
+static inline FQ2_T FQ2(_mul)(FQ2_T a, FQ2_T b)
+{
+    FQ_T low = FQ(_mul)(a.c0, b.c0), high = FQ(_mul)(a.c1, b.c1);
+    FQ_T whole = FQ(_mul)(FQ(_add)(a.c0, a.c1), FQ(_add)(b.c0, b.c1));
+    return (FQ2_T){FQ(_sub)(low, FQ(_times)(high, CURVE(_minus_u_squared))),
+                   FQ(_sub)(FQ(_sub)(whole, low), high)};
+}
+
+/* 2 multiplies in Fq, as c0^2 - n c1^2 = (c0 + c1) (c0 - n c1) + (n - 1) c0 c1. */
+static inline FQ2_T FQ2(_sqr)(FQ2_T a)
+{
+    const unsigned n = CURVE(_minus_u_squared);
+    FQ_T cross = FQ(_mul)(a.c0, a.c1);
+    FQ_T mixed = FQ(_mul)(FQ(_add)(a.c0, a.c1), FQ(_sub)(a.c0, FQ(_times)(a.c1, n)));
+    return (FQ2_T){FQ(_add)(mixed, FQ(_times)(cross, n - 1)), FQ(_twice)(cross)};
+}
+
+/* xi = k + u, for a small k, is neither a square nor a cube: the rest of the tower adjoins its roots. */
+static inline FQ2_T FQ2(_mul_by_xi)(FQ2_T a)
+{
+    const unsigned k = CURVE(_xi_minus_u);
+    return (FQ2_T){FQ(_sub)(FQ(_times)(a.c0, k), FQ(_times)(a.c1, CURVE(_minus_u_squared))),
+                   k ? FQ(_add)(FQ(_times)(a.c1, k), a.c0) : a.c0};
+}
+
+/* a times its conjugate. */
+static inline FQ_T FQ2(_norm)(FQ2_T a)
+{
+    return FQ(_add)(FQ(_sqr)(a.c0), FQ(_times)(FQ(_sqr)(a.c1), CURVE(_minus_u_squared)));
+}
+
+/* Gives 0 for 0. */
+static inline FQ2_T FQ2(_invert)(FQ2_T a)
+{
+    return FQ2(_scale)(FQ2(_conjugate)(a), FQ(_invert)(FQ2(_norm)(a)));
+}
+
+#include "core/algebra/names_end.tmpl.h"
