@@ -14,7 +14,8 @@ void zk_aleo_point_encode(uint8_t out[ZK_ALEO_POINT_BYTES], zk_bls377_g1_affine 
 /* x then y, with the flag for infinity. */
 void zk_aleo_point_encode_uncompressed(uint8_t out[ZK_ALEO_UNCOMPRESSED_BYTES], zk_bls377_g1_affine point);
 
-/* Reads an untrusted compressed point.
+/* Reads an untrusted compressed point. A target is a hash of these bytes, so a point has only one encoding:
+ * the flag for infinity needs x = 0, where snarkVM would ignore x and hash the point written afresh.
  * Gives:  a point of order r, or infinity.
  * Fails:  ZK_E_INPUT, saying which of the flags, the range, the curve and the subgroup is wrong. */
 zk_status zk_aleo_point_decode(zk_bls377_g1_affine *out, const uint8_t in[ZK_ALEO_POINT_BYTES],

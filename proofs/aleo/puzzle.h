@@ -4,7 +4,8 @@
  * ZK_OP_HASH draws from a seed. An attempt is the KZG commitment C to P * E, and a hash of C sets its
  * target. A share adds a proof of the value of P * E at the point z, another hash of C.
  *
- * Nothing here allocates, and all of it is safe from any thread. */
+ * All of it is safe from any thread. The hashes are OpenSSL's, and no setup is made unless it has them all;
+ * after that one fails only for want of memory, which each function shows in its result. */
 #pragma once
 
 #include "core/ops.h"
@@ -43,15 +44,15 @@ void zk_aleo_challenge_encode(uint8_t out[ZK_ALEO_CHALLENGE_BYTES], const zk_ale
 
 bool zk_aleo_challenge_equal(const zk_aleo_challenge *a, const zk_aleo_challenge *b);
 
-/* The seed of E. */
-void zk_aleo_epoch_seed(uint8_t seed[ZK_SEED_BYTES], const zk_aleo_challenge *challenge);
+/* The seed of E. Gives false if the hash failed. */
+bool zk_aleo_epoch_seed(uint8_t seed[ZK_SEED_BYTES], const zk_aleo_challenge *challenge);
 
-/* The seed of P. */
-void zk_aleo_attempt_seed(uint8_t seed[ZK_SEED_BYTES], const zk_aleo_challenge *challenge,
+/* The seed of P. Gives false if the hash failed. */
+bool zk_aleo_attempt_seed(uint8_t seed[ZK_SEED_BYTES], const zk_aleo_challenge *challenge,
                           const zk_aleo_address *address, uint64_t nonce);
 
-/* The highest target that a commitment meets, at least 1. One attempt in T meets a target of T. */
+/* The highest target that a commitment meets: one attempt in T meets T. Gives 0 only if the hash failed. */
 uint64_t zk_aleo_target(const uint8_t commitment[ZK_ALEO_POINT_BYTES]);
 
-/* z, in Montgomery form. */
+/* z, in Montgomery form. Gives 0 only if the hash failed. */
 zk_bls377_fr zk_aleo_opening_point(zk_bls377_g1_affine commitment);
