@@ -137,7 +137,7 @@ static char *undo_octal_escapes(char *text)
     char *to = text;
     for (const char *from = text; *from; to++) {
         if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
-            *to = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0'));
+            *to = (char)((from[1] - '0') * 64 + (from[2] - '0') * 8 + (from[3] - '0'));
             from += 4;
         } else {
             *to = *from++;

@@ -30,18 +30,20 @@ typedef STAILQ_HEAD(sleeper_list, sleeper) sleeper_list;
 
 /* Lives on its caller's stack. */
 typedef struct loop {
-    zk_item_fn *fn;
-    void *context;
-    uint64_t items;
+    /* Every runner writes it, so it shares its cache line with nothing that they read. */
+    _Alignas(64) _Atomic uint64_t next_item;
 
     /* Under the pool's lock. */
+    uint64_t runners_in_use[ZK_MAX_THREADS / 64];
     TAILQ_ENTRY(loop) link;
     unsigned invited;  /* helpers that have been woken for it and have not yet arrived */
     unsigned working;  /* helpers that have arrived */
     sleeper *finisher; /* its caller, once that waits for the last of them */
-    uint64_t runners_in_use[ZK_MAX_THREADS / 64];
 
-    _Alignas(64) _Atomic uint64_t next_item;
+    /* Fixed. */
+    zk_item_fn *fn;
+    void *context;
+    uint64_t items;
 } loop;
 
 typedef struct helper {
