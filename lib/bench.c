@@ -1,0 +1,161 @@
+#include "lib/bench.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/sys/clock.h"
+#include "lib/scheduler.h"
+#include "proofs/workloads.h"
+
+#define POLL_SECONDS 0.02
+#define ROUND_SECONDS 0.24 /* of queueing; the steps then in flight bring a round to about 0.3 s */
+#define LEAST_ROUNDS 3
+#define DRAIN_SECONDS 2.0
+
+typedef struct {
+    const zk_bench_settings *settings;
+    zk_bench_report *report;
+    zk_device *const *devices;
+    size_t device_count;
+    void *shared;
+    zk_scheduler *scheduler;
+
+    double round_ends;
+    zk_device_stats before[ZK_MAX_DEVICES]; /* the present round */
+    double timed_seconds[ZK_MAX_DEVICES];
+
+    zk_status status;
+    zk_error *err;
+} bench;
+
+/* False once a device has failed or been wrong, or the user has had enough. */
+static bool may_go_on(bench *run)
+{
+    for (size_t i = 0; i < run->device_count && run->status == ZK_OK; i++) {
+        zk_device_stats stats = zk_scheduler_stats(run->scheduler, i);
+        const char *id = zk_device_describe(run->devices[i])->id;
+        run->report->devices[i].checked = stats.verified;
+        if (stats.fault)
+            run->status = zk_fail(run->err, ZK_E_DEVICE, "%s failed: %s", id, stats.fault);
+        else if (stats.wrong > 0)
+            run->status = zk_fail(run->err, ZK_E_DEVICE,
+                                  "%s was wrong in %" PRIu64 " of %" PRIu64 " results: try `zkrig selftest`",
+                                  id, stats.wrong, stats.wrong + stats.verified);
+    }
+    if (run->settings->interrupted && run->settings->interrupted(run->settings->context))
+        run->report->interrupted = true;
+    return run->status == ZK_OK && !run->report->interrupted;
+}
+
+static bool wait_until(bench *run, bool (*condition)(bench *))
+{
+    while (may_go_on(run)) {
+        if (condition(run)) return true;
+        zk_scheduler_wait_end(run->scheduler, POLL_SECONDS);
+    }
+    return false;
+}
+
+static void hold_all(bench *run, bool held)
+{
+    for (size_t i = 0; i < run->device_count; i++) zk_scheduler_hold(run->scheduler, i, held);
+}
+
+/* Lets the devices work until the condition holds, and then until they are idle. */
+static bool work_until(bench *run, bool (*condition)(bench *))
+{
+    hold_all(run, false);
+    if (!wait_until(run, condition)) return false;
+    hold_all(run, true);
+    while (!zk_scheduler_wait_quiet(run->scheduler, POLL_SECONDS))
+        if (!may_go_on(run)) return false;
+    return may_go_on(run);
+}
+
+static bool is_at_full_rate(bench *run)
+{
+    const zk_workload *workload = run->settings->workload;
+    return !workload->at_full_rate || workload->at_full_rate(run->shared);
+}
+
+static bool round_is_over(bench *run)
+{
+    for (size_t i = 0; i < run->device_count; i++)
+        if (zk_scheduler_stats(run->scheduler, i).operations == run->before[i].operations) return false;
+    return zk_now() >= run->round_ends;
+}
+
+static bool all_are_checked(bench *run)
+{
+    for (size_t i = 0; i < run->device_count; i++)
+        if (run->report->devices[i].checked == 0) return false;
+    return true;
+}
+
+static bool run_round(bench *run)
+{
+    for (size_t i = 0; i < run->device_count; i++) run->before[i] = zk_scheduler_stats(run->scheduler, i);
+    run->round_ends = zk_now() + ROUND_SECONDS;
+    return work_until(run, round_is_over);
+}
+
+static void count_round(bench *run)
+{
+    run->report->rate = 0;
+    for (size_t i = 0; i < run->device_count; i++) {
+        zk_bench_figures *figures = &run->report->devices[i];
+        zk_device_stats after = zk_scheduler_stats(run->scheduler, i);
+        uint64_t operations = after.operations - run->before[i].operations;
+        double seconds = after.busy_seconds - run->before[i].busy_seconds,
+               each = seconds / (double)operations;
+        figures->best_seconds = figures->rounds++ == 0 ? each : fmin(figures->best_seconds, each);
+        figures->operations += operations;
+        run->timed_seconds[i] += seconds;
+        figures->rate = (double)figures->operations / run->timed_seconds[i];
+        run->report->rate += figures->rate;
+    }
+}
+
+static void measure(bench *run)
+{
+    /* The first round sizes the batches and touches the memory, and is not counted. */
+    if (!wait_until(run, is_at_full_rate) || !run_round(run)) return;
+    double began = zk_now();
+    while (run->report->devices[0].rounds < LEAST_ROUNDS || zk_now() < began + run->settings->seconds) {
+        if (!run_round(run)) return;
+        count_round(run);
+    }
+    if (all_are_checked(run)) return;
+    if (run->settings->workload->demand_results) run->settings->workload->demand_results(run->shared);
+    work_until(run, all_are_checked);
+}
+
+zk_status zk_bench(zk_bench_report *report, const zk_bench_settings *settings, const zk_host *host,
+                   zk_device *const *devices, size_t device_count, zk_error *err)
+{
+    *report = (zk_bench_report){0};
+    const zk_workload *workload = settings->workload;
+    if (device_count > ZK_MAX_DEVICES)
+        return zk_fail(err, ZK_E_MISUSE, "%zu devices, expected at most %d", device_count, ZK_MAX_DEVICES);
+    bench run = {
+        .settings = settings, .report = report, .devices = devices, .device_count = device_count, .err = err};
+    run.status = zk_workload_check_options(workload, &settings->options, err);
+    if (run.status == ZK_OK)
+        run.status = workload->load(&run.shared, workload, &settings->options, host, err);
+    if (run.status != ZK_OK) return run.status;
+
+    zk_scheduler_settings scheduling = {
+        .workload = workload,
+        .shared = run.shared,
+        .host = *host,
+        .devices = devices,
+        .device_count = device_count,
+        .request = settings->request,
+        .watchdog = settings->watchdog,
+    };
+    run.status = zk_scheduler_start(&run.scheduler, &scheduling, err);
+    if (run.status == ZK_OK) measure(&run);
+    report->device_busy = !zk_scheduler_free(run.scheduler, DRAIN_SECONDS);
+    if (!report->device_busy) workload->unload(run.shared);
+    return run.status;
+}

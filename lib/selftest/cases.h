@@ -1,0 +1,51 @@
+/* The self-tests, and the harness that most of them share. */
+#pragma once
+
+#include "proofs/plan.h"
+
+#define ZK_SELFTEST_WATCHDOG_SECONDS 60
+
+/* A test of operations works in one block of memory. It writes its inputs to `host`, lists its operations
+ * over views of the device's copy, runs them, and finds their outputs in `host`. */
+typedef struct {
+    zk_device *device;
+    unsigned variant; /* the field or the group under test */
+    void *host;       /* ZK_PROBE_BYTES, at first zero */
+    zk_op_list list;
+    zk_bases *bases; /* freed with the probe */
+
+    zk_buffer *on_host, *on_device;
+    zk_stream *stream;
+} zk_probe;
+
+#define ZK_PROBE_BYTES (512 << 10)
+
+/* The device's copy of a place in `host`. */
+zk_view zk_probe_view(const zk_probe *probe, const void *place, uint64_t stride);
+
+/* Copies the first `bytes` up, runs the list and copies them down. Once for each probe. */
+zk_status zk_probe_run(zk_probe *probe, uint64_t bytes, zk_error *err);
+
+/* Fails:  ZK_E_DEVICE, naming `what` and its number, if the two differ. */
+zk_status zk_selftest_expect(const void *found, const void *expected, size_t bytes, const char *what,
+                             uint64_t number, zk_error *err);
+
+/* scalars.c: `variant` is a field. */
+zk_status zk_selftest_copy(zk_probe *probe, zk_error *err);
+zk_status zk_selftest_hash(zk_probe *probe, zk_error *err);
+zk_status zk_selftest_vector(zk_probe *probe, zk_error *err);
+zk_status zk_selftest_divide(zk_probe *probe, zk_error *err);
+zk_status zk_selftest_ntt(zk_probe *probe, zk_error *err);
+
+/* points.c: `variant` is a group. */
+zk_status zk_selftest_msm(zk_probe *probe, zk_error *err);
+zk_status zk_selftest_msm_table(zk_probe *probe, zk_error *err);
+zk_status zk_selftest_point_scale(zk_probe *probe, zk_error *err);
+zk_status zk_selftest_point_ntt(zk_probe *probe, zk_error *err);
+
+/* puzzle.c */
+zk_status zk_selftest_puzzle(zk_device *device, const zk_host *host, zk_error *err);
+
+/* Element `index` of what ZK_OP_HASH gives for the seed, through OpenSSL. */
+zk_status zk_selftest_hash_element(zk_scalar *out, const zk_modulus *field, const uint8_t seed[ZK_SEED_BYTES],
+                                   uint32_t index, zk_error *err);

@@ -1,0 +1,145 @@
+/* Self-tests of the operations on points. The points' logarithms are known, so each answer is worked out in
+ * the scalar field and takes one multiplication of the generator. */
+#include "core/algebra/scalar.h"
+#include "lib/selftest/cases.h"
+#include "proofs/primitives/reference.h"
+
+#define MSM_COUNT 203
+#define SCALE_COUNT 11
+#define LOG_DOMAIN 4
+#define DOMAIN (1 << LOG_DOMAIN)
+
+/* The MSMs' vectors of scalars. */
+enum { UNIFORM, ALL_EQUAL, EXTREMES, MSM_BATCH };
+
+static const zk_modulus *field_of(const zk_known_points *known)
+{
+    return zk_field_of(known->group->scalar_field);
+}
+
+static zk_scalar logarithm_of(const zk_known_points *known, uint64_t index)
+{
+    const zk_modulus *field = field_of(known);
+    zk_scalar steps = zk_scalar_from_integer((zk_scalar){{index}}, field);
+    return zk_scalar_add(known->offset, zk_scalar_mul(steps, known->stride, field), field);
+}
+
+/* `points` are packed, so may be smaller than their type. */
+static zk_status expect_point(const zk_known_points *known, const zk_any_affine *points, uint64_t index,
+                              zk_scalar logarithm, zk_error *err)
+{
+    size_t bytes = known->group->point_bytes;
+    zk_any_affine expected = zk_reference_point(known->group, logarithm);
+    return zk_selftest_expect((const uint8_t *)points + index * bytes, &expected, bytes, "point", index, err);
+}
+
+static zk_scalar msm_scalar(const zk_modulus *field, unsigned vector, uint64_t index)
+{
+    zk_scalar zero = {{0}}, one = zk_scalar_one(field);
+    if (vector != EXTREMES) return zk_sample_scalar(field, vector, vector == UNIFORM ? index : 0);
+    return index % 3 == 0 ? zero : index % 3 == 1 ? one : zk_scalar_sub(zero, one, field);
+}
+
+static zk_status test_msm(zk_probe *probe, bool table, zk_error *err)
+{
+    zk_known_points known = zk_known_points_of(probe->variant);
+    struct {
+        zk_any_affine points[MSM_COUNT], sums[MSM_BATCH];
+        zk_scalar scalars[MSM_BATCH][MSM_COUNT];
+    } *memory = probe->host;
+    zk_known_points_write(memory->points, &known, 0, MSM_COUNT);
+    zk_scalar logarithms[MSM_BATCH] = {0};
+    for (unsigned b = 0; b < MSM_BATCH; b++) {
+        for (uint64_t i = 0; i < MSM_COUNT; i++) {
+            memory->scalars[b][i] = msm_scalar(field_of(&known), b, i);
+            zk_scalar term = zk_scalar_mul(memory->scalars[b][i], logarithm_of(&known, i), field_of(&known));
+            logarithms[b] = zk_scalar_add(logarithms[b], term, field_of(&known));
+        }
+    }
+
+    zk_status status =
+        zk_bases_new(&probe->bases, probe->device, &(zk_bases_shape){probe->variant, MSM_COUNT, table}, err);
+    if (status != ZK_OK) return status;
+    zk_prepare_op prepare = {
+        .bases = probe->bases, .points = zk_probe_view(probe, memory->points, 0), .count = MSM_COUNT};
+    zk_view sums = zk_probe_view(probe, memory->sums, known.group->point_bytes);
+    zk_msm_op msm = {
+        .scalars = zk_probe_view(probe, memory->scalars, sizeof memory->scalars[0]),
+        .batch = MSM_BATCH,
+        .range_count = 1,
+        .ranges = {{.bases = probe->bases, .count = MSM_COUNT, .out = sums}},
+    };
+    zk_op_list_add(&probe->list, (zk_op){ZK_OP_PREPARE, .prepare = prepare});
+    zk_op_list_add(&probe->list, (zk_op){ZK_OP_MSM, .msm = msm});
+    status = zk_probe_run(probe, sizeof *memory, err);
+
+    for (unsigned b = 0; b < MSM_BATCH && status == ZK_OK; b++)
+        status = expect_point(&known, memory->sums, b, logarithms[b], err);
+    return status;
+}
+
+zk_status zk_selftest_msm(zk_probe *probe, zk_error *err)
+{
+    return test_msm(probe, false, err);
+}
+
+zk_status zk_selftest_msm_table(zk_probe *probe, zk_error *err)
+{
+    return test_msm(probe, true, err);
+}
+
+zk_status zk_selftest_point_scale(zk_probe *probe, zk_error *err)
+{
+    zk_known_points known = zk_known_points_of(probe->variant);
+    const zk_modulus *field = field_of(&known);
+    struct {
+        zk_any_affine points[SCALE_COUNT];
+        zk_scalar scalars[SCALE_COUNT];
+    } *memory = probe->host;
+    zk_known_points_write(memory->points, &known, 0, SCALE_COUNT);
+    for (uint64_t i = 0; i < SCALE_COUNT; i++) memory->scalars[i] = zk_sample_scalar(field, 0, i);
+
+    zk_point_scale_op scale = {
+        .group = probe->variant,
+        .out = zk_probe_view(probe, memory->points, 0),
+        .points = zk_probe_view(probe, memory->points, 0),
+        .scalars = zk_probe_view(probe, memory->scalars, 0),
+        .count = SCALE_COUNT,
+    };
+    zk_op_list_add(&probe->list, (zk_op){ZK_OP_POINT_SCALE, .point_scale = scale});
+    zk_status status = zk_probe_run(probe, sizeof *memory, err);
+
+    for (uint64_t i = 0; i < SCALE_COUNT && status == ZK_OK; i++) {
+        zk_scalar logarithm = zk_scalar_mul(zk_sample_scalar(field, 0, i), logarithm_of(&known, i), field);
+        status = expect_point(&known, memory->points, i, logarithm, err);
+    }
+    return status;
+}
+
+zk_status zk_selftest_point_ntt(zk_probe *probe, zk_error *err)
+{
+    zk_known_points known = zk_known_points_of(probe->variant);
+    const zk_modulus *field = field_of(&known);
+    zk_any_affine *points = probe->host;
+    zk_known_points_write(points, &known, 0, DOMAIN);
+    zk_scalar logarithms[DOMAIN];
+    for (uint64_t i = 0; i < DOMAIN; i++) logarithms[i] = logarithm_of(&known, i);
+
+    zk_point_ntt_op transform = {
+        .group = probe->variant,
+        .points = zk_probe_view(probe, points, 0),
+        .log_n = LOG_DOMAIN,
+        .root = zk_scalar_root_of_unity(LOG_DOMAIN, field),
+        .input_order = ZK_ORDER_NATURAL,
+        .count = LOG_DOMAIN * DOMAIN / 2,
+    };
+    zk_op_list_add(&probe->list, (zk_op){ZK_OP_POINT_NTT, .point_ntt = transform});
+    zk_status status = zk_probe_run(probe, DOMAIN * sizeof *points, err);
+
+    for (uint64_t k = 0; k < DOMAIN && status == ZK_OK; k++) {
+        zk_scalar logarithm =
+            zk_reference_evaluate(field, logarithms, DOMAIN, zk_scalar_pow(transform.root, k, field));
+        status = expect_point(&known, points, zk_reverse_bits(k, LOG_DOMAIN), logarithm, err);
+    }
+    return status;
+}
