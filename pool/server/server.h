@@ -21,6 +21,9 @@ typedef struct {
     zk_endpoint listen;
     zk_aleo_address address; /* what shares are made for; by default, one whose key nobody knows */
     uint32_t degree;
+    /* 0 for the Unix time: stock provers ignore an epoch that is not above their last, even after a restart.
+     */
+    uint32_t first_epoch;
     double epoch_seconds;
     double repeat_seconds; /* between repeats of the job */
 

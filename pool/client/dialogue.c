@@ -1,0 +1,320 @@
+#include "pool/client/dialogue.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/sys/clock.h"
+#include "core/sys/log.h"
+
+#define STOCK_IDLE_SECONDS 180 /* after which the stock pool drops a miner that has sent nothing */
+#define REFUSAL_LOG_SECONDS 10 /* within which the same refusal is not worth another line */
+
+static void say(zk_dialogue *dialogue, const zk_line *line)
+{
+    zk_link_send(dialogue->link, line);
+    dialogue->spoke_at = zk_now();
+}
+
+static void enter(zk_dialogue *dialogue, zk_dialogue_stage stage)
+{
+    dialogue->stage = stage;
+    dialogue->stage_began = zk_now();
+}
+
+void zk_dialogue_begin(zk_dialogue *dialogue, zk_miner *miner, zk_link *link)
+{
+    *dialogue =
+        (zk_dialogue){.miner = miner, .link = link, .heard_at = zk_now(), .refusal_logged_at = -INFINITY};
+    enter(dialogue, ZK_AWAIT_SUBSCRIPTION);
+    zk_line line;
+    zk_write_subscribe(&line, ++dialogue->last_id);
+    say(dialogue, &line);
+}
+
+/* Replies */
+
+static zk_short_text refusal_text(const zk_reply *reply)
+{
+    return reply->is_error ? zk_excerpt(reply->text, strlen(reply->text)) : zk_json_excerpt(reply->result);
+}
+
+static bool is_true(const zk_reply *reply)
+{
+    return json_object_is_type(reply->result, json_type_boolean) && json_object_get_boolean(reply->result);
+}
+
+static zk_status on_subscription(zk_dialogue *dialogue, const zk_reply *reply, zk_error *err)
+{
+    const zk_miner *miner = dialogue->miner;
+    if (reply->is_error)
+        return zk_fail(err, ZK_E_INPUT,
+                       "it refused mining.subscribe (%s): check that it speaks " ZK_STRATUM_VERSION,
+                       refusal_text(reply).text);
+    if (zk_subscription_read(&dialogue->subscription, reply->result, err) != ZK_OK) {
+        zk_error_context(err, "bad reply to mining.subscribe");
+        return ZK_E_INPUT;
+    }
+    if (dialogue->subscription.has_nonce_prefix)
+        zk_log(ZK_LOG_WARNING, "pool %s: ignoring its nonce prefix, for which the protocol defines no layout",
+               miner->pool_name.text);
+
+    enter(dialogue, ZK_AWAIT_AUTHORIZATION);
+    zk_line line;
+    zk_write_authorize(&line, ++dialogue->last_id, miner->settings.user, miner->settings.password);
+    say(dialogue, &line);
+    return ZK_OK;
+}
+
+static zk_status on_authorization(zk_dialogue *dialogue, const zk_reply *reply, zk_error *err)
+{
+    zk_miner *miner = dialogue->miner;
+    if (!is_true(reply))
+        return zk_fail(err, ZK_E_INPUT, "it refused the login (%s): check the user and the password",
+                       refusal_text(reply).text);
+    enter(dialogue, ZK_AWAIT_WORK);
+    zk_outbox_link_up(&miner->outbox);
+    zk_log(ZK_LOG_INFO, "pool %s: logged in", miner->pool_name.text);
+    if (miner->callbacks.link_up) miner->callbacks.link_up(miner->callbacks.context);
+    return ZK_OK;
+}
+
+static zk_status out_of_order(const zk_dialogue *dialogue, const zk_message *message, zk_error *err)
+{
+    static const char *const expected[] = {
+        [ZK_AWAIT_SUBSCRIPTION] = "the reply to mining.subscribe",
+        [ZK_AWAIT_AUTHORIZATION] = "the reply to mining.authorize",
+        [ZK_AWAIT_WORK] = "a target or a job",
+        [ZK_MINING] = "a target, a job or the reply to a share in flight",
+    };
+    bool is_error = message->kind == ZK_MESSAGE_REPLY && message->reply.is_error;
+    return zk_fail(err, ZK_E_INPUT, "it sent %s%s%s out of order: expected %s", zk_message_name(message).text,
+                   is_error ? " with the error " : "", is_error ? refusal_text(&message->reply).text : "",
+                   expected[dialogue->stage]);
+}
+
+static void log_refusal(zk_dialogue *dialogue, const zk_reply *reply, zk_answer answer)
+{
+    zk_log_level level = ZK_LOG_DEBUG;
+    if (reply->code != dialogue->refusal_code ||
+        zk_now() > dialogue->refusal_logged_at + REFUSAL_LOG_SECONDS) {
+        level = answer == ZK_ANSWER_STALE ? ZK_LOG_INFO : ZK_LOG_WARNING;
+        dialogue->refusal_code = reply->code;
+        dialogue->refusal_logged_at = zk_now();
+    }
+    const char *pool = dialogue->miner->pool_name.text;
+    if (reply->is_error)
+        zk_log(level, "pool %s: share refused: %s (code %" PRId64 ")", pool, refusal_text(reply).text,
+               reply->code);
+    else
+        zk_log(level, "pool %s: share refused, with no reason given", pool);
+}
+
+static zk_status on_answer(zk_dialogue *dialogue, const zk_message *message, zk_error *err)
+{
+    const zk_reply *reply = &message->reply;
+    if (!reply->is_error && !json_object_is_type(reply->result, json_type_boolean))
+        return zk_fail(err, ZK_E_INPUT, "it sent %s with the result %s: expected true or an error",
+                       zk_message_name(message).text, zk_json_excerpt(reply->result).text);
+
+    zk_answer answer = reply->code == ZK_STRATUM_STALE ? ZK_ANSWER_STALE : ZK_ANSWER_REJECTED;
+    if (is_true(reply)) answer = ZK_ANSWER_ACCEPTED;
+    if (!zk_outbox_answer(&dialogue->miner->outbox, message->id.number, answer))
+        return out_of_order(dialogue, message, err);
+
+    if (answer == ZK_ANSWER_ACCEPTED) {
+        dialogue->was_credited = true;
+        zk_log(ZK_LOG_DEBUG, "pool %s: share accepted", dialogue->miner->pool_name.text);
+    } else {
+        log_refusal(dialogue, reply, answer);
+    }
+    return ZK_OK;
+}
+
+/* Our ids are numbers from 1, so one that is null or a string matches nothing. */
+static zk_status on_reply(zk_dialogue *dialogue, const zk_message *message, zk_error *err)
+{
+    bool is_to_latest = message->id.number == dialogue->last_id;
+    if (dialogue->stage == ZK_AWAIT_SUBSCRIPTION && is_to_latest)
+        return on_subscription(dialogue, &message->reply, err);
+    if (dialogue->stage == ZK_AWAIT_AUTHORIZATION && is_to_latest)
+        return on_authorization(dialogue, &message->reply, err);
+    if (dialogue->stage == ZK_MINING) return on_answer(dialogue, message, err);
+    return out_of_order(dialogue, message, err);
+}
+
+/* Notifications */
+
+static bool is_current(const zk_dialogue *dialogue, const zk_aleo_challenge *challenge,
+                       const zk_aleo_address *address)
+{
+    const zk_stratum_job *job = &dialogue->job;
+    return job->has_address && zk_aleo_challenge_equal(challenge, &job->challenge) &&
+           memcmp(address->bytes, job->address.bytes, sizeof address->bytes) == 0;
+}
+
+static zk_status on_notify(zk_dialogue *dialogue, zk_stratum_job job, zk_error *err)
+{
+    if (!job.has_address && !dialogue->subscription.has_address)
+        return zk_fail(err, ZK_E_INPUT,
+                       "it sent a job with no address to mine for: expected one in mining.notify or in the "
+                       "reply to mining.subscribe");
+    if (!job.has_address) job.address = dialogue->subscription.address;
+    job.has_address = true;
+    dialogue->is_job_new |= !is_current(dialogue, &job.challenge, &job.address);
+    dialogue->job = job;
+    return ZK_OK;
+}
+
+static void on_unknown(zk_miner *miner, const zk_message *message)
+{
+    zk_short_text method = zk_message_name(message);
+    for (size_t i = 0; i < miner->unknown_count; i++)
+        if (strcmp(miner->unknown_methods[i].text, method.text) == 0) return;
+    if (miner->unknown_count == ZK_MAX_UNKNOWN_METHODS) return;
+    miner->unknown_methods[miner->unknown_count++] = method;
+    zk_log(ZK_LOG_WARNING, "pool %s: ignoring the unknown method \"%s\"", miner->pool_name.text, method.text);
+}
+
+static zk_status on_message(zk_dialogue *dialogue, const zk_message *message, zk_error *err)
+{
+    bool is_subscribed = dialogue->stage != ZK_AWAIT_SUBSCRIPTION;
+    if (message->kind == ZK_MESSAGE_REPLY) return on_reply(dialogue, message, err);
+    if (message->kind == ZK_MESSAGE_NOTIFY && is_subscribed) return on_notify(dialogue, message->job, err);
+    if (message->kind == ZK_MESSAGE_SET_TARGET && is_subscribed) {
+        dialogue->is_target_new |= message->target != dialogue->target;
+        dialogue->target = message->target;
+    } else if (message->kind == ZK_MESSAGE_UNKNOWN) {
+        on_unknown(dialogue->miner, message);
+    } else {
+        return out_of_order(dialogue, message, err);
+    }
+    return ZK_OK;
+}
+
+static void report_work(zk_dialogue *dialogue)
+{
+    if (dialogue->stage == ZK_AWAIT_WORK && dialogue->target && dialogue->job.has_address)
+        enter(dialogue, ZK_MINING);
+    if (dialogue->stage != ZK_MINING) return;
+
+    zk_miner *miner = dialogue->miner;
+    const zk_client_callbacks *callbacks = &miner->callbacks;
+    const zk_stratum_job *job = &dialogue->job;
+    if (dialogue->is_target_new) {
+        zk_outbox_set_target(&miner->outbox, dialogue->target);
+        zk_log(ZK_LOG_INFO, "pool %s: target %" PRIu64, miner->pool_name.text, dialogue->target);
+        if (callbacks->target) callbacks->target(callbacks->context, dialogue->target);
+    }
+    if (dialogue->is_job_new) {
+        zk_log(ZK_LOG_INFO, "pool %s: job for epoch %" PRIu32 ", degree %" PRIu32, miner->pool_name.text,
+               job->challenge.epoch, job->challenge.degree);
+        if (callbacks->job) callbacks->job(callbacks->context, &job->challenge, &job->address);
+    }
+    dialogue->is_target_new = dialogue->is_job_new = false;
+}
+
+/* The stock pool never says why it hangs up, so the moment is the only clue. */
+static zk_status explain_close(const zk_dialogue *dialogue, zk_error *err)
+{
+    if (dialogue->stage == ZK_AWAIT_SUBSCRIPTION)
+        return zk_fail(err, ZK_E_SYSTEM,
+                       "it closed the connection without answering mining.subscribe: it may be full, or this "
+                       "port may not speak " ZK_STRATUM_VERSION " over plain TCP");
+    if (dialogue->stage == ZK_AWAIT_AUTHORIZATION)
+        return zk_fail(err, ZK_E_SYSTEM,
+                       "it closed the connection at mining.authorize, which is how a pool refuses a user: it "
+                       "wants a bare Aleo address (aleo1..., 63 characters, with no .worker suffix)");
+    if (zk_now() - dialogue->spoke_at > STOCK_IDLE_SECONDS - 1)
+        return zk_fail(err, ZK_E_SYSTEM,
+                       "it closed the connection, as pools do after %d s without a share: target %" PRIu64
+                       " may be too high for this rig",
+                       STOCK_IDLE_SECONDS, dialogue->target);
+    return zk_fail(err, ZK_E_SYSTEM, "it closed the connection");
+}
+
+static zk_status receive_all(zk_dialogue *dialogue, zk_error *err)
+{
+    for (;;) {
+        zk_message message;
+        zk_link_outcome outcome = zk_link_receive(dialogue->link, &message, err);
+        if (outcome == ZK_LINK_WAIT) return ZK_OK;
+        if (outcome == ZK_LINK_CLOSED) return explain_close(dialogue, err);
+        if (outcome == ZK_LINK_FAILED) return ZK_E_INPUT;
+
+        dialogue->heard_at = zk_now();
+        zk_status status = on_message(dialogue, &message, err);
+        zk_message_release(&message);
+        if (status != ZK_OK) return status;
+        report_work(dialogue);
+    }
+}
+
+static void send_shares(zk_dialogue *dialogue)
+{
+    zk_miner *miner = dialogue->miner;
+    zk_aleo_share share;
+    while (dialogue->stage == ZK_MINING && zk_outbox_pop(&miner->outbox, &share)) {
+        if (!is_current(dialogue, &share.challenge, &share.address) ||
+            zk_aleo_target(share.commitment) < dialogue->target) {
+            zk_outbox_withhold(&miner->outbox);
+            continue;
+        }
+        zk_line line;
+        zk_write_submit(&line, ++dialogue->last_id, miner->settings.user, dialogue->job.id, &share);
+        say(dialogue, &line);
+        zk_outbox_launch(&miner->outbox,
+                         (zk_flight){dialogue->last_id, dialogue->target, dialogue->spoke_at});
+    }
+}
+
+/* Deadlines */
+
+typedef struct {
+    const char *missing; /* what has not come if the time runs out */
+    double since, seconds;
+} expectation;
+
+static expectation most_urgent(const zk_dialogue *dialogue)
+{
+    const zk_client_settings *settings = &dialogue->miner->settings;
+    if (dialogue->stage == ZK_AWAIT_SUBSCRIPTION)
+        return (expectation){"reply to mining.subscribe", dialogue->stage_began, settings->reply_seconds};
+    if (dialogue->stage == ZK_AWAIT_AUTHORIZATION)
+        return (expectation){"reply to mining.authorize", dialogue->stage_began, settings->reply_seconds};
+    if (dialogue->stage == ZK_AWAIT_WORK)
+        return (expectation){dialogue->job.has_address ? "target" : "job", dialogue->stage_began,
+                             settings->job_seconds};
+
+    const zk_outbox *outbox = &dialogue->miner->outbox;
+    if (outbox->flight_count > 0 &&
+        outbox->flights[0].sent_at + settings->reply_seconds < dialogue->heard_at + settings->silence_seconds)
+        return (expectation){"reply to a share", outbox->flights[0].sent_at, settings->reply_seconds};
+    return (expectation){"message", dialogue->heard_at, settings->silence_seconds};
+}
+
+zk_status zk_dialogue_advance(zk_dialogue *dialogue, double *deadline, zk_error *err)
+{
+    zk_status status = receive_all(dialogue, err);
+    if (status != ZK_OK) return status;
+    send_shares(dialogue);
+
+    expectation next = most_urgent(dialogue);
+    *deadline = next.since + next.seconds;
+    if (zk_now() >= *deadline)
+        return zk_fail(err, ZK_E_TIMEOUT, "it sent no %s in %g s", next.missing, next.seconds);
+    return ZK_OK;
+}
+
+bool zk_dialogue_was_useful(const zk_dialogue *dialogue)
+{
+    return dialogue->stage == ZK_MINING &&
+           (dialogue->was_credited ||
+            dialogue->heard_at - dialogue->stage_began >= dialogue->miner->settings.max_retry_seconds);
+}
+
+void zk_dialogue_end(zk_dialogue *dialogue)
+{
+    zk_link_free(dialogue->link);
+    *dialogue = (zk_dialogue){0};
+}

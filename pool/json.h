@@ -1,0 +1,33 @@
+/* Strict JSON from a peer. Even in its strict mode json-c takes NaN, "1.", single quotes and raw control
+ * characters, cuts keys at a NUL and saturates large integers, so the tokens are checked here first. */
+#pragma once
+
+#include <json.h>
+
+#include "core/sys/text.h"
+
+#define ZK_JSON_MAX_DEPTH 64
+
+typedef struct {
+    json_object *root;     /* the caller's, to release with json_object_put */
+    bool has_huge_integer; /* one above 2^64 - 1, which json-c reads as 2^64 - 1 */
+} zk_json;
+
+/* Parses text that holds one object. No string in it may hold a NUL, so all of them are C strings.
+ * Needs:  length <= INT_MAX.
+ * Fails:  ZK_E_INPUT, naming the fault and its place; out->root is then NULL. */
+zk_status zk_json_parse_object(zk_json *out, const char *text, size_t length, zk_error *err);
+
+/* Reads a value of the document as an exact integer from `least` to 2^64 - 1.
+ * Fails:  ZK_E_INPUT, saying what `name` is instead. */
+zk_status zk_json_read_u64(uint64_t *out, const zk_json *document, json_object *value, uint64_t least,
+                           const char *name, zk_error *err);
+
+/* The value as JSON, escaped and cut short for a message. */
+zk_short_text zk_json_excerpt(json_object *value);
+
+/* Room for a string of `length` bytes once quoted, with its terminator. */
+#define ZK_JSON_QUOTED_SIZE(length) (6 * (length) + 3)
+
+/* Writes text as a JSON string, and gives out. */
+char *zk_json_quote(char *out, const char *text);

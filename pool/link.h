@@ -1,0 +1,38 @@
+/* One connection that carries stratum messages, with bounded buffers in both directions.
+ *
+ * The owner pulls messages, so one that stops pulling holds the peer back. */
+#pragma once
+
+#include <sys/socket.h>
+
+#include "pool/stratum.h"
+#include "pool/url.h"
+
+#define ZK_LINK_MAX_UNSENT (256 * 1024) /* bytes; a peer that falls further behind is dropped */
+
+struct event_base;
+typedef struct zk_link zk_link;
+
+typedef enum {
+    ZK_LINK_MESSAGE, /* the caller releases it */
+    ZK_LINK_WAIT,    /* `ready` will be called when there is more */
+    ZK_LINK_CLOSED,  /* the peer hung up between messages */
+    ZK_LINK_FAILED,  /* the stream is broken or cannot be trusted */
+} zk_link_outcome;
+
+/* Takes a connected, non-blocking socket, and closes it on failure. `ready` is called from the loop when
+ * zk_link_receive may have news, and may free the link. */
+zk_status zk_link_new(zk_link **out, struct event_base *base, int fd, void (*ready)(void *context),
+                      void *context, zk_error *err);
+
+/* The error gives the cause of ZK_LINK_CLOSED and ZK_LINK_FAILED, after which the link is to be freed. */
+zk_link_outcome zk_link_receive(zk_link *link, zk_message *message, zk_error *err);
+
+/* Queues a line. A failure is reported later, through `ready`. */
+void zk_link_send(zk_link *link, const zk_line *line);
+
+/* Hands the kernel what it will take of the unsent lines, and hangs up. NULL is allowed. */
+void zk_link_free(zk_link *link);
+
+/* The numeric form of a socket's address. */
+zk_endpoint zk_endpoint_of(const struct sockaddr *address, socklen_t length);

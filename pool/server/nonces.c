@@ -1,0 +1,60 @@
+#include "pool/server/nonces.h"
+
+#include <stdlib.h>
+
+#define LEAST_CAPACITY 1024
+
+/* SplitMix64's finaliser. */
+static uint64_t mix(uint64_t value)
+{
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
+/* The slot that holds the nonce, or the free one where it belongs. */
+static uint64_t *slot_for(const zk_nonces *set, uint64_t nonce)
+{
+    size_t mask = set->capacity - 1;
+    size_t index = mix(nonce ^ set->key) & mask;
+    while (set->slots[index] != 0 && set->slots[index] != nonce) index = (index + 1) & mask;
+    return &set->slots[index];
+}
+
+static zk_status grow(zk_nonces *set, zk_error *err)
+{
+    zk_nonces larger = *set;
+    larger.capacity = zk_max(2 * set->capacity, LEAST_CAPACITY);
+    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
+    if (!larger.slots)
+        return zk_fail(err, ZK_E_NOMEM, "the set of used nonces needs %zu bytes",
+                       larger.capacity * sizeof *larger.slots);
+    for (size_t i = 0; i < set->capacity; i++)
+        if (set->slots[i] != 0) *slot_for(&larger, set->slots[i]) = set->slots[i];
+    free(set->slots);
+    *set = larger;
+    return ZK_OK;
+}
+
+bool zk_nonces_contain(const zk_nonces *set, uint64_t nonce)
+{
+    if (nonce == 0) return set->has_zero;
+    return set->capacity > 0 && *slot_for(set, nonce) == nonce;
+}
+
+zk_status zk_nonces_add(zk_nonces *set, uint64_t nonce, zk_error *err)
+{
+    if (set->count >= set->capacity / 4 * 3 && grow(set, err) != ZK_OK) return ZK_E_NOMEM;
+    if (nonce == 0)
+        set->has_zero = true;
+    else
+        *slot_for(set, nonce) = nonce;
+    set->count++;
+    return ZK_OK;
+}
+
+void zk_nonces_destroy(zk_nonces *set)
+{
+    free(set->slots);
+    *set = (zk_nonces){0};
+}

@@ -1,0 +1,297 @@
+#include "pool/server/session.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/sys/clock.h"
+#include "core/sys/log.h"
+#include "pool/link.h"
+
+/* A slow worker's target must have time to fall several times before the worker is thought dead. */
+#define LEAST_IDLE_INTERVALS 18
+
+typedef enum { AWAIT_SUBSCRIBE, AWAIT_AUTHORIZE, WORKING } session_stage;
+
+static const struct {
+    zk_message_kind kind;
+    const char *name;
+} expected[] = {
+    [AWAIT_SUBSCRIBE] = {ZK_MESSAGE_SUBSCRIBE, "mining.subscribe"},
+    [AWAIT_AUTHORIZE] = {ZK_MESSAGE_AUTHORIZE, "mining.authorize"},
+    [WORKING] = {ZK_MESSAGE_SUBMIT, "mining.submit"},
+};
+
+struct zk_session {
+    zk_sessions *home;
+    LIST_ENTRY(zk_session) siblings;
+    zk_endpoint_text peer;
+    zk_short_text agent;
+    zk_link *link; /* NULL once closed */
+    struct event *deadline;
+    session_stage stage;
+    zk_difficulty difficulty;
+    unsigned checks;
+    bool has_sent_invalid;
+};
+
+static bool is_working(const zk_session *session)
+{
+    return session->link && session->stage == WORKING;
+}
+
+static void hang_up(zk_session *session, zk_log_level level, const char *cause)
+{
+    if (!session->link) return;
+    zk_log(level, "worker %s: disconnected: %s", session->peer.text, cause);
+    session->home->totals.workers -= is_working(session);
+    event_del(session->deadline);
+    zk_link_free(session->link);
+    session->link = NULL;
+}
+
+/* The last thing that each entry from the loop does. */
+static void free_if_finished(zk_session *session)
+{
+    if (session->link || session->checks > 0) return;
+    LIST_REMOVE(session, siblings);
+    session->home->count--;
+    zk_event_discard(session->deadline);
+    free(session);
+}
+
+static double patience(const zk_session *session)
+{
+    const zk_server_settings *settings = &session->home->settings;
+    if (session->stage != WORKING) return settings->login_seconds;
+    return fmax(settings->idle_seconds, LEAST_IDLE_INTERVALS * session->difficulty.share_seconds);
+}
+
+static void send_target(zk_session *session)
+{
+    zk_line line;
+    zk_write_set_target(&line, session->difficulty.target);
+    zk_link_send(session->link, &line);
+    zk_log(ZK_LOG_DEBUG, "worker %s: target %" PRIu64, session->peer.text, session->difficulty.target);
+}
+
+static void review_target(zk_session *session, double now)
+{
+    if (is_working(session) && zk_difficulty_review(&session->difficulty, now)) send_target(session);
+}
+
+/* Messages */
+
+static void on_subscribe(zk_session *session, const zk_message *message)
+{
+    session->agent = zk_excerpt(message->agent, strlen(message->agent));
+    session->stage = AWAIT_AUTHORIZE;
+    zk_line line;
+    zk_write_subscription(&line, &message->id, &session->home->settings.address);
+    zk_link_send(session->link, &line);
+}
+
+static void on_authorize(zk_session *session, const zk_message *message)
+{
+    zk_sessions *home = session->home;
+    const zk_server_settings *settings = &home->settings;
+    session->stage = WORKING;
+    session->difficulty = settings->fixed_target
+                              ? zk_difficulty_fixed(settings->fixed_target)
+                              : zk_difficulty_variable(settings->first_target, settings->share_seconds,
+                                                       settings->grace_seconds, zk_now());
+    home->totals.workers++;
+    char user[ZK_ALEO_ADDRESS_LENGTH + 1];
+    zk_aleo_address_format(user, &message->user);
+    zk_log(ZK_LOG_INFO, "worker %s: logged in as %s, with %s", session->peer.text, user, session->agent.text);
+
+    zk_line line;
+    zk_write_success(&line, &message->id);
+    zk_link_send(session->link, &line);
+    send_target(session);
+    zk_write_notify(&line, &home->epoch->challenge);
+    zk_link_send(session->link, &line);
+}
+
+static zk_status on_submit(zk_session *session, const zk_message *message, zk_error *err)
+{
+    zk_check *check = malloc(sizeof *check);
+    if (!check) return zk_fail(err, ZK_E_NOMEM, "no memory for its share");
+    check->id = message->id;
+    check->owner = session;
+    zk_claim_admit(&check->claim, &message->submission, session->home->epoch, &session->difficulty, zk_now());
+    session->checks++;
+    zk_checkers_add(session->home->checkers, check);
+    return ZK_OK;
+}
+
+static zk_status on_message(zk_session *session, const zk_message *message, zk_error *err)
+{
+    const char *wanted = expected[session->stage].name;
+    if (message->kind == ZK_MESSAGE_UNKNOWN)
+        return zk_fail(err, ZK_E_INPUT, "it sent the unknown method \"%s\": expected %s",
+                       zk_message_name(message).text, wanted);
+    if (message->kind != expected[session->stage].kind)
+        return zk_fail(err, ZK_E_INPUT, "it sent %s out of order: expected %s", zk_message_name(message).text,
+                       wanted);
+
+    if (session->stage == WORKING) return on_submit(session, message, err);
+    if (session->stage == AWAIT_SUBSCRIBE)
+        on_subscribe(session, message);
+    else
+        on_authorize(session, message);
+    return ZK_OK;
+}
+
+/* Gives true if there may be another. */
+static bool serve_one(zk_session *session)
+{
+    zk_error err;
+    zk_message message;
+    zk_link_outcome outcome = zk_link_receive(session->link, &message, &err);
+    if (outcome == ZK_LINK_WAIT) return false;
+    if (outcome == ZK_LINK_CLOSED) {
+        /* It may have closed only its own direction, and still be waiting for verdicts. */
+        if (session->checks == 0)
+            hang_up(session, session->stage == WORKING ? ZK_LOG_INFO : ZK_LOG_DEBUG, err.message);
+        return false;
+    }
+    bool is_good = outcome == ZK_LINK_MESSAGE && on_message(session, &message, &err) == ZK_OK;
+    if (outcome == ZK_LINK_MESSAGE) zk_message_release(&message);
+    if (is_good)
+        zk_event_add_seconds(session->deadline, patience(session));
+    else
+        hang_up(session, ZK_LOG_WARNING, err.message);
+    return is_good;
+}
+
+static void serve(void *context)
+{
+    zk_session *session = context;
+    while (session->link && session->checks < ZK_SESSION_MAX_CHECKS && serve_one(session)) continue;
+    free_if_finished(session);
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *argument)
+{
+    (void)fd, (void)what;
+    zk_session *session = argument;
+    if (session->checks > 0) { /* it is waiting for us */
+        zk_event_add_seconds(session->deadline, patience(session));
+        return;
+    }
+    zk_error err;
+    zk_error_set(&err, ZK_E_TIMEOUT, "it sent no %s in %g s", expected[session->stage].name,
+                 patience(session));
+    hang_up(session, ZK_LOG_WARNING, err.message);
+    free_if_finished(session);
+}
+
+/* Verdicts */
+
+static void count(zk_server_totals *totals, const zk_claim *claim)
+{
+    totals->accepted += claim->verdict == ZK_SHARE_ACCEPTED;
+    totals->stale += claim->verdict == ZK_SHARE_STALE;
+    totals->duplicate += claim->verdict == ZK_SHARE_DUPLICATE;
+    totals->weak += claim->verdict == ZK_SHARE_WEAK;
+    totals->invalid += claim->verdict == ZK_SHARE_INVALID || claim->verdict == ZK_SHARE_MALFORMED;
+    if (claim->verdict == ZK_SHARE_ACCEPTED) totals->credited += (double)claim->credit;
+}
+
+/* Stale and weak shares are routine, and one warning a connection is enough for invalid ones. */
+static void log_refusal(zk_session *session, const zk_claim *claim)
+{
+    zk_log_level level = claim->verdict == ZK_SHARE_UNCHECKED ? ZK_LOG_ERROR : ZK_LOG_DEBUG;
+    if (claim->verdict == ZK_SHARE_INVALID && !session->has_sent_invalid) {
+        level = ZK_LOG_WARNING;
+        session->has_sent_invalid = true;
+    }
+    zk_log(level, "worker %s: share %s: %s", session->peer.text,
+           claim->verdict == ZK_SHARE_UNCHECKED ? "could not be checked" : "refused", claim->reason.message);
+}
+
+static void answer(zk_session *session, zk_check *check)
+{
+    zk_claim *claim = &check->claim;
+    if (claim->verdict == ZK_SHARE_MALFORMED) {
+        zk_error_context(&claim->reason, "bad mining.submit");
+        hang_up(session, ZK_LOG_WARNING, claim->reason.message);
+        return;
+    }
+    zk_line line;
+    zk_write_verdict(&line, &check->id, claim->verdict);
+    zk_link_send(session->link, &line);
+    if (claim->verdict != ZK_SHARE_ACCEPTED) {
+        log_refusal(session, claim);
+        return;
+    }
+    double now = zk_now();
+    zk_difficulty_add_share(&session->difficulty, claim->credit, now);
+    review_target(session, now);
+}
+
+void zk_session_check_done(zk_check *check)
+{
+    zk_session *session = check->owner;
+    session->checks--;
+    zk_claim_settle(&check->claim);
+    count(&session->home->totals, &check->claim);
+    if (session->link) answer(session, check);
+    free(check);
+    serve(session);
+}
+
+/* All sessions */
+
+void zk_sessions_add(zk_sessions *sessions, int fd, const zk_endpoint *peer)
+{
+    zk_session *session = calloc(1, sizeof *session);
+    if (session) session->deadline = evtimer_new(sessions->base, on_deadline, session);
+    if (!session || !session->deadline) {
+        zk_log(ZK_LOG_ERROR, "worker %s: no memory for its connection", zk_endpoint_format(peer).text);
+        free(session);
+        close(fd);
+        return;
+    }
+    session->home = sessions;
+    session->peer = zk_endpoint_format(peer);
+    LIST_INSERT_HEAD(&sessions->all, session, siblings);
+    sessions->count++;
+
+    zk_error err;
+    if (zk_link_new(&session->link, sessions->base, fd, serve, session, &err) == ZK_OK)
+        zk_event_add_seconds(session->deadline, patience(session));
+    else
+        zk_log(ZK_LOG_ERROR, "worker %s: %s", session->peer.text, err.message);
+    free_if_finished(session);
+}
+
+void zk_sessions_notify(zk_sessions *sessions)
+{
+    zk_line line;
+    zk_write_notify(&line, &sessions->epoch->challenge);
+    for (zk_session *session = LIST_FIRST(&sessions->all); session; session = LIST_NEXT(session, siblings))
+        if (is_working(session)) zk_link_send(session->link, &line);
+}
+
+void zk_sessions_review(zk_sessions *sessions)
+{
+    double now = zk_now();
+    /* A worker whose shares are waiting for a checker is not quiet. */
+    for (zk_session *session = LIST_FIRST(&sessions->all); session; session = LIST_NEXT(session, siblings))
+        if (session->checks == 0) review_target(session, now);
+}
+
+void zk_sessions_close(zk_sessions *sessions)
+{
+    zk_session *session = LIST_FIRST(&sessions->all);
+    while (session) {
+        zk_session *following = LIST_NEXT(session, siblings);
+        hang_up(session, ZK_LOG_DEBUG, "the pool is stopping");
+        free_if_finished(session);
+        session = following;
+    }
+}

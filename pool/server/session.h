@@ -1,0 +1,35 @@
+/* The server's connections: each logs in, is given a target and jobs, and has its shares checked. */
+#pragma once
+
+#include "pool/server/checkers.h"
+
+/* A connection is not read while this many of its shares are being checked. */
+#define ZK_SESSION_MAX_CHECKS 16
+
+typedef struct zk_session zk_session;
+
+/* The sessions, and what they share. */
+typedef struct {
+    struct event_base *base;
+    zk_server_settings settings;
+    zk_checkers *checkers;
+    zk_epoch *epoch;
+    zk_server_totals totals;
+    LIST_HEAD(, zk_session) all;
+    unsigned count; /* with closed ones that still have checks, so that max_clients bounds the checks too */
+} zk_sessions;
+
+/* Takes the socket. A failure is logged. */
+void zk_sessions_add(zk_sessions *sessions, int fd, const zk_endpoint *peer);
+
+/* Sends every worker the present epoch's job. */
+void zk_sessions_notify(zk_sessions *sessions);
+
+/* Lets the targets of quiet workers fall. */
+void zk_sessions_review(zk_sessions *sessions);
+
+/* Hangs up on all. Each is freed when its last check has been handed back. */
+void zk_sessions_close(zk_sessions *sessions);
+
+/* For zk_checkers_new. */
+void zk_session_check_done(zk_check *check);
