@@ -5,7 +5,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from . import g1, ifma, tower
+from . import cuda, g1, ifma, tower
 from .curves import CURVES
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -13,6 +13,7 @@ HEADERS = {
     "core/algebra/{}_constants.h": g1.header,
     "core/algebra/{}_tower_constants.h": tower.header,
     "cpu_fallback/ifma/{}_constants.h": ifma.header,
+    "cuda/kernels/{}_constants.cuh": cuda.header,
 }
 PREAMBLE = "/* Written by scripts/gen-constants: do not edit. */\n/* clang-format off */\n#pragma once"
 

@@ -1,0 +1,211 @@
+/* A prime field in 32-bit limbs, with the layout and the Montgomery form of packed elements. Every value
+ * is below p. `Modulus` comes from <curve>_constants.cuh; 4p is below R. */
+#pragma once
+
+#include "cuda/kernels/carry.cuh"
+
+namespace zk
+{
+
+/* A sum of products, reduced a limb at a time.
+ *
+ * A wide multiply adds to an aligned pair of registers, so products that start at even limbs and those
+ * that start at odd ones go to separate accumulators, each with its own unbroken carry chain. The two
+ * are merged only at the limb that is about to be cleared. The sum must stay below 2^32 R. */
+template <class Modulus> class montgomery_sum
+{
+    static constexpr int limbs = Modulus::limbs;
+    uint32_t part[2][2 * limbs] = {};
+
+    /* Adds a * b at limb i. The odd products continue `odd_chain`, and cannot overflow their top limb. */
+    template <class Limbs>
+    ZK_DEVICE void add_row(int i, add_chain odd_chain, Limbs a, uint32_t b, bool a0_is_one)
+    {
+        uint32_t *even = &part[i % 2][i], *odd = &part[1 - i % 2][i];
+#pragma unroll
+        for (int j = 1; j < limbs; j += 2) odd_chain.add_product(odd[j], odd[j + 1], a(j), b);
+        add_chain even_chain;
+        if (a0_is_one) {
+            even[0] = even_chain.add(even[0], b);
+            even[1] = even_chain.add(even[1], 0);
+        }
+#pragma unroll
+        for (int j = a0_is_one ? 2 : 0; j < limbs; j += 2)
+            even_chain.add_product(even[j], even[j + 1], a(j), b);
+        odd[limbs] = even_chain.add(odd[limbs], 0);
+    }
+
+  public:
+    /* Step i adds one or more rows, the first of them with `merge` set, and then clears its limb. */
+    ZK_DEVICE void add(int i, const uint32_t *a, uint32_t b, bool merge)
+    {
+        add_chain chain;
+        if (merge && i > 0) part[i % 2][i] = chain.add(part[i % 2][i], part[1 - i % 2][i]);
+        add_row(
+            i, chain, [a](int j) { return a[j]; }, b, false);
+    }
+
+    ZK_DEVICE void clear(int i)
+    {
+        /* ptxas would fold a plain negation into the low halves, and then fail to pair them up. */
+        uint32_t low = part[i % 2][i];
+        uint32_t quotient = Modulus::p(0) == 1 ? sub_chain().sub(0, low) : low * Modulus::negated_inverse;
+        add_row(
+            i, add_chain(), [](int j) { return Modulus::p(j); }, quotient, Modulus::p(0) == 1);
+    }
+
+    /* After the last step: the sum over R. */
+    ZK_DEVICE void finish(uint32_t *out) const
+    {
+        add_chain chain;
+#pragma unroll
+        for (int j = 0; j < limbs; j++) out[j] = chain.add(part[0][limbs + j], part[1][limbs + j]);
+    }
+};
+
+template <class Modulus> struct alignas(16) field {
+    static constexpr int limbs = Modulus::limbs, bits = Modulus::bits;
+    uint32_t limb[limbs];
+
+    /* Limb i is source(i), asked for in rising order. */
+    template <class Limbs> static ZK_DEVICE field from_limbs(Limbs source)
+    {
+        field value;
+#pragma unroll
+        for (int i = 0; i < limbs; i++) value.limb[i] = source(i);
+        return value;
+    }
+
+    static ZK_DEVICE field zero()
+    {
+        return {};
+    }
+
+    static ZK_DEVICE field one()
+    {
+        return from_limbs([](int i) { return Modulus::one(i); });
+    }
+
+    ZK_DEVICE bool is_zero() const
+    {
+        uint32_t any_bit = 0;
+#pragma unroll
+        for (int i = 0; i < limbs; i++) any_bit |= limb[i];
+        return any_bit == 0;
+    }
+
+    static ZK_DEVICE field select(bool condition, const field &a, const field &b)
+    {
+        return from_limbs([&](int i) { return condition ? a.limb[i] : b.limb[i]; });
+    }
+
+    /* Whether a < b as integers. */
+    friend ZK_DEVICE bool operator<(const field &a, const field &b)
+    {
+        sub_chain chain;
+#pragma unroll
+        for (int i = 0; i < limbs; i++) chain.sub(a.limb[i], b.limb[i]);
+        return chain.borrow_mask() != 0;
+    }
+
+    friend ZK_DEVICE field operator+(const field &a, const field &b)
+    {
+        add_chain chain;
+        return from_limbs([&](int i) { return chain.add(a.limb[i], b.limb[i]); }).reduced();
+    }
+
+    friend ZK_DEVICE field operator-(const field &a, const field &b)
+    {
+        sub_chain down;
+        field difference = from_limbs([&](int i) { return down.sub(a.limb[i], b.limb[i]); });
+        uint32_t negative = down.borrow_mask();
+        add_chain up;
+        return from_limbs([&](int i) { return up.add(difference.limb[i], Modulus::p(i) & negative); });
+    }
+
+    ZK_DEVICE field operator-() const
+    {
+        return zero() - *this;
+    }
+
+    /* 2 limbs^2 wide multiplies, less `limbs` where p is 1 mod 2^32. b may be any integer below R. */
+    friend ZK_DEVICE field operator*(const field &a, const field &b)
+    {
+        montgomery_sum<Modulus> sum;
+#pragma unroll
+        for (int i = 0; i < limbs; i++) {
+            sum.add(i, a.limb, b.limb[i], true);
+            sum.clear(i);
+        }
+        return from_sum(sum);
+    }
+
+    /* a * b + c * d, for the price of one and a half multiplies. */
+    static ZK_DEVICE field dot(const field &a, const field &b, const field &c, const field &d)
+    {
+        montgomery_sum<Modulus> sum;
+#pragma unroll
+        for (int i = 0; i < limbs; i++) {
+            sum.add(i, a.limb, b.limb[i], true);
+            sum.add(i, c.limb, d.limb[i], false);
+            sum.clear(i);
+        }
+        return from_sum(sum);
+    }
+
+    ZK_DEVICE field squared() const
+    {
+        return *this * *this;
+    }
+
+    ZK_DEVICE field twice() const
+    {
+        return *this + *this;
+    }
+
+    /* Out of Montgomery form. */
+    ZK_DEVICE field to_integer() const
+    {
+        return *this * field{{1}};
+    }
+
+    /* The element low + high * R, from any two integers below R. */
+    static ZK_DEVICE field from_wide(const field &low, const field &high)
+    {
+        field r_squared = from_limbs([](int i) { return Modulus::r_squared(i); });
+        field r_cubed = from_limbs([](int i) { return Modulus::r_cubed(i); });
+        return r_squared * low + r_cubed * high;
+    }
+
+    /* By Fermat's theorem, so 0 gives 0. About 1.5 multiplies a bit, all in one chain. */
+    ZK_DEVICE field inverse() const
+    {
+        field exponent = zero() - field{{2}}, power = one();
+#pragma unroll 1
+        for (int bit = 32 * limbs - 1; bit >= 0; bit--) {
+            if (bit < bits) power = power.squared();
+            if (exponent.limb[limbs - 1] >> 31) power = power * *this;
+            add_chain shift;
+            exponent = from_limbs([&](int i) { return shift.add(exponent.limb[i], exponent.limb[i]); });
+        }
+        return power;
+    }
+
+  private:
+    /* From a value below 2p. */
+    ZK_DEVICE field reduced() const
+    {
+        sub_chain chain;
+        field less = from_limbs([&](int i) { return chain.sub(limb[i], Modulus::p(i)); });
+        return select(chain.borrow_mask() != 0, *this, less);
+    }
+
+    static ZK_DEVICE field from_sum(const montgomery_sum<Modulus> &sum)
+    {
+        field value;
+        sum.finish(value.limb);
+        return value.reduced();
+    }
+};
+
+} // namespace zk

@@ -1,0 +1,39 @@
+/* What every kernel's file needs: the fields, addressing, and the way to name an instance. */
+#pragma once
+
+#include "cuda/kernels/address.h"
+#include "cuda/kernels/bls377_constants.cuh"
+#include "cuda/kernels/field.cuh"
+
+namespace zk
+{
+
+using bls377_fq = field<zk_bls377_fq_modulus>;
+using bls377_fr = field<zk_bls377_fr_modulus>;
+
+/* Tells the compiler that the address is in global memory, which spares it generic accesses. */
+template <class Item> ZK_DEVICE Item *array_at(zk_gpu_address address)
+{
+    return static_cast<Item *>(__cvta_global_to_generic(address));
+}
+
+template <class Item> ZK_DEVICE Item *vector_of(zk_gpu_view view, uint64_t vector)
+{
+    return array_at<Item>(view.address + vector * view.stride);
+}
+
+ZK_DEVICE uint64_t thread_number()
+{
+    return uint64_t(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+} // namespace zk
+
+/* Defines zk_<name>_<instance>, which calls zk::<name><zk::instance>(zk_<name>_parameters). The rest of
+ * the arguments are its launch bounds. */
+#define ZK_DEFINE_KERNEL(name, instance, ...)                  \
+    extern "C" __global__ void __launch_bounds__(__VA_ARGS__)  \
+        zk_##name##_##instance(const zk_##name##_parameters p) \
+    {                                                          \
+        zk::name<zk::instance>(p);                             \
+    }

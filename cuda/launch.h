@@ -1,0 +1,67 @@
+/* What an operation needs to turn itself into kernel launches on a stream. */
+#pragma once
+
+#include "core/backend_impl.h"
+#include "cuda/kernels/address.h"
+#include "cuda/kernels/list.h"
+
+#define ZK_KERNEL_ID(name) ZK_KERNEL_##name,
+typedef enum { ZK_FIELD_KERNELS(ZK_KERNEL_ID) ZK_GROUP_KERNELS(ZK_KERNEL_ID) ZK_KERNELS } zk_kernel;
+#undef ZK_KERNEL_ID
+
+/* All that plans know of a card. */
+typedef struct {
+    unsigned multiprocessors;
+    unsigned shared_bytes; /* the most dynamic shared memory that a block may ask for */
+} zk_gpu_shape;
+
+/* Grids and blocks have one dimension. */
+typedef struct {
+    uint64_t blocks; /* below 2^31; with 0, nothing is launched */
+    unsigned threads, shared_bytes;
+} zk_grid;
+
+/* Keeps the first failure and does nothing after it, so that an operation checks nothing itself. */
+typedef struct {
+    zk_stream *stream;
+    const zk_gpu_shape *shape;
+    zk_gpu_address scratch; /* aligned to 256 */
+    zk_status status;
+    zk_error *err;
+} zk_launcher;
+
+/* `instance` is a zk_field_id or a zk_group_id, as the kernel's list says. The parameters are copied. */
+void zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_grid grid,
+               const void *parameters);
+
+void zk_launch_zero(zk_launcher *launcher, zk_gpu_address to, uint64_t bytes);
+void zk_launch_copy(zk_launcher *launcher, zk_gpu_address to, zk_gpu_address from, uint64_t bytes);
+
+/* One thread for each item. */
+static inline zk_grid zk_grid_over(uint64_t items, unsigned threads)
+{
+    return (zk_grid){zk_div_ceil(items, threads), threads, 0};
+}
+
+/* A view with no buffer has address 0. */
+static inline zk_gpu_view zk_gpu_view_of(zk_view view)
+{
+    return (zk_gpu_view){view.buffer ? (uintptr_t)view.buffer->address + view.offset : 0, view.stride};
+}
+
+/* Cuts the next piece from scratch. Starting from address 0, the same code gives the scratch's size. */
+static inline zk_gpu_address zk_gpu_take(zk_gpu_address *next, uint64_t count, size_t item_bytes)
+{
+    zk_gpu_address piece = *next;
+    *next += zk_round_up(count * item_bytes, 256);
+    return piece;
+}
+
+/* The operations that run kernels, in ops/. Each is valid, and may be empty. */
+typedef uint64_t zk_gpu_scratch_fn(const zk_gpu_shape *shape, const zk_op *op);
+typedef void zk_gpu_launch_fn(zk_launcher *launcher, const zk_op *op);
+
+zk_gpu_launch_fn zk_gpu_hash, zk_gpu_vector, zk_gpu_divide, zk_gpu_ntt, zk_gpu_prepare, zk_gpu_msm;
+zk_gpu_scratch_fn zk_gpu_divide_scratch, zk_gpu_ntt_scratch, zk_gpu_prepare_scratch, zk_gpu_msm_scratch;
+
+uint64_t zk_gpu_bases_bytes(const zk_device *device, const zk_bases_shape *shape);
