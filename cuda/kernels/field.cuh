@@ -17,41 +17,50 @@ template <class Modulus> class montgomery_sum
     static constexpr int limbs = Modulus::limbs;
     uint32_t part[2][2 * limbs] = {};
 
-    /* Adds a * b at limb i. The odd products continue `odd_chain`, and cannot overflow their top limb. */
-    template <class Limbs>
-    ZK_DEVICE void add_row(int i, add_chain odd_chain, Limbs a, uint32_t b, bool a0_is_one)
+    /* Adds a(j) * b at limb i + j, for odd j. Nothing can overflow the top limb. */
+    template <class Limbs> ZK_DEVICE void add_odd(int i, add_chain chain, Limbs a, uint32_t b)
     {
-        uint32_t *even = &part[i % 2][i], *odd = &part[1 - i % 2][i];
+        uint32_t *odd = &part[1 - i % 2][i];
 #pragma unroll
-        for (int j = 1; j < limbs; j += 2) odd_chain.add_product(odd[j], odd[j + 1], a(j), b);
-        add_chain even_chain;
-        if (a0_is_one) {
-            even[0] = even_chain.add(even[0], b);
-            even[1] = even_chain.add(even[1], 0);
-        }
+        for (int j = 1; j < limbs; j += 2) chain.add_product(odd[j], odd[j + 1], a(j), b);
+    }
+
+    /* The same for even j from `first`. The carry goes to the other accumulator's top limb. */
+    template <class Limbs> ZK_DEVICE void add_even(int i, add_chain chain, Limbs a, uint32_t b, int first)
+    {
+        uint32_t *even = &part[i % 2][i], &top = part[1 - i % 2][i + limbs];
 #pragma unroll
-        for (int j = a0_is_one ? 2 : 0; j < limbs; j += 2)
-            even_chain.add_product(even[j], even[j + 1], a(j), b);
-        odd[limbs] = even_chain.add(odd[limbs], 0);
+        for (int j = first; j < limbs; j += 2) chain.add_product(even[j], even[j + 1], a(j), b);
+        top = chain.add(top, 0);
     }
 
   public:
     /* Step i adds one or more rows, the first of them with `merge` set, and then clears its limb. */
     ZK_DEVICE void add(int i, const uint32_t *a, uint32_t b, bool merge)
     {
+        auto factor = [a](int j) { return a[j]; };
         add_chain chain;
         if (merge && i > 0) part[i % 2][i] = chain.add(part[i % 2][i], part[1 - i % 2][i]);
-        add_row(
-            i, chain, [a](int j) { return a[j]; }, b, false);
+        add_odd(i, chain, factor, b);
+        add_even(i, add_chain(), factor, b, 0);
     }
 
     ZK_DEVICE void clear(int i)
     {
-        /* ptxas would fold a plain negation into the low halves, and then fail to pair them up. */
-        uint32_t low = part[i % 2][i];
-        uint32_t quotient = Modulus::p(0) == 1 ? sub_chain().sub(0, low) : low * Modulus::negated_inverse;
-        add_row(
-            i, add_chain(), [](int j) { return Modulus::p(j); }, quotient, Modulus::p(0) == 1);
+        auto modulus = [](int j) { return Modulus::p(j); };
+        uint32_t *even = &part[i % 2][i], quotient;
+        add_chain chain;
+        if (Modulus::p(0) == 1) {
+            /* The quotient is -even[0], and adding it carries just when adding -1 does. Written as a
+             * negation, ptxas would fold it into the low halves and then fail to pair them up. */
+            quotient = ~chain.add(even[0], 0xffffffff);
+            even[1] = chain.add(even[1], 0);
+            add_even(i, chain, modulus, quotient, 2);
+        } else {
+            quotient = even[0] * Modulus::negated_inverse;
+            add_even(i, chain, modulus, quotient, 0);
+        }
+        add_odd(i, add_chain(), modulus, quotient);
     }
 
     /* After the last step: the sum over R. */

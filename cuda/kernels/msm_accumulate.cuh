@@ -1,0 +1,88 @@
+/* Fills the buckets. Every thread takes an equal run of the sorted refs, wherever the buckets begin and
+ * end, so lanes are evenly loaded however skewed the scalars are. A bucket belongs to the thread in whose
+ * run it begins. What later threads sum of it are their heads, which are merged into it afterwards. */
+#pragma once
+
+#include "cuda/kernels/group.cuh"
+
+namespace zk
+{
+
+constexpr uint32_t no_bucket = 0xffffffff;
+
+/* The bucket that holds the position, which is `first` or a later one. */
+ZK_DEVICE uint32_t bucket_at(uint32_t position, const uint32_t *ends, uint32_t first, uint32_t buckets)
+{
+    if (ends[first] > position) return first;
+    uint32_t last = buckets - 1;
+    while (first < last) {
+        uint32_t middle = (first + last) / 2;
+        if (ends[middle] > position)
+            last = middle;
+        else
+            first = middle + 1;
+    }
+    return first;
+}
+
+/* The buckets' sums start at infinity. */
+template <class Group> ZK_DEVICE void accumulate(const zk_accumulate_parameters &p)
+{
+    using point = typename Group::point;
+    using sum = typename Group::sum;
+    const uint32_t thread = thread_number();
+    if (thread >= p.heads.count) return;
+    const uint32_t *ends = array_at<uint32_t>(p.ends), *refs = array_at<uint32_t>(p.refs);
+    const uint32_t total = ends[p.buckets - 1],
+                   run = max((total + p.heads.count - 1) / p.heads.count, ZK_LEAST_RUN);
+    uint32_t position = thread * run, *head_bucket = array_at<uint32_t>(p.heads.buckets) + thread;
+    *head_bucket = no_bucket;
+    if (position >= total) return;
+
+    uint32_t bucket = bucket_at(position, ends, 0, p.buckets), bucket_end = ends[bucket];
+    sum *destination = array_at<sum>(p.sums) + bucket;
+    if (position > (bucket > 0 ? ends[bucket - 1] : 0)) {
+        *head_bucket = bucket;
+        destination = array_at<sum>(p.heads.sums) + thread;
+    }
+
+    sum running = {};
+#pragma unroll 1
+    for (const uint32_t end = min(position + run, total); position < end; position++) {
+        if (position == bucket_end) {
+            *destination = running;
+            running.zz = {};
+            bucket = bucket_at(position, ends, bucket + 1, p.buckets);
+            bucket_end = ends[bucket];
+            destination = array_at<sum>(p.sums) + bucket;
+        }
+        uint32_t ref = refs[position];
+        point addend = array_at<point>(p.points)[ref / 2];
+        addend.y = addend.y.select(ref % 2, -addend.y, addend.y);
+        running.add(addend);
+    }
+    *destination = running;
+}
+
+/* The same rule, one level up. A bucket's heads are consecutive: the thread that has the first adds its
+ * own into the bucket, and a later thread sums its own into a head for the next level. */
+template <class Group> ZK_DEVICE void merge_heads(const zk_merge_heads_parameters &p)
+{
+    using sum = typename Group::sum;
+    const uint32_t thread = thread_number(), first = thread * ZK_MERGE_FAN;
+    if (thread >= p.out.count) return;
+    const uint32_t *buckets = array_at<uint32_t>(p.in.buckets);
+    const uint32_t continued = first > 0 && buckets[first - 1] == buckets[first] ? buckets[first] : no_bucket;
+    sum *head = array_at<sum>(p.out.sums) + thread;
+    array_at<uint32_t>(p.out.buckets)[thread] = continued;
+    if (continued != no_bucket) *head = {};
+
+#pragma unroll 1
+    for (uint32_t i = first; i < min(first + ZK_MERGE_FAN, p.in.count); i++) {
+        uint32_t bucket = buckets[i];
+        if (bucket == no_bucket) continue;
+        add_into(bucket == continued ? head : array_at<sum>(p.sums) + bucket, array_at<sum>(p.in.sums) + i);
+    }
+}
+
+} // namespace zk

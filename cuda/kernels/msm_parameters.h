@@ -1,0 +1,71 @@
+/* The parameters of the kernels in points.cu, in the order in which ops/msm.c launches them. Positions,
+ * buckets and refs are below 2^31: the host takes a larger batch in parts. */
+#pragma once
+
+#include "cuda/kernels/address.h"
+
+#define ZK_SORT_THREADS 256
+#define ZK_SCAN_STEP (4 * ZK_SORT_THREADS) /* counts that a block scans at once */
+#define ZK_POINT_THREADS 128
+#define ZK_LEAST_RUN 16 /* refs for one thread to add, so that its head is worth merging */
+#define ZK_MERGE_FAN 8
+
+/* A scalar s is folded to s or s - r, whichever is smaller, and cut into signed digits. The first
+ * wide_count windows have one bit more than the rest. */
+typedef struct {
+    uint32_t count, narrow_bits, wide_count;
+} zk_gpu_windows;
+
+/* A base's row of the table holds it times 2^offset, for the offset of each window. */
+typedef struct {
+    zk_gpu_address points, table;
+    zk_gpu_address multiples, products; /* scratch: a point in XYZZ and a field element, for each entry */
+    uint32_t count;
+    zk_gpu_windows windows;
+} zk_build_table_parameters;
+
+/* Each vector has a set of 2^log_buckets buckets for each window, or with a table one for them all. The
+ * digit d goes in bucket |d| - 1 of its set, as a ref: twice the point's index, plus 1 to subtract. */
+typedef struct {
+    zk_gpu_view scalars;
+    zk_gpu_address cursors, refs;
+    uint32_t count, batch;
+    zk_gpu_windows windows;
+    uint32_t log_buckets, table;
+} zk_count_digits_parameters, zk_place_digits_parameters;
+
+/* Turns counts into the positions at which their buckets start. Each block takes `span` of them. */
+typedef struct {
+    zk_gpu_address cursors, totals;
+    uint32_t buckets, span;
+} zk_total_counts_parameters, zk_scan_counts_parameters;
+
+/* The part of a bucket that a thread summed, when the bucket began in an earlier thread's run. */
+typedef struct {
+    zk_gpu_address sums, buckets;
+    uint32_t count;
+} zk_gpu_heads;
+
+typedef struct {
+    zk_gpu_address points, refs, ends, sums;
+    uint32_t buckets;
+    zk_gpu_heads heads; /* one for each thread */
+} zk_accumulate_parameters;
+
+typedef struct {
+    zk_gpu_address sums;
+    zk_gpu_heads in, out; /* one out for each thread, from ZK_MERGE_FAN in */
+} zk_merge_heads_parameters;
+
+/* Joins nodes of 2^log_span buckets, 2^log_fan at a time. */
+typedef struct {
+    zk_gpu_address sums;
+    uint32_t parents, log_span, log_fan, last;
+} zk_reduce_buckets_parameters;
+
+typedef struct {
+    zk_gpu_view out;
+    zk_gpu_address sums;
+    uint32_t batch, log_buckets;
+    zk_gpu_windows sets; /* with a table, a count of 1 */
+} zk_join_windows_parameters;
