@@ -3,9 +3,11 @@ project(zkrig VERSION 0.1.0 DESCRIPTION "A mining-style zero-knowledge prover wo
 
 include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
+include(cmake/Kernels.cmake)
 
 # One library a layer, lowest first.
-foreach(layer core cpu_fallback proofs lib pool worker)
+foreach(layer core cpu_fallback cuda proofs lib pool worker)
     if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
         add_subdirectory(${layer})
     endif()

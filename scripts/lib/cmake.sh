@@ -8,7 +8,7 @@ need_build_packages() {
 }
 
 need_test_packages() {
-    need_build_packages check python3
+    need_build_packages check python3 g++
 }
 
 # configure FOLDER [OPTION...]: prints only warnings and errors.

@@ -1,0 +1,50 @@
+# Compiling CUDA kernels. Needs cmake/Cuda.cmake to have found a toolkit.
+if(POLICY CMP0116)
+    cmake_policy(SET CMP0116 NEW)
+endif()
+
+set(ZK_NVCC_WARNINGS -Xptxas=--warn-on-spills)
+if(ZKRIG_WERROR)
+    list(APPEND ZK_NVCC_WARNINGS -Werror all-warnings)
+endif()
+
+# Makes the PTX that every card's machine code, and the simulated driver, start from.
+function(zk_compile_ptx ptx source)
+    if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.20)
+        set(headers DEPFILE ${ptx}.d)
+    else()
+        file(GLOB_RECURSE headers ${PROJECT_SOURCE_DIR}/cuda/*.h ${PROJECT_SOURCE_DIR}/cuda/*.cuh
+            ${PROJECT_SOURCE_DIR}/core/*.h)
+    endif()
+    add_custom_command(OUTPUT ${ptx}
+        COMMAND ${ZK_NVCC_COMMAND} ${ZK_NVCC_WARNINGS} -std=c++17 -I${PROJECT_SOURCE_DIR}
+            -arch=compute_${ZK_CUDA_PTX_ARCHITECTURE} -ptx -MD -MF ${ptx}.d -MT ${ptx} -o ${ptx} ${source}
+        DEPENDS ${source} ${ZK_NVCC} ${headers}
+        VERBATIM)
+endfunction()
+
+function(zk_compile_cubin cubin ptx architecture)
+    add_custom_command(OUTPUT ${cubin}
+        COMMAND ${ZK_NVCC_COMMAND} ${ZK_NVCC_WARNINGS} -arch=sm_${architecture} -cubin -o ${cubin} ${ptx}
+        DEPENDS ${ptx}
+        VERBATIM)
+endfunction()
+
+# Makes STEM.fatbin from STEM.ptx and a STEM.sm_NN.cubin for each architecture, each in a step of its own.
+# Nothing is compressed, so that the simulated driver can read the PTX.
+function(zk_compile_fatbin stem source)
+    zk_compile_ptx(${stem}.ptx ${source})
+    set(cubins "")
+    set(images "")
+    foreach(architecture IN LISTS ZK_CUDA_ARCHITECTURES)
+        set(cubin ${stem}.sm_${architecture}.cubin)
+        zk_compile_cubin(${cubin} ${stem}.ptx ${architecture})
+        list(APPEND cubins ${cubin})
+        list(APPEND images --image3=kind=elf,sm=${architecture},file=${cubin})
+    endforeach()
+    add_custom_command(OUTPUT ${stem}.fatbin
+        COMMAND ${ZK_FATBINARY} -64 --compress=false --create=${stem}.fatbin ${images}
+            --image3=kind=ptx,sm=${ZK_CUDA_PTX_ARCHITECTURE},file=${stem}.ptx
+        DEPENDS ${cubins} ${stem}.ptx
+        VERBATIM)
+endfunction()

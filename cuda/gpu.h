@@ -1,0 +1,44 @@
+/* The GPU backend, for NVIDIA cards. The driver's library is opened by the first call of either function
+ * and not before, so a process that will fork must make that call afterwards. */
+#pragma once
+
+#include "core/backend.h"
+
+#define ZK_MAX_GPUS 64
+
+typedef struct {
+    char id[16];   /* "gpu0"... */
+    char name[64]; /* the maker's */
+    char tier[16]; /* its architecture: "sm_86"... */
+    char pci[16];  /* "0000:01:00.0" */
+    uint64_t memory_bytes;
+    unsigned multiprocessors;
+    zk_error unusable; /* its status is ZK_OK if nothing is known against the card */
+    int handle;        /* the driver's name for it */
+    unsigned architecture; /* 86... */
+} zk_gpu_card;
+
+/* The cards that the driver shows (so not those that CUDA_VISIBLE_DEVICES hides), in PCI order. */
+typedef struct {
+    int cuda_version; /* the newest that the driver supports, as 12090 for 12.9 */
+    size_t count;
+    zk_gpu_card cards[ZK_MAX_GPUS];
+} zk_gpu_list;
+
+/* Opens nothing. Fails:  ZK_E_SETTING in a build without GPU support, saying how to get it. */
+zk_status zk_gpu_check_build(zk_error *err);
+
+/* Makes no context, and takes no memory on any card.
+ * Fails:  ZK_E_SYSTEM if there is no usable driver or no card at all, or as above; the list is then empty. */
+zk_status zk_gpu_find(zk_gpu_list *list, zk_error *err);
+
+/* Opens a card from the list, with a budget of its own from the memory that is free on it now. The host's
+ * budget outlives the device. Several cards may be opened at once from different threads. Every message
+ * from the device, and card->unusable, starts with the card's id.
+ *
+ * No wait outlasts its deadline, even on a hung card. Freeing a stream waits for its work until
+ * ZK_GPU_DRAIN_SECONDS have passed, counting waits on it that have just timed out, and then gives the
+ * card up. What a failed card may still be using is left to the end of the process. */
+zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_memory, zk_error *err);
+
+#define ZK_GPU_DRAIN_SECONDS 30.0

@@ -1,0 +1,29 @@
+#include "cuda/images.h"
+
+#include "core/sys/compiler.h"
+
+/* The section is the one in which cuobjdump and profilers look. */
+#define EMBED(module)                                          \
+    __asm__(".pushsection .nv_fatbin, \"a\"\n"                 \
+            ".balign 8\n"                                      \
+            ".globl zk_gpu_" module "_image\n"                 \
+            ".hidden zk_gpu_" module "_image\n"                \
+            "zk_gpu_" module "_image:\n"                       \
+            ".incbin \"" ZK_FATBIN_FOLDER "/" module ".fatbin\"\n" \
+            ".popsection")
+
+EMBED("scalars");
+EMBED("points");
+
+bool zk_gpu_has_machine_code(unsigned architecture)
+{
+    static const unsigned built[] = {ZK_CUDA_ARCHITECTURES};
+    for (size_t i = 0; i < ZK_COUNT_OF(built); i++)
+        if (built[i] / 10 == architecture / 10 && built[i] <= architecture) return true;
+    return false;
+}
+
+unsigned zk_gpu_oldest_architecture(void)
+{
+    return ZK_CUDA_PTX_ARCHITECTURE;
+}
