@@ -10,11 +10,11 @@ typedef struct {
     char id[16];   /* "gpu0"... */
     char name[64]; /* the maker's */
     char tier[16]; /* its architecture: "sm_86"... */
-    char pci[16];  /* "0000:01:00.0" */
+    char pci[24];  /* "0000:01:00.0" */
     uint64_t memory_bytes;
     unsigned multiprocessors;
-    zk_error unusable; /* its status is ZK_OK if nothing is known against the card */
-    int handle;        /* the driver's name for it */
+    zk_error unusable;     /* its status is ZK_OK if nothing is known against the card */
+    int handle;            /* the driver's name for it */
     unsigned architecture; /* 86... */
 } zk_gpu_card;
 
@@ -33,12 +33,11 @@ zk_status zk_gpu_check_build(zk_error *err);
 zk_status zk_gpu_find(zk_gpu_list *list, zk_error *err);
 
 /* Opens a card from the list, with a budget of its own from the memory that is free on it now. The host's
- * budget outlives the device. Several cards may be opened at once from different threads. Every message
- * from the device, and card->unusable, starts with the card's id.
+ * budget outlives the device. Several threads may open cards at once. Every message about a card, here and
+ * in card->unusable, starts with its id.
  *
- * No wait outlasts its deadline, even on a hung card. Freeing a stream waits for its work until
- * ZK_GPU_DRAIN_SECONDS have passed, counting waits on it that have just timed out, and then gives the
- * card up. What a failed card may still be using is left to the end of the process. */
-zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_memory, zk_error *err);
-
-#define ZK_GPU_DRAIN_SECONDS 30.0
+ * A hung card holds nobody for ever. Waits keep their deadlines. What the driver can only do by blocking
+ * (freeing, and copies of wrapped memory) takes at most `patience` seconds, after which the device has
+ * failed and whatever it holds is left to the end of the process. */
+zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_memory, double patience,
+                      zk_error *err);

@@ -3,12 +3,12 @@
 #include "core/sys/compiler.h"
 
 /* The section is the one in which cuobjdump and profilers look. */
-#define EMBED(module)                                          \
-    __asm__(".pushsection .nv_fatbin, \"a\"\n"                 \
-            ".balign 8\n"                                      \
-            ".globl zk_gpu_" module "_image\n"                 \
-            ".hidden zk_gpu_" module "_image\n"                \
-            "zk_gpu_" module "_image:\n"                       \
+#define EMBED(module)                                              \
+    __asm__(".pushsection .nv_fatbin, \"a\"\n"                     \
+            ".balign 8\n"                                          \
+            ".globl zk_gpu_" module "_image\n"                     \
+            ".hidden zk_gpu_" module "_image\n"                    \
+            "zk_gpu_" module "_image:\n"                           \
             ".incbin \"" ZK_FATBIN_FOLDER "/" module ".fatbin\"\n" \
             ".popsection")
 

@@ -1,0 +1,63 @@
+#include "cuda/context.h"
+
+#include "core/sys/clock.h"
+#include "core/sys/log.h"
+#include "core/sys/threads.h"
+
+static zk_status explain(const zk_gpu *gpu, zk_status status, CUresult result, const char *action,
+                         zk_error *err)
+{
+    if (result == CUDA_SUCCESS) return ZK_OK;
+    zk_driver_explain(err, status, result, action);
+    zk_error_context(err, "%s", gpu->device.info.id);
+    return status;
+}
+
+zk_status zk_gpu_check_work(const zk_gpu *gpu, CUresult result, const char *action, zk_error *err)
+{
+    return explain(gpu, ZK_E_DEVICE, result, action, err);
+}
+
+zk_status zk_gpu_check_making(const zk_gpu *gpu, CUresult result, const char *action, zk_error *err)
+{
+    return explain(gpu, result == CUDA_ERROR_OUT_OF_MEMORY ? ZK_E_NOMEM : ZK_E_DEVICE, result, action, err);
+}
+
+static zk_status report_hang(const zk_gpu *gpu, zk_error *err)
+{
+    return zk_fail(err, ZK_E_DEVICE,
+                   "%s: the card has not finished its work in %g s, so it seems to have hung; restart zkrig, "
+                   "and if the card is only slow, raise --watchdog",
+                   gpu->device.info.id, gpu->patience);
+}
+
+zk_status zk_gpu_enter(zk_gpu *gpu, zk_error *err)
+{
+    if (atomic_load(&gpu->hung)) return report_hang(gpu, err);
+    return zk_gpu_check_work(gpu, zk_driver.cuCtxSetCurrent(gpu->context), "select the card", err);
+}
+
+zk_status zk_gpu_outwait(zk_gpu *gpu, zk_sitter *sitter, const char *action, zk_error *err)
+{
+    CUresult result;
+    zk_threads *paused = zk_threads_pause();
+    bool ended = zk_sitter_await(sitter, atomic_load(&gpu->hung) ? 0 : zk_now() + gpu->patience, &result);
+    zk_threads_resume(paused);
+    if (ended) return zk_gpu_check_work(gpu, result, action, err);
+    atomic_store(&gpu->hung, true);
+    return report_hang(gpu, err);
+}
+
+void zk_gpu_release(zk_gpu *gpu, zk_blocking_fn *call, const void *arguments, size_t bytes)
+{
+    if (atomic_load(&gpu->hung)) return;
+    zk_error err;
+    zk_sitter *sitter;
+    zk_status status = zk_sitter_new(&sitter, gpu->context, &err);
+    if (status == ZK_OK) {
+        zk_sitter_begin(sitter, call, arguments, bytes);
+        status = zk_gpu_outwait(gpu, sitter, "free something", &err);
+        zk_sitter_free(sitter);
+    }
+    if (status != ZK_OK) zk_log(atomic_load(&gpu->hung) ? ZK_LOG_WARNING : ZK_LOG_DEBUG, "%s", err.message);
+}

@@ -1,0 +1,47 @@
+/* An open card, as the files of this backend share it. */
+#pragma once
+
+#include "cuda/launch.h"
+#include "cuda/sitter.h"
+
+enum { ZK_GPU_SCALARS, ZK_GPU_POINTS, ZK_GPU_MODULES };
+
+/* No kernel has more instances than this. */
+#define ZK_GPU_INSTANCES ((int)ZK_FIELD_IDS + (int)ZK_GROUP_IDS)
+
+/* Constant once it is open, but for the two atomics: using a card takes no lock of ours. */
+typedef struct {
+    zk_device device;
+    CUdevice handle;
+    CUcontext context;
+    CUmodule modules[ZK_GPU_MODULES];
+    CUfunction kernels[ZK_KERNELS][ZK_GPU_INSTANCES];
+    zk_gpu_shape shape;
+    uint64_t max_pitch;
+    double patience;
+    zk_budget memory;
+    char memory_source[48];
+    atomic_bool hung; /* it has been given up, and the driver is asked nothing more about it */
+} zk_gpu;
+
+static inline zk_gpu *zk_gpu_of(zk_device *device)
+{
+    return (zk_gpu *)device;
+}
+
+/* Both turn a result into a status; `action` completes "could not ...". Any failure to queue or to wait
+ * fails the device, since the stream's output is then neither the old nor the new. A failure to make
+ * something spoils nothing, so there a shortage of memory is ZK_E_NOMEM. */
+zk_status zk_gpu_check_work(const zk_gpu *gpu, CUresult result, const char *action, zk_error *err);
+zk_status zk_gpu_check_making(const zk_gpu *gpu, CUresult result, const char *action, zk_error *err);
+
+/* Makes the card's context current in this thread. Fails:  ZK_E_DEVICE. */
+zk_status zk_gpu_enter(zk_gpu *gpu, zk_error *err);
+
+/* Sleeps, without the caller's compute slot, until the sitter's call has ended. If that takes longer than
+ * the card's patience, gives the card up. */
+zk_status zk_gpu_outwait(zk_gpu *gpu, zk_sitter *sitter, const char *action, zk_error *err);
+
+/* Makes a call that gives something back and may block, unless the card has been given up. Its failure is
+ * only logged: the driver takes back what is left with the context. */
+void zk_gpu_release(zk_gpu *gpu, zk_blocking_fn *call, const void *arguments, size_t bytes);

@@ -1,0 +1,186 @@
+/* A card as a device: its context, its memory, and which function runs each operation. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/sys/text.h"
+#include "cuda/gpu.h"
+#include "cuda/modules.h"
+#include "cuda/stream.h"
+#include "cuda/transfer.h"
+
+/* Free memory that is kept out of the budget, for the driver's streams and its rounding of allocations. */
+#define RESERVE_BYTES (UINT64_C(128) << 20)
+
+/* Memory */
+
+static zk_status buffer_new(zk_buffer *buffer, zk_error *err)
+{
+    zk_gpu *gpu = zk_gpu_of(buffer->device);
+    zk_status status = zk_gpu_enter(gpu, err);
+    if (status != ZK_OK) return status;
+
+    size_t bytes = zk_max(buffer->bytes, 1); /* the driver refuses 0 */
+    bool pinned = buffer->kind == ZK_MEMORY_HOST;
+    CUdeviceptr address = 0;
+    CUresult result =
+        pinned ? zk_driver.cuMemHostAlloc(&buffer->address, bytes, 0) : zk_driver.cuMemAlloc(&address, bytes);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the host never follows it */
+    if (!pinned) buffer->address = (void *)(uintptr_t)address;
+    if (result == CUDA_SUCCESS) return ZK_OK;
+
+    char action[160];
+    snprintf(action, sizeof action, pinned ? "pin %s of the host's memory" : "allocate %s on the card",
+             zk_bytes_text(bytes).text);
+    return zk_gpu_check_making(gpu, result, action, err);
+}
+
+static CUresult free_memory(const void *arguments)
+{
+    const zk_buffer *buffer = arguments;
+    return buffer->kind == ZK_MEMORY_HOST ? zk_driver.cuMemFreeHost(buffer->address)
+                                          : zk_driver.cuMemFree((uintptr_t)buffer->address);
+}
+
+/* The driver may first wait for every stream of the card. */
+static void buffer_free(zk_buffer *buffer)
+{
+    zk_gpu_release(zk_gpu_of(buffer->device), free_memory, buffer, sizeof *buffer);
+}
+
+/* Operations */
+
+static const struct {
+    zk_gpu_launch_fn *launch;
+    zk_gpu_scratch_fn *scratch;
+} operations[ZK_OP_KINDS] = {
+    [ZK_OP_COPY] = {zk_gpu_copy, NULL},
+    [ZK_OP_ZERO] = {zk_gpu_zero, NULL},
+    [ZK_OP_HASH] = {zk_gpu_hash, NULL},
+    [ZK_OP_VECTOR] = {zk_gpu_vector, NULL},
+    [ZK_OP_DIVIDE] = {zk_gpu_divide, zk_gpu_divide_scratch},
+    [ZK_OP_NTT] = {zk_gpu_ntt, zk_gpu_ntt_scratch},
+    [ZK_OP_PREPARE] = {zk_gpu_prepare, zk_gpu_prepare_scratch},
+    [ZK_OP_MSM] = {zk_gpu_msm, zk_gpu_msm_scratch},
+};
+
+static uint64_t op_scratch(const zk_device *device, const zk_op *op)
+{
+    zk_gpu_scratch_fn *scratch = (unsigned)op->kind < ZK_OP_KINDS ? operations[op->kind].scratch : NULL;
+    return scratch ? scratch(&((const zk_gpu *)device)->shape, op) : 0;
+}
+
+static zk_status stream_enqueue(zk_stream *stream, const zk_op *op, zk_error *err)
+{
+    zk_gpu *gpu = zk_gpu_of(stream->device);
+    zk_launcher launcher = {
+        .stream = stream,
+        .shape = &gpu->shape,
+        .scratch = (uintptr_t)stream->scratch->address,
+        .status = zk_gpu_enter(gpu, err),
+        .err = err,
+    };
+    if (launcher.status == ZK_OK) operations[op->kind].launch(&launcher, op);
+    return launcher.status;
+}
+
+/* Opening and closing */
+
+typedef struct {
+    CUdevice handle;
+    CUmodule modules[ZK_GPU_MODULES];
+} holdings;
+
+static CUresult release_context(const void *arguments)
+{
+    const holdings *held = arguments;
+    for (unsigned i = 0; i < ZK_GPU_MODULES; i++)
+        if (held->modules[i]) zk_driver.cuModuleUnload(held->modules[i]);
+    return zk_driver.cuDevicePrimaryCtxRelease(held->handle);
+}
+
+static void close_device(zk_device *device)
+{
+    zk_gpu *gpu = zk_gpu_of(device);
+    holdings held = {.handle = gpu->handle};
+    memcpy((void *)held.modules, (const void *)gpu->modules, sizeof held.modules);
+    if (gpu->context) zk_gpu_release(gpu, release_context, &held, sizeof held);
+    free(gpu);
+}
+
+static const zk_backend backend = {
+    .close = close_device,
+    .buffer_new = buffer_new,
+    .buffer_free = buffer_free,
+    .bases_bytes = zk_gpu_bases_bytes,
+    .op_scratch = op_scratch,
+    .stream_new = zk_gpu_stream_new,
+    .stream_enqueue = stream_enqueue,
+    .stream_follow = zk_gpu_stream_follow,
+    .stream_free = zk_gpu_stream_free,
+    .event_new = zk_gpu_event_new,
+    .event_record = zk_gpu_event_record,
+    .event_wait = zk_gpu_event_wait,
+    .event_free = zk_gpu_event_free,
+};
+
+static zk_status open_context(zk_gpu *gpu, zk_error *err)
+{
+    CUcontext context;
+    CUresult result = zk_driver.cuDevicePrimaryCtxSetFlags(gpu->handle, CU_CTX_SCHED_BLOCKING_SYNC);
+    if (result == CUDA_SUCCESS) result = zk_driver.cuDevicePrimaryCtxRetain(&context, gpu->handle);
+    if (result != CUDA_SUCCESS) return zk_gpu_check_making(gpu, result, "open the card", err);
+    gpu->context = context;
+    return zk_gpu_enter(gpu, err);
+}
+
+static zk_status read_limits(zk_gpu *gpu, zk_error *err)
+{
+    int shared_bytes = 0, max_pitch = 0;
+    CUresult result = zk_driver.cuDeviceGetAttribute(
+        &shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, gpu->handle);
+    if (result == CUDA_SUCCESS)
+        result = zk_driver.cuDeviceGetAttribute(&max_pitch, CU_DEVICE_ATTRIBUTE_MAX_PITCH, gpu->handle);
+    gpu->shape.shared_bytes = (unsigned)shared_bytes;
+    gpu->max_pitch = (uint64_t)max_pitch;
+    return zk_gpu_check_making(gpu, result, "read the card's limits", err);
+}
+
+/* Comes last, when the context and the kernels have taken their share. */
+static zk_status set_budget(zk_gpu *gpu, zk_error *err)
+{
+    size_t free_bytes = 0, total_bytes;
+    CUresult result = zk_driver.cuMemGetInfo(&free_bytes, &total_bytes);
+    snprintf(gpu->memory_source, sizeof gpu->memory_source, "the free memory on %s", gpu->device.info.id);
+    gpu->memory.limit = free_bytes - zk_min(RESERVE_BYTES, free_bytes / 8);
+    gpu->memory.source = gpu->memory_source;
+    return zk_gpu_check_making(gpu, result, "ask how much memory is free", err);
+}
+
+zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_memory, double patience,
+                      zk_error *err)
+{
+    *out = NULL;
+    if (card->unusable.status != ZK_OK) return zk_fail(err, ZK_E_DEVICE, "%s", card->unusable.message);
+    zk_gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu) return zk_fail(err, ZK_E_NOMEM, "%s: the system has no memory left to open it", card->id);
+
+    zk_device_info info = {.memory = &gpu->memory, .host_memory = host_memory};
+    snprintf(info.id, sizeof info.id, "%s", card->id);
+    snprintf(info.name, sizeof info.name, "%s", card->name);
+    snprintf(info.tier, sizeof info.tier, "%s", card->tier);
+    zk_device_init(&gpu->device, &backend, &info);
+    gpu->handle = card->handle;
+    gpu->shape.multiprocessors = card->multiprocessors;
+    gpu->patience = patience;
+
+    zk_status status = open_context(gpu, err);
+    if (status == ZK_OK) status = read_limits(gpu, err);
+    if (status == ZK_OK) status = zk_gpu_load_modules(gpu, err);
+    if (status == ZK_OK) status = set_budget(gpu, err);
+    if (status == ZK_OK)
+        *out = &gpu->device;
+    else
+        zk_device_close(&gpu->device);
+    return status;
+}
