@@ -5,7 +5,11 @@
 /* In scalars.cu. */
 #define ZK_FIELD_KERNELS(KERNEL) \
     KERNEL(hash)                 \
-    KERNEL(vector)
+    KERNEL(vector)               \
+    KERNEL(horner)               \
+    KERNEL(make_powers)          \
+    KERNEL(ntt_pass)             \
+    KERNEL(bit_reverse)
 
 /* In points.cu. */
 #define ZK_GROUP_KERNELS(KERNEL) \

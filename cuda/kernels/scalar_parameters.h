@@ -1,0 +1,78 @@
+/* The parameters of the kernels in scalars.cu. */
+#pragma once
+
+#include "cuda/kernels/address.h"
+
+#define ZK_SCALAR_THREADS 256
+#define ZK_LOG_TILE 10 /* a transform's block holds four elements a thread */
+#define ZK_MAX_LOG_POWERS 14
+#define ZK_LOG_HORNER_RUN 5
+
+typedef struct {
+    zk_gpu_view out, seeds;
+    uint64_t count, batch;
+} zk_hash_parameters;
+
+typedef struct {
+    zk_gpu_view out, a, b;
+    uint64_t count, batch;
+    uint32_t multiply, subtract; /* neither, to add */
+} zk_vector_parameters;
+
+/* Horner's rule over each run of coefficients, at the vector's point squared `squarings` times. A view
+ * with address 0 is absent. */
+typedef struct {
+    zk_gpu_view coefficients, point;
+    zk_gpu_view carries;  /* the value to start each run with, but the top one; absent for zeros */
+    zk_gpu_view quotient; /* the value before each coefficient is taken in, but the top one */
+    zk_gpu_view values;   /* the value at the end of each run */
+    uint64_t count, runs, batch;
+    uint32_t squarings;
+} zk_horner_parameters;
+
+typedef struct {
+    uint32_t limb[8];
+} zk_gpu_scalar;
+
+/* out[i] = first * base^i, where squares[b] = base^(2^b). */
+typedef struct {
+    zk_gpu_address out;
+    uint32_t log_count;
+    zk_gpu_scalar first, squares[ZK_MAX_LOG_POWERS];
+} zk_make_powers_parameters;
+
+/* base^e = high[e >> low_bits] * low[e mod 2^low_bits]. A constant factor may be folded into `high`. */
+typedef struct {
+    zk_gpu_address high, low;
+    uint32_t low_bits;
+} zk_gpu_powers;
+
+/* The exponent of the factor for index i of a line, in a vector of n elements. */
+typedef enum {
+    ZK_FACTOR_NONE,
+    ZK_FACTOR_TWIDDLE,        /* i * column * n / span */
+    ZK_FACTOR_NATURAL_SHIFT,  /* column + i * n / height */
+    ZK_FACTOR_REVERSED_SHIFT, /* bit_reverse(line) + i * n / height */
+} zk_factor_kind;
+
+/* How values enter or leave a tile. */
+typedef struct {
+    uint32_t reversed; /* index i of a line is stored at place bit_reverse(i) */
+    uint32_t factor;   /* a zk_factor_kind */
+    zk_gpu_powers powers;
+} zk_gpu_tile_side;
+
+/* Sees each span of the data as a matrix of 2^log_height rows, and transforms its columns ("lines"). */
+typedef struct {
+    zk_gpu_view data;
+    uint64_t lines; /* in the whole batch */
+    uint32_t log_n, log_span, log_height;
+    zk_gpu_powers root;
+    zk_gpu_tile_side input, output;
+} zk_ntt_pass_parameters;
+
+typedef struct {
+    zk_gpu_view data;
+    uint64_t batch;
+    uint32_t log_n;
+} zk_bit_reverse_parameters;
