@@ -13,6 +13,11 @@ foreach(layer core cpu_fallback cuda proofs lib pool worker)
     endif()
 endforeach()
 
+# The simulated driver is also for trying the program without a card, so it does not wait for ZKRIG_TESTS.
+if(ZK_NVCC AND NOT ZKRIG_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/gpusim/CMakeLists.txt)
+    add_subdirectory(tests/gpusim)
+endif()
+
 if(ZKRIG_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -61,7 +61,7 @@ static void examine(zk_gpu_card *card, int ordinal)
     unsigned mode = attribute_of(card, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, &result);
     card->multiprocessors = attribute_of(card, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &result);
     if (result != CUDA_SUCCESS) {
-        zk_driver_explain(&card->unusable, ZK_E_DEVICE, result, "ask what the card is");
+        zk_driver_explain(&card->unusable, ZK_E_DEVICE, result, "could not ask what the card is");
         return;
     }
 
@@ -96,7 +96,7 @@ zk_status zk_gpu_find(zk_gpu_list *list, zk_error *err)
     CUresult result = zk_driver.cuDeviceGetCount(&count);
     if (result == CUDA_SUCCESS && count <= 0) result = CUDA_ERROR_NO_DEVICE;
     if (result != CUDA_SUCCESS) {
-        zk_driver_explain(err, ZK_E_SYSTEM, result, "list the GPUs");
+        zk_driver_explain(err, ZK_E_SYSTEM, result, "the GPUs could not be listed");
         return ZK_E_SYSTEM;
     }
     if (count > ZK_MAX_GPUS)

@@ -1,5 +1,7 @@
 #include "cuda/context.h"
 
+#include <stdio.h>
+
 #include "core/sys/clock.h"
 #include "core/sys/log.h"
 #include "core/sys/threads.h"
@@ -8,8 +10,9 @@ static zk_status explain(const zk_gpu *gpu, zk_status status, CUresult result, c
                          zk_error *err)
 {
     if (result == CUDA_SUCCESS) return ZK_OK;
-    zk_driver_explain(err, status, result, action);
-    zk_error_context(err, "%s", gpu->device.info.id);
+    char failure[192];
+    snprintf(failure, sizeof failure, "%s: could not %s", gpu->device.info.id, action);
+    zk_driver_explain(err, status, result, failure);
     return status;
 }
 

@@ -60,7 +60,7 @@ static const struct {
     {CUDA_ERROR_LAUNCH_FAILED, "a kernel failed", SUSPECT_KERNEL},
 };
 
-void zk_driver_explain(zk_error *err, zk_status status, CUresult result, const char *action)
+void zk_driver_explain(zk_error *err, zk_status status, CUresult result, const char *failure)
 {
     const char *meaning = "the driver reported an error";
     const char *remedy = "check that nvidia-smi works, and look for NVRM lines in dmesg";
@@ -72,7 +72,7 @@ void zk_driver_explain(zk_error *err, zk_status status, CUresult result, const c
     const char *name;
     if (!zk_driver.cuGetErrorName || zk_driver.cuGetErrorName(result, &name) != CUDA_SUCCESS)
         name = "CUDA error";
-    zk_error_set(err, status, "could not %s: %s (%s %d); %s", action, meaning, name, (int)result, remedy);
+    zk_error_set(err, status, "%s: %s (%s %d); %s", failure, meaning, name, (int)result, remedy);
 }
 
 /* Loading */
@@ -100,7 +100,7 @@ static const char *resolve(void *library)
 static zk_status check_start(CUresult result, zk_error *err)
 {
     if (result == CUDA_SUCCESS) return ZK_OK;
-    zk_driver_explain(err, ZK_E_SYSTEM, result, "start the NVIDIA driver");
+    zk_driver_explain(err, ZK_E_SYSTEM, result, "the NVIDIA driver did not start");
     return ZK_E_SYSTEM;
 }
 

@@ -61,8 +61,8 @@ extern zk_driver_table zk_driver;
  * Fails:  ZK_E_SYSTEM. */
 zk_status zk_driver_load(zk_error *err);
 
-/* Writes "could not <action>: <what the result means> (<its name>); <remedy>". */
-void zk_driver_explain(zk_error *err, zk_status status, CUresult result, const char *action);
+/* Writes "<failure>: <what the result means> (<its name>); <remedy>". */
+void zk_driver_explain(zk_error *err, zk_status status, CUresult result, const char *failure);
 
 /* The two parts of a CUDA version, for "%d.%d". */
 #define ZK_VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10

@@ -1,5 +1,6 @@
 #include "lib/devices.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -7,6 +8,8 @@
 #include "core/sys/log.h"
 #include "core/sys/text.h"
 #include "cpu_fallback/cpu.h"
+#include "lib/gpus.h"
+#include "lib/scheduler.h"
 
 /* Reading the choice */
 
@@ -71,25 +74,72 @@ static zk_status select_devices(selection *chosen, const zk_device_choice *choic
     return status;
 }
 
-/* GPUs. A GPU backend plugs into these two functions. */
+/* GPUs */
 
-#define NO_GPU_REASON "this build has no GPU backend"
+static zk_status refuse_gpu(int number, const char *reason, zk_error *err)
+{
+    return zk_fail(err, ZK_E_SETTING, "GPU %d was asked for, but %s; to go on without it, take it out of -d",
+                   number, reason);
+}
 
 /* What can be known without a driver. */
 static zk_status check_gpus(const selection *chosen, zk_error *err)
 {
-    if (!chosen->gpus) return ZK_OK;
-    return zk_fail(err, ZK_E_SETTING,
-                   "GPU %d was asked for, but " NO_GPU_REASON ": use -d cpu, or leave -d out",
-                   __builtin_ctzll(chosen->gpus));
+    zk_error reason;
+    if (!chosen->gpus || zk_gpu_check_build(&reason) == ZK_OK) return ZK_OK;
+    return refuse_gpu(__builtin_ctzll(chosen->gpus), reason.message, err);
 }
 
-/* Adds the GPUs named, or else all that are usable, to the workers. If it adds none, *why_none says why. */
-static zk_status open_gpus(zk_devices *devices, const selection *chosen, const char **why_none, zk_error *err)
+static zk_status check_named_gpus(const zk_devices *devices, uint64_t named, zk_error *err)
 {
-    (void)devices;
-    *why_none = NO_GPU_REASON;
-    return check_gpus(chosen, err);
+    const zk_gpu_list *list = &devices->gpus;
+    for (; named; named &= named - 1) {
+        int number = __builtin_ctzll(named);
+        zk_error reason = devices->no_gpus;
+        if ((size_t)number < list->count) {
+            reason = list->cards[number].unusable;
+            zk_error_context(&reason, "it cannot be used");
+        } else if (list->count > 0) {
+            zk_error_set(&reason, ZK_E_SETTING, "the last one is GPU %zu (zkrig devices lists them)",
+                         list->count - 1);
+        }
+        if (reason.status != ZK_OK) return refuse_gpu(number, reason.message, err);
+    }
+    return ZK_OK;
+}
+
+static void log_gpu(const zk_gpu_card *card, const zk_device *opened)
+{
+    if (opened)
+        zk_log(ZK_LOG_INFO, "using %s: %s at %s, %s, up to %s of memory", card->id, card->name, card->pci,
+               card->tier, zk_bytes_text(zk_device_describe(opened)->memory->limit).text);
+    else if (card->unusable.status != ZK_OK)
+        zk_log(ZK_LOG_WARNING, "leaving out %s", card->unusable.message);
+}
+
+/* Adds the GPUs named, or else all that are usable, to the workers. */
+static zk_status open_gpus(zk_devices *devices, uint64_t named, const zk_device_choice *choice, zk_error *err)
+{
+    zk_gpu_list *list = &devices->gpus;
+    zk_gpu_find(list, &devices->no_gpus);
+    zk_status status = check_named_gpus(devices, named, err);
+    if (status != ZK_OK) return status;
+
+    zk_gpu_request request = {
+        .wanted = named ? named : UINT64_MAX,
+        /* A short watchdog is for steps; freeing may have to wait for several. */
+        .patience = fmax(choice->watchdog, ZK_DEFAULT_WATCHDOG_SECONDS),
+        .untested = choice->untested,
+    };
+    zk_device *opened[ZK_MAX_GPUS];
+    zk_gpus_admit(opened, list, &request, &devices->host);
+    for (size_t i = 0; i < list->count; i++)
+        if (opened[i]) devices->workers[devices->count++] = opened[i];
+
+    status = check_named_gpus(devices, named, err);
+    for (size_t i = 0; i < list->count && status == ZK_OK; i++)
+        if (request.wanted >> i & 1) log_gpu(&list->cards[i], opened[i]);
+    return status;
 }
 
 /* Opening */
@@ -101,22 +151,27 @@ zk_status zk_device_choice_check(const zk_device_choice *choice, zk_error *err)
     return status == ZK_OK ? check_gpus(&chosen, err) : status;
 }
 
-static zk_status open_workers(zk_devices *devices, const selection *chosen, zk_error *err)
+static const char *why_cpu(const zk_devices *devices, const selection *chosen)
 {
-    const char *why_cpu = "it was asked for";
+    if (chosen->named) return "it was asked for";
+    return devices->gpus.count > 0 ? "no GPU can be used" : devices->no_gpus.message;
+}
+
+static zk_status open_workers(zk_devices *devices, const selection *chosen, const zk_device_choice *choice,
+                              zk_error *err)
+{
     if (!chosen->named || chosen->gpus) {
-        const char *why_no_gpu;
-        zk_status status = open_gpus(devices, chosen, &why_no_gpu, err);
+        zk_status status = open_gpus(devices, chosen->gpus, choice, err);
         if (status != ZK_OK) return status;
-        if (!chosen->named) why_cpu = why_no_gpu;
     }
     if (devices->count > 0 && !chosen->cpu) return ZK_OK;
 
     const zk_device_info *cpu = zk_device_describe(devices->host.cpu);
     unsigned threads = zk_threads_count(devices->host.threads);
     devices->workers[devices->count++] = devices->host.cpu;
-    zk_log(ZK_LOG_INFO, "using the CPU because %s: %s, tier %s, %u thread%s, up to %s of memory", why_cpu,
-           cpu->name, cpu->tier, threads, threads == 1 ? "" : "s", zk_bytes_text(devices->memory.limit).text);
+    zk_log(ZK_LOG_INFO, "using the CPU because %s | %s, tier %s, %u thread%s, up to %s of memory",
+           why_cpu(devices, chosen), cpu->name, cpu->tier, threads, threads == 1 ? "" : "s",
+           zk_bytes_text(devices->memory.limit).text);
     return ZK_OK;
 }
 
@@ -135,7 +190,7 @@ zk_status zk_devices_open(zk_devices **out, const zk_device_choice *choice, zk_e
         choice->threads ? choice->threads : (unsigned)zk_min(zk_threads_available(), ZK_MAX_THREADS);
     status = zk_threads_new(&host->threads, threads, err);
     if (status == ZK_OK) status = zk_cpu_open(&host->cpu, chosen.tier, host->threads, &devices->memory, err);
-    if (status == ZK_OK) status = open_workers(devices, &chosen, err);
+    if (status == ZK_OK) status = open_workers(devices, &chosen, choice, err);
     if (status == ZK_OK)
         *out = devices;
     else

@@ -1,9 +1,9 @@
 /* Chooses and opens what computes: the thread slots, the host's budget and the devices. */
 #pragma once
 
+#include "cuda/gpu.h"
 #include "proofs/workload.h"
 
-#define ZK_MAX_GPUS 64
 #define ZK_MAX_DEVICES (ZK_MAX_GPUS + 1)
 
 /* All zero is the default: every usable GPU, else the CPU. */
@@ -13,6 +13,8 @@ typedef struct {
     const char *cpu_tier; /* --cpu-tier */
     unsigned threads;     /* -t */
     uint64_t max_memory;  /* --max-memory */
+    double watchdog;      /* --watchdog: may lengthen the wait for a card that seems hung */
+    bool untested;        /* for a caller that runs the known answers itself (lib/selftest.h) */
 } zk_device_choice;
 
 /* Read only. */
@@ -21,13 +23,17 @@ typedef struct {
     zk_device *workers[ZK_MAX_DEVICES]; /* GPUs in PCI order, then the CPU */
     size_t count;
     zk_budget memory;
+    zk_gpu_list gpus; /* all that were seen, with the reason for each that was left out */
+    zk_error no_gpus; /* if they were looked for and none was seen, why; else its status is ZK_OK */
 } zk_devices;
 
 /* Finds what can be found wrong with a choice without opening anything or starting a thread.
  * Fails:  ZK_E_SETTING. */
 zk_status zk_device_choice_check(const zk_device_choice *choice, zk_error *err);
 
-/* Logs one line that says what is used and why.
+/* Each GPU must give the known answers first. Logs a line for each device that is used, with the reason if
+ * it is the CPU, and a warning for each card that is left out. Where the choice has no GPU in it, no library
+ * of NVIDIA's is opened. The caller holds no compute slot.
  * Fails:  ZK_E_SETTING as above, or if a GPU that was asked for by name cannot be used. */
 zk_status zk_devices_open(zk_devices **out, const zk_device_choice *choice, zk_error *err);
 

@@ -24,6 +24,19 @@ function(zk_add_test name)
     endforeach()
 endfunction()
 
+# Registers a command that runs on the simulated driver, in a build with GPU support. Suites that take their
+# device from tests/devices get the GPU. Without ctest's LD_LIBRARY_PATH, the same command uses a real card.
+#   zk_add_gpusim_test(NAME COMMAND ... [ENVIRONMENT NAME=VALUE...] [LABELS ...])
+function(zk_add_gpusim_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
+    if(NOT ZK_NVCC)
+        return()
+    endif()
+    zk_add_command_test(${name} COMMAND ${test_COMMAND} LABELS gpusim ${test_LABELS})
+    set_property(TEST ${name} PROPERTY ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/gpusim
+        ZKRIG_TEST_DEVICE=gpu ${test_ENVIRONMENT})
+endfunction()
+
 add_subdirectory(support)
 
 file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)

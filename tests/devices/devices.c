@@ -5,6 +5,7 @@
 
 #include "cpu_fallback/cpu.h"
 #include "tests/devices/deferred.h"
+#include "tests/devices/gpu.h"
 #include "tests/support/test.h"
 #ifdef ZK_TEST_EMULATED_IFMA
 #include "tests/ifma/emulated.h"
@@ -15,6 +16,7 @@
 
 static zk_test_device_kind kinds[MAX_KINDS];
 static int kind_count;
+static int first_looped; /* loops start here */
 
 static zk_status open_cpu(zk_test_device *tested, zk_error *err)
 {
@@ -46,24 +48,37 @@ static void list_kinds(void)
         add_kind((zk_test_device_kind){"ifma", ZK_TEST_SMALL, true, zk_test_emulated_ifma(), open_cpu});
 #endif
     add_kind((zk_test_device_kind){"deferred", ZK_TEST_MEDIUM, false, NULL, open_deferred});
+
+    const char *asked = getenv("ZKRIG_TEST_DEVICE");
+    if (asked && strcmp(asked, "gpu") == 0 && zk_test_gpu_is_possible()) {
+        first_looped = kind_count;
+        zk_test_size size = zk_test_gpu_is_simulated() ? ZK_TEST_SMALL : ZK_TEST_LARGE;
+        add_kind((zk_test_device_kind){"gpu", size, false, NULL, zk_test_gpu_open});
+    }
+}
+
+static void list_kinds_once(void)
+{
+    static pthread_once_t listed = PTHREAD_ONCE_INIT;
+    pthread_once(&listed, list_kinds);
 }
 
 int zk_test_device_count(void)
 {
-    static pthread_once_t listed = PTHREAD_ONCE_INIT;
-    pthread_once(&listed, list_kinds);
-    return kind_count;
+    list_kinds_once();
+    return kind_count - first_looped;
 }
 
 const zk_test_device_kind *zk_test_device_at(int index)
 {
-    return index < zk_test_device_count() ? &kinds[index] : NULL;
+    return index < zk_test_device_count() ? &kinds[first_looped + index] : NULL;
 }
 
 const zk_test_device_kind *zk_test_device_named(const char *name)
 {
-    if (strcmp(name, "cpu") == 0) return zk_test_device_at(0);
-    for (int i = 0; i < zk_test_device_count(); i++)
+    list_kinds_once();
+    if (strcmp(name, "cpu") == 0) return &kinds[0];
+    for (int i = 0; i < kind_count; i++)
         if (strcmp(kinds[i].name, name) == 0) return &kinds[i];
     return NULL;
 }

@@ -1,4 +1,5 @@
-/* Every device that tests run on: each CPU tier, and the deferred backend (tests/devices/deferred.h).
+/* Every device that tests run on: each CPU tier, and the deferred backend (tests/devices/deferred.h). With
+ * ZKRIG_TEST_DEVICE=gpu, and never otherwise, loops run on a GPU instead (tests/devices/gpu.h).
  *
  *     tcase_add_loop_test(tcase, my_test, 0, zk_test_device_count());
  *     ...
@@ -12,9 +13,9 @@
 
 /* How much work a device gets through in a test's time. Under a sanitizer every device is SMALL. */
 typedef enum {
-    ZK_TEST_SMALL,  /* emulated instructions */
+    ZK_TEST_SMALL,  /* emulated instructions, and the simulated GPU */
     ZK_TEST_MEDIUM, /* portable C, and the deferred backend */
-    ZK_TEST_LARGE,  /* a native fast tier */
+    ZK_TEST_LARGE,  /* a native fast tier, or a real card */
 } zk_test_size;
 
 typedef struct zk_test_device_kind zk_test_device_kind;
@@ -28,7 +29,7 @@ typedef struct {
 } zk_test_device;
 
 struct zk_test_device_kind {
-    const char *name; /* "ifma", "adx", "portable" or "deferred" */
+    const char *name; /* "ifma", "adx", "portable", "deferred" or "gpu" */
     zk_test_size size;
     bool is_host;
     const void *variant; /* for `open` */

@@ -1,0 +1,16 @@
+/* Brings cards into service: each is opened and must give the known answers, all of them at once. */
+#pragma once
+
+#include "cuda/gpu.h"
+#include "proofs/workload.h"
+
+typedef struct {
+    uint64_t wanted; /* a bit for each card of the list */
+    double patience; /* as in zk_gpu_open */
+    bool untested;   /* leaves out the known answers */
+} zk_gpu_request;
+
+/* Sets opened[i] for each card of the list. It is NULL if the card was not wanted or cannot be used, and in
+ * the second case cards[i].unusable says why. The caller holds no compute slot. */
+void zk_gpus_admit(zk_device *opened[ZK_MAX_GPUS], zk_gpu_list *list, const zk_gpu_request *request,
+                   const zk_host *host);
