@@ -39,16 +39,17 @@ cached_setting() {
 # offer_cuda FOLDER [CMAKE_OPTION...]: fetches a toolkit if this configuration wants one and has none.
 # It never fails: CMake says what follows from having no toolkit.
 offer_cuda() {
-    local mode compiler option nvcc
+    local mode compiler option nvcc search=()
     mode=$(cached_setting "$1" ZKRIG_CUDA) compiler=$(cached_setting "$1" CMAKE_CUDA_COMPILER)
     for option in "${@:2}"; do
         case ${option#-D} in
         ZKRIG_CUDA=* | ZKRIG_CUDA:*) mode=${option#*=} ;;
+        CMAKE_SYSROOT=*) search=("-D${option#-D}") ;;
         CMAKE_CUDA_COMPILER=* | CMAKE_CUDA_COMPILER:*) compiler=${option#*=} ;;
         esac
     done
     [[ ! ${mode^^} =~ ^(OFF|NO|FALSE|0)$ && -z $compiler ]] && have_command cmake || return 0
-    nvcc=$(cmake -P "$root/cmake/FindNvcc.cmake")
+    nvcc=$(cmake "${search[@]}" -P "$root/cmake/FindNvcc.cmake")
     [[ -z $nvcc || $nvcc == "$dev_cache/cuda-12.9/bin/nvcc" ]] || return 0
 
     if conda_program >/dev/null; then
