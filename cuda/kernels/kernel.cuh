@@ -31,9 +31,9 @@ ZK_DEVICE uint64_t thread_number()
 
 /* Defines zk_<name>_<instance>, which calls zk::<name><zk::instance>(zk_<name>_parameters). The rest of
  * the arguments are its launch bounds. */
-#define ZK_DEFINE_KERNEL(name, instance, ...)                                    \
-    extern "C" __global__ void __launch_bounds__(__VA_ARGS__)                    \
-        zk_##name##_##instance(const __grid_constant__ zk_##name##_parameters p) \
-    {                                                                            \
-        zk::name<zk::instance>(p);                                               \
+#define ZK_DEFINE_KERNEL(name, instance, ...)                  \
+    extern "C" __global__ void __launch_bounds__(__VA_ARGS__)  \
+        zk_##name##_##instance(const zk_##name##_parameters p) \
+    {                                                          \
+        zk::name<zk::instance>(p);                             \
     }
