@@ -1,0 +1,60 @@
+#include <unistd.h>
+
+#include "core/sys/log.h"
+#include "worker/commands/commands.h"
+#include "worker/console.h"
+#include "worker/stop.h"
+
+enum { EXIT_DONE, EXIT_WORK_FAILED, EXIT_WRONG_SETTING };
+
+static zk_work_fn *const commands[ZK_COMMAND_NONE] = {
+    [ZK_COMMAND_RUN] = zk_command_run,           [ZK_COMMAND_POOL] = zk_command_pool,
+    [ZK_COMMAND_DEMO] = zk_command_demo,         [ZK_COMMAND_BENCH] = zk_command_bench,
+    [ZK_COMMAND_SELFTEST] = zk_command_selftest, [ZK_COMMAND_DEVICES] = zk_command_devices,
+};
+
+static zk_status work(zk_rig *rig, const zk_settings *settings, zk_error *err)
+{
+    if (settings->verbose) zk_console_be_verbose();
+    zk_stop_install();
+    zk_status status = zk_rig_open(rig, settings, err);
+    return status == ZK_OK ? commands[settings->command](rig, err) : status;
+}
+
+static zk_status obey(zk_rig *rig, const zk_settings *settings, zk_error *err)
+{
+    if (settings->help)
+        zk_help_print(stdout, settings->command);
+    else if (settings->version)
+        puts("zkrig " ZK_VERSION);
+    else if (settings->dry_run)
+        zk_settings_print(stdout, settings);
+    else
+        return work(rig, settings, err);
+    return ZK_OK;
+}
+
+static int conclude(zk_status status, zk_error *err)
+{
+    zk_status written = zk_console_flush(status == ZK_OK ? err : NULL);
+    if (status == ZK_OK && written == ZK_OK) return EXIT_DONE;
+    zk_log(ZK_LOG_ERROR, "%s", err->message);
+    return status == ZK_E_SETTING ? EXIT_WRONG_SETTING : EXIT_WORK_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    zk_console_open();
+    zk_error err = {0};
+    zk_settings settings;
+    zk_rig rig = {0};
+    const char *const *arguments = (const char *const *)argv + (argc > 0);
+    zk_status status = zk_settings_load(&settings, arguments, (const char *const *)environ, &err);
+    if (status == ZK_OK) status = obey(&rig, &settings, &err);
+
+    int code = conclude(status, &err);
+    if (rig.is_busy) _exit(code); /* exit handlers would free what a device's threads still use */
+    zk_rig_close(&rig);
+    zk_settings_free(&settings);
+    return code;
+}

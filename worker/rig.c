@@ -1,0 +1,107 @@
+#include "worker/rig.h"
+
+#include <event2/event.h>
+#include <math.h>
+
+#include "core/sys/clock.h"
+#include "core/sys/log.h"
+#include "worker/status_line.h"
+#include "worker/stop.h"
+
+#define TURN_SECONDS 0.1
+
+zk_status zk_rig_open(zk_rig *rig, const zk_settings *settings, zk_error *err)
+{
+    *rig = (zk_rig){.settings = settings};
+    zk_device_choice choice = zk_settings_device_choice(settings);
+    return zk_devices_open(&rig->devices, &choice, err);
+}
+
+static bool is_practice(const zk_settings *settings)
+{
+    return settings->practice_setup || settings->command == ZK_COMMAND_DEMO;
+}
+
+static zk_status get_setup(void *context, zk_error *err)
+{
+    zk_rig *rig = context;
+    const zk_settings *settings = rig->settings;
+    if (is_practice(settings)) {
+        zk_log(ZK_LOG_INFO,
+               "using a practice setup, not Aleo's: its secret is public, so its shares prove nothing");
+        return zk_aleo_setup_practice(&rig->setup, (uint32_t)settings->degree, rig->devices->host.cpu, err);
+    }
+    zk_aleo_setup_source source = {
+        .folder = settings->srs,
+        .base_url = settings->srs_url,
+        .cancelled = zk_stop_callback,
+    };
+    return zk_aleo_setup_load(&rig->setup, &source, &rig->devices->memory, err);
+}
+
+static void log_for_libevent(int severity, const char *message)
+{
+    zk_log(severity >= EVENT_LOG_WARN ? ZK_LOG_WARNING : ZK_LOG_DEBUG, "libevent: %s", message);
+}
+
+static void log_early_stop(void *context)
+{
+    const zk_settings *settings = ((const zk_rig *)context)->settings;
+    if (settings->command == ZK_COMMAND_POOL)
+        zk_log_pool_status(&(zk_server_totals){0}, 0, is_practice(settings));
+    else
+        zk_log_worker_status(
+            &(zk_progress){.is_practice = is_practice(settings), .idle = "stopped while getting the setup"});
+}
+
+zk_status zk_rig_with_puzzles(zk_rig *rig, zk_work_fn *work, zk_error *err)
+{
+    zk_status status = zk_run_until_stopped(&(zk_task){get_setup, log_early_stop, rig}, err);
+    if (zk_stop_requested()) {
+        log_early_stop(rig);
+        return ZK_OK;
+    }
+    if (status != ZK_OK) return status;
+    event_set_log_callback(log_for_libevent);
+    rig->loop = event_base_new();
+    if (!rig->loop)
+        return zk_fail(err, ZK_E_SYSTEM, "cannot make an event loop: check the limit on open files");
+    return work(rig, err);
+}
+
+zk_server_settings zk_rig_server_settings(const zk_rig *rig)
+{
+    zk_server_settings server = zk_server_defaults();
+    server.setup = rig->setup;
+    server.cpu = rig->devices->host.cpu;
+    server.threads = rig->devices->host.threads;
+    server.degree = (uint32_t)rig->settings->degree;
+    server.fixed_target = rig->settings->target;
+    return server;
+}
+
+void zk_rig_turn(zk_rig *rig, double deadline)
+{
+    double seconds = fmax(0, fmin(deadline - zk_now(), TURN_SECONDS));
+    event_base_loopexit(rig->loop, &(struct timeval){.tv_usec = (suseconds_t)ceil(seconds * 1e6)});
+    event_base_dispatch(rig->loop);
+}
+
+void zk_rig_close(zk_rig *rig)
+{
+    if (rig->is_busy) return;
+    if (rig->loop) event_base_free(rig->loop);
+    zk_aleo_setup_free(rig->setup);
+    zk_devices_close(rig->devices);
+    *rig = (zk_rig){0};
+}
+
+const char *zk_usable_tier(size_t index)
+{
+    static const char *const tiers[] = {"ifma", "adx", "portable"};
+    for (size_t i = 0; i < ZK_COUNT_OF(tiers); i++) {
+        if (zk_device_choice_check(&(zk_device_choice){.cpu_tier = tiers[i]}, NULL) != ZK_OK) continue;
+        if (index-- == 0) return tiers[i];
+    }
+    return NULL;
+}

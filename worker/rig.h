@@ -1,0 +1,35 @@
+/* What a command works with: its settings and devices and, for puzzles, the setup and an event loop. */
+#pragma once
+
+#include "pool/server/server.h"
+#include "worker/settings/settings.h"
+
+typedef struct {
+    const zk_settings *settings;
+    zk_devices *devices;
+    zk_aleo_setup *setup;
+    struct event_base *loop;
+    bool is_busy; /* a device is hung or still at work, so that nothing may be freed */
+} zk_rig;
+
+/* Opens the devices. The rig is to be closed either way. */
+zk_status zk_rig_open(zk_rig *rig, const zk_settings *settings, zk_error *err);
+
+typedef zk_status zk_work_fn(zk_rig *rig, zk_error *err);
+
+/* Loads, downloads or generates the setup, makes the loop, and then calls `work`. If a stop is requested
+ * first, it only logs a last status line. */
+zk_status zk_rig_with_puzzles(zk_rig *rig, zk_work_fn *work, zk_error *err);
+
+/* The server's defaults, with the setup, CPU, degree and target of a rig that has its puzzles. */
+zk_server_settings zk_rig_server_settings(const zk_rig *rig);
+
+/* Runs the loop until zk_now() passes the deadline, but for no more than a tenth of a second: the caller
+ * looks for a stop request and for failed devices between turns. */
+void zk_rig_turn(zk_rig *rig, double deadline);
+
+/* Does nothing to a busy rig. */
+void zk_rig_close(zk_rig *rig);
+
+/* The values of --cpu-tier that this processor can run, fastest first; NULL past the last. */
+const char *zk_usable_tier(size_t index);

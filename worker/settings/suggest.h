@@ -1,0 +1,13 @@
+/* Help with a name that was misspelt or cut short. */
+#pragma once
+
+#include "core/sys/text.h"
+
+/* The candidate that was most likely meant, or NULL. */
+const char *zk_likely_word(const char *word, const char *const *candidates, size_t count);
+
+/* The name at the start of the text, without whatever follows it: that may be a password. */
+zk_short_text zk_leading_name(const char *text);
+
+/* Adds an item to a list that is separated by commas. */
+void zk_list_add(zk_short_text *list, const char *item);

@@ -1,0 +1,188 @@
+#include "worker/settings/table.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "pool/client/client.h"
+#include "worker/settings/values.h"
+
+const zk_command zk_commands[ZK_COMMAND_NONE] = {
+    [ZK_COMMAND_RUN] = {"run", " -o URL -u ADDRESS", "Mine for a pool until stopped"},
+    [ZK_COMMAND_POOL] = {"pool", " --puzzle", "Serve puzzles to workers, and verify their shares"},
+    [ZK_COMMAND_DEMO] = {"demo", "", "Mine for a built-in pool, with no network or files needed"},
+    [ZK_COMMAND_BENCH] = {"bench", " [WORKLOAD]", "Measure each device's rate, with its results checked"},
+    [ZK_COMMAND_SELFTEST] = {"selftest", "", "Check every device and CPU tier against known answers"},
+    [ZK_COMMAND_DEVICES] = {"devices", "", "List what zkrig can compute on"},
+};
+
+enum {
+    RUN = 1 << ZK_COMMAND_RUN,
+    POOL = 1 << ZK_COMMAND_POOL,
+    DEMO = 1 << ZK_COMMAND_DEMO,
+    BENCH = 1 << ZK_COMMAND_BENCH,
+    SELFTEST = 1 << ZK_COMMAND_SELFTEST,
+    DEVICES = 1 << ZK_COMMAND_DEVICES,
+    NO_COMMAND = 1 << ZK_COMMAND_NONE,
+    SCHEDULING = RUN | DEMO | BENCH,
+    CHOOSING_DEVICES = SCHEDULING | SELFTEST | DEVICES,
+    EVERY_COMMAND = CHOOSING_DEVICES | POOL,
+};
+
+#define DAY 86400
+#define VALUE(kind, member) .type = &zk_value_##kind, .offset = offsetof(zk_settings, member)
+
+/* clang-format off */
+const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
+    [ZK_SETTING_URL] = {
+        .name = "url", .letter = 'o', .placeholder = "URL", .commands = RUN, .scope = ZK_SCOPE_POOL,
+        VALUE(pool_url, url),
+        .help = "the pool, as [stratum+tcp://]HOST[:PORT]"},
+    [ZK_SETTING_USER] = {
+        .name = "user", .letter = 'u', .placeholder = "ADDRESS", .commands = RUN, .scope = ZK_SCOPE_POOL,
+        VALUE(address, user),
+        .help = "your Aleo address, with no rig name after it"},
+    [ZK_SETTING_PASS] = {
+        .name = "pass", .letter = 'p', .placeholder = "TEXT", .commands = RUN, .scope = ZK_SCOPE_POOL,
+        VALUE(secret, pass), .most = ZK_MAX_LOGIN_BYTES,
+        .help = "the password, if the pool wants one"},
+
+    [ZK_SETTING_PUZZLE] = {
+        .name = "puzzle", .commands = POOL,
+        VALUE(switch, puzzle),
+        .help = "serve Aleo Testnet3 puzzles"},
+    [ZK_SETTING_LISTEN] = {
+        .name = "listen", .placeholder = "HOST:PORT", .commands = POOL,
+        VALUE(listen, listen), .fallback = "127.0.0.1:3333",
+        .help = "where workers connect; port 0 takes any free one"},
+    [ZK_SETTING_ADDRESS] = {
+        .name = "address", .placeholder = "ADDRESS", .commands = POOL,
+        VALUE(address, address), .fallback = ZK_AUTO,
+        .help = "the Aleo address that shares are made for; auto is one whose key nobody knows"},
+    [ZK_SETTING_TARGET] = {
+        .name = "target", .placeholder = "N", .commands = POOL | DEMO,
+        VALUE(count, target), .least = 1, .most = UINT64_MAX, .fallback = ZK_AUTO,
+        .help = "the attempts that a share takes on average; auto varies it for each worker"},
+    [ZK_SETTING_SHARE_SECONDS] = {
+        .name = "share-seconds", .placeholder = "SECONDS", .commands = POOL,
+        VALUE(seconds, share_seconds), .most = 3600, .fallback = "10",
+        .help = "the time between a worker's shares that a varying target aims at"},
+    [ZK_SETTING_EPOCH_SECONDS] = {
+        .name = "epoch-seconds", .placeholder = "SECONDS", .commands = POOL,
+        VALUE(seconds, epoch_seconds), .most = 365 * DAY, .fallback = "3600",
+        .help = "how long each puzzle lasts"},
+
+    [ZK_SETTING_SECONDS] = {
+        .name = "seconds", .placeholder = "SECONDS", .commands = DEMO | BENCH,
+        VALUE(seconds, seconds), .most = 365 * DAY, .fallback = ZK_AUTO,
+        .help = "how long to work; auto is 15 for demo and 5 for bench"},
+    [ZK_SETTING_LOG_N] = {
+        .name = "log-n", .placeholder = "K", .commands = BENCH,
+        VALUE(count, log_n), .most = ZK_MAX_LOG_DOMAIN, .fallback = ZK_AUTO,
+        .help = "work on 2^K elements; auto is the workload's usual size"},
+    [ZK_SETTING_TABLE] = {
+        .name = "table", .commands = BENCH,
+        VALUE(switch, table),
+        .help = "MSM: keep a table of multiples of the bases"},
+    [ZK_SETTING_NATURAL_ORDER] = {
+        .name = "natural-order", .commands = BENCH,
+        VALUE(switch, natural_order),
+        .help = "NTT: leave the output in natural order, not bit-reversed"},
+    [ZK_SETTING_JSON] = {
+        .name = "json", .commands = BENCH,
+        VALUE(switch, json),
+        .help = "print one JSON object"},
+
+    [ZK_SETTING_DEVICES] = {
+        .name = "devices", .letter = 'd', .placeholder = "LIST", .commands = CHOOSING_DEVICES,
+        VALUE(devices, devices), .fallback = ZK_AUTO,
+        .help = "what to compute on, such as 0,2,cpu; auto is every usable GPU, else the CPU"},
+    [ZK_SETTING_CPU_ONLY] = {
+        .name = "cpu-only", .commands = CHOOSING_DEVICES,
+        VALUE(switch, cpu_only),
+        .help = "use no GPU"},
+    [ZK_SETTING_THREADS] = {
+        .name = "threads", .letter = 't', .placeholder = "N", .commands = EVERY_COMMAND,
+        VALUE(count, threads), .least = 1, .most = ZK_MAX_THREADS, .fallback = ZK_AUTO,
+        .help = "the most threads that compute at once; auto is one for each CPU allowed"},
+    [ZK_SETTING_STREAMS] = {
+        .name = "streams", .placeholder = "N", .commands = SCHEDULING,
+        VALUE(count, streams), .least = 1, .most = ZK_MAX_STREAMS, .fallback = ZK_AUTO,
+        .help = "batches in flight on each device"},
+    [ZK_SETTING_BATCH] = {
+        .name = "batch", .placeholder = "N", .commands = SCHEDULING,
+        VALUE(count, batch), .least = 1, .most = ZK_MAX_BATCH, .fallback = ZK_AUTO,
+        .help = "operations in a batch; auto aims at 100 ms of work"},
+    [ZK_SETTING_WATCHDOG] = {
+        .name = "watchdog", .placeholder = "SECONDS", .commands = SCHEDULING,
+        VALUE(seconds, watchdog), .most = DAY, .fallback = ZK_AUTO,
+        .help = "give up on a device whose batch takes longer; auto sets no limit on the CPU"},
+    [ZK_SETTING_MAX_MEMORY] = {
+        .name = "max-memory", .placeholder = "SIZE", .commands = EVERY_COMMAND,
+        VALUE(bytes, max_memory), .fallback = ZK_AUTO,
+        .help = "the most host memory to use, such as 8G; auto is what is available"},
+    [ZK_SETTING_CPU_TIER] = {
+        .name = "cpu-tier", .placeholder = "TIER", .commands = EVERY_COMMAND,
+        VALUE(cpu_tier, cpu_tier), .fallback = ZK_AUTO,
+        .help = "ifma, adx or portable; auto is the fastest that the CPU can run"},
+
+    [ZK_SETTING_SRS] = {
+        .name = "srs", .placeholder = "DIR", .commands = RUN | POOL,
+        VALUE(folder, srs), .fallback = ZK_AUTO,
+        .help = "the folder that holds Aleo's setup; auto downloads it once, into the user's cache"},
+    [ZK_SETTING_SRS_URL] = {
+        .name = "srs-url", .placeholder = "URL", .commands = RUN | POOL,
+        VALUE(mirror_url, srs_url), .fallback = ZK_AUTO,
+        .help = "a mirror to download the setup from; auto is snarkVM's repository"},
+    [ZK_SETTING_PRACTICE_SETUP] = {
+        .name = "practice-setup", .commands = RUN | POOL,
+        VALUE(switch, practice_setup),
+        .help = "use a generated setup, with which shares can be forged; both ends must use it"},
+    [ZK_SETTING_DEGREE] = {
+        .name = "degree", .placeholder = "D", .commands = RUN | POOL | DEMO,
+        VALUE(degree, degree), .fallback = "8191",
+        .help = "the puzzle's degree, 2^k-1; for run, the highest that the practice setup is made for"},
+
+    [ZK_SETTING_PRINT_TIME] = {
+        .name = "print-time", .placeholder = "SECONDS", .commands = RUN | POOL | DEMO,
+        VALUE(seconds, print_time), .most = DAY, .fallback = "10",
+        .help = "the time between status lines"},
+    [ZK_SETTING_VERBOSE] = {
+        .name = "verbose", .commands = EVERY_COMMAND,
+        VALUE(switch, verbose),
+        .help = "log more detail"},
+    [ZK_SETTING_CONFIG] = {
+        .name = "config", .letter = 'c', .placeholder = "FILE", .commands = EVERY_COMMAND,
+        .scope = ZK_SCOPE_ENVIRONMENT,
+        VALUE(path, config),
+        .help = "read settings from a YAML file"},
+    [ZK_SETTING_DRY_RUN] = {
+        .name = "dry-run", .commands = EVERY_COMMAND, .scope = ZK_SCOPE_ENVIRONMENT,
+        VALUE(switch, dry_run),
+        .help = "check the settings, print those in force and exit"},
+    [ZK_SETTING_VERSION] = {
+        .name = "version", .letter = 'V', .commands = EVERY_COMMAND | NO_COMMAND, .scope = ZK_SCOPE_FLAG,
+        VALUE(switch, version),
+        .help = "print the version and exit"},
+    [ZK_SETTING_HELP] = {
+        .name = "help", .letter = 'h', .commands = EVERY_COMMAND | NO_COMMAND, .scope = ZK_SCOPE_FLAG,
+        VALUE(switch, help),
+        .help = "print this help and exit"},
+};
+/* clang-format on */
+
+const zk_setting *zk_setting_named(const char *name, size_t length)
+{
+    for (size_t id = 0; id < ZK_SETTING_COUNT; id++) {
+        const zk_setting *setting = &zk_setting_table[id];
+        if (strlen(setting->name) == length && memcmp(setting->name, name, length) == 0) return setting;
+    }
+    return NULL;
+}
+
+zk_short_text zk_setting_variable(const zk_setting *setting)
+{
+    zk_short_text variable;
+    snprintf(variable.text, sizeof variable.text, ZK_VARIABLE_PREFIX "%s", setting->name);
+    for (char *at = variable.text; *at; at++) *at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
+    return variable;
+}

@@ -1,0 +1,98 @@
+/* The one list of commands and settings. A setting named max-memory is the flag --max-memory, the variable
+ * ZKRIG_MAX_MEMORY and the YAML key max-memory. */
+#pragma once
+
+#include "core/sys/text.h"
+#include "worker/settings/settings.h"
+
+#define ZK_AUTO "auto"
+#define ZK_VARIABLE_PREFIX "ZKRIG_"
+#define ZK_CONFIG_VERSION "1"
+
+typedef struct {
+    const char *name;
+    const char *usage; /* what follows the name, apart from optional flags */
+    const char *summary;
+} zk_command;
+
+extern const zk_command zk_commands[ZK_COMMAND_NONE];
+
+/* In the order of --help and --dry-run. */
+typedef enum {
+    ZK_SETTING_URL,
+    ZK_SETTING_USER,
+    ZK_SETTING_PASS,
+    ZK_SETTING_PUZZLE,
+    ZK_SETTING_LISTEN,
+    ZK_SETTING_ADDRESS,
+    ZK_SETTING_TARGET,
+    ZK_SETTING_SHARE_SECONDS,
+    ZK_SETTING_EPOCH_SECONDS,
+    ZK_SETTING_SECONDS,
+    ZK_SETTING_LOG_N,
+    ZK_SETTING_TABLE,
+    ZK_SETTING_NATURAL_ORDER,
+    ZK_SETTING_JSON,
+    ZK_SETTING_DEVICES,
+    ZK_SETTING_CPU_ONLY,
+    ZK_SETTING_THREADS,
+    ZK_SETTING_STREAMS,
+    ZK_SETTING_BATCH,
+    ZK_SETTING_WATCHDOG,
+    ZK_SETTING_MAX_MEMORY,
+    ZK_SETTING_CPU_TIER,
+    ZK_SETTING_SRS,
+    ZK_SETTING_SRS_URL,
+    ZK_SETTING_PRACTICE_SETUP,
+    ZK_SETTING_DEGREE,
+    ZK_SETTING_PRINT_TIME,
+    ZK_SETTING_VERBOSE,
+    ZK_SETTING_CONFIG,
+    ZK_SETTING_DRY_RUN,
+    ZK_SETTING_VERSION,
+    ZK_SETTING_HELP,
+    ZK_SETTING_COUNT,
+} zk_setting_id;
+
+/* Where a setting may be given. */
+typedef enum {
+    ZK_SCOPE_FILE,        /* anywhere; in the file, at the top level */
+    ZK_SCOPE_POOL,        /* anywhere; in the file, in an entry of `pools` */
+    ZK_SCOPE_ENVIRONMENT, /* as a flag or a variable */
+    ZK_SCOPE_FLAG,
+} zk_scope;
+
+typedef struct zk_setting zk_setting;
+
+/* How a value is read and shown (worker/settings/values.h). `field` is the member of zk_settings. */
+typedef struct {
+    /* May keep a pointer to the text. */
+    zk_status (*parse)(void *field, const char *text, const zk_setting *setting, zk_error *err);
+    /* Writes a YAML scalar that reads back the same. NULL for a secret. */
+    void (*print)(FILE *out, const void *field);
+} zk_value_type;
+
+struct zk_setting {
+    const char *name;
+    char letter;             /* of the short flag, if any */
+    const char *placeholder; /* for the value, in --help; NULL for a switch */
+    unsigned commands;       /* bit i is set if command i takes it */
+    zk_scope scope;
+    const zk_value_type *type;
+    size_t offset;        /* in zk_settings */
+    uint64_t least, most; /* for numbers */
+    const char *fallback; /* the default, if any. ZK_AUTO leaves the field zero, and may then also be given */
+    const char *help;
+};
+
+extern const zk_setting zk_setting_table[ZK_SETTING_COUNT];
+
+static inline bool zk_setting_applies(const zk_setting *setting, zk_command_id command)
+{
+    return setting->commands >> command & 1;
+}
+
+/* Looks up the first `length` characters of a name, exactly. NULL if there is no such setting. */
+const zk_setting *zk_setting_named(const char *name, size_t length);
+
+zk_short_text zk_setting_variable(const zk_setting *setting);

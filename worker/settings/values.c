@@ -1,0 +1,229 @@
+#include "worker/settings/values.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "proofs/aleo/setup.h"
+
+#define LEAST_SECONDS 0.001
+
+static zk_status refuse(const char *text, const char *expected, zk_error *err)
+{
+    return zk_fail(err, ZK_E_SETTING, "found \"%s\"; expected %s", zk_excerpt(text, strlen(text)).text,
+                   expected);
+}
+
+/* Switches and numbers */
+
+static zk_status parse_switch(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    (void)setting;
+    for (size_t i = 0; i < ZK_COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) != 0) continue;
+        *(bool *)field = i % 2;
+        return ZK_OK;
+    }
+    return refuse(text, "true or false", err);
+}
+
+static void print_switch(FILE *out, const void *field)
+{
+    fputs(*(const bool *)field ? "true" : "false", out);
+}
+
+static zk_status parse_count(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    return zk_parse_unsigned(field, text, setting->least, setting->most, err);
+}
+
+static zk_status parse_degree(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    zk_status status = zk_parse_unsigned(field, text, 1, ZK_ALEO_MAX_DEGREE, err);
+    return status == ZK_OK ? zk_aleo_degree_check(*(uint64_t *)field, err) : status;
+}
+
+static void print_count(FILE *out, const void *field)
+{
+    fprintf(out, "%" PRIu64, *(const uint64_t *)field);
+}
+
+static zk_status parse_bytes(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    zk_status status = zk_parse_bytes(field, text, err);
+    if (status == ZK_OK && *(uint64_t *)field < 1 << 20)
+        return refuse(text, "a size of 1M or more, with its unit, such as 512M or 8G", err);
+    return status;
+}
+
+static void print_bytes(FILE *out, const void *field)
+{
+    uint64_t bytes = *(const uint64_t *)field, rounded = 0;
+    zk_short_text brief = zk_bytes_text(bytes);
+    if (zk_parse_bytes(&rounded, brief.text, NULL) == ZK_OK && rounded == bytes)
+        fputs(brief.text, out);
+    else
+        print_count(out, field);
+}
+
+/* The program stays in the C locale, so strtod's point is a full stop. */
+static zk_status parse_seconds(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    char *end = NULL;
+    double seconds = strtod(text, &end);
+    bool is_decimal = end == text + strspn(text, "0123456789.");
+    const char *unit = end + strspn(end, " ");
+    if (!is_decimal || (*unit && strcmp(unit, "s") != 0) || seconds < LEAST_SECONDS ||
+        seconds > (double)setting->most) {
+        zk_short_text expected;
+        snprintf(expected.text, sizeof expected.text, "a number of seconds from %g to %" PRIu64,
+                 LEAST_SECONDS, setting->most);
+        return refuse(text, expected.text, err);
+    }
+    *(double *)field = seconds;
+    return ZK_OK;
+}
+
+static void print_seconds(FILE *out, const void *field)
+{
+    fprintf(out, "%.15g", *(const double *)field);
+}
+
+/* Endpoints */
+
+static zk_status parse_pool_url(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    return zk_url_parse(field, text, err);
+}
+
+static void print_pool_url(FILE *out, const void *field)
+{
+    fprintf(out, "'stratum+tcp://%s'", zk_endpoint_format(field).text);
+}
+
+static zk_status parse_listen(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    return zk_listen_parse(field, text, err);
+}
+
+static void print_listen(FILE *out, const void *field)
+{
+    fprintf(out, "'%s'", zk_endpoint_format(field).text);
+}
+
+/* Text */
+
+static zk_status keep_if(zk_status status, void *field, const char *text)
+{
+    if (status == ZK_OK) *(const char **)field = text;
+    return status;
+}
+
+static void print_text(FILE *out, const void *field)
+{
+    fputc('\'', out);
+    for (const char *at = *(const char *const *)field; *at; at++) {
+        if (*at == '\'') fputc('\'', out);
+        fputc(*at, out);
+    }
+    fputc('\'', out);
+}
+
+static zk_status parse_address(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    zk_aleo_address address;
+    if (strncasecmp(text, "aleo1", strlen("aleo1")) == 0 && strchr(text, '.'))
+        return zk_fail(err, ZK_E_SETTING,
+                       "found ADDRESS.NAME, but Aleo pools take a bare address and hang up on a rig name: "
+                       "remove the dot and what follows it");
+    return keep_if(zk_aleo_address_parse(&address, text, err), field, text);
+}
+
+static zk_status parse_secret(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    if (strlen(text) > setting->most)
+        return zk_fail(err, ZK_E_SETTING, "found %zu bytes; expected at most %" PRIu64, strlen(text),
+                       setting->most);
+    return keep_if(ZK_OK, field, text);
+}
+
+static zk_status parse_devices(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    return keep_if(zk_device_choice_check(&(zk_device_choice){.list = text}, err), field, text);
+}
+
+static zk_status parse_cpu_tier(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    return keep_if(zk_device_choice_check(&(zk_device_choice){.cpu_tier = text}, err), field, text);
+}
+
+static zk_status parse_path(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    (void)err;
+    return keep_if(ZK_OK, field, text);
+}
+
+static zk_status parse_folder(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    struct stat about;
+    bool exists = stat(text, &about) == 0;
+    if (exists && S_ISDIR(about.st_mode)) return keep_if(ZK_OK, field, text);
+    return zk_fail(err, ZK_E_SETTING,
+                   "%s: %s; expected the folder that holds " ZK_ALEO_POWERS_FILE " and " ZK_ALEO_BETA_H_FILE,
+                   text, strerror(exists ? ENOTDIR : errno));
+}
+
+static bool url_has(CURLU *url, CURLUPart part)
+{
+    char *text = NULL;
+    bool has = curl_url_get(url, part, &text, 0) == CURLUE_OK;
+    curl_free(text);
+    return has;
+}
+
+static zk_status parse_mirror_url(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    if (strchr(text, '@')) /* not repeated, since it may hold a password */
+        return zk_fail(
+            err, ZK_E_SETTING,
+            "the URL holds a login before \"@\": expected a mirror that needs none (write %%40 for "
+            "an \"@\" in its path)");
+    CURLU *url = curl_url();
+    bool is_http = strncasecmp(text, "http://", strlen("http://")) == 0 ||
+                   strncasecmp(text, "https://", strlen("https://")) == 0;
+    bool is_folder = url && is_http && curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK &&
+                     !url_has(url, CURLUPART_QUERY) && !url_has(url, CURLUPART_FRAGMENT);
+    curl_url_cleanup(url);
+    if (!is_folder) return refuse(text, "the http:// or https:// URL of a folder", err);
+    return keep_if(ZK_OK, field, text);
+}
+
+const zk_value_type zk_value_switch = {parse_switch, print_switch};
+const zk_value_type zk_value_count = {parse_count, print_count};
+const zk_value_type zk_value_degree = {parse_degree, print_count};
+const zk_value_type zk_value_bytes = {parse_bytes, print_bytes};
+const zk_value_type zk_value_seconds = {parse_seconds, print_seconds};
+const zk_value_type zk_value_pool_url = {parse_pool_url, print_pool_url};
+const zk_value_type zk_value_listen = {parse_listen, print_listen};
+const zk_value_type zk_value_address = {parse_address, print_text};
+const zk_value_type zk_value_secret = {parse_secret, NULL};
+const zk_value_type zk_value_devices = {parse_devices, print_text};
+const zk_value_type zk_value_cpu_tier = {parse_cpu_tier, print_text};
+const zk_value_type zk_value_path = {parse_path, print_text};
+const zk_value_type zk_value_folder = {parse_folder, print_text};
+const zk_value_type zk_value_mirror_url = {parse_mirror_url, print_text};

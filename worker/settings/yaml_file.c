@@ -1,0 +1,140 @@
+#include "worker/settings/yaml_file.h"
+
+#include <stdarg.h>
+
+#include "core/sys/file.h"
+
+typedef struct {
+    const char *path;
+    uint8_t *text;
+    size_t size;
+} source;
+
+zk_status zk_yaml_fail(zk_error *err, const char *path, size_t line, const char *format, ...)
+{
+    zk_error fault;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fault.message, sizeof fault.message, format, arguments);
+    va_end(arguments);
+    return zk_fail(err, ZK_E_SETTING, "%s:%zu: %s", path, line, fault.message);
+}
+
+static size_t line_at(const source *file, size_t offset)
+{
+    size_t line = 1;
+    for (size_t at = 0; at < zk_min(offset, file->size); at++) line += file->text[at] == '\n';
+    return line;
+}
+
+/* libyaml takes some indenting tabs, and refuses others without saying why. Those before a comment or on an
+ * empty line mean nothing, and become spaces. */
+static zk_status check_tabs(source *file, zk_error *err)
+{
+    for (size_t start = 0; start < file->size;) {
+        char *line = (char *)file->text + start;
+        size_t indent = strspn(line, " \t");
+        if (memchr(line, '\t', indent) && !strchr("#\r\n", line[indent]))
+            return zk_yaml_fail(err, file->path, line_at(file, start),
+                                "the line is indented with a tab: YAML needs spaces");
+        memset(line, ' ', indent);
+        start += strcspn(line, "\n") + 1;
+    }
+    return ZK_OK;
+}
+
+static zk_status refuse_syntax(const source *file, const yaml_parser_t *parser, zk_error *err)
+{
+    if (!parser->problem) return zk_fail(err, ZK_E_NOMEM, "%s: out of memory", file->path);
+    if (parser->error == YAML_READER_ERROR)
+        return zk_yaml_fail(err, file->path, line_at(file, parser->problem_offset),
+                            "%s: save the file as UTF-8 text", parser->problem);
+    size_t line = parser->problem_mark.line + 1;
+    if (parser->context)
+        return zk_yaml_fail(err, file->path, line, "not valid YAML: %s, %s that starts on line %zu",
+                            parser->problem, parser->context, parser->context_mark.line + 1);
+    return zk_yaml_fail(err, file->path, line, "not valid YAML: %s", parser->problem);
+}
+
+static bool has_anchor_or_tag(const yaml_event_t *event)
+{
+    switch (event->type) {
+    case YAML_ALIAS_EVENT:
+        return true;
+    case YAML_SCALAR_EVENT:
+        return event->data.scalar.anchor || event->data.scalar.tag;
+    case YAML_SEQUENCE_START_EVENT:
+        return event->data.sequence_start.anchor || event->data.sequence_start.tag;
+    case YAML_MAPPING_START_EVENT:
+        return event->data.mapping_start.anchor || event->data.mapping_start.tag;
+    default:
+        return false;
+    }
+}
+
+typedef struct {
+    unsigned depth, documents;
+} position;
+
+static zk_status check_event(position *at, const source *file, const yaml_event_t *event, zk_error *err)
+{
+    size_t line = event->start_mark.line + 1;
+    at->documents += event->type == YAML_DOCUMENT_START_EVENT;
+    at->depth += event->type == YAML_SEQUENCE_START_EVENT || event->type == YAML_MAPPING_START_EVENT;
+    at->depth -= event->type == YAML_SEQUENCE_END_EVENT || event->type == YAML_MAPPING_END_EVENT;
+    if (at->depth > ZK_YAML_MAX_DEPTH)
+        return zk_yaml_fail(err, file->path, line, "nested more than %d levels deep", ZK_YAML_MAX_DEPTH);
+    if (at->documents > 1)
+        return zk_yaml_fail(err, file->path, line, "a second document starts here: remove the \"---\"");
+    if (has_anchor_or_tag(event))
+        return zk_yaml_fail(err, file->path, line,
+                            "anchors, aliases and tags are not supported: write the value out, in quotes if "
+                            "it starts with &, * or !");
+    if (event->type == YAML_SCALAR_EVENT && memchr(event->data.scalar.value, 0, event->data.scalar.length))
+        return zk_yaml_fail(err, file->path, line, "the text holds a zero byte");
+    return ZK_OK;
+}
+
+static zk_status start_parser(yaml_parser_t *parser, const source *file, zk_error *err)
+{
+    if (!yaml_parser_initialize(parser)) return zk_fail(err, ZK_E_NOMEM, "%s: out of memory", file->path);
+    yaml_parser_set_input_string(parser, file->text, file->size);
+    return ZK_OK;
+}
+
+/* A pass of its own, since libyaml's loader has no limits and resolves aliases without a trace. */
+static zk_status check_events(const source *file, zk_error *err)
+{
+    yaml_parser_t parser;
+    position at = {0};
+    zk_status status = start_parser(&parser, file, err);
+    for (bool ended = false; status == ZK_OK && !ended;) {
+        yaml_event_t event;
+        status = yaml_parser_parse(&parser, &event) ? check_event(&at, file, &event, err)
+                                                    : refuse_syntax(file, &parser, err);
+        ended = event.type == YAML_STREAM_END_EVENT;
+        yaml_event_delete(&event);
+    }
+    yaml_parser_delete(&parser);
+    return status;
+}
+
+static zk_status build_document(yaml_document_t *document, const source *file, zk_error *err)
+{
+    yaml_parser_t parser;
+    zk_status status = start_parser(&parser, file, err);
+    if (status == ZK_OK && !yaml_parser_load(&parser, document)) status = refuse_syntax(file, &parser, err);
+    yaml_parser_delete(&parser);
+    return status;
+}
+
+zk_status zk_yaml_load(yaml_document_t *document, const char *path, zk_error *err)
+{
+    source file = {.path = path};
+    zk_status status = zk_file_read(&file.text, &file.size, path, ZK_YAML_MAX_BYTES, err);
+    if (status == ZK_OK) status = check_tabs(&file, err);
+    if (status == ZK_OK) status = check_events(&file, err);
+    if (status == ZK_OK) status = build_document(document, &file, err);
+    free(file.text);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* SIGINT and SIGTERM: the first asks the program to stop, and a second ends it at once. */
+#pragma once
+
+#include "core/sys/error.h"
+
+/* Installs the handlers. Until then, either signal ends the program. */
+void zk_stop_install(void);
+
+/* Safe from any thread. */
+bool zk_stop_requested(void);
+
+/* The same, as the callback that long calls take. */
+bool zk_stop_callback(void *unused);
+
+/* Work that may be slow to notice a stop, or never look for one, and that can be dropped at any point. */
+typedef struct {
+    zk_status (*run)(void *context, zk_error *err);
+    void (*last_words)(void *context); /* may be called while `run` is still at work */
+    void *context;
+} zk_task;
+
+/* Runs the task on a thread and gives its status. If it outlasts a stop request by half a second, this calls
+ * last_words and ends the process, with status 0. */
+zk_status zk_run_until_stopped(const zk_task *task, zk_error *err);
