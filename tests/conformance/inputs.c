@@ -7,8 +7,8 @@
 const char *zk_scalar_pattern_name(zk_scalar_pattern pattern)
 {
     static const char *const names[ZK_SCALAR_PATTERNS] = {
-        "uniform",       "zero",         "one",        "minus one",   "halves", "bits", "small",
-        "powers of two", "runs of ones", "cube roots", "stored high", "mixed",  "equal"};
+        "uniform",       "zero",         "one",        "minus one",   "halves", "bits",  "small",
+        "powers of two", "runs of ones", "cube roots", "stored high", "mixed",  "equal", "sparse"};
     return names[pattern];
 }
 
@@ -81,6 +81,8 @@ static zk_scalar draw_scalar(zk_scalar_pattern pattern)
         return zk_ref_negate((zk_scalar){{1 + zk_test_random_below(2)}});
     case ZK_SCALARS_MIXED:
         return draw_scalar(zk_test_random_below(ZK_SCALARS_MIXED));
+    case ZK_SCALARS_SPARSE:
+        return zk_test_random_below(64) ? (zk_scalar){{0}} : zk_ref_random();
     default:
         return zk_ref_random();
     }

@@ -17,6 +17,7 @@ typedef enum {
     ZK_SCALARS_STORED_HIGH,   /* Montgomery forms just below r, which leave lazy sums the least room */
     ZK_SCALARS_MIXED,         /* all of the above */
     ZK_SCALARS_EQUAL,
+    ZK_SCALARS_SPARSE, /* nearly all zero */
     ZK_SCALAR_PATTERNS
 } zk_scalar_pattern;
 

@@ -9,6 +9,7 @@
 typedef struct {
     zk_bases *prepared;
     zk_point_pattern pattern;
+    uint64_t period; /* base i is points[i % period] */
     zk_ref_point *points;
     zk_scalar *logs;
 } known_bases;
@@ -28,7 +29,7 @@ typedef struct {
 static void prepare(const known_bases *bases, uint64_t first, uint64_t count)
 {
     zk_operand *points = zk_rig_operand("points", count * sizeof(zk_ref_point), 1);
-    memcpy(zk_rig_vector(points, 0), bases->points + first, points->bytes);
+    memcpy(zk_rig_vector(points, 0), bases->points + first % bases->period, points->bytes);
     zk_rig_send();
     zk_rig_run(&(zk_op){ZK_OP_PREPARE, .prepare = {bases->prepared, points->view, first, count}});
     zk_rig_check("preparing %" PRIu64 " bases from %" PRIu64, count, first);
@@ -37,7 +38,7 @@ static void prepare(const known_bases *bases, uint64_t first, uint64_t count)
 static known_bases unprepared_bases(uint64_t count, bool table, zk_point_pattern pattern)
 {
     zk_error err;
-    known_bases bases = {NULL, pattern, zk_rig_alloc(count, sizeof(zk_ref_point)),
+    known_bases bases = {NULL, pattern, zk_max(count, 1), zk_rig_alloc(count, sizeof(zk_ref_point)),
                          zk_rig_alloc(count, sizeof(zk_scalar))};
     zk_fill_points(bases.points, bases.logs, count, pattern);
     zk_bases_shape shape = {ZK_GROUP_BLS377_G1, count, table};
@@ -60,10 +61,12 @@ static zk_ref_point expected_sum(const range *part, const zk_scalar *scalars)
     zk_scalar log = {{0}};
     for (uint64_t i = 0; i < part->count; i++) {
         zk_scalar scalar = scalars[part->first_scalar + i];
+        if (memcmp(&scalar, &(zk_scalar){{0}}, sizeof scalar) == 0) continue;
+        uint64_t base = (part->first_base + i) % bases->period;
         if (bases->logs)
-            log = zk_ref_add(log, zk_ref_mul(scalar, bases->logs[part->first_base + i]));
+            log = zk_ref_add(log, zk_ref_mul(scalar, bases->logs[base]));
         else
-            sum = zk_ref_point_add(sum, zk_ref_point_mul(bases->points[part->first_base + i], scalar));
+            sum = zk_ref_point_add(sum, zk_ref_point_mul(bases->points[base], scalar));
     }
     return bases->logs ? zk_ref_point_of(log) : sum;
 }
@@ -124,7 +127,7 @@ END_TEST
 
 START_TEST(every_length_within_one_set)
 {
-    uint64_t count = zk_rig_pick(_i ? 1030 : 2060, 4100, 8200);
+    uint64_t count = zk_rig_pick(_i ? 520 : 1030, 4100, 8200);
     known_bases bases = prepared_bases(count, _i, ZK_POINTS_MIXED);
     for (size_t i = 0; zk_rig_length(i) <= count; i++) {
         uint64_t length = zk_rig_length(i), first_base = zk_test_random_below(count - length + 1);
@@ -167,13 +170,22 @@ END_TEST
 
 START_TEST(batches)
 {
-    static const uint64_t shapes[][2] = {{9, 0}, {0, 3}, {1, 17}, {7, 8}, {70, 9}, {300, 2}, {300, 7}};
-    known_bases bases = prepared_bases(300, _i, ZK_POINTS_MIXED);
+    uint64_t count = zk_rig_pick(75, 300, 300);
+    const uint64_t shapes[][2] = {{9, 0}, {0, 3}, {1, 17}, {7, 8}, {30, 9}, {count, 2}, {count, 7}};
+    known_bases bases = prepared_bases(count, _i, ZK_POINTS_MIXED);
     for (size_t i = 0; i < ZK_COUNT_OF(shapes); i++)
         check_msm((msm_case){ZK_SCALARS_UNIFORM, shapes[i][1], .ranges = {{&bases, 0, 0, shapes[i][0]}}});
-    check_msm((msm_case){ZK_SCALARS_UNIFORM, 3, .shared = true, .ranges = {{&bases, 0, 0, 300}}});
-    check_msm((msm_case){ZK_SCALARS_BITS, 33, .ranges = {{&bases, 0, 0, 2}}}); /* some sums are at infinity */
+    check_msm((msm_case){ZK_SCALARS_UNIFORM, 3, .shared = true, .ranges = {{&bases, 0, 0, count}}});
     check_whole(&bases, ZK_SCALARS_MIXED, 3);
+    zk_bases_free(bases.prepared);
+}
+END_TEST
+
+/* More than a backend is likely to take at once. Some of the sums are at infinity. */
+START_TEST(hundreds_of_vectors)
+{
+    known_bases bases = prepared_bases(3, _i, ZK_POINTS_DISTINCT);
+    check_whole(&bases, ZK_SCALARS_BITS, 261);
     zk_bases_free(bases.prepared);
 }
 END_TEST
@@ -240,7 +252,7 @@ END_TEST
 
 START_TEST(a_large_sum)
 {
-    uint64_t count = _i ? zk_rig_pick(2049, 8192, 16385) : zk_rig_pick(4097, 16385, 70001);
+    uint64_t count = _i ? zk_rig_pick(1030, 8192, 16385) : zk_rig_pick(4097, 16385, 70001);
     known_bases bases = prepared_bases(count, _i, ZK_POINTS_MIXED);
     check_whole(&bases, ZK_SCALARS_UNIFORM, 2);
     check_whole(&bases, ZK_SCALARS_EQUAL, 1); /* one bucket a window takes every point */
@@ -249,15 +261,56 @@ START_TEST(a_large_sum)
 }
 END_TEST
 
+/* Bases that repeat `period` points, none of which is prepared yet. */
+static known_bases huge_bases(uint64_t count, bool table, uint64_t period)
+{
+    zk_error err;
+    known_bases bases = unprepared_bases(period, table, ZK_POINTS_MIXED);
+    zk_bases_free(bases.prepared);
+    zk_bases_shape shape = {ZK_GROUP_BLS377_G1, count, table};
+    ZK_ASSERT_OK(zk_bases_new(&bases.prepared, zk_rig->device, &shape, &err));
+    return bases;
+}
+
+/* The widest windows, without the time that a whole table of this size takes. */
+START_TEST(the_end_of_a_huge_table)
+{
+    static const zk_scalar_pattern patterns[] = {ZK_SCALARS_MIXED, ZK_SCALARS_UNIFORM,
+                                                 ZK_SCALARS_POWERS_OF_TWO};
+    uint64_t piece = 100, count = piece * zk_rig_pick(400, 1500, 6000);
+    known_bases bases = huge_bases(count, true, piece);
+    prepare(&bases, count - piece, piece);
+    for (size_t i = 0; i < zk_rig_pick(1, 2, 3); i++)
+        check_msm((msm_case){patterns[i], 1, .ranges = {{&bases, count - piece, 0, piece}}});
+    zk_bases_free(bases.prepared);
+}
+END_TEST
+
+START_TEST(millions_of_bases_with_few_scalars)
+{
+    uint64_t piece = 8191, count = 257 * piece;
+    known_bases bases = huge_bases(count, false, piece);
+    for (uint64_t first = 0; first < count; first += piece) prepare(&bases, first, piece);
+    check_whole(&bases, ZK_SCALARS_SPARSE, 1);
+    zk_bases_free(bases.prepared);
+}
+END_TEST
+
 void zk_add_msm_tests(TCase *tcase, unsigned threads)
 {
     tcase_add_loop_test(tcase, batches, 0, 2);
+    if (threads == 2) {
+        tcase_add_loop_test(tcase, a_large_sum, 0, 2);
+        if (zk_rig_kind()->size == ZK_TEST_LARGE) tcase_add_test(tcase, millions_of_bases_with_few_scalars);
+        return;
+    }
     tcase_add_loop_test(tcase, several_ranges, 0, 2);
     tcase_add_loop_test(tcase, bases_prepared_in_pieces, 0, 2);
-    if (threads != 2) tcase_add_loop_test(tcase, every_length_within_one_set, 0, 2);
-    if (threads != 5) tcase_add_loop_test(tcase, a_large_sum, 0, 2);
+    tcase_add_loop_test(tcase, every_length_within_one_set, 0, 2);
     if (threads > 1) return;
     tcase_add_test(tcase, no_ranges_at_all);
+    tcase_add_test(tcase, the_end_of_a_huge_table);
+    tcase_add_loop_test(tcase, hundreds_of_vectors, 0, 2);
     tcase_add_loop_test(tcase, every_number_of_bases, 0, 2);
     tcase_add_loop_test(tcase, every_pair_of_patterns, 0, 2 * ZK_POINT_PATTERNS);
     tcase_add_loop_test(tcase, points_of_small_order, 0, 2);

@@ -161,7 +161,7 @@ static zk_scalar periodic_output(const zk_ntt_op *op, const zk_scalar cycle[PERI
 static void place_periodic(zk_operand *data, const zk_ntt_op *op, const zk_scalar cycle[PERIOD])
 {
     zk_scalar *stored = zk_rig_vector(data, 0);
-    for (uint64_t i = 0; i >> op->log_n == 0; i++)
+    for (uint64_t i = 0; i < UINT64_C(1) << op->log_n; i++)
         stored[i] = cycle[zk_position_of(i, op->log_n, op->input_order) % PERIOD];
 }
 

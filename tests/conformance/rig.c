@@ -108,6 +108,14 @@ static void give_buffer(zk_operand *operand, uint64_t bytes)
     }
 }
 
+/* Large images repeat their start, as the generator would take longer than the operation. */
+static void fill_with_junk(uint8_t *image, uint64_t size)
+{
+    uint64_t filled = zk_min(size, 65537);
+    zk_test_random_bytes(image, filled);
+    for (; filled < size; filled *= 2) memcpy(image + filled, image, zk_min(filled, size - filled));
+}
+
 zk_operand *zk_rig_operand(const char *name, uint64_t bytes, uint64_t batch)
 {
     zk_operand *operand = allocate(sizeof *operand);
@@ -121,7 +129,7 @@ zk_operand *zk_rig_operand(const char *name, uint64_t bytes, uint64_t batch)
     if (!zk_test_small() || zk_test_random_below(2)) size += GUARD_BYTES;
     give_buffer(operand, size);
     operand->image = allocate(size + 1);
-    zk_test_random_bytes(operand->image, size);
+    fill_with_junk(operand->image, size);
     return operand;
 }
 

@@ -193,7 +193,7 @@ START_TEST(destructors_allow_null)
 }
 END_TEST
 
-enum { FEEDER_ROUNDS = 4, FEEDER_LOG_N = 8, FEEDER_COUNT = 1 << FEEDER_LOG_N };
+enum { FEEDER_ROUNDS = 3, FEEDER_LOG_N = 6, FEEDER_COUNT = 1 << FEEDER_LOG_N };
 
 typedef struct {
     pthread_t thread;

@@ -55,7 +55,7 @@ END_TEST
 
 START_TEST(every_layout)
 {
-    static const uint64_t shapes[][2] = {{5, 0}, {0, 2}, {1, 33}, {13, 3}, {2049, 3}};
+    static const uint64_t shapes[][2] = {{5, 0}, {0, 2}, {1, 33}, {13, 3}, {2049, 3}, {8193, 2}};
     for (layout each = 0; each < LAYOUTS; each++)
         for (size_t i = 0; i < ZK_COUNT_OF(shapes); i++)
             check_vector(
