@@ -1,6 +1,7 @@
 /* Fq2 = Fq[u] / (u^2 + n), for a small n. Define ZK_C as the curve's prefix, with its field <ZK_C>_fq, the
  * struct <ZK_C>_fq2 of c0 + c1 * u, and its tower constants. No include guard, on purpose. */
 #include "core/algebra/names.tmpl.h"
+#include "core/algebra/words.h"
 
 /* Multiplies by a small constant, which the compiler turns into a chain of additions. */
 ZK_INLINE FQ_T FQ(_times)(FQ_T a, unsigned factor)
@@ -66,22 +67,37 @@ static inline FQ2_T FQ2(_scale)(FQ2_T a, FQ_T factor)
     return (FQ2_T){FQ(_mul)(a.c0, factor), FQ(_mul)(a.c1, factor)};
 }
 
-/* 3 multiplies in Fq. */
-static inline FQ2_T FQ2(_mul)(FQ2_T a, FQ2_T b)
+/* a * b + c * d. a and c may be unreduced, up to (n + 1) q between them. */
+static inline FQ_T FQ(_mul_sum)(const FQ_T *a, const FQ_T *b, const FQ_T *c, const FQ_T *d)
 {
-    FQ_T low = FQ(_mul)(a.c0, b.c0), high = FQ(_mul)(a.c1, b.c1);
-    FQ_T whole = FQ(_mul)(FQ(_add)(a.c0, a.c1), FQ(_add)(b.c0, b.c1));
-    return (FQ2_T){FQ(_sub)(low, FQ(_times)(high, CURVE(_minus_u_squared))),
-                   FQ(_sub)(FQ(_sub)(whole, low), high)};
+    FQ_T sum;
+    zk_mod_mul_sum(sum.word, a->word, b->word, c->word, d->word, &FQ(_modulus));
+    return sum;
 }
 
-/* 2 multiplies in Fq, as c0^2 - n c1^2 = (c0 + c1) (c0 - n c1) + (n - 1) c0 c1. */
+/* a * u^2 as the integer n (q - a), for mul_sum alone. */
+static inline FQ_T FQ(_unreduced_times_u_squared)(FQ_T a)
+{
+    zk_words_sub(a.word, FQ(_modulus).p, a.word, ZK_COUNT_OF(a.word));
+    uint64_t carry = 0;
+    ZK_UNROLL
+    for (unsigned i = 0; i < ZK_COUNT_OF(a.word); i++)
+        a.word[i] = zk_multiply_add(a.word[i], CURVE(_minus_u_squared), 0, &carry);
+    return a;
+}
+
+/* Four products and two reductions are the work of Karatsuba's three multiplies, without its additions. */
+static inline FQ2_T FQ2(_mul)(FQ2_T a, FQ2_T b)
+{
+    FQ_T wrapped = FQ(_unreduced_times_u_squared)(a.c1);
+    return (FQ2_T){FQ(_mul_sum)(&a.c0, &b.c0, &wrapped, &b.c1), FQ(_mul_sum)(&a.c0, &b.c1, &a.c1, &b.c0)};
+}
+
 static inline FQ2_T FQ2(_sqr)(FQ2_T a)
 {
-    const unsigned n = CURVE(_minus_u_squared);
-    FQ_T cross = FQ(_mul)(a.c0, a.c1);
-    FQ_T mixed = FQ(_mul)(FQ(_add)(a.c0, a.c1), FQ(_sub)(a.c0, FQ(_times)(a.c1, n)));
-    return (FQ2_T){FQ(_add)(mixed, FQ(_times)(cross, n - 1)), FQ(_twice)(cross)};
+    FQ_T wrapped = FQ(_unreduced_times_u_squared)(a.c1), doubled;
+    zk_words_add(doubled.word, a.c1.word, a.c1.word, ZK_COUNT_OF(doubled.word));
+    return (FQ2_T){FQ(_mul_sum)(&a.c0, &a.c0, &wrapped, &a.c1), FQ(_mul)(a.c0, doubled)};
 }
 
 /* xi = k + u, for a small k, is neither a square nor a cube: the rest of the tower adjoins its roots. */

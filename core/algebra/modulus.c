@@ -4,22 +4,6 @@
 
 #include "core/algebra/words.h"
 
-ZK_INLINE void multiply(uint64_t *out, const uint64_t *a, const uint64_t *b, const zk_modulus *m,
-                        unsigned words)
-{
-    uint64_t product[ZK_MAX_WORDS];
-    zk_words_montgomery(product, a, b, m, words);
-    zk_words_sub_mod(out, product, m->p, m->p, words);
-}
-
-void zk_mod_mul(uint64_t *out, const uint64_t *a, const uint64_t *b, const zk_modulus *m)
-{
-    if (m->words == ZK_SCALAR_WORDS)
-        multiply(out, a, b, m, ZK_SCALAR_WORDS);
-    else
-        multiply(out, a, b, m, ZK_MAX_WORDS);
-}
-
 static void copy(uint64_t *out, const uint64_t *a, const zk_modulus *m)
 {
     memcpy(out, a, m->words * sizeof *a);

@@ -21,6 +21,11 @@ typedef struct {
 /* out = a * b / R. b may be any integer below R. */
 void zk_mod_mul(uint64_t *out, const uint64_t *a, const uint64_t *b, const zk_modulus *m);
 
+/* out = (a * b + c * d) / R, for less than the cost of two multiplies. a and c need not be reduced, so long
+ * as a + c + p < R. */
+void zk_mod_mul_sum(uint64_t *out, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d,
+                    const zk_modulus *m);
+
 /* out = 1 / a, or 0 for 0. */
 void zk_mod_invert(uint64_t *out, const uint64_t *a, const zk_modulus *m);
 

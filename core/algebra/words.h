@@ -83,7 +83,11 @@ ZK_INLINE void zk_words_sub_mod(uint64_t *out, const uint64_t *a, const uint64_t
     uint64_t difference[ZK_MAX_WORDS], correction[ZK_MAX_WORDS];
     uint64_t negative = -(uint64_t)zk_words_sub(difference, a, b, count);
     ZK_UNROLL
-    for (unsigned i = 0; i < count; i++) correction[i] = modulus[i] & negative;
+    for (unsigned i = 0; i < count; i++) {
+        correction[i] = modulus[i] & negative;
+        __asm__ volatile(""
+                         : "+r"(correction[i])); /* or GCC masks between the additions, and loses the flag */
+    }
     zk_words_add(out, difference, correction, count);
 }
 
@@ -128,4 +132,14 @@ ZK_INLINE void zk_words_montgomery(uint64_t *out, const uint64_t *a, const uint6
     }
     ZK_UNROLL
     for (unsigned i = 0; i < count; i++) out[i] = sum[i];
+}
+
+/* out = (a * b + c * d) / R mod p, below 2p. Needs a + c + p < R, and b and d below p. */
+ZK_INLINE void zk_words_montgomery_sum(uint64_t *out, const uint64_t *a, const uint64_t *b, const uint64_t *c,
+                                       const uint64_t *d, const zk_modulus *m, unsigned count)
+{
+    uint64_t first[ZK_MAX_WORDS], second[ZK_MAX_WORDS];
+    zk_words_montgomery(first, a, b, m, count);
+    zk_words_montgomery(second, c, d, m, count);
+    zk_words_add_mod(out, first, second, m->p, count);
 }

@@ -75,8 +75,8 @@ def digit_array(name: str, value: int) -> str:
 def header(curve: Curve) -> list[str]:
     """The definitions of core/algebra/<curve>_tower_constants.h."""
     fq, prefix = curve.fq, f"zk_{curve.name}"
-    if fq.non_square >= 0:
-        raise ValueError(f"{fq.name} needs a small negative non-square")
+    if fq.non_square >= 0 or (2 - fq.non_square) * fq.p >= fq.radix:
+        raise ValueError(f"{fq.name} needs a negative non-square that fits its spare bits")
     xi, loop = sextic_non_residue(fq), loop_count(curve)
     frobenius = ", ".join((xi ** (i * (fq.p - 1) // 6)).element() for i in range(6))
     chords = sum(digit != 0 for digit in signed_digits(loop)[1:])

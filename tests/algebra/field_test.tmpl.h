@@ -47,6 +47,33 @@ static void F(_test_ring)(int iteration)
     }
 }
 
+/* zk_mod_mul takes the fastest path that the processor has, so the portable one is tried by name. */
+static void F(_test_unreduced_products)(int iteration)
+{
+    (void)iteration;
+    const zk_modulus *m = &F(_modulus);
+    const unsigned words = sizeof(ZK_F) / sizeof(uint64_t);
+    for (unsigned i = rounds(20000); i > 0; i--) {
+        ZK_F x = F(_draw)(a), y = F(_draw)(b), found;
+        BN_mod_mul(expected, a, b, prime, context);
+        zk_words_montgomery(found.word, x.word, y.word, m, words);
+        zk_words_sub_mod(found.word, found.word, m->p, m->p, words);
+        F(_expect)(found, "portable mul");
+
+        ZK_F lazy = F(_draw)(a), z = F(_draw)(b);
+        BN_mod_mul(actual, a, b, prime, context);
+        BN_mod_add(expected, expected, actual, prime, context);
+        uint64_t most_multiples = UINT64_MAX / (m->p[words - 1] + 1) - 3; /* keeps x + lazy + p below R */
+        for (uint64_t k = i % 2 ? most_multiples : zk_test_random_below(most_multiples); k > 0; k--)
+            zk_words_add(lazy.word, lazy.word, m->p, words);
+        zk_mod_mul_sum(found.word, x.word, y.word, lazy.word, z.word, m);
+        F(_expect)(found, "mul_sum");
+        zk_words_montgomery_sum(found.word, x.word, y.word, lazy.word, z.word, m, words);
+        zk_words_sub_mod(found.word, found.word, m->p, m->p, words);
+        F(_expect)(found, "portable mul_sum");
+    }
+}
+
 static void F(_expect_inverse)(ZK_F x)
 {
     set_value(a, x.word);
@@ -150,6 +177,7 @@ static TCase *F(_case)(const char *name)
 {
     static const TTest tests[] = {
         {"ring", F(_test_ring), __FILE__, __LINE__},
+        {"unreduced_products", F(_test_unreduced_products), __FILE__, __LINE__},
         {"invert", F(_test_invert), __FILE__, __LINE__},
         {"sqrt", F(_test_sqrt), __FILE__, __LINE__},
         {"pow", F(_test_pow), __FILE__, __LINE__},

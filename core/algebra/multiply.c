@@ -1,0 +1,58 @@
+/* Modular multiplication, which is most of the cost of checking a proof. It uses ADX wherever that exists. */
+#include "core/algebra/words.h"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+#include "core/algebra/adx.h"
+
+static bool has_adx;
+
+__attribute__((constructor)) static void detect_adx(void)
+{
+    unsigned eax, ebx, ecx, edx;
+    has_adx = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ebx & bit_ADX) && (ebx & bit_BMI2);
+}
+#endif
+
+/* c is NULL for a single product. Gives a value below 2p. */
+ZK_INLINE void montgomery(uint64_t *out, const uint64_t *a, const uint64_t *b, const uint64_t *c,
+                          const uint64_t *d, const zk_modulus *m, unsigned words)
+{
+#if defined(__x86_64__)
+    if (has_adx) {
+        zk_adx_montgomery_sum(out, a, b, c, d, m, words);
+        return;
+    }
+#endif
+    if (c)
+        zk_words_montgomery_sum(out, a, b, c, d, m, words);
+    else
+        zk_words_montgomery(out, a, b, m, words);
+}
+
+ZK_INLINE void multiply(uint64_t *out, const uint64_t *a, const uint64_t *b, const uint64_t *c,
+                        const uint64_t *d, const zk_modulus *m, unsigned words)
+{
+    uint64_t total[ZK_MAX_WORDS];
+    montgomery(total, a, b, c, d, m, words);
+    zk_words_sub_mod(out, total, m->p, m->p, words);
+}
+
+void zk_mod_mul(uint64_t *out, const uint64_t *a, const uint64_t *b, const zk_modulus *m)
+{
+    if (m->words == ZK_SCALAR_WORDS)
+        multiply(out, a, b, NULL, NULL, m, ZK_SCALAR_WORDS);
+    else
+        multiply(out, a, b, NULL, NULL, m, ZK_MAX_WORDS);
+}
+
+/* nonnull takes the tests of c out of the loops. */
+__attribute__((nonnull)) void zk_mod_mul_sum(uint64_t *out, const uint64_t *a, const uint64_t *b,
+                                             const uint64_t *c, const uint64_t *d, const zk_modulus *m)
+{
+    if (m->words == ZK_SCALAR_WORDS)
+        multiply(out, a, b, c, d, m, ZK_SCALAR_WORDS);
+    else
+        multiply(out, a, b, c, d, m, ZK_MAX_WORDS);
+}
