@@ -152,6 +152,11 @@ static void emit_packing(zk_ptx_emitter *emitter)
     }
 }
 
+static uint32_t half_held(const zk_ptx_emitter *emitter, const zk_ptx_operand *operand)
+{
+    return operand->kind == ZK_PTX_REGISTER ? emitter->registers[operand->index].half : 0;
+}
+
 static void emit_formula(zk_ptx_emitter *emitter, const formula *row)
 {
     if (!zk_ptx_has_operands(emitter, (uint32_t)strlen(row->types))) return;
@@ -160,6 +165,11 @@ static void emit_formula(zk_ptx_emitter *emitter, const formula *row)
     zk_ptx_emit(emitter, "(");
     zk_ptx_emit_template(emitter, row->value, row->types);
     zk_ptx_emit(emitter, ");");
+
+    const zk_ptx_instruction *instruction = emitter->instruction;
+    const zk_ptx_operand *to = instruction->operands, *from = to + 1;
+    bool is_copy = zk_ptx_is(instruction, "mov") && instruction->guard.kind == ZK_PTX_NONE && !from->value;
+    if (is_copy && to->kind == ZK_PTX_REGISTER) emitter->registers[to->index].half = half_held(emitter, from);
 }
 
 bool zk_ptx_emit_arithmetic(zk_ptx_emitter *emitter)
@@ -210,11 +220,6 @@ bool zk_ptx_starts_pair(const zk_ptx_instruction *instruction)
     for (int i = 1; i < 4; i++)
         if (same_value(&low[0], &high[i])) return false;
     return same_value(&low[1], &high[1]) && same_value(&low[2], &high[2]);
-}
-
-static uint32_t half_held(const zk_ptx_emitter *emitter, const zk_ptx_operand *operand)
-{
-    return operand->kind == ZK_PTX_REGISTER ? emitter->registers[operand->index].half : 0;
 }
 
 /* An addend that an earlier pair computed is used whole, which spares splitting and joining it. */

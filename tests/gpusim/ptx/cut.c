@@ -8,7 +8,8 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_PIECE = 240, SHORTEST_PATTERN = 24 };
+/* A shorter pattern would match every row of a multiplication, and short pieces run slowly. */
+enum { LONGEST_PIECE = 480, SHORTEST_PATTERN = 300 };
 
 static const uint64_t hash_base = 0x100000001b3;
 
