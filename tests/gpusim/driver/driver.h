@@ -27,8 +27,8 @@ typedef struct CUctx_st {
     /* See queue.c. */
     zk_sim_stream *streams, *last_stream;
     unsigned streams_made, pauses, operations_running;
-    uint64_t order_random;
     bool has_workers;
+    uint64_t order_random;
     pthread_cond_t has_work, has_callback, has_progress;
 } zk_sim_card;
 

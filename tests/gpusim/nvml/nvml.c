@@ -53,7 +53,7 @@ static const zk_sim_card_settings *settings_of(nvmlDevice_t device)
 static nvmlReturn_t give_number(nvmlDevice_t device, unsigned *out, unsigned value)
 {
     nvmlReturn_t result = check_device(device, out);
-    if (result == NVML_SUCCESS) *out = value;
+    if (out && result == NVML_SUCCESS) *out = value;
     return result;
 }
 
