@@ -132,7 +132,7 @@ START_TEST(addresses_reach_past_four_gigabytes)
     ck_assert(found[0] != 0 && found[1] != found[0]);
     RIG_OK(zk_rig_run(zk_rig_kernel("copy_far"), 1, 1, 0, (void *[]){&data, &to, &from}));
     zk_rig_download(found, data + to * sizeof vector, sizeof found);
-    ck_assert_mem_eq(found, vector, sizeof found);
+    ck_assert(found[0] == vector[0] && found[1] == vector[1]);
     RIG_OK(cuMemFree(data));
 }
 
