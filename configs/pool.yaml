@@ -12,7 +12,7 @@ puzzle: true
 listen: 127.0.0.1:3333
 
 # The address that shares are made for. The default is one whose key nobody knows.
-#address: aleo1y2vft8fz8uaardpgvw77fcvv7u6yn2l8e98zwte0cxcsaytvv5yqe424z9
+#address: aleo15hgf77hfeda626ydw7s00zhdt0n4hd2mpgst428jsnhsyy98qspqx688ad
 
 # The puzzle's degree is 2^k-1, up to the network's own 8191. A new puzzle starts each epoch.
 degree: 8191

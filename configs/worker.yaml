@@ -8,8 +8,8 @@ version: 1
 # One pool. This is where configs/pool.yaml listens.
 pools:
   - url: stratum+tcp://127.0.0.1:3333
-    # Put your own Aleo address here, with no ".rig" after it.
-    user: aleo1y2vft8fz8uaardpgvw77fcvv7u6yn2l8e98zwte0cxcsaytvv5yqe424z9
+    # Put your own Aleo address here, with no ".rig" after it. Nobody has the key to this one.
+    user: aleo15hgf77hfeda626ydw7s00zhdt0n4hd2mpgst428jsnhsyy98qspqx688ad
     # Quote a password. To keep it out of this file, set ZKRIG_PASS.
     #pass: 'x'
 

@@ -1,8 +1,12 @@
 #include "worker/settings/yaml_file.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "core/sys/file.h"
+
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 typedef struct {
     const char *path;
@@ -27,16 +31,26 @@ static size_t line_at(const source *file, size_t offset)
     return line;
 }
 
-/* libyaml takes some indenting tabs, and refuses others without saying why. Those before a comment or on an
- * empty line mean nothing, and become spaces. */
-static zk_status check_tabs(source *file, zk_error *err)
+/* Faults that libyaml lets through, or reports without their cause. */
+static const char *fault_of_line(const char *line, size_t indent)
 {
-    for (size_t start = 0; start < file->size;) {
+    if (memchr(line, '\t', indent) && !strchr("#\r\n", line[indent]))
+        return "the line is indented with a tab: YAML needs spaces";
+    if (memmem(line, strcspn(line, "#'\"\n"), NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        return "the line holds a no-break space, as text copied from a web page may: type a plain space";
+    if (strncmp(line, "```", 3) == 0) return "the line is a Markdown fence, not YAML: remove it";
+    return NULL;
+}
+
+/* Tabs before a comment or on an empty line mean nothing, and become spaces. UTF-16 is left to libyaml. */
+static zk_status check_lines(source *file, zk_error *err)
+{
+    bool is_utf16 = file->text[0] >= 0xfe;
+    for (size_t start = 0; start < file->size && !is_utf16;) {
         char *line = (char *)file->text + start;
         size_t indent = strspn(line, " \t");
-        if (memchr(line, '\t', indent) && !strchr("#\r\n", line[indent]))
-            return zk_yaml_fail(err, file->path, line_at(file, start),
-                                "the line is indented with a tab: YAML needs spaces");
+        const char *fault = fault_of_line(line, indent);
+        if (fault) return zk_yaml_fail(err, file->path, line_at(file, start), "%s", fault);
         memset(line, ' ', indent);
         start += strcspn(line, "\n") + 1;
     }
@@ -132,7 +146,7 @@ zk_status zk_yaml_load(yaml_document_t *document, const char *path, zk_error *er
 {
     source file = {.path = path};
     zk_status status = zk_file_read(&file.text, &file.size, path, ZK_YAML_MAX_BYTES, err);
-    if (status == ZK_OK) status = check_tabs(&file, err);
+    if (status == ZK_OK) status = check_lines(&file, err);
     if (status == ZK_OK) status = check_events(&file, err);
     if (status == ZK_OK) status = build_document(document, &file, err);
     free(file.text);
