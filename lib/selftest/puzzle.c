@@ -15,12 +15,13 @@ static zk_status draw_polynomial(zk_bls377_fr out[TERMS], const uint8_t seed[ZK_
     return status;
 }
 
-static zk_status commit_by_hand(uint8_t out[ZK_ALEO_POINT_BYTES], const zk_aleo_setup *setup,
+static zk_status commit_plainly(uint8_t out[ZK_ALEO_POINT_BYTES], const zk_aleo_setup *setup,
                                 const zk_aleo_share *share, zk_error *err)
 {
     uint8_t epoch_seed[ZK_SEED_BYTES], attempt_seed[ZK_SEED_BYTES];
-    zk_aleo_epoch_seed(epoch_seed, &share->challenge);
-    zk_aleo_attempt_seed(attempt_seed, &share->challenge, &share->address, share->nonce);
+    if (!zk_aleo_epoch_seed(epoch_seed, &share->challenge) ||
+        !zk_aleo_attempt_seed(attempt_seed, &share->challenge, &share->address, share->nonce))
+        return zk_fail(err, ZK_E_NOMEM, "OpenSSL has no memory to hash a share");
     zk_bls377_fr epoch[TERMS], attempt[TERMS], product[2 * TERMS - 1] = {0};
     zk_status status = draw_polynomial(epoch, epoch_seed, err);
     if (status == ZK_OK) status = draw_polynomial(attempt, attempt_seed, err);
@@ -69,7 +70,7 @@ zk_status zk_selftest_puzzle(zk_device *device, const zk_host *host, zk_error *e
     zk_aleo_verifier *verifier = NULL;
     zk_status status = zk_aleo_setup_practice(&setup, DEGREE, host->cpu, err);
     if (status == ZK_OK) status = zk_aleo_verifier_new(&verifier, setup, host->cpu, err);
-    if (status == ZK_OK) status = commit_by_hand(share.commitment, setup, &share, err);
+    if (status == ZK_OK) status = commit_plainly(share.commitment, setup, &share, err);
 
     zk_aleo_solver solver = {
         .setup = setup, .device = device, .cpu = host->cpu, .watchdog = ZK_SELFTEST_WATCHDOG_SECONDS};

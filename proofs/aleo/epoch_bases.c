@@ -118,7 +118,8 @@ uint64_t zk_aleo_epoch_bases_scratch(const zk_aleo_epoch_bases *bases)
     return most;
 }
 
-void zk_aleo_epoch_bases_start(zk_aleo_epoch_bases *bases, const zk_aleo_challenge *challenge)
+zk_status zk_aleo_epoch_bases_start(zk_aleo_epoch_bases *bases, const zk_aleo_challenge *challenge,
+                                    zk_error *err)
 {
     if (challenge->degree != bases->degree) {
         bases->degree = challenge->degree;
@@ -127,7 +128,8 @@ void zk_aleo_epoch_bases_start(zk_aleo_epoch_bases *bases, const zk_aleo_challen
                POINT_BYTES << log_domain(bases->degree));
     }
     bases->queued[SCALE_BY_EPOCH] = bases->queued[TRANSFORM_BACK] = 0;
-    zk_aleo_epoch_seed(zk_buffer_host(bases->seed), challenge);
+    if (zk_aleo_epoch_seed(zk_buffer_host(bases->seed), challenge)) return ZK_OK;
+    return zk_fail(err, ZK_E_NOMEM, "OpenSSL has no memory to hash a challenge");
 }
 
 /* The first phase with something left to queue, or else the last. */

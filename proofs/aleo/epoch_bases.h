@@ -22,7 +22,8 @@ void zk_aleo_epoch_bases_free(zk_aleo_epoch_bases *bases);
 uint64_t zk_aleo_epoch_bases_scratch(const zk_aleo_epoch_bases *bases);
 
 /* Turns to a new challenge. Needs the pieces queued so far to have finished. */
-void zk_aleo_epoch_bases_start(zk_aleo_epoch_bases *bases, const zk_aleo_challenge *challenge);
+zk_status zk_aleo_epoch_bases_start(zk_aleo_epoch_bases *bases, const zk_aleo_challenge *challenge,
+                                    zk_error *err);
 
 /* The largest piece that can be queued next, in multiplications of a point; 0 when all are queued. */
 uint64_t zk_aleo_epoch_bases_next(const zk_aleo_epoch_bases *bases);

@@ -212,7 +212,8 @@ static zk_step_outcome build_bases(void *shared, zk_step *step, zk_error *err)
     if (!orders.attempted || orders.built || !orders.tables) return ZK_STEP_IDLE;
     if (miner->building_serial != orders.epoch_serial) {
         miner->building_serial = orders.epoch_serial;
-        zk_aleo_epoch_bases_start(miner->bases, &orders.job.challenge);
+        if (zk_aleo_epoch_bases_start(miner->bases, &orders.job.challenge, err) != ZK_OK)
+            return ZK_STEP_FAILED;
     }
     uint64_t most = zk_aleo_epoch_bases_next(miner->bases);
     if (most == 0) {

@@ -218,13 +218,19 @@ static void *in_mailbox(const zk_aleo_lane *lane, uint64_t offset)
     return (uint8_t *)zk_buffer_host(lane->host_mailbox) + offset;
 }
 
+static zk_status cannot_hash(zk_error *err)
+{
+    return zk_fail(err, ZK_E_NOMEM, "OpenSSL has no memory to hash a batch's inputs");
+}
+
 /* Needs the batch's own inputs to be in the mailbox. */
 static zk_status queue_batch(zk_aleo_lane *lane, zk_stream *stream, zk_aleo_batch_kind kind,
                              const zk_aleo_challenge *challenge, uint64_t count, zk_error *err)
 {
     zk_op_list list = {0};
     if (kind != ZK_ALEO_SHORTCUT && !zk_aleo_challenge_equal(&lane->evaluated, challenge)) {
-        zk_aleo_epoch_seed(in_mailbox(lane, zk_aleo_mailbox_for(&lane->prover->plan).epoch_seed), challenge);
+        uint8_t *seed = in_mailbox(lane, zk_aleo_mailbox_for(&lane->prover->plan).epoch_seed);
+        if (!zk_aleo_epoch_seed(seed, challenge)) return cannot_hash(err);
         zk_aleo_list_epoch(&list, lane, challenge->degree);
         lane->evaluated = *challenge;
     }
@@ -237,7 +243,8 @@ zk_status zk_aleo_queue_attempts(zk_aleo_lane *lane, zk_stream *stream, zk_aleo_
 {
     uint8_t *seeds = in_mailbox(lane, zk_aleo_mailbox_for(&lane->prover->plan).seeds);
     for (uint64_t i = 0; i < count; i++)
-        zk_aleo_attempt_seed(seeds + i * ZK_SEED_BYTES, &job->challenge, &job->address, first_nonce + i);
+        if (!zk_aleo_attempt_seed(seeds + i * ZK_SEED_BYTES, &job->challenge, &job->address, first_nonce + i))
+            return cannot_hash(err);
     return queue_batch(lane, stream, way, &job->challenge, count, err);
 }
 
@@ -248,8 +255,11 @@ zk_status zk_aleo_queue_openings(zk_aleo_lane *lane, zk_stream *stream, const zk
     uint8_t *seeds = in_mailbox(lane, at.seeds);
     zk_bls377_fr *points = in_mailbox(lane, at.opening_points);
     for (uint64_t i = 0; i < count; i++) {
-        zk_aleo_attempt_seed(seeds + i * ZK_SEED_BYTES, &job->challenge, &job->address, attempts[i].nonce);
         points[i] = zk_aleo_opening_point(attempts[i].commitment);
+        if (zk_bls377_fr_is_zero(points[i]) ||
+            !zk_aleo_attempt_seed(seeds + i * ZK_SEED_BYTES, &job->challenge, &job->address,
+                                  attempts[i].nonce))
+            return cannot_hash(err);
     }
     return queue_batch(lane, stream, ZK_ALEO_OPENING, &job->challenge, count, err);
 }

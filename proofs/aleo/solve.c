@@ -35,7 +35,7 @@ static zk_status load_table(const session *run, const zk_aleo_challenge *challen
     zk_status status = zk_aleo_epoch_bases_new(&bases, run->solver->setup, run->solver->cpu, err);
     if (status == ZK_OK)
         status = zk_stream_new(&builder, run->solver->cpu, zk_aleo_epoch_bases_scratch(bases), err);
-    if (status == ZK_OK) zk_aleo_epoch_bases_start(bases, challenge);
+    if (status == ZK_OK) status = zk_aleo_epoch_bases_start(bases, challenge, err);
     while (status == ZK_OK && zk_aleo_epoch_bases_next(bases) > 0)
         status = zk_aleo_epoch_bases_queue(bases, builder, zk_aleo_epoch_bases_next(bases), err);
     if (status == ZK_OK) status = zk_stream_wait(builder, INFINITY, err);

@@ -12,8 +12,9 @@
 #define ELEMENTS_TO_FILL_A_GPU (UINT64_C(1) << 22)
 
 #define PATTERN_BYTES (PERIOD * sizeof(zk_scalar))
-#define MAILBOX_BYTES (PATTERN_BYTES + ZK_NTT_SAMPLES * sizeof(zk_scalar)) /* the pattern, then the samples \
-                                                                            */
+#define MAILBOX_BYTES                                                                     \
+    (PATTERN_BYTES + ZK_NTT_SAMPLES * sizeof(zk_scalar)) /* the pattern, then the samples \
+                                                          */
 
 typedef struct {
     zk_ntt_op transform;
