@@ -66,6 +66,12 @@ static double next_pause(zk_client *client)
     return pause;
 }
 
+/* On this turn of the loop. A zero time-out would be put off for as long as the pool kept talking. */
+static void stop_now(zk_client *client)
+{
+    event_active(client->stop_timer, EV_TIMEOUT, 0);
+}
+
 static void fail(zk_client *client, const char *cause)
 {
     const char *pool = client->miner.pool_name.text;
@@ -76,7 +82,7 @@ static void fail(zk_client *client, const char *cause)
         zk_log(ZK_LOG_WARNING, "pool %s: %s; trying again in %.3g s", pool, cause, pause);
     hang_up(client, cause, true);
     if (client->is_stopping)
-        zk_event_add_seconds(client->stop_timer, 0);
+        stop_now(client);
     else
         zk_event_add_seconds(client->timer, pause);
 }
@@ -97,7 +103,7 @@ static void advance(void *context)
         return;
     }
     zk_event_add_seconds(client->timer, deadline - zk_now());
-    if (client->is_stopping && !has_shares_to_finish(client)) zk_event_add_seconds(client->stop_timer, 0);
+    if (client->is_stopping && !has_shares_to_finish(client)) stop_now(client);
 }
 
 static void on_dialled(void *context, int fd, const zk_error *failure)

@@ -64,7 +64,7 @@ void zk_client_submit(zk_client *client, const zk_aleo_share *share);
 zk_client_totals zk_client_get_totals(zk_client *client);
 
 /* Sends what is queued, waits up to stop_seconds for the replies, and hangs up for good. Then calls
- * `stopped` from the loop, never from within this call; it may free the client. */
+ * `stopped` from the loop, never from within this call; it may free the client. Call it once. */
 void zk_client_stop(zk_client *client, void (*stopped)(void *context), void *context);
 
 /* Hangs up at once, with no callback. Needs no submit in progress, and the event base still alive. NULL is

@@ -23,16 +23,16 @@ static uint64_t *slot_for(const zk_nonces *set, uint64_t nonce)
 
 static zk_status grow(zk_nonces *set, zk_error *err)
 {
-    zk_nonces larger = *set;
-    larger.capacity = zk_max(2 * set->capacity, LEAST_CAPACITY);
-    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
-    if (!larger.slots)
-        return zk_fail(err, ZK_E_NOMEM, "the set of used nonces needs %zu bytes",
-                       larger.capacity * sizeof *larger.slots);
-    for (size_t i = 0; i < set->capacity; i++)
-        if (set->slots[i] != 0) *slot_for(&larger, set->slots[i]) = set->slots[i];
-    free(set->slots);
-    *set = larger;
+    size_t capacity = zk_max(2 * set->capacity, LEAST_CAPACITY);
+    uint64_t *slots = calloc(capacity, sizeof *slots);
+    if (!slots)
+        return zk_fail(err, ZK_E_NOMEM, "the set of used nonces needs %zu bytes", capacity * sizeof *slots);
+    zk_nonces old = *set;
+    set->slots = slots;
+    set->capacity = capacity;
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i] != 0) *slot_for(set, old.slots[i]) = old.slots[i];
+    free(old.slots);
     return ZK_OK;
 }
 

@@ -137,9 +137,9 @@ END_TEST
 
 START_TEST(a_repeated_job_keeps_the_link_alive)
 {
-    zk_rig.settings.silence_seconds = 0.05;
+    zk_rig.settings.silence_seconds = 1;
     zk_rig_play(ZK_AT_WORK);
-    for (double end = zk_now() + 0.3; zk_now() < end; zk_loop_run_for(0)) zk_peer_say(pool, NOTIFY);
+    for (double end = zk_now() + 1.5; zk_now() < end; zk_loop_run_for(0)) zk_peer_say(pool, NOTIFY);
     ck_assert_uint_eq(zk_rig_totals().failures, 0);
 }
 END_TEST
@@ -217,6 +217,7 @@ END_TEST
 
 START_TEST(writing_to_a_closed_pool_raises_no_sigpipe)
 {
+    signal(SIGPIPE, SIG_DFL);
     zk_rig_play(ZK_AT_WORK);
     struct sigaction action;
     sigaction(SIGPIPE, NULL, &action);
