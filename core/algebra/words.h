@@ -2,7 +2,8 @@
  * Outputs may alias inputs. */
 #pragma once
 
-#if defined(__x86_64__) && __has_include(<x86gprintrin.h>)
+/* Clang has a header of this name, but without the additions. */
+#if defined(__x86_64__) && !defined(__clang__) && __has_include(<x86gprintrin.h>)
 #include <x86gprintrin.h>
 #define ZK_CARRY_INTRINSICS
 #endif
