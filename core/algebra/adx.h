@@ -18,6 +18,7 @@
 #define FACTORS(words) [a] "r"(a), "m"(*(const uint64_t(*)[words])a), "d"(b)
 
 /* sum[0 .. count] += a * b, which must not overflow. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes to it */
 ZK_INLINE void zk_adx_add_row(uint64_t *sum, const uint64_t *a, uint64_t b, unsigned count)
 {
     uint64_t low, high;
