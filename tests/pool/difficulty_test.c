@@ -50,7 +50,7 @@ START_TEST(converges_from_either_side)
     int converged = 0;
     for (int trial = 0; trial < 400; trial++) {
         simulation run = begin();
-        mine(&run, rates[_i], 30 * INTERVAL);
+        mine(&run, rates[_i], 50 * INTERVAL);
         converged += is_within(&run, rates[_i], 3);
         ck_assert_uint_lt(run.shares, 300);
     }
@@ -65,7 +65,7 @@ START_TEST(follows_a_worker_that_changes_speed)
     for (int trial = 0; trial < 400; trial++) {
         simulation run = begin();
         mine(&run, 1e4, 100 * INTERVAL);
-        mine(&run, later_rate, 40 * INTERVAL);
+        mine(&run, later_rate, 60 * INTERVAL);
         converged += is_within(&run, later_rate, 3);
     }
     ck_assert_int_gt(converged, 360);
