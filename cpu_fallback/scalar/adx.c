@@ -1,5 +1,5 @@
 /* The tier for x86-64 since Broadwell and Zen: mulx with two carry chains, and AVX2 for hashing. */
-#include "cpu_fallback/scalar/adx.h"
+#include "core/algebra/adx.h"
 
 #define ZK_LANES 1
 #define ZK_HASH_LANES 4
