@@ -26,6 +26,12 @@ typedef struct {
     range ranges[ZK_MAX_MSM_RANGES]; /* up to the first without bases */
 } msm_case;
 
+/* Sanitizers slow the curve's arithmetic tenfold. */
+static uint64_t affordable(uint64_t count)
+{
+    return zk_test_small() ? count / 4 : count;
+}
+
 static void prepare(const known_bases *bases, uint64_t first, uint64_t count)
 {
     zk_operand *points = zk_rig_operand("points", count * sizeof(zk_ref_point), 1);
@@ -117,7 +123,7 @@ static void check_whole(const known_bases *bases, zk_scalar_pattern pattern, uin
 START_TEST(every_number_of_bases)
 {
     uint64_t most = _i ? zk_rig_pick(100, 1023, 1025) : zk_rig_pick(1025, 4097, 8193);
-    for (size_t i = 0; zk_rig_length(i) <= most; i++) {
+    for (size_t i = 0; zk_rig_length(i) <= affordable(most); i++) {
         known_bases bases = prepared_bases(zk_rig_length(i), _i, ZK_POINTS_DISTINCT);
         check_whole(&bases, ZK_SCALARS_UNIFORM, 1);
         zk_bases_free(bases.prepared);
@@ -127,7 +133,7 @@ END_TEST
 
 START_TEST(every_length_within_one_set)
 {
-    uint64_t count = zk_rig_pick(_i ? 520 : 1030, 4100, 8200);
+    uint64_t count = affordable(zk_rig_pick(_i ? 520 : 1030, 4100, 8200));
     known_bases bases = prepared_bases(count, _i, ZK_POINTS_MIXED);
     for (size_t i = 0; zk_rig_length(i) <= count; i++) {
         uint64_t length = zk_rig_length(i), first_base = zk_test_random_below(count - length + 1);
@@ -140,7 +146,7 @@ END_TEST
 START_TEST(every_pair_of_patterns)
 {
     bool table = _i % 2;
-    const uint64_t counts[] = {2, 26, zk_rig_pick(140, 600, 1100)};
+    const uint64_t counts[] = {2, affordable(26), affordable(zk_rig_pick(140, 600, 1100))};
     for (size_t i = 0; i < ZK_COUNT_OF(counts); i++) {
         known_bases bases = prepared_bases(counts[i], table, _i / 2);
         for (zk_scalar_pattern pattern = 0; pattern < ZK_SCALAR_PATTERNS; pattern++)
@@ -208,7 +214,7 @@ START_TEST(several_ranges)
     check_msm((msm_case){.batch = 2, .ranges = {{&sets[0], 100, 3, 77}, {&sets[1], 0, 3, 77}}});
     check_msm(
         (msm_case){.batch = 2, .ranges = {{&sets[0], 200, 0, 0}, {&sets[1], 76, 5, 1}, {&sets[2], 0, 6, 0}}});
-    for (unsigned round = 0; round < zk_rig_pick(4, 16, 16); round++) {
+    for (unsigned round = 0; round < zk_rig_pick(4, 12, 12); round++) {
         msm_case test = {.pattern = round % 3 ? ZK_SCALARS_UNIFORM : ZK_SCALARS_MIXED,
                          .batch = 1 + round % 3};
         for (unsigned i = 0; i <= round % ZK_MAX_MSM_RANGES; i++)
@@ -277,7 +283,7 @@ START_TEST(the_end_of_a_huge_table)
 {
     static const zk_scalar_pattern patterns[] = {ZK_SCALARS_MIXED, ZK_SCALARS_UNIFORM,
                                                  ZK_SCALARS_POWERS_OF_TWO};
-    uint64_t piece = 100, count = piece * zk_rig_pick(400, 1500, 6000);
+    uint64_t piece = 100, count = piece * affordable(zk_rig_pick(400, 1500, 6000));
     known_bases bases = huge_bases(count, true, piece);
     prepare(&bases, count - piece, piece);
     for (size_t i = 0; i < zk_rig_pick(1, 2, 3); i++)

@@ -105,7 +105,7 @@ START_TEST(every_mix_of_shifts_scale_and_root)
     static const unsigned log_sizes[] = {0, 1, 3, 4, 6, 7, 9};
     for (size_t i = 0; i < ZK_COUNT_OF(log_sizes); i++)
         check_ntt(transform_with(log_sizes[i], _i), ZK_SCALARS_UNIFORM, AND_BACK);
-    check_ntt(transform_with(12, _i), ZK_SCALARS_UNIFORM, FORWARD_ONLY);
+    if (!zk_test_small()) check_ntt(transform_with(12, _i), ZK_SCALARS_UNIFORM, FORWARD_ONLY);
 }
 END_TEST
 
@@ -219,9 +219,9 @@ END_TEST
 
 void zk_add_ntt_tests(TCase *tcase, unsigned threads)
 {
-    tcase_add_loop_test(tcase, every_size, threads == 1 ? 0 : 10, 14);
+    tcase_add_loop_test(tcase, every_size, threads == 1 ? 0 : 10, zk_test_small() ? 12 : 14);
     tcase_add_test(tcase, batches);
-    tcase_add_loop_test(tcase, large_sizes_in_every_order, 0, ORDER_PAIRS);
+    tcase_add_loop_test(tcase, large_sizes_in_every_order, 0, zk_test_small() ? 1 : ORDER_PAIRS);
     if (threads == 2) tcase_add_test(tcase, the_largest_sizes);
     if (threads > 1) return;
     tcase_add_test(tcase, the_standard_roots_are_powers_of_22);

@@ -98,7 +98,7 @@ END_TEST
 
 START_TEST(a_large_transform)
 {
-    unsigned log_n = zk_rig_pick(7, 8, 9);
+    unsigned log_n = zk_test_small() ? 5 : zk_rig_pick(7, 8, 9);
     check_point_ntt(log_n, _i, ZK_POINTS_MIXED, UINT64_C(2) << log_n);
 }
 END_TEST

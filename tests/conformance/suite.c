@@ -45,6 +45,7 @@ Suite *zk_test_suite(void)
     for (size_t i = 0; i < ZK_COUNT_OF(parts); i++) {
         for (size_t j = 0; j < (parts[i].threading == ONE_THREAD ? 1 : ZK_COUNT_OF(rigs)); j++) {
             unsigned threads = rigs[j].threads;
+            if (threads == 2 && zk_test_small()) continue; /* the largest cases are there */
             snprintf(case_names[i][j], sizeof case_names[i][j], "%s/%u", parts[i].name, threads);
             TCase *tcase = tcase_create(threads == 1 ? parts[i].name : case_names[i][j]);
             if (threads > 1 || parts[i].threading == ALWAYS_THREADED) tcase_set_tags(tcase, "threaded");
