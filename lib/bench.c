@@ -10,7 +10,10 @@
 #define POLL_SECONDS 0.02
 #define ROUND_SECONDS 0.24 /* of queueing; the steps then in flight bring a round to about 0.3 s */
 #define LEAST_ROUNDS 3
-#define DRAIN_SECONDS 2.0
+
+/* How long to wait for work that is still queued when the benchmark is cut short. */
+#define DRAIN_SECONDS_IF_INTERRUPTED 2.0
+#define DRAIN_SECONDS 10.0
 
 typedef struct {
     const zk_bench_settings *settings;
@@ -155,7 +158,8 @@ zk_status zk_bench(zk_bench_report *report, const zk_bench_settings *settings, c
     };
     run.status = zk_scheduler_start(&run.scheduler, &scheduling, err);
     if (run.status == ZK_OK) measure(&run);
-    report->device_busy = !zk_scheduler_free(run.scheduler, DRAIN_SECONDS);
+    report->device_busy =
+        !zk_scheduler_free(run.scheduler, report->interrupted ? DRAIN_SECONDS_IF_INTERRUPTED : DRAIN_SECONDS);
     if (!report->device_busy) workload->unload(run.shared);
     return run.status;
 }

@@ -2,34 +2,37 @@
 
 #include "core/sys/text.h"
 
-/* Finds a budget that is too small for the plan, and what the plan needs of it. NULL if there is none. */
-static const zk_budget *short_budget(uint64_t *needed, const zk_plan *plan, const zk_device_info *info)
+/* What a plan asks of one budget. */
+typedef struct {
+    const zk_budget *budget;
+    uint64_t needed, left;
+} demand;
+
+/* The demand on the device's budget if that is not met, and otherwise the one on the host's. */
+static demand deciding_demand(const zk_plan *plan, const zk_device_info *info)
 {
-    bool one_budget = info->memory == info->host_memory;
-    *needed = plan->device_bytes + (one_budget ? plan->host_bytes : 0);
-    if (*needed > zk_budget_left(info->memory)) return info->memory;
-    *needed = plan->host_bytes;
-    return *needed > zk_budget_left(info->host_memory) ? info->host_memory : NULL;
+    uint64_t also_host = info->memory == info->host_memory ? plan->host_bytes : 0;
+    demand on_device = {info->memory, plan->device_bytes + also_host, zk_budget_left(info->memory)};
+    if (on_device.needed > on_device.left) return on_device;
+    return (demand){info->host_memory, plan->host_bytes, zk_budget_left(info->host_memory)};
 }
 
 bool zk_plan_fits(const zk_plan *plan, const zk_device *device)
 {
-    uint64_t needed;
-    return !short_budget(&needed, plan, zk_device_describe(device));
+    demand asked = deciding_demand(plan, zk_device_describe(device));
+    return asked.needed <= asked.left;
 }
 
 zk_status zk_plan_refuse(const zk_plan *plan, const zk_device *device, const char *work, zk_error *err)
 {
     const zk_device_info *info = zk_device_describe(device);
-    uint64_t needed;
-    const zk_budget *budget = short_budget(&needed, plan, info);
-    if (!budget) budget = info->host_memory; /* another thread has just freed some */
+    demand asked = deciding_demand(plan, info);
     const char *remedy = plan->fixed_batch && plan->max_batch > 1 ? "lower --batch, or allow more memory"
                          : plan->streams > 1                      ? "lower --streams, or allow more memory"
                                                                   : "allow more memory";
     return zk_fail(err, ZK_E_NOMEM, "%s needs %s of %s memory, but only %s is free under %s: %s", work,
-                   zk_bytes_text(needed).text, budget == info->host_memory ? "host" : "device",
-                   zk_bytes_text(zk_budget_left(budget)).text, budget->source, remedy);
+                   zk_bytes_text(asked.needed).text, asked.budget == info->host_memory ? "host" : "device",
+                   zk_bytes_text(asked.left).text, asked.budget->source, remedy);
 }
 
 void zk_op_list_copy(zk_op_list *list, zk_view to, zk_view from, uint64_t bytes)

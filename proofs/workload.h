@@ -92,7 +92,7 @@ struct zk_workload {
     /* Fails with ZK_E_NOMEM, the bytes needed and the bytes free if even the least plan does not fit. */
     zk_status (*plan)(zk_plan *plan, const void *shared, const zk_device *device, const zk_request *request,
                       zk_error *err);
-    /* Only allocates: whatever a device must compute first is queued by steps. */
+    /* Comes for one device at a time, and queues nothing: what a device must compute first takes steps. */
     zk_status (*attach)(void **attachment, void *shared, zk_device *device, const zk_plan *plan,
                         zk_error *err);
     /* Optional: the device has failed, so nothing should wait for it. Its steps may still be running. */

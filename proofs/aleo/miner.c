@@ -11,7 +11,7 @@
 
 /* Bounds on a piece of the bases, in multiplications of a point for each thread. The upper one is there
  * because a transform has stages that cost next to nothing, after which the pacer would overshoot. */
-#define LEAST_PIECE 32
+#define LEAST_PIECE 256
 #define MOST_PIECE 2048
 
 zk_status zk_aleo_miner_new(zk_aleo_miner **out, const zk_aleo_setup *setup, const zk_host *host,

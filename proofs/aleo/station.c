@@ -7,7 +7,7 @@
 #include "proofs/aleo/miner_state.h"
 
 /* The least piece of a table that is worth a step, in points. */
-#define TABLE_PIECE_PER_CPU_THREAD 16
+#define TABLE_PIECE_PER_CPU_THREAD 128
 #define TABLE_PIECE_PER_GPU 256
 
 /* While it builds the bases, the CPU rests from mining for this many times as long as it has just mined.

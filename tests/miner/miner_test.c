@@ -113,6 +113,21 @@ START_TEST(jobs_may_change_at_any_moment)
     zk_test_mine_close(mine);
 }
 
+START_TEST(a_table_of_several_pieces_is_right)
+{
+    const uint32_t degree = 511;
+    mine = zk_test_mine_open(1, true, degree);
+    zk_test_mine_start(mine);
+    zk_aleo_miner_set_target(mine->miner, UINT64_MAX);
+    zk_test_mine_set_job(mine, 1, degree);
+    await_full_rate();
+    ck_assert_uint_eq(zk_deferred_count(mine->rig->devices[0]).ops[ZK_OP_PREPARE],
+                      2 + 2); /* and the powers */
+    zk_aleo_miner_set_target(mine->miner, 1);
+    await_shares_from_all(2 * mine->settings.request.batch + 1); /* more than can be of the direct way */
+    zk_test_mine_close(mine);
+}
+
 START_TEST(at_target_1_no_share_is_lost)
 {
     open_rig(1);
@@ -242,6 +257,7 @@ Suite *zk_test_suite(void)
     TCase *epochs = tcase_create("epochs"), *jobs = tcase_create("jobs");
     tcase_add_loop_test(epochs, every_device_earns_shares_across_epochs_and_degrees, 0, ZK_COUNT_OF(rigs));
     tcase_add_loop_test(epochs, jobs_may_change_at_any_moment, 0, ZK_COUNT_OF(rigs));
+    tcase_add_test(epochs, a_table_of_several_pieces_is_right);
     tcase_add_test(jobs, at_target_1_no_share_is_lost);
     tcase_add_test(jobs, an_attempt_moves_one_seed_and_one_point);
     tcase_add_test(jobs, a_repeat_a_pause_and_a_new_address_rebuild_nothing);
