@@ -1,5 +1,5 @@
 /* What a backend implements. core/backend.c checks every argument, charges the budgets and keeps the
- * sticky error, so a backend sees only valid calls on a device that has not failed. */
+ * sticky error, so a backend sees only valid calls, and after a failure only the destructors. */
 #pragma once
 
 #include <pthread.h>
@@ -41,7 +41,8 @@ struct zk_event {
 typedef struct zk_backend {
     void (*close)(zk_device *device);
 
-    zk_status (*buffer_new)(zk_buffer *buffer, zk_error *err); /* never for wrapped memory */
+    /* Neither of these two is called for wrapped memory. */
+    zk_status (*buffer_new)(zk_buffer *buffer, zk_error *err);
     void (*buffer_free)(zk_buffer *buffer);
     uint64_t (*bases_bytes)(const zk_device *device, const zk_bases_shape *shape);
     uint64_t (*op_scratch)(const zk_device *device, const zk_op *op);

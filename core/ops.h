@@ -90,9 +90,8 @@ typedef struct {
     zk_view out;
 } zk_msm_range;
 
-/* Every range is summed for every vector of scalars. The ranges' groups share one scalar field. Scalars
- * act as integers below its modulus r, up to sign: s may be taken as s - r, which is the same for points
- * of order r. */
+/* Every range is summed for every vector of scalars. The ranges' groups share one scalar field. A scalar
+ * s above r / 2 acts as the integer s - r, which is the same for points of order r. */
 typedef struct {
     zk_view scalars;
     uint64_t batch;
