@@ -147,7 +147,7 @@ START_TEST(demo_ends_by_itself_with_a_summary)
 {
     zk_process_run(&zkrig, WORDS("demo", "--degree", "15", "--seconds", zk_test_small() ? "10" : "3"), 0);
     ZK_ASSERT_CONTAINS(zkrig.out, "at degree 15, with a practice setup");
-    ck_assert_double_gt(zk_number_before(zkrig.out, " attempts/s at the end"), 0);
+    ck_assert_double_gt(zk_number_before(zkrig.out, " attempts/s overall"), 0);
     ck_assert_double_gt(zk_number_before(zkrig.out, " attempts/s, as the pool"), 0);
     ck_assert_double_gt(zk_number_before(zkrig.out, " accepted, 0 stale, 0 rejected"), 0);
 }

@@ -1,6 +1,7 @@
 /* zkrig run and zkrig pool as separate processes, and how signals end them. */
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "tests/worker/listener.h"
@@ -71,18 +72,28 @@ START_TEST(the_worker_outlasts_a_restart_of_the_pool)
 }
 END_TEST
 
-START_TEST(epochs_and_targets_follow_a_config_file)
+START_TEST(the_worker_follows_the_epochs_of_a_config_file)
 {
-    const char *config = zk_test_write_text(
-        zk_test_temp_dir(), "pool.yaml", "puzzle: true\nlisten: 0\nepoch-seconds: 2\nshare-seconds: 0.05\n");
+    const char *config =
+        zk_test_write_text(zk_test_temp_dir(), "pool.yaml", "puzzle: true\nlisten: 0\nepoch-seconds: 1\n");
     start_pool(WORDS("pool", "-c", config, PRACTICE));
     zk_process_start(&worker, WORDS("run", "-o", endpoint, "-u", ADDRESS, PRACTICE));
-    zk_process_await(&worker, ": target ", 2);
-    zk_process_await(&worker, "job for epoch ", 2);
-    await_new_shares(1);
+    zk_process_await(&worker, ": mining the direct way", 3);
     zk_process_stop(&worker, SIGTERM);
     zk_process_stop(&pool, SIGTERM);
     ZK_ASSERT_CONTAINS(zk_process_last_line(&pool, POOL_STATUS), " 0 invalid");
+}
+END_TEST
+
+START_TEST(the_target_varies_unless_it_is_fixed)
+{
+    start_pool(WORDS("pool", "--puzzle", "--listen", "0", "--share-seconds", "0.001", PRACTICE));
+    zk_process_start(&worker, WORDS("run", "-o", endpoint, "-u", ADDRESS, PRACTICE));
+    unsigned long first = strtoul(zk_process_await(&worker, ": target ", 1), NULL, 10);
+    ck_assert_uint_lt(strtoul(zk_process_await(&worker, ": target ", 2), NULL, 10), first);
+    await_new_shares(1);
+    zk_process_stop(&worker, SIGTERM);
+    zk_process_stop(&pool, SIGTERM);
 }
 END_TEST
 
@@ -163,7 +174,8 @@ Suite *zk_test_suite(void)
     TCase *tests = tcase_create("with a pool");
     tcase_add_test(tests, worker_and_pool_agree_on_the_shares);
     tcase_add_test(tests, the_worker_outlasts_a_restart_of_the_pool);
-    tcase_add_test(tests, epochs_and_targets_follow_a_config_file);
+    tcase_add_test(tests, the_worker_follows_the_epochs_of_a_config_file);
+    tcase_add_test(tests, the_target_varies_unless_it_is_fixed);
     tcase_add_test(tests, the_worker_needs_no_terminal);
     suite_add_tcase(suite, tests);
     tests = tcase_create("signals");

@@ -30,14 +30,15 @@ static void print_summary(const zk_progress *progress, const zk_rig *rig)
         const zk_device_info *device = zk_device_describe(rig->devices->workers[i]);
         printf("  Device    %s: %s (%s)\n", device->id, device->name, device->tier);
     }
-    printf("  Rate      %s attempts/s at the end, %s overall\n",
-           zk_rate_text(zk_rates_recent(attempts, CLOSING_SECONDS)).text,
-           zk_rate_text(zk_rates_overall(attempts)).text);
+    printf("  Rate      %s attempts/s overall", zk_rate_text(zk_rates_overall(attempts)).text);
+    if (progress->is_warming_up)
+        puts(", still warming up: a longer --seconds shows the full rate");
+    else
+        printf(", %s at the end\n", zk_rate_text(zk_rates_recent(attempts, CLOSING_SECONDS)).text);
     printf("  Shares    %" PRIu64 " accepted, %" PRIu64 " stale, %" PRIu64 " rejected\n", shares->accepted,
            shares->stale, shares->rejected);
     printf("  Credited  %s attempts/s, as the pool estimates it from those shares\n",
            zk_rate_text(zk_credited_rate(progress)).text);
-    if (progress->is_warming_up) puts("It was still warming up: a longer --seconds shows the full rate.");
 }
 
 static zk_status judge(const zk_progress *progress, const zk_server_totals *pool, zk_error *err)
