@@ -11,7 +11,7 @@
 
 /* Bounds on a piece of the bases, in multiplications of a point for each thread. The upper one is there
  * because a transform has stages that cost next to nothing, after which the pacer would overshoot. */
-#define LEAST_PIECE 32
+#define LEAST_PIECE 256
 #define MOST_PIECE 2048
 
 zk_status zk_aleo_miner_new(zk_aleo_miner **out, const zk_aleo_setup *setup, const zk_host *host,
@@ -212,7 +212,8 @@ static zk_step_outcome build_bases(void *shared, zk_step *step, zk_error *err)
     if (!orders.attempted || orders.built || !orders.tables) return ZK_STEP_IDLE;
     if (miner->building_serial != orders.epoch_serial) {
         miner->building_serial = orders.epoch_serial;
-        zk_aleo_epoch_bases_start(miner->bases, &orders.job.challenge);
+        if (zk_aleo_epoch_bases_start(miner->bases, &orders.job.challenge, err) != ZK_OK)
+            return ZK_STEP_FAILED;
     }
     uint64_t most = zk_aleo_epoch_bases_next(miner->bases);
     if (most == 0) {
