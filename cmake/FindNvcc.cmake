@@ -29,8 +29,8 @@ function(zk_named_nvcc path setting)
     set(${path} "${named}" PARENT_SCOPE)
 endfunction()
 
-# Where scripts/lib/cuda.sh puts the toolkit that it fetches.
-function(zk_fetched_toolkit folder)
+# The scripts' folder outside the checkout, where scripts/lib/cuda.sh puts the toolkit that it fetches.
+function(zk_dev_cache folder)
     if(NOT "$ENV{ZKRIG_DEV_CACHE}" STREQUAL "")
         set(cache "$ENV{ZKRIG_DEV_CACHE}")
     elseif(NOT "$ENV{XDG_CACHE_HOME}" STREQUAL "")
@@ -38,7 +38,7 @@ function(zk_fetched_toolkit folder)
     else()
         set(cache "$ENV{HOME}/.cache/zkrig-dev")
     endif()
-    set(${folder} "${cache}/cuda-12.9" PARENT_SCOPE)
+    set(${folder} "${cache}" PARENT_SCOPE)
 endfunction()
 
 # Lists each nvcc on PATH, then in the usual folders (newest first), then the fetched one.
@@ -46,8 +46,9 @@ function(zk_installed_nvccs paths)
     set(system "${CMAKE_SYSROOT}")
     file(GLOB versioned "${system}/usr/local/cuda-[1-9][0-9].*" "${system}/opt/cuda-[1-9][0-9].*")
     list(SORT versioned ORDER DESCENDING)
-    zk_fetched_toolkit(fetched)
-    set(toolkits $ENV{CUDA_PATH} "${system}/usr/local/cuda" "${system}/opt/cuda" ${versioned} "${fetched}")
+    zk_dev_cache(cache)
+    set(toolkits $ENV{CUDA_PATH} "${system}/usr/local/cuda" "${system}/opt/cuda" ${versioned}
+        "${cache}/cuda-12.9")
     list(TRANSFORM toolkits APPEND /bin)
 
     file(TO_CMAKE_PATH "$ENV{PATH}" search_path)

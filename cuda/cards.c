@@ -48,8 +48,8 @@ static void check_architecture(zk_gpu_card *card)
         zk_error_set(&card->unusable, ZK_E_DEVICE,
                      "this build has no machine code for %s (%s), and making it needs a driver for CUDA "
                      "%d.%d, not %d.%d; install a newer driver, or build with -DZKRIG_CUDA_ARCHITECTURES=%u",
-                     card->name, card->tier, ZK_VERSION_PARTS(CUDA_VERSION),
-                     ZK_VERSION_PARTS(zk_driver.version), found);
+                     card->name, card->tier, ZK_CUDA_VERSION_PARTS(CUDA_VERSION),
+                     ZK_CUDA_VERSION_PARTS(zk_driver.version), found);
 }
 
 static void examine(zk_gpu_card *card, int ordinal)

@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "cuda/gpu.h"
+
 #define LIBRARY "libcuda.so.1"
 
 /* Machine code from any toolkit of a major version runs on that version's first driver. */
@@ -110,7 +112,7 @@ static zk_status check_version(zk_error *err)
     if (status != ZK_OK || zk_driver.version >= OLDEST_VERSION) return status;
     return zk_fail(err, ZK_E_SYSTEM,
                    "the NVIDIA driver supports CUDA %d.%d, and %d.%d or newer is needed; " INSTALL_DRIVER,
-                   ZK_VERSION_PARTS(zk_driver.version), ZK_VERSION_PARTS(OLDEST_VERSION));
+                   ZK_CUDA_VERSION_PARTS(zk_driver.version), ZK_CUDA_VERSION_PARTS(OLDEST_VERSION));
 }
 
 /* The library is never closed: it has threads of its own. */

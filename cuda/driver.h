@@ -63,6 +63,3 @@ zk_status zk_driver_load(zk_error *err);
 
 /* Writes "<failure>: <what the result means> (<its name>); <remedy>". */
 void zk_driver_explain(zk_error *err, zk_status status, CUresult result, const char *failure);
-
-/* The two parts of a CUDA version, for "%d.%d". */
-#define ZK_VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10

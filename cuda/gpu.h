@@ -25,6 +25,9 @@ typedef struct {
     zk_gpu_card cards[ZK_MAX_GPUS];
 } zk_gpu_list;
 
+/* The two parts of such a version, for "%d.%d". */
+#define ZK_CUDA_VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10
+
 /* Opens nothing. Fails:  ZK_E_SETTING in a build without GPU support, saying how to get it. */
 zk_status zk_gpu_check_build(zk_error *err);
 

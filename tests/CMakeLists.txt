@@ -32,9 +32,10 @@ function(zk_add_gpusim_test name)
     if(NOT ZK_NVCC)
         return()
     endif()
+    zk_dev_cache(cache)
     zk_add_command_test(${name} COMMAND ${test_COMMAND} LABELS gpusim ${test_LABELS})
     set_property(TEST ${name} PROPERTY ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/gpusim
-        ZKRIG_TEST_DEVICE=gpu ${test_ENVIRONMENT})
+        GPUSIM_CACHE=${cache}/gpusim ZKRIG_TEST_DEVICE=gpu ${test_ENVIRONMENT})
 endfunction()
 
 add_subdirectory(support)

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "lib/devices.h"
 #include "tests/support/test.h"
 
@@ -18,7 +20,6 @@ static const struct {
     {{.list = "cpu,cpu"}, "\"cpu\" twice"},
     {{.list = "1,gpu1"}, "\"gpu1\" twice"},
     {{.list = "3", .cpu_only = true}, "--cpu-only is set, but the list of devices has GPU 3"},
-    {{.list = "2, 63,cpu"}, "GPU 2 was asked for, but this build has no GPU backend"},
     {{.cpu_tier = "sse"}, "sse"},
     {{.threads = ZK_MAX_THREADS + 1}, "-t is 1025"},
 };
@@ -42,8 +43,18 @@ START_TEST(the_default_is_the_cpu_and_says_why)
     ck_assert_uint_eq(devices->count, 1);
     ck_assert_ptr_eq(devices->workers[0], devices->host.cpu);
     ck_assert_uint_eq(zk_threads_count(devices->host.threads), zk_threads_available());
-    ck_assert_uint_eq(zk_test_log_count("using the CPU because this build has no GPU backend"), 1);
+    ck_assert_uint_eq(zk_test_log_count("using the CPU because "), 1);
+    ck_assert_int_ne(devices->no_gpus.status, ZK_OK);
+    ZK_ASSERT_LOGGED(devices->no_gpus.message);
     zk_devices_close(devices);
+}
+
+START_TEST(a_gpu_that_is_not_there_is_refused)
+{
+    zk_devices *devices;
+    zk_device_choice choice = {.list = "2, 63,cpu"};
+    ZK_ASSERT_FAILS(zk_devices_open(&devices, &choice, &err), ZK_E_SETTING, "GPU 2 was asked for, but ");
+    ck_assert_int_eq(zk_device_choice_check(&choice, NULL), zk_gpu_check_build(NULL));
 }
 
 START_TEST(every_setting_takes_effect)
@@ -67,10 +78,12 @@ START_TEST(every_setting_takes_effect)
 
 Suite *zk_test_suite(void)
 {
+    setenv("CUDA_VISIBLE_DEVICES", "-1", true); /* tests/cuda_driver has the cases with cards */
     Suite *suite = suite_create("device choice");
     TCase *tcase = tcase_create("device choice");
     tcase_add_loop_test(tcase, a_bad_choice_is_refused_before_and_when_opening, 0, ZK_COUNT_OF(refusals));
     tcase_add_test(tcase, the_default_is_the_cpu_and_says_why);
+    tcase_add_test(tcase, a_gpu_that_is_not_there_is_refused);
     tcase_add_loop_test(tcase, every_setting_takes_effect, 0, 3);
     suite_add_tcase(suite, tcase);
     return suite;

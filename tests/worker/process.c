@@ -24,13 +24,18 @@ static bool stays_off_the_network(const char *const *arguments)
     return false;
 }
 
-/* Keeps only what the loader and the sanitizers read. */
+/* Keeps only what the loader, the sanitizers and the simulated driver read. Cards are hidden unless the test
+ * has asked for the GPU, so that a developer's real one is never used by accident. */
 static void make_environment(const char **out, size_t room, const char *cache_entry)
 {
     size_t count = 0;
     out[count++] = cache_entry;
+    const char *device = getenv("ZKRIG_TEST_DEVICE");
+    if (!device || strcmp(device, "gpu") != 0) out[count++] = "CUDA_VISIBLE_DEVICES=-1";
     for (char **entry = environ; *entry && count < room - 1; entry++)
-        if (strstr(*entry, "SAN_OPTIONS=") || strstr(*entry, "LD_LIBRARY_PATH=")) out[count++] = *entry;
+        if (strstr(*entry, "SAN_OPTIONS=") || strstr(*entry, "LD_LIBRARY_PATH=") ||
+            strstr(*entry, "GPUSIM_") == *entry || strstr(*entry, "PATH=") == *entry)
+            out[count++] = *entry;
     out[count] = NULL;
 }
 
@@ -45,7 +50,7 @@ static void spawn(zk_process *process, const char *const *arguments, bool is_hea
 {
     ck_assert_msg(stays_off_the_network(arguments), "give --srs, --srs-url or --practice-setup");
     process->folder = zk_test_temp_dir();
-    const char *argv[MAX_ARGUMENTS + 2] = {ZK_PROGRAM}, *environment[16];
+    const char *argv[MAX_ARGUMENTS + 2] = {ZK_PROGRAM}, *environment[32];
     for (size_t i = 0; i < MAX_ARGUMENTS && arguments[i]; i++) argv[i + 1] = arguments[i];
     char cache_entry[4096];
     snprintf(cache_entry, sizeof cache_entry, "XDG_CACHE_HOME=%s", process->folder);

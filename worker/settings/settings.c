@@ -198,6 +198,8 @@ zk_device_choice zk_settings_device_choice(const zk_settings *settings)
         .cpu_tier = settings->cpu_tier,
         .threads = (unsigned)settings->threads,
         .max_memory = settings->max_memory,
+        .watchdog = settings->watchdog,
+        .untested = settings->command == ZK_COMMAND_SELFTEST,
     };
 }
 
