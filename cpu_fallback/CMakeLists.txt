@@ -2,6 +2,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c msm/*.c)
 add_library(zk_cpu STATIC ${sources} scalar/portable.c)
 target_link_libraries(zk_cpu PUBLIC zk_core)
+zk_arithmetic_sources(WORDS scalar/portable.c scalar/adx.c)
+zk_arithmetic_sources(VECTORS ifma/tier.c)
 
 # Carry chains are slower when the compiler moves their words through vector registers.
 set_property(SOURCE scalar/portable.c scalar/adx.c APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)

@@ -1,5 +1,6 @@
 /* Each device's queue of results, and the threads that verify them. Checkers serve the devices in turn, so
- * one that floods its queue loses only its own results. */
+ * one that floods its queue loses only its own results. They take the newest result first, and a full queue
+ * drops its oldest: in order of arrival, a standing backlog would make every share late. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,9 @@ static size_t result_bytes(const zk_scheduler *scheduler)
     return scheduler->settings.workload->result_bytes;
 }
 
-static void *ring_slot(const zk_crew *crew, size_t position)
+static void *newest_result(const zk_crew *crew)
 {
+    size_t position = crew->first_result + crew->result_count - 1;
     return crew->results + position % ZK_RESULT_QUEUE_LENGTH * result_bytes(crew->scheduler);
 }
 
@@ -30,11 +32,12 @@ void zk_checker_submit(void *sink, const void *result)
     pthread_mutex_lock(&crew->lock);
     if (crew->result_count == ZK_RESULT_QUEUE_LENGTH) {
         dropped = ++crew->stats.dropped;
+        crew->first_result++;
     } else {
-        memcpy(ring_slot(crew, crew->first_result + crew->result_count++), result,
-               result_bytes(crew->scheduler));
+        crew->result_count++;
         crew->unchecked++;
     }
+    memcpy(newest_result(crew), result, result_bytes(crew->scheduler));
     pthread_mutex_unlock(&crew->lock);
 
     if (dropped == 0) sem_post(&crew->scheduler->results_waiting);
@@ -49,7 +52,7 @@ static bool take_result(void *out, zk_crew *crew)
     pthread_mutex_lock(&crew->lock);
     bool found = crew->result_count > 0;
     if (found) {
-        memcpy(out, ring_slot(crew, crew->first_result++), result_bytes(crew->scheduler));
+        memcpy(out, newest_result(crew), result_bytes(crew->scheduler));
         crew->result_count--;
     }
     pthread_mutex_unlock(&crew->lock);

@@ -13,9 +13,9 @@
 #define ZK_PRINTF(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
 #define ZK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-/* For arithmetic whose speed depends on living in registers. Sanitized builds leave both choices to
- * the compiler, which would otherwise spend minutes instrumenting the unrolled code. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(ZK_COMPACT_CODE)
+/* For arithmetic whose speed depends on living in registers. ZK_COMPACT_CODE leaves both choices to
+ * the compiler, which would otherwise spend minutes instrumenting or emulating the unrolled vectors. */
+#ifdef ZK_COMPACT_CODE
 #define ZK_INLINE static inline
 #define ZK_UNROLL
 #else

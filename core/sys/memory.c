@@ -22,6 +22,9 @@
 #define MAPPED_FROM (2 * HUGE_PAGE)
 #endif
 
+/* So that a small limit explains the smaller budget that messages show. */
+#define LESS_RESERVE " (less a reserve of 16 MiB and 0.8%)"
+
 static void tighten(zk_budget *budget, uint64_t limit, const char *source)
 {
     if (limit >= budget->limit) return;
@@ -34,8 +37,8 @@ void zk_budget_init_host(zk_budget *budget, uint64_t max_memory)
     budget->limit = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     budget->source = "the system's memory";
     tighten(budget, zk_system_memory_left(""), "the system's available memory");
-    tighten(budget, zk_cgroup_memory_left(""), "the cgroup limit");
-    if (max_memory) tighten(budget, max_memory, "--max-memory");
+    tighten(budget, zk_cgroup_memory_left(""), "the cgroup limit" LESS_RESERVE);
+    if (max_memory) tighten(budget, max_memory, "--max-memory" LESS_RESERVE);
 
     /* The part that grows is for page tables and the allocator's slack. */
     uint64_t allowance = 16 * MIB + budget->limit / 128;

@@ -12,13 +12,14 @@ static zk_scheduler_settings settings;
 static zk_scheduler *scheduler;
 
 static atomic_uint deliveries[TICKETS], delivered_by[ZK_TEST_MAX_CARDS + 1], ends, wrong_deliveries;
-static atomic_bool receiver_is_stuck;
+static atomic_bool receiver_is_stuck, last_ticket_came;
 
 static void on_result(void *context, size_t device, const void *result)
 {
     const zk_toy_result *found = result;
     wrong_deliveries += context != &toy || found->echo != found->ticket;
     if (found->ticket < TICKETS) deliveries[found->ticket]++;
+    if (found->ticket + 1 == toy.tickets) last_ticket_came = true;
     delivered_by[device]++;
     while (receiver_is_stuck) usleep(1000);
 }
@@ -150,6 +151,7 @@ START_TEST(a_full_queue_drops_and_counts_but_stalls_nothing)
 
     ck_assert_uint_gt(stats(0).dropped, 0);
     ck_assert_uint_eq(stats(0).dropped + stats(0).verified, tickets);
+    ck_assert_msg(last_ticket_came, "it is the oldest results that should be dropped");
     ZK_ASSERT_LOGGED("faster than the CPU can check them: 1 dropped");
     ck_assert_uint_lt(zk_test_log_count("dropped so far"), 20);
     finish();

@@ -62,7 +62,7 @@ START_TEST(the_host_budget_is_the_least_limit_less_an_allowance)
 {
     zk_budget budget;
     zk_budget_init_host(&budget, 128 * MIB);
-    ck_assert_str_eq(budget.source, "--max-memory");
+    ck_assert_str_eq(budget.source, "--max-memory (less a reserve of 16 MiB and 0.8%)");
     ck_assert_uint_eq(zk_budget_left(&budget), 111 * MIB);
     zk_budget_init_host(&budget, 1);
     ck_assert_uint_eq(zk_budget_left(&budget), 0);
@@ -70,7 +70,7 @@ START_TEST(the_host_budget_is_the_least_limit_less_an_allowance)
     static const uint64_t no_bounds[] = {0, MIB << 40};
     for (size_t i = 0; i < ZK_COUNT_OF(no_bounds); i++) {
         zk_budget_init_host(&budget, no_bounds[i]);
-        ck_assert_str_ne(budget.source, "--max-memory");
+        ck_assert_ptr_null(strstr(budget.source, "--max-memory"));
         ck_assert_uint_gt(budget.limit, 111 * MIB);
         ck_assert_uint_lt(budget.limit, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
     }
