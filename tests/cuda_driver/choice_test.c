@@ -69,6 +69,8 @@ static const struct {
     {"GPUSIM_DRIVER", "11.8", "supports CUDA 11.8",
      ".0 or newer is needed; install NVIDIA's driver, release"},
     {"GPUSIM_DRIVER", "mismatch", "different releases", "reboot"},
+    {"GPUSIM_FAULTS", "call:name=cuDriverGetVersion", "did not start", "dmesg"},
+    {"GPUSIM_FAULTS", "call:name=cuInit", "did not start", "CUDA_ERROR_UNKNOWN 999"},
     {"GPUSIM_DEVICES", "0", "shows no card", "nvidia-smi"},
     {"CUDA_VISIBLE_DEVICES", "", "shows no card", "CUDA_VISIBLE_DEVICES"},
 };

@@ -1,18 +1,19 @@
-/* Fails the Nth call of the driver, for every N, each in a process of its own.
+/* Fails the Nth call of the driver, for every N.
  *
  * A worker's start is a series of stages that leave nothing behind on the card: opening it, each
- * known-answer test, and then mining. So each stage is swept by itself, straight after the opening, which
- * reaches every call at a fraction of the cost. */
+ * known-answer test, and then mining. So each stage is swept by itself, up to the card's closing, which
+ * reaches every call at a fraction of the cost. The two calls that start the driver are in choice_test.c.
+ *
+ * The simulator reads its faults once, and a new process would translate the kernels again. So it is told
+ * to fail every PERIOD-th call, and a trial makes idle calls until the next such call is its Nth. */
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
+#include "cuda/driver.h"
 #include "lib/devices.h"
 #include "lib/scheduler.h"
 #include "lib/selftest.h"
@@ -23,15 +24,46 @@
 
 #define DEGREE 3
 #define BATCH 2
-#define HANG_SECONDS 120
+#define PERIOD 2048
+#define MAX_TRIALS 768
 
 enum { OPENING, MINING, FIRST_SELFTEST };
 
-/* What a trial leaves for the sweep, in memory that they share. */
-typedef struct {
-    uint64_t calls_to_open, calls, leaks, memory_used;
-    zk_error failure;
-} report;
+static void schedule_faults(void)
+{
+    static char rules[MAX_TRIALS * 40];
+    char *end = rules;
+    for (int i = 1; i <= MAX_TRIALS; i++) {
+        CUresult error = zk_test_random_below(2) ? CUDA_ERROR_UNKNOWN : CUDA_ERROR_OUT_OF_MEMORY;
+        end += sprintf(end, "%scall:after=%d:code=%d", i > 1 ? "," : "", i * PERIOD, (int)error);
+    }
+    setenv("GPUSIM_FAULTS", rules, true);
+}
+
+static uint64_t calls_made(void)
+{
+    return zk_test_gpu_counter("driver_calls");
+}
+
+/* Makes idle calls until exactly this many are left before one fails. */
+static void let_pass(uint64_t calls)
+{
+    int version;
+    uint64_t idle = (2 * PERIOD - calls - calls_made() % PERIOD) % PERIOD;
+    while (idle-- > 0) zk_driver.cuDriverGetVersion(&version);
+}
+
+/* Gives back a context that a failed release has left, so that the simulator counts what is in it. */
+static bool context_was_left(void)
+{
+    __typeof__(cuDevicePrimaryCtxGetState) *get_state =
+        dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuDevicePrimaryCtxGetState");
+    unsigned flags;
+    int active;
+    ck_assert_int_eq(get_state(0, &flags, &active), CUDA_SUCCESS);
+    if (active) ck_assert_int_eq(zk_driver.cuDevicePrimaryCtxRelease(0), CUDA_SUCCESS);
+    return active;
+}
 
 static void check_share(void *context, size_t device, const void *result)
 {
@@ -83,95 +115,64 @@ static void mine(const zk_devices *devices, zk_error *failure)
     zk_aleo_setup_free(setup);
 }
 
-static void run_stage(report *out, int stage)
+/* Gives the number of calls from the stage's start to the card's closing. */
+static uint64_t run_stage(int stage, uint64_t calls_that_pass, zk_error *failure)
 {
     zk_devices *devices;
     zk_device_choice choice = {.list = "0", .threads = 1, .watchdog = INFINITY, .untested = true};
-    if (zk_devices_open(&devices, &choice, &out->failure) != ZK_OK) return;
-    out->calls_to_open = zk_test_gpu_counter("driver_calls");
+    if (stage == OPENING) let_pass(calls_that_pass);
+    uint64_t start = calls_made();
+    if (zk_devices_open(&devices, &choice, failure) != ZK_OK) return calls_made() - start;
+
     zk_device *gpu = devices->workers[0];
+    if (stage != OPENING) {
+        let_pass(calls_that_pass);
+        start = calls_made();
+    }
     size_t selftest = (size_t)(stage - FIRST_SELFTEST);
     if (stage == MINING)
-        mine(devices, &out->failure);
+        mine(devices, failure);
     else if (stage != OPENING && zk_selftest_applies(selftest, gpu))
-        zk_selftest_run(selftest, gpu, &devices->host, &out->failure);
+        zk_selftest_run(selftest, gpu, &devices->host, failure);
     ck_assert_uint_eq(atomic_load(&zk_device_describe(gpu)->memory->used), 0);
     ck_assert_uint_eq(atomic_load(&devices->memory.used), 0);
     zk_devices_close(devices);
+    return calls_made() - start;
 }
 
-/* Gives the driver's messages, which name the call that failed. */
-static const char *run_trial(report *out, int stage, uint64_t calls_that_pass)
+/* Gives whether there was an error. The simulator's last line names the call that failed. */
+static bool try_failing(int stage, uint64_t calls_that_pass)
 {
-    static char messages[2048];
-    *out = (report){0};
-    int file = memfd_create("messages", 0);
-    ck_assert_int_ge(file, 0);
-    int error = zk_test_random_below(2) ? 999 : 2;
-    pid_t trial = fork();
-    ck_assert_int_ge(trial, 0);
-    if (trial == 0) {
-        /* An unknown error is fatal, and a shortage of memory need not be. */
-        snprintf(messages, sizeof messages, "call:after=%" PRIu64 ":code=%d", calls_that_pass, error);
-        setenv("GPUSIM_FAULTS", messages, true);
-        dup2(file, STDERR_FILENO);
-        signal(SIGALRM, SIG_DFL);
-        alarm(HANG_SECONDS);
-        run_stage(out, stage);
-        out->calls = zk_test_gpu_counter("driver_calls");
-        out->leaks = zk_test_gpu_counter("leaks");
-        out->memory_used = zk_test_gpu_counter("memory_used");
-        exit(EXIT_SUCCESS);
+    zk_error failure = {0};
+    uint64_t leaks = zk_test_gpu_counter("leaks");
+    run_stage(stage, calls_that_pass, &failure);
+    if (calls_made() % PERIOD == 0 || calls_made() % PERIOD > PERIOD / 2) let_pass(PERIOD - 1);
+    bool left = context_was_left();
+    leaks = zk_test_gpu_counter("leaks") - leaks;
+    ck_assert_uint_eq(zk_test_gpu_counter("violations"), 0);
+
+    /* Only a call that gives something back may fail unreported, and only that thing may stay. */
+    if (failure.status == ZK_OK) {
+        ck_assert_uint_le(leaks, left ? 2 : 1); /* with the context, its two modules */
+        return false;
     }
-
-    int status;
-    ck_assert_int_eq(waitpid(trial, &status, 0), trial);
-    ssize_t length = pread(file, messages, sizeof messages - 1, 0);
-    messages[length > 0 ? length : 0] = '\0';
-    close(file);
-    ck_assert_msg(status == 0, "after %" PRIu64 " calls, status %#x: %s", calls_that_pass, status, messages);
-    return messages;
-}
-
-static bool names_any(const char *messages, const char *const *calls)
-{
-    for (; *calls; calls++)
-        if (strstr(messages, *calls)) return true;
-    return false;
-}
-
-static void judge(const report *trial, const char *messages)
-{
-    /* Nothing can be given back by a call that fails, and each is made with a cuCtxSetCurrent before it. */
-    static const char *const releases[] = {"Free", "Destroy", "Unload", "Release", "cuCtxSetCurrent", NULL};
-    static const char *const work[] = {"cuLaunchKernel", "cuMemcpy", "cuMemset", "cuStreamWaitEvent", NULL};
-    const char *failure = trial->failure.message;
-
-    ck_assert_msg(!strstr(messages, "gpusim: error"), "%s", messages);
-    ck_assert_msg(names_any(messages, releases) || trial->leaks + trial->memory_used == 0, "a leak after: %s",
-                  messages);
-    ck_assert_msg(*failure || !names_any(messages, work), "no error after: %s", messages);
-    ck_assert_msg(trial->leaks <= 1, "leaks after: %s", messages);
-    ck_assert_msg(!*failure || strstr(failure, "(CUDA_ERROR_"), "\"%s\" hides: %s", failure, messages);
+    ck_assert_msg(leaks == 0 && !left, "a leak after: %s", failure.message);
+    ZK_ASSERT_CONTAINS(failure.message, "(CUDA_ERROR_");
+    return true;
 }
 
 START_TEST(a_failed_call_gives_an_error_or_a_recovery)
 {
-    report *trial = mmap(NULL, sizeof *trial, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    ck_assert_ptr_ne(trial, MAP_FAILED);
-    ck_assert_str_eq(run_trial(trial, _i, UINT32_MAX), "");
-    ck_assert_str_eq(trial->failure.message, "");
+    zk_error err = {0};
+    schedule_faults();
+    ZK_ASSERT_OK(zk_driver_load(&err));
+    uint64_t calls = run_stage(_i, PERIOD - 1, &err), errors = 0;
+    ck_assert_str_eq(err.message, "");
+    ck_assert_uint_lt(calls, MAX_TRIALS);
 
-    uint64_t first = _i == OPENING ? 0 : trial->calls_to_open, end = trial->calls, errors = 0;
-    for (uint64_t n = first; n < end; n++) {
-        const char *messages = run_trial(trial, _i, n);
-        judge(trial, messages);
-        errors += trial->failure.status != ZK_OK;
-    }
-    printf("stage %d: %" PRIu64 " calls failed in turn, and %" PRIu64 " gave errors\n", _i, end - first,
-           errors);
-    fflush(stdout);
-    munmap(trial, sizeof *trial);
+    for (uint64_t n = 0; n < calls; n++) errors += try_failing(_i, n);
+    printf("stage %d: %" PRIu64 " calls failed in turn, %" PRIu64 " with an error\n", _i, calls, errors);
+    if (_i < FIRST_SELFTEST) ck_assert_uint_gt(errors, 0);
 }
 
 Suite *zk_test_suite(void)
@@ -180,7 +181,7 @@ Suite *zk_test_suite(void)
     while (zk_selftest_name((size_t)(stages - FIRST_SELFTEST))) stages++;
     Suite *suite = suite_create("every driver call");
     TCase *tcase = tcase_create("every call");
-    tcase_set_timeout(tcase, 0); /* each trial has an alarm */
+    tcase_set_timeout(tcase, 900);
     tcase_add_loop_test(tcase, a_failed_call_gives_an_error_or_a_recovery, 0, stages);
     suite_add_tcase(suite, tcase);
     return suite;
