@@ -1,0 +1,38 @@
+/* Code that every gate must refuse. */
+#include "cuda/kernels/kernel.cuh"
+#include "tests/cuda_code/chain.cuh"
+
+/* Exactly `count` multiplies, which also shows that the gates count rightly. */
+template <int count> ZK_DEVICE void waste(uint32_t &value, const uint32_t &addend)
+{
+#pragma unroll
+    for (int i = 0; i < count; i++) asm("mad.lo.u32 %0, %0, %0, %1;" : "+r"(value) : "r"(addend));
+}
+
+DEFINE_CHAINS(multiply_256, uint32_t, uint32_t, waste<137>)
+DEFINE_CHAINS(multiply_384, uint32_t, uint32_t, waste<301>)
+DEFINE_CHAINS(mixed_addition, uint32_t, uint32_t, waste<2875>)
+
+extern "C" __global__ void zk_accumulate_bls377_g1(uint32_t *values)
+{
+    waste<4788>(values[threadIdx.x], uint32_t(*values));
+}
+
+/* These bounds leave 32 registers. */
+extern "C" __global__ void __launch_bounds__(1024, 2) spills(zk::bls377_fq *values)
+{
+    values[threadIdx.x] = values[threadIdx.x] * values[threadIdx.x + 1024];
+}
+
+/* An array that is indexed at run time cannot stay in registers. */
+extern "C" __device__ __noinline__ uint32_t has_a_frame(const uint32_t *values)
+{
+    uint32_t counts[64] = {};
+    for (uint32_t i = 0; i < values[0]; i++) counts[values[i] % 64]++;
+    return counts[values[1] % 64];
+}
+
+extern "C" __global__ void calls_a_frame(uint32_t *values)
+{
+    values[threadIdx.x] = has_a_frame(values + threadIdx.x);
+}

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Each gate refuses the code in faults.cu.
+#
+# usage: gate_test.sh TOOLKIT_BIN FAULTS_CUBIN SCALARS_CUBIN
+set -euo pipefail
+
+here=$(dirname "${BASH_SOURCE[0]}")
+toolkit=$1 faults=$2 scalars=$3
+
+# gate STATUS ARGUMENT...
+gate() {
+    local status=0
+    output=$("$here/gate.sh" "$toolkit" "${@:2}" 2>&1) || status=$?
+    echo "$output"
+    ((status != 77)) || exit 77
+    ((status == $1)) || { echo "FAILED: the exit status is $status, expected $1" && exit 1; }
+}
+
+expect() {
+    grep -qE "$1" <<<"$output" || { echo "FAILED: no line matches $1" && exit 1; }
+}
+
+gate 1 12.9 frames "$faults"
+expect '^EXCESS .* spills$'
+expect '^EXCESS .* calls_a_frame'
+expect '^ok .* multiply_256_x1$'
+
+gate 1 12.9 multiplies "$faults" "$faults"
+expect '^EXCESS multiply_256 +137 '
+expect '^EXCESS multiply_384 +301 '
+expect '^EXCESS mixed_addition +2875 '
+expect '^EXCESS zk_accumulate_bls377_g1 +47[89][0-9] '
+
+gate 0 13.0 frames "$faults"
+expect 'binds only CUDA 12.9'
+
+# Finding nothing to measure is no pass, with any toolkit.
+gate 1 13.0 multiplies "$scalars" "$faults"
+expect 'the probes have no kernels'
