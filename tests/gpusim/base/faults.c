@@ -32,7 +32,7 @@ typedef struct {
     bool is_spent; /* by an earlier process */
 } rule;
 
-static char *rule_text; /* the rules point into it */
+__attribute__((used)) static char *rule_text; /* the rules point into it */
 static rule *rules;
 static size_t rule_count;
 
