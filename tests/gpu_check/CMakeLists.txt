@@ -1,0 +1,13 @@
+# The programs that scripts/gpu-check runs, and its own tests on the simulated driver.
+add_executable(gpu_compare compare.c draw.c kinds.c trial.c)
+target_link_libraries(gpu_compare PRIVATE zk_proofs zk_cpu zk_cuda)
+
+add_custom_target(gpu_check_programs)
+add_dependencies(gpu_check_programs zkrig test_conformance gpu_compare)
+
+# A sanitizer's runtime does not belong in a bundle.
+if(NOT ZKRIG_SANITIZE)
+    zk_add_gpusim_test(gpu_check COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu_check_test.sh ${PROJECT_BINARY_DIR})
+    zk_add_gpusim_test(gpu_check_as_on_a_card COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/card_test.sh ${PROJECT_BINARY_DIR})
+endif()
+zk_add_gpusim_test(gpu_compare COMMAND gpu_compare 7)

@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# The parts of the GPU check that only a real card reaches, on a renamed simulator and stand-ins for NVIDIA's
+# tools. The stand-ins print what those tools are documented to; they cannot show that the real ones do.
+#
+# usage: card_test.sh BUILD
+set -euo pipefail
+
+# shellcheck source=scripts/lib/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/common.sh"
+
+build=$1
+scratch=$(mktemp --directory)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+mkdir driver tools bin
+LC_ALL=C sed 's/Simulated GPU/Pretended GPU/g' "$build/gpusim/libcuda.so.1" >driver/libcuda.so.1
+ln -s "$build/tests/gpu_check/gpu_compare" bin
+echo "revision none" >revision
+
+# stand_in FILE: takes its body from stdin.
+stand_in() {
+    { echo '#!/usr/bin/env bash' && cat; } >"$1"
+    chmod +x "$1"
+}
+
+# The last of a repeated flag counts, so these cut a card's work down to the simulator's.
+stand_in bin/zkrig <<END
+case \$1 in
+bench) set -- "\$@" --log-n 4 --batch 2 --seconds 0.1 ;;
+pool) set -- "\$@" --degree 15 --target 2 ;;
+run) set -- "\$@" --degree 15 --batch 2 ;;
+esac
+exec "$build/zkrig" "\$@"
+END
+stand_in tools/nvidia-smi <<'END'
+echo "0, 97, 301.50, 1980, 61, 2048"
+END
+stand_in tools/compute-sanitizer <<'END'
+[[ $2 != "${FAULTY_TOOL:-}" ]] || { echo "========= ERROR SUMMARY: 1 error" && exit 1; }
+echo "========= ERROR SUMMARY: 0 errors"
+END
+stand_in tools/ncu <<'END'
+echo '"ID","Process ID","Kernel Name","Block Size","Metric Name","Metric Unit","Metric Value"'
+echo '"0","7","zk_first","(128, 1, 1)","gpu__time_duration.sum","ns","1,500,000"'
+echo '"1","7","zk_first","(128, 1, 1)","gpu__time_duration.sum","ns","250,000"'
+END
+
+# check STATUS ARGUMENT...
+check() {
+    local status=0
+    LD_LIBRARY_PATH=$scratch/driver PATH=$scratch/tools:$PATH "$root/tests/gpu_check/run.sh" --programs "$scratch" \
+        --log-n 4 --patience 20 --report report "${@:2}" || status=$?
+    ((status == $1)) || die "gpu-check ${*:2} exited with $status, expected $1"
+}
+
+expect() {
+    grep -qE "$1" report || die "no line of the report matches $1"
+}
+
+check 0 bench mining compare sanitizer profile
+expect '^zkrig gpu-check.*: passed$'
+expect '^aleo --streams 4 +gpu0( +[0-9.]+){3}$'
+expect '^nvidia-smi card 0: 97.0% busy'
+expect 'the worker took [0-9]+% of one CPU'
+expect '^msm-table +2\^4 +1 same( +[0-9.]+){6} '
+expect '^  zk_first +2 +1.750$'
+
+FAULTY_TOOL=racecheck check 1 sanitizer
+expect '^sanitizer .* FAILED$'

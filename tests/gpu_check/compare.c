@@ -1,0 +1,233 @@
+/* Runs every operation on the first usable GPU and on the CPU backend, compares the bytes, and times both.
+ * Sizes rise, so a run that is cut short has still covered the smaller ones. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/sys/text.h"
+#include "cpu_fallback/cpu.h"
+#include "cuda/gpu.h"
+#include "tests/gpu_check/trial.h"
+
+#define USAGE                                                                                   \
+    "usage: gpu_compare [--untimed] LOG_N [OPERATION BATCH]\n"                                  \
+    "  Compares a GPU with the CPU at sizes up to 2^LOG_N, or in one operation at that size.\n" \
+    "  --untimed runs each operation once and shows no times, as on the simulated driver."
+
+#define LEAST_LOG_N 4
+#define USUAL_LOG_N 16        /* with the largest, where the rarer forms of an operation are tried */
+#define MOST_BATCHED_LOG_N 22 /* elements in a whole batch */
+#define MOST_BATCH 65536
+#define GPU_ROUNDS 20
+#define PATIENCE_SECONDS 60
+
+/* Larger sets of bases repeat. The period is prime, so a slip of a power of two lands on another point. */
+#define MOST_DISTINCT_POINTS 1048573
+
+enum { EXIT_USAGE = 2 };
+
+static const unsigned sizes[] = {LEAST_LOG_N, 10, 13, USUAL_LOG_N, 20, 22, 24};
+static const uint64_t batches[] = {1, 8, 64, 512};
+
+typedef struct {
+    bool timed;
+    unsigned log_n;
+    const zk_trial_kind *only;
+    uint64_t only_batch;
+
+    zk_budget memory;
+    zk_threads *threads;
+    zk_device *cpu, *gpu;
+    void *points;
+    uint64_t point_count;
+    unsigned same, wrong, skipped;
+} comparison;
+
+static zk_status read_arguments(comparison *run, int count, char **arguments, zk_error *err)
+{
+    run->timed = count == 0 || strcmp(arguments[0], "--untimed") != 0;
+    if (!run->timed) count--, arguments++;
+    if (count != 1 && count != 3) return zk_fail(err, ZK_E_SETTING, "expected one argument or three");
+    uint64_t log_n = 0;
+    zk_status status = zk_parse_unsigned(&log_n, arguments[0], LEAST_LOG_N, ZK_MAX_LOG_DOMAIN, err);
+    run->log_n = (unsigned)log_n;
+    if (status != ZK_OK || count == 1) return status;
+
+    for (size_t i = 0; (run->only = zk_trial_kind_at(i)); i++)
+        if (strcmp(run->only->name, arguments[1]) == 0)
+            return zk_parse_unsigned(&run->only_batch, arguments[2], 1, MOST_BATCH, err);
+    return zk_fail(err, ZK_E_SETTING, "unknown operation \"%s\", expected a name from a whole run's table",
+                   zk_excerpt(arguments[1], strlen(arguments[1])).text);
+}
+
+static zk_status open_gpu(comparison *run, zk_error *err)
+{
+    static zk_gpu_list list;
+    zk_status status = zk_gpu_find(&list, err);
+    if (status != ZK_OK) return status;
+    const zk_gpu_card *card = list.cards;
+    while (card + 1 < list.cards + list.count && card->unusable.status != ZK_OK) card++;
+    if (strstr(card->name, "Simulated GPU")) run->timed = false;
+    printf("%s: %s, %s, %u multiprocessors, driver for CUDA %d.%d\n", card->id, card->name, card->tier,
+           card->multiprocessors, list.cuda_version / 1000, list.cuda_version % 1000 / 10);
+    return zk_gpu_open(&run->gpu, card, &run->memory, PATIENCE_SECONDS, err);
+}
+
+static uint64_t point_bytes(const comparison *run)
+{
+    return run->point_count * zk_group_of(ZK_TRIAL_GROUP)->point_bytes;
+}
+
+static zk_status set_up(comparison *run, zk_error *err)
+{
+    zk_budget_init_host(&run->memory, 0);
+    run->point_count = zk_min(UINT64_C(1) << run->log_n, MOST_DISTINCT_POINTS);
+    zk_status status = open_gpu(run, err);
+    if (status == ZK_OK)
+        status = zk_threads_new(&run->threads, (unsigned)zk_min(zk_threads_available(), ZK_MAX_THREADS), err);
+    if (status == ZK_OK)
+        status = zk_cpu_open(&run->cpu, zk_cpu_usable_tier(0), run->threads, &run->memory, err);
+    if (status == ZK_OK)
+        status = zk_budget_alloc(&run->points, &run->memory, point_bytes(run), "points", err);
+    if (status != ZK_OK) return status;
+
+    const zk_device_info *cpu = zk_device_describe(run->cpu);
+    printf("against %s, tier %s, %u threads\n", cpu->name, cpu->tier, zk_threads_count(run->threads));
+    zk_draw_points(run->points, run->point_count, run->threads);
+    return ZK_OK;
+}
+
+static void tear_down(comparison *run)
+{
+    zk_budget_free(&run->memory, run->points, point_bytes(run));
+    zk_device_close(run->gpu);
+    zk_device_close(run->cpu);
+    zk_threads_free(run->threads);
+}
+
+static void print_heading(const comparison *run)
+{
+    if (run->timed)
+        printf(
+            "GPU is the best round for the whole batch, alone on the card, and QUEUE the host's part of it.\n"
+            "CPU is one round, with no table. An element is one scalar. BASES is preparing them on the "
+            "GPU.\n");
+    printf("\n%-17s %4s %5s %-6s", "OPERATION", "SIZE", "BATCH", "RESULT");
+    if (run->timed)
+        printf(" %9s %10s %8s %9s %8s %9s", "GPU ms", "ns/ELEMENT", "QUEUE ms", "CPU ms", "BASES ms",
+               "SCRATCH");
+    printf("\n");
+}
+
+static void print_costs(const zk_trial *trial, const zk_trial_cost *gpu, const zk_trial_cost *cpu)
+{
+    char bases[16] = "-";
+    if (trial->kind->bases != ZK_NO_BASES) snprintf(bases, sizeof bases, "%.2f", gpu->prepare * 1e3);
+    printf(" %9.3f %10.3f %8.3f %9.2f %8s %9s", gpu->run * 1e3,
+           gpu->run * 1e9 / (double)(trial->count * trial->batch), gpu->queue * 1e3, cpu->run * 1e3, bases,
+           zk_bytes_text(gpu->scratch_bytes).text);
+}
+
+static void print_difference(const zk_trial *trial, const zk_scalar *found, const zk_scalar *expected)
+{
+    const uint64_t count = zk_output_bytes(trial) / sizeof *found, each = count / trial->batch;
+    uint64_t first = 0, differing = 0;
+    for (uint64_t i = count; i-- > 0;)
+        if (memcmp(&found[i], &expected[i], sizeof *found) != 0) first = i, differing++;
+    printf(" %" PRIu64 " of %" PRIu64 " 32-byte words differ, from word %" PRIu64 " of vector %" PRIu64,
+           differing, count, first % each, first / each);
+}
+
+static zk_status compare(comparison *run, const zk_trial *trial, void *found, void *expected, zk_error *err)
+{
+    zk_trial_cost gpu, cpu;
+    zk_status status = zk_trial_run(found, &gpu, trial, run->gpu, run->timed ? GPU_ROUNDS : 1, err);
+    if (status == ZK_OK) status = zk_trial_run(expected, &cpu, trial, run->cpu, 1, err);
+    if (status != ZK_OK) return status;
+
+    const bool same = memcmp(found, expected, zk_output_bytes(trial)) == 0;
+    *(same ? &run->same : &run->wrong) += 1;
+    printf(same ? "same" : "WRONG ");
+    if (!same) print_difference(trial, found, expected);
+    if (same && run->timed) printf("  "), print_costs(trial, &gpu, &cpu);
+    printf("\n");
+    return ZK_OK;
+}
+
+/* Prints one row. Too little memory is no failure; after one, nothing is freed (see zk_trial_run). */
+static zk_status try_kind(comparison *run, const zk_trial_kind *kind, unsigned log_n, uint64_t batch,
+                          zk_error *err)
+{
+    const uint64_t count = (UINT64_C(1) << log_n) - (kind->ragged ? 3 : 0);
+    zk_trial trial = {kind, log_n, count, batch, .points = run->points, .point_count = run->point_count};
+    const uint64_t in_bytes = zk_input_bytes(&trial), out_bytes = zk_output_bytes(&trial);
+    printf("%-17s 2^%-2u %5" PRIu64 " ", kind->name, log_n, batch);
+
+    void *memory;
+    zk_status status = zk_budget_alloc(&memory, &run->memory, in_bytes + 2 * out_bytes, "the data", err);
+    if (status == ZK_OK) {
+        /* No two rows share their scalars, so a result left in reused memory cannot pass for a new one. */
+        trial.input = memory;
+        const uint64_t row = run->same + run->wrong + run->skipped;
+        zk_draw_scalars(trial.input, in_bytes / sizeof(zk_scalar), kind->draw, row, run->threads);
+        uint8_t *outputs = (uint8_t *)memory + in_bytes;
+        status = compare(run, &trial, outputs, outputs + out_bytes, err);
+    }
+    if (status == ZK_E_NOMEM) {
+        printf("skipped: %s\n", err->message);
+        run->skipped++;
+    } else if (status != ZK_OK) {
+        printf("FAILED\n");
+        return status;
+    }
+    zk_budget_free(&run->memory, memory, in_bytes + 2 * out_bytes);
+    return ZK_OK;
+}
+
+static bool is_covered(const comparison *run, const zk_trial_kind *kind, unsigned log_n, uint64_t batch)
+{
+    if (batch == 1) return kind->coverage != ZK_FEW_SIZES || log_n == USUAL_LOG_N || log_n == run->log_n;
+    return kind->coverage == ZK_ALL_BATCHES &&
+           batch << log_n <= UINT64_C(1) << zk_min(run->log_n, MOST_BATCHED_LOG_N);
+}
+
+static zk_status try_size(comparison *run, unsigned log_n, zk_error *err)
+{
+    zk_status status = ZK_OK;
+    const zk_trial_kind *kind;
+    for (size_t i = 0; (kind = zk_trial_kind_at(i)); i++)
+        for (size_t j = 0; j < ZK_COUNT_OF(batches) && status == ZK_OK; j++)
+            if (is_covered(run, kind, log_n, batches[j]))
+                status = try_kind(run, kind, log_n, batches[j], err);
+    printf("\n");
+    return status;
+}
+
+static zk_status try_all(comparison *run, zk_error *err)
+{
+    print_heading(run);
+    if (run->only) return try_kind(run, run->only, run->log_n, run->only_batch, err);
+    zk_status status = ZK_OK;
+    for (size_t i = 0; i < ZK_COUNT_OF(sizes) && sizes[i] < run->log_n && status == ZK_OK; i++)
+        status = try_size(run, sizes[i], err);
+    return status == ZK_OK ? try_size(run, run->log_n, err) : status;
+}
+
+int main(int argc, char **argv)
+{
+    static comparison run;
+    zk_error err;
+    setvbuf(stdout, NULL, _IONBF, 0); /* so that a hang or a crash shows in which row it was */
+    if (read_arguments(&run, argc - 1, argv + 1, &err) != ZK_OK) {
+        fprintf(stderr, "%s\ngpu_compare: %s\n", USAGE, err.message);
+        return EXIT_USAGE;
+    }
+    if (set_up(&run, &err) != ZK_OK || try_all(&run, &err) != ZK_OK) {
+        fprintf(stderr, "gpu_compare: %s\n", err.message);
+        _Exit(EXIT_FAILURE); /* the driver's exit handlers could wait for a hung card */
+    }
+    printf("%u the same, %u wrong, %u skipped for lack of memory\n", run.same, run.wrong, run.skipped);
+    tear_down(&run);
+    return run.same > 0 && run.wrong == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

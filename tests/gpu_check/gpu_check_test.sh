@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# A bundle runs from another folder, owns up to the simulator, and fails on a card that is wrong or missing.
+#
+# usage: gpu_check_test.sh BUILD, with the simulated driver on LD_LIBRARY_PATH
+set -euo pipefail
+
+# shellcheck source=scripts/lib/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/common.sh"
+
+scratch=$(mktemp --directory)
+trap 'rm -rf "$scratch"' EXIT
+"$root/scripts/gpu-check" --build "$1" --bundle "$scratch/packed"
+mv "$scratch/packed" "$scratch/moved here"
+cd "$scratch"
+report=gpu-check-report.txt
+
+# check STATUS ARGUMENT...
+check() {
+    local status=0
+    rm -f "$report"
+    "./moved here/gpu-check" --patience 20 "${@:2}" || status=$?
+    ((status == $1)) || die "gpu-check ${*:2} exited with $status, expected $1"
+}
+
+expect() {
+    grep -qE "$1" "$report" || die "no line of the report matches $1"
+}
+
+! tar --list --file "moved here/programs.tar.gz" | grep -E 'libcuda|libnvidia' || die "the bundle holds a driver"
+
+check 0
+head -n 1 "$report" | grep -q '^SIMULATED GPU' || die "the report does not start by naming the simulator"
+expect ': passed on the simulator only$'
+for stage in devices selftest conformance compare bench mining; do expect "^$stage +[0-9]+ s  passed$"; done
+expect '^sanitizer .* skipped: '
+for workload in aleo msm-bls12-377 ntt-bls12-377; do expect "^$workload .* gpu0 +[1-9][0-9]*$"; done
+! grep -E '[0-9]/s|attempts/s|PER SECOND| ms\b' "$report" || die "the report shows a rate of the simulator's"
+
+check 0 --own-glibc devices
+expect 'glibc included'
+
+# One card of two is wrong. Each stage must see that for itself, and none may stop the next.
+GPUSIM_DEVICES=2 GPUSIM_FAULTS=wrong:device=0 check 1 --log-n 4 selftest conformance compare
+expect '^zkrig gpu-check.*: FAILED$'
+for stage in devices selftest conformance compare; do expect "^$stage +[0-9]+ s  FAILED$"; done
+expect '^msm-table .* WRONG '
+
+GPUSIM_DEVICES=0 check 1
+expect '^No GPU could be used'
+check 2 --log-n 99
+
+# The check names the conformance cases, so it must learn of a new one.
+# shellcheck source=tests/gpu_check/stages.sh
+source "$root/tests/gpu_check/stages.sh"
+diff <(printf '%s\n' "${conformance_cases[@]}" points | sort) \
+    <(grep -oE '\{"[a-z_]+", zk_add_' "$root/tests/conformance/suite.c" | cut -d '"' -f 2 | sort) ||
+    die "the cases in tests/gpu_check/stages.sh are not those of the conformance suite"

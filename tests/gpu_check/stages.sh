@@ -1,0 +1,262 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # The settings, the scratch folder and the deadline come from run.sh.
+# The stages of the GPU check. Each prints its part of the report, and succeeds, fails, or returns $skipped with
+# the reason as its last line. They use only what a minimal Linux has.
+
+skipped=77
+
+# Those of tests/conformance/suite.c, less "points", which are for the CPU only.
+conformance_cases=(copy hash vector divide ntt msm resources misuse streams)
+simulated_conformance_cases=(hash)
+
+# Any valid address will do for a practice pool.
+miner_address=aleo15hgf77hfeda626ydw7s00zhdt0n4hd2mpgst428jsnhsyy98qspqx688ad
+
+# become PROGRAM ARGUMENT...: replaces the shell, so that a background job's id is the program's.
+become() {
+    exec "${environment[@]}" "${loader[@]}" "$programs/bin/$1" "${@:2}"
+}
+
+ours() {
+    (become "$@")
+}
+
+# compare_under TOOL OPTION... -- ARGUMENT...
+compare_under() {
+    local tool=()
+    while [[ $1 != -- ]]; do tool+=("$1") && shift; done
+    "${environment[@]}" "${tool[@]}" --target-processes all "${loader[@]}" "$programs/bin/gpu_compare" \
+        --untimed "${@:2}"
+}
+
+# find_tool NAME: prints the path of one of the toolkit's programs, or why it cannot be used.
+find_tool() {
+    ! $simulated || { echo "$1 needs a real card" && return 1; }
+    PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin:/opt/cuda/bin type -P "$1" && return
+    echo "$1 is not installed"
+    return 1
+}
+
+at_most() {
+    echo $(($1 < $2 ? $1 : $2))
+}
+
+stage_devices() {
+    local listing status=0
+    echo "$(ours zkrig --version), $(<"$programs/revision"); libraries: $libraries"
+    echo "$(uname -srm), $(nproc) CPUs, $(getconf GNU_LIBC_VERSION 2>/dev/null)"
+    listing=$(ours zkrig devices 2>&1) || status=1
+    printf '\n%s\n' "$listing"
+    if [[ $listing != *'Simulated GPU'* ]] && type -P nvidia-smi >/dev/null; then
+        local columns=index,name,driver_version,persistence_mode,power.limit,clocks.max.sm,memory.used
+        echo
+        nvidia-smi --format=csv "--query-gpu=$columns,utilization.gpu,pcie.link.gen.max,pcie.link.width.current"
+    fi
+    [[ $listing == *' using gpu'* && $listing != *'leaving out'* && $status == 0 ]]
+}
+
+stage_selftest() {
+    ours zkrig selftest 2>&1 | tee "$scratch/selftest.out" | grep --line-buffered -v '] using ' &&
+        grep -qE '^ok +gpu' "$scratch/selftest.out"
+}
+
+# Every test starts the driver afresh, which takes longer than most tests, so the cases run side by side.
+stage_conformance() {
+    local name jobs=() job status=0 cases=("${conformance_cases[@]}")
+    if $simulated; then
+        cases=("${simulated_conformance_cases[@]}")
+        echo "On the simulator only these cases run here, and scripts/test runs the rest: ${cases[*]}"
+    fi
+    for name in "${cases[@]}"; do
+        ZKRIG_TEST_DEVICE=gpu CK_RUN_CASE=$name ours test_conformance 2>&1 |
+            sed -u "/^Running suite/d; s/^/$name: /" &
+        jobs+=($!)
+    done
+    for job in "${jobs[@]}"; do wait "$job" || status=1; done
+    return "$status"
+}
+
+stage_compare() {
+    ours gpu_compare "$log_n"
+}
+
+# bench_row WORKLOAD FLAG...
+bench_row() {
+    local output seconds=2
+    ! $simulated || seconds=0.1
+    if ! output=$(ours zkrig bench "$@" --seconds "$seconds" 2>&1) || ! grep -q '^gpu' <<<"$output"; then
+        printf '%s: FAILED\n%s\n' "$*" "$output"
+        return 1
+    fi
+    awk -v row="$*" -v simulated="$simulated" '/^(gpu[0-9]+|all) / {
+        if (simulated == "true") { if ($1 != "all") printf "%-44s %-6s %8s\n", row, $1, $5 }
+        else if ($1 == "all") printf "%-44s %-6s %8s %12s\n", row, $1, "", $2
+        else printf "%-44s %-6s %8s %12s %10s\n", row, $1, $5, $3, $4
+    }' <<<"$output"
+}
+
+# Prints, a line each, the other settings that show where a workload's rate comes from.
+bench_variations() {
+    case $1 in
+    aleo) printf '%s\n' "--streams 1" "--streams 4" "--batch 32" "--batch 256" ;;
+    msm-*) printf '%s\n' "--log-n $(at_most 20 "$log_n")"{," --table"} ;;
+    ntt-*) printf '%s\n' "--log-n $log_n"{," --natural-order"} ;;
+    esac
+}
+
+stage_bench() {
+    local workloads workload flags=() status=0
+    workloads=$(ours zkrig bench --help | sed -nE '/^Workloads/,/^$/s/^  ([a-z][^ ]*).*/\1/p')
+    [[ -n $workloads ]] || { echo "zkrig bench --help lists no workloads" && return 1; }
+    printf '%-44s %-6s %8s' WORKLOAD DEVICE CHECKED
+    $simulated || printf ' %12s %10s' 'PER SECOND' 'BEST ms'
+    echo
+    ! $simulated || flags=(--log-n "$(at_most 7 "$log_n")" --batch 2)
+    for workload in $workloads; do bench_row "$workload" "${flags[@]}" || status=1; done
+    ! $simulated || return "$status"
+
+    for workload in $workloads; do
+        while read -ra flags; do
+            if ((SECONDS + 15 > deadline)); then
+                echo "$workload ${flags[*]}: left out for lack of time"
+            else
+                bench_row "$workload" "${flags[@]}" </dev/null || status=1
+            fi
+        done < <(bench_variations "$workload")
+    done
+    return "$status"
+}
+
+# await PROCESS LOG PATTERN: fails if the process ends, or the stage is about to, before a line matches.
+await() {
+    until grep -qsE "$3" "$2"; do
+        kill -0 "$1" 2>/dev/null && ((SECONDS + 5 < deadline)) || return 1
+        sleep 0.1
+    done
+}
+
+cpu_ticks() {
+    sed 's/.*) //' "/proc/$1/stat" | awk '{ print $12 + $13 }'
+}
+
+# Prints the load on the host and the cards, over what time there is.
+watch_miner() {
+    local miner=$1 started=$SECONDS ticks samples=$scratch/samples.csv
+    ticks=$(cpu_ticks "$miner")
+    : >"$samples"
+    while ((SECONDS < started + 15 && SECONDS + 6 < deadline)) && kill -0 "$miner" 2>/dev/null; do
+        ! type -P nvidia-smi >/dev/null || nvidia-smi --format=csv,noheader,nounits \
+            --query-gpu=index,utilization.gpu,power.draw,clocks.sm,temperature.gpu,memory.used >>"$samples"
+        sleep 0.5
+    done
+    ((SECONDS > started)) && kill -0 "$miner" 2>/dev/null || return 0
+    # The kernel's ticks are hundredths of a second.
+    echo "Over $((SECONDS - started)) s of mining, the worker took" \
+        "$((($(cpu_ticks "$miner") - ticks) / (SECONDS - started)))% of one CPU."
+    [[ -s $samples ]] || echo "nvidia-smi is missing or gave nothing, so utilisation was not sampled."
+    awk -F ', ' 'NF == 6 {
+        if (!n[$1]++ || $2 < least[$1]) least[$1] = $2
+        busy[$1] += $2; watts[$1] += $3; clock[$1] += $4; heat[$1] = $5; memory[$1] = $6
+    } END {
+        for (i in n) printf "nvidia-smi card %s: %.1f%% busy (least %d%%, %d samples), %d W, %d MHz, %s C, %s MiB\n",
+            i, busy[i] / n[i], least[i], n[i], watts[i] / n[i], clock[i] / n[i], heat[i], memory[i]
+    }' "$samples" | sort -V
+}
+
+without_rates() {
+    sed -E 's/[^ ]+ attempts\/s \([^)]*\) \| //; s/ \| credited [^ ]+//'
+}
+
+stage_mining() {
+    local pool miner endpoint status=0 pool_log=$scratch/pool.out miner_log=$scratch/miner.out
+    local shared=(--practice-setup --print-time 2) batch=auto show=cat target
+    # Some shares a second from each card, which a small host can verify.
+    target=$((2000 * $(grep -c ' using gpu' "$scratch/devices.log")))
+    if $simulated; then
+        shared=(--practice-setup --print-time 0.5 --degree $(((1 << $(at_most 7 "$log_n")) - 1)))
+        target=2 batch=2 show=without_rates
+    fi
+    trap : TERM # out of time, it still shows the logs
+    become zkrig pool --puzzle --listen 127.0.0.1:0 --target "$target" "${shared[@]}" >"$pool_log" 2>&1 &
+    pool=$!
+    await "$pool" "$pool_log" 'listening on ' || { cat "$pool_log" && return 1; }
+    endpoint=$(sed -n 's/.*listening on //p' "$pool_log")
+    become zkrig run -o "$endpoint" -u "$miner_address" --batch "$batch" "${shared[@]}" >"$miner_log" 2>&1 &
+    miner=$!
+
+    # A status line that ends so is past its warm-up.
+    await "$miner" "$miner_log" 'shares: [1-9][0-9]* accepted.*practice setup$' || status=1
+    $simulated || ((status != 0)) || watch_miner "$miner"
+    kill -TERM "$miner" 2>/dev/null
+    wait "$miner" || status=1
+    kill -TERM "$pool" 2>/dev/null
+    wait "$pool" || status=1
+
+    echo "The worker's log ends:"
+    grep -v ' so far)$' "$miner_log" | tail -n 24 | $show
+    echo "The pool's:"
+    tail -n 2 "$pool_log" | $show
+    ((status == 0)) && grep -q ' using gpu' "$miner_log" &&
+        ! grep -qE ' [1-9][0-9]* (rejected|failed our check)| failed: |leaving out|using the CPU' "$miner_log" &&
+        grep 'shares: ' "$pool_log" | tail -n 1 | grep -qE ' [1-9][0-9]* accepted.* 0 duplicate, 0 weak, 0 invalid'
+}
+
+# sanitize SANITIZER TOOL LOG_N
+sanitize() {
+    local log=$scratch/$2.out size status=0
+    size=$(at_most "$3" "$log_n")
+    trap : TERM # out of time, it still shows what was found
+    compare_under "$1" --tool "$2" --error-exitcode 1 --print-limit 10 -- "$size" >"$log" 2>&1 || status=1
+    printf '%s up to 2^%s:\n%s\n' "$2" "$size" "$(grep -vE ' same$|^$|^OPERATION' "$log" | tail -n 40)"
+    return "$status"
+}
+
+stage_sanitizer() {
+    local sanitizer jobs=() job status=0 tool
+    sanitizer=$(find_tool compute-sanitizer) || { echo "$sanitizer" && return "$skipped"; }
+    for tool in memcheck:13 initcheck:10 synccheck:12 racecheck:12; do
+        sanitize "$sanitizer" "${tool%:*}" "${tool#*:}" &
+        jobs+=($!)
+    done
+    for job in "${jobs[@]}"; do wait "$job" || status=1; done
+    if grep -qi 'device not supported' "$scratch/memcheck.out"; then
+        echo "compute-sanitizer does not support this device"
+        return "$skipped"
+    fi
+    return "$status"
+}
+
+# Sums Nsight Compute's CSV, which has a row for each launch, by kernel.
+kernel_times() {
+    awk -F '","' '/^"ID"/ { for (i = 1; i <= NF; i++) { gsub(/"/, "", $i); column[$i] = i } }
+        /^"[0-9]+"/ {
+            name = $column["Kernel Name"]; time = $column["Metric Value"]; gsub(/[",]/, "", time)
+            if (!launches[name]++) order[++kernels] = name
+            nanoseconds[name] += time
+        } END {
+            for (i = 1; i <= kernels; i++)
+                printf "  %-32s %8d %10.3f\n", order[i], launches[order[i]], nanoseconds[order[i]] / 1e6
+            exit !kernels
+        }' "$1"
+}
+
+# The profiler needs rights that many machines withhold, so its failure is not the card's.
+stage_profile() {
+    local profiler trial operation size batch log=$scratch/profile.out
+    profiler=$(find_tool ncu) || { echo "$profiler" && return "$skipped"; }
+    printf '%-34s %8s %10s\n' 'KERNELS OF ONE OPERATION' LAUNCHES 'TOTAL ms'
+    for trial in 'msm-table 13 512' 'msm 22 1' 'msm 16 1' 'ntt 24 1' 'hash 13 512'; do
+        read -r operation size batch <<<"$trial"
+        size=$(at_most "$size" "$log_n")
+        echo "$operation, 2^$size, batch of $batch"
+        ((SECONDS + 3 < deadline)) || { echo "  left out for lack of time" && continue; }
+        compare_under timeout --foreground $((deadline - SECONDS - 2)) "$profiler" --csv --print-units base \
+            --metrics gpu__time_duration.sum --clock-control none --cache-control none \
+            -- "$size" "$operation" "$batch" >"$log" 2>&1
+        (($? != 124)) || { echo "  left out for lack of time" && continue; }
+        kernel_times "$log" && continue
+        tail -n 10 "$log"
+        echo "ncu could not time the kernels"
+        return "$skipped"
+    done
+}
