@@ -6,7 +6,7 @@
 #include "cuda/ops/windows.h"
 
 #define MOST_INDEXED (UINT64_C(1) << 31) /* digits or buckets in one launch */
-#define MOST_SCAN_BLOCKS 1024
+#define SCAN_BLOCKS_A_MULTIPROCESSOR 8
 
 /* Eight waves of three blocks. More would mean more heads to merge; fewer, a longer ragged end. */
 #define RUNS_A_MULTIPROCESSOR (8 * 3 * ZK_POINT_THREADS)
@@ -17,7 +17,7 @@ typedef struct {
     zk_gpu_windows windows, sets;
     unsigned log_buckets;
     uint64_t vectors;
-    uint32_t buckets;
+    uint32_t buckets, scan_blocks;
     zk_gpu_address cursors, totals, refs, sums;
     zk_gpu_heads heads[2];
 } msm_plan;
@@ -34,11 +34,12 @@ static msm_plan lay_out(const zk_gpu_shape *card, const zk_msm_range *range, uin
                    buckets = (uint64_t)plan.sets.count << plan.log_buckets;
     plan.vectors = zk_min(vectors, MOST_INDEXED / zk_max(digits, buckets));
     plan.buckets = (uint32_t)(plan.vectors * buckets);
+    plan.scan_blocks = card->multiprocessors * SCAN_BLOCKS_A_MULTIPROCESSOR;
 
     const size_t sum_bytes = 2 * zk_group_of(plan.group)->point_bytes;
     plan.cursors = zk_gpu_take(scratch, plan.buckets, sizeof(uint32_t));
     plan.sums = zk_gpu_take(scratch, plan.buckets, sum_bytes);
-    plan.totals = zk_gpu_take(scratch, MOST_SCAN_BLOCKS, sizeof(uint32_t));
+    plan.totals = zk_gpu_take(scratch, plan.scan_blocks, sizeof(uint32_t));
     plan.refs = zk_gpu_take(scratch, plan.vectors * digits, sizeof(uint32_t));
     uint64_t heads = zk_min(zk_div_ceil(plan.vectors * digits, ZK_LEAST_RUN),
                             (uint64_t)card->multiprocessors * RUNS_A_MULTIPROCESSOR);
@@ -63,7 +64,7 @@ static void sort_digits(zk_launcher *launcher, const msm_plan *plan, const zk_ms
         .log_buckets = plan->log_buckets,
         .table = range->bases->shape.table,
     };
-    const uint64_t span = zk_round_up(zk_div_ceil(plan->buckets, MOST_SCAN_BLOCKS), ZK_SCAN_STEP);
+    const uint64_t span = zk_round_up(zk_div_ceil(plan->buckets, plan->scan_blocks), ZK_SCAN_STEP);
     const zk_scan_counts_parameters scan = {plan->cursors, plan->totals, plan->buckets, (uint32_t)span};
     const zk_grid over_scalars = zk_grid_over(plan->vectors * range->count, ZK_SORT_THREADS);
     const zk_grid over_spans = {zk_div_ceil(plan->buckets, span), ZK_SORT_THREADS, 0};

@@ -16,3 +16,16 @@ foreach(device ifma adx portable deferred)
     set_tests_properties(conformance_${device}_threaded PROPERTIES
         ENVIRONMENT "ZKRIG_TEST_DEVICE=${device};CK_INCLUDE_TAGS=threaded")
 endforeach()
+
+# The number of multiprocessors sets the launch shapes. With one, runs are long, fans wide, and scans and tables
+# take several turns; with many, runs are short and heads are merged through many levels.
+zk_add_gpusim_test(conformance_gpu_narrow COMMAND test_conformance
+    ENVIRONMENT GPUSIM_SEED=1 GPUSIM_SMS=1 CK_EXCLUDE_TAGS=threaded)
+zk_add_gpusim_test(conformance_gpu_streams COMMAND test_conformance LABELS threaded
+    ENVIRONMENT GPUSIM_SEED=2 CK_RUN_CASE=streams)
+if(NOT ZKRIG_SANITIZE)
+    foreach(part msm ntt divide)
+        zk_add_gpusim_test(conformance_gpu_wide_${part} COMMAND test_conformance
+            ENVIRONMENT GPUSIM_SEED=3 GPUSIM_SMS=132 CK_RUN_CASE=${part}/2)
+    endforeach()
+endif()

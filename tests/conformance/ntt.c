@@ -206,7 +206,8 @@ START_TEST(the_largest_sizes)
 {
     enum { NATURAL_TO_NATURAL = 0, REVERSED_TO_NATURAL = 1, NATURAL_TO_REVERSED = 2 };
     if (zk_rig->kind->size == ZK_TEST_SMALL) {
-        check_large_ntt(16, EVERY_TWIST, NATURAL_TO_REVERSED);
+        /* A GPU takes a third pass from 2^19. */
+        check_large_ntt(zk_rig->kind->is_host ? 16 : 19, EVERY_TWIST, NATURAL_TO_REVERSED);
         return;
     }
     check_large_ntt(18, 0, REVERSED_TO_NATURAL);
