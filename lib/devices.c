@@ -144,6 +144,12 @@ static zk_status open_gpus(zk_devices *devices, uint64_t named, const zk_device_
 
 /* Opening */
 
+const char *zk_usable_tier(size_t index)
+{
+    const zk_cpu_tier *tier = zk_cpu_usable_tier(index);
+    return tier ? zk_cpu_tier_name(tier) : NULL;
+}
+
 zk_status zk_device_choice_check(const zk_device_choice *choice, zk_error *err)
 {
     selection chosen;

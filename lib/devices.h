@@ -27,6 +27,9 @@ typedef struct {
     zk_error no_gpus; /* if they were looked for and none was seen, why; else its status is ZK_OK */
 } zk_devices;
 
+/* The names of the CPU tiers that this processor can run, fastest first; NULL past the last. */
+const char *zk_usable_tier(size_t index);
+
 /* Finds what can be found wrong with a choice without opening anything or starting a thread.
  * Fails:  ZK_E_SETTING. */
 zk_status zk_device_choice_check(const zk_device_choice *choice, zk_error *err);

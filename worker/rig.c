@@ -95,13 +95,3 @@ void zk_rig_close(zk_rig *rig)
     zk_devices_close(rig->devices);
     *rig = (zk_rig){0};
 }
-
-const char *zk_usable_tier(size_t index)
-{
-    static const char *const tiers[] = {"ifma", "adx", "portable"};
-    for (size_t i = 0; i < ZK_COUNT_OF(tiers); i++) {
-        if (zk_device_choice_check(&(zk_device_choice){.cpu_tier = tiers[i]}, NULL) != ZK_OK) continue;
-        if (index-- == 0) return tiers[i];
-    }
-    return NULL;
-}

@@ -30,6 +30,3 @@ void zk_rig_turn(zk_rig *rig, double deadline);
 
 /* Does nothing to a busy rig. */
 void zk_rig_close(zk_rig *rig);
-
-/* The values of --cpu-tier that this processor can run, fastest first; NULL past the last. */
-const char *zk_usable_tier(size_t index);

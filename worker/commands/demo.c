@@ -15,6 +15,7 @@ static zk_status start_server(zk_server **out, const zk_rig *rig, zk_error *err)
 {
     zk_server_settings server = zk_rig_server_settings(rig);
     server.listen.port = 0;
+    server.first_epoch = 1;
     server.first_target = FIRST_TARGET;
     server.share_seconds = SHARE_SECONDS;
     return zk_server_new(out, rig->loop, &server, err);
