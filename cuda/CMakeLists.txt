@@ -4,6 +4,9 @@ if(NOT ZK_NVCC)
     return()
 endif()
 
+# Unused here, but every build should compile it.
+add_library(zk_cuda_absent OBJECT absent.c)
+
 set(fatbins "")
 foreach(module scalars points)
     zk_compile_fatbin(${CMAKE_CURRENT_BINARY_DIR}/${module} ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${module}.cu)

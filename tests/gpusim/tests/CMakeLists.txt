@@ -2,8 +2,8 @@
 set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
 add_custom_command(
     OUTPUT ${fatbin}
-    COMMAND ${ZK_NVCC} -fatbin -Xfatbin=-compress=false "-gencode=arch=compute_80,code=[sm_80,compute_80]"
-            ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${fatbin}
+    COMMAND ${ZK_NVCC_COMMAND} -fatbin -Xfatbin=-compress=false "-gencode=arch=compute_80,code=[sm_80,compute_80]"
+            -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${fatbin}
     DEPENDS kernels.cu kernels.h
     VERBATIM)
 

@@ -1,5 +1,5 @@
 /* Kernels in ordinary CUDA C++, so that the simulator is tested on what nvcc really emits. */
-#include "kernels.h"
+#include "tests/gpusim/tests/kernels.h"
 
 #include <assert.h>
 #include <initializer_list>
