@@ -65,7 +65,7 @@ build_rust() {
     need_rust
     # snarkvm-parameters links libcurl, for setup files larger than the puzzle needs.
     need_packages pkg-config libssl-dev zlib1g-dev libcurl4-openssl-dev
-    note "building $1 (minutes, the first time)"
+    note "building $1 (slow only the first time)"
     cargo build --quiet --locked --manifest-path "$rust_manifest" --target-dir "$dev_cache/cargo" \
         --package "$1" --profile "$2" >&2 || die "cargo could not build $1; its errors are above"
     echo "$dev_cache/cargo/$2/$1"

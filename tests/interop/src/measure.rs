@@ -2,6 +2,7 @@
 
 use crate::{
     mining::{mine, Mining},
+    pool::FLIGHT_TIME,
     puzzle::FULL_DEGREE,
     wire::Line,
     zkrig::Zkrig,
@@ -19,6 +20,7 @@ const RATE_TARGET: u64 = 8;
 const TRIAL_SHARES: usize = 50;
 const RATE_TIME_LIMIT: Duration = Duration::from_secs(240);
 const SMALLER_DEGREE: u32 = 1023;
+const STATUS_WINDOW: Duration = Duration::from_secs(60);
 
 pub fn print_table(zkrig: &Zkrig) -> Result<()> {
     eprintln!("timing changes of epoch");
@@ -31,7 +33,8 @@ pub fn print_table(zkrig: &Zkrig) -> Result<()> {
     let seconds = |time: Duration| format!("{:.1} s", time.as_secs_f64());
     let row = |what: &str, value: String, goal: &str| println!("| {what} | {value} | {goal} |");
     let change = format!("New epoch (slowest of {EPOCH_CHANGES})");
-    let rate = format!("Rate over {RATE_SHARES} shares at degree {}, target {RATE_TARGET}", rates.degree);
+    let rate = format!("{} shares at degree {} and target {RATE_TARGET}", rates.shares, rates.degree);
+    let shown = |rate: f64| format!("{rate:.1}/s ({:+.1}%)", 100.0 * (rates.credited / rate - 1.0));
 
     println!("| Measure | Value | Goal |\n| --- | ---: | ---: |");
     row("First job to first attempt done", millis(epochs.first.first_attempt), "250 ms");
@@ -40,9 +43,9 @@ pub fn print_table(zkrig: &Zkrig) -> Result<()> {
     row(&format!("{change} to full rate"), seconds(slowest(|start| start.full_rate)), "10 s");
     row("New epoch to first share at target 1, opened and checked", millis(epochs.first_share), "");
     row("Peak resident memory", format!("{:.0} MB", epochs.peak_bytes as f64 / 1e6), "200 MB");
-    row(&format!("{rate}: credited by the pool"), format!("{:.1}/s", rates.credited), "");
-    row("The same, in zkrig's last status line", format!("{:.1}/s", rates.shown), "");
-    row("Credited against shown", format!("{:+.1}%", 100.0 * (rates.credited / rates.shown - 1.0)), "within 10%");
+    row(&format!("Rate credited by the pool, over {rate}"), format!("{:.1}/s", rates.credited), "");
+    row("Rate shown at the end (credited against it)", shown(rates.shown.headline), "within 10%");
+    row("Rate shown at the end for the last minute", shown(rates.shown.over_window), "within 10%");
     Ok(())
 }
 
@@ -84,14 +87,22 @@ fn time_epoch_start(mining: &mut Mining) -> Result<EpochStart> {
     let began = mining.session.epoch_began();
     let full_rate = mining.until_full_rate()?;
     let first_attempt = mining.miner.began(mining.session.epoch()).pop().context("no first attempt was logged")?;
+
+    // A share keeps the connection open, and the pause lets the next change find the miner at its usual work.
+    mining.session.set_target(RATE_TARGET)?;
+    mining.until_shares(1, full_rate)?;
+    mining.session.set_target(USUAL_TARGET)?;
+    let settled = Instant::now() + FLIGHT_TIME;
+    mining.until("the miner to settle", |_| (Instant::now() >= settled).then_some(()))?;
     Ok(EpochStart { first_attempt: first_attempt - began, full_rate: full_rate - began })
 }
 
 /// In attempts a second.
 struct Rates {
     degree: u32,
+    shares: usize,
     credited: f64,
-    shown: f64,
+    shown: Status,
 }
 
 fn compare_rates(mining: &mut Mining) -> Result<Rates> {
@@ -103,17 +114,33 @@ fn compare_rates(mining: &mut Mining) -> Result<Rates> {
         mining.session.next_epoch(degree)?;
         start = mining.until_full_rate()?;
     }
-    let end = mining.until_shares(RATE_SHARES, start)?;
-    let credited = (RATE_SHARES as u64 * RATE_TARGET) as f64 / (end - start).as_secs_f64();
-    let shown = mining.until("a status line", |mining| shown_rate_after(mining, end))?;
-    Ok(Rates { degree, credited, shown })
+
+    // The count ends at a status line, and is long enough to hold the whole of that line's longer average.
+    let enough = mining.until_shares(RATE_SHARES, start)?.max(start + STATUS_WINDOW);
+    let first_status_after =
+        |mining: &Mining| mining.miner.search(Status::parse).into_iter().find(|status| status.arrived >= enough);
+    let shown = mining.until("a status line", first_status_after)?;
+    mining.until_shares(1, shown.arrived)?;
+
+    let shares = mining.accepted_between(start, shown.arrived);
+    let credited = (shares as u64 * RATE_TARGET) as f64 / (shown.arrived - start).as_secs_f64();
+    Ok(Rates { degree, shares, credited, shown })
 }
 
-fn shown_rate_after(mining: &Mining, time: Instant) -> Option<f64> {
-    mining.miner.search(|line| status_rate(line).filter(|_| line.arrived >= time)).first().copied()
+struct Status {
+    arrived: Instant,
+    headline: f64,
+    over_window: f64,
 }
 
-/// The number before "attempts/s", in a status line.
-fn status_rate(line: &Line) -> Option<f64> {
-    line.text.split_once(" attempts/s")?.0.rsplit(' ').next()?.parse().ok()
+impl Status {
+    /// Reads "... 120.0 attempts/s (60 s: 118.5, ...".
+    fn parse(line: &Line) -> Option<Self> {
+        let (before, after) = line.text.split_once(&format!(" attempts/s ({} s: ", STATUS_WINDOW.as_secs()))?;
+        Some(Self {
+            arrived: line.arrived,
+            headline: before.rsplit(' ').next()?.parse().ok()?,
+            over_window: after.split(',').next()?.parse().ok()?,
+        })
+    }
 }

@@ -62,7 +62,7 @@ fn follow_changes(mining: &mut Mining) -> Result<()> {
 fn mine_new_epoch(mining: &mut Mining) -> Result<usize> {
     let full_rate = mining.until_full_rate()?;
     mining.until_shares(SHARES_PER_STAGE, full_rate + FLIGHT_TIME)?;
-    Ok(mining.accepted_since(mining.session.epoch_began()).len() - mining.accepted_since(full_rate).len())
+    Ok(mining.accepted_between(mining.session.epoch_began(), full_rate))
 }
 
 /// One miner meets degrees 1, 3, 7 ... 4095 in turn, an epoch for each.

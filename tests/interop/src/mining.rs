@@ -33,6 +33,10 @@ impl Mining<'_> {
         &self.accepted[self.accepted.partition_point(|share| share.arrived < time)..]
     }
 
+    pub fn accepted_between(&self, start: Instant, end: Instant) -> usize {
+        self.accepted_since(start).len() - self.accepted_since(end).len()
+    }
+
     /// Serves the miner until `look` finds something.
     pub fn until<T>(&mut self, goal: &str, look: impl Fn(&Self) -> Option<T>) -> Result<T> {
         let context = format!("in epoch {}, waiting for {goal}", self.session.epoch());
