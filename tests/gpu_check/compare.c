@@ -12,8 +12,10 @@
 
 #define USAGE                                                                                   \
     "usage: gpu_compare [--untimed] LOG_N [OPERATION BATCH]\n"                                  \
+    "       gpu_compare --cards\n"                                                              \
     "  Compares a GPU with the CPU at sizes up to 2^LOG_N, or in one operation at that size.\n" \
-    "  --untimed runs each operation once and shows no times, as on the simulated driver."
+    "  --untimed runs each operation once and shows no times, as on the simulated driver.\n"    \
+    "  --cards lists the cards, and runs nothing on them."
 
 #define LEAST_LOG_N 4
 #define USUAL_LOG_N 16        /* with the largest, where the rarer forms of an operation are tried */
@@ -61,6 +63,32 @@ static zk_status read_arguments(comparison *run, int count, char **arguments, zk
                    zk_excerpt(arguments[1], strlen(arguments[1])).text);
 }
 
+static void print_card(const zk_gpu_card *card)
+{
+    printf("%s: %s at %s, %s, %u multiprocessors, %s\n", card->id, card->name, card->pci, card->tier,
+           card->multiprocessors, zk_bytes_text(card->memory_bytes).text);
+}
+
+/* Succeeds if there are cards and nothing is known against any. */
+static int list_cards(void)
+{
+    static zk_gpu_list list;
+    zk_error err;
+    if (zk_gpu_find(&list, &err) != ZK_OK) {
+        puts(err.message);
+        return EXIT_FAILURE;
+    }
+    int outcome = EXIT_SUCCESS;
+    printf("The driver supports CUDA %d.%d\n", ZK_CUDA_VERSION_PARTS(list.cuda_version));
+    for (const zk_gpu_card *card = list.cards; card < list.cards + list.count; card++) {
+        print_card(card);
+        if (card->unusable.status == ZK_OK) continue;
+        printf("  cannot use %s\n", card->unusable.message);
+        outcome = EXIT_FAILURE;
+    }
+    return outcome;
+}
+
 static zk_status open_gpu(comparison *run, zk_error *err)
 {
     static zk_gpu_list list;
@@ -69,8 +97,7 @@ static zk_status open_gpu(comparison *run, zk_error *err)
     const zk_gpu_card *card = list.cards;
     while (card + 1 < list.cards + list.count && card->unusable.status != ZK_OK) card++;
     if (strstr(card->name, "Simulated GPU")) run->timed = false;
-    printf("%s: %s, %s, %u multiprocessors, driver for CUDA %d.%d\n", card->id, card->name, card->tier,
-           card->multiprocessors, list.cuda_version / 1000, list.cuda_version % 1000 / 10);
+    print_card(card);
     return zk_gpu_open(&run->gpu, card, &run->memory, PATIENCE_SECONDS, err);
 }
 
@@ -124,19 +151,19 @@ static void print_costs(const zk_trial *trial, const zk_trial_cost *gpu, const z
 {
     char bases[16] = "-";
     if (trial->kind->bases != ZK_NO_BASES) snprintf(bases, sizeof bases, "%.2f", gpu->prepare * 1e3);
-    printf(" %9.3f %10.3f %8.3f %9.2f %8s %9s", gpu->run * 1e3,
+    printf("   %9.3f %10.3f %8.3f %9.2f %8s %9s", gpu->run * 1e3,
            gpu->run * 1e9 / (double)(trial->count * trial->batch), gpu->queue * 1e3, cpu->run * 1e3, bases,
            zk_bytes_text(gpu->scratch_bytes).text);
 }
 
 static void print_difference(const zk_trial *trial, const zk_scalar *found, const zk_scalar *expected)
 {
-    const uint64_t count = zk_output_bytes(trial) / sizeof *found, each = count / trial->batch;
+    const uint64_t count = zk_output_bytes(trial) / sizeof *found;
     uint64_t first = 0, differing = 0;
     for (uint64_t i = count; i-- > 0;)
         if (memcmp(&found[i], &expected[i], sizeof *found) != 0) first = i, differing++;
-    printf(" %" PRIu64 " of %" PRIu64 " 32-byte words differ, from word %" PRIu64 " of vector %" PRIu64,
-           differing, count, first % each, first / each);
+    printf(" %" PRIu64 " of %" PRIu64 " 32-byte words differ, the first at %" PRIu64, differing, count,
+           first);
 }
 
 static zk_status compare(comparison *run, const zk_trial *trial, void *found, void *expected, zk_error *err)
@@ -148,9 +175,9 @@ static zk_status compare(comparison *run, const zk_trial *trial, void *found, vo
 
     const bool same = memcmp(found, expected, zk_output_bytes(trial)) == 0;
     *(same ? &run->same : &run->wrong) += 1;
-    printf(same ? "same" : "WRONG ");
+    printf(same ? "same" : "WRONG");
     if (!same) print_difference(trial, found, expected);
-    if (same && run->timed) printf("  "), print_costs(trial, &gpu, &cpu);
+    if (same && run->timed) print_costs(trial, &gpu, &cpu);
     printf("\n");
     return ZK_OK;
 }
@@ -219,6 +246,7 @@ int main(int argc, char **argv)
     static comparison run;
     zk_error err;
     setvbuf(stdout, NULL, _IONBF, 0); /* so that a hang or a crash shows in which row it was */
+    if (argc == 2 && strcmp(argv[1], "--cards") == 0) return list_cards();
     if (read_arguments(&run, argc - 1, argv + 1, &err) != ZK_OK) {
         fprintf(stderr, "%s\ngpu_compare: %s\n", USAGE, err.message);
         return EXIT_USAGE;

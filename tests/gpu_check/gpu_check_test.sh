@@ -36,17 +36,20 @@ expect '^sanitizer .* skipped: '
 for workload in aleo msm-bls12-377 ntt-bls12-377; do expect "^$workload .* gpu0 +[1-9][0-9]*$"; done
 ! grep -E '[0-9]/s|attempts/s|PER SECOND| ms\b' "$report" || die "the report shows a rate of the simulator's"
 
-check 0 --own-glibc devices
+check 0 --own-glibc conformance
 expect 'glibc included'
 
-# One card of two is wrong. Each stage must see that for itself, and none may stop the next.
-GPUSIM_DEVICES=2 GPUSIM_FAULTS=wrong:device=0 check 1 --log-n 4 selftest conformance compare
+# The card computes wrongly. Each stage must see that for itself, and none may stop the next.
+GPUSIM_FAULTS=wrong check 1 --log-n 4
 expect '^zkrig gpu-check.*: FAILED$'
-for stage in devices selftest conformance compare; do expect "^$stage +[0-9]+ s  FAILED$"; done
+for stage in selftest bench mining compare conformance; do expect "^$stage +[0-9]+ s  FAILED$"; done
 expect '^msm-table .* WRONG '
 
+GPUSIM_DEVICES=2 GPUSIM_CAPABILITY=8.6,5.2 check 1 devices
+expect '^gpu1: .*sm_52'
+
 GPUSIM_DEVICES=0 check 1
-expect '^No GPU could be used'
+expect '^No GPU was found'
 check 2 --log-n 99
 
 # The check names the conformance cases, so it must learn of a new one.

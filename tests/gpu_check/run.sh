@@ -4,7 +4,7 @@
 # usage: gpu-check [OPTION...] [STAGE...]
 #   --report FILE    where the report goes [gpu-check-report.txt]
 #   --log-n K        the largest size, 2^K [24, or 5 on the simulated driver]
-#   --patience N     give each stage N times its usual time limit, for a slow host [1]
+#   --patience N     give each stage N times its usual time limit, for a slow host [1, or 10 on the simulated driver]
 #   --own-glibc      in a bundle, use its glibc even where the machine's will do
 #   --dry-run        only check these options
 #   Stages: devices, selftest, bench, mining, compare, conformance, sanitizer, profile. By default all run,
@@ -23,7 +23,7 @@ declare -A limits=([devices]=20 [selftest]=20 [bench]=65 [mining]=40 [compare]=1
     [sanitizer]=40 [profile]=30)
 all_stages=(selftest bench mining compare conformance sanitizer profile)
 
-report=gpu-check-report.txt log_n='' patience=1 own_glibc=false dry_run=false programs='' stages=()
+report=gpu-check-report.txt log_n='' patience='' own_glibc=false dry_run=false programs='' stages=()
 simulated=false deadline=0 running='' failed=false summary=() finished=()
 
 refuse() {
@@ -54,7 +54,7 @@ read_options() {
         shift
     done
     [[ $log_n =~ ^([4-9]|1[0-9]|2[0-7])?$ ]] || refuse "--log-n is \"$log_n\", expected 4 to 27"
-    [[ $patience =~ ^[1-9][0-9]?$ ]] || refuse "--patience is \"$patience\", expected 1 to 99"
+    [[ $patience =~ ^([1-9][0-9]?)?$ ]] || refuse "--patience is \"$patience\", expected 1 to 99"
     ((${#stages[@]} > 0)) || stages=("${all_stages[@]}")
 }
 
@@ -94,7 +94,7 @@ end_stage() {
 
 # run_stage NAME: in a process group of its own. Sets `outcome`.
 run_stage() {
-    local name=$1 started=$SECONDS limit=$((${limits[$1]} * patience)) log=$scratch/$1.log
+    local name=$1 started=$SECONDS limit=$((${limits[$1]} * ${patience:-1})) log=$scratch/$1.log
     echo "=== $name"
     deadline=$((deadline + limit))
     set -m
@@ -140,8 +140,6 @@ write_report() {
     } >"$report"
 }
 
-# The simulator translates each kernel before it can name a card that has passed its known answers.
-[[ ${LD_LIBRARY_PATH:-} != *gpusim* ]] || patience=10
 read_options "$@"
 ! $dry_run || exit 0
 : >"$report" || refuse "the report cannot be written; name another file with --report"
@@ -151,14 +149,14 @@ trap 'end_stage; rm -rf "$scratch"' EXIT
 choose_libraries
 
 run_stage devices
-if grep -qE 'Simulated GPU|^gpusim:' "$scratch/devices.log"; then
+if grep -q 'Simulated GPU' "$scratch/devices.log"; then
     simulated=true
-    : "${log_n:=5}"
+    : "${log_n:=5}" "${patience:=10}"
 fi
 : "${log_n:=24}"
 
-if [[ $outcome != passed ]] && ! grep -q ' using gpu' "$scratch/devices.log"; then
-    summary+=("No GPU could be used, so nothing else was run.")
+if (($(card_count) == 0)); then
+    summary+=("No GPU was found, so nothing else was run.")
     stages=()
 fi
 for stage in "${stages[@]}"; do

@@ -41,22 +41,24 @@ at_most() {
     echo $(($1 < $2 ? $1 : $2))
 }
 
+# Runs nothing on the cards, so one that hangs or computes wrongly is still listed, and goes on to be examined.
 stage_devices() {
-    local listing status=0
+    local status=0 columns=index,name,driver_version,persistence_mode,power.limit,clocks.max.sm,memory.used
     echo "$(ours zkrig --version), $(<"$programs/revision"); libraries: $libraries"
     echo "$(uname -srm), $(nproc) CPUs, $(getconf GNU_LIBC_VERSION 2>/dev/null)"
-    listing=$(ours zkrig devices 2>&1) || status=1
-    printf '\n%s\n' "$listing"
-    if [[ $listing != *'Simulated GPU'* ]] && type -P nvidia-smi >/dev/null; then
-        local columns=index,name,driver_version,persistence_mode,power.limit,clocks.max.sm,memory.used
-        echo
+    ours gpu_compare --cards 2>&1 | tee "$scratch/cards" || status=1
+    if ! grep -q 'Simulated GPU' "$scratch/cards" && type -P nvidia-smi >/dev/null; then
         nvidia-smi --format=csv "--query-gpu=$columns,utilization.gpu,pcie.link.gen.max,pcie.link.width.current"
     fi
-    [[ $listing == *' using gpu'* && $listing != *'leaving out'* && $status == 0 ]]
+    return "$status"
+}
+
+card_count() {
+    grep -c '^gpu.* multiprocessors' "$scratch/devices.log"
 }
 
 stage_selftest() {
-    ours zkrig selftest 2>&1 | tee "$scratch/selftest.out" | grep --line-buffered -v '] using ' &&
+    ours zkrig selftest 2>&1 | tee "$scratch/selftest.out" | grep --line-buffered -v 'using the CPU' &&
         grep -qE '^ok +gpu' "$scratch/selftest.out"
 }
 
@@ -84,7 +86,8 @@ stage_compare() {
 bench_row() {
     local output seconds=2
     ! $simulated || seconds=0.1
-    if ! output=$(ours zkrig bench "$@" --seconds "$seconds" 2>&1) || ! grep -q '^gpu' <<<"$output"; then
+    if ! output=$(ours zkrig bench "$@" --seconds "$seconds" 2>&1) || [[ $output =~ leaving\ out|using\ the\ CPU ]] ||
+        ! grep -qE '^gpu[0-9]+ ' <<<"$output"; then
         printf '%s: FAILED\n%s\n' "$*" "$output"
         return 1
     fi
@@ -113,7 +116,7 @@ stage_bench() {
     echo
     ! $simulated || flags=(--log-n "$(at_most 7 "$log_n")" --batch 2)
     for workload in $workloads; do bench_row "$workload" "${flags[@]}" || status=1; done
-    ! $simulated || return "$status"
+    ! $simulated && ((status == 0)) || return "$status"
 
     for workload in $workloads; do
         while read -ra flags; do
@@ -171,7 +174,7 @@ stage_mining() {
     local pool miner endpoint status=0 pool_log=$scratch/pool.out miner_log=$scratch/miner.out
     local shared=(--practice-setup --print-time 2) batch=auto show=cat target
     # Some shares a second from each card, which a small host can verify.
-    target=$((2000 * $(grep -c ' using gpu' "$scratch/devices.log")))
+    target=$((2000 * $(card_count)))
     if $simulated; then
         shared=(--practice-setup --print-time 0.5 --degree $(((1 << $(at_most 7 "$log_n")) - 1)))
         target=2 batch=2 show=without_rates
@@ -185,7 +188,8 @@ stage_mining() {
     miner=$!
 
     # A status line that ends so is past its warm-up.
-    await "$miner" "$miner_log" 'shares: [1-9][0-9]* accepted.*practice setup$' || status=1
+    await "$miner" "$miner_log" 'shares: [1-9][0-9]* accepted.*practice setup$|using the CPU' &&
+        grep -q ' using gpu' "$miner_log" || status=1
     $simulated || ((status != 0)) || watch_miner "$miner"
     kill -TERM "$miner" 2>/dev/null
     wait "$miner" || status=1
@@ -196,8 +200,8 @@ stage_mining() {
     grep -v ' so far)$' "$miner_log" | tail -n 24 | $show
     echo "The pool's:"
     tail -n 2 "$pool_log" | $show
-    ((status == 0)) && grep -q ' using gpu' "$miner_log" &&
-        ! grep -qE ' [1-9][0-9]* (rejected|failed our check)| failed: |leaving out|using the CPU' "$miner_log" &&
+    ((status == 0)) &&
+        ! grep -qE ' [1-9][0-9]* (rejected|failed our check)| failed: |leaving out' "$miner_log" &&
         grep 'shares: ' "$pool_log" | tail -n 1 | grep -qE ' [1-9][0-9]* accepted.* 0 duplicate, 0 weak, 0 invalid'
 }
 
