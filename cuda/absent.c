@@ -23,3 +23,8 @@ zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_
     *out = NULL;
     return zk_gpu_check_build(err);
 }
+
+bool zk_gpu_is_blocked(void)
+{
+    return false;
+}

@@ -39,8 +39,11 @@ zk_status zk_gpu_find(zk_gpu_list *list, zk_error *err);
  * budget outlives the device. Several threads may open cards at once. Every message about a card, here and
  * in card->unusable, starts with its id.
  *
- * A hung card holds nobody for ever. Waits keep their deadlines. What the driver can only do by blocking
- * (freeing, and copies of wrapped memory) takes at most `patience` seconds, after which the device has
- * failed and whatever it holds is left to the end of the process. */
+ * Once open, a hung card holds nobody for ever. Waits keep their deadlines. What the driver can only do by
+ * blocking (freeing, and copies of wrapped memory) takes at most `patience` seconds, after which the device
+ * has failed and whatever it holds is left to the end of the process. */
 zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_memory, double patience,
                       zk_error *err);
+
+/* Whether any thread is inside a blocking call of the driver. With no work queued, that is a hung card's. */
+bool zk_gpu_is_blocked(void);

@@ -5,6 +5,7 @@
 
 #include "core/sys/clock.h"
 #include "core/sys/threads.h"
+#include "cuda/gpu.h"
 
 struct zk_sitter {
     pthread_t thread;
@@ -16,6 +17,8 @@ struct zk_sitter {
     CUresult result;
     bool dismissed;
 };
+
+static atomic_uint calls_under_way;
 
 static void destroy(zk_sitter *sitter)
 {
@@ -38,6 +41,7 @@ static void *sit(void *argument)
         pthread_mutex_lock(&sitter->lock);
         sitter->result = result;
         sitter->call = NULL;
+        calls_under_way--;
         orphaned = sitter->dismissed;
         pthread_cond_signal(&sitter->changed);
     }
@@ -67,6 +71,7 @@ void zk_sitter_begin(zk_sitter *sitter, zk_blocking_fn *call, const void *argume
     pthread_mutex_lock(&sitter->lock);
     memcpy(sitter->arguments, arguments, bytes);
     sitter->call = call;
+    calls_under_way++;
     pthread_mutex_unlock(&sitter->lock);
     pthread_cond_signal(&sitter->changed);
 }
@@ -94,4 +99,9 @@ void zk_sitter_free(zk_sitter *sitter)
     if (busy) return;
     pthread_join(sitter->thread, NULL);
     destroy(sitter);
+}
+
+bool zk_gpu_is_blocked(void)
+{
+    return calls_under_way > 0;
 }

@@ -130,7 +130,9 @@ static void measure(bench *run)
     }
     if (all_are_checked(run)) return;
     if (run->settings->workload->demand_results) run->settings->workload->demand_results(run->shared);
-    work_until(run, all_are_checked);
+    /* One result from each device will do: a fast rig finds thousands more meanwhile. */
+    hold_all(run, false);
+    wait_until(run, all_are_checked);
 }
 
 zk_status zk_bench(zk_bench_report *report, const zk_bench_settings *settings, const zk_host *host,

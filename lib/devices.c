@@ -209,6 +209,7 @@ void zk_devices_close(zk_devices *devices)
     if (!devices) return;
     for (size_t i = 0; i < devices->count; i++)
         if (devices->workers[i] != devices->host.cpu) zk_device_close(devices->workers[i]);
+    if (zk_gpus_left_threads_behind()) return;
     zk_device_close(devices->host.cpu);
     zk_threads_free(devices->host.threads);
     free(devices);

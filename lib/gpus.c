@@ -1,17 +1,26 @@
 #include "lib/gpus.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "lib/selftest.h"
 
+/* Opening a card can block in the driver, which has no deadlines. It can also be slow with no fault: the
+ * driver compiles the kernels for cards newer than the build, one card after another. */
+#define PATIENCES_TO_ADMIT 10
+
+/* Has its own copies, as its thread may outlive the call that started it. */
 typedef struct {
-    zk_gpu_card *card;
-    const zk_gpu_request *request;
-    const zk_host *host;
+    zk_gpu_card card;
+    zk_gpu_request request;
+    zk_host host;
     zk_device *device;
     pthread_t thread;
-    bool has_thread;
 } admission;
+
+static atomic_bool abandoned;
 
 static void refuse(zk_gpu_card *card, zk_status status, const zk_error *cause)
 {
@@ -32,30 +41,65 @@ static void *admit(void *argument)
 {
     admission *it = argument;
     zk_error cause;
-    zk_budget *host_memory = zk_device_describe(it->host->cpu)->host_memory;
-    zk_status status = zk_gpu_open(&it->device, it->card, host_memory, it->request->patience, &cause);
-    if (status == ZK_OK && !it->request->untested) status = zk_selftest(it->device, it->host, &cause);
+    zk_budget *host_memory = zk_device_describe(it->host.cpu)->host_memory;
+    zk_status status = zk_gpu_open(&it->device, &it->card, host_memory, it->request.patience, &cause);
+    if (status == ZK_OK && !it->request.untested) status = zk_selftest(it->device, &it->host, &cause);
     if (status == ZK_OK) return NULL;
 
-    refuse(it->card, status, &cause);
+    refuse(&it->card, status, &cause);
     if (status != ZK_E_TIMEOUT) zk_device_close(it->device); /* a hung one still has the test's memory */
     it->device = NULL;
     return NULL;
 }
 
+/* Gives NULL if it could not begin, with the reason in the card. */
+static admission *begin(zk_gpu_card *card, const zk_gpu_request *request, const zk_host *host)
+{
+    zk_error cause = {ZK_E_NOMEM, "the system has no memory left"};
+    admission *it = malloc(sizeof *it);
+    if (it) {
+        *it = (admission){.card = *card, .request = *request, .host = *host};
+        if (zk_thread_start(&it->thread, "gpu-open", admit, it, &cause) == ZK_OK) return it;
+    }
+    refuse(card, cause.status, &cause);
+    free(it);
+    return NULL;
+}
+
+/* A thread that misses the deadline keeps its admission, for good. */
+static zk_device *finish(admission *it, zk_gpu_card *card, const struct timespec *deadline, double seconds)
+{
+    if (pthread_timedjoin_np(it->thread, NULL, deadline) != 0) {
+        atomic_store(&abandoned, true);
+        pthread_detach(it->thread);
+        zk_error_set(&card->unusable, ZK_E_TIMEOUT,
+                     "%s: it was not ready after %g s, so it seems to have hung; check its power and riser",
+                     card->id, seconds);
+        return NULL;
+    }
+    zk_device *device = it->device;
+    *card = it->card;
+    free(it);
+    return device;
+}
+
 void zk_gpus_admit(zk_device *opened[ZK_MAX_GPUS], zk_gpu_list *list, const zk_gpu_request *request,
                    const zk_host *host)
 {
-    admission admissions[ZK_MAX_GPUS];
-    for (size_t i = 0; i < list->count; i++) {
-        admission *it = &admissions[i];
-        *it = (admission){.card = &list->cards[i], .request = request, .host = host};
-        if (!(request->wanted >> i & 1) || it->card->unusable.status != ZK_OK) continue;
-        it->has_thread = zk_thread_start(&it->thread, "gpu-open", admit, it, NULL) == ZK_OK;
-        if (!it->has_thread) admit(it);
-    }
-    for (size_t i = 0; i < list->count; i++) {
-        if (admissions[i].has_thread) pthread_join(admissions[i].thread, NULL);
-        opened[i] = admissions[i].device;
-    }
+    double seconds = ceil(PATIENCES_TO_ADMIT * request->patience);
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += (time_t)seconds;
+
+    admission *admissions[ZK_MAX_GPUS] = {0};
+    for (size_t i = 0; i < list->count; i++)
+        if ((request->wanted >> i & 1) && list->cards[i].unusable.status == ZK_OK)
+            admissions[i] = begin(&list->cards[i], request, host);
+    for (size_t i = 0; i < list->count; i++)
+        opened[i] = admissions[i] ? finish(admissions[i], &list->cards[i], &deadline, seconds) : NULL;
+}
+
+bool zk_gpus_left_threads_behind(void)
+{
+    return atomic_load(&abandoned) || zk_gpu_is_blocked();
 }

@@ -11,6 +11,11 @@ typedef struct {
 } zk_gpu_request;
 
 /* Sets opened[i] for each card of the list. It is NULL if the card was not wanted or cannot be used, and in
- * the second case cards[i].unusable says why. The caller holds no compute slot. */
+ * the second case cards[i].unusable says why. A card has ten times the patience to become ready. The caller
+ * holds no compute slot. */
 void zk_gpus_admit(zk_device *opened[ZK_MAX_GPUS], zk_gpu_list *list, const zk_gpu_request *request,
                    const zk_host *host);
+
+/* Whether a hung card still holds a thread. Such a thread may yet wake and use the host, which must then stay
+ * open, and the process should end by _exit, as the driver's exit handlers may wait for the card. */
+bool zk_gpus_left_threads_behind(void);

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "core/sys/log.h"
+#include "lib/gpus.h"
 #include "worker/commands/commands.h"
 #include "worker/console.h"
 #include "worker/stop.h"
@@ -55,6 +56,7 @@ int main(int argc, char **argv)
     int code = conclude(status, &err);
     if (rig.is_busy) _exit(code); /* exit handlers would free what a device's threads still use */
     zk_rig_close(&rig);
+    if (zk_gpus_left_threads_behind()) _exit(code);
     zk_settings_free(&settings);
     return code;
 }

@@ -8,8 +8,8 @@
 #define MOST_INDEXED (UINT64_C(1) << 31) /* digits or buckets in one launch */
 #define SCAN_BLOCKS_A_MULTIPROCESSOR 8
 
-/* Eight waves of three blocks. More would mean more heads to merge; fewer, a longer ragged end. */
-#define RUNS_A_MULTIPROCESSOR (8 * 3 * ZK_POINT_THREADS)
+/* Six waves of four blocks. More would mean more heads to merge; fewer, a longer ragged end. */
+#define RUNS_A_MULTIPROCESSOR (6 * 4 * ZK_POINT_THREADS)
 
 /* One range, for the vectors that go in one launch. */
 typedef struct {

@@ -11,6 +11,9 @@
 /* Even the least plan opens this many shares at once, if its batch is as large. */
 #define LEAST_OPENINGS 4
 
+/* A batch whose scratch is not worth saving on. */
+#define SMALL_BATCH 64
+
 /* Sizes */
 
 static zk_bases_shape powers_shape(uint64_t max_terms)
@@ -46,7 +49,10 @@ static uint64_t polynomials_bytes(const zk_aleo_prover *prover)
 uint64_t zk_aleo_prover_capacity(const zk_aleo_prover *prover, zk_aleo_batch_kind kind, uint32_t degree)
 {
     uint64_t each = zk_aleo_batch_scalars(kind, degree) * sizeof(zk_bls377_fr);
-    return zk_min(prover->plan.max_batch, polynomials_bytes(prover) / each);
+    uint64_t batch = prover->plan.max_batch;
+    /* Without a table, each window has buckets of its own: four times the scratch. */
+    if (prover->plan.table && kind != ZK_ALEO_SHORTCUT) batch = zk_max(batch / 4, zk_min(batch, SMALL_BATCH));
+    return zk_min(batch, polynomials_bytes(prover) / each);
 }
 
 zk_status zk_aleo_prover_admit(const zk_aleo_setup *setup, const zk_aleo_challenge *challenge, zk_error *err)

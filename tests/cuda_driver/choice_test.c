@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/devices.h"
+#include "lib/gpus.h"
 #include "tests/devices/gpu.h"
 #include "tests/support/test.h"
 
@@ -171,6 +173,21 @@ START_TEST(with_no_usable_card_the_cpu_works)
     ZK_ASSERT_LOGGED("using the CPU because no GPU can be used");
 }
 
+START_TEST(a_card_that_is_never_ready_is_given_up)
+{
+    setenv("GPUSIM_FAULTS", "hang", true);
+    open_expecting((zk_device_choice){.cpu_only = true}, "cpu");
+    ZK_ASSERT_OK(zk_gpu_find(&devices->gpus, &err));
+    ck_assert(!zk_gpus_left_threads_behind());
+
+    zk_device *opened[ZK_MAX_GPUS];
+    zk_gpus_admit(opened, &devices->gpus, &(zk_gpu_request){.wanted = 1, .patience = 0.1}, &devices->host);
+    ck_assert_ptr_null(opened[0]);
+    ZK_ASSERT_CONTAINS(devices->gpus.cards[0].unusable.message, "gpu0: it was not ready after 1 s");
+    ck_assert(zk_gpus_left_threads_behind());
+    _exit(0);
+}
+
 static TCase *add_case(Suite *suite, const char *name, const char *tags)
 {
     TCase *tcase = tcase_create(name);
@@ -196,5 +213,6 @@ Suite *zk_test_suite(void)
         tcase_add_test(tcase, a_future_card_is_left_out_by_an_older_driver);
     tcase_add_loop_test(tcase, a_card_that_fails_its_test_is_left_out, 0, ZK_COUNT_OF(bad_cards));
     tcase_add_test(tcase, with_no_usable_card_the_cpu_works);
+    tcase_add_exit_test(tcase, a_card_that_is_never_ready_is_given_up, 0);
     return suite;
 }
