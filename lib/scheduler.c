@@ -8,6 +8,8 @@
 #include "lib/crew.h"
 
 #define THREADS_PER_CHECKER 4
+/* On a mining CPU, a check spends far longer queueing for slots than computing. Several overlap that. */
+#define LEAST_CHECKERS 4
 
 /* The host's crew included. */
 static size_t crew_count(const zk_scheduler *scheduler)
@@ -48,7 +50,7 @@ static zk_scheduler *scheduler_new(const zk_scheduler_settings *settings)
 static zk_status equip_host(zk_scheduler *scheduler, zk_error *err)
 {
     unsigned threads = zk_threads_count(scheduler->settings.host.threads);
-    uint64_t checkers = zk_clamp(threads / THREADS_PER_CHECKER, 1, ZK_MAX_CHECKERS);
+    uint64_t checkers = zk_clamp(threads / THREADS_PER_CHECKER, LEAST_CHECKERS, ZK_MAX_CHECKERS);
     zk_status status = zk_crew_equip_for_host(zk_host_crew(scheduler), err);
     while (scheduler->checker_count < checkers && status == ZK_OK)
         status = zk_checker_equip(&scheduler->checkers[scheduler->checker_count++], scheduler, err);
@@ -210,6 +212,11 @@ void zk_scheduler_stop(zk_scheduler *scheduler)
             join(crew->feeders[i].thread, &crew->feeders[i].started);
     for (unsigned i = 0; i < scheduler->checker_count; i++)
         join(scheduler->checkers[i].thread, &scheduler->checkers[i].started);
+    for (zk_crew *crew = crews; crew < end; crew++) {
+        pthread_mutex_lock(&crew->lock);
+        crew->stats.dropped += crew->result_count;
+        pthread_mutex_unlock(&crew->lock);
+    }
     set_waker(scheduler, NULL);
 }
 

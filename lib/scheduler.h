@@ -40,7 +40,7 @@ typedef struct {
     double counted_at;   /* the zk_now() at which the last of them finished, or the scheduler started */
     double busy_seconds; /* for which operations were queued or running, up to counted_at */
     uint64_t verified, wrong;
-    uint64_t dropped;  /* results that found the queue full */
+    uint64_t dropped;  /* results lost to a full queue, or to a stop */
     const char *fault; /* why it failed, else NULL; lasts as long as the scheduler */
 } zk_device_stats;
 
@@ -73,7 +73,7 @@ bool zk_scheduler_wait_quiet(zk_scheduler *scheduler, double seconds);
 bool zk_scheduler_wait_end(zk_scheduler *scheduler, double seconds);
 
 /* Ends all threads in about a tenth of a second, whatever the devices are doing. Results that are still
- * unchecked are forgotten, and no callback comes after it. The counts can still be read. */
+ * unchecked count as dropped, and no callback comes after it. The counts can still be read. */
 void zk_scheduler_stop(zk_scheduler *scheduler);
 
 /* Stops, waits up to `seconds` for queued work, and frees everything. NULL is allowed.

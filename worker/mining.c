@@ -181,9 +181,9 @@ static void on_hung_up(void *context)
 /* The rates end when the devices stop, but the shares in flight still get their answers. */
 static void wind_down(mining *work)
 {
+    zk_scheduler_stop(work->scheduler);
     take_readings(work);
     work->is_stopping = true;
-    zk_scheduler_stop(work->scheduler);
     zk_client_stop(work->client, on_hung_up, work);
     while (!work->has_hung_up) zk_rig_turn(work->rig, INFINITY);
     read_shares(work);
