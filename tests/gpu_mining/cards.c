@@ -4,7 +4,7 @@
 
 #include "tests/devices/gpu.h"
 
-zk_test_cards zk_test_cards_start(uint32_t degree, uint64_t batch)
+zk_test_cards zk_test_cards_start(const zk_workload *workload, uint32_t degree, uint64_t batch)
 {
     zk_error err;
     zk_test_cards cards;
@@ -17,7 +17,7 @@ zk_test_cards zk_test_cards_start(uint32_t degree, uint64_t batch)
     ZK_ASSERT_OK(zk_aleo_miner_new(&cards.miner, cards.setup, host, &err));
 
     zk_scheduler_settings settings = {
-        .workload = &zk_aleo_workload,
+        .workload = workload,
         .shared = cards.miner,
         .host = *host,
         .devices = cards.devices->workers,

@@ -14,9 +14,9 @@ typedef struct {
     zk_scheduler *scheduler;
 } zk_test_cards;
 
-/* Mines with one compute thread and no share wanted, and returns at the full rate. A batch of 0 sizes
- * itself. */
-zk_test_cards zk_test_cards_start(uint32_t degree, uint64_t batch);
+/* Mines with one compute thread and no share wanted, and returns at the full rate. The workload is
+ * zk_aleo_workload, or wraps it. A batch of 0 sizes itself. */
+zk_test_cards zk_test_cards_start(const zk_workload *workload, uint32_t degree, uint64_t batch);
 
 /* Also returns at the full rate. */
 void zk_test_cards_set_epoch(const zk_test_cards *cards, uint32_t epoch);

@@ -16,7 +16,7 @@ static uint64_t allocations(void)
 
 START_TEST(mining_neither_allocates_nor_spins_even_at_a_new_epoch)
 {
-    zk_test_cards cards = zk_test_cards_start(DEGREE, BATCH);
+    zk_test_cards cards = zk_test_cards_start(&zk_aleo_workload, DEGREE, BATCH);
     uint64_t at_first = allocations();
     ck_assert_uint_gt(at_first, 0);
     zk_aleo_miner_set_target(cards.miner, 1);
@@ -37,7 +37,7 @@ START_TEST(batches_size_themselves_for_each_card)
     setenv("GPUSIM_DEVICES", "2", true);
     setenv("GPUSIM_DELAY_MS", "0,20", true);
     zk_trace_begin();
-    zk_test_cards cards = zk_test_cards_start(1, 0);
+    zk_test_cards cards = zk_test_cards_start(&zk_aleo_workload, 1, 0);
     double since = zk_now();
     ZK_WAIT_UNTIL(zk_trace_largest_batch(zk_trace_read(FAST, since)) > 1);
     ck_assert_uint_eq(zk_trace_largest_batch(zk_trace_await(SLOW, since, 6)), 1);
@@ -51,7 +51,7 @@ START_TEST(a_card_that_never_answers_does_not_keep_the_only_thread)
     enum { STUCK, HEALTHY };
     setenv("GPUSIM_DEVICES", "2", true);
     setenv("GPUSIM_FAULTS", "hang:device=0:name=zk_horner*", true);
-    zk_test_cards cards = zk_test_cards_start(DEGREE, BATCH);
+    zk_test_cards cards = zk_test_cards_start(&zk_aleo_workload, DEGREE, BATCH);
     zk_aleo_miner_set_target(cards.miner, 1);
     zk_test_cards_await_shares(&cards, HEALTHY, 10 * BATCH);
     ck_assert_uint_eq(zk_test_cards_stats(&cards, STUCK).verified, 0);

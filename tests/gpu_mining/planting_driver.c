@@ -82,11 +82,11 @@ static void *entry_point(const char *name)
 
 /* Each is an indirect function, which dlsym resolves. The two levels let cuda.h's versioned names expand. */
 #define FORWARD(name) FORWARD_SYMBOL(name)
-#define FORWARD_SYMBOL(name)                      \
-    static __typeof__(name) *resolve_##name(void) \
-    {                                             \
-        return entry_point(#name);                \
-    }                                             \
+#define FORWARD_SYMBOL(name)                                            \
+    __attribute__((used)) static __typeof__(name) *resolve_##name(void) \
+    {                                                                   \
+        return entry_point(#name);                                      \
+    }                                                                   \
     __typeof__(name)(name) __attribute__((ifunc("resolve_" #name)));
 
 ZK_DRIVER_CALLS(FORWARD)

@@ -12,7 +12,7 @@
 #include "tests/worker/process.h"
 
 #define PRACTICE "--practice-setup", "--degree", "3"
-#define RUN "run", "-o", endpoint, "-u", ADDRESS, PRACTICE
+#define RUN "run", "-o", endpoint, "-u", ADDRESS, "--print-time", "2", PRACTICE
 #define BATCHES 12 /* watched on each card */
 
 /* A feeder has a whole batch's time to queue the next, and a busy machine may rarely deny it even that. */
@@ -66,15 +66,22 @@ static void stop(void)
     ck_assert_uint_eq(zk_process_count(&worker, "gpusim: error:"), 0);
 }
 
-/* A card has earned a share for certain if it found more than the whole rig failed to have accepted. */
-static void check_every_card_earned(unsigned cards)
+/* Shares are sent and judged in order, so once the pool has accepted as many as had been found at some time,
+ * and refused none, it has accepted those. */
+static void await_earnings(unsigned cards)
 {
-    double unaccepted = -zk_number_before(total_line(), " accepted");
-    for (unsigned i = 0; i < cards; i++) unaccepted += zk_number_before(card_line(i), " found");
-    ck_assert_double_ge(unaccepted, 0);
+    char last_card[16];
+    snprintf(last_card, sizeof last_card, "  gpu%u: ", cards - 1);
+    zk_process_await(&worker, last_card, zk_process_count(&worker, last_card) + 1);
+    double found = 0;
     for (unsigned i = 0; i < cards; i++) {
-        ck_assert_double_gt(zk_number_before(card_line(i), " found"), unaccepted);
         ck_assert_double_gt(zk_number_before(card_line(i), " attempts/s"), 0);
+        ck_assert_double_gt(zk_number_before(card_line(i), " found"), 0);
+        found += zk_number_before(card_line(i), " found");
+    }
+    while (zk_number_before(total_line(), " accepted") < found) {
+        ZK_ASSERT_CONTAINS(total_line(), " 0 stale, 0 rejected, 0 failed our check, 0 dropped");
+        zk_process_await(&worker, last_card, zk_process_count(&worker, last_card) + 1);
     }
 }
 
@@ -120,8 +127,8 @@ START_TEST(three_cards_are_kept_full_and_all_earn)
     for (unsigned i = 0; i < 3; i++) check_kept_full(i, since, BATCHES);
     ck_assert_uint_eq(count_threads("check"), 1);
     ck_assert_uint_eq(count_threads("zk-helper"), 0);
+    await_earnings(3);
     stop();
-    check_every_card_earned(3);
 }
 END_TEST
 
@@ -132,8 +139,8 @@ START_TEST(a_weak_host_keeps_eight_cards_full_though_one_is_slow)
     double since = start_worker(WORDS(RUN, "--batch", "2", "-t", "2", "--cpu-tier", "portable"));
     for (unsigned i = 1; i < 8; i++) check_kept_full(i, since, BATCHES);
     check_kept_full(0, since, 4);
+    await_earnings(8);
     stop();
-    check_every_card_earned(8);
     for (unsigned i = 1; i < 8; i++)
         ck_assert_uint_gt(zk_trace_read(i, since)->count, zk_trace_read(0, since)->count);
 }
