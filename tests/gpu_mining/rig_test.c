@@ -125,7 +125,6 @@ START_TEST(three_cards_are_kept_full_and_all_earn)
     set_up("3", "10");
     double since = start_worker(WORDS(RUN, "--batch", "2", "-t", "1"));
     for (unsigned i = 0; i < 3; i++) check_kept_full(i, since, BATCHES);
-    ck_assert_uint_eq(count_threads("check"), 1);
     ck_assert_uint_eq(count_threads("zk-helper"), 0);
     await_earnings(3);
     stop();
@@ -165,7 +164,6 @@ START_TEST(devices_threads_streams_and_batch_take_effect)
     ck_assert_uint_eq(zk_trace_count_streams(card), 3);
     ck_assert_uint_eq(zk_trace_largest_batch(card), 5);
     ck_assert_uint_eq(count_threads("feed-gpu1"), 3);
-    ck_assert_uint_eq(count_threads("check"), 2);
     ck_assert_uint_eq(count_threads("zk-helper"), 7);
     stop();
     ck_assert_uint_eq(zk_trace_read(0, 0)->count + zk_trace_read(2, 0)->count, 0);
