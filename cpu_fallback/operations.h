@@ -10,18 +10,18 @@ typedef struct {
     zk_threads *threads;
 } zk_cpu;
 
-/* Cuts scratch into pieces aligned to cache lines. With no memory it only counts them, so the code that
+/* Cuts scratch into pieces aligned to cache lines. From address 0 it only counts them, so the code that
  * lays out an operation's scratch also gives its size. */
 typedef struct {
-    char *memory;
+    const void *memory;
     uint64_t used;
 } zk_arena;
 
 static inline void *zk_arena_take(zk_arena *arena, uint64_t count, size_t item_bytes)
 {
-    char *piece = arena->memory ? arena->memory + arena->used : NULL;
+    uintptr_t piece = (uintptr_t)arena->memory + arena->used;
     arena->used += zk_round_up(count * item_bytes, ZK_CACHE_LINE);
-    return piece;
+    return (void *)piece; /* NOLINT(performance-no-int-to-ptr): adding to a null pointer is undefined */
 }
 
 static inline void *zk_view_address(zk_view view, uint64_t vector)

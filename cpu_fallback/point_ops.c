@@ -93,7 +93,8 @@ typedef struct {
 
 static butterfly butterfly_of(const zk_point_ntt_op *op, uint64_t number, size_t point_bytes)
 {
-    const unsigned log_pairs = op->log_n - 1, log_half = log_pairs - (unsigned)(number >> log_pairs);
+    const unsigned log_pairs = (unsigned)zk_max(op->log_n, 1) - 1,
+                   log_half = log_pairs - (unsigned)(number >> log_pairs);
     const uint64_t pair = number & ((UINT64_C(1) << log_pairs) - 1), block = pair >> log_half;
     butterfly found = {.exponent = zk_reverse_bits(block, log_pairs)};
     for (uint64_t side = 0; side < 2; side++) {

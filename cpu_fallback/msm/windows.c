@@ -81,7 +81,7 @@ static void consider(search *s, zk_msm_plan plan)
 /* Tries the fewest cuts of the points that fit, and then more, as far as might feed every thread. */
 static void consider_cuts(search *s, zk_windows windows, unsigned windows_a_task)
 {
-    uint64_t count = s->range->count, fewest = zk_div_ceil(count * windows_a_task, MOST_DIGITS_A_TASK);
+    uint64_t count = s->range->count, fewest = 1 + (count * windows_a_task - 1) / MOST_DIGITS_A_TASK;
     uint64_t tasks_a_cut = s->batch * zk_div_ceil(windows.count, windows_a_task);
     for (uint64_t cuts = fewest; cuts <= fewest + s->threads / tasks_a_cut; cuts++)
         consider(s, (zk_msm_plan){windows, windows_a_task, zk_div_ceil(count, cuts)});
@@ -90,8 +90,8 @@ static void consider_cuts(search *s, zk_windows windows, unsigned windows_a_task
 static zk_msm_plan best_plan(const zk_msm_range *range, uint64_t batch, unsigned threads,
                              zk_task_limits limits)
 {
-    search s = {range, batch, threads, limits, .least_cost = INFINITY};
     zk_windows windows = zk_table_windows(&range->bases->shape);
+    search s = {range, batch, threads, limits, .best.windows = windows, .least_cost = INFINITY};
     if (range->bases->shape.table) {
         consider_cuts(&s, windows, windows.count);
         return s.best;
