@@ -20,7 +20,6 @@ const RATE_TARGET: u64 = 8;
 const TRIAL_SHARES: usize = 50;
 const RATE_TIME_LIMIT: Duration = Duration::from_secs(240);
 const SMALLER_DEGREE: u32 = 1023;
-const STATUS_WINDOW: Duration = Duration::from_secs(60);
 
 pub fn print_table(zkrig: &Zkrig) -> Result<()> {
     eprintln!("timing changes of epoch");
@@ -44,8 +43,8 @@ pub fn print_table(zkrig: &Zkrig) -> Result<()> {
     row("New epoch to first share at target 1, opened and checked", millis(epochs.first_share), "");
     row("Peak resident memory", format!("{:.0} MB", epochs.peak_bytes as f64 / 1e6), "200 MB");
     row(&format!("Rate credited by the pool, over {rate}"), format!("{:.1}/s", rates.credited), "");
-    row("Rate shown at the end (credited against it)", shown(rates.shown.headline), "within 10%");
-    row("Rate shown at the end for the last minute", shown(rates.shown.over_window), "within 10%");
+    row("Rate shown in the last status line (credited against it)", shown(rates.last_shown), "within 10%");
+    row("Mean of the status lines over those shares (credited against it)", shown(rates.mean_shown), "within 10%");
     Ok(())
 }
 
@@ -102,45 +101,52 @@ struct Rates {
     degree: u32,
     shares: usize,
     credited: f64,
-    shown: Status,
+    last_shown: f64,
+    mean_shown: f64,
 }
 
 fn compare_rates(mining: &mut Mining) -> Result<Rates> {
     let mut degree = FULL_DEGREE;
-    let mut start = mining.until_full_rate()?;
-    let trial = mining.until_shares(TRIAL_SHARES, start)? - start;
+    let mut full_rate = mining.until_full_rate()?;
+    let trial = mining.until_shares(TRIAL_SHARES, full_rate)? - full_rate;
     if trial.mul_f64(RATE_SHARES as f64 / TRIAL_SHARES as f64) > RATE_TIME_LIMIT {
         degree = SMALLER_DEGREE;
         mining.session.next_epoch(degree)?;
-        start = mining.until_full_rate()?;
+        full_rate = mining.until_full_rate()?;
     }
 
-    // The count ends at a status line, and is long enough to hold the whole of that line's longer average.
-    let enough = mining.until_shares(RATE_SHARES, start)?.max(start + STATUS_WINDOW);
-    let first_status_after =
-        |mining: &Mining| mining.miner.search(Status::parse).into_iter().find(|status| status.arrived >= enough);
-    let shown = mining.until("a status line", first_status_after)?;
-    mining.until_shares(1, shown.arrived)?;
+    // The count runs from one status line to another. Each line covers the time since the one before,
+    // so their mean is for the same span, however the machine's speed has varied.
+    let start = until_status(mining, full_rate)?.arrived;
+    let enough = mining.until_shares(RATE_SHARES, start)?;
+    let last = until_status(mining, enough)?;
+    mining.until_shares(1, last.arrived)?;
 
-    let shares = mining.accepted_between(start, shown.arrived);
-    let credited = (shares as u64 * RATE_TARGET) as f64 / (shown.arrived - start).as_secs_f64();
-    Ok(Rates { degree, shares, credited, shown })
+    let shares = mining.accepted_between(start, last.arrived);
+    let shown: Vec<f64> = statuses_after(mining, start).filter(|s| s.arrived <= last.arrived).map(|s| s.rate).collect();
+    Ok(Rates {
+        degree,
+        shares,
+        credited: (shares as u64 * RATE_TARGET) as f64 / (last.arrived - start).as_secs_f64(),
+        last_shown: last.rate,
+        mean_shown: shown.iter().sum::<f64>() / shown.len() as f64,
+    })
 }
 
 struct Status {
     arrived: Instant,
-    headline: f64,
-    over_window: f64,
+    rate: f64,
 }
 
-impl Status {
-    /// Reads "... 120.0 attempts/s (60 s: 118.5, ...".
-    fn parse(line: &Line) -> Option<Self> {
-        let (before, after) = line.text.split_once(&format!(" attempts/s ({} s: ", STATUS_WINDOW.as_secs()))?;
-        Some(Self {
-            arrived: line.arrived,
-            headline: before.rsplit(' ').next()?.parse().ok()?,
-            over_window: after.split(',').next()?.parse().ok()?,
-        })
-    }
+fn parse_status(line: &Line) -> Option<Status> {
+    let rate = line.text.split_once(" attempts/s")?.0.rsplit(' ').next()?.parse().ok()?;
+    Some(Status { arrived: line.arrived, rate })
+}
+
+fn statuses_after(mining: &Mining, time: Instant) -> impl Iterator<Item = Status> {
+    mining.miner.search(parse_status).into_iter().filter(move |status| status.arrived > time)
+}
+
+fn until_status(mining: &mut Mining, after: Instant) -> Result<Status> {
+    mining.until("a status line", |mining| statuses_after(mining, after).next())
 }

@@ -9,7 +9,7 @@ use anyhow::{ensure, Context, Result};
 use std::time::{Duration, Instant};
 
 /// Only stops a miner that has stalled: speed is measured elsewhere.
-const STAGE_LIMIT: Duration = Duration::from_secs(300);
+const STAGE_LIMIT: Duration = Duration::from_secs(400);
 
 pub struct Mining<'a> {
     pub session: Session<'a>,
