@@ -58,7 +58,7 @@ static inline FQ12_T FQ12(_invert)(FQ12_T a)
 /* The coefficient of w^i in (a * w^i)^q. */
 static inline FQ2_T FQ12(_frobenius_term)(FQ2_T a, unsigned i)
 {
-    return FQ2(_mul)(FQ2(_conjugate)(a), FR(obenius)[i]);
+    return FQ2(_mul)(FQ2(_conjugate)(a), CURVE(_frobenius)[i]);
 }
 
 /* a^q, in 5 multiplies. */
