@@ -163,6 +163,16 @@ static bool describe_divide(footprint *touched, const zk_divide_op *op, zk_error
     return check_id("field", op->field, ZK_FIELD_IDS, err);
 }
 
+static bool describe_sparse(footprint *touched, const zk_sparse_op *op, zk_error *err)
+{
+    touched->batch = op->vectors;
+    add_operand(touched, "out", WRITTEN, op->out, scalar_bytes(op->rows));
+    add_operand(touched, "in", READ, without_stride(op->in), scalar_bytes(op->columns));
+    add_operand(touched, "terms", READ, without_stride(op->terms),
+                capped_product(capped_sum(op->first, op->count), sizeof(zk_sparse_term)));
+    return check_id("field", op->field, ZK_FIELD_IDS, err);
+}
+
 static bool describe_ntt(footprint *touched, const zk_ntt_op *op, zk_error *err)
 {
     if (!check_id("field", op->field, ZK_FIELD_IDS, err)) return false;
@@ -252,6 +262,8 @@ static bool describe(footprint *touched, const zk_op *op, const zk_device *devic
         return describe_vector(touched, &op->vector, err);
     case ZK_OP_DIVIDE:
         return describe_divide(touched, &op->divide, err);
+    case ZK_OP_SPARSE:
+        return describe_sparse(touched, &op->sparse, err);
     case ZK_OP_NTT:
         return describe_ntt(touched, &op->ntt, err);
     case ZK_OP_PREPARE:
@@ -360,9 +372,16 @@ static bool check_scratch(const zk_op *op, const zk_stream *stream, zk_error *er
 static const char *name_of(zk_op_kind kind)
 {
     static const char *const names[ZK_OP_KINDS] = {
-        [ZK_OP_COPY] = "copy",           [ZK_OP_ZERO] = "zero",     [ZK_OP_HASH] = "hash",
-        [ZK_OP_VECTOR] = "vector",       [ZK_OP_DIVIDE] = "divide", [ZK_OP_NTT] = "NTT",
-        [ZK_OP_PREPARE] = "prepare",     [ZK_OP_MSM] = "MSM",       [ZK_OP_POINT_SCALE] = "point scale",
+        [ZK_OP_COPY] = "copy",
+        [ZK_OP_ZERO] = "zero",
+        [ZK_OP_HASH] = "hash",
+        [ZK_OP_VECTOR] = "vector",
+        [ZK_OP_DIVIDE] = "divide",
+        [ZK_OP_SPARSE] = "sparse",
+        [ZK_OP_NTT] = "NTT",
+        [ZK_OP_PREPARE] = "prepare",
+        [ZK_OP_MSM] = "MSM",
+        [ZK_OP_POINT_SCALE] = "point scale",
         [ZK_OP_POINT_NTT] = "point NTT",
     };
     return (unsigned)kind < ZK_OP_KINDS ? names[kind] : "unknown";

@@ -61,6 +61,24 @@ typedef struct {
     uint64_t count, batch;
 } zk_divide_op;
 
+/* One entry of a sparse matrix. Packed in 44 bytes, as circom's keys store it. */
+typedef struct __attribute__((packed, aligned(4))) {
+    uint32_t vector, row, column;
+    zk_scalar factor;
+} zk_sparse_term;
+
+/* For each of the terms first .. first + count - 1:
+ *     out[vector][row] += factor * in[column]
+ * out is a batch of `vectors` vectors of `rows` elements; `in` is one vector of `columns`. A term outside
+ * those bounds is skipped. The terms of one vector and row must be next to each other, or else that element
+ * is left unspecified: give other orders as several operations. */
+typedef struct {
+    zk_field_id field;
+    zk_view out, in, terms;
+    uint64_t vectors, rows, columns;
+    uint64_t first, count;
+} zk_sparse_op;
+
 typedef enum { ZK_ORDER_NATURAL, ZK_ORDER_BIT_REVERSED } zk_order;
 
 /* In place, with n = 2^log_n and root of order n:
@@ -91,9 +109,11 @@ typedef struct {
 } zk_msm_range;
 
 /* Every range is summed for every vector of scalars. The ranges' groups share one scalar field. A scalar
- * s above r / 2 acts as the integer s - r, which is the same for points of order r. */
+ * s above r / 2 acts as the integer s - r, which is the same for points of order r. Ranges of one
+ * call can share the work of sorting their scalars. */
 typedef struct {
     zk_view scalars;
+    bool integer_scalars; /* they are integers below r, not in Montgomery form */
     uint64_t batch;
     unsigned range_count;
     zk_msm_range ranges[ZK_MAX_MSM_RANGES];
@@ -126,6 +146,7 @@ typedef enum {
     ZK_OP_HASH,
     ZK_OP_VECTOR,
     ZK_OP_DIVIDE,
+    ZK_OP_SPARSE,
     ZK_OP_NTT,
     ZK_OP_PREPARE,
     ZK_OP_MSM,
@@ -142,6 +163,7 @@ typedef struct {
         zk_hash_op hash;
         zk_vector_op vector;
         zk_divide_op divide;
+        zk_sparse_op sparse;
         zk_ntt_op ntt;
         zk_prepare_op prepare;
         zk_msm_op msm;

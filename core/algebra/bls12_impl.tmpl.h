@@ -19,9 +19,8 @@ static FQ12_T CURVE(_hard_part)(FQ12_T a)
 {
     FQ12_T first = FQ12(_pow_seed_minus_one)(FQ12(_pow_seed_minus_one)(a));
     FQ12_T second = FQ12(_mul)(FQ12(_pow_seed)(first), FQ12(_frobenius)(first));
-    FQ12_T
-    third = FQ12(_mul)(FQ12(_pow_seed)(FQ12(_pow_seed)(second)),
-                       FQ12(_mul)(FQ12(_frobenius)(FQ12(_frobenius)(second)), FQ12(_conjugate)(second)));
+    FQ12_T rest = FQ12(_mul)(FQ12(_frobenius)(FQ12(_frobenius)(second)), FQ12(_conjugate)(second));
+    FQ12_T third = FQ12(_mul)(FQ12(_pow_seed)(FQ12(_pow_seed)(second)), rest);
     return FQ12(_mul)(third, FQ12(_mul)(FQ12(_cyclotomic_sqr)(a), a));
 }
 

@@ -3,22 +3,25 @@
 
 #include "core/algebra/modulus.h"
 
-typedef enum { ZK_FIELD_BLS377_FR, ZK_FIELD_IDS } zk_field_id;
-typedef enum { ZK_GROUP_BLS377_G1, ZK_GROUP_IDS } zk_group_id;
+typedef enum { ZK_FIELD_BLS377_FR, ZK_FIELD_BN254_FR, ZK_FIELD_IDS } zk_field_id;
+typedef enum { ZK_GROUP_BLS377_G1, ZK_GROUP_BN254_G1, ZK_GROUP_BN254_G2, ZK_GROUP_IDS } zk_group_id;
+
+#define ZK_MAX_COORDINATE_WORDS 8
+#define ZK_MAX_POINT_BYTES (2 * sizeof(uint64_t) * ZK_MAX_COORDINATE_WORDS) /* affine */
 
 /* Room for a Jacobian point of any group. All zero bytes is infinity. */
 typedef struct {
-    uint64_t word[3 * ZK_MAX_WORDS];
+    uint64_t word[3 * ZK_MAX_COORDINATE_WORDS];
 } zk_any_point;
 
 /* Splits a scalar k into k1 + k2 * lambda with both halves near sqrt(r), where multiplying a point by
  * lambda only multiplies its x by beta (Gallant, Lambert and Vanstone):
  *     k2 = sum over i of floor(k * rounder[i] / 2^256) * weight[i] mod r */
 typedef struct {
-    zk_scalar lambda, weight[2]; /* Montgomery form */
-    zk_scalar rounder[2];        /* integers */
-    unsigned half_bits;          /* |k1| and |k2| are below 2^half_bits */
-    uint64_t beta[ZK_MAX_WORDS]; /* Montgomery form */
+    zk_scalar lambda, weight[2];            /* Montgomery form */
+    zk_scalar rounder[2];                   /* integers */
+    unsigned half_bits;                     /* |k1| and |k2| are below 2^half_bits */
+    uint64_t beta[ZK_MAX_COORDINATE_WORDS]; /* a coordinate */
 } zk_endomorphism;
 
 typedef struct {

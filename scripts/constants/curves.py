@@ -1,6 +1,7 @@
 """The numbers that define each curve. All other constants follow from these."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from .field import Field
 
@@ -10,11 +11,14 @@ class Curve:
     """The pairing-friendly curve y^2 = x^3 + b over fq, with a subgroup of order fr.p."""
 
     name: str
+    family: Literal["bls12", "bn"]
     seed: int
     fq: Field
     fr: Field
     b: int
     cofactor: int
+    g2_generator: tuple[int, int, int, int] | None = None
+    """x.c0, x.c1, y.c0 and y.c1, for a curve whose G2 the backends compute in."""
 
 
 def bls12(name: str, seed: int, b: int, fq_non_square: int, fr_non_square: int) -> Curve:
@@ -22,8 +26,26 @@ def bls12(name: str, seed: int, b: int, fq_non_square: int, fr_non_square: int) 
     cofactor = (seed - 1) ** 2 // 3
     fq = Field(f"{name}_fq", cofactor * r + seed, fq_non_square)
     fr = Field(f"{name}_fr", r, fr_non_square)
-    return Curve(name, seed, fq, fr, b, cofactor)
+    return Curve(name, "bls12", seed, fq, fr, b, cofactor)
 
 
-# 22 gives the roots of unity that snarkVM uses.
-CURVES = [bls12("bls377", 0x8508C00000000001, b=1, fq_non_square=-5, fr_non_square=22)]
+def bn(name: str, seed: int, b: int, fr_non_square: int, g2_generator: tuple[int, int, int, int]) -> Curve:
+    r = 36 * seed**4 + 36 * seed**3 + 18 * seed**2 + 6 * seed + 1
+    fq = Field(f"{name}_fq", r + 6 * seed**2, -1)
+    fr = Field(f"{name}_fr", r, fr_non_square)
+    return Curve(name, "bn", seed, fq, fr, b, 1, g2_generator)
+
+
+# The generator that EIP-197 fixes.
+BN254_G2_GENERATOR = (
+    10857046999023057135944570762232829481370756359578518086990519993285655852781,
+    11559732032986387107991004021392285783925812861821192530917403151452391805634,
+    8495653923123431417604973247489272438418190587263600148770280649306958101930,
+    4082367875863433681332203403145435568316851327593401208105741076214120093531,
+)
+
+# 22 gives the roots of unity that snarkVM uses, and 5 those of snarkjs.
+CURVES = [
+    bls12("bls377", 0x8508C00000000001, b=1, fq_non_square=-5, fr_non_square=22),
+    bn("bn254", 4965661367192848881, b=3, fr_non_square=5, g2_generator=BN254_G2_GENERATOR),
+]

@@ -1,6 +1,7 @@
 """A curve's first group: its generator and its endomorphism."""
 
 from math import isqrt
+from typing import Literal
 
 from .curves import Curve
 from .field import digits
@@ -47,7 +48,8 @@ def short_basis(r: int, eigenvalue: int) -> tuple[tuple[int, int], tuple[int, in
     return (first, second) if first[0] * second[1] - first[1] * second[0] == r else (second, first)
 
 
-def endomorphism(curve: Curve) -> str:
+def endomorphism(curve: Curve, group: Literal["g1", "g2"]) -> str:
+    """Both groups split scalars alike. On the twist that holds G2, lambda goes with the other cube root."""
     fq, fr = curve.fq, curve.fr
     eigenvalue = fr.cube_roots_of_unity()[0]
     x, y = generator(curve)
@@ -61,12 +63,12 @@ def endomorphism(curve: Curve) -> str:
     rounders = ", ".join("{" + digits((abs(c) << 256) // fr.p, 4) + "}" for c, _ in terms)
     weights = ", ".join(fr.element(-b if c > 0 else b) for c, b in terms)
     span = max(abs(a1) + abs(a2), abs(b1) + abs(b2))
-    return f"""static const zk_endomorphism zk_{curve.name}_g1_endomorphism = {{
+    return f"""static const zk_endomorphism zk_{curve.name}_{group}_endomorphism = {{
     .lambda = {fr.element(eigenvalue)},
     .weight = {{{weights}}},
     .rounder = {{{rounders}}},
     .half_bits = {(span + (span * fr.p >> 256) + 1).bit_length()},
-    .beta = {fq.montgomery(beta)},
+    .beta = {fq.montgomery(beta if group == "g1" else beta * beta)},
 }};"""
 
 
@@ -79,5 +81,5 @@ def header(curve: Curve) -> list[str]:
         curve.fr.modulus(),
         f"static const zk_{fq.name} zk_{curve.name}_g1_b = {fq.element(curve.b)};",
         f"#define ZK_{curve.name.upper()}_G1_GENERATOR {{{fq.element(x)}, {fq.element(y)}}}",
-        endomorphism(curve),
+        endomorphism(curve, "g1"),
     ]

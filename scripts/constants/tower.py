@@ -9,6 +9,7 @@ from math import gcd, isqrt
 
 from .curves import Curve
 from .field import Field
+from .g1 import endomorphism
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,12 @@ def twist_cofactor(curve: Curve) -> int:
 
 def loop_count(curve: Curve) -> int:
     """The length of the optimal ate pairing's loop, once the curve is seen to suit its family's code."""
-    if curve.seed < 0 or curve.fr.cube_roots_of_unity()[0] != curve.seed**2 - 1:
-        raise ValueError(f"{curve.name} is not a BLS12 curve with a positive seed")
+    if curve.seed < 0:
+        raise ValueError(f"{curve.name} needs a positive seed")
+    if curve.family == "bn":
+        return 6 * curve.seed + 2
+    if curve.fr.cube_roots_of_unity()[0] != curve.seed**2 - 1:
+        raise ValueError(f"{curve.name} needs seed^2 - 1 as its endomorphism's eigenvalue")
     if gcd(curve.cofactor, twist_cofactor(curve)) != 1:
         raise ValueError(f"{curve.name} needs coprime cofactors for the subgroup test of G2")
     return curve.seed
@@ -70,6 +75,15 @@ def signed_digits(value: int) -> list[int]:
 
 def digit_array(name: str, value: int) -> str:
     return f"static const int8_t {name}[] = {{{', '.join(map(str, signed_digits(value)))}}};"
+
+
+def second_group(curve: Curve) -> list[str]:
+    """What the backends need to compute in G2."""
+    if curve.g2_generator is None:
+        return []
+    x, y = Fq2(curve.fq, *curve.g2_generator[:2]), Fq2(curve.fq, *curve.g2_generator[2:])
+    generator = f"#define ZK_{curve.name.upper()}_G2_GENERATOR {{{x.element()}, {y.element()}}}"
+    return [generator, endomorphism(curve, "g2")]
 
 
 def header(curve: Curve) -> list[str]:
@@ -89,4 +103,5 @@ def header(curve: Curve) -> list[str]:
         "/* Signed binary digits, highest first. */\n" + digit_array(f"{prefix}_seed_digits", curve.seed),
         digit_array(f"{prefix}_loop_digits", loop),
         f"enum {{ {prefix}_loop_lines = {tangents + chords} }};",
+        *second_group(curve),
     ]
