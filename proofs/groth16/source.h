@@ -1,0 +1,28 @@
+/* Bytes that are read a range at a time: from a file, a pipe or the caller's memory. A file is never mapped
+ * or read whole, since mapped pages count as resident and a key may be larger than memory. */
+#pragma once
+
+#include "core/sys/error.h"
+
+typedef struct {
+    char name[200]; /* for messages: the end of the path, or what the caller called its memory */
+    int file;       /* or -1 */
+    const uint8_t *memory;
+    bool is_stream;    /* a pipe or the like: it has no size, and is read once, in order, by one thread */
+    uint64_t size;     /* UINT64_MAX for a stream, until its end has been met */
+    uint64_t position; /* of a stream */
+} zk_source;
+
+/* The path "-" is standard input. Fails: ZK_E_SYSTEM; out is then closed. */
+zk_status zk_source_open(zk_source *out, const char *path, zk_error *err);
+
+/* Borrows the memory, which need not be aligned. */
+zk_source zk_source_of_memory(const void *memory, uint64_t size, const char *name);
+
+/* Closing twice is allowed. */
+void zk_source_close(zk_source *source);
+
+/* Reads exactly `size` bytes. Safe from many threads at once, but for a stream.
+ * Needs:  for a stream, an offset at or after the end of the last read.
+ * Fails:  ZK_E_INPUT if the source ends first; ZK_E_SYSTEM. Messages leave it to the caller to name it. */
+zk_status zk_source_read(void *out, zk_source *source, uint64_t offset, uint64_t size, zk_error *err);

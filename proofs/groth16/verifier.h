@@ -1,0 +1,31 @@
+/* Groth16 verification over BN254. It runs on the calling thread and on core/algebra alone, so it shares no
+ * kernel with the devices whose proofs it checks. */
+#pragma once
+
+#include "proofs/groth16/zkey.h"
+
+/* A verifying key, checked and prepared. It is immutable, so any number of threads may use it. */
+typedef struct zk_groth16_verifier zk_groth16_verifier;
+
+/* What one takes, for the caller to charge to its budget. */
+uint64_t zk_groth16_verifier_bytes(uint64_t signal_count);
+
+/* The verifier keeps nothing of its argument. Either takes about as long as checking one proof.
+ * Fails:  ZK_E_INPUT for a point that is outside its group; ZK_E_NOMEM; ZK_E_SYSTEM. *out is then NULL. */
+zk_status zk_groth16_verifier_new(zk_groth16_verifier **out, const zk_groth16_vkey *vkey, zk_error *err);
+zk_status zk_groth16_verifier_of_zkey(zk_groth16_verifier **out, const zk_zkey *zkey, zk_error *err);
+
+/* NULL is allowed. */
+void zk_groth16_verifier_free(zk_groth16_verifier *verifier);
+
+typedef struct {
+    bool is_valid;
+    char reason[160]; /* why not, worded like an error's message */
+} zk_groth16_verdict;
+
+/* Judges a proof, whose points may be any bytes, against signals that may be any integers. Allocates nothing.
+ * Gives:  ZK_OK for a false proof too.
+ * Fails:  ZK_E_INPUT if the key is for another number of signals; out->is_valid is then false. */
+zk_status zk_groth16_verify(zk_groth16_verdict *out, const zk_groth16_verifier *verifier,
+                            const zk_groth16_proof *proof, const zk_scalar *signals, uint64_t signal_count,
+                            zk_error *err);

@@ -1,0 +1,40 @@
+/* circom's witnesses over BN254. Values are plain integers below r, and the first is 1. Messages name the
+ * file and never show a value. */
+#pragma once
+
+#include "core/algebra/modulus.h"
+#include "core/sys/memory.h"
+
+typedef struct zk_wtns zk_wtns;
+
+/* Checks the container and the header, and reads no value yet. The path may name a pipe, or be "-" for
+ * standard input. The second borrows the memory until the witness is closed.
+ * Fails:  ZK_E_INPUT; ZK_E_SYSTEM; ZK_E_NOMEM. *out is then NULL. */
+zk_status zk_wtns_open(zk_wtns **out, const char *path, zk_error *err);
+zk_status zk_wtns_open_memory(zk_wtns **out, const void *memory, uint64_t size, zk_error *err);
+
+/* Wipes what it holds, and gives it back to its budget. NULL is allowed. */
+void zk_wtns_close(zk_wtns *wtns);
+
+/* At least 1. */
+uint64_t zk_wtns_count(const zk_wtns *wtns);
+const char *zk_wtns_name(const zk_wtns *wtns);
+
+/* Fails: ZK_E_INPUT, with both figures, unless there is one value for each of a circuit's wires. */
+zk_status zk_wtns_check_count(const zk_wtns *wtns, uint64_t wires, zk_error *err);
+
+/* Whether it comes from a pipe, and so must be held before it can be read. */
+bool zk_wtns_is_stream(const zk_wtns *wtns);
+
+/* Reads and checks all values into 32 * count bytes from the budget, which must outlive the witness. Does
+ * nothing if they are held already.
+ * Fails:  ZK_E_NOMEM, before anything is read; ZK_E_INPUT; ZK_E_SYSTEM. Nothing is then held. */
+zk_status zk_wtns_hold(zk_wtns *wtns, zk_budget *budget, zk_error *err);
+
+/* The values, aligned to 64 bytes, or NULL unless they are held. */
+const zk_scalar *zk_wtns_values(const zk_wtns *wtns);
+
+/* Copies values first .. first + count - 1, from those held or else from the file or memory, and checks
+ * them. Safe from many threads. The caller wipes `out` (explicit_bzero), also after a failure.
+ * Fails:  ZK_E_INPUT; ZK_E_SYSTEM; ZK_E_MISUSE for a range past the end or a stream that is not held. */
+zk_status zk_wtns_read(zk_scalar *out, const zk_wtns *wtns, uint64_t first, uint64_t count, zk_error *err);

@@ -1,0 +1,67 @@
+/* snarkjs's Groth16 proving keys over BN254, read a piece at a time. Every message names the file.
+ * An open key holds no memory to speak of, and all that takes it as const is safe from many threads. */
+#pragma once
+
+#include "core/ops.h"
+#include "proofs/groth16/proof.h"
+#include "proofs/groth16/source.h"
+
+/* The key's arrays of points, and how many each has. All are of G1 but B2. */
+typedef enum {
+    ZK_ZKEY_A,  /* wires */
+    ZK_ZKEY_B1, /* wires */
+    ZK_ZKEY_B2, /* wires */
+    ZK_ZKEY_C,  /* wires - signals - 1, which may be 0 */
+    ZK_ZKEY_H,  /* rows */
+    ZK_ZKEY_IC, /* signals + 1 */
+    ZK_ZKEY_ARRAYS
+} zk_zkey_array;
+
+typedef struct {
+    uint64_t wires;   /* above signals, and below 2^32 */
+    uint64_t signals; /* public ones: at most ZK_GROTH16_MAX_SIGNALS */
+    uint64_t rows;    /* the domain's size, 2^log_rows */
+    unsigned log_rows; /* at most ZK_MAX_LOG_DOMAIN */
+    uint64_t terms;
+    zk_bn254_g1_affine alpha1, beta1, delta1; /* these six are on their curves, and not at infinity */
+    zk_bn254_g2_affine beta2, gamma2, delta2;
+} zk_zkey_header;
+
+typedef struct zk_zkey zk_zkey;
+
+/* Checks the container, the protocol, the curve, the header and the size of every section. The second
+ * borrows the memory until the key is closed.
+ * Fails:  ZK_E_INPUT, also for a pipe; ZK_E_SYSTEM; ZK_E_NOMEM. *out is then NULL. */
+zk_status zk_zkey_open(zk_zkey **out, const char *path, zk_error *err);
+zk_status zk_zkey_open_memory(zk_zkey **out, const void *memory, uint64_t size, zk_error *err);
+
+/* NULL is allowed. */
+void zk_zkey_close(zk_zkey *zkey);
+
+const zk_zkey_header *zk_zkey_header_of(const zk_zkey *zkey);
+const char *zk_zkey_name(const zk_zkey *zkey);
+uint64_t zk_zkey_point_count(const zk_zkey *zkey, zk_zkey_array array);
+
+static inline zk_group_id zk_zkey_group(zk_zkey_array array)
+{
+    return array == ZK_ZKEY_B2 ? ZK_GROUP_BN254_G2 : ZK_GROUP_BN254_G1;
+}
+
+/* Read points or terms first .. first + count - 1, in the form that core/ops.h takes, and check them while
+ * they are in the cache: coordinates and factors are reduced, and a term's vector (0 for the matrix A, 1
+ * for B), row and column (its wire) are in range. A factor is the coefficient times R^2, so its Montgomery
+ * product with a witness value is in Montgomery form. Terms come in the file's order, whatever that is.
+ * Needs:  `out` is aligned to 8 bytes for points and 4 for terms.
+ * Fails:  ZK_E_INPUT, naming the point or term; ZK_E_SYSTEM; ZK_E_MISUSE for a range past the end. */
+zk_status zk_zkey_read_points(void *out, const zk_zkey *zkey, zk_zkey_array array, uint64_t first,
+                              uint64_t count, zk_error *err);
+zk_status zk_zkey_read_terms(zk_sparse_term *out, const zk_zkey *zkey, uint64_t first, uint64_t count,
+                             zk_error *err);
+
+/* Reads a range of points, into memory of its own, to see that they are on their curve. At three multiplies
+ * a point, this is for finding out why a proof came out false. Fails: as zk_zkey_read_points. */
+zk_status zk_zkey_check_on_curve(const zk_zkey *zkey, zk_zkey_array array, uint64_t first, uint64_t count,
+                                 zk_error *err);
+
+/* Fails: as zk_zkey_read_points, or ZK_E_NOMEM; out->ic is then NULL. */
+zk_status zk_zkey_read_vkey(zk_groth16_vkey *out, const zk_zkey *zkey, zk_error *err);
