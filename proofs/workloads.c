@@ -11,7 +11,10 @@
 static const zk_workload *const workloads[] = {
     &zk_aleo_workload,
     ZK_MSM_WORKLOAD("msm-bls12-377", ZK_GROUP_BLS377_G1),
+    ZK_MSM_WORKLOAD("msm-bn254-g1", ZK_GROUP_BN254_G1),
+    ZK_MSM_WORKLOAD("msm-bn254-g2", ZK_GROUP_BN254_G2),
     ZK_NTT_WORKLOAD("ntt-bls12-377", ZK_FIELD_BLS377_FR),
+    ZK_NTT_WORKLOAD("ntt-bn254", ZK_FIELD_BN254_FR),
 };
 
 const zk_workload *zk_workload_at(size_t index)

@@ -84,10 +84,9 @@ void zk_known_sum_prepend(zk_known_sum *sum, const zk_modulus *field, zk_scalar 
     sum->plain = zk_scalar_add(sum->plain, scalar, field);
 }
 
-zk_any_affine zk_known_sum_point(const zk_known_sum *sum, const zk_known_points *points)
+zk_scalar zk_known_sum_logarithm(const zk_known_sum *sum, const zk_known_points *points)
 {
     const zk_modulus *field = zk_field_of(points->group->scalar_field);
-    return zk_reference_point(points->group,
-                              zk_scalar_add(zk_scalar_mul(sum->plain, points->offset, field),
-                                            zk_scalar_mul(sum->weighted, points->stride, field), field));
+    return zk_scalar_add(zk_scalar_mul(sum->plain, points->offset, field),
+                         zk_scalar_mul(sum->weighted, points->stride, field), field);
 }

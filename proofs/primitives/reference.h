@@ -6,7 +6,7 @@
 
 /* Room for an affine point of any group. */
 typedef struct {
-    uint64_t word[2 * ZK_MAX_WORDS];
+    uint64_t word[2 * ZK_MAX_COORDINATE_WORDS];
 } zk_any_affine;
 
 /* Element `index` of a fixed sequence that is uniform in the field. Each `sequence` is another one. */
@@ -41,4 +41,4 @@ typedef struct {
 /* Takes the scalars from the last to the first, which needs only additions. */
 void zk_known_sum_prepend(zk_known_sum *sum, const zk_modulus *field, zk_scalar scalar);
 
-zk_any_affine zk_known_sum_point(const zk_known_sum *sum, const zk_known_points *points);
+zk_scalar zk_known_sum_logarithm(const zk_known_sum *sum, const zk_known_points *points);
