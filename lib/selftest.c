@@ -5,25 +5,32 @@
 
 #include "lib/selftest/cases.h"
 
+#define EVERY_FIELD ZK_FIELD_IDS
+
+/* What a test is run for, one after another. */
+typedef enum { ONCE, EACH_FIELD, EACH_GROUP, ALEO_FIELD } variants;
+
 typedef struct {
     const char *name;
-    zk_status (*probe)(zk_probe *probe, zk_error *err);                        /* run for each variant... */
-    zk_status (*whole)(zk_device *device, const zk_host *host, zk_error *err); /* ...or else this, once */
-    unsigned variants;
+    variants variants;
+    zk_status (*probe)(zk_probe *probe, zk_error *err);
+    zk_status (*whole)(zk_device *device, const zk_host *host, zk_error *err); /* if there is no probe */
     bool cpu_only;
 } selftest;
 
 static const selftest selftests[] = {
-    {"copy", zk_selftest_copy, .variants = 1},
-    {"hash", zk_selftest_hash, .variants = ZK_FIELD_IDS},
-    {"vector arithmetic", zk_selftest_vector, .variants = ZK_FIELD_IDS},
-    {"division", zk_selftest_divide, .variants = ZK_FIELD_IDS},
-    {"NTT", zk_selftest_ntt, .variants = ZK_FIELD_IDS},
-    {"MSM", zk_selftest_msm, .variants = ZK_GROUP_IDS},
-    {"MSM with a table", zk_selftest_msm_table, .variants = ZK_GROUP_IDS},
-    {"point scaling", zk_selftest_point_scale, .variants = ZK_GROUP_IDS, .cpu_only = true},
-    {"point NTT", zk_selftest_point_ntt, .variants = ZK_GROUP_IDS, .cpu_only = true},
-    {"Aleo puzzle", .whole = zk_selftest_puzzle},
+    {"copy", ONCE, .probe = zk_selftest_copy},
+    {"hash", EACH_FIELD, .probe = zk_selftest_hash},
+    {"vector arithmetic", EACH_FIELD, .probe = zk_selftest_vector},
+    {"division", EACH_FIELD, .probe = zk_selftest_divide},
+    {"sparse product", EACH_FIELD, .probe = zk_selftest_sparse},
+    {"NTT", EACH_FIELD, .probe = zk_selftest_ntt},
+    {"MSM", EACH_GROUP, .probe = zk_selftest_msm},
+    {"MSM with a table", EACH_GROUP, .probe = zk_selftest_msm_table},
+    {"MSM of a witness", EACH_FIELD, .probe = zk_selftest_msm_witness},
+    {"point scaling", EACH_GROUP, .probe = zk_selftest_point_scale, .cpu_only = true},
+    {"point NTT", EACH_GROUP, .probe = zk_selftest_point_ntt, .cpu_only = true},
+    {"Aleo puzzle", ALEO_FIELD, .whole = zk_selftest_puzzle},
 };
 
 /* The harness */
@@ -66,7 +73,7 @@ static zk_status run_probe(const selftest *test, unsigned variant, zk_device *de
     }
     if (status == ZK_E_TIMEOUT) return status;
     zk_stream_free(probe.stream);
-    zk_bases_free(probe.bases);
+    for (size_t i = 0; i < ZK_COUNT_OF(probe.bases); i++) zk_bases_free(probe.bases[i]);
     zk_buffer_free(probe.on_host);
     zk_buffer_free(probe.on_device);
     return status;
@@ -84,22 +91,44 @@ bool zk_selftest_applies(size_t index, const zk_device *device)
     return !selftests[index].cpu_only || zk_device_describe(device)->is_host;
 }
 
+static unsigned variant_count(const selftest *test)
+{
+    return test->variants == EACH_FIELD ? ZK_FIELD_IDS : test->variants == EACH_GROUP ? ZK_GROUP_IDS : 1;
+}
+
+static bool concerns(const selftest *test, unsigned variant, zk_field_id field)
+{
+    if (field == EVERY_FIELD || test->variants == ONCE) return true;
+    if (test->variants == EACH_GROUP) return field == zk_group_of(variant)->scalar_field;
+    return field == (test->variants == EACH_FIELD ? variant : ZK_FIELD_BLS377_FR);
+}
+
+static zk_status run_test(const selftest *test, zk_field_id field, zk_device *device, const zk_host *host,
+                          zk_error *err)
+{
+    zk_status status = ZK_OK;
+    for (unsigned variant = 0; variant < variant_count(test) && status == ZK_OK; variant++)
+        if (concerns(test, variant, field))
+            status = test->probe ? run_probe(test, variant, device, err) : test->whole(device, host, err);
+    return status;
+}
+
 zk_status zk_selftest_run(size_t index, zk_device *device, const zk_host *host, zk_error *err)
 {
-    const selftest *test = &selftests[index];
-    if (test->whole) return test->whole(device, host, err);
+    return run_test(&selftests[index], EVERY_FIELD, device, host, err);
+}
+
+zk_status zk_selftest_field(zk_field_id field, zk_device *device, const zk_host *host, zk_error *err)
+{
     zk_status status = ZK_OK;
-    for (unsigned variant = 0; variant < test->variants && status == ZK_OK; variant++)
-        status = run_probe(test, variant, device, err);
+    for (size_t i = 0; i < ZK_COUNT_OF(selftests) && status == ZK_OK; i++) {
+        if (zk_selftest_applies(i, device)) status = run_test(&selftests[i], field, device, host, err);
+        if (status != ZK_OK) zk_error_context(err, "%s", selftests[i].name);
+    }
     return status;
 }
 
 zk_status zk_selftest(zk_device *device, const zk_host *host, zk_error *err)
 {
-    zk_status status = ZK_OK;
-    for (size_t i = 0; i < ZK_COUNT_OF(selftests) && status == ZK_OK; i++) {
-        if (zk_selftest_applies(i, device)) status = zk_selftest_run(i, device, host, err);
-        if (status != ZK_OK) zk_error_context(err, "%s", selftests[i].name);
-    }
-    return status;
+    return zk_selftest_field(EVERY_FIELD, device, host, err);
 }

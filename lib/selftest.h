@@ -18,3 +18,6 @@ zk_status zk_selftest_run(size_t index, zk_device *device, const zk_host *host, 
 
 /* Runs all that apply, up to the first failure, whose message then starts with the test's name. */
 zk_status zk_selftest(zk_device *device, const zk_host *host, zk_error *err);
+
+/* The same, but only for work over one scalar field: its operations, and those of its groups. */
+zk_status zk_selftest_field(zk_field_id field, zk_device *device, const zk_host *host, zk_error *err);

@@ -12,7 +12,7 @@ typedef struct {
     unsigned variant; /* the field or the group under test */
     void *host;       /* ZK_PROBE_BYTES, at first zero */
     zk_op_list list;
-    zk_bases *bases; /* freed with the probe */
+    zk_bases *bases[ZK_MAX_MSM_RANGES]; /* freed with the probe */
 
     zk_buffer *on_host, *on_device;
     zk_stream *stream;
@@ -35,6 +35,7 @@ zk_status zk_selftest_copy(zk_probe *probe, zk_error *err);
 zk_status zk_selftest_hash(zk_probe *probe, zk_error *err);
 zk_status zk_selftest_vector(zk_probe *probe, zk_error *err);
 zk_status zk_selftest_divide(zk_probe *probe, zk_error *err);
+zk_status zk_selftest_sparse(zk_probe *probe, zk_error *err);
 zk_status zk_selftest_ntt(zk_probe *probe, zk_error *err);
 
 /* points.c: `variant` is a group. */
@@ -42,6 +43,9 @@ zk_status zk_selftest_msm(zk_probe *probe, zk_error *err);
 zk_status zk_selftest_msm_table(zk_probe *probe, zk_error *err);
 zk_status zk_selftest_point_scale(zk_probe *probe, zk_error *err);
 zk_status zk_selftest_point_ntt(zk_probe *probe, zk_error *err);
+
+/* points.c: `variant` is a field, all of whose groups are summed in one call. */
+zk_status zk_selftest_msm_witness(zk_probe *probe, zk_error *err);
 
 /* puzzle.c */
 zk_status zk_selftest_puzzle(zk_device *device, const zk_host *host, zk_error *err);

@@ -5,6 +5,7 @@
 #include "proofs/primitives/reference.h"
 
 #define MSM_COUNT 203
+#define WITNESS_COUNT 43
 #define SCALE_COUNT 11
 #define LOG_DOMAIN 4
 #define DOMAIN (1 << LOG_DOMAIN)
@@ -30,7 +31,10 @@ static zk_status expect_point(const zk_known_points *known, const zk_any_affine 
 {
     size_t bytes = known->group->point_bytes;
     zk_any_affine expected = zk_reference_point(known->group, logarithm);
-    return zk_selftest_expect((const uint8_t *)points + index * bytes, &expected, bytes, "point", index, err);
+    zk_status status =
+        zk_selftest_expect((const uint8_t *)points + index * bytes, &expected, bytes, "point", index, err);
+    if (status != ZK_OK) zk_error_context(err, "%s", known->group->name);
+    return status;
 }
 
 static zk_scalar msm_scalar(const zk_modulus *field, unsigned vector, uint64_t index)
@@ -38,6 +42,16 @@ static zk_scalar msm_scalar(const zk_modulus *field, unsigned vector, uint64_t i
     zk_scalar zero = {{0}}, one = zk_scalar_one(field);
     if (vector != EXTREMES) return zk_sample_scalar(field, vector, vector == UNIFORM ? index : 0);
     return index % 3 == 0 ? zero : index % 3 == 1 ? one : zk_scalar_sub(zero, one, field);
+}
+
+/* Makes the probe's bases number `index`, and lists their filling. */
+static zk_status list_bases(zk_probe *probe, unsigned index, const zk_bases_shape *shape, const void *points,
+                            zk_error *err)
+{
+    zk_status status = zk_bases_new(&probe->bases[index], probe->device, shape, err);
+    zk_prepare_op prepare = {probe->bases[index], zk_probe_view(probe, points, 0), 0, shape->count};
+    zk_op_list_add(&probe->list, (zk_op){ZK_OP_PREPARE, .prepare = prepare});
+    return status;
 }
 
 static zk_status test_msm(zk_probe *probe, bool table, zk_error *err)
@@ -57,19 +71,16 @@ static zk_status test_msm(zk_probe *probe, bool table, zk_error *err)
         }
     }
 
-    zk_status status =
-        zk_bases_new(&probe->bases, probe->device, &(zk_bases_shape){probe->variant, MSM_COUNT, table}, err);
+    zk_bases_shape shape = {probe->variant, MSM_COUNT, table};
+    zk_status status = list_bases(probe, 0, &shape, memory->points, err);
     if (status != ZK_OK) return status;
-    zk_prepare_op prepare = {
-        .bases = probe->bases, .points = zk_probe_view(probe, memory->points, 0), .count = MSM_COUNT};
     zk_view sums = zk_probe_view(probe, memory->sums, known.group->point_bytes);
     zk_msm_op msm = {
         .scalars = zk_probe_view(probe, memory->scalars, sizeof memory->scalars[0]),
         .batch = MSM_BATCH,
         .range_count = 1,
-        .ranges = {{.bases = probe->bases, .count = MSM_COUNT, .out = sums}},
+        .ranges = {{.bases = probe->bases[0], .count = MSM_COUNT, .out = sums}},
     };
-    zk_op_list_add(&probe->list, (zk_op){ZK_OP_PREPARE, .prepare = prepare});
     zk_op_list_add(&probe->list, (zk_op){ZK_OP_MSM, .msm = msm});
     status = zk_probe_run(probe, sizeof *memory, err);
 
@@ -86,6 +97,58 @@ zk_status zk_selftest_msm(zk_probe *probe, zk_error *err)
 zk_status zk_selftest_msm_table(zk_probe *probe, zk_error *err)
 {
     return test_msm(probe, true, err);
+}
+
+/* Mostly zeros and ones, as a circuit's wires are. */
+static zk_scalar witness_integer(const zk_modulus *field, uint64_t index)
+{
+    return index % 5 == 4 ? zk_sample_scalar(field, 0, index) : (zk_scalar){{index % 4 != 0}};
+}
+
+/* Writes known points with every third at infinity, and gives the logarithm of their sum under the witness. */
+static zk_scalar write_key_points(void *out, const zk_known_points *known)
+{
+    const zk_modulus *field = field_of(known);
+    size_t bytes = known->group->point_bytes;
+    zk_known_points_write(out, known, 0, WITNESS_COUNT);
+    zk_known_sum sum = {0};
+    for (uint64_t i = WITNESS_COUNT; i-- > 0;) {
+        zk_scalar scalar = zk_scalar_from_integer(witness_integer(field, i), field);
+        if (i % 3 == 0) memset((uint8_t *)out + i * bytes, 0, bytes);
+        zk_known_sum_prepend(&sum, field, i % 3 == 0 ? (zk_scalar){{0}} : scalar);
+    }
+    return zk_known_sum_logarithm(&sum, known);
+}
+
+zk_status zk_selftest_msm_witness(zk_probe *probe, zk_error *err)
+{
+    struct {
+        zk_any_affine points[ZK_MAX_MSM_RANGES][WITNESS_COUNT], sums[ZK_MAX_MSM_RANGES];
+        zk_scalar witness[WITNESS_COUNT];
+    } *memory = probe->host;
+    for (uint64_t i = 0; i < WITNESS_COUNT; i++)
+        memory->witness[i] = witness_integer(zk_field_of(probe->variant), i);
+
+    zk_msm_op msm = {.scalars = zk_probe_view(probe, memory->witness, 0), .integer_scalars = true, .batch = 1};
+    zk_known_points known[ZK_MAX_MSM_RANGES];
+    zk_scalar logarithms[ZK_MAX_MSM_RANGES];
+    for (zk_group_id group = 0; group < ZK_GROUP_IDS; group++) {
+        if (zk_group_of(group)->scalar_field != probe->variant) continue;
+        unsigned i = msm.range_count++;
+        known[i] = zk_known_points_of(group);
+        logarithms[i] = write_key_points(memory->points[i], &known[i]);
+        zk_bases_shape shape = {group, WITNESS_COUNT, false};
+        zk_status status = list_bases(probe, i, &shape, memory->points[i], err);
+        if (status != ZK_OK) return status;
+        msm.ranges[i] = (zk_msm_range){
+            .bases = probe->bases[i], .count = WITNESS_COUNT, .out = zk_probe_view(probe, &memory->sums[i], 0)};
+    }
+    zk_op_list_add(&probe->list, (zk_op){ZK_OP_MSM, .msm = msm});
+    zk_status status = zk_probe_run(probe, sizeof *memory, err);
+
+    for (unsigned i = 0; i < msm.range_count && status == ZK_OK; i++)
+        status = expect_point(&known[i], &memory->sums[i], 0, logarithms[i], err);
+    return status;
 }
 
 zk_status zk_selftest_point_scale(zk_probe *probe, zk_error *err)

@@ -156,6 +156,47 @@ zk_status zk_selftest_divide(zk_probe *probe, zk_error *err)
     return status;
 }
 
+/* Rows grow longer, with gaps between them, and the outputs are not zero to begin with. */
+zk_status zk_selftest_sparse(zk_probe *probe, zk_error *err)
+{
+    enum { ROWS = 25, COLUMNS = 17, FIRST = 1 };
+    const zk_modulus *field = zk_field_of(probe->variant);
+    struct {
+        zk_scalar out[BATCH][ROWS], in[COLUMNS];
+        zk_sparse_term terms[COUNT];
+    } *memory = probe->host;
+    zk_scalar expected[BATCH][ROWS];
+    for (unsigned b = 0; b < BATCH; b++) fill(memory->out[b], field, b, ROWS);
+    fill(memory->in, field, BATCH, COLUMNS);
+    memcpy(expected, memory->out, sizeof expected);
+
+    for (uint32_t i = 0, run = 0; i < COUNT; i++) {
+        if (i > run * run) run++;
+        zk_sparse_term term = {run % BATCH, run, i % COLUMNS, zk_sample_scalar(field, BATCH + 1, i)};
+        memory->terms[i] = term;
+        zk_scalar *sum = &expected[term.vector][term.row];
+        if (i >= FIRST)
+            *sum = zk_scalar_add(*sum, zk_scalar_mul(term.factor, memory->in[term.column], field), field);
+    }
+    zk_sparse_op sparse = {
+        .field = probe->variant,
+        .out = zk_probe_view(probe, memory->out, sizeof memory->out[0]),
+        .in = zk_probe_view(probe, memory->in, 0),
+        .terms = zk_probe_view(probe, memory->terms, 0),
+        .vectors = BATCH,
+        .rows = ROWS,
+        .columns = COLUMNS,
+        .first = FIRST,
+        .count = COUNT - FIRST,
+    };
+    zk_op_list_add(&probe->list, (zk_op){ZK_OP_SPARSE, .sparse = sparse});
+    zk_status status = zk_probe_run(probe, sizeof *memory, err);
+
+    for (unsigned i = 0; i < BATCH * ROWS && status == ZK_OK; i++)
+        status = expect_scalar(memory->out[i / ROWS][i % ROWS], expected[i / ROWS][i % ROWS], "row", i, err);
+    return status;
+}
+
 /* A forward transform on a coset is sampled, and one there and back must restore every element. */
 zk_status zk_selftest_ntt(zk_probe *probe, zk_error *err)
 {

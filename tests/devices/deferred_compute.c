@@ -88,6 +88,8 @@ static references references_of(zk_op *op)
     case ZK_OP_DIVIDE:
         return (references){.views = {&op->divide.remainder, &op->divide.polynomial, &op->divide.point,
                                       op->divide.quotient.buffer ? &op->divide.quotient : NULL}};
+    case ZK_OP_SPARSE:
+        return (references){.views = {&op->sparse.out, &op->sparse.in, &op->sparse.terms}};
     case ZK_OP_NTT:
         return (references){.views = {&op->ntt.data}};
     case ZK_OP_PREPARE:

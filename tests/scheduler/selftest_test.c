@@ -18,15 +18,16 @@ START_TEST(a_sound_device_passes)
 
 static const struct {
     zk_op_kind skipped;
-    const char *caught_by[2];
+    const char *caught_by[3];
 } omissions[] = {
     {ZK_OP_COPY, {"copy"}},
     {ZK_OP_ZERO, {"copy"}},
     {ZK_OP_HASH, {"hash"}},
     {ZK_OP_VECTOR, {"vector arithmetic", "Aleo puzzle"}},
     {ZK_OP_DIVIDE, {"division"}},
+    {ZK_OP_SPARSE, {"sparse product"}},
     {ZK_OP_NTT, {"NTT", "Aleo puzzle"}},
-    {ZK_OP_MSM, {"MSM", "MSM with a table"}},
+    {ZK_OP_MSM, {"MSM", "MSM with a table", "MSM of a witness"}},
     {ZK_OP_POINT_SCALE, {"point scaling"}},
     {ZK_OP_POINT_NTT, {"point NTT"}},
 };
@@ -73,12 +74,25 @@ START_TEST(a_card_that_lies_or_fails_is_refused)
     ck_assert(zk_selftest_applies(test_named("point NTT"), rig->host.cpu));
 
     zk_deferred_spoil_msms(card, 1);
-    ZK_ASSERT_FAILS(zk_selftest(card, &rig->host, &err), ZK_E_DEVICE, "MSM: point 0 is not the known answer");
+    ZK_ASSERT_FAILS(zk_selftest(card, &rig->host, &err), ZK_E_DEVICE, "MSM: BLS12-377 G1: point 0 is not the known answer");
     zk_deferred_spoil_msms(card, 1);
     ZK_ASSERT_FAILS(zk_selftest_run(test_named("Aleo puzzle"), card, &rig->host, &err), ZK_E_DEVICE,
                     "the commitment made the direct way");
     zk_deferred_fail_after(card, 5);
     ZK_ASSERT_FAILS(zk_selftest(card, &rig->host, &err), ZK_E_DEVICE, "hash: the test injected a fault");
+    zk_test_rig_close(rig);
+}
+
+START_TEST(a_card_is_tested_for_the_field_of_its_work)
+{
+    static const char *const first_wrong[ZK_FIELD_IDS] = {
+        [ZK_FIELD_BLS377_FR] = "MSM: BLS12-377 G1", [ZK_FIELD_BN254_FR] = "MSM: BN254 G1"};
+    zk_test_rig *rig = zk_test_rig_open(1, false, 2);
+    zk_device *card = rig->devices[0];
+    ZK_ASSERT_OK(zk_selftest_field(_i, card, &rig->host, &err));
+    ck_assert_uint_eq(zk_deferred_count(card).ops[ZK_OP_SPARSE], 1);
+    zk_deferred_spoil_msms(card, 1);
+    ZK_ASSERT_FAILS(zk_selftest_field(_i, card, &rig->host, &err), ZK_E_DEVICE, first_wrong[_i]);
     zk_test_rig_close(rig);
 }
 
@@ -89,6 +103,7 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(tcase, a_sound_device_passes, 0, zk_test_device_count());
     tcase_add_loop_test(tcase, a_device_that_skips_an_operation_is_caught, 0, ZK_COUNT_OF(omissions));
     tcase_add_test(tcase, a_card_that_lies_or_fails_is_refused);
+    tcase_add_loop_test(tcase, a_card_is_tested_for_the_field_of_its_work, 0, ZK_FIELD_IDS);
     suite_add_tcase(suite, tcase);
     return suite;
 }
