@@ -7,13 +7,14 @@
 
 typedef enum {
     ZK_OK = 0,
-    ZK_E_SETTING, /* a flag or setting is wrong */
-    ZK_E_INPUT,   /* data from a file or a peer is wrong */
-    ZK_E_NOMEM,   /* the budget or the system has too little memory */
-    ZK_E_SYSTEM,  /* a file, socket or thread could not be used */
-    ZK_E_DEVICE,  /* a device failed or computed wrongly */
-    ZK_E_TIMEOUT, /* a wait passed its deadline */
-    ZK_E_MISUSE,  /* the caller broke a contract */
+    ZK_E_SETTING,   /* a flag or setting is wrong */
+    ZK_E_INPUT,     /* data from a file or a peer is wrong */
+    ZK_E_NOMEM,     /* the budget or the system has too little memory */
+    ZK_E_SYSTEM,    /* a file, socket or thread could not be used */
+    ZK_E_DEVICE,    /* a device failed or computed wrongly */
+    ZK_E_TIMEOUT,   /* a wait passed its deadline */
+    ZK_E_MISUSE,    /* the caller broke a contract */
+    ZK_E_CANCELLED, /* the caller gave up */
 } zk_status;
 
 typedef struct {
