@@ -11,6 +11,7 @@ static const struct {
     [ZK_OP_HASH] = {zk_cpu_hash, NULL},
     [ZK_OP_VECTOR] = {zk_cpu_vector, NULL},
     [ZK_OP_DIVIDE] = {zk_cpu_divide, NULL},
+    [ZK_OP_SPARSE] = {zk_cpu_sparse, NULL},
     [ZK_OP_NTT] = {zk_cpu_ntt, zk_cpu_ntt_scratch},
     [ZK_OP_PREPARE] = {zk_cpu_prepare, zk_cpu_prepare_scratch},
     [ZK_OP_MSM] = {zk_cpu_msm, zk_cpu_msm_scratch},

@@ -89,7 +89,7 @@ void zk_gpus_admit(zk_device *opened[ZK_MAX_GPUS], zk_gpu_list *list, const zk_g
     double seconds = ceil(PATIENCES_TO_ADMIT * request->patience);
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += (time_t)seconds;
+    deadline.tv_sec += (time_t)fmin(seconds, INT32_MAX); /* the patience may be infinite */
 
     admission *admissions[ZK_MAX_GPUS] = {0};
     for (size_t i = 0; i < list->count; i++)

@@ -106,6 +106,16 @@ ZK_INLINE V F(_mul)(V a, V b)
     return F(_carry)(F(_mul_loose)(a, b));
 }
 
+static inline void F(_mul_complex)(V out[2], const V a[2], const V b[2])
+{
+    V real, imaginary;
+    zk_limbs_montgomery_complex((zk_limb *[]){real.limb, imaginary.limb},
+                                (const zk_limb *[]){a[0].limb, a[1].limb},
+                                (const zk_limb *[]){b[0].limb, b[1].limb}, &MODULUS, LIMBS);
+    out[0] = F(_carry)(real);
+    out[1] = F(_carry)(imaginary);
+}
+
 ZK_INLINE zk_mask F(_equal)(V a, V b)
 {
     V difference = F(_reduce)(F(_settle)(F(_sub)(a, b)));

@@ -86,12 +86,12 @@ ZK_INLINE void zk_limbs_add_row(zk_limb *sum, const zk_limb *a, zk_limb b, unsig
     for (unsigned j = 0; j < count; j++) sum[j + 1] = zk_add_high_product(sum[j + 1], a[j], b);
 }
 
-/* Adds the multiple of p that clears sum[0], which is not negative, and carries it into sum[1]. That
- * carry is sum[0] / 2^52 rounded up, so it need not wait for the quotient. */
+/* Adds the multiple of p that clears sum[0], and carries it into sum[1]. That carry
+ * is sum[0] / 2^52 rounded up, so it need not wait for the quotient. */
 ZK_INLINE void zk_limbs_clear_lowest(zk_limb *sum, const zk_limb_modulus *m, unsigned count)
 {
     zk_limb quotient = zk_add_low_product(zk_splat(0), sum[0], zk_splat(m->negated_inverse[0]));
-    sum[1] += (sum[0] + ZK_LIMB_MASK) >> ZK_LIMB_BITS;
+    sum[1] += zk_limb_carry(sum[0] + ZK_LIMB_MASK);
     ZK_UNROLL
     for (unsigned j = 1; j < count; j++) sum[j] = zk_add_low_product(sum[j], quotient, zk_splat(m->p[j]));
     ZK_UNROLL
@@ -130,6 +130,52 @@ ZK_INLINE void zk_limbs_montgomery_square(zk_limb *out, const zk_limb *a, const 
     }
     ZK_UNROLL
     for (unsigned i = 0; i < count; i++) out[i] = sum[count + i];
+}
+
+/* sum[0 .. 2 count - 1] += a * b */
+ZK_INLINE void zk_limbs_add_product(zk_limb *sum, const zk_limb *a, const zk_limb *b, unsigned count)
+{
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) zk_limbs_add_row(sum + i, a, b[i], count);
+}
+
+/* The Montgomery product of a[0] + a[1] i and b[0] + b[1] i, where i^2 = -1, not carried: Karatsuba's three
+ * products and two reductions, in 10 count^2 multiplies. Each a[j] * b[k] must be below p R / 2. That much is
+ * added to the real part, so both parts are in [0, 2p). */
+ZK_INLINE void zk_limbs_montgomery_complex(zk_limb *const out[2], const zk_limb *const a[2],
+                                           const zk_limb *const b[2], const zk_limb_modulus *m,
+                                           unsigned count)
+{
+    zk_limb real[2 * ZK_MAX_LIMBS] = {0}, imaginary[2 * ZK_MAX_LIMBS] = {0};
+    zk_limbs_add_product(real, a[0], b[0], count);
+    zk_limbs_add_product(imaginary, a[1], b[1], count);
+    ZK_UNROLL
+    for (unsigned i = 0; i < 2 * count; i++) {
+        zk_limb both = real[i] + imaginary[i];
+        real[i] -= imaginary[i];
+        imaginary[i] = -both;
+    }
+    zk_limb a_sum[ZK_MAX_LIMBS], b_sum[ZK_MAX_LIMBS];
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) {
+        a_sum[i] = a[0][i] + a[1][i];
+        b_sum[i] = b[0][i] + b[1][i];
+    }
+    zk_limbs_carry_unmasked(a_sum, count);
+    zk_limbs_carry_unmasked(b_sum, count);
+    real[count - 1] += UINT64_C(1) << (ZK_LIMB_BITS - 1); /* with p >> 1 below, p R / 2, as p is odd */
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) {
+        zk_limbs_clear_lowest(real + i, m, count);
+        zk_limbs_add_row(imaginary + i, a_sum, b_sum[i], count);
+        zk_limbs_clear_lowest(imaginary + i, m, count);
+    }
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t odd_above = i + 1 < count ? m->p[i + 1] & 1 : 0;
+        out[0][i] = real[count + i] + (m->p[i] >> 1 | odd_above << (ZK_LIMB_BITS - 1));
+        out[1][i] = imaginary[count + i];
+    }
 }
 
 /* sum += a * b mod R, in count^2 multiplies, where b is the same in every lane. */

@@ -3,10 +3,11 @@
 #include "cpu_fallback/ifma/transpose.h"
 
 #include "cpu_fallback/ifma/bls377_constants.h"
+#include "cpu_fallback/ifma/bn254_constants.h"
 
 #define ZK_LANES 8
 #define ZK_HASH_LANES 8
-#define ZK_BANK_CAPACITY 2048
+#define ZK_BANK_BYTES (512 << 10)
 #define ZK_NATIVE_IS_PACKED false
 #define ZK_LANES_TEMPLATE "cpu_fallback/ifma/lanes.tmpl.h"
 #include "cpu_fallback/lanes/tier.h"

@@ -18,9 +18,11 @@ typedef struct {
     zk_mask idle, doubled, ends_infinite; /* between the two passes */
 } F(_slot_state);
 
+#define SLOTS (ZK_BANK_BYTES / sizeof(F(_slot)))
+
 typedef struct {
-    F(_slot) slot[ZK_BANK_CAPACITY / ZK_LANES];
-    F(_slot_state) state[ZK_BANK_CAPACITY / ZK_LANES];
+    F(_slot) slot[SLOTS];
+    F(_slot_state) state[SLOTS];
     bool expect_equal_x; /* the last step met it, and repeated points come in crowds */
 } F(_bank);
 
@@ -212,7 +214,7 @@ static void F(_points_multiply_x)(void *out, const void *in, size_t count, const
 }
 
 static const zk_group_kernels F(_kernels) = {
-    .capacity = ZK_BANK_CAPACITY,
+    .capacity = SLOTS * ZK_LANES,
     .bank_bytes = sizeof(F(_bank)),
     .clear = F(_bank_clear),
     .add = F(_bank_add),
@@ -224,3 +226,4 @@ static const zk_group_kernels F(_kernels) = {
 };
 
 #undef POINT_BYTES
+#undef SLOTS

@@ -1,7 +1,7 @@
 /* The field interface that the kernels in this folder are written over.
  *
- * A tier defines ZK_LANES, ZK_HASH_LANES, ZK_BANK_CAPACITY, ZK_NATIVE_IS_PACKED and ZK_LANES_TEMPLATE,
- * then includes tier.h.
+ * A tier defines ZK_LANES, ZK_HASH_LANES, ZK_BANK_BYTES (which should fit the second-level cache),
+ * ZK_NATIVE_IS_PACKED and ZK_LANES_TEMPLATE, then includes tier.h.
  * Given a core field ZK_F, the template defines the type V = <ZK_F>_lanes, which holds one element in
  * each lane, and the functions below, named V_add and so on.
  *
@@ -15,8 +15,10 @@
  *     select (mask, a, b)        a in the lanes of the mask, else b
  *     operand (a)                from a loose value in (-4p, 30p); adds at most 4p
  *     settle (a)                 tight, from a loose value in (-15p, 48p)
- *     mul (a, b)                 tight, from a tight value and an operand
+ *     mul (a, b)                 tight, from tight values or operands whose product is below 80 p^2
  *     mul_loose, sqr_loose       the same values, for when they will only be added or subtracted
+ *     mul_complex (out, a, b)    the tight product of pairs that stand for a[0] + a[1] i, where i^2 = -1;
+ *                                a is tight, and b is a pair of operands below 20p
  *     equal (a, b)               the lanes in which tight values are congruent
  *     invert (&a)                false if any lane is zero
  *     zero, one ()
@@ -66,6 +68,13 @@ ZK_INLINE zk_rows zk_rows_of_lines(const zk_scalar *const *lines, size_t index)
     zk_rows rows;
     ZK_UNROLL
     for (size_t lane = 0; lane < ZK_LANES; lane++) rows.lane[lane] = (zk_scalar *)lines[lane] + index;
+    return rows;
+}
+
+ZK_INLINE zk_rows zk_rows_ahead(zk_rows rows, size_t bytes)
+{
+    ZK_UNROLL
+    for (size_t lane = 0; lane < ZK_LANES; lane++) rows.lane[lane] = (char *)rows.lane[lane] + bytes;
     return rows;
 }
 

@@ -1,5 +1,6 @@
 #include "cpu_fallback/msm/bases.h"
 
+#include "core/algebra/words.h"
 #include "cpu_fallback/msm/windows.h"
 #include "cpu_fallback/point_block.h"
 
@@ -15,10 +16,23 @@ typedef struct {
     void *points;
 } table_space;
 
+static size_t bytes_a_base(const zk_bases_shape *shape)
+{
+    return zk_table_windows(shape).count * zk_group_of(shape->group)->point_bytes;
+}
+
 uint64_t zk_cpu_bases_bytes(const zk_device *device, const zk_bases_shape *shape)
 {
     (void)device;
-    return shape->count * zk_table_windows(shape).count * zk_group_of(shape->group)->point_bytes;
+    return shape->count * (bytes_a_base(shape) + sizeof(bool));
+}
+
+zk_cpu_bases zk_cpu_bases_from(const zk_bases *bases, uint64_t first)
+{
+    char *storage = bases->storage->address;
+    size_t base_bytes = bytes_a_base(&bases->shape);
+    bool *finite = (bool *)(storage + bases->shape.count * base_bytes);
+    return (zk_cpu_bases){storage + first * base_bytes, finite + first};
 }
 
 static table_space take_space(zk_arena *arena, const zk_cpu *cpu, zk_group_id group)
@@ -41,13 +55,15 @@ static void prepare_item(void *context, uint64_t item, unsigned runner)
     const zk_bases_shape *shape = &job->op->bases->shape;
     const zk_group_kernels *kernels = job->cpu->tier->group[shape->group];
     const zk_windows windows = zk_table_windows(shape);
-    const size_t point_bytes = zk_group_of(shape->group)->point_bytes,
-                 base_bytes = windows.count * point_bytes;
+    const size_t point_bytes = zk_group_of(shape->group)->point_bytes;
+    const unsigned point_words = (unsigned)(point_bytes / sizeof(uint64_t));
     const uint64_t first = item * job->share, count = zk_min(job->share, job->op->count - first);
     const char *points = (const char *)zk_view_address(job->op->points, 0) + first * point_bytes;
-    char *bases = (char *)job->op->bases->storage->address + (job->op->first + first) * base_bytes;
+    const zk_cpu_bases bases = zk_cpu_bases_from(job->op->bases, job->op->first + first);
+    for (size_t i = 0; i < count; i++)
+        bases.finite[i] = !zk_words_are_zero((const uint64_t *)(points + i * point_bytes), point_words);
     if (!shape->table) {
-        kernels->to_native(bases, points, count);
+        kernels->to_native(bases.points, points, count);
         return;
     }
 
@@ -59,7 +75,7 @@ static void prepare_item(void *context, uint64_t item, unsigned runner)
     zk_block_add(&space.block, space.points, false);
     for (unsigned window = 0; window < windows.count; window++) {
         if (window > 0) zk_block_twice(&space.block, zk_window_width(windows, window - 1));
-        zk_block_store(&space.block, bases + window * point_bytes, base_bytes);
+        zk_block_store(&space.block, bases.points + window * point_bytes, windows.count * point_bytes);
     }
 }
 

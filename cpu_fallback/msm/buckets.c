@@ -24,29 +24,28 @@ zk_bucket_space zk_bucket_space_take(zk_arena *arena, const zk_cpu *cpu, zk_grou
 {
     const size_t lines = most_lines(limits.buckets), bits = 8 * sizeof(zk_scalar);
     const size_t segments = zk_max(limits.buckets, zk_max(lines, bits));
-    const size_t refs =
-        zk_max(limits.digits, zk_max(2 * limits.buckets, lines * ZK_MAX_WINDOW_BITS / 4 + bits));
+    const size_t refs = zk_max(2 * limits.buckets, lines * ZK_MAX_WINDOW_BITS / 4 + bits);
     zk_bucket_space space = {.group = zk_group_of(group)};
-    space.summer = zk_summer_take(arena, cpu->tier->group[group], space.group->point_bytes, segments, refs);
+    space.summer = zk_summer_take(arena, cpu->tier->group[group], space.group->point_bytes, segments,
+                                  zk_max(limits.digits, refs));
     space.sums = zk_arena_take(arena, limits.buckets + lines + bits, space.group->point_bytes);
     space.refs = zk_arena_take(arena, refs, sizeof(zk_point_ref));
-    space.keys = zk_arena_take(arena, limits.digits, sizeof(uint32_t));
     space.bounds = zk_arena_take(arena, segments + 1, sizeof(uint32_t));
-    space.bucket_bounds = zk_arena_take(arena, limits.buckets + 3, sizeof(uint32_t));
     return space;
 }
 
 /* Segments over the sums, being listed. */
 typedef struct {
     const zk_bucket_space *space;
+    const uint32_t *bucket_bounds;
     uint32_t refs;
     size_t segments;
 } listing;
 
-static listing start_listing(const zk_bucket_space *space)
+static listing start_listing(const zk_bucket_space *space, const zk_bucket_lists *lists)
 {
     space->bounds[0] = 0;
-    return (listing){space, 0, 0};
+    return (listing){space, lists->bounds, 0, 0};
 }
 
 static void end_segment(listing *list)
@@ -64,7 +63,7 @@ static void sum_listing(const listing *list, size_t first_sum)
 /* Lists the buckets that got any digit, of `count` that are `step` apart. */
 static void list_line(listing *list, uint32_t bucket, uint32_t step, uint32_t count)
 {
-    const uint32_t *filled = list->space->bucket_bounds;
+    const uint32_t *filled = list->bucket_bounds;
     zk_point_ref *refs = list->space->refs;
     uint32_t listed = list->refs;
     for (; count > 0; count--, bucket += step) {
@@ -94,17 +93,17 @@ static void list_by_bit(listing *list, uint32_t first_line, unsigned bits)
     }
 }
 
-zk_any_point zk_bucket_task(const zk_bucket_space *space, const zk_digit_task *task, const void *points)
+zk_any_point zk_sum_buckets(const zk_bucket_space *space, const zk_digit_task *task,
+                            const zk_bucket_lists *lists, const void *points)
 {
+    const size_t buckets = lists->buckets;
     zk_any_point total = zk_no_point;
-    size_t buckets = zk_sort_digits(space->refs, space->bucket_bounds, space->keys, task);
-    if (space->bucket_bounds[buckets] == 0) return total;
-    zk_sum_segments(&space->summer, space->sums,
-                    (zk_segments){points, space->refs, space->bucket_bounds, buckets});
+    if (lists->bounds[buckets] == 0) return total;
+    zk_sum_segments(&space->summer, space->sums, (zk_segments){points, lists->tags, lists->bounds, buckets});
 
     grid grids[ZK_MAX_WINDOWS];
     unsigned grid_count = 0;
-    listing lines = start_listing(space);
+    listing lines = start_listing(space, lists);
     for (uint32_t first = 0; first < buckets; grid_count++) {
         unsigned bits = zk_window_width(task->windows, task->first_window + grid_count) - 1;
         grids[grid_count] = (grid){.column_bits = bits - bits / 2, .row_bits = bits / 2, .buckets = first};
@@ -113,7 +112,7 @@ zk_any_point zk_bucket_task(const zk_bucket_space *space, const zk_digit_task *t
     }
     sum_listing(&lines, buckets);
 
-    listing bits = start_listing(space);
+    listing bits = start_listing(space, lists);
     for (const grid *g = grids; g < grids + grid_count; g++) {
         list_by_bit(&bits, g->columns, g->column_bits);
         list_by_bit(&bits, g->rows, g->row_bits);

@@ -1,21 +1,8 @@
-/* From scalars to lists of points, one list for each bucket. */
+/* From folded scalars to lists of points, one list for each bucket. */
 #pragma once
 
-#include "cpu_fallback/msm/segments.h"
+#include "cpu_fallback/msm/fold.h"
 #include "cpu_fallback/msm/windows.h"
-
-#define ZK_SCALAR_PLANES 8
-
-/* Folded scalars, with 32 bits of each in each plane, so that a window reads only two planes. Bit 0 is
- * zero, the magnitude follows, and the last bit is the sign. */
-typedef struct {
-    uint32_t *words;
-    size_t plane_stride;
-} zk_folded;
-
-/* Folds `count` packed scalars into the first places of `out`. */
-void zk_fold_scalars(zk_folded out, const zk_scalar *scalars, size_t count, const zk_field_kernels *kernels,
-                     const zk_modulus *field);
 
 /* One task's share of the scalars. */
 typedef struct {
@@ -26,7 +13,18 @@ typedef struct {
     bool table;
 } zk_digit_task;
 
+/* The tags of bucket b are tags[bounds[b]] .. tags[bounds[b + 1] - 1]. */
+typedef struct {
+    uint32_t *tags, *bounds;
+    size_t buckets;
+} zk_bucket_lists;
+
 /* Sorts the task's digits by bucket, and drops the zeros. Each window has its own buckets, in turn, or
  * with a table all share those of the first. Magnitude m goes in bucket m, but the largest in bucket 0.
- * keys and refs have room for every digit, and bounds for the buckets and 3 more. Gives the buckets. */
-size_t zk_sort_digits(zk_point_ref *refs, uint32_t *bounds, uint32_t *keys, const zk_digit_task *task);
+ * `work` and the tags have room for every digit and one more, and the bounds for the buckets and 3 more. */
+void zk_sort_digits(zk_bucket_lists *out, uint32_t *work, const zk_digit_task *task);
+
+/* Keeps the tags that name one of the ranges that share a sort, as refs among that range's own bases, whose
+ * first is number `first_base` in the tags. Needs the same room. */
+void zk_pick_range(zk_bucket_lists *out, uint32_t *work, const zk_bucket_lists *sorted, unsigned range,
+                   uint32_t first_base);

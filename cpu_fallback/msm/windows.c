@@ -44,77 +44,75 @@ zk_windows zk_table_windows(const zk_bases_shape *shape)
     double least_cost = INFINITY;
     for (zk_windows windows = {best.bits, fewest_windows(best.bits)}; windows.count <= ZK_MAX_WINDOWS;
          windows.count++) {
-        double cost = task_cost(largest_task((zk_msm_plan){windows, windows.count, shape->count}, true));
+        double cost =
+            task_cost(largest_task((zk_msm_plan){windows, windows.count, windows.count, shape->count}, true));
         if (cost < least_cost) least_cost = cost, best = windows;
     }
     return best;
 }
 
-/* The time until the last thread finishes: the even share of all tasks, rounded up to whole ones. */
-static double plan_cost(zk_msm_plan plan, const zk_msm_range *range, uint64_t batch, unsigned threads)
-{
-    uint64_t groups = zk_div_ceil(plan.windows.count, plan.windows_a_task);
-    uint64_t tasks = batch * groups * zk_div_ceil(range->count, plan.points_a_task);
-    zk_msm_plan all_windows = {plan.windows, plan.windows.count, plan.points_a_task};
-    double mean =
-        (task_cost(largest_task(all_windows, range->bases->shape.table)) - TASK_COST) / (double)groups;
-    return (double)zk_div_ceil(tasks, threads) * (mean + TASK_COST);
-}
-
 typedef struct {
-    const zk_msm_range *range;
-    uint64_t batch;
+    zk_msm_size size;
+    bool table;
     unsigned threads;
     zk_task_limits limits;
     zk_msm_plan best;
     double least_cost;
 } search;
 
-static void consider(search *s, zk_msm_plan plan)
+/* The time until the last thread finishes: the even share of all tasks, rounded up to whole ones. */
+static double plan_cost(const search *s, zk_msm_plan plan)
 {
-    zk_task_limits task = largest_task(plan, s->range->bases->shape.table);
-    if (task.digits > s->limits.digits || task.buckets > s->limits.buckets) return;
-    double cost = plan_cost(plan, s->range, s->batch, s->threads);
-    if (cost < s->least_cost) s->least_cost = cost, s->best = plan;
+    uint64_t groups = zk_div_ceil(plan.used_windows, plan.windows_a_task);
+    uint64_t tasks = s->size.vectors * groups * zk_div_ceil(s->size.count, plan.points_a_task);
+    plan.windows_a_task = plan.used_windows;
+    double mean = (task_cost(largest_task(plan, s->table)) - TASK_COST) / (double)groups;
+    return (double)zk_div_ceil(tasks, s->threads) * (mean + TASK_COST);
 }
 
 /* Tries the fewest cuts of the points that fit, and then more, as far as might feed every thread. */
-static void consider_cuts(search *s, zk_windows windows, unsigned windows_a_task)
+static void consider_cuts(search *s, zk_msm_plan plan)
 {
-    uint64_t count = s->range->count, fewest = 1 + (count * windows_a_task - 1) / MOST_DIGITS_A_TASK;
-    uint64_t tasks_a_cut = s->batch * zk_div_ceil(windows.count, windows_a_task);
-    for (uint64_t cuts = fewest; cuts <= fewest + s->threads / tasks_a_cut; cuts++)
-        consider(s, (zk_msm_plan){windows, windows_a_task, zk_div_ceil(count, cuts)});
+    if (largest_task(plan, s->table).buckets > s->limits.buckets) return;
+    uint64_t fewest = zk_div_ceil(s->size.count, s->limits.digits / plan.windows_a_task);
+    uint64_t tasks_a_cut = s->size.vectors * zk_div_ceil(plan.used_windows, plan.windows_a_task);
+    for (uint64_t cuts = fewest; cuts <= fewest + s->threads / tasks_a_cut; cuts++) {
+        plan.points_a_task = zk_div_ceil(s->size.count, cuts);
+        double cost = plan_cost(s, plan);
+        if (cost < s->least_cost) s->least_cost = cost, s->best = plan;
+    }
 }
 
-static zk_msm_plan best_plan(const zk_msm_range *range, uint64_t batch, unsigned threads,
-                             zk_task_limits limits)
+/* Tries the fewest groups of windows that fit, and then a number that the threads can share evenly. */
+static void consider_groups(search *s, zk_windows windows)
 {
-    zk_windows windows = zk_table_windows(&range->bases->shape);
-    search s = {range, batch, threads, limits, .best.windows = windows, .least_cost = INFINITY};
-    if (range->bases->shape.table) {
-        consider_cuts(&s, windows, windows.count);
+    uint64_t by_digits = zk_min(SHARED_DIGITS, s->limits.digits) / s->size.count;
+    uint64_t by_buckets = zk_min(SHARED_BUCKETS, s->limits.buckets) / zk_window_buckets(windows, 0);
+    uint64_t fewest = zk_div_ceil(windows.count, zk_max(zk_min(by_digits, by_buckets), 1));
+    const uint64_t choices[] = {fewest, zk_round_up(fewest, s->threads)};
+    for (size_t i = 0; i < ZK_COUNT_OF(choices); i++)
+        consider_cuts(
+            s, (zk_msm_plan){windows, windows.count, (unsigned)zk_div_ceil(windows.count, choices[i]), 0});
+}
+
+zk_msm_plan zk_msm_choose_plan(zk_msm_size size, zk_task_limits limits, unsigned threads)
+{
+    search s = {size, size.table.count > 1, threads, limits, .least_cost = INFINITY};
+    if (s.table) {
+        unsigned used = 1;
+        while (zk_window_offset(size.table, used) < size.bits) used++;
+        consider_cuts(&s, (zk_msm_plan){size.table, used, used, 0});
         return s.best;
     }
-    for (windows.count = fewest_windows(windows.bits); windows.count <= ZK_MAX_WINDOWS; windows.count++) {
-        uint64_t most = zk_min(SHARED_DIGITS / range->count, SHARED_BUCKETS / zk_window_buckets(windows, 0));
-        uint64_t fewest_groups = zk_div_ceil(windows.count, zk_max(most, 1));
-        consider_cuts(&s, windows, (unsigned)zk_div_ceil(windows.count, fewest_groups));
-        if (threads > 1)
-            consider_cuts(&s, windows,
-                          (unsigned)zk_div_ceil(windows.count, zk_round_up(fewest_groups, threads)));
-    }
+    /* The most windows are the narrowest that any plan has, so they are within any limits. */
+    zk_windows windows = {size.bits, fewest_windows(size.bits)};
+    for (; windows.count <= zk_min(ZK_MAX_WINDOWS, size.bits); windows.count++) consider_groups(&s, windows);
     return s.best;
 }
 
-zk_task_limits zk_msm_task_limits(const zk_msm_range *range)
+zk_task_limits zk_msm_task_limits(zk_windows table, uint64_t count)
 {
-    if (range->count == 0) return (zk_task_limits){0};
-    zk_msm_plan alone = best_plan(range, 1, 1, (zk_task_limits){SIZE_MAX, SIZE_MAX});
-    return largest_task(alone, range->bases->shape.table);
-}
-
-zk_msm_plan zk_msm_choose_plan(const zk_msm_range *range, uint64_t batch, unsigned threads)
-{
-    return best_plan(range, batch, threads, zk_msm_task_limits(range));
+    zk_task_limits most = {MOST_DIGITS_A_TASK, SIZE_MAX};
+    return largest_task(zk_msm_choose_plan((zk_msm_size){table, table.bits, count, 1}, most, 1),
+                        table.count > 1);
 }

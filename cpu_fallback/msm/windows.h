@@ -7,8 +7,8 @@
 #define ZK_MAX_WINDOWS 64
 
 /* A scalar is first folded to s or s - r, whichever is smaller. Its magnitude and a sign bit then fill
- * r's own number of bits, which are shared among the windows as evenly as can be, the wider ones first.
- * A window of c bits holds a digit from -2^(c-1) to 2^(c-1), and so needs 2^(c-1) buckets. */
+ * at most r's own number of bits, which are shared among the windows as evenly as can be, the wider ones
+ * first. A window of c bits holds a digit from -2^(c-1) to 2^(c-1), and so needs 2^(c-1) buckets. */
 typedef struct {
     unsigned bits, count;
 } zk_windows;
@@ -33,19 +33,29 @@ static inline size_t zk_window_buckets(zk_windows windows, unsigned index)
  * side. All digits can then go into one set of buckets. Without a table, the count is 1. */
 zk_windows zk_table_windows(const zk_bases_shape *shape);
 
-/* One thread takes `points` consecutive points through `windows_a_task` windows at a time. */
+/* What is to be planned: `vectors` sums of up to `count` points each, which is not 0. */
+typedef struct {
+    zk_windows table; /* as zk_table_windows gives */
+    unsigned bits;    /* of the longest magnitude, and a sign; no more than the table's */
+    uint64_t count, vectors;
+} zk_msm_size;
+
+/* One thread takes `points_a_task` consecutive points through `windows_a_task` windows at a time. */
 typedef struct {
     zk_windows windows;
+    unsigned used_windows; /* short scalars leave a table's top windows out */
     unsigned windows_a_task;
     uint64_t points_a_task;
 } zk_msm_plan;
 
-/* What one task may need. It depends on neither the batch nor the threads, so scratch does not. */
+/* What one task may need. It depends on neither the scalars, the batch nor the threads, so scratch does not.
+ */
 typedef struct {
     size_t digits, buckets;
 } zk_task_limits;
 
-zk_task_limits zk_msm_task_limits(const zk_msm_range *range);
+/* For up to `count` scalars of any size. */
+zk_task_limits zk_msm_task_limits(zk_windows table, uint64_t count);
 
-/* The plan within those limits that should finish first. The range is not empty. */
-zk_msm_plan zk_msm_choose_plan(const zk_msm_range *range, uint64_t batch, unsigned threads);
+/* The plan within those limits that should finish first. */
+zk_msm_plan zk_msm_choose_plan(zk_msm_size size, zk_task_limits limits, unsigned threads);

@@ -3,7 +3,7 @@
 
 #define ZK_LANES 1
 #define ZK_HASH_LANES 4
-#define ZK_BANK_CAPACITY 1024
+#define ZK_BANK_BYTES (192 << 10)
 #define ZK_NATIVE_IS_PACKED true
 #define ZK_LANES_TEMPLATE "cpu_fallback/scalar/lanes.tmpl.h"
 #define ZK_MONTGOMERY zk_adx_montgomery

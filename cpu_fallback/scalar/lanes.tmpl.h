@@ -98,6 +98,15 @@ ZK_INLINE V F(_sqr_loose)(V a)
     return F(_mul)(a, a);
 }
 
+/* Karatsuba's three products. */
+static inline void F(_mul_complex)(V out[2], const V a[2], const V b[2])
+{
+    V reals = F(_mul)(a[0], b[0]), imaginaries = F(_mul)(a[1], b[1]);
+    V sums = F(_mul)(F(_add)(a[0], a[1]), F(_add)(b[0], b[1]));
+    out[0] = F(_sub)(reals, imaginaries);
+    out[1] = F(_sub)(F(_sub)(sums, reals), imaginaries);
+}
+
 ZK_INLINE zk_mask F(_equal)(V a, V b)
 {
     return zk_words_are_zero(F(_reduce)(F(_sub)(a, b)).word, WORDS);

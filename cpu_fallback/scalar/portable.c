@@ -1,7 +1,7 @@
 /* The tier for any 64-bit processor: plain C. */
 #define ZK_LANES 1
 #define ZK_HASH_LANES 1
-#define ZK_BANK_CAPACITY 1024
+#define ZK_BANK_BYTES (192 << 10)
 #define ZK_NATIVE_IS_PACKED true
 #define ZK_LANES_TEMPLATE "cpu_fallback/scalar/lanes.tmpl.h"
 #define ZK_MONTGOMERY zk_words_montgomery
