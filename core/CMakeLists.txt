@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(zk_core STATIC ${sources})
-target_link_libraries(zk_core PUBLIC Threads::Threads PkgConfig::crypto m)
+target_link_libraries(zk_core PUBLIC Threads::Threads PkgConfig::crypto PkgConfig::json m)
 
 file(GLOB arithmetic algebra/*.c)
 zk_arithmetic_sources(WORDS ${arithmetic})

@@ -1,7 +1,7 @@
 /* AleoStratum/2.0.0's messages, for both sides (docs/protocol.md). Which may come when is for them to say. */
 #pragma once
 
-#include "pool/json.h"
+#include "core/sys/json.h"
 #include "proofs/aleo/puzzle.h"
 
 #define ZK_STRATUM_VERSION "AleoStratum/2.0.0"

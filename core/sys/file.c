@@ -140,6 +140,22 @@ zk_status zk_file_write(const char *path, const void *data, size_t size, zk_erro
     return file >= 0 && write_and_close(file, data, size) ? ZK_OK : fail_on_path(err, "write", path);
 }
 
+int zk_path_descriptor(const char *path)
+{
+    static const char *const standard[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < ZK_COUNT_OF(standard); i++)
+        if (strcmp(path, standard[i]) == 0) return (int)i;
+    for (size_t i = 0; i < ZK_COUNT_OF(folders); i++) {
+        size_t length = strlen(folders[i]);
+        uint64_t number;
+        if (strncmp(path, folders[i], length) == 0 &&
+            zk_parse_unsigned(&number, path + length, 0, INT_MAX, NULL) == ZK_OK)
+            return (int)number;
+    }
+    return -1;
+}
+
 bool zk_file_exists(const char *path)
 {
     return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);

@@ -15,6 +15,10 @@ zk_status zk_file_read(uint8_t **data, size_t *size, const char *path, size_t ma
  * Fails:  ZK_E_SYSTEM; the old file, if any, is untouched. */
 zk_status zk_file_write(const char *path, const void *data, size_t size, zk_error *err);
 
+/* The open descriptor that a path such as /dev/stdin, /dev/stdout or /dev/fd/3 stands for, or else -1.
+ * Opening such a path fails for a socket and loses the place in a file, so the descriptor is used instead. */
+int zk_path_descriptor(const char *path);
+
 /* False only if nothing is there. A file that cannot be reached counts, so that reading it says why. */
 bool zk_file_exists(const char *path);
 

@@ -9,7 +9,7 @@ typedef struct {
     int file;       /* or -1 */
     const uint8_t *memory;
     bool is_stream;    /* a pipe or the like: it has no size, and is read once, in order, by one thread */
-    uint64_t size;     /* UINT64_MAX for a stream, until its end has been met */
+    uint64_t size;     /* UINT64_MAX for a stream */
     uint64_t position; /* of a stream */
 } zk_source;
 
@@ -22,7 +22,9 @@ zk_source zk_source_of_memory(const void *memory, uint64_t size, const char *nam
 /* Closing twice is allowed. */
 void zk_source_close(zk_source *source);
 
-/* Reads exactly `size` bytes. Safe from many threads at once, but for a stream.
- * Needs:  for a stream, an offset at or after the end of the last read.
- * Fails:  ZK_E_INPUT if the source ends first; ZK_E_SYSTEM. Messages leave it to the caller to name it. */
-zk_status zk_source_read(void *out, zk_source *source, uint64_t offset, uint64_t size, zk_error *err);
+/* Reads exactly `size` bytes of a source that is not a stream. Safe from many threads at once.
+ * Fails:  ZK_E_INPUT if the source ends first; ZK_E_SYSTEM. The caller adds the name to the message. */
+zk_status zk_source_read(void *out, const zk_source *source, uint64_t offset, uint64_t size, zk_error *err);
+
+/* The same for any source, from one thread. Needs an offset at or after the end of the last such read. */
+zk_status zk_source_read_on(void *out, zk_source *source, uint64_t offset, uint64_t size, zk_error *err);

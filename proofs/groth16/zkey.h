@@ -29,6 +29,10 @@ typedef struct {
 
 typedef struct zk_zkey zk_zkey;
 
+/* Words by which these two refusals can be told from the others. */
+#define ZK_ZKEY_NOT_GROTH16 "expected a Groth16 key"
+#define ZK_ZKEY_OTHER_CURVE "expected a key for the curve BN254"
+
 /* Checks the container, the protocol, the curve, the header and the size of every section. The second
  * borrows the memory until the key is closed.
  * Fails:  ZK_E_INPUT, also for a pipe; ZK_E_SYSTEM; ZK_E_NOMEM. *out is then NULL. */

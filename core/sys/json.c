@@ -1,4 +1,4 @@
-#include "pool/json.h"
+#include "core/sys/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,6 +9,7 @@
 typedef struct {
     const char *at, *end;
     int depth;
+    size_t separators; /* commas, colons and opening brackets: no fewer than the values inside */
     bool has_huge_integer;
 } scanner;
 
@@ -57,6 +58,10 @@ static const char *scan_number(scanner *scan)
 static const char *scan_string(scanner *scan)
 {
     while (scan->at < scan->end) {
+        if (*scan->at > '"' && *scan->at != '\\') {
+            scan->at++;
+            continue;
+        }
         if (!*scan->at || skip_word(scan, "\\u0000")) return "a NUL in a string";
         if ((unsigned char)*scan->at < ' ') return "a control character in a string";
         if (skip_word(scan, "\"")) return NULL;
@@ -68,6 +73,7 @@ static const char *scan_string(scanner *scan)
 static const char *scan_token(scanner *scan)
 {
     if (*scan->at == '-' || (*scan->at >= '0' && *scan->at <= '9')) return scan_number(scan);
+    scan->separators += *scan->at == ',' || *scan->at == ':' || *scan->at == '[' || *scan->at == '{';
     if (skip_word(scan, "\"")) return scan_string(scan);
     if (skip_one_of(scan, "[{"))
         return ++scan->depth > ZK_JSON_MAX_DEPTH ? "nesting deeper than 64 levels" : NULL;
@@ -78,12 +84,12 @@ static const char *scan_token(scanner *scan)
     return *scan->at ? "an unexpected character" : "a NUL";
 }
 
-static zk_status refuse(const char *fault, size_t offset, zk_error *err)
+static zk_status refuse(json_type type, const char *fault, size_t offset, zk_error *err)
 {
-    return zk_fail(err, ZK_E_INPUT, "expected a JSON object, found %s at byte %zu", fault, offset);
+    return zk_fail(err, ZK_E_INPUT, "expected a JSON %s, found %s at byte %zu", json_type_to_name(type), fault, offset);
 }
 
-static zk_status build(json_object **out, const char *text, size_t length, zk_error *err)
+static zk_status build(json_object **out, json_type type, const char *text, size_t length, zk_error *err)
 {
     /* json-c counts the value inside the innermost brackets as a level. */
     json_tokener *tokener = json_tokener_new_ex(ZK_JSON_MAX_DEPTH + 1);
@@ -94,28 +100,35 @@ static zk_status build(json_object **out, const char *text, size_t length, zk_er
     size_t offset = json_tokener_get_parse_end(tokener);
     json_tokener_free(tokener);
 
-    if (error == json_tokener_success && json_object_is_type(root, json_type_object)) {
+    if (error == json_tokener_success && json_object_is_type(root, type)) {
         *out = root;
         return ZK_OK;
     }
     json_object_put(root);
-    if (error == json_tokener_success) return refuse("another kind of value", 0, err);
-    if (error == json_tokener_continue) return refuse("the end of the text", length, err);
+    if (error == json_tokener_success) return refuse(type, "another kind of value", 0, err);
+    if (error == json_tokener_continue) return refuse(type, "the end of the text", length, err);
     char fault[96];
     snprintf(fault, sizeof fault, "bad syntax (%s)", json_tokener_error_desc(error));
-    return refuse(fault, offset, err);
+    return refuse(type, fault, offset, err);
 }
 
-zk_status zk_json_parse_object(zk_json *out, const char *text, size_t length, zk_error *err)
+zk_status zk_json_parse(zk_json *out, json_type type, const char *text, size_t length, size_t most_values, zk_error *err)
 {
     *out = (zk_json){0};
     scanner scan = {.at = text, .end = text + length};
     while (scan.at < scan.end) {
         const char *fault = scan_token(&scan);
-        if (fault) return refuse(fault, (size_t)(scan.at - text), err);
+        if (fault) return refuse(type, fault, (size_t)(scan.at - text), err);
+        if (scan.separators > most_values)
+            return zk_fail(err, ZK_E_INPUT, "the JSON has more than the limit of %zu values; check that it is the right file", most_values);
     }
     out->has_huge_integer = scan.has_huge_integer;
-    return build(&out->root, text, length, err);
+    return build(&out->root, type, text, length, err);
+}
+
+zk_status zk_json_parse_object(zk_json *out, const char *text, size_t length, zk_error *err)
+{
+    return zk_json_parse(out, json_type_object, text, length, SIZE_MAX, err);
 }
 
 zk_status zk_json_read_u64(uint64_t *out, const zk_json *document, json_object *value, uint64_t least,

@@ -1,5 +1,5 @@
-/* Strict JSON from a peer. Even in its strict mode json-c takes NaN, "1.", single quotes and raw control
- * characters, cuts keys at a NUL and saturates large integers, so the tokens are checked here first. */
+/* Strict JSON from a peer or a file. Even in its strict mode json-c takes NaN, "1.", single quotes and raw
+ * control characters, cuts keys at a NUL and saturates large integers, so the tokens are checked here first. */
 #pragma once
 
 #include <json.h>
@@ -17,6 +17,11 @@ typedef struct {
  * Needs:  length <= INT_MAX.
  * Fails:  ZK_E_INPUT, naming the fault and its place; out->root is then NULL. */
 zk_status zk_json_parse_object(zk_json *out, const char *text, size_t length, zk_error *err);
+
+/* The same for an object or an array. Each takes hundreds of bytes, so one with more than `most_values`
+ * values and names in it is refused before anything is built. */
+zk_status zk_json_parse(zk_json *out, json_type type, const char *text, size_t length, size_t most_values,
+                        zk_error *err);
 
 /* Reads a value of the document as an exact integer from `least` to 2^64 - 1.
  * Fails:  ZK_E_INPUT, saying what `name` is instead. */

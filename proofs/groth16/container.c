@@ -1,0 +1,159 @@
+#include "proofs/groth16/container.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MAGIC_BYTES 4
+#define MAX_SECTIONS 1024
+#define DAMAGED "; the file is damaged, so fetch or make it again"
+
+/* What users give by mistake. */
+static const char *kind_of(const char magic[MAGIC_BYTES])
+{
+    static const struct {
+        const char *start, *kind;
+    } kinds[] = {
+        {"zkey", "a proving key (.zkey): check the order of the arguments"},
+        {"wtns", "a witness (.wtns): check the order of the arguments"},
+        {"r1cs", "a constraint system (.r1cs)"},
+        {"ptau", "a powers-of-tau file (.ptau)"},
+        {"{", "JSON: check the order of the arguments"},
+        {"[", "JSON: check the order of the arguments"},
+        {"\x1f\x8b", "gzip data: unpack it first"},
+        {"vers", "what may be a Git LFS pointer: run git lfs pull"},
+        {"<", "what may be a web page: download it again"},
+    };
+    for (size_t i = 0; i < ZK_COUNT_OF(kinds); i++)
+        if (memcmp(magic, kinds[i].start, strlen(kinds[i].start)) == 0) return kinds[i].kind;
+    return memcmp(magic, "\0asm", MAGIC_BYTES) == 0 ? "a WebAssembly program" : "another kind of file";
+}
+
+zk_status zk_container_start(zk_container *container, const zk_container_format *format, zk_error *err)
+{
+    char magic[MAGIC_BYTES];
+    zk_status status = zk_source_read_on(magic, &container->source, 0, sizeof magic, err);
+    if (status != ZK_OK) return status;
+    if (memcmp(magic, format->magic, sizeof magic) != 0)
+        return zk_fail(err, ZK_E_INPUT, "expected a .%s file, found %s", format->magic, kind_of(magic));
+
+    struct {
+        uint32_t version, sections;
+    } preamble;
+    status = zk_source_read_on(&preamble, &container->source, sizeof magic, sizeof preamble, err);
+    if (status != ZK_OK) return status;
+    if (preamble.version == 0 || preamble.version > format->newest_version)
+        return zk_fail(err, ZK_E_INPUT, "found version %" PRIu32 " of the .%s format; the newest known is %" PRIu32,
+                       preamble.version, format->magic, format->newest_version);
+    if (preamble.sections > MAX_SECTIONS)
+        return zk_fail(err, ZK_E_INPUT, "it claims %" PRIu32 " sections, and the limit is %d" DAMAGED,
+                       preamble.sections, MAX_SECTIONS);
+
+    memset(container->sections, 0, sizeof container->sections);
+    container->format = format;
+    container->sections_left = preamble.sections;
+    container->next_offset = sizeof magic + sizeof preamble;
+    return ZK_OK;
+}
+
+static bool is_known(const zk_container *container, uint32_t id)
+{
+    return id < ZK_CONTAINER_IDS && container->format->section_names[id];
+}
+
+static zk_short_text title_of(const zk_container *container, uint32_t id)
+{
+    zk_short_text title;
+    snprintf(title.text, sizeof title.text, "section %" PRIu32 " (%s)", id,
+             is_known(container, id) ? container->format->section_names[id] : "unknown");
+    return title;
+}
+
+zk_status zk_container_next(uint32_t *id, zk_container *container, zk_error *err)
+{
+    struct __attribute__((packed)) {
+        uint32_t id;
+        uint64_t size;
+    } heading;
+    zk_status status =
+        zk_source_read_on(&heading, &container->source, container->next_offset, sizeof heading, err);
+    if (status != ZK_OK) return status;
+
+    *id = heading.id;
+    zk_section section = {container->next_offset + sizeof heading, heading.size};
+    uint64_t present = zk_min(container->source.size, INT64_MAX) - section.offset;
+    if (section.size > present)
+        return zk_fail(err, ZK_E_INPUT,
+                       "it is cut short in %s, which has %" PRIu64 " of its %" PRIu64 " bytes; fetch or make it again",
+                       title_of(container, *id).text, present, section.size);
+    if (is_known(container, *id)) {
+        if (container->sections[*id].offset)
+            return zk_fail(err, ZK_E_INPUT, "%s comes twice" DAMAGED, title_of(container, *id).text);
+        container->sections[*id] = section;
+    }
+    container->next_offset = section.offset + section.size;
+    container->sections_left--;
+    return ZK_OK;
+}
+
+static zk_status fail_on_section(const zk_container *container, uint32_t id, uint64_t size, const char *bound,
+                                 zk_error *err)
+{
+    const zk_section *section = &container->sections[id];
+    if (!section->offset) return zk_fail(err, ZK_E_INPUT, "%s is missing" DAMAGED, title_of(container, id).text);
+    return zk_fail(err, ZK_E_INPUT, "%s has %" PRIu64 " bytes, but should have %" PRIu64 "%s" DAMAGED,
+                   title_of(container, id).text, section->size, size, bound);
+}
+
+zk_status zk_container_expect(const zk_container *container, uint32_t id, uint64_t size, zk_error *err)
+{
+    const zk_section *section = &container->sections[id];
+    return section->offset && section->size == size ? ZK_OK : fail_on_section(container, id, size, "", err);
+}
+
+zk_status zk_container_read(void *out, zk_container *container, uint32_t id, uint64_t offset, uint64_t size,
+                            zk_error *err)
+{
+    const zk_section *section = &container->sections[id];
+    if (!section->offset || offset + size > section->size)
+        return fail_on_section(container, id, offset + size, " or more", err);
+    return zk_source_read_on(out, &container->source, section->offset + offset, size, err);
+}
+
+/* The other primes that circom and snarkjs offer, by their highest words. */
+static const char *owner_of(uint32_t bytes, uint64_t highest_word)
+{
+    static const struct {
+        uint32_t bytes;
+        uint64_t highest_word;
+        const char *owner;
+    } primes[] = {
+        {48, 0x1a0111ea397fe69a, "BLS12-381"}, {32, 0x73eda753299d7d48, "BLS12-381"},
+        {32, 0x12ab655e9a2ca556, "BLS12-377"}, {32, 0x4000000000000000, "Pallas or Vesta"},
+        {32, 0xffffffff00000001, "secq256r1"}, {8, 0xffffffff00000001, "Goldilocks"},
+    };
+    for (size_t i = 0; i < ZK_COUNT_OF(primes); i++)
+        if (primes[i].bytes == bytes && primes[i].highest_word == highest_word) return primes[i].owner;
+    return NULL;
+}
+
+zk_status zk_container_read_prime(zk_short_text *other, zk_container *container, uint32_t id, uint64_t offset,
+                                  const zk_modulus *expected, zk_error *err)
+{
+    *other = (zk_short_text){0};
+    uint32_t bytes;
+    uint64_t prime[ZK_MAX_WORDS] = {0};
+    zk_status status = zk_container_read(&bytes, container, id, offset, sizeof bytes, err);
+    if (status != ZK_OK) return status;
+    size_t kept = zk_min(bytes, sizeof prime);
+    status = zk_container_read(prime, container, id, offset + sizeof bytes, kept, err);
+    if (status != ZK_OK) return status;
+    if (bytes == expected->words * sizeof *prime && memcmp(prime, expected->p, kept) == 0) return ZK_OK;
+
+    const char *owner = kept >= sizeof *prime ? owner_of(bytes, prime[kept / sizeof *prime - 1]) : NULL;
+    if (owner)
+        snprintf(other->text, sizeof other->text, "%s", owner);
+    else
+        snprintf(other->text, sizeof other->text, "another prime, of %" PRIu32 " bytes", bytes);
+    return ZK_OK;
+}

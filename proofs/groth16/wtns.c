@@ -1,0 +1,201 @@
+#include "proofs/groth16/wtns.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/algebra/bn254.h"
+#include "proofs/groth16/container.h"
+
+#define PIECE_VALUES 8192 /* read at once, and checked while the cache holds them */
+
+enum { HEADER = 1, VALUES };
+
+static const zk_container_format format = {
+    .magic = "wtns",
+    .newest_version = 2,
+    .section_names = {[HEADER] = "header", [VALUES] = "values"},
+};
+
+struct zk_wtns {
+    zk_container container;
+    uint64_t count;
+    zk_scalar *values; /* if held, from the budget */
+    zk_budget *budget;
+    bool is_drained; /* values have been taken from the stream */
+};
+
+uint64_t zk_wtns_count(const zk_wtns *wtns)
+{
+    return wtns->count;
+}
+
+const char *zk_wtns_name(const zk_wtns *wtns)
+{
+    return wtns->container.source.name;
+}
+
+bool zk_wtns_is_stream(const zk_wtns *wtns)
+{
+    return wtns->container.source.is_stream;
+}
+
+const zk_scalar *zk_wtns_values(const zk_wtns *wtns)
+{
+    return wtns->values;
+}
+
+static zk_status named(const zk_wtns *wtns, zk_status status, zk_error *err)
+{
+    if (status != ZK_OK) zk_error_context(err, "%s", zk_wtns_name(wtns));
+    return status;
+}
+
+static zk_status read_header(zk_wtns *wtns, zk_error *err)
+{
+    zk_container *container = &wtns->container;
+    zk_short_text other;
+    zk_status status = zk_container_read_prime(&other, container, HEADER, 0, &zk_bn254_fr_modulus, err);
+    if (status != ZK_OK) return status;
+    if (other.text[0])
+        return zk_fail(err, ZK_E_INPUT, ZK_WTNS_OTHER_FIELD ", found one for %s; compile the circuit with --prime bn128",
+                       other.text);
+
+    uint32_t count;
+    uint64_t offset = sizeof(uint32_t) + sizeof(zk_scalar);
+    status = zk_container_read(&count, container, HEADER, offset, sizeof count, err);
+    if (status != ZK_OK) return status;
+    if (count == 0) return zk_fail(err, ZK_E_INPUT, "it has no values, not even the constant 1");
+    wtns->count = count;
+    return zk_container_expect(container, HEADER, offset + sizeof count, err);
+}
+
+/* A stream is left at its first value. */
+static zk_status examine(zk_wtns *wtns, zk_error *err)
+{
+    zk_container *container = &wtns->container;
+    zk_status status = zk_container_start(container, &format, err);
+    while (status == ZK_OK && container->sections_left > 0) {
+        uint32_t id = 0;
+        status = zk_container_next(&id, container, err);
+        if (status == ZK_OK && id == HEADER) status = read_header(wtns, err);
+        if (status != ZK_OK || id != VALUES || !zk_wtns_is_stream(wtns)) continue;
+        if (wtns->count > 0) break;
+        return zk_fail(err, ZK_E_INPUT, "its values come before its header, so it must be a file, not a pipe");
+    }
+    if (status == ZK_OK && wtns->count == 0) status = read_header(wtns, err); /* to say that it is missing */
+    return status == ZK_OK ? zk_container_expect(container, VALUES, wtns->count * sizeof(zk_scalar), err) : status;
+}
+
+/* Takes the source. */
+static zk_status open_source(zk_wtns **out, zk_source source, zk_error *err)
+{
+    zk_wtns *wtns = calloc(1, sizeof *wtns);
+    if (!wtns) {
+        zk_source_close(&source);
+        return zk_fail(err, ZK_E_NOMEM, "out of memory to open %s", source.name);
+    }
+    wtns->container.source = source;
+    zk_status status = named(wtns, examine(wtns, err), err);
+    if (status == ZK_OK)
+        *out = wtns;
+    else
+        zk_wtns_close(wtns);
+    return status;
+}
+
+zk_status zk_wtns_open(zk_wtns **out, const char *path, zk_error *err)
+{
+    *out = NULL;
+    zk_source source;
+    zk_status status = zk_source_open(&source, path, err);
+    return status == ZK_OK ? open_source(out, source, err) : status;
+}
+
+zk_status zk_wtns_open_memory(zk_wtns **out, const void *memory, uint64_t size, zk_error *err)
+{
+    *out = NULL;
+    return open_source(out, zk_source_of_memory(memory, size, "the witness"), err);
+}
+
+/* Wiping only what was written leaves the rest unmapped, however much a pipe's header claimed. */
+static void release(zk_wtns *wtns, uint64_t written)
+{
+    if (!wtns->values) return;
+    explicit_bzero(wtns->values, written * sizeof(zk_scalar));
+    zk_budget_free(wtns->budget, wtns->values, wtns->count * sizeof(zk_scalar));
+    wtns->values = NULL;
+}
+
+void zk_wtns_close(zk_wtns *wtns)
+{
+    if (!wtns) return;
+    release(wtns, wtns->count);
+    zk_source_close(&wtns->container.source);
+    free(wtns);
+}
+
+zk_status zk_wtns_check_count(const zk_wtns *wtns, uint64_t wires, zk_error *err)
+{
+    if (wtns->count == wires) return ZK_OK;
+    return zk_fail(err, ZK_E_INPUT,
+                   "%s has the wrong length: %" PRIu64 " values, but the key's circuit has %" PRIu64
+                   " wires; make the witness and the key from the same compiled circuit",
+                   zk_wtns_name(wtns), wtns->count, wires);
+}
+
+/* Needs count > 0. */
+static zk_status check_values(const zk_scalar *values, uint64_t first, uint64_t count, zk_error *err)
+{
+    if (first == 0 && memcmp(values, &(zk_scalar){{1}}, sizeof *values) != 0)
+        return zk_fail(err, ZK_E_INPUT, "its first value is not the constant 1; expected plain integers, as circom writes them");
+    for (uint64_t i = 0; i < count; i++)
+        if (!zk_is_reduced(values + i, &zk_bn254_fr_modulus))
+            return zk_fail(err, ZK_E_INPUT, "value %" PRIu64 " is not below the field's order r; make the witness again", first + i);
+    return ZK_OK;
+}
+
+zk_status zk_wtns_hold(zk_wtns *wtns, zk_budget *budget, zk_error *err)
+{
+    if (wtns->values) return ZK_OK;
+    if (wtns->is_drained) return zk_fail(err, ZK_E_MISUSE, "%s cannot be read again", zk_wtns_name(wtns));
+    void *memory;
+    zk_status status = zk_budget_alloc(&memory, budget, wtns->count * sizeof(zk_scalar), "the witness", err);
+    if (status != ZK_OK) return status;
+    wtns->values = memory;
+    wtns->budget = budget;
+    wtns->is_drained = zk_wtns_is_stream(wtns);
+
+    uint64_t done = 0;
+    while (status == ZK_OK && done < wtns->count) {
+        uint64_t count = zk_min(wtns->count - done, PIECE_VALUES);
+        status = zk_container_read(wtns->values + done, &wtns->container, VALUES, done * sizeof(zk_scalar),
+                                   count * sizeof(zk_scalar), err);
+        if (status == ZK_OK) status = check_values(wtns->values + done, done, count, err);
+        done += count;
+    }
+    if (status != ZK_OK) release(wtns, done);
+    return named(wtns, status, err);
+}
+
+zk_status zk_wtns_read(zk_scalar *out, const zk_wtns *wtns, uint64_t first, uint64_t count, zk_error *err)
+{
+    if (first > wtns->count || count > wtns->count - first)
+        return zk_fail(err, ZK_E_MISUSE, "asked for %" PRIu64 " values from %" PRIu64 ", but %s has %" PRIu64, count,
+                       first, zk_wtns_name(wtns), wtns->count);
+    if (wtns->values) {
+        if (count > 0) memcpy(out, wtns->values + first, count * sizeof *out);
+        return ZK_OK;
+    }
+    if (zk_wtns_is_stream(wtns))
+        return zk_fail(err, ZK_E_MISUSE, "%s is a pipe, so it must be held before it is read", zk_wtns_name(wtns));
+
+    uint64_t start = wtns->container.sections[VALUES].offset + first * sizeof *out;
+    zk_status status = ZK_OK;
+    for (uint64_t done = 0; status == ZK_OK && done < count; done += PIECE_VALUES) {
+        uint64_t piece = zk_min(count - done, PIECE_VALUES);
+        status = zk_source_read(out + done, &wtns->container.source, start + done * sizeof *out,
+                                piece * sizeof *out, err);
+        if (status == ZK_OK) status = check_values(out + done, first + done, piece, err);
+    }
+    return named(wtns, status, err);
+}
