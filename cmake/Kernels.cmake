@@ -8,7 +8,8 @@ if(ZKRIG_WERROR)
     list(APPEND ZK_NVCC_WARNINGS -Werror all-warnings)
 endif()
 
-# Makes the PTX that every card's machine code, and the simulated driver, start from.
+# Makes the PTX that every card's machine code, and the simulated driver, start from. Further arguments go
+# to nvcc.
 function(zk_compile_ptx ptx source)
     if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.20)
         set(headers DEPFILE ${ptx}.d)
@@ -17,7 +18,7 @@ function(zk_compile_ptx ptx source)
             ${PROJECT_SOURCE_DIR}/core/*.h)
     endif()
     add_custom_command(OUTPUT ${ptx}
-        COMMAND ${ZK_NVCC_COMMAND} ${ZK_NVCC_WARNINGS} -std=c++17 -I${PROJECT_SOURCE_DIR}
+        COMMAND ${ZK_NVCC_COMMAND} ${ZK_NVCC_WARNINGS} -std=c++17 -I${PROJECT_SOURCE_DIR} ${ARGN}
             -arch=compute_${ZK_CUDA_PTX_ARCHITECTURE} -ptx -MD -MF ${ptx}.d -MT ${ptx} -o ${ptx} ${source}
         DEPENDS ${source} ${ZK_NVCC} ${headers}
         VERBATIM)
@@ -33,7 +34,7 @@ endfunction()
 # Makes STEM.fatbin from STEM.ptx and a STEM.sm_NN.cubin for each architecture, each in a step of its own.
 # Nothing is compressed, so that the simulated driver can read the PTX.
 function(zk_compile_fatbin stem source)
-    zk_compile_ptx(${stem}.ptx ${source})
+    zk_compile_ptx(${stem}.ptx ${source} ${ARGN})
     set(cubins "")
     set(images "")
     foreach(architecture IN LISTS ZK_CUDA_ARCHITECTURES)

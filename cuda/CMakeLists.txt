@@ -7,11 +7,18 @@ endif()
 # Unused here, but every build should compile it.
 add_library(zk_cuda_absent OBJECT absent.c)
 
+# A module for each of the instances in kernels/list.h. The slowest to compile come first.
+set(points_instances bn254_g2 bls377_g1 bn254_g1)
+set(scalars_instances bn254_fr bls377_fr)
 set(fatbins "")
-foreach(module scalars points)
-    zk_compile_fatbin(${CMAKE_CURRENT_BINARY_DIR}/${module} ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${module}.cu)
-    list(APPEND fatbins ${CMAKE_CURRENT_BINARY_DIR}/${module}.fatbin)
+foreach(source points scalars)
+    foreach(instance IN LISTS ${source}_instances)
+        set(stem ${CMAKE_CURRENT_BINARY_DIR}/${instance})
+        zk_compile_fatbin(${stem} ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${source}.cu -DZK_INSTANCE=${instance})
+        list(APPEND fatbins ${stem}.fatbin)
+    endforeach()
 endforeach()
+set(ZK_CUDA_MODULES ${points_instances} ${scalars_instances} CACHE INTERNAL "")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c ops/*.c)
 list(FILTER sources EXCLUDE REGEX "/absent\\.c$")

@@ -4,18 +4,22 @@
 #include "cuda/launch.h"
 #include "cuda/sitter.h"
 
-enum { ZK_GPU_SCALARS, ZK_GPU_POINTS, ZK_GPU_MODULES };
+/* One for each field, and then one for each group. */
+#define ZK_GPU_MODULES ((unsigned)ZK_FIELD_IDS + (unsigned)ZK_GROUP_IDS)
 
-/* No kernel has more instances than this. */
-#define ZK_GPU_INSTANCES ((int)ZK_FIELD_IDS + (int)ZK_GROUP_IDS)
+typedef struct {
+    CUmodule handle;
+    CUfunction kernels[ZK_KERNELS];
+    atomic_bool ready;
+} zk_gpu_module;
 
-/* Constant once it is open, but for the two atomics: using a card takes no lock of ours. */
+/* Constant once it is open, but for the atomics and the modules: only loading one takes a lock of ours. */
 typedef struct {
     zk_device device;
     CUdevice handle;
     CUcontext context;
-    CUmodule modules[ZK_GPU_MODULES];
-    CUfunction kernels[ZK_KERNELS][ZK_GPU_INSTANCES];
+    zk_gpu_module modules[ZK_GPU_MODULES];
+    pthread_mutex_t loading;
     zk_gpu_shape shape;
     uint64_t max_pitch;
     double patience;

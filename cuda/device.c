@@ -1,15 +1,13 @@
 /* A card as a device: its context, its memory, and which function runs each operation. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/sys/text.h"
 #include "cuda/gpu.h"
-#include "cuda/modules.h"
 #include "cuda/stream.h"
 #include "cuda/transfer.h"
 
-/* Free memory that is kept out of the budget, for the driver's streams and its rounding of allocations. */
+/* Free memory that is kept out of the budget, for kernels, streams and the rounding of allocations. */
 #define RESERVE_BYTES (UINT64_C(128) << 20)
 
 /* Memory */
@@ -59,6 +57,7 @@ static const struct {
     [ZK_OP_HASH] = {zk_gpu_hash, NULL},
     [ZK_OP_VECTOR] = {zk_gpu_vector, NULL},
     [ZK_OP_DIVIDE] = {zk_gpu_divide, zk_gpu_divide_scratch},
+    [ZK_OP_SPARSE] = {zk_gpu_sparse, zk_gpu_sparse_scratch},
     [ZK_OP_NTT] = {zk_gpu_ntt, zk_gpu_ntt_scratch},
     [ZK_OP_PREPARE] = {zk_gpu_prepare, zk_gpu_prepare_scratch},
     [ZK_OP_MSM] = {zk_gpu_msm, zk_gpu_msm_scratch},
@@ -103,8 +102,9 @@ static void close_device(zk_device *device)
 {
     zk_gpu *gpu = zk_gpu_of(device);
     holdings held = {.handle = gpu->handle};
-    memcpy((void *)held.modules, (const void *)gpu->modules, sizeof held.modules);
+    for (unsigned i = 0; i < ZK_GPU_MODULES; i++) held.modules[i] = gpu->modules[i].handle;
     if (gpu->context) zk_gpu_release(gpu, release_context, &held, sizeof held);
+    pthread_mutex_destroy(&gpu->loading);
     free(gpu);
 }
 
@@ -136,17 +136,13 @@ static zk_status open_context(zk_gpu *gpu, zk_error *err)
 
 static zk_status read_limits(zk_gpu *gpu, zk_error *err)
 {
-    int shared_bytes = 0, max_pitch = 0;
-    CUresult result = zk_driver.cuDeviceGetAttribute(
-        &shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, gpu->handle);
-    if (result == CUDA_SUCCESS)
-        result = zk_driver.cuDeviceGetAttribute(&max_pitch, CU_DEVICE_ATTRIBUTE_MAX_PITCH, gpu->handle);
-    gpu->shape.shared_bytes = (unsigned)shared_bytes;
+    int max_pitch = 0;
+    CUresult result = zk_driver.cuDeviceGetAttribute(&max_pitch, CU_DEVICE_ATTRIBUTE_MAX_PITCH, gpu->handle);
     gpu->max_pitch = (uint64_t)max_pitch;
     return zk_gpu_check_making(gpu, result, "read the card's limits", err);
 }
 
-/* Comes last, when the context and the kernels have taken their share. */
+/* Comes last, when the context has taken its share. */
 static zk_status set_budget(zk_gpu *gpu, zk_error *err)
 {
     size_t free_bytes = 0, total_bytes;
@@ -173,10 +169,10 @@ zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_
     gpu->handle = card->handle;
     gpu->shape.multiprocessors = card->multiprocessors;
     gpu->patience = patience;
+    pthread_mutex_init(&gpu->loading, NULL);
 
     zk_status status = open_context(gpu, err);
     if (status == ZK_OK) status = read_limits(gpu, err);
-    if (status == ZK_OK) status = zk_gpu_load_modules(gpu, err);
     if (status == ZK_OK) status = set_budget(gpu, err);
     if (status == ZK_OK)
         *out = &gpu->device;

@@ -23,8 +23,6 @@
     CALL(cuModuleLoadData)           \
     CALL(cuModuleUnload)             \
     CALL(cuModuleGetFunction)        \
-    CALL(cuFuncGetAttribute)         \
-    CALL(cuFuncSetAttribute)         \
     CALL(cuLaunchKernel)             \
     CALL(cuMemGetInfo)               \
     CALL(cuMemAlloc)                 \

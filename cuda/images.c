@@ -3,17 +3,17 @@
 #include "core/sys/compiler.h"
 
 /* The section is the one in which cuobjdump and profilers look. */
-#define EMBED(module)                                              \
-    __asm__(".pushsection .nv_fatbin, \"a\"\n"                     \
-            ".balign 8\n"                                          \
-            ".globl zk_gpu_" module "_image\n"                     \
-            ".hidden zk_gpu_" module "_image\n"                    \
-            "zk_gpu_" module "_image:\n"                           \
-            ".incbin \"" ZK_FATBIN_FOLDER "/" module ".fatbin\"\n" \
-            ".popsection")
+#define EMBED(id, instance)                                           \
+    __asm__(".pushsection .nv_fatbin, \"a\"\n"                        \
+            ".balign 8\n"                                             \
+            ".globl zk_gpu_" #instance "_image\n"                     \
+            ".hidden zk_gpu_" #instance "_image\n"                    \
+            "zk_gpu_" #instance "_image:\n"                           \
+            ".incbin \"" ZK_FATBIN_FOLDER "/" #instance ".fatbin\"\n" \
+            ".popsection");
 
-EMBED("scalars");
-EMBED("points");
+ZK_FIELD_INSTANCES(EMBED)
+ZK_GROUP_INSTANCES(EMBED)
 
 bool zk_gpu_has_machine_code(unsigned architecture)
 {

@@ -3,8 +3,13 @@
 
 #include <stdbool.h>
 
+#include "cuda/kernels/list.h"
+
 /* Fat binaries: machine code for several architectures, and the PTX that it was made from. */
-extern const unsigned char zk_gpu_scalars_image[], zk_gpu_points_image[];
+#define ZK_DECLARE_IMAGE(id, instance) extern const unsigned char zk_gpu_##instance##_image[];
+ZK_FIELD_INSTANCES(ZK_DECLARE_IMAGE)
+ZK_GROUP_INSTANCES(ZK_DECLARE_IMAGE)
+#undef ZK_DECLARE_IMAGE
 
 /* Architectures are numbered as in sm_86. */
 bool zk_gpu_has_machine_code(unsigned architecture);

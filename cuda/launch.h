@@ -12,13 +12,12 @@ typedef enum { ZK_FIELD_KERNELS(ZK_KERNEL_ID) ZK_GROUP_KERNELS(ZK_KERNEL_ID) ZK_
 /* All that plans know of a card. */
 typedef struct {
     unsigned multiprocessors;
-    unsigned shared_bytes; /* the most dynamic shared memory that a block may ask for */
 } zk_gpu_shape;
 
 /* Grids and blocks have one dimension. */
 typedef struct {
     uint64_t blocks; /* below 2^31; with 0, nothing is launched */
-    unsigned threads, shared_bytes;
+    unsigned threads;
 } zk_grid;
 
 /* Keeps the first failure and does nothing after it, so that an operation checks nothing itself. */
@@ -30,7 +29,8 @@ typedef struct {
     zk_error *err;
 } zk_launcher;
 
-/* `instance` is a zk_field_id or a zk_group_id, as the kernel's list says. The parameters are copied. */
+/* `instance` is a zk_field_id or a zk_group_id, as the kernel's list says. The parameters are copied.
+ * An instance's first launch on a card loads its module, which may wait for the card. */
 void zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_grid grid,
                const void *parameters);
 
@@ -40,7 +40,7 @@ void zk_launch_copy(zk_launcher *launcher, zk_gpu_address to, zk_gpu_address fro
 /* One thread for each item. */
 static inline zk_grid zk_grid_over(uint64_t items, unsigned threads)
 {
-    return (zk_grid){zk_div_ceil(items, threads), threads, 0};
+    return (zk_grid){zk_div_ceil(items, threads), threads};
 }
 
 /* A view with no buffer has address 0. */
@@ -61,7 +61,9 @@ static inline zk_gpu_address zk_gpu_take(zk_gpu_address *next, uint64_t count, s
 typedef uint64_t zk_gpu_scratch_fn(const zk_gpu_shape *shape, const zk_op *op);
 typedef void zk_gpu_launch_fn(zk_launcher *launcher, const zk_op *op);
 
-zk_gpu_launch_fn zk_gpu_hash, zk_gpu_vector, zk_gpu_divide, zk_gpu_ntt, zk_gpu_prepare, zk_gpu_msm;
-zk_gpu_scratch_fn zk_gpu_divide_scratch, zk_gpu_ntt_scratch, zk_gpu_prepare_scratch, zk_gpu_msm_scratch;
+zk_gpu_launch_fn zk_gpu_hash, zk_gpu_vector, zk_gpu_divide, zk_gpu_sparse, zk_gpu_ntt, zk_gpu_prepare,
+    zk_gpu_msm;
+zk_gpu_scratch_fn zk_gpu_divide_scratch, zk_gpu_sparse_scratch, zk_gpu_ntt_scratch, zk_gpu_prepare_scratch,
+    zk_gpu_msm_scratch;
 
 uint64_t zk_gpu_bases_bytes(const zk_device *device, const zk_bases_shape *shape);

@@ -1,73 +1,63 @@
-#include "cuda/modules.h"
-
+/* Puts the embedded kernels on a card, each field's or group's when it is first used, and launches them. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "cuda/images.h"
 #include "cuda/stream.h"
 
-static const char *const field_names[] = {[ZK_FIELD_BLS377_FR] = "bls377_fr"};
-static const char *const group_names[] = {[ZK_GROUP_BLS377_G1] = "bls377_g1"};
-_Static_assert(ZK_COUNT_OF(field_names) == ZK_FIELD_IDS, "each field has kernels");
-_Static_assert(ZK_COUNT_OF(group_names) == ZK_GROUP_IDS, "each group has kernels");
-
-static const struct {
-    const unsigned char *image;
-    const char *const *instance_names;
-    unsigned instances;
-} modules[ZK_GPU_MODULES] = {
-    [ZK_GPU_SCALARS] = {zk_gpu_scalars_image, field_names, ZK_FIELD_IDS},
-    [ZK_GPU_POINTS] = {zk_gpu_points_image, group_names, ZK_GROUP_IDS},
-};
-
-#define FIELD_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_GPU_SCALARS},
-#define GROUP_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_GPU_POINTS},
+#define FIELD_MODULE(id, instance) [id] = {#instance, zk_gpu_##instance##_image},
+#define GROUP_MODULE(id, instance) [ZK_FIELD_IDS + (id)] = {#instance, zk_gpu_##instance##_image},
 static const struct {
     const char *name;
-    unsigned module;
+    const unsigned char *image;
+} modules[] = {ZK_FIELD_INSTANCES(FIELD_MODULE) ZK_GROUP_INSTANCES(GROUP_MODULE)};
+
+#define LISTED(id, instance) LISTED_##instance,
+enum { ZK_FIELD_INSTANCES(LISTED) ZK_GROUP_INSTANCES(LISTED) INSTANCES };
+_Static_assert(INSTANCES == ZK_GPU_MODULES, "each field and each group has kernels");
+
+#define FIELD_KERNEL(name) [ZK_KERNEL_##name] = {#name, false},
+#define GROUP_KERNEL(name) [ZK_KERNEL_##name] = {#name, true},
+static const struct {
+    const char *name;
+    bool of_group;
 } kernels[ZK_KERNELS] = {ZK_FIELD_KERNELS(FIELD_KERNEL) ZK_GROUP_KERNELS(GROUP_KERNEL)};
 
 /* Writes "<verb> the kernel <symbol>", and gives the symbol's place in it. */
-static const char *name_action(char *out, size_t size, const char *verb, zk_kernel kernel, unsigned instance)
+static const char *name_action(char *out, size_t size, const char *verb, zk_kernel kernel, unsigned module)
 {
     int symbol = snprintf(out, size, "%s the kernel ", verb);
-    snprintf(out + symbol, size - (size_t)symbol, "zk_%s_%s", kernels[kernel].name,
-             modules[kernels[kernel].module].instance_names[instance]);
+    snprintf(out + symbol, size - (size_t)symbol, "zk_%s_%s", kernels[kernel].name, modules[module].name);
     return out + symbol;
 }
 
-/* A kernel gets more than 48 KiB of shared memory only if it has asked beforehand. */
-static zk_status find_kernel(zk_gpu *gpu, zk_kernel kernel, unsigned instance, int shared_allowance,
-                             zk_error *err)
+/* Finds all of the module's kernels, so that no later launch has to. The caller holds gpu->loading. */
+static zk_status load_module(zk_gpu *gpu, unsigned number, zk_error *err)
 {
-    char action[96];
-    const char *symbol = name_action(action, sizeof action, "load", kernel, instance);
-    CUfunction *function = &gpu->kernels[kernel][instance];
-    int declared = 0;
-    CUresult result = zk_driver.cuModuleGetFunction(function, gpu->modules[kernels[kernel].module], symbol);
-    if (result == CUDA_SUCCESS)
-        result = zk_driver.cuFuncGetAttribute(&declared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, *function);
-    int dynamic = shared_allowance - declared;
-    if (result == CUDA_SUCCESS)
-        result =
-            zk_driver.cuFuncSetAttribute(*function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, dynamic);
-    gpu->shape.shared_bytes = (unsigned)zk_min(gpu->shape.shared_bytes, (unsigned)dynamic);
-    return zk_gpu_check_making(gpu, result, action, err);
+    zk_gpu_module *module = &gpu->modules[number];
+    if (!module->handle) {
+        CUmodule handle;
+        CUresult result = zk_driver.cuModuleLoadData(&handle, modules[number].image);
+        if (result != CUDA_SUCCESS) return zk_gpu_check_work(gpu, result, "load the kernels", err);
+        module->handle = handle;
+    }
+    for (zk_kernel kernel = 0; kernel < ZK_KERNELS; kernel++) {
+        if (kernels[kernel].of_group != (number >= ZK_FIELD_IDS)) continue;
+        char action[96];
+        const char *symbol = name_action(action, sizeof action, "load", kernel, number);
+        CUresult result = zk_driver.cuModuleGetFunction(&module->kernels[kernel], module->handle, symbol);
+        if (result != CUDA_SUCCESS) return zk_gpu_check_work(gpu, result, action, err);
+    }
+    atomic_store(&module->ready, true);
+    return ZK_OK;
 }
 
-zk_status zk_gpu_load_modules(zk_gpu *gpu, zk_error *err)
+static zk_status need_module(zk_gpu *gpu, unsigned number, zk_error *err)
 {
-    zk_status status = ZK_OK;
-    for (unsigned i = 0; i < ZK_GPU_MODULES && status == ZK_OK; i++) {
-        CUmodule module;
-        status = zk_gpu_check_making(gpu, zk_driver.cuModuleLoadData(&module, modules[i].image),
-                                     "load the kernels", err);
-        if (status == ZK_OK) gpu->modules[i] = module;
-    }
-    int shared_allowance = (int)gpu->shape.shared_bytes;
-    for (zk_kernel kernel = 0; kernel < ZK_KERNELS; kernel++)
-        for (unsigned i = 0; i < modules[kernels[kernel].module].instances && status == ZK_OK; i++)
-            status = find_kernel(gpu, kernel, i, shared_allowance, err);
+    if (atomic_load(&gpu->modules[number].ready)) return ZK_OK;
+    pthread_mutex_lock(&gpu->loading);
+    zk_status status = atomic_load(&gpu->modules[number].ready) ? ZK_OK : load_module(gpu, number, err);
+    pthread_mutex_unlock(&gpu->loading);
     return status;
 }
 
@@ -75,7 +65,7 @@ void zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_gr
                const void *parameters)
 {
     if (launcher->status != ZK_OK || grid.blocks == 0) return;
-    const zk_gpu *gpu = zk_gpu_of(launcher->stream->device);
+    zk_gpu *gpu = zk_gpu_of(launcher->stream->device);
     if (grid.blocks > INT32_MAX) {
         launcher->status =
             zk_fail(launcher->err, ZK_E_DEVICE,
@@ -83,13 +73,16 @@ void zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_gr
                     gpu->device.info.id, kernels[kernel].name, grid.blocks, INT32_MAX);
         return;
     }
+    const unsigned module = kernels[kernel].of_group ? ZK_FIELD_IDS + instance : instance;
+    launcher->status = need_module(gpu, module, launcher->err);
+    if (launcher->status != ZK_OK) return;
 
     void *arguments[] = {(void *)parameters};
     CUresult result =
-        zk_driver.cuLaunchKernel(gpu->kernels[kernel][instance], (unsigned)grid.blocks, 1, 1, grid.threads, 1,
-                                 1, grid.shared_bytes, zk_gpu_queue_of(launcher->stream), arguments, NULL);
+        zk_driver.cuLaunchKernel(gpu->modules[module].kernels[kernel], (unsigned)grid.blocks, 1, 1,
+                                 grid.threads, 1, 1, 0, zk_gpu_queue_of(launcher->stream), arguments, NULL);
     if (result == CUDA_SUCCESS) return;
     char action[96];
-    name_action(action, sizeof action, "start", kernel, instance);
+    name_action(action, sizeof action, "start", kernel, module);
     launcher->status = zk_gpu_check_work(gpu, result, action, launcher->err);
 }

@@ -72,7 +72,10 @@ template <class Modulus> class montgomery_sum
     }
 };
 
-template <class Modulus> struct alignas(16) field {
+/* A compact field calls its multiplies, so that a kernel has one copy of each. That costs a move of each
+ * limb, and spares the instruction cache and the compiler. */
+template <class Modulus, bool is_compact = false> struct alignas(16) field {
+    using compact = field<Modulus, true>;
     static constexpr int limbs = Modulus::limbs, bits = Modulus::bits;
     uint32_t limb[limbs];
 
@@ -140,26 +143,28 @@ template <class Modulus> struct alignas(16) field {
     /* 2 limbs^2 wide multiplies, less `limbs` where p is 1 mod 2^32. b may be any integer below R. */
     friend ZK_DEVICE field operator*(const field &a, const field &b)
     {
-        montgomery_sum<Modulus> sum;
-#pragma unroll
-        for (int i = 0; i < limbs; i++) {
-            sum.add(i, a.limb, b.limb[i], true);
-            sum.clear(i);
-        }
-        return from_sum(sum);
+        if constexpr (is_compact)
+            return called_product(a, b);
+        else
+            return sum_of_products({a}, {b});
     }
 
     /* a * b + c * d, for the price of one and a half multiplies. */
     static ZK_DEVICE field dot(const field &a, const field &b, const field &c, const field &d)
     {
-        montgomery_sum<Modulus> sum;
-#pragma unroll
-        for (int i = 0; i < limbs; i++) {
-            sum.add(i, a.limb, b.limb[i], true);
-            sum.add(i, c.limb, d.limb[i], false);
-            sum.clear(i);
-        }
-        return from_sum(sum);
+        if constexpr (is_compact)
+            return called_dot(a, b, c, d);
+        else
+            return sum_of_products({a, c}, {b, d});
+    }
+
+    /* The sum of a[i] * b[i], for two and a half where it is inlined. */
+    static ZK_DEVICE field dot(const field (&a)[4], const field (&b)[4])
+    {
+        if constexpr (is_compact)
+            return dot(a[0], b[0], a[1], b[1]) + dot(a[2], b[2], a[3], b[3]);
+        else
+            return sum_of_products(a, b);
     }
 
     ZK_DEVICE field squared() const
@@ -209,11 +214,30 @@ template <class Modulus> struct alignas(16) field {
         return select(chain.borrow_mask() != 0, *this, less);
     }
 
-    static ZK_DEVICE field from_sum(const montgomery_sum<Modulus> &sum)
+    template <int terms>
+    static ZK_DEVICE field sum_of_products(const field (&a)[terms], const field (&b)[terms])
     {
+        static_assert((terms + 1) * (Modulus::p(limbs - 1) + 1ULL) <= 1ULL << 32, "(terms + 1) p is below R");
+        montgomery_sum<Modulus> sum;
+#pragma unroll
+        for (int i = 0; i < limbs; i++) {
+#pragma unroll
+            for (int term = 0; term < terms; term++) sum.add(i, a[term].limb, b[term].limb[i], term == 0);
+            sum.clear(i);
+        }
         field value;
         sum.finish(value.limb);
         return value.reduced();
+    }
+
+    static __device__ __noinline__ field called_product(field a, field b)
+    {
+        return sum_of_products({a}, {b});
+    }
+
+    static __device__ __noinline__ field called_dot(field a, field b, field c, field d)
+    {
+        return sum_of_products({a, c}, {b, d});
     }
 };
 

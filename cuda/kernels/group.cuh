@@ -2,24 +2,25 @@
 #pragma once
 
 #include "cuda/kernels/kernel.cuh"
-#include "cuda/kernels/msm_parameters.h"
+#include "cuda/kernels/quadratic.cuh"
+#include "cuda/kernels/windows.cuh"
 #include "cuda/kernels/xyzz.cuh"
 
 namespace zk
 {
 
-template <class Coordinate, class Scalar> struct group {
-    using coordinate = Coordinate;
-    using scalar = Scalar;
-    using point = affine<Coordinate>;
-    using sum = xyzz<Coordinate>;
+/* Only the accumulation, which does nine tenths of the work, has its multiplies inlined. The two kinds of
+ * point are the same in memory. */
+template <class Coordinate> struct group {
+    using coordinate = typename Coordinate::compact;
+    using point = affine<coordinate>;
+    using sum = xyzz<coordinate>;
+    using inlined_point = affine<Coordinate>;
+    using inlined_sum = xyzz<Coordinate>;
 };
 
-using bls377_g1 = group<bls377_fq, bls377_fr>;
-
-ZK_DEVICE unsigned window_bits(const zk_gpu_windows &windows, unsigned index)
-{
-    return windows.narrow_bits + (index < windows.wide_count);
-}
+using bls377_g1 = group<bls377_fq>;
+using bn254_g1 = group<bn254_fq>;
+using bn254_g2 = group<quadratic<bn254_fq>>;
 
 } // namespace zk

@@ -1,23 +1,37 @@
 /* Every kernel. Each takes one parameter struct, and is built once for each field or each group, as
- * zk_<name>_<bls377_fr, bls377_g1...>. */
+ * zk_<name>_<instance>. An instance's kernels are one module. */
 #pragma once
+
+/* cuda/CMakeLists.txt names the same instances. */
+#define ZK_FIELD_INSTANCES(INSTANCE)        \
+    INSTANCE(ZK_FIELD_BLS377_FR, bls377_fr) \
+    INSTANCE(ZK_FIELD_BN254_FR, bn254_fr)
+
+#define ZK_GROUP_INSTANCES(INSTANCE)        \
+    INSTANCE(ZK_GROUP_BLS377_G1, bls377_g1) \
+    INSTANCE(ZK_GROUP_BN254_G1, bn254_g1)   \
+    INSTANCE(ZK_GROUP_BN254_G2, bn254_g2)
 
 /* In scalars.cu. */
 #define ZK_FIELD_KERNELS(KERNEL) \
     KERNEL(hash)                 \
     KERNEL(vector)               \
     KERNEL(horner)               \
+    KERNEL(sum_rows)             \
     KERNEL(make_powers)          \
     KERNEL(ntt_pass)             \
-    KERNEL(bit_reverse)
-
-/* In points.cu. */
-#define ZK_GROUP_KERNELS(KERNEL) \
-    KERNEL(build_table)          \
+    KERNEL(bit_reverse)          \
+    KERNEL(mark_bases)           \
     KERNEL(count_digits)         \
     KERNEL(total_counts)         \
     KERNEL(scan_counts)          \
     KERNEL(place_digits)         \
+    KERNEL(mark_refs)            \
+    KERNEL(keep_refs)
+
+/* In points.cu. */
+#define ZK_GROUP_KERNELS(KERNEL) \
+    KERNEL(build_table)          \
     KERNEL(accumulate)           \
     KERNEL(merge_heads)          \
     KERNEL(reduce_buckets)       \

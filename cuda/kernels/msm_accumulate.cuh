@@ -28,11 +28,11 @@ ZK_DEVICE uint32_t bucket_at(uint32_t position, const uint32_t *ends, uint32_t f
 /* The buckets' sums start at infinity. */
 template <class Group> ZK_DEVICE void accumulate(const zk_accumulate_parameters &p)
 {
-    using point = typename Group::point;
-    using sum = typename Group::sum;
+    using point = typename Group::inlined_point;
+    using sum = typename Group::inlined_sum;
     const uint32_t thread = thread_number();
     if (thread >= p.heads.count) return;
-    const uint32_t *ends = array_at<uint32_t>(p.ends), *refs = array_at<uint32_t>(p.refs);
+    const uint32_t *ends = array_at<uint32_t>(p.sorted.ends), *refs = array_at<uint32_t>(p.sorted.refs);
     const uint32_t total = ends[p.buckets - 1],
                    run = max((total + p.heads.count - 1) / p.heads.count, ZK_LEAST_RUN);
     uint32_t position = thread * run, *head_bucket = array_at<uint32_t>(p.heads.buckets) + thread;

@@ -1,11 +1,10 @@
-/* The parameters of the kernels in points.cu, in the order in which ops/msm.c launches them. Positions,
+/* The parameters of an MSM's kernels, in the order in which they are launched. Positions,
  * buckets and refs are below 2^31: the host takes a larger batch in parts. */
 #pragma once
 
-#include "cuda/kernels/address.h"
+#include "cuda/kernels/scalar_parameters.h"
 
-#define ZK_SORT_THREADS 256
-#define ZK_SCAN_STEP (4 * ZK_SORT_THREADS) /* counts that a block scans at once */
+#define ZK_SCAN_STEP (4 * ZK_SCALAR_THREADS) /* counts that a block scans at once */
 #define ZK_POINT_THREADS 128
 #define ZK_LEAST_RUN 16 /* refs for one thread to add, so that its head is worth merging */
 #define ZK_MERGE_FAN 8
@@ -24,21 +23,42 @@ typedef struct {
     zk_gpu_windows windows;
 } zk_build_table_parameters;
 
+/* Sets a bit for each of the scalars: whether it is one of first .. first + count - 1 and its base, counted
+ * from `first`, is finite. */
+typedef struct {
+    zk_gpu_view bases; /* each is a vector that starts with its point */
+    zk_gpu_address wanted;
+    uint32_t scalars, first, count, point_bytes;
+} zk_mark_bases_parameters;
+
 /* Each vector has a set of 2^log_buckets buckets for each window, or with a table one for them all. The
  * digit d goes in bucket |d| - 1 of its set, as a ref: twice the point's index, plus 1 to subtract. */
 typedef struct {
     zk_gpu_view scalars;
+    zk_gpu_address wanted; /* 0 for all */
     zk_gpu_address cursors, refs;
     uint32_t count, batch;
     zk_gpu_windows windows;
-    uint32_t log_buckets, table;
+    uint32_t log_buckets, table, integers;
 } zk_count_digits_parameters, zk_place_digits_parameters;
 
-/* Turns counts into the positions at which their buckets start. Each block takes `span` of them. */
+/* Each block takes `span` of the counts. */
 typedef struct {
-    zk_gpu_address cursors, totals;
-    uint32_t buckets, span;
+    zk_gpu_address counts, totals;
+    uint32_t count, span;
 } zk_total_counts_parameters, zk_scan_counts_parameters;
+
+/* Refs in the order of their buckets, and the position at which each bucket ends. */
+typedef struct {
+    zk_gpu_address refs, ends;
+} zk_gpu_sorted;
+
+/* A word of marks and a count stand for 32 positions. They start as zeros, and go one past the last ref. */
+typedef struct {
+    zk_gpu_sorted all, kept;
+    zk_gpu_address wanted, marks, counts;
+    uint32_t buckets, refs_a_base;
+} zk_mark_refs_parameters, zk_keep_refs_parameters;
 
 /* The part of a bucket that a thread summed, when the bucket began in an earlier thread's run. */
 typedef struct {
@@ -47,7 +67,8 @@ typedef struct {
 } zk_gpu_heads;
 
 typedef struct {
-    zk_gpu_address points, refs, ends, sums;
+    zk_gpu_address points, sums;
+    zk_gpu_sorted sorted;
     uint32_t buckets;
     zk_gpu_heads heads; /* one for each thread */
 } zk_accumulate_parameters;

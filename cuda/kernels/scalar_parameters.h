@@ -1,4 +1,4 @@
-/* The parameters of the kernels in scalars.cu. */
+/* The parameters of the kernels in scalars.cu, but for an MSM's. */
 #pragma once
 
 #include "cuda/kernels/address.h"
@@ -33,6 +33,21 @@ typedef struct {
 typedef struct {
     uint32_t limb[8];
 } zk_gpu_scalar;
+
+/* A zk_sparse_term. */
+typedef struct {
+    uint32_t vector, row, column;
+    zk_gpu_scalar factor;
+} zk_gpu_term;
+
+typedef struct {
+    zk_gpu_view out;
+    zk_gpu_address terms;
+    zk_gpu_address in;    /* 0 where the terms are heads, whose factors are their values */
+    zk_gpu_address heads; /* a term for each warp; 0 if there is only one */
+    uint64_t vectors, rows, columns;
+    uint32_t count;
+} zk_sum_rows_parameters;
 
 /* out[i] = first * base^i, where squares[b] = base^(2^b). */
 typedef struct {

@@ -115,6 +115,7 @@ template <class Field> struct xyzz {
  * beside the multiplies, and their code exists once. */
 template <class Field> __device__ __noinline__ void add_into(xyzz<Field> *sum, const xyzz<Field> *addend)
 {
+    if (addend->is_infinity()) return; /* as nearly every bucket of a witness of bits is */
     xyzz<Field> value = *sum;
     value.add(*addend);
     *sum = value;

@@ -1,166 +1,126 @@
 /* Pippenger's method over a whole batch at once: sort the digits, fill the buckets, reduce them. The host
- * reads nothing back in between, so the number of digits is known only on the device. */
+ * reads nothing back in between, so the number of digits is known only on the device. Ranges over the same
+ * scalars share the sort, and then take turns with the buckets' scratch. */
 #include <inttypes.h>
 
-#include "cuda/launch.h"
-#include "cuda/ops/windows.h"
+#include "cuda/ops/msm_plan.h"
 
 #define MOST_INDEXED (UINT64_C(1) << 31) /* digits or buckets in one launch */
-#define SCAN_BLOCKS_A_MULTIPROCESSOR 8
 
-/* Six waves of four blocks. More would mean more heads to merge; fewer, a longer ragged end. */
-#define RUNS_A_MULTIPROCESSOR (6 * 4 * ZK_POINT_THREADS)
+/* A much shorter range is better off with narrower windows, and without sifting all the digits. */
+static bool can_share(const zk_msm_plan *plan, const zk_msm_range *range)
+{
+    const zk_msm_range *first = plan->ranges[0];
+    const zk_bases_shape *shape = &range->bases->shape;
+    return range->first_scalar >= first->first_scalar && range->count > first->count / 2 &&
+           range->first_scalar + range->count <= first->first_scalar + first->count &&
+           shape->table == first->bases->shape.table &&
+           zk_gpu_windows_for(shape, first->count).count == plan->windows.count;
+}
 
-/* One range, for the vectors that go in one launch. */
-typedef struct {
-    zk_group_id group;
-    zk_gpu_windows windows, sets;
-    unsigned log_buckets;
-    uint64_t vectors;
-    uint32_t buckets, scan_blocks;
-    zk_gpu_address cursors, totals, refs, sums;
-    zk_gpu_heads heads[2];
-} msm_plan;
-
-/* Takes as many of the vectors as one launch can index, which may be none. */
-static msm_plan lay_out(const zk_gpu_shape *card, const zk_msm_range *range, uint64_t vectors,
-                        zk_gpu_address *scratch)
+static zk_msm_plan plan_for(const zk_msm_range *range)
 {
     const zk_bases_shape *shape = &range->bases->shape;
-    msm_plan plan = {.group = shape->group, .windows = zk_gpu_windows_for(shape, range->count)};
-    plan.sets = shape->table ? (zk_gpu_windows){.count = 1} : plan.windows;
-    plan.log_buckets = zk_gpu_log_buckets(plan.windows);
-    const uint64_t digits = range->count * plan.windows.count,
-                   buckets = (uint64_t)plan.sets.count << plan.log_buckets;
-    plan.vectors = zk_min(vectors, MOST_INDEXED / zk_max(digits, buckets));
-    plan.buckets = (uint32_t)(plan.vectors * buckets);
-    plan.scan_blocks = card->multiprocessors * SCAN_BLOCKS_A_MULTIPROCESSOR;
-
-    const size_t sum_bytes = 2 * zk_group_of(plan.group)->point_bytes;
-    plan.cursors = zk_gpu_take(scratch, plan.buckets, sizeof(uint32_t));
-    plan.sums = zk_gpu_take(scratch, plan.buckets, sum_bytes);
-    plan.totals = zk_gpu_take(scratch, plan.scan_blocks, sizeof(uint32_t));
-    plan.refs = zk_gpu_take(scratch, plan.vectors * digits, sizeof(uint32_t));
-    uint64_t heads = zk_min(zk_div_ceil(plan.vectors * digits, ZK_LEAST_RUN),
-                            (uint64_t)card->multiprocessors * RUNS_A_MULTIPROCESSOR);
-    for (size_t i = 0; i < 2; i++, heads = zk_div_ceil(heads, ZK_MERGE_FAN)) {
-        plan.heads[i].sums = zk_gpu_take(scratch, heads, sum_bytes);
-        plan.heads[i].buckets = zk_gpu_take(scratch, heads, sizeof(uint32_t));
-        plan.heads[i].count = (uint32_t)heads;
-    }
-    return plan;
-}
-
-static void sort_digits(zk_launcher *launcher, const msm_plan *plan, const zk_msm_range *range,
-                        zk_gpu_view scalars)
-{
-    const zk_count_digits_parameters digits = {
-        .scalars = scalars,
-        .cursors = plan->cursors,
-        .refs = plan->refs,
-        .count = (uint32_t)range->count,
-        .batch = (uint32_t)plan->vectors,
-        .windows = plan->windows,
-        .log_buckets = plan->log_buckets,
-        .table = range->bases->shape.table,
+    const zk_gpu_windows windows = zk_gpu_windows_for(shape, range->count);
+    return (zk_msm_plan){
+        .ranges = {range},
+        .range_count = 1,
+        .field = zk_group_of(shape->group)->scalar_field,
+        .windows = windows,
+        .sets = shape->table ? (zk_gpu_windows){.count = 1} : windows,
+        .log_buckets = zk_gpu_log_buckets(windows),
     };
-    const uint64_t span = zk_round_up(zk_div_ceil(plan->buckets, plan->scan_blocks), ZK_SCAN_STEP);
-    const zk_scan_counts_parameters scan = {plan->cursors, plan->totals, plan->buckets, (uint32_t)span};
-    const zk_grid over_scalars = zk_grid_over(plan->vectors * range->count, ZK_SORT_THREADS);
-    const zk_grid over_spans = {zk_div_ceil(plan->buckets, span), ZK_SORT_THREADS, 0};
-    zk_launch(launcher, ZK_KERNEL_count_digits, plan->group, over_scalars, &digits);
-    zk_launch(launcher, ZK_KERNEL_total_counts, plan->group, over_spans, &scan);
-    zk_launch(launcher, ZK_KERNEL_scan_counts, plan->group, over_spans, &scan);
-    zk_launch(launcher, ZK_KERNEL_place_digits, plan->group, over_scalars, &digits);
 }
 
-static void fill_buckets(zk_launcher *launcher, const msm_plan *plan, const zk_msm_range *range)
+/* Gives the number of plans. Each range, longest first, joins a plan or starts one. */
+static unsigned share_sorts(zk_msm_plan *plans, const zk_msm_op *op)
 {
-    const zk_bases *bases = range->bases;
-    const zk_accumulate_parameters accumulate = {
-        .points = (uintptr_t)bases->storage->address + range->first_base * zk_gpu_base_bytes(&bases->shape),
-        .refs = plan->refs,
-        .ends = plan->cursors,
-        .sums = plan->sums,
-        .buckets = plan->buckets,
-        .heads = plan->heads[0],
-    };
-    zk_launch(launcher, ZK_KERNEL_accumulate, plan->group,
-              zk_grid_over(accumulate.heads.count, ZK_POINT_THREADS), &accumulate);
+    const zk_msm_range *ranges[ZK_MAX_MSM_RANGES];
+    for (unsigned i = 0; i < op->range_count; i++) {
+        unsigned place = i;
+        for (; place > 0 && ranges[place - 1]->count < op->ranges[i].count; place--)
+            ranges[place] = ranges[place - 1];
+        ranges[place] = &op->ranges[i];
+    }
+    unsigned count = 0;
+    for (unsigned i = 0; i < op->range_count; i++) {
+        zk_msm_plan *plan = plans;
+        while (plan < plans + count && !can_share(plan, ranges[i])) plan++;
+        if (plan < plans + count)
+            plan->ranges[plan->range_count++] = ranges[i];
+        else
+            plans[count++] = plan_for(ranges[i]);
+    }
+    return count;
+}
 
-    zk_merge_heads_parameters merge = {.sums = plan->sums, .in = plan->heads[0]};
-    for (size_t level = 1; merge.in.count > 1; level++, merge.in = merge.out) {
-        merge.out = plan->heads[level % 2];
-        merge.out.count = (uint32_t)zk_div_ceil(merge.in.count, ZK_MERGE_FAN);
-        zk_launch(launcher, ZK_KERNEL_merge_heads, plan->group,
-                  zk_grid_over(merge.out.count, ZK_POINT_THREADS), &merge);
+/* Takes as many of the vectors as one launch can index, which may be none. */
+static void take_vectors(zk_msm_plan *plan, uint64_t vectors)
+{
+    const uint64_t digits = plan->ranges[0]->count * plan->windows.count,
+                   buckets = (uint64_t)plan->sets.count << plan->log_buckets;
+    plan->vectors = zk_min(vectors, MOST_INDEXED / zk_max(digits, buckets));
+    plan->digits = (uint32_t)(plan->vectors * digits);
+    plan->buckets = (uint32_t)(plan->vectors * buckets);
+}
+
+static zk_gpu_view from_vector(zk_view view, uint64_t vector)
+{
+    view.offset += vector * view.stride;
+    return zk_gpu_view_of(view);
+}
+
+static void sum_vectors(zk_launcher *launcher, const zk_msm_op *op, const zk_msm_plan *plan, uint64_t first)
+{
+    zk_gpu_view scalars = from_vector(op->scalars, first);
+    scalars.address += plan->ranges[0]->first_scalar * sizeof(zk_scalar);
+    zk_gpu_address after_sort = launcher->scratch;
+    const zk_msm_sort sort = zk_msm_lay_out_sort(launcher->shape, plan, &after_sort);
+    zk_msm_sort_digits(launcher, plan, &sort, scalars, op->integer_scalars);
+
+    for (unsigned i = 0; i < plan->range_count; i++) {
+        const zk_msm_range *range = plan->ranges[i];
+        zk_gpu_address scratch = after_sort;
+        const zk_msm_buckets buckets = zk_msm_lay_out_buckets(launcher->shape, plan, range, &scratch);
+        const zk_gpu_sorted digits = zk_msm_digits_of(launcher, plan, &sort, range);
+        zk_msm_sum_digits(launcher, plan, &buckets, range, digits, from_vector(range->out, first));
     }
 }
 
-/* A wide fan takes fewer additions, and a narrow one less time when there are too few nodes to fill the
- * card. */
-static unsigned log_fan_for(const zk_gpu_shape *card, uint32_t nodes)
+static void sum_batch(zk_launcher *launcher, const zk_msm_op *op, zk_msm_plan *plan)
 {
-    uint64_t nodes_a_thread = nodes / ((uint64_t)card->multiprocessors * 2 * ZK_POINT_THREADS);
-    return (unsigned)zk_clamp(zk_bit_length(nodes_a_thread / 2), 2, 4);
-}
-
-static void reduce_buckets(zk_launcher *launcher, const msm_plan *plan, zk_gpu_view out)
-{
-    zk_reduce_buckets_parameters reduce = {.sums = plan->sums, .parents = plan->buckets};
-    for (; !reduce.last; reduce.log_span += reduce.log_fan) {
-        unsigned log_nodes_a_set = plan->log_buckets - reduce.log_span;
-        reduce.log_fan = (uint32_t)zk_min(log_fan_for(launcher->shape, reduce.parents), log_nodes_a_set);
-        reduce.last = reduce.log_fan == log_nodes_a_set;
-        reduce.parents >>= reduce.log_fan;
-        zk_launch(launcher, ZK_KERNEL_reduce_buckets, plan->group,
-                  zk_grid_over(reduce.parents, ZK_POINT_THREADS), &reduce);
-    }
-
-    /* Each thread is one long chain, so blocks of one warp spread them over the most schedulers. */
-    const zk_join_windows_parameters join = {out, plan->sums, (uint32_t)plan->vectors, plan->log_buckets,
-                                             plan->sets};
-    zk_launch(launcher, ZK_KERNEL_join_windows, plan->group, zk_grid_over(plan->vectors, 32), &join);
-}
-
-static void sum_range(zk_launcher *launcher, const zk_msm_op *op, const zk_msm_range *range)
-{
-    zk_gpu_view scalars = zk_gpu_view_of(op->scalars), out = zk_gpu_view_of(range->out);
-    scalars.address += range->first_scalar * sizeof(zk_scalar);
-    for (uint64_t left = op->batch; left > 0 && launcher->status == ZK_OK;) {
-        zk_gpu_address scratch = launcher->scratch;
-        const msm_plan plan = lay_out(launcher->shape, range, left, &scratch);
-        if (plan.vectors == 0) {
+    for (uint64_t done = 0; done < op->batch && launcher->status == ZK_OK; done += plan->vectors) {
+        take_vectors(plan, op->batch - done);
+        if (plan->vectors > 0)
+            sum_vectors(launcher, op, plan, done);
+        else
             launcher->status = zk_fail(launcher->err, ZK_E_MISUSE,
                                        "an MSM of %" PRIu64 " points is more than the %" PRIu64
                                        " that a GPU takes at once; cut it into ranges",
-                                       range->count, MOST_INDEXED / plan.windows.count);
-            return;
-        }
-        zk_launch_zero(launcher, plan.cursors, plan.totals - plan.cursors); /* the counts and the sums */
-        if (range->count > 0) {
-            sort_digits(launcher, &plan, range, scalars);
-            fill_buckets(launcher, &plan, range);
-        }
-        reduce_buckets(launcher, &plan, out);
-        scalars.address += plan.vectors * scalars.stride;
-        out.address += plan.vectors * out.stride;
-        left -= plan.vectors;
+                                       plan->ranges[0]->count, MOST_INDEXED / plan->windows.count);
     }
 }
 
 uint64_t zk_gpu_msm_scratch(const zk_gpu_shape *shape, const zk_op *op)
 {
+    zk_msm_plan plans[ZK_MAX_MSM_RANGES];
     uint64_t most = 0;
-    for (unsigned i = 0; i < op->msm.range_count; i++) {
-        zk_gpu_address end = 0;
-        lay_out(shape, &op->msm.ranges[i], op->msm.batch, &end);
-        most = zk_max(most, end);
+    for (zk_msm_plan *plan = plans, *end = plans + share_sorts(plans, &op->msm); plan < end; plan++) {
+        take_vectors(plan, op->msm.batch);
+        zk_gpu_address after_sort = 0;
+        zk_msm_lay_out_sort(shape, plan, &after_sort);
+        for (unsigned i = 0; i < plan->range_count; i++) {
+            zk_gpu_address scratch = after_sort;
+            zk_msm_lay_out_buckets(shape, plan, plan->ranges[i], &scratch);
+            most = zk_max(most, scratch);
+        }
     }
     return most;
 }
 
 void zk_gpu_msm(zk_launcher *launcher, const zk_op *op)
 {
-    for (unsigned i = 0; i < op->msm.range_count; i++) sum_range(launcher, &op->msm, &op->msm.ranges[i]);
+    zk_msm_plan plans[ZK_MAX_MSM_RANGES];
+    const unsigned count = share_sorts(plans, &op->msm);
+    for (unsigned i = 0; i < count; i++) sum_batch(launcher, &op->msm, &plans[i]);
 }

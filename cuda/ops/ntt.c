@@ -105,7 +105,7 @@ static void launch_pass(zk_launcher *launcher, const zk_ntt_op *op, const zk_gpu
     };
     pass.log_height = pass.log_span - log_stride;
     pass.lines = op->batch << (op->log_n - pass.log_height);
-    const zk_grid tiles = {zk_div_ceil(op->batch << op->log_n, 1 << ZK_LOG_TILE), ZK_SCALAR_THREADS, 0};
+    const zk_grid tiles = {zk_div_ceil(op->batch << op->log_n, 1 << ZK_LOG_TILE), ZK_SCALAR_THREADS};
     zk_launch(launcher, ZK_KERNEL_ntt_pass, op->field, tiles, &pass);
 }
 

@@ -3,24 +3,43 @@
 #include <math.h>
 
 #define MOST_WINDOW_BITS 20 /* beyond it, the buckets' memory outweighs the saving */
-#define MOST_WINDOWS 63     /* so that a window has 4 bits or more */
+#define MOST_WINDOWS 64     /* so that a set has 8 buckets or more */
+
+/* Near the fewest multiplies, a few more of them save half the buckets, which are most of the
+ * scratch. So without a table, a choice with fewer buckets is taken if it costs no more than this. */
+#define TOLERANCE 1.03
 
 /* In multiplies. A bucket's first point is free, and reducing it takes a little over two full additions. */
 #define DIGIT_COST 9.5
 #define BUCKET_COST (2.3 * 13.5 - DIGIT_COST)
 
+static zk_gpu_windows cut(unsigned bits, unsigned count)
+{
+    return (zk_gpu_windows){count, bits / count, bits % count};
+}
+
+static double cost_of(zk_gpu_windows windows, uint64_t points, bool table)
+{
+    const uint64_t buckets = table ? UINT64_C(1) << zk_gpu_log_buckets(windows)
+                                   : (uint64_t)(windows.count + windows.wide_count)
+                                         << (windows.narrow_bits - 1);
+    return DIGIT_COST * (double)points * windows.count + BUCKET_COST * (double)buckets;
+}
+
 zk_gpu_windows zk_gpu_windows_for(const zk_bases_shape *shape, uint64_t count)
 {
     const unsigned bits = zk_field_of(zk_group_of(shape->group)->scalar_field)->bits;
-    const double points = (double)(shape->table ? shape->count : count);
+    const uint64_t points = shape->table ? shape->count : count;
     zk_gpu_windows best = {0};
     double least_cost = INFINITY;
     for (unsigned n = (unsigned)zk_div_ceil(bits, MOST_WINDOW_BITS); n <= MOST_WINDOWS; n++) {
-        zk_gpu_windows windows = {n, bits / n, bits % n};
-        uint64_t buckets = shape->table ? UINT64_C(1) << zk_gpu_log_buckets(windows)
-                                        : (uint64_t)(n + windows.wide_count) << (windows.narrow_bits - 1);
-        double cost = DIGIT_COST * points * n + BUCKET_COST * (double)buckets;
-        if (cost < least_cost) least_cost = cost, best = windows;
+        const zk_gpu_windows windows = cut(bits, n);
+        const double cost = cost_of(windows, points, shape->table);
+        if (cost < least_cost)
+            least_cost = cost, best = windows;
+        else if (!shape->table && cost <= TOLERANCE * least_cost &&
+                 zk_gpu_log_buckets(windows) < zk_gpu_log_buckets(best))
+            best = windows;
     }
     return best;
 }

@@ -12,13 +12,14 @@ set(cubins "")
 zk_compile_ptx(${here}/probes.ptx ${CMAKE_CURRENT_SOURCE_DIR}/probes.cu)
 foreach(architecture IN LISTS ZK_CUDA_ARCHITECTURES)
     set(suffix sm_${architecture}.cubin)
-    zk_add_command_test(cuda_frames_sm_${architecture}
-        COMMAND ${gate} frames ${product}/scalars.${suffix} ${product}/points.${suffix} LABELS cuda_code)
+    list(TRANSFORM ZK_CUDA_MODULES REPLACE ".+" "${product}/\\0.${suffix}" OUTPUT_VARIABLE modules)
+    zk_add_command_test(cuda_frames_sm_${architecture} COMMAND ${gate} frames ${modules} LABELS cuda_code)
     if(architecture MATCHES "^(86|90)$")
         zk_compile_cubin(${here}/probes.${suffix} ${here}/probes.ptx ${architecture})
         list(APPEND cubins ${here}/probes.${suffix})
+        list(FILTER modules INCLUDE REGEX "_g[12]\\.${suffix}$")
         zk_add_command_test(cuda_multiplies_sm_${architecture}
-            COMMAND ${gate} multiplies ${here}/probes.${suffix} ${product}/points.${suffix} LABELS cuda_code)
+            COMMAND ${gate} multiplies ${here}/probes.${suffix} ${modules} LABELS cuda_code)
     endif()
 endforeach()
 
@@ -28,7 +29,7 @@ zk_compile_ptx(${here}/faults.ptx ${CMAKE_CURRENT_SOURCE_DIR}/faults.cu)
 zk_compile_cubin(${here}/faults.cubin ${here}/faults.ptx 90)
 list(GET ZK_CUDA_ARCHITECTURES 0 architecture)
 zk_add_command_test(cuda_gates_can_fail LABELS cuda_code COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gate_test.sh
-    ${toolkit} ${here}/faults.cubin ${product}/scalars.sm_${architecture}.cubin)
+    ${toolkit} ${here}/faults.cubin ${product}/bn254_fr.sm_${architecture}.cubin)
 
 add_custom_target(tests_cuda_code ALL DEPENDS ${cubins} ${here}/faults.cubin)
 add_dependencies(tests_cuda_code zk_cuda)

@@ -9,14 +9,22 @@ template <int count> ZK_DEVICE void waste(uint32_t &value, const uint32_t &adden
     for (int i = 0; i < count; i++) asm("mad.lo.u32 %0, %0, %0, %1;" : "+r"(value) : "r"(addend));
 }
 
-DEFINE_CHAINS(multiply_256, uint32_t, uint32_t, waste<137>)
-DEFINE_CHAINS(multiply_384, uint32_t, uint32_t, waste<301>)
-DEFINE_CHAINS(mixed_addition, uint32_t, uint32_t, waste<2875>)
+DEFINE_CHAINS(multiply_bls377_fr, uint32_t, uint32_t, waste<137>)
+DEFINE_CHAINS(multiply_bls377_fq, uint32_t, uint32_t, waste<301>)
+DEFINE_CHAINS(multiply_bn254_fr, uint32_t, uint32_t, waste<137>)
+DEFINE_CHAINS(multiply_bn254_fq, uint32_t, uint32_t, waste<137>)
+DEFINE_CHAINS(add_bls377_g1, uint32_t, uint32_t, waste<2875>)
+DEFINE_CHAINS(add_bn254_g1, uint32_t, uint32_t, waste<1311>)
 
-extern "C" __global__ void zk_accumulate_bls377_g1(uint32_t *values)
-{
-    waste<4788>(values[threadIdx.x], uint32_t(*values));
-}
+#define DEFINE_ACCUMULATION(group, count)                              \
+    extern "C" __global__ void zk_accumulate_##group(uint32_t *values) \
+    {                                                                  \
+        waste<count>(values[threadIdx.x], uint32_t(*values));          \
+    }
+
+DEFINE_ACCUMULATION(bls377_g1, 4788)
+DEFINE_ACCUMULATION(bn254_g1, 2191)
+DEFINE_ACCUMULATION(bn254_g2, 6571)
 
 /* These bounds leave 32 registers. */
 extern "C" __global__ void __launch_bounds__(1024, 2) spills(zk::bls377_fq *values)

@@ -2,7 +2,7 @@
 # Holds machine code to the figures of sppark 17278d7, as nvcc 12.9 compiles it for sm_86 and sm_90.
 #
 # usage: gate.sh TOOLKIT_BIN VERSION frames CUBIN...
-#        gate.sh TOOLKIT_BIN VERSION multiplies PROBES_CUBIN POINTS_CUBIN
+#        gate.sh TOOLKIT_BIN VERSION multiplies PROBES_CUBIN GROUP_CUBIN...
 #   frames       no kernel or device function has a stack frame, which is also where spills go
 #   multiplies   no operation has more IMAD-class instructions than sppark's
 # Code from another VERSION of the toolkit is measured, but not refused.
@@ -49,10 +49,10 @@ gate_frames() {
 # For each kernel: its instructions other than NOP, those of the IMAD class, and of these the WIDE or HI.
 declare -A instructions imads wide
 
-# count_instructions CUBIN [CUOBJDUMP_OPTION...]
+# count_instructions CUBIN
 count_instructions() {
     local counts name figures
-    counts=$(cuobjdump -sass "${@:2}" "$1" | awk '
+    counts=$(cuobjdump -sass "$1" | awk '
         $1 == "Function" { name = $3 }
         $1 ~ /^\/\*[0-9a-f]+\*\/$/ {
             opcode = $2 ~ /^@/ ? $3 : $2
@@ -88,15 +88,21 @@ judge_chain() {
 }
 
 # ptxas can pair the halves of a product in a probe and fail to in a kernel, so the kernel that does the
-# work is held, whole, to sppark's addition with its special cases.
+# work is held, whole, to sppark's addition with its special cases. There is no such figure for G2, whose
+# limit is three times G1's.
 gate_multiplies() {
-    count_instructions "$1"
-    count_instructions "$2" -fun zk_accumulate_bls377_g1
-    printf '%-6s %-24s %6s %6s %10s %12s\n' '' "${2##*/}" IMAD LIMIT 'WIDE OR HI' INSTRUCTIONS
-    judge_chain multiply_256 136
-    judge_chain multiply_384 300
-    judge_chain mixed_addition 2874
+    local cubin
+    for cubin in "$@"; do count_instructions "$cubin"; done
+    printf '%-6s %-24s %6s %6s %10s %12s\n' '' "${1##*/}" IMAD LIMIT 'WIDE OR HI' INSTRUCTIONS
+    judge_chain multiply_bls377_fr 136
+    judge_chain multiply_bls377_fq 300
+    judge_chain multiply_bn254_fr 136
+    judge_chain multiply_bn254_fq 136
+    judge_chain add_bls377_g1 2874
+    judge_chain add_bn254_g1 1310
     judge zk_accumulate_bls377_g1 4787
+    judge zk_accumulate_bn254_g1 2190
+    judge zk_accumulate_bn254_g2 6570
 }
 
 [[ $# -ge 4 && $3 =~ ^(frames|multiplies)$ ]] || { usage >&2 && exit 2; }

@@ -23,17 +23,20 @@ expect() {
 gate 1 12.9 frames "$faults"
 expect '^EXCESS .* spills$'
 expect '^EXCESS .* calls_a_frame'
-expect '^ok .* multiply_256_x1$'
+expect '^ok .* multiply_bn254_fq_x1$'
 
-gate 1 12.9 multiplies "$faults" "$faults"
-expect '^EXCESS multiply_256 +137 '
-expect '^EXCESS multiply_384 +301 '
-expect '^EXCESS mixed_addition +2875 '
+gate 1 12.9 multiplies "$faults"
+for name in multiply_{bls377_fr,bn254_fr,bn254_fq}; do expect "^EXCESS $name +137 "; done
+expect '^EXCESS multiply_bls377_fq +301 '
+expect '^EXCESS add_bls377_g1 +2875 '
+expect '^EXCESS add_bn254_g1 +1311 '
 expect '^EXCESS zk_accumulate_bls377_g1 +47[89][0-9] '
+expect '^EXCESS zk_accumulate_bn254_g1 +219[0-9] '
+expect '^EXCESS zk_accumulate_bn254_g2 +657[0-9] '
 
 gate 0 13.0 frames "$faults"
 expect 'binds only CUDA 12.9'
 
 # Finding nothing to measure is no pass, with any toolkit.
-gate 1 13.0 multiplies "$scalars" "$faults"
+gate 1 13.0 multiplies "$scalars"
 expect 'the probes have no kernels'

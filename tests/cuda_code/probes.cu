@@ -3,18 +3,19 @@
 #include "cuda/kernels/group.cuh"
 #include "tests/cuda_code/chain.cuh"
 
-using g1 = zk::bls377_g1;
-
 template <class Field> ZK_DEVICE void multiply(Field &product, const Field &factor)
 {
     product = product * factor;
 }
 
-ZK_DEVICE void add_general(g1::sum &sum, const g1::point &addend)
+template <class Field> ZK_DEVICE void add_general(zk::xyzz<Field> &sum, const zk::affine<Field> &addend)
 {
     sum.add_chord(sum.run_to(addend), sum.rise_to(addend));
 }
 
-DEFINE_CHAINS(multiply_256, g1::scalar, g1::scalar, multiply)
-DEFINE_CHAINS(multiply_384, g1::coordinate, g1::coordinate, multiply)
-DEFINE_CHAINS(mixed_addition, g1::sum, g1::point, add_general)
+DEFINE_CHAINS(multiply_bls377_fr, zk::bls377_fr, zk::bls377_fr, multiply)
+DEFINE_CHAINS(multiply_bls377_fq, zk::bls377_fq, zk::bls377_fq, multiply)
+DEFINE_CHAINS(multiply_bn254_fr, zk::bn254_fr, zk::bn254_fr, multiply)
+DEFINE_CHAINS(multiply_bn254_fq, zk::bn254_fq, zk::bn254_fq, multiply)
+DEFINE_CHAINS(add_bls377_g1, zk::bls377_g1::inlined_sum, zk::bls377_g1::inlined_point, add_general)
+DEFINE_CHAINS(add_bn254_g1, zk::bn254_g1::inlined_sum, zk::bn254_g1::inlined_point, add_general)

@@ -96,7 +96,7 @@ static zk_op inverse_coset_ntt(const zk_operands *on)
 
 static zk_op msm(const zk_operands *on)
 {
-    return (zk_op){ZK_OP_MSM, .msm = {on->in, on->batch, 1, {{on->bases, 0, 0, on->count, on->out}}}};
+    return (zk_op){ZK_OP_MSM, .msm = {on->in, false, on->batch, 1, {{on->bases, 0, 0, on->count, on->out}}}};
 }
 
 /* The first third of the scalars takes the last bases, and the rest take the first. */

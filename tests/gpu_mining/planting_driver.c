@@ -44,7 +44,7 @@ static void plant(char *image, size_t bytes)
     char entry[128];
     snprintf(entry, sizeof entry, ".entry %s(", setting("PLANT_KERNEL"));
     char *at = memmem(image, bytes, entry, strlen(entry));
-    if (!at) return; /* it is in the other module */
+    if (!at) return; /* it is in another module */
 
     const char *next_kernel = strstr(at + 1, ".entry ");
     for (long skip = strtol(setting("PLANT_SKIP"), NULL, 10); at && skip >= 0; skip--)

@@ -1,0 +1,63 @@
+/* The stages of an MSM, and the plan that they work to. */
+#pragma once
+
+#include "cuda/launch.h"
+#include "cuda/ops/windows.h"
+
+/* Ranges that share a sort, for the vectors that go in one launch. */
+typedef struct {
+    const zk_msm_range *ranges[ZK_MAX_MSM_RANGES]; /* the first has all the scalars of the others */
+    unsigned range_count;
+    zk_field_id field;
+    zk_gpu_windows windows, sets;
+    unsigned log_buckets;
+    uint64_t vectors;
+    uint32_t digits, buckets; /* of all the vectors */
+} zk_msm_plan;
+
+/* Sorting, in msm_sort.c */
+
+typedef struct {
+    zk_gpu_address wanted, totals;
+    zk_gpu_sorted all;
+    zk_gpu_sorted kept; /* this and the rest only where the sort is shared */
+    zk_gpu_address marks, counts;
+    uint32_t mark_words;
+} zk_msm_sort;
+
+zk_msm_sort zk_msm_lay_out_sort(const zk_gpu_shape *card, const zk_msm_plan *plan, zk_gpu_address *scratch);
+
+/* `scalars` starts at the first range's first. */
+void zk_msm_sort_digits(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_sort *sort,
+                        zk_gpu_view scalars, bool integers);
+
+/* The digits of the range's finite bases, until the next call. Refs count from the first range's first
+ * scalar. */
+zk_gpu_sorted zk_msm_digits_of(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_sort *sort,
+                               const zk_msm_range *range);
+
+/* Summing, in msm_buckets.c */
+
+typedef struct {
+    zk_gpu_address sums;
+    zk_gpu_heads heads[2];
+} zk_msm_buckets;
+
+zk_msm_buckets zk_msm_lay_out_buckets(const zk_gpu_shape *card, const zk_msm_plan *plan,
+                                      const zk_msm_range *range, zk_gpu_address *scratch);
+
+/* Writes a point for each vector. */
+void zk_msm_sum_digits(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_buckets *buckets,
+                       const zk_msm_range *range, zk_gpu_sorted digits, zk_gpu_view out);
+
+static inline zk_gpu_view zk_msm_bases_of(const zk_msm_range *range)
+{
+    const uint64_t stride = zk_gpu_base_bytes(&range->bases->shape);
+    return (zk_gpu_view){(uintptr_t)range->bases->storage->address + range->first_base * stride, stride};
+}
+
+/* How many of the sort's scalars come before the range's. */
+static inline uint32_t zk_msm_lead_of(const zk_msm_plan *plan, const zk_msm_range *range)
+{
+    return (uint32_t)(range->first_scalar - plan->ranges[0]->first_scalar);
+}
