@@ -105,7 +105,8 @@ static zk_scalar witness_integer(const zk_modulus *field, uint64_t index)
     return index % 5 == 4 ? zk_sample_scalar(field, 0, index) : (zk_scalar){{index % 4 != 0}};
 }
 
-/* Writes known points with every third at infinity, and gives the logarithm of their sum under the witness. */
+/* Writes known points with every third at infinity, and gives the logarithm of their sum under the witness.
+ */
 static zk_scalar write_key_points(void *out, const zk_known_points *known)
 {
     const zk_modulus *field = field_of(known);
@@ -129,7 +130,8 @@ zk_status zk_selftest_msm_witness(zk_probe *probe, zk_error *err)
     for (uint64_t i = 0; i < WITNESS_COUNT; i++)
         memory->witness[i] = witness_integer(zk_field_of(probe->variant), i);
 
-    zk_msm_op msm = {.scalars = zk_probe_view(probe, memory->witness, 0), .integer_scalars = true, .batch = 1};
+    zk_msm_op msm = {
+        .scalars = zk_probe_view(probe, memory->witness, 0), .integer_scalars = true, .batch = 1};
     zk_known_points known[ZK_MAX_MSM_RANGES];
     zk_scalar logarithms[ZK_MAX_MSM_RANGES];
     for (zk_group_id group = 0; group < ZK_GROUP_IDS; group++) {
@@ -140,8 +142,9 @@ zk_status zk_selftest_msm_witness(zk_probe *probe, zk_error *err)
         zk_bases_shape shape = {group, WITNESS_COUNT, false};
         zk_status status = list_bases(probe, i, &shape, memory->points[i], err);
         if (status != ZK_OK) return status;
-        msm.ranges[i] = (zk_msm_range){
-            .bases = probe->bases[i], .count = WITNESS_COUNT, .out = zk_probe_view(probe, &memory->sums[i], 0)};
+        msm.ranges[i] = (zk_msm_range){.bases = probe->bases[i],
+                                       .count = WITNESS_COUNT,
+                                       .out = zk_probe_view(probe, &memory->sums[i], 0)};
     }
     zk_op_list_add(&probe->list, (zk_op){ZK_OP_MSM, .msm = msm});
     zk_status status = zk_probe_run(probe, sizeof *memory, err);

@@ -77,7 +77,8 @@ static void work_out_sum(void *context, uint64_t vector, unsigned runner)
     zk_known_sum sum = {0};
     for (uint64_t i = bench->shape.count; i-- > 0;)
         zk_known_sum_prepend(&sum, field_of(bench), scalar_at(bench, vector * bench->shape.count + i));
-    bench->expected[vector] = zk_reference_point(bench->known.group, zk_known_sum_logarithm(&sum, &bench->known));
+    bench->expected[vector] =
+        zk_reference_point(bench->known.group, zk_known_sum_logarithm(&sum, &bench->known));
 }
 
 static void make_inputs(msm_bench *bench)

@@ -1,6 +1,6 @@
 add_executable(test_conformance
-    copy.c divide.c hash.c inputs.c misuse.c msm.c ntt.c points.c reference.c resources.c rig.c streams.c
-    suite.c vector.c)
+    copy.c divide.c hash.c inputs.c misuse.c msm.c ntt.c points.c reference.c reference_points.c resources.c
+    rig.c sparse.c streams.c suite.c vector.c)
 target_link_libraries(test_conformance PRIVATE zk_test_devices)
 if(NOT TARGET tests_threaded)
     add_custom_target(tests_threaded)
@@ -24,7 +24,7 @@ zk_add_gpusim_test(conformance_gpu_narrow COMMAND test_conformance
 zk_add_gpusim_test(conformance_gpu_streams COMMAND test_conformance LABELS threaded
     ENVIRONMENT GPUSIM_SEED=2 CK_RUN_CASE=streams)
 if(NOT ZKRIG_SANITIZE)
-    foreach(part msm ntt divide)
+    foreach(part msm ntt divide sparse)
         zk_add_gpusim_test(conformance_gpu_wide_${part} COMMAND test_conformance
             ENVIRONMENT GPUSIM_SEED=3 GPUSIM_SMS=132 CK_RUN_CASE=${part}/2)
     endforeach()

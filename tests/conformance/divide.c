@@ -37,8 +37,8 @@ static void check_divide(divide_case test)
         input("polynomial", test.count, test.batch, test.shared_polynomial, test.coefficients);
     zk_operand *point = input("point", 1, test.batch, test.shared_point, test.points);
     zk_operand *remainder = zk_rig_operand("remainder", sizeof(zk_scalar), test.batch), *quotient = NULL;
-    zk_divide_op op = {ZK_FIELD_BLS377_FR, {0},        remainder->view, polynomial->view,
-                       point->view,        test.count, test.batch};
+    zk_divide_op op = {zk_ref_field(), {0},        remainder->view, polynomial->view,
+                       point->view,    test.count, test.batch};
     if (test.with_quotient) {
         quotient = zk_rig_operand("quotient", (zk_max(test.count, 1) - 1) * sizeof(zk_scalar), test.batch);
         op.quotient = quotient->view;
@@ -58,7 +58,8 @@ static void check_divide(divide_case test)
 START_TEST(every_length)
 {
     for (size_t i = 0; zk_rig_length(i) <= zk_rig_pick(8193, 16385, 65537); i++)
-        check_divide((divide_case){.with_quotient = _i, .count = zk_rig_length(i), .batch = 1});
+        if (zk_rig_takes(i + _i))
+            check_divide((divide_case){.with_quotient = _i, .count = zk_rig_length(i), .batch = 1});
 }
 END_TEST
 
@@ -67,11 +68,12 @@ START_TEST(batches)
     static const uint64_t shapes[][2] = {{5, 0}, {0, 2}, {1, 33}, {2, 9}, {77, 8}, {4097, 3}};
     for (size_t i = 0; i < ZK_COUNT_OF(shapes); i++)
         for (unsigned shared = 0; shared < 4; shared++)
-            check_divide((divide_case){.with_quotient = _i,
-                                       .count = shapes[i][0],
-                                       .batch = shapes[i][1],
-                                       .shared_polynomial = shared & 1,
-                                       .shared_point = shared & 2});
+            if (zk_rig_takes(i + shared))
+                check_divide((divide_case){.with_quotient = _i,
+                                           .count = shapes[i][0],
+                                           .batch = shapes[i][1],
+                                           .shared_polynomial = shared & 1,
+                                           .shared_point = shared & 2});
 }
 END_TEST
 
@@ -79,7 +81,8 @@ START_TEST(every_pair_of_patterns)
 {
     for (zk_scalar_pattern coefficients = 0; coefficients < ZK_SCALAR_PATTERNS; coefficients++)
         for (zk_scalar_pattern points = 0; points < ZK_SCALAR_PATTERNS; points++)
-            check_divide((divide_case){_i, 150, 2, .coefficients = coefficients, .points = points});
+            if (zk_rig_takes(coefficients + points + _i))
+                check_divide((divide_case){_i, 150, 2, .coefficients = coefficients, .points = points});
 }
 END_TEST
 

@@ -15,7 +15,7 @@ static void check_hash(uint64_t count, uint64_t batch, bool shared, int seed_byt
     for (uint64_t vector = 0; vector < batch && seed_byte != RANDOM_SEEDS; vector++)
         memset(zk_rig_vector(seeds, vector), seed_byte, ZK_SEED_BYTES);
     zk_rig_send();
-    zk_rig_run(&(zk_op){ZK_OP_HASH, .hash = {ZK_FIELD_BLS377_FR, out->view, seeds->view, count, batch}});
+    zk_rig_run(&(zk_op){ZK_OP_HASH, .hash = {zk_ref_field(), out->view, seeds->view, count, batch}});
     for (uint64_t vector = 0; vector < batch; vector++) {
         zk_scalar *expected = zk_rig_vector(out, vector);
         for (uint32_t i = 0; i < count; i++) expected[i] = zk_ref_hash(zk_rig_vector(seeds, vector), i);
@@ -26,7 +26,7 @@ static void check_hash(uint64_t count, uint64_t batch, bool shared, int seed_byt
 START_TEST(every_length)
 {
     for (size_t i = 0; zk_rig_length(i) <= zk_rig_pick(4097, 8193, 8193); i++)
-        check_hash(zk_rig_length(i), 1, false, RANDOM_SEEDS);
+        if (zk_rig_takes(i)) check_hash(zk_rig_length(i), 1, false, RANDOM_SEEDS);
 }
 END_TEST
 
@@ -53,5 +53,5 @@ void zk_add_hash_tests(TCase *tcase, unsigned threads)
 {
     tcase_add_test(tcase, every_length);
     tcase_add_test(tcase, batches);
-    if (threads == 1) tcase_add_test(tcase, an_index_of_three_bytes);
+    if (threads == 1 && zk_rig_group == ZK_RIG_MAIN_GROUP) tcase_add_test(tcase, an_index_of_three_bytes);
 }

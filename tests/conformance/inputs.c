@@ -2,39 +2,39 @@
 
 #include "tests/support/test.h"
 
-#define SCALAR_BITS 253
-
 const char *zk_scalar_pattern_name(zk_scalar_pattern pattern)
 {
     static const char *const names[ZK_SCALAR_PATTERNS] = {
-        "uniform",       "zero",         "one",        "minus one",   "halves", "bits",  "small",
-        "powers of two", "runs of ones", "cube roots", "stored high", "mixed",  "equal", "sparse"};
+        "uniform",     "zero",  "one",           "minus one",    "halves",
+        "bits",        "small", "powers of two", "runs of ones", "cube roots",
+        "stored high", "mixed", "equal",         "sparse",       "witness"};
     return names[pattern];
 }
 
 const char *zk_point_pattern_name(zk_point_pattern pattern)
 {
-    static const char *const names[ZK_POINT_PATTERNS] = {"distinct", "equal", "opposite",
-                                                         "infinity", "few",   "mixed"};
+    static const char *const names[ZK_POINT_PATTERNS] = {"distinct", "equal", "opposite", "infinity",
+                                                         "few",      "mixed", "gapped"};
     return names[pattern];
 }
 
 typedef struct {
-    zk_scalar half, cube_root, powers_of_two[SCALAR_BITS];
+    bool known;
+    zk_scalar half, cube_root, powers_of_two[64 * ZK_SCALAR_WORDS];
 } special_values;
 
 static const special_values *specials(void)
 {
-    static special_values values;
-    static bool known;
-    if (known) return &values;
-    values.half = zk_ref_invert(zk_ref_scalar(2));
-    values.cube_root = zk_ref_root(3);
+    static special_values of_field[ZK_FIELD_IDS];
+    special_values *values = &of_field[zk_ref_field()];
+    if (values->known) return values;
+    values->half = zk_ref_invert(zk_ref_scalar(2));
+    values->cube_root = zk_ref_root(3);
     zk_scalar power = zk_ref_scalar(1);
-    for (unsigned i = 0; i < SCALAR_BITS; i++, power = zk_ref_add(power, power))
-        values.powers_of_two[i] = power;
-    known = true;
-    return &values;
+    for (unsigned i = 0; i < zk_ref_scalar_bits(); i++, power = zk_ref_add(power, power))
+        values->powers_of_two[i] = power;
+    values->known = true;
+    return values;
 }
 
 static zk_scalar with_any_sign(zk_scalar value)
@@ -44,7 +44,7 @@ static zk_scalar with_any_sign(zk_scalar value)
 
 static zk_scalar any_power_of_two(void)
 {
-    return specials()->powers_of_two[zk_test_random_below(SCALAR_BITS)];
+    return specials()->powers_of_two[zk_test_random_below(zk_ref_scalar_bits())];
 }
 
 static zk_scalar any_cube_root_multiple(void)
@@ -83,6 +83,9 @@ static zk_scalar draw_scalar(zk_scalar_pattern pattern)
         return draw_scalar(zk_test_random_below(ZK_SCALARS_MIXED));
     case ZK_SCALARS_SPARSE:
         return zk_test_random_below(64) ? (zk_scalar){{0}} : zk_ref_random();
+    case ZK_SCALARS_WITNESS:
+        if (zk_test_random_below(24) == 0) return zk_ref_random();
+        return zk_ref_scalar(zk_test_random_below(zk_test_random_below(8) ? 2 : 256));
     default:
         return zk_ref_random();
     }
@@ -115,18 +118,20 @@ static derivation derivation_of(uint64_t index, zk_point_pattern pattern)
     if (pattern == ZK_POINTS_OPPOSITE && index % 2 == 1) return (derivation){NEGATED, index - 1};
     if (pattern == ZK_POINTS_FEW && index >= 3) return derive_at_random(3);
     if (pattern == ZK_POINTS_MIXED && zk_test_random_below(4) == 0) return derive_at_random(index + 1);
+    if (pattern == ZK_POINTS_GAPPED && zk_test_random_below(3) == 0) return (derivation){VANISHED, 0};
     return (derivation){UNRELATED, index};
 }
 
-void zk_fill_points(zk_ref_point *points, zk_scalar *logs, uint64_t count, zk_point_pattern pattern)
+void zk_fill_points(zk_group_id group, zk_ref_point *points, zk_scalar *logs, uint64_t count,
+                    zk_point_pattern pattern)
 {
-    zk_ref_random_points(points, logs, count);
+    zk_ref_random_points(group, points, logs, count);
     for (uint64_t i = 0; i < count; i++) {
         derivation from = derivation_of(i, pattern);
         points[i] = from.how == VANISHED ? (zk_ref_point){0} : points[from.source];
         logs[i] = from.how == VANISHED ? (zk_scalar){{0}} : logs[from.source];
         if (from.how != NEGATED) continue;
-        points[i] = zk_ref_point_negate(points[i]);
+        points[i] = zk_ref_point_negate(group, points[i]);
         logs[i] = zk_ref_negate(logs[i]);
     }
 }

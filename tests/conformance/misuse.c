@@ -7,6 +7,9 @@
 #define BUFFER_BYTES 4096
 #define SCRATCH_BYTES (32 << 20)
 #define BASE_COUNT 8
+#define POINT_BYTES 64
+
+_Static_assert(ZK_RIG_MAIN_GROUP == ZK_GROUP_BN254_G1, "the extents below count its points");
 
 static zk_error err;
 static zk_stream *stream;
@@ -19,8 +22,7 @@ static void set_up(void)
     ZK_ASSERT_OK(zk_stream_new(&stream, device, SCRATCH_BYTES, &err));
     ZK_ASSERT_OK(zk_buffer_new(&memory, device, BUFFER_BYTES, &err));
     ZK_ASSERT_OK(zk_buffer_new_host(&host, device, BUFFER_BYTES, &err));
-    ZK_ASSERT_OK(
-        zk_bases_new(&bases, device, &(zk_bases_shape){ZK_GROUP_BLS377_G1, BASE_COUNT, false}, &err));
+    ZK_ASSERT_OK(zk_bases_new(&bases, device, &(zk_bases_shape){zk_rig_group, BASE_COUNT, false}, &err));
     memset(zk_buffer_host(host), 0, BUFFER_BYTES);
     zk_rig_run(&(zk_op){ZK_OP_ZERO, .zero = {{memory, 0, 0}, BUFFER_BYTES, 1}});
     zk_rig_run(&(zk_op){ZK_OP_PREPARE, .prepare = {bases, {memory, 0, 0}, 0, BASE_COUNT}});
@@ -59,20 +61,21 @@ static zk_view at(uint64_t offset)
 
 static zk_op valid_op(zk_op_kind kind)
 {
-    zk_ntt_op ntt = zk_ntt_forward(ZK_FIELD_BLS377_FR, 2);
+    zk_ntt_op ntt = zk_ntt_forward(zk_ref_field(), 2);
     ntt.data = at(0);
     ntt.batch = 2;
-    zk_field_id field = ZK_FIELD_BLS377_FR;
-    zk_group_id group = ZK_GROUP_BLS377_G1;
+    zk_field_id field = zk_ref_field();
+    zk_group_id group = zk_rig_group;
     const zk_op ops[ZK_OP_KINDS] = {
         {ZK_OP_COPY, .copy = {at(0), at(1024), 48, 2}},
         {ZK_OP_ZERO, .zero = {at(0), 48, 2}},
         {ZK_OP_HASH, .hash = {field, at(0), at(1024), 3, 2}},
         {ZK_OP_VECTOR, .vector = {field, ZK_VECTOR_MUL, at(0), at(1024), at(2048), 3, 2}},
         {ZK_OP_DIVIDE, .divide = {field, at(0), at(1024), at(2048), at(3072), 4, 2}},
+        {ZK_OP_SPARSE, .sparse = {field, at(0), at(1024), at(2048), 2, 3, 5, 1, 3}},
         {ZK_OP_NTT, .ntt = ntt},
         {ZK_OP_PREPARE, .prepare = {bases, at(0), 1, 2}},
-        {ZK_OP_MSM, .msm = {at(0), 2, 2, {{bases, 1, 2, 3, at(1024)}, {bases, 0, 0, 2, at(2048)}}}},
+        {ZK_OP_MSM, .msm = {at(0), false, 2, 2, {{bases, 1, 2, 3, at(1024)}, {bases, 0, 0, 2, at(2048)}}}},
         {ZK_OP_POINT_SCALE, .point_scale = {group, at(0), at(1024), at(2048), 2}},
         {ZK_OP_POINT_NTT, .point_ntt = {group, at(0), 2, ntt.root, ZK_ORDER_NATURAL, 1, 3}},
     };
@@ -98,15 +101,19 @@ static const struct {
     {ZK_OP_DIVIDE, offsetof(zk_op, divide.remainder), "divide operation: remainder", 256 + 32},
     {ZK_OP_DIVIDE, offsetof(zk_op, divide.polynomial), "divide operation: polynomial", 256 + 128},
     {ZK_OP_DIVIDE, offsetof(zk_op, divide.point), "divide operation: point", 256 + 32},
+    {ZK_OP_SPARSE, offsetof(zk_op, sparse.out), "sparse operation: out", 256 + 96},
+    {ZK_OP_SPARSE, offsetof(zk_op, sparse.in), "sparse operation: in", 160},
+    {ZK_OP_SPARSE, offsetof(zk_op, sparse.terms), "sparse operation: terms", 176},
     {ZK_OP_NTT, offsetof(zk_op, ntt.data), "NTT operation: data", 256 + 128},
-    {ZK_OP_PREPARE, offsetof(zk_op, prepare.points), "prepare operation: points", 192},
+    {ZK_OP_PREPARE, offsetof(zk_op, prepare.points), "prepare operation: points", 2 * POINT_BYTES},
     {ZK_OP_MSM, offsetof(zk_op, msm.scalars), "MSM operation: scalars", 256 + 160},
-    {ZK_OP_MSM, offsetof(zk_op, msm.ranges[0].out), "MSM operation: ranges[0].out", 256 + 96},
-    {ZK_OP_MSM, offsetof(zk_op, msm.ranges[1].out), "MSM operation: ranges[1].out", 256 + 96},
-    {ZK_OP_POINT_SCALE, offsetof(zk_op, point_scale.out), "point scale operation: out", 192},
-    {ZK_OP_POINT_SCALE, offsetof(zk_op, point_scale.points), "point scale operation: points", 192},
+    {ZK_OP_MSM, offsetof(zk_op, msm.ranges[0].out), "MSM operation: ranges[0].out", 256 + POINT_BYTES},
+    {ZK_OP_MSM, offsetof(zk_op, msm.ranges[1].out), "MSM operation: ranges[1].out", 256 + POINT_BYTES},
+    {ZK_OP_POINT_SCALE, offsetof(zk_op, point_scale.out), "point scale operation: out", 2 * POINT_BYTES},
+    {ZK_OP_POINT_SCALE, offsetof(zk_op, point_scale.points), "point scale operation: points",
+     2 * POINT_BYTES},
     {ZK_OP_POINT_SCALE, offsetof(zk_op, point_scale.scalars), "point scale operation: scalars", 64},
-    {ZK_OP_POINT_NTT, offsetof(zk_op, point_ntt.points), "point NTT operation: points", 384},
+    {ZK_OP_POINT_NTT, offsetof(zk_op, point_ntt.points), "point NTT operation: points", 4 * POINT_BYTES},
 };
 
 static void assert_view_refused(int index, zk_view view, const char *reason)
@@ -127,7 +134,7 @@ static void assert_view_accepted(int index, zk_view view)
 START_TEST(every_operand_is_checked)
 {
     zk_op op = valid_op(operands[_i].kind);
-    bool is_host = zk_rig->kind->is_host, has_batch = operands[_i].extent > 256 && op.kind != ZK_OP_POINT_NTT;
+    bool is_host = zk_rig->kind->is_host, has_batch = operands[_i].extent > 256;
     if (op.kind >= ZK_OP_POINT_SCALE && !is_host) {
         ASSERT_REFUSED(op, "only the CPU runs");
         return;
@@ -166,6 +173,10 @@ START_TEST(sizes_that_would_wrap_around)
                         "scalars is out of bounds");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_MSM), msm.ranges[1].first_base, UINT64_MAX, "ranges[1]: 2 bases");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_PREPARE), prepare.count, UINT64_MAX, "but there are 8");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.first, UINT64_MAX, "terms is out of bounds");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.count, UINT64_C(1) << 62, "terms is out of bounds");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.rows, UINT64_C(1) << 59, "out is out of bounds");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.columns, UINT64_C(1) << 59, "in is out of bounds");
 }
 END_TEST
 
@@ -179,6 +190,7 @@ START_TEST(parameters_out_of_range)
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_VECTOR), vector.field, ZK_FIELD_IDS, "field is");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_VECTOR), vector.kind, ZK_VECTOR_MUL + 1, "kind is 3");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_DIVIDE), divide.field, ZK_FIELD_IDS, "field is");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.field, ZK_FIELD_IDS, "field is");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_MSM), msm.range_count, ZK_MAX_MSM_RANGES + 1, "range_count is 5");
     if (!zk_rig->kind->is_host) return;
     zk_op point_ntt = valid_op(ZK_OP_POINT_NTT);
@@ -235,6 +247,21 @@ START_TEST(bases_and_events_that_do_not_fit)
 }
 END_TEST
 
+START_TEST(ranges_of_other_groups)
+{
+    zk_bases *bls377, *g2;
+    ZK_ASSERT_OK(
+        zk_bases_new(&bls377, zk_rig->device, &(zk_bases_shape){ZK_GROUP_BLS377_G1, 2, false}, &err));
+    ZK_ASSERT_OK(zk_bases_new(&g2, zk_rig->device, &(zk_bases_shape){ZK_GROUP_BN254_G2, 2, false}, &err));
+    zk_op op = valid_op(ZK_OP_MSM);
+    ASSERT_REFUSED_WITH(op, msm.ranges[1].bases, bls377, "ranges[1] has another scalar field");
+    op.msm.ranges[1].out = at(BUFFER_BYTES - 256 - POINT_BYTES);
+    ASSERT_REFUSED_WITH(op, msm.ranges[1].bases, g2, "ranges[1].out is out of bounds");
+    zk_bases_free(g2);
+    zk_bases_free(bls377);
+}
+END_TEST
+
 START_TEST(constructors_refuse_bad_arguments)
 {
     zk_buffer *buffer = memory;
@@ -260,6 +287,9 @@ START_TEST(outputs_that_overlap)
     ASSERT_REFUSED_WITH(msm, msm.ranges[1].out, at(1024 + 256), "ranges[0].out overlaps ranges[1].out");
     ASSERT_REFUSED_WITH(msm, msm.ranges[1].out, at(144), "ranges[1].out overlaps scalars");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_HASH), hash.seeds, at(0), "out overlaps seeds");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.in, at(256), "out overlaps in");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.terms, at(96), "out overlaps terms");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.out.stride, 64, "out overlaps itself");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_NTT), ntt.data.stride, 64, "data overlaps itself");
 }
 END_TEST
@@ -325,6 +355,7 @@ void zk_add_misuse_tests(TCase *tcase, unsigned threads)
     tcase_add_test(tcase, parameters_out_of_range);
     tcase_add_test(tcase, transforms_that_are_not_well_defined);
     tcase_add_test(tcase, bases_and_events_that_do_not_fit);
+    tcase_add_test(tcase, ranges_of_other_groups);
     tcase_add_test(tcase, constructors_refuse_bad_arguments);
     tcase_add_test(tcase, outputs_that_overlap);
     tcase_add_test(tcase, interleaved_views_are_refused_only_if_they_share_a_byte);

@@ -13,7 +13,7 @@ enum { INPUT_SHIFT = 1, OUTPUT_SHIFT = 2, SCALE = 4, OTHER_ROOT = 8, EVERY_TWIST
 
 static zk_ntt_op transform_with(unsigned log_n, unsigned twists)
 {
-    zk_ntt_op op = zk_ntt_forward(ZK_FIELD_BLS377_FR, log_n);
+    zk_ntt_op op = zk_ntt_forward(zk_ref_field(), log_n);
     if (twists & INPUT_SHIFT) op.input_shift = zk_ref_random();
     if (twists & OUTPUT_SHIFT) op.output_shift = zk_ref_random();
     if (twists & SCALE) op.scale = zk_ref_random();
@@ -78,10 +78,10 @@ static void check_ntt(zk_ntt_op op, zk_scalar_pattern pattern, directions ways)
     }
 }
 
-START_TEST(the_standard_roots_are_powers_of_22)
+START_TEST(the_standard_roots)
 {
     for (unsigned log_n = 0; log_n <= ZK_MAX_LOG_DOMAIN; log_n++) {
-        zk_ntt_op op = zk_ntt_forward(ZK_FIELD_BLS377_FR, log_n);
+        zk_ntt_op op = zk_ntt_forward(zk_ref_field(), log_n);
         zk_scalar root = zk_ref_root(UINT64_C(1) << log_n), one = zk_ref_scalar(1);
         ck_assert_mem_eq(&op.root, &root, sizeof root);
         ck_assert_mem_eq(&op.scale, &one, sizeof one);
@@ -95,8 +95,9 @@ END_TEST
 
 START_TEST(every_size)
 {
-    check_ntt(transform_with(_i, 0), ZK_SCALARS_UNIFORM, AND_BACK);
-    check_ntt(transform_with(_i, EVERY_TWIST), ZK_SCALARS_UNIFORM, AND_BACK);
+    bool plain = zk_rig_takes(_i);
+    if (plain) check_ntt(transform_with(_i, 0), ZK_SCALARS_UNIFORM, AND_BACK);
+    check_ntt(transform_with(_i, EVERY_TWIST), ZK_SCALARS_UNIFORM, plain ? AND_BACK : FORWARD_ONLY);
 }
 END_TEST
 
@@ -104,8 +105,9 @@ START_TEST(every_mix_of_shifts_scale_and_root)
 {
     static const unsigned log_sizes[] = {0, 1, 3, 4, 6, 7, 9};
     for (size_t i = 0; i < ZK_COUNT_OF(log_sizes); i++)
-        check_ntt(transform_with(log_sizes[i], _i), ZK_SCALARS_UNIFORM, AND_BACK);
-    if (!zk_test_small()) check_ntt(transform_with(12, _i), ZK_SCALARS_UNIFORM, FORWARD_ONLY);
+        if (zk_rig_takes(i + _i)) check_ntt(transform_with(log_sizes[i], _i), ZK_SCALARS_UNIFORM, AND_BACK);
+    if (!zk_test_small() && zk_rig_takes(_i))
+        check_ntt(transform_with(12, _i), ZK_SCALARS_UNIFORM, FORWARD_ONLY);
 }
 END_TEST
 
@@ -126,7 +128,7 @@ END_TEST
 START_TEST(every_pattern)
 {
     check_ntt(transform_with(5, 0), _i, AND_BACK);
-    check_ntt(transform_with(zk_rig_pick(8, 11, 11), 0), _i, AND_BACK);
+    if (zk_rig_takes(_i)) check_ntt(transform_with(zk_rig_pick(8, 11, 11), 0), _i, AND_BACK);
 }
 END_TEST
 
@@ -136,7 +138,7 @@ START_TEST(batches)
     for (size_t i = 0; i < ZK_COUNT_OF(shapes); i++) {
         zk_ntt_op op = transform_with(shapes[i][0], i % 2 ? EVERY_TWIST : 0);
         op.batch = shapes[i][1];
-        check_ntt(op, ZK_SCALARS_UNIFORM, FORWARD_ONLY);
+        if (zk_rig_takes(i)) check_ntt(op, ZK_SCALARS_UNIFORM, FORWARD_ONLY);
     }
 }
 END_TEST
@@ -198,7 +200,7 @@ static void check_large_ntt(unsigned log_n, unsigned twists, unsigned order_pair
 START_TEST(large_sizes_in_every_order)
 {
     for (unsigned log_n = 14; log_n <= zk_rig_pick(14, 16, 17); log_n++)
-        check_large_ntt(log_n, (log_n + _i) % 2 ? EVERY_TWIST : 0, _i);
+        if (zk_rig_takes(log_n + _i)) check_large_ntt(log_n, (log_n + _i) % 2 ? EVERY_TWIST : 0, _i);
 }
 END_TEST
 
@@ -207,12 +209,13 @@ START_TEST(the_largest_sizes)
     enum { NATURAL_TO_NATURAL = 0, REVERSED_TO_NATURAL = 1, NATURAL_TO_REVERSED = 2 };
     if (zk_rig->kind->size == ZK_TEST_SMALL) {
         /* A GPU takes a third pass from 2^19. */
-        check_large_ntt(zk_rig->kind->is_host ? 16 : 19, EVERY_TWIST, NATURAL_TO_REVERSED);
+        check_large_ntt(zk_rig->kind->is_host || zk_rig_group != ZK_RIG_MAIN_GROUP ? 16 : 19, EVERY_TWIST,
+                        NATURAL_TO_REVERSED);
         return;
     }
     check_large_ntt(18, 0, REVERSED_TO_NATURAL);
     check_large_ntt(19, EVERY_TWIST, NATURAL_TO_NATURAL);
-    if (zk_rig->kind->size == ZK_TEST_MEDIUM) return;
+    if (zk_rig->kind->size == ZK_TEST_MEDIUM || zk_rig_group != ZK_RIG_MAIN_GROUP) return;
     check_large_ntt(22, 0, NATURAL_TO_REVERSED);
     check_large_ntt(23, EVERY_TWIST, NATURAL_TO_REVERSED);
 }
@@ -225,7 +228,7 @@ void zk_add_ntt_tests(TCase *tcase, unsigned threads)
     tcase_add_loop_test(tcase, large_sizes_in_every_order, 0, zk_test_small() ? 1 : ORDER_PAIRS);
     if (threads == 2) tcase_add_test(tcase, the_largest_sizes);
     if (threads > 1) return;
-    tcase_add_test(tcase, the_standard_roots_are_powers_of_22);
+    tcase_add_test(tcase, the_standard_roots);
     tcase_add_loop_test(tcase, every_mix_of_shifts_scale_and_root, 1, EVERY_TWIST);
     tcase_add_loop_test(tcase, shifts_and_scales_of_zero_and_minus_one, 0, 3);
     tcase_add_loop_test(tcase, every_pattern, 0, ZK_SCALAR_PATTERNS);

@@ -3,21 +3,29 @@
 
 #include "tests/conformance/rig.h"
 
+static void place(zk_operand *points, uint64_t index, zk_ref_point point)
+{
+    uint8_t *stored = zk_rig_vector(points, 0);
+    zk_ref_pack(zk_rig_group, stored + index * zk_ref_point_bytes(zk_rig_group), &point, 1);
+}
+
 static void check_scale(uint64_t count, zk_point_pattern point_pattern, zk_scalar_pattern scalar_pattern,
                         bool in_place)
 {
-    zk_operand *points = zk_rig_operand("points", count * sizeof(zk_ref_point), 1);
+    zk_operand *points = zk_rig_operand("points", count * zk_ref_point_bytes(zk_rig_group), 1);
     zk_operand *scalars = zk_rig_operand("scalars", count * sizeof(zk_scalar), 1);
     zk_operand *out = in_place ? points : zk_rig_operand("out", points->bytes, 1);
-    zk_ref_point *given = zk_rig_vector(points, 0), *expected = zk_rig_vector(out, 0);
-    zk_scalar *factors = zk_rig_vector(scalars, 0);
-    zk_fill_points(given, zk_rig_alloc(count, sizeof(zk_scalar)), count, point_pattern);
+    zk_ref_point *given = zk_rig_alloc(count, sizeof *given);
+    zk_scalar *logs = zk_rig_alloc(count, sizeof *logs), *factors = zk_rig_vector(scalars, 0);
+    zk_fill_points(zk_rig_group, given, logs, count, point_pattern);
+    zk_ref_pack(zk_rig_group, zk_rig_vector(points, 0), given, count);
     zk_fill_scalars(factors, count, scalar_pattern);
     zk_rig_send();
-    zk_point_scale_op op = {ZK_GROUP_BLS377_G1, out->view, points->view, scalars->view, count};
+    zk_point_scale_op op = {zk_rig_group, out->view, points->view, scalars->view, count};
     op.scalars.stride = UINT64_MAX; /* to be ignored */
     zk_rig_run(&(zk_op){ZK_OP_POINT_SCALE, .point_scale = op});
-    for (uint64_t i = 0; i < count; i++) expected[i] = zk_ref_point_mul(given[i], factors[i]);
+    for (uint64_t i = 0; i < count; i++)
+        place(out, i, zk_ref_point_of(zk_rig_group, zk_ref_mul(logs[i], factors[i])));
     zk_rig_check("scaling %" PRIu64 " points (%s) by scalars (%s)", count,
                  zk_point_pattern_name(point_pattern), zk_scalar_pattern_name(scalar_pattern));
 }
@@ -25,22 +33,23 @@ static void check_scale(uint64_t count, zk_point_pattern point_pattern, zk_scala
 START_TEST(scaling_short_lengths)
 {
     for (size_t i = 0; zk_rig_length(i) <= 65; i++)
-        check_scale(zk_rig_length(i), ZK_POINTS_MIXED, ZK_SCALARS_UNIFORM, i % 2);
+        if (zk_rig_takes(i)) check_scale(zk_rig_length(i), ZK_POINTS_MIXED, ZK_SCALARS_UNIFORM, i % 2);
 }
 END_TEST
 
 START_TEST(scaling_many_points)
 {
-    check_scale(zk_rig_pick(257, 513, 1025), ZK_POINTS_MIXED, ZK_SCALARS_MIXED, zk_test_random_below(2));
+    check_scale(zk_rig_scaled(zk_rig_pick(257, 513, 1025)), ZK_POINTS_MIXED, ZK_SCALARS_MIXED,
+                zk_test_random_below(2));
 }
 END_TEST
 
 START_TEST(scaling_every_pattern)
 {
     for (zk_scalar_pattern pattern = 0; pattern < ZK_SCALAR_PATTERNS; pattern++)
-        check_scale(19, ZK_POINTS_MIXED, pattern, pattern % 2);
+        if (zk_rig_takes(pattern)) check_scale(19, ZK_POINTS_MIXED, pattern, pattern % 2);
     for (zk_point_pattern pattern = 0; pattern < ZK_POINT_PATTERNS; pattern++)
-        check_scale(11, pattern, ZK_SCALARS_EQUAL, pattern % 2);
+        if (zk_rig_takes(pattern)) check_scale(11, pattern, ZK_SCALARS_EQUAL, pattern % 2);
 }
 END_TEST
 
@@ -63,19 +72,18 @@ static void check_point_ntt(unsigned log_n, zk_order input_order, zk_point_patte
     uint64_t n = UINT64_C(1) << log_n;
     zk_ref_point *natural = zk_rig_alloc(n, sizeof *natural);
     zk_scalar *logs = zk_rig_alloc(n, sizeof *logs);
-    zk_fill_points(natural, logs, n, pattern);
-    zk_operand *points = zk_rig_operand("points", n * sizeof *natural, 1);
-    zk_ref_point *stored = zk_rig_vector(points, 0);
-    for (uint64_t i = 0; i < n; i++) stored[zk_position_of(i, log_n, input_order)] = natural[i];
+    zk_fill_points(zk_rig_group, natural, logs, n, pattern);
+    zk_operand *points = zk_rig_operand("points", n * zk_ref_point_bytes(zk_rig_group), 1);
+    for (uint64_t i = 0; i < n; i++) place(points, zk_position_of(i, log_n, input_order), natural[i]);
     zk_scalar root = zk_ref_pow(zk_ref_root(n), zk_test_random() | 1);
     zk_rig_send();
-    run_in_pieces((zk_point_ntt_op){ZK_GROUP_BLS377_G1, points->view, log_n, root, input_order, 0, 0},
+    run_in_pieces((zk_point_ntt_op){zk_rig_group, points->view, log_n, root, input_order, 0, 0},
                   longest_piece);
 
     zk_ref_transform(logs, n, root);
     zk_order output_order = input_order == ZK_ORDER_NATURAL ? ZK_ORDER_BIT_REVERSED : ZK_ORDER_NATURAL;
     for (uint64_t i = 0; i < n; i++)
-        stored[zk_position_of(i, log_n, output_order)] = zk_ref_point_of(logs[i]);
+        place(points, zk_position_of(i, log_n, output_order), zk_ref_point_of(zk_rig_group, logs[i]));
     zk_rig_check("transforming 2^%u points (%s) from order %d in pieces of up to %" PRIu64, log_n,
                  zk_point_pattern_name(pattern), (int)input_order, longest_piece);
 }
@@ -83,6 +91,7 @@ static void check_point_ntt(unsigned log_n, zk_order input_order, zk_point_patte
 START_TEST(small_transforms)
 {
     for (unsigned log_n = 0; log_n <= 5; log_n++) {
+        if (!zk_rig_takes(log_n + _i)) continue;
         check_point_ntt(log_n, _i, ZK_POINTS_DISTINCT, 0);
         check_point_ntt(log_n, _i, ZK_POINTS_DISTINCT, 2 + 4 * log_n);
     }
@@ -92,13 +101,13 @@ END_TEST
 START_TEST(transforming_every_pattern)
 {
     for (zk_point_pattern pattern = 0; pattern < ZK_POINT_PATTERNS; pattern++)
-        check_point_ntt(5, _i, pattern, 40);
+        if (zk_rig_takes(pattern + _i)) check_point_ntt(5, _i, pattern, 40);
 }
 END_TEST
 
 START_TEST(a_large_transform)
 {
-    unsigned log_n = zk_test_small() ? 5 : zk_rig_pick(7, 8, 9);
+    unsigned log_n = zk_bit_length(zk_rig_scaled(zk_rig_pick(128, 256, 512))) - 1;
     check_point_ntt(log_n, _i, ZK_POINTS_MIXED, UINT64_C(2) << log_n);
 }
 END_TEST

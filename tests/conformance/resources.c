@@ -1,5 +1,6 @@
 /* Budgets, and the figures that planning relies on. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "tests/conformance/rig.h"
 
@@ -22,7 +23,7 @@ START_TEST(the_device_describes_itself)
 {
     ck_assert_str_ne(info()->id, "");
     ck_assert_str_ne(info()->name, "");
-    ck_assert_str_eq(info()->tier, zk_rig->kind->name);
+    ZK_ASSERT_CONTAINS(info()->tier, strcmp(zk_rig->kind->name, "gpu") == 0 ? "sm_" : zk_rig->kind->name);
     ck_assert_int_eq(info()->is_host, zk_rig->kind->is_host);
     ck_assert_ptr_eq(info()->host_memory, &zk_rig->host_memory);
     ck_assert_ptr_eq(info()->memory, info()->is_host ? &zk_rig->host_memory : &zk_rig->device_memory);
@@ -53,7 +54,7 @@ END_TEST
 
 START_TEST(bases_are_charged_as_planned)
 {
-    zk_bases_shape shape = {ZK_GROUP_BLS377_G1, 1001, _i};
+    zk_bases_shape shape = {zk_rig_group, 1001, _i};
     uint64_t planned = zk_bases_bytes(zk_rig->device, &shape);
     zk_bases unset, *bases = &unset;
     leave_room(info()->memory, planned - 1);
@@ -97,16 +98,21 @@ static zk_op planned_op(zk_op_kind kind, zk_bases *bases, unsigned log_n, uint64
         op.zero = (zk_zero_op){.bytes = count, .batch = grown};
         break;
     case ZK_OP_HASH:
-        op.hash = (zk_hash_op){.count = count, .batch = grown};
+        op.hash = (zk_hash_op){.field = zk_ref_field(), .count = count, .batch = grown};
         break;
     case ZK_OP_VECTOR:
-        op.vector = (zk_vector_op){.kind = ZK_VECTOR_MUL, .count = count, .batch = grown};
+        op.vector =
+            (zk_vector_op){.field = zk_ref_field(), .kind = ZK_VECTOR_MUL, .count = count, .batch = grown};
         break;
     case ZK_OP_DIVIDE:
-        op.divide = (zk_divide_op){.count = count, .batch = grown};
+        op.divide = (zk_divide_op){.field = zk_ref_field(), .count = count, .batch = grown};
+        break;
+    case ZK_OP_SPARSE:
+        op.sparse = (zk_sparse_op){
+            .field = zk_ref_field(), .vectors = 2, .rows = count, .columns = count, .count = grown};
         break;
     case ZK_OP_NTT:
-        op.ntt = zk_ntt_forward(ZK_FIELD_BLS377_FR, log_n);
+        op.ntt = zk_ntt_forward(zk_ref_field(), log_n);
         op.ntt.batch = grown;
         break;
     case ZK_OP_PREPARE:
@@ -116,11 +122,11 @@ static zk_op planned_op(zk_op_kind kind, zk_bases *bases, unsigned log_n, uint64
         op.msm = (zk_msm_op){.batch = grown, .range_count = 1, .ranges = {{.bases = bases, .count = count}}};
         break;
     case ZK_OP_POINT_SCALE:
-        op.point_scale = (zk_point_scale_op){.count = grown};
+        op.point_scale = (zk_point_scale_op){.group = zk_rig_group, .count = grown};
         break;
     default:
-        op.point_ntt =
-            (zk_point_ntt_op){.log_n = log_n, .count = zk_min(grown, ((uint64_t)log_n << log_n) / 2)};
+        op.point_ntt = (zk_point_ntt_op){
+            .group = zk_rig_group, .log_n = log_n, .count = zk_min(grown, ((uint64_t)log_n << log_n) / 2)};
     }
     return op;
 }
@@ -142,9 +148,10 @@ static void check_scratch_rises(zk_op_kind kind, unsigned log_n, zk_bases bases)
 START_TEST(scratch_never_falls_as_work_grows)
 {
     for (unsigned log_n = 0; log_n <= ZK_MAX_LOG_DOMAIN; log_n++) {
+        if (!zk_rig_takes(log_n)) continue;
         uint64_t count = (UINT64_C(1) << log_n) - log_n % 2;
-        check_scratch_rises(_i, log_n, (zk_bases){.shape = {ZK_GROUP_BLS377_G1, count, false}});
-        check_scratch_rises(_i, log_n, (zk_bases){.shape = {ZK_GROUP_BLS377_G1, count, true}});
+        check_scratch_rises(_i, log_n, (zk_bases){.shape = {zk_rig_group, count, false}});
+        check_scratch_rises(_i, log_n, (zk_bases){.shape = {zk_rig_group, count, true}});
     }
 }
 END_TEST
@@ -169,9 +176,10 @@ void zk_add_resource_tests(TCase *tcase, unsigned threads)
     tcase_add_loop_test(tcase, scratch_never_falls_as_work_grows, 0,
                         zk_rig_kind()->is_host ? ZK_OP_KINDS : ZK_OP_POINT_SCALE);
     if (threads > 1) return;
+    tcase_add_loop_test(tcase, bases_are_charged_as_planned, 0, 2);
+    if (zk_rig_group != ZK_RIG_MAIN_GROUP) return;
     tcase_add_test(tcase, the_device_describes_itself);
     tcase_add_loop_test(tcase, buffers_are_charged_to_the_byte, 0, 2);
-    tcase_add_loop_test(tcase, bases_are_charged_as_planned, 0, 2);
     tcase_add_test(tcase, scratch_is_charged_to_the_byte);
     tcase_add_test(tcase, scratch_does_not_depend_on_views);
 }

@@ -20,11 +20,13 @@ typedef struct allocation {
 } allocation;
 
 zk_test_device *zk_rig;
+zk_group_id zk_rig_group;
 
 static zk_error err;
 static zk_stream *transfers;
 static zk_operand *operands;
 static allocation *allocations;
+static uint64_t sweep_phase;
 
 const zk_test_device_kind *zk_rig_kind(void)
 {
@@ -35,9 +37,15 @@ const zk_test_device_kind *zk_rig_kind(void)
     exit(EXIT_SKIPPED);
 }
 
+void zk_rig_choose(zk_group_id group, zk_field_id field)
+{
+    zk_rig_group = group;
+    zk_ref_use(field);
+}
+
 void zk_rig_open(unsigned thread_count)
 {
-    zk_ref_start();
+    sweep_phase = zk_test_random_below(UINT32_MAX);
     zk_rig = zk_test_device_open(zk_rig_kind(), thread_count);
     ZK_ASSERT_OK(zk_stream_new(&transfers, zk_rig->device, 0, &err));
 }
@@ -52,13 +60,25 @@ void zk_rig_close(void)
     }
     zk_stream_free(transfers);
     zk_test_device_close(zk_rig);
-    zk_ref_stop();
 }
 
 uint64_t zk_rig_pick(uint64_t small, uint64_t medium, uint64_t large)
 {
     const uint64_t figures[] = {[ZK_TEST_SMALL] = small, [ZK_TEST_MEDIUM] = medium, [ZK_TEST_LARGE] = large};
     return figures[zk_rig->kind->size];
+}
+
+uint64_t zk_rig_scaled(uint64_t count)
+{
+    if (zk_rig_group != ZK_RIG_MAIN_GROUP) count = zk_div_ceil(count, zk_test_small() ? 2 : 4);
+    return zk_test_small() ? zk_div_ceil(count, 4) : count;
+}
+
+bool zk_rig_takes(uint64_t case_number)
+{
+    uint64_t one_in = zk_test_small() ? 5 : zk_rig_pick(2, 1, 1);
+    if (zk_rig_group != ZK_RIG_MAIN_GROUP) one_in += 3;
+    return (case_number + sweep_phase) % one_in == 0;
 }
 
 uint64_t zk_rig_length(size_t index)
@@ -209,9 +229,10 @@ static void report_difference(const zk_operand *operand, const uint8_t *found, c
 void zk_rig_check(const char *format, ...)
 {
     char description[256];
+    int named = snprintf(description, sizeof description, "%s: ", zk_group_of(zk_rig_group)->name);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(description, sizeof description, format, arguments);
+    vsnprintf(description + named, sizeof description - (size_t)named, format, arguments);
     va_end(arguments);
 
     while (operands) {

@@ -12,6 +12,15 @@
 /* The device under test. Ends the executable as skipped if this machine cannot run it. */
 const zk_test_device_kind *zk_rig_kind(void);
 
+/* The group under test, whose scalar field is zk_ref_field(). Chosen before every test, and while a part adds
+ * its tests. */
+extern zk_group_id zk_rig_group;
+
+void zk_rig_choose(zk_group_id group, zk_field_id field);
+
+/* Backends write each algorithm once for all groups, so only this one gets every case at full size. */
+#define ZK_RIG_MAIN_GROUP ZK_GROUP_BN254_G1
+
 /* Open during every test. */
 extern zk_test_device *zk_rig;
 
@@ -20,6 +29,13 @@ void zk_rig_close(void);
 
 /* The figure that suits the device's size. */
 uint64_t zk_rig_pick(uint64_t small, uint64_t medium, uint64_t large);
+
+/* A number of points, made smaller outside the main group and under sanitizers. */
+uint64_t zk_rig_scaled(uint64_t count);
+
+/* Whether to take one of a sweep of like cases: in the main group all, else every few. Slow devices and
+ * sanitizers take fewer still. Which ones are taken changes with the seed. */
+bool zk_rig_takes(uint64_t case_number);
 
 /* Lengths on both sides of lane counts and block sizes, rising from 0. Past the last is UINT64_MAX. */
 uint64_t zk_rig_length(size_t index);
@@ -61,6 +77,7 @@ void zk_add_copy_tests(TCase *tcase, unsigned threads);
 void zk_add_hash_tests(TCase *tcase, unsigned threads);
 void zk_add_vector_tests(TCase *tcase, unsigned threads);
 void zk_add_divide_tests(TCase *tcase, unsigned threads);
+void zk_add_sparse_tests(TCase *tcase, unsigned threads);
 void zk_add_ntt_tests(TCase *tcase, unsigned threads);
 void zk_add_msm_tests(TCase *tcase, unsigned threads);
 void zk_add_point_tests(TCase *tcase, unsigned threads);

@@ -4,7 +4,7 @@
 
 #include "tests/conformance/rig.h"
 
-#define COUNT 1500
+#define COUNT 300
 #define STREAMS 4
 
 /* values = values^2 + addends, each step. */
@@ -22,8 +22,8 @@ static chain chain_new(void)
     zk_fill_scalars(zk_rig_vector(made.values, 0), COUNT, ZK_SCALARS_EQUAL);
     zk_fill_scalars(zk_rig_vector(made.addends, 0), COUNT, ZK_SCALARS_EQUAL);
     zk_view values = made.values->view;
-    zk_vector_op square = {ZK_FIELD_BLS377_FR, ZK_VECTOR_MUL, values, values, values, COUNT, 1};
-    zk_vector_op add = {ZK_FIELD_BLS377_FR, ZK_VECTOR_ADD, values, values, made.addends->view, COUNT, 1};
+    zk_vector_op square = {zk_ref_field(), ZK_VECTOR_MUL, values, values, values, COUNT, 1};
+    zk_vector_op add = {zk_ref_field(), ZK_VECTOR_ADD, values, values, made.addends->view, COUNT, 1};
     made.step[0] = (zk_op){ZK_OP_VECTOR, .vector = square};
     made.step[1] = (zk_op){ZK_OP_VECTOR, .vector = add};
     zk_rig_send();
@@ -225,25 +225,27 @@ START_TEST(threads_share_a_device_and_its_bases)
 {
     zk_bases *bases;
     zk_scalar logs[FEEDER_COUNT];
-    zk_operand *points = zk_rig_operand("points", FEEDER_COUNT * sizeof(zk_ref_point), 1);
-    zk_fill_points(zk_rig_vector(points, 0), logs, FEEDER_COUNT, ZK_POINTS_DISTINCT);
+    zk_operand *points = zk_rig_operand("points", FEEDER_COUNT * zk_ref_point_bytes(zk_rig_group), 1);
+    zk_ref_point given[FEEDER_COUNT];
+    zk_fill_points(zk_rig_group, given, logs, FEEDER_COUNT, ZK_POINTS_DISTINCT);
+    zk_ref_pack(zk_rig_group, zk_rig_vector(points, 0), given, FEEDER_COUNT);
     ZK_ASSERT_OK(
-        zk_bases_new(&bases, zk_rig->device, &(zk_bases_shape){ZK_GROUP_BLS377_G1, FEEDER_COUNT, _i}, &err));
+        zk_bases_new(&bases, zk_rig->device, &(zk_bases_shape){zk_rig_group, FEEDER_COUNT, _i}, &err));
 
     feeder feeders[STREAMS] = {0};
     zk_operand *seeds[STREAMS], *vectors[STREAMS], *sums[STREAMS];
-    zk_ntt_op ntt = zk_ntt_forward(ZK_FIELD_BLS377_FR, FEEDER_LOG_N);
+    zk_ntt_op ntt = zk_ntt_forward(zk_ref_field(), FEEDER_LOG_N);
     ntt.output_order = ZK_ORDER_NATURAL;
     for (int i = 0; i < STREAMS; i++) {
         seeds[i] = zk_rig_operand("seed", ZK_SEED_BYTES, 1);
         vectors[i] = zk_rig_operand("vector", sizeof logs, 1);
-        sums[i] = zk_rig_operand("sum", sizeof(zk_ref_point), 1);
+        sums[i] = zk_rig_operand("sum", zk_ref_point_bytes(zk_rig_group), 1);
         ntt.data = vectors[i]->view;
         feeders[i].ops[0] =
             (zk_op){ZK_OP_HASH, .hash = {ntt.field, ntt.data, seeds[i]->view, FEEDER_COUNT, 1}};
         feeders[i].ops[1] = (zk_op){ZK_OP_NTT, .ntt = ntt};
         feeders[i].ops[2] =
-            (zk_op){ZK_OP_MSM, .msm = {ntt.data, 1, 1, {{bases, 0, 0, FEEDER_COUNT, sums[i]->view}}}};
+            (zk_op){ZK_OP_MSM, .msm = {ntt.data, false, 1, 1, {{bases, 0, 0, FEEDER_COUNT, sums[i]->view}}}};
     }
     zk_rig_send();
     zk_rig_run(&(zk_op){ZK_OP_PREPARE, .prepare = {bases, points->view, 0, FEEDER_COUNT}});
@@ -257,7 +259,8 @@ START_TEST(threads_share_a_device_and_its_bases)
         for (uint32_t j = 0; j < FEEDER_COUNT; j++) vector[j] = zk_ref_hash(zk_rig_vector(seeds[i], 0), j);
         zk_ref_transform(vector, FEEDER_COUNT, ntt.root);
         for (uint32_t j = 0; j < FEEDER_COUNT; j++) log = zk_ref_add(log, zk_ref_mul(vector[j], logs[j]));
-        *(zk_ref_point *)zk_rig_vector(sums[i], 0) = zk_ref_point_of(log);
+        zk_ref_point sum = zk_ref_point_of(zk_rig_group, log);
+        zk_ref_pack(zk_rig_group, zk_rig_vector(sums[i], 0), &sum, 1);
     }
     zk_rig_check("feeders side by side");
     zk_bases_free(bases);

@@ -35,7 +35,7 @@ static void check_vector(vector_case test)
     else if (test.layout != OUT_IS_A && test.layout != ALL_ONE)
         out = zk_rig_operand("out", a->bytes, test.batch);
     zk_rig_send();
-    zk_rig_run(&(zk_op){ZK_OP_VECTOR, .vector = {ZK_FIELD_BLS377_FR, test.kind, out->view, a->view, b->view,
+    zk_rig_run(&(zk_op){ZK_OP_VECTOR, .vector = {zk_ref_field(), test.kind, out->view, a->view, b->view,
                                                  test.count, test.batch}});
     for (uint64_t vector = 0; vector < test.batch; vector++) {
         const zk_scalar *left = zk_rig_vector(a, vector), *right = zk_rig_vector(b, vector);
@@ -49,7 +49,8 @@ static void check_vector(vector_case test)
 START_TEST(every_length)
 {
     for (size_t i = 0; zk_rig_length(i) <= zk_rig_pick(4097, 16385, 16385); i++)
-        check_vector((vector_case){.kind = _i, .count = zk_rig_length(i), .batch = 1});
+        if (zk_rig_takes(i + _i))
+            check_vector((vector_case){.kind = _i, .count = zk_rig_length(i), .batch = 1});
 }
 END_TEST
 
@@ -58,8 +59,9 @@ START_TEST(every_layout)
     static const uint64_t shapes[][2] = {{5, 0}, {0, 2}, {1, 33}, {13, 3}, {2049, 3}, {8193, 2}};
     for (layout each = 0; each < LAYOUTS; each++)
         for (size_t i = 0; i < ZK_COUNT_OF(shapes); i++)
-            check_vector(
-                (vector_case){.kind = _i, .count = shapes[i][0], .batch = shapes[i][1], .layout = each});
+            if (zk_rig_takes(each + i + _i))
+                check_vector(
+                    (vector_case){.kind = _i, .count = shapes[i][0], .batch = shapes[i][1], .layout = each});
 }
 END_TEST
 
@@ -67,7 +69,7 @@ START_TEST(every_pair_of_patterns)
 {
     for (zk_scalar_pattern a = 0; a < ZK_SCALAR_PATTERNS; a++)
         for (zk_scalar_pattern b = 0; b < ZK_SCALAR_PATTERNS; b++)
-            check_vector((vector_case){_i, 43, 1, APART, a, b});
+            if (!zk_test_small() || zk_rig_takes(a + b)) check_vector((vector_case){_i, 43, 1, APART, a, b});
 }
 END_TEST
 

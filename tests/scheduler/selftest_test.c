@@ -74,7 +74,8 @@ START_TEST(a_card_that_lies_or_fails_is_refused)
     ck_assert(zk_selftest_applies(test_named("point NTT"), rig->host.cpu));
 
     zk_deferred_spoil_msms(card, 1);
-    ZK_ASSERT_FAILS(zk_selftest(card, &rig->host, &err), ZK_E_DEVICE, "MSM: BLS12-377 G1: point 0 is not the known answer");
+    ZK_ASSERT_FAILS(zk_selftest(card, &rig->host, &err), ZK_E_DEVICE,
+                    "MSM: BLS12-377 G1: point 0 is not the known answer");
     zk_deferred_spoil_msms(card, 1);
     ZK_ASSERT_FAILS(zk_selftest_run(test_named("Aleo puzzle"), card, &rig->host, &err), ZK_E_DEVICE,
                     "the commitment made the direct way");
