@@ -52,17 +52,17 @@ static void expect_element(const uint64_t *element, const char *operation)
     expect_truth(BN_cmp(actual, expected) == 0, true, operation);
 }
 
-#define ZK_F zk_bls377_fq
+#define ZK_F FQ_T
 #define ZK_F_HEX ZK_TEST_Q_HEX
 #include "tests/algebra/field_test.tmpl.h"
-#define ZK_F zk_bls377_fr
+#define ZK_F FR_T
 #define ZK_F_HEX ZK_TEST_R_HEX
 #include "tests/algebra/field_test.tmpl.h"
 
 Suite *zk_test_suite(void)
 {
     Suite *suite = suite_create("field");
-    suite_add_tcase(suite, zk_bls377_fq_case("fq"));
-    suite_add_tcase(suite, zk_bls377_fr_case("fr"));
+    suite_add_tcase(suite, FQ(_case)("fq"));
+    suite_add_tcase(suite, FR(_case)("fr"));
     return suite;
 }

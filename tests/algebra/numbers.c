@@ -52,90 +52,89 @@ void zk_test_element(uint64_t *out, const zk_modulus *m)
     } while (!zk_words_less(out, m->p, m->words));
 }
 
-zk_bls377_fq zk_test_fq(void)
+FQ_T zk_test_fq(void)
 {
-    zk_bls377_fq a;
-    zk_test_element(a.word, &zk_bls377_fq_modulus);
+    FQ_T a;
+    zk_test_element(a.word, &FQ(_modulus));
     return a;
 }
 
-zk_bls377_fr zk_test_fr(void)
+FR_T zk_test_fr(void)
 {
-    zk_bls377_fr a;
-    zk_test_element(a.word, &zk_bls377_fr_modulus);
+    FR_T a;
+    zk_test_element(a.word, &FR(_modulus));
     return a;
 }
 
-zk_bls377_fq2 zk_test_fq2(void)
+FQ2_T zk_test_fq2(void)
 {
-    zk_bls377_fq c0 = zk_test_fq();
-    return (zk_bls377_fq2){c0, zk_test_fq()};
+    FQ_T c0 = zk_test_fq();
+    return (FQ2_T){c0, zk_test_fq()};
 }
 
-zk_bls377_fr zk_test_uniform_fr(void)
+FR_T zk_test_uniform_fr(void)
 {
-    uint8_t bytes[2 * sizeof(zk_bls377_fr)];
+    uint8_t bytes[2 * sizeof(FR_T)];
     zk_test_random_bytes(bytes, sizeof bytes);
-    return zk_bls377_fr_from_wide_bytes(bytes);
+    return FR(_from_wide_bytes)(bytes);
 }
 
-static zk_bls377_fq uniform_fq(void)
+static FQ_T uniform_fq(void)
 {
-    uint8_t bytes[2 * sizeof(zk_bls377_fq)];
+    uint8_t bytes[2 * sizeof(FQ_T)];
     zk_test_random_bytes(bytes, sizeof bytes);
-    return zk_bls377_fq_from_wide_bytes(bytes);
+    return FQ(_from_wide_bytes)(bytes);
 }
 
-zk_bls377_fq zk_test_fq_from_hex(const char *hex)
+FQ_T zk_test_fq_from_hex(const char *hex)
 {
-    uint8_t bytes[sizeof(zk_bls377_fq)];
+    uint8_t bytes[sizeof(FQ_T)];
     BIGNUM *number = zk_test_bignum_from_hex(hex);
     ck_assert_int_eq(BN_bn2lebinpad(number, bytes, sizeof bytes), sizeof bytes);
     BN_free(number);
-    zk_bls377_fq a = zk_bls377_fq_zero();
-    ck_assert(zk_bls377_fq_from_bytes(&a, bytes));
+    FQ_T a = FQ(_zero)();
+    ck_assert(FQ(_from_bytes)(&a, bytes));
     return a;
 }
 
-zk_bls377_g1_affine zk_test_curve_point(void)
+G1(_affine) zk_test_curve_point(void)
 {
-    zk_bls377_g1_affine point;
+    G1(_affine) point;
     do point.x = uniform_fq();
-    while (!zk_bls377_fq_sqrt(&point.y, zk_bls377_g1_y_squared(point.x)));
+    while (!FQ(_sqrt)(&point.y, G1(_y_squared)(point.x)));
     return point;
 }
 
 /* A root c0 + c1 u of a has 2 c0^2 = a.c0 +- sqrt(norm a). Tries one sign, so it misses half of the squares.
  */
-static bool try_sqrt(zk_bls377_fq2 *root, zk_bls377_fq2 a)
+static bool try_sqrt(FQ2_T *root, FQ2_T a)
 {
-    zk_bls377_fq norm_root, half = zk_bls377_fq_invert(zk_bls377_fq_from_u64(2));
-    if (!zk_bls377_fq_sqrt(&norm_root, zk_bls377_fq2_norm(a))) return false;
-    if (!zk_bls377_fq_sqrt(&root->c0, zk_bls377_fq_mul(zk_bls377_fq_add(a.c0, norm_root), half)))
-        return false;
-    root->c1 = zk_bls377_fq_mul(a.c1, zk_bls377_fq_invert(zk_bls377_fq_twice(root->c0)));
+    FQ_T norm_root, half = FQ(_invert)(FQ(_from_u64)(2));
+    if (!FQ(_sqrt)(&norm_root, FQ2(_norm)(a))) return false;
+    if (!FQ(_sqrt)(&root->c0, FQ(_mul)(FQ(_add)(a.c0, norm_root), half))) return false;
+    root->c1 = FQ(_mul)(a.c1, FQ(_invert)(FQ(_twice)(root->c0)));
     return true;
 }
 
-zk_bls377_g2_affine zk_test_twist_point(void)
+G2(_affine) zk_test_twist_point(void)
 {
-    zk_bls377_g2_affine point;
+    G2(_affine) point;
     do {
         point.x.c0 = uniform_fq();
         point.x.c1 = uniform_fq();
-    } while (!try_sqrt(&point.y, zk_bls377_g2_y_squared(point.x)));
-    ck_assert(zk_bls377_g2_affine_on_curve(point));
+    } while (!try_sqrt(&point.y, G2(_y_squared)(point.x)));
+    ck_assert(G2(_affine_on_curve)(point));
     return point;
 }
 
-zk_bls377_g1_affine zk_test_g1_times(zk_bls377_g1_affine point, zk_bls377_fr factor)
+G1(_affine) zk_test_g1_times(G1(_affine) point, FR_T factor)
 {
-    zk_bls377_fr integer = zk_bls377_fr_to_integer(factor);
-    return zk_bls377_g1_to_affine(zk_bls377_g1_mul(point, integer.word, ZK_SCALAR_WORDS));
+    FR_T integer = FR(_to_integer)(factor);
+    return G1(_to_affine)(G1(_mul)(point, integer.word, ZK_SCALAR_WORDS));
 }
 
-zk_bls377_g2_affine zk_test_g2_times(zk_bls377_g2_affine point, zk_bls377_fr factor)
+G2(_affine) zk_test_g2_times(G2(_affine) point, FR_T factor)
 {
-    zk_bls377_fr integer = zk_bls377_fr_to_integer(factor);
-    return zk_bls377_g2_to_affine(zk_bls377_g2_mul(point, integer.word, ZK_SCALAR_WORDS));
+    FR_T integer = FR(_to_integer)(factor);
+    return G2(_to_affine)(G2(_mul)(point, integer.word, ZK_SCALAR_WORDS));
 }

@@ -1,16 +1,14 @@
-/* G2 and the pairing. */
-#include "core/algebra/bls377_pairing.h"
+/* G2, the endomorphisms and the pairing. */
 #include "tests/algebra/numbers.h"
-#include "tests/algebra/pairing_known.h"
 #include "tests/support/test.h"
 
-static zk_bls377_g1_affine g1;
-static zk_bls377_g2_affine g2;
+static G1(_affine) g1;
+static G2(_affine) g2;
 
 static void read_coordinates(void *out, const char *const *hex, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        zk_bls377_fq coordinate = zk_test_fq_from_hex(hex[i]);
+        FQ_T coordinate = zk_test_fq_from_hex(hex[i]);
         memcpy((uint8_t *)out + i * sizeof coordinate, &coordinate, sizeof coordinate);
     }
 }
@@ -21,62 +19,62 @@ static void start(void)
     read_coordinates(&g2, known_g2, ZK_COUNT_OF(known_g2));
 }
 
-static zk_bls377_fq12 pairing(zk_bls377_g1_affine a, zk_bls377_g2_affine b)
+static FQ12_T pairing(G1(_affine) a, G2(_affine) b)
 {
-    zk_bls377_g2_prepared prepared;
-    zk_bls377_g2_prepare(&prepared, b);
-    return zk_bls377_pairing(&(zk_bls377_pair){a, &prepared}, 1);
+    G2(_prepared) prepared;
+    G2(_prepare)(&prepared, b);
+    return CURVE(_pairing)(&(CURVE(_pair)){a, &prepared}, 1);
 }
 
-static zk_bls377_fq12 power(zk_bls377_fq12 a, const uint64_t integer[ZK_SCALAR_WORDS])
+static FQ12_T power(FQ12_T a, const uint64_t integer[ZK_SCALAR_WORDS])
 {
-    zk_bls377_fq12 result = zk_bls377_fq12_one();
+    FQ12_T result = FQ12(_one)();
     for (unsigned bit = 64 * ZK_SCALAR_WORDS; bit-- > 0;) {
-        result = zk_bls377_fq12_sqr(result);
-        if (zk_words_bits(integer, ZK_SCALAR_WORDS, bit, 1)) result = zk_bls377_fq12_mul(result, a);
+        result = FQ12(_sqr)(result);
+        if (zk_words_bits(integer, ZK_SCALAR_WORDS, bit, 1)) result = FQ12(_mul)(result, a);
     }
     return result;
 }
 
-static bool is_one(zk_bls377_fq12 a)
+static bool is_one(FQ12_T a)
 {
-    return zk_bls377_fq12_equal(a, zk_bls377_fq12_one());
+    return FQ12(_equal)(a, FQ12(_one)());
 }
 
 START_TEST(matches_gnark_crypto)
 {
-    zk_bls377_fq12 expected;
+    FQ12_T expected;
     read_coordinates(&expected, known_pairing, ZK_COUNT_OF(known_pairing));
-    ck_assert(zk_bls377_g1_affine_on_curve(g1) && zk_bls377_g2_affine_on_curve(g2));
-    ck_assert(zk_bls377_fq12_equal(pairing(g1, g2), expected));
+    ck_assert(G1(_affine_on_curve)(g1) && G2(_affine_on_curve)(g2));
+    ck_assert(FQ12(_equal)(pairing(g1, g2), expected));
 }
 END_TEST
 
 START_TEST(has_order_r)
 {
-    zk_bls377_fq12 value = pairing(zk_bls377_g1_generator, g2);
+    FQ12_T value = pairing(G1(_generator), g2);
     ck_assert(!is_one(value));
-    ck_assert(is_one(power(value, zk_bls377_fr_modulus.p)));
+    ck_assert(is_one(power(value, FR(_modulus).p)));
 }
 END_TEST
 
 START_TEST(is_bilinear)
 {
-    zk_bls377_fq12 base = pairing(g1, g2);
+    FQ12_T base = pairing(g1, g2);
     for (unsigned i = zk_test_small() ? 3 : 30; i > 0; i--) {
-        zk_bls377_fr a = zk_test_fr(), b = zk_test_fr();
-        zk_bls377_fr product = zk_bls377_fr_to_integer(zk_bls377_fr_mul(a, b));
-        zk_bls377_fq12 found = pairing(zk_test_g1_times(g1, a), zk_test_g2_times(g2, b));
-        ck_assert(zk_bls377_fq12_equal(found, power(base, product.word)));
+        FR_T a = zk_test_fr(), b = zk_test_fr();
+        FR_T product = FR(_to_integer)(FR(_mul)(a, b));
+        FQ12_T found = pairing(zk_test_g1_times(g1, a), zk_test_g2_times(g2, b));
+        ck_assert(FQ12(_equal)(found, power(base, product.word)));
     }
 }
 END_TEST
 
 START_TEST(infinity_pairs_to_one)
 {
-    ck_assert(is_one(pairing((zk_bls377_g1_affine){0}, g2)));
-    ck_assert(is_one(pairing(g1, (zk_bls377_g2_affine){0})));
-    ck_assert(zk_bls377_pairing_is_one(NULL, 0));
+    ck_assert(is_one(pairing((G1(_affine)){0}, g2)));
+    ck_assert(is_one(pairing(g1, (G2(_affine)){0})));
+    ck_assert(CURVE(_pairing_is_one)(NULL, 0));
 }
 END_TEST
 
@@ -85,44 +83,99 @@ enum { MAX_PAIRS = 10 };
 /* _i pairs, the last of which cancels the others. The second and third hold infinity. */
 START_TEST(multiplies_many_pairs)
 {
-    static zk_bls377_g2_prepared prepared[MAX_PAIRS];
-    zk_bls377_pair pairs[MAX_PAIRS];
-    zk_bls377_fr total = zk_bls377_fr_zero();
+    static G2(_prepared) prepared[MAX_PAIRS];
+    CURVE(_pair) pairs[MAX_PAIRS];
+    FR_T total = FR(_zero)();
     for (int i = 0; i < _i; i++) {
-        zk_bls377_fr a = i == 1 ? zk_bls377_fr_zero() : zk_test_uniform_fr();
-        zk_bls377_fr b = i == 2 ? zk_bls377_fr_zero() : zk_test_uniform_fr();
-        if (i == _i - 1) a = zk_bls377_fr_neg(total), b = zk_bls377_fr_one();
-        total = zk_bls377_fr_add(total, zk_bls377_fr_mul(a, b));
-        zk_bls377_g2_prepare(&prepared[i], zk_test_g2_times(g2, b));
-        pairs[i] = (zk_bls377_pair){zk_test_g1_times(g1, a), &prepared[i]};
+        FR_T a = i == 1 ? FR(_zero)() : zk_test_uniform_fr();
+        FR_T b = i == 2 ? FR(_zero)() : zk_test_uniform_fr();
+        if (i == _i - 1) a = FR(_neg)(total), b = FR(_one)();
+        total = FR(_add)(total, FR(_mul)(a, b));
+        G2(_prepare)(&prepared[i], zk_test_g2_times(g2, b));
+        pairs[i] = (CURVE(_pair)){zk_test_g1_times(g1, a), &prepared[i]};
     }
-    ck_assert(zk_bls377_pairing_is_one(pairs, _i));
-    ck_assert(!zk_bls377_pairing_is_one(pairs, _i - 1));
-    ck_assert(!zk_bls377_pairing_is_one(pairs + 1, _i - 1));
+    ck_assert(CURVE(_pairing_is_one)(pairs, _i));
+    ck_assert(!CURVE(_pairing_is_one)(pairs, _i - 1));
+    ck_assert(!CURVE(_pairing_is_one)(pairs + 1, _i - 1));
 }
 END_TEST
 
-static zk_bls377_g2_affine times_r(zk_bls377_g2_affine point)
+static G2(_affine) times_r(G2(_affine) point)
 {
-    return zk_bls377_g2_to_affine(zk_bls377_g2_mul(point, zk_bls377_fr_modulus.p, ZK_SCALAR_WORDS));
+    return G2(_to_affine)(G2(_mul)(point, FR(_modulus).p, ZK_SCALAR_WORDS));
 }
 
 START_TEST(g2_subgroup_test_matches_multiplying_by_r)
 {
-    ck_assert(zk_bls377_g2_in_subgroup((zk_bls377_g2_affine){0}));
+    ck_assert(G2(_in_subgroup)((G2(_affine)){0}));
     for (unsigned i = zk_test_small() ? 2 : 20; i > 0; i--) {
-        zk_bls377_g2_affine member = zk_test_g2_times(g2, zk_test_uniform_fr()),
-                            stranger = zk_test_twist_point();
-        zk_bls377_g2_affine torsion = times_r(stranger);
-        zk_bls377_g2 mixed =
-            zk_bls377_g2_add(zk_bls377_g2_from_affine(member), zk_bls377_g2_from_affine(torsion));
-        ck_assert(zk_bls377_g2_affine_is_infinity(times_r(member)) && zk_bls377_g2_in_subgroup(member));
-        ck_assert(!zk_bls377_g2_affine_is_infinity(torsion) && !zk_bls377_g2_in_subgroup(stranger));
-        ck_assert(!zk_bls377_g2_in_subgroup(torsion));
-        ck_assert(!zk_bls377_g2_in_subgroup(zk_bls377_g2_to_affine(mixed)));
+        G2(_affine) member = zk_test_g2_times(g2, zk_test_uniform_fr()), stranger = zk_test_twist_point();
+        G2(_affine) torsion = times_r(stranger);
+        G2_T mixed = G2(_add)(G2(_from_affine)(member), G2(_from_affine)(torsion));
+        ck_assert(G2(_affine_is_infinity)(times_r(member)) && G2(_in_subgroup)(member));
+        ck_assert(!G2(_affine_is_infinity)(torsion) && !G2(_in_subgroup)(stranger));
+        ck_assert(!G2(_in_subgroup)(torsion));
+        ck_assert(!G2(_in_subgroup)(G2(_to_affine)(mixed)));
     }
 }
 END_TEST
+
+START_TEST(the_endomorphism_of_g1_multiplies_by_lambda)
+{
+    G1(_affine) point = zk_test_g1_times(g1, zk_test_uniform_fr());
+    G1(_affine) expected = zk_test_g1_times(point, G1(_endomorphism).lambda);
+    FQ_T beta;
+    memcpy(&beta, G1(_endomorphism).beta, sizeof beta);
+    ck_assert(!FQ(_equal)(beta, FQ(_one)()));
+    point.x = FQ(_mul)(point.x, beta);
+    ck_assert_mem_eq(&point, &expected, sizeof point);
+}
+END_TEST
+
+#ifdef ZK_TEST_BN254
+
+START_TEST(the_endomorphism_of_g2_multiplies_by_lambda)
+{
+    G2(_affine) point = zk_test_g2_times(g2, zk_test_uniform_fr());
+    G2(_affine) expected = zk_test_g2_times(point, G2(_endomorphism).lambda);
+    FQ2_T beta;
+    memcpy(&beta, G2(_endomorphism).beta, sizeof beta);
+    ck_assert(!FQ2(_equal)(beta, FQ2(_one)()));
+    point.x = FQ2(_mul)(point.x, beta);
+    ck_assert_mem_eq(&point, &expected, sizeof point);
+}
+END_TEST
+
+/* Verification keys are made with them. */
+START_TEST(the_generators_are_the_usual_ones)
+{
+    ck_assert_mem_eq(&G1(_generator), &g1, sizeof g1);
+    ck_assert_mem_eq(&G2(_generator), &g2, sizeof g2);
+}
+END_TEST
+
+/* The twist has r (2 q - r) points, and the least prime factor of that is 10069. */
+START_TEST(a_point_of_small_order_is_outside_g2)
+{
+    const uint64_t order = 10069;
+    BIGNUM *cofactor = zk_test_bignum_from_hex(ZK_TEST_Q_HEX), *r = zk_test_bignum_from_hex(ZK_TEST_R_HEX);
+    uint64_t rest[ZK_SCALAR_WORDS];
+    ck_assert(BN_lshift1(cofactor, cofactor) && BN_sub(cofactor, cofactor, r) &&
+              BN_div_word(cofactor, order) == 0);
+    ck_assert_int_eq(BN_bn2lebinpad(cofactor, (uint8_t *)rest, sizeof rest), sizeof rest);
+    BN_free(cofactor);
+    BN_free(r);
+
+    G2(_affine) small;
+    do small = G2(_to_affine)(G2(_mul)(times_r(zk_test_twist_point()), rest, ZK_SCALAR_WORDS));
+    while (G2(_affine_is_infinity)(small));
+    ck_assert(G2(_is_infinity)(G2(_mul)(small, &order, 1)));
+    ck_assert(!G2(_in_subgroup)(small));
+    ck_assert(!G2(_in_subgroup)(G2(_to_affine)(G2(_add_affine)(G2(_from_affine)(g2), small))));
+}
+END_TEST
+
+#endif
 
 Suite *zk_test_suite(void)
 {
@@ -134,6 +187,12 @@ Suite *zk_test_suite(void)
     tcase_add_test(tcase, infinity_pairs_to_one);
     tcase_add_loop_test(tcase, multiplies_many_pairs, 2, MAX_PAIRS + 1);
     tcase_add_test(tcase, g2_subgroup_test_matches_multiplying_by_r);
+    tcase_add_test(tcase, the_endomorphism_of_g1_multiplies_by_lambda);
+#ifdef ZK_TEST_BN254
+    tcase_add_test(tcase, the_endomorphism_of_g2_multiplies_by_lambda);
+    tcase_add_test(tcase, the_generators_are_the_usual_ones);
+    tcase_add_test(tcase, a_point_of_small_order_is_outside_g2);
+#endif
     Suite *suite = suite_create("pairing");
     suite_add_tcase(suite, tcase);
     return suite;

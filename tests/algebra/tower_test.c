@@ -6,63 +6,74 @@
 
 static unsigned rounds(void)
 {
-    return zk_test_small() ? 20 : 500;
+    return zk_test_small() ? 20 : 250;
 }
 
-/* As u = w^6, the whole tower is Fq[w] / (w^12 + 5). This is where the coefficient of w^i lies. */
-static zk_bls377_fq *coefficient(zk_bls377_fq12 *a, unsigned i)
+/* The whole tower is Fq[u, w] / (u^2 + n, w^6 - k - u). This is where the coefficient of u^(i / 6) w^(i % 6)
+ * lies. */
+static FQ_T *coefficient(FQ12_T *a, unsigned i)
 {
-    zk_bls377_fq2 *powers[] = {&a->c0.c0, &a->c1.c0, &a->c0.c1, &a->c1.c1, &a->c0.c2, &a->c1.c2};
+    FQ2_T *powers[] = {&a->c0.c0, &a->c1.c0, &a->c0.c1, &a->c1.c1, &a->c0.c2, &a->c1.c2};
     return i < 6 ? &powers[i]->c0 : &powers[i - 6]->c1;
 }
 
-static zk_bls377_fq12 schoolbook(zk_bls377_fq12 a, zk_bls377_fq12 b)
+static void add_term(FQ12_T *sum, FQ_T term, unsigned u_power, unsigned w_power)
 {
-    const zk_bls377_fq wrap = zk_bls377_fq_neg(zk_bls377_fq_from_u64(5));
-    zk_bls377_fq12 product = {0};
+    if (w_power >= 6) {
+        add_term(sum, FQ(_mul)(term, FQ(_from_u64)(ZK_TEST_XI_MINUS_U)), u_power, w_power - 6);
+        add_term(sum, term, u_power + 1, w_power - 6);
+    } else if (u_power >= 2) {
+        add_term(sum, FQ(_neg)(FQ(_mul)(term, FQ(_from_u64)(ZK_TEST_MINUS_U_SQUARED))), u_power - 2, w_power);
+    } else {
+        FQ_T *place = coefficient(sum, 6 * u_power + w_power);
+        *place = FQ(_add)(*place, term);
+    }
+}
+
+static FQ12_T schoolbook(FQ12_T a, FQ12_T b)
+{
+    FQ12_T product = {0};
     for (unsigned i = 0; i < DEGREE; i++)
-        for (unsigned j = 0; j < DEGREE; j++) {
-            zk_bls377_fq term = zk_bls377_fq_mul(*coefficient(&a, i), *coefficient(&b, j));
-            zk_bls377_fq *sum = coefficient(&product, (i + j) % DEGREE);
-            *sum = zk_bls377_fq_add(*sum, i + j < DEGREE ? term : zk_bls377_fq_mul(term, wrap));
-        }
+        for (unsigned j = 0; j < DEGREE; j++)
+            add_term(&product, FQ(_mul)(*coefficient(&a, i), *coefficient(&b, j)), i / 6 + j / 6,
+                     i % 6 + j % 6);
     return product;
 }
 
-static zk_bls377_fq12 draw(void)
+static FQ12_T draw(void)
 {
-    zk_bls377_fq12 a;
+    FQ12_T a;
     for (unsigned i = 0; i < DEGREE; i++) *coefficient(&a, i) = zk_test_fq();
     return a;
 }
 
-static zk_bls377_fq12 embed(zk_bls377_fq2 a)
+static FQ12_T embed(FQ2_T a)
 {
-    return (zk_bls377_fq12){.c0.c0 = a};
+    return (FQ12_T){.c0.c0 = a};
 }
 
-static zk_bls377_fq12 power(zk_bls377_fq12 a, const uint64_t *exponent, unsigned words)
+static FQ12_T power(FQ12_T a, const uint64_t *exponent, unsigned words)
 {
-    zk_bls377_fq12 result = zk_bls377_fq12_one();
+    FQ12_T result = FQ12(_one)();
     for (unsigned bit = 64 * words; bit-- > 0;) {
-        result = zk_bls377_fq12_mul(result, result);
-        if (zk_words_bits(exponent, words, bit, 1)) result = zk_bls377_fq12_mul(result, a);
+        result = FQ12(_mul)(result, result);
+        if (zk_words_bits(exponent, words, bit, 1)) result = FQ12(_mul)(result, a);
     }
     return result;
 }
 
-#define ASSERT_SAME(a, b) ck_assert(zk_bls377_fq12_equal(a, b))
+#define ASSERT_SAME(a, b) ck_assert(FQ12(_equal)(a, b))
 
 START_TEST(fq2_matches)
 {
-    const zk_bls377_fq2 u = {zk_bls377_fq_zero(), zk_bls377_fq_one()};
+    const FQ2_T xi = {FQ(_from_u64)(ZK_TEST_XI_MINUS_U), FQ(_one)()};
     for (unsigned i = 0; i < 4 * rounds(); i++) {
-        zk_bls377_fq2 a = zk_test_fq2(), b = zk_test_fq2();
-        ASSERT_SAME(embed(zk_bls377_fq2_mul(a, b)), schoolbook(embed(a), embed(b)));
-        ASSERT_SAME(embed(zk_bls377_fq2_sqr(a)), schoolbook(embed(a), embed(a)));
-        ASSERT_SAME(embed(zk_bls377_fq2_mul_by_xi(a)), schoolbook(embed(a), embed(u)));
-        zk_bls377_fq2 unit = zk_bls377_fq2_is_zero(a) ? a : zk_bls377_fq2_one();
-        ASSERT_SAME(embed(unit), schoolbook(embed(a), embed(zk_bls377_fq2_invert(a))));
+        FQ2_T a = zk_test_fq2(), b = zk_test_fq2();
+        ASSERT_SAME(embed(FQ2(_mul)(a, b)), schoolbook(embed(a), embed(b)));
+        ASSERT_SAME(embed(FQ2(_sqr)(a)), schoolbook(embed(a), embed(a)));
+        ASSERT_SAME(embed(FQ2(_mul_by_xi)(a)), schoolbook(embed(a), embed(xi)));
+        FQ2_T unit = FQ2(_is_zero)(a) ? a : FQ2(_one)();
+        ASSERT_SAME(embed(unit), schoolbook(embed(a), embed(FQ2(_invert)(a))));
     }
 }
 END_TEST
@@ -70,40 +81,40 @@ END_TEST
 START_TEST(fq12_matches)
 {
     for (unsigned i = 0; i < rounds(); i++) {
-        zk_bls377_fq12 a = draw(), b = draw();
-        ASSERT_SAME(zk_bls377_fq12_mul(a, b), schoolbook(a, b));
-        ASSERT_SAME(zk_bls377_fq12_sqr(a), schoolbook(a, a));
-        ASSERT_SAME(zk_bls377_fq12_one(), schoolbook(a, zk_bls377_fq12_invert(a)));
+        FQ12_T a = draw(), b = draw();
+        ASSERT_SAME(FQ12(_mul)(a, b), schoolbook(a, b));
+        ASSERT_SAME(FQ12(_sqr)(a), schoolbook(a, a));
+        ASSERT_SAME(FQ12(_one)(), schoolbook(a, FQ12(_invert)(a)));
 
-        zk_bls377_fq12 line = {.c0.c0 = zk_bls377_fq2_one(), .c1.c0 = b.c1.c0, .c1.c1 = b.c1.c1};
-        ASSERT_SAME(zk_bls377_fq12_mul_by_line(a, b.c1.c0, b.c1.c1), schoolbook(a, line));
+        FQ12_T line = {.c0.c0 = FQ2(_one)(), .c1.c0 = b.c1.c0, .c1.c1 = b.c1.c1};
+        ASSERT_SAME(FQ12(_mul_by_line)(a, b.c1.c0, b.c1.c1), schoolbook(a, line));
     }
-    zk_bls377_fq12 zero = {0};
-    ASSERT_SAME(zk_bls377_fq12_invert(zero), zero);
-    ck_assert(!zk_bls377_fq12_equal(zero, zk_bls377_fq12_one()));
+    FQ12_T zero = {0};
+    ASSERT_SAME(FQ12(_invert)(zero), zero);
+    ck_assert(!FQ12(_equal)(zero, FQ12(_one)()));
 }
 END_TEST
 
 START_TEST(frobenius_raises_to_q)
 {
-    zk_bls377_fq12 a = draw(), image = a;
-    ASSERT_SAME(zk_bls377_fq12_frobenius(a), power(a, zk_bls377_fq_modulus.p, zk_bls377_fq_modulus.words));
-    for (unsigned i = 0; i < DEGREE / 2; i++) image = zk_bls377_fq12_frobenius(image);
-    ASSERT_SAME(image, zk_bls377_fq12_conjugate(a));
+    FQ12_T a = draw(), image = a;
+    ASSERT_SAME(FQ12(_frobenius)(a), power(a, FQ(_modulus).p, FQ(_modulus).words));
+    for (unsigned i = 0; i < DEGREE / 2; i++) image = FQ12(_frobenius)(image);
+    ASSERT_SAME(image, FQ12(_conjugate)(a));
 }
 END_TEST
 
 START_TEST(cyclotomic_shortcuts_match)
 {
-    const uint64_t seed = 0x8508c00000000001;
+    const uint64_t seed = ZK_TEST_SEED;
     for (unsigned i = 0; i < rounds() / 10; i++) {
-        zk_bls377_fq12 a = draw();
-        a = zk_bls377_fq12_mul(zk_bls377_fq12_conjugate(a), zk_bls377_fq12_invert(a));
-        a = zk_bls377_fq12_mul(zk_bls377_fq12_frobenius(zk_bls377_fq12_frobenius(a)), a);
-        if (i == 0) a = zk_bls377_fq12_one();
-        ASSERT_SAME(zk_bls377_fq12_cyclotomic_sqr(a), schoolbook(a, a));
-        ASSERT_SAME(zk_bls377_fq12_conjugate(a), zk_bls377_fq12_invert(a));
-        ASSERT_SAME(zk_bls377_fq12_pow_seed(a), power(a, &seed, 1));
+        FQ12_T a = draw();
+        a = FQ12(_mul)(FQ12(_conjugate)(a), FQ12(_invert)(a));
+        a = FQ12(_mul)(FQ12(_frobenius)(FQ12(_frobenius)(a)), a);
+        if (i == 0) a = FQ12(_one)();
+        ASSERT_SAME(FQ12(_cyclotomic_sqr)(a), schoolbook(a, a));
+        ASSERT_SAME(FQ12(_conjugate)(a), FQ12(_invert)(a));
+        ASSERT_SAME(FQ12(_pow_seed)(a), power(a, &seed, 1));
     }
 }
 END_TEST

@@ -1,6 +1,17 @@
-/* gnark-crypto 0.22.0's generators of BLS12-377 and their pairing, from its Generators and Pair. Coordinates
- * are in the order of our structs. */
+/* BLS12-377 as it is published, and not from the generated constants. The generators and their pairing are
+ * gnark-crypto 0.22.0's, from its Generators and Pair, with coordinates in the order of our structs. */
 #pragma once
+
+#include "core/algebra/bls377_pairing.h"
+
+#define ZK_C zk_bls377
+#define ZK_TEST_Q_HEX \
+    "1ae3a4617c510eac63b05c06ca1493b1a22d9f300f5138f1ef3622fba094800170b5d44300000008508c00000000001"
+#define ZK_TEST_R_HEX "12ab655e9a2ca55660b44d1e5c37b00159aa76fed00000010a11800000000001"
+#define ZK_TEST_SEED UINT64_C(0x8508c00000000001)
+#define ZK_TEST_B 1
+#define ZK_TEST_MINUS_U_SQUARED 5
+#define ZK_TEST_XI_MINUS_U 0
 
 static const char *const known_g1[] = {
     "8848defe740a67c8fc6225bf87ff5485951e2caa9d41bb188282c8bd37cb5cd5481512ffcd394eeab9b16eb21be9ef",
