@@ -23,7 +23,10 @@ type task struct {
 // The names are those of zkrig bench.
 var workloads = map[string]func(n int) task{
 	"msm-bls12-377": msmBLS12377,
+	"msm-bn254-g1":  msmBN254G1,
+	"msm-bn254-g2":  msmBN254G2,
 	"ntt-bls12-377": nttBLS12377,
+	"ntt-bn254":     nttBN254,
 }
 
 func must[T any](value T, err error) T {
