@@ -196,6 +196,11 @@ zk_status zk_stream_new(zk_stream **out, zk_device *device, uint64_t scratch_byt
     return status;
 }
 
+zk_view zk_stream_scratch(const zk_stream *stream)
+{
+    return (zk_view){.buffer = stream->scratch};
+}
+
 zk_status zk_stream_enqueue(zk_stream *stream, const zk_op *ops, size_t count, zk_error *err)
 {
     zk_device *device = stream->device;

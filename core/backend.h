@@ -78,6 +78,9 @@ uint64_t zk_op_scratch(const zk_device *device, const zk_op *op);
 /* A stream owns the scratch that its operations share. */
 zk_status zk_stream_new(zk_stream **out, zk_device *device, uint64_t scratch_bytes, zk_error *err);
 
+/* That scratch, so that ZK_OP_ZERO can clear the secrets that operations left there. */
+zk_view zk_stream_scratch(const zk_stream *stream);
+
 /* Queues operations in order, without blocking. The descriptions are copied.
  * Fails:  ZK_E_MISUSE if one is out of bounds or misaligned, names another device's memory, is not for
  *         this device or needs more scratch than the stream has; none is then queued. */

@@ -90,7 +90,7 @@ ZK_INLINE V F(_reduce)(V a)
 ZK_INLINE V F(_mul_loose)(V a, V b)
 {
     V product;
-    zk_limbs_montgomery(product.limb, a.limb, b.limb, &MODULUS, LIMBS);
+    zk_limbs_montgomery((zk_limb *[]){product.limb}, a.limb, (const zk_limb *[]){b.limb}, 1, &MODULUS, LIMBS);
     return product;
 }
 
@@ -106,7 +106,20 @@ ZK_INLINE V F(_mul)(V a, V b)
     return F(_carry)(F(_mul_loose)(a, b));
 }
 
-static inline void F(_mul_complex)(V out[2], const V a[2], const V b[2])
+ZK_INLINE void F(_mul_both)(V a, V *b, V *c)
+{
+    if (LIMBS > ZK_MOST_PAIRED_LIMBS) {
+        *b = F(_mul)(a, *b);
+        *c = F(_mul)(a, *c);
+        return;
+    }
+    zk_limbs_montgomery((zk_limb *[]){b->limb, c->limb}, a.limb, (const zk_limb *[]){b->limb, c->limb}, 2,
+                        &MODULUS, LIMBS);
+    *b = F(_carry)(*b);
+    *c = F(_carry)(*c);
+}
+
+ZK_INLINE void F(_mul_complex)(V out[2], const V a[2], const V b[2])
 {
     V real, imaginary;
     zk_limbs_montgomery_complex((zk_limb *[]){real.limb, imaginary.limb},

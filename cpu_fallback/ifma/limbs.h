@@ -12,6 +12,7 @@
 #define ZK_LIMB_BITS 52
 #define ZK_LIMB_MASK ((UINT64_C(1) << ZK_LIMB_BITS) - 1)
 #define ZK_MAX_LIMBS 8
+#define ZK_MOST_PAIRED_LIMBS 5 /* two longer products do not fit the registers */
 
 typedef uint64_t zk_limb __attribute__((vector_size(64)));
 typedef int64_t zk_signed_limb __attribute__((vector_size(64)));
@@ -86,12 +87,21 @@ ZK_INLINE void zk_limbs_add_row(zk_limb *sum, const zk_limb *a, zk_limb b, unsig
     for (unsigned j = 0; j < count; j++) sum[j + 1] = zk_add_high_product(sum[j + 1], a[j], b);
 }
 
-/* Adds the multiple of p that clears sum[0], and carries it into sum[1]. That carry
- * is sum[0] / 2^52 rounded up, so it need not wait for the quotient. */
+/* Starts the columns of a Montgomery product. Those that will be cleared carry their value over 2^52,
+ * rounded up: starting them at 2^52 - 1 makes that a plain shift. */
+ZK_INLINE void zk_limbs_start_columns(zk_limb *sum, unsigned count)
+{
+    ZK_UNROLL
+    for (unsigned i = 0; i < 2 * count; i++) sum[i] = zk_splat(i < count ? ZK_LIMB_MASK : 0);
+}
+
+/* Adds the multiple of p that clears sum[0], and carries it into sum[1] without waiting for the quotient.
+ * Mod 2^52 the column started one short, which the quotient makes up for. */
 ZK_INLINE void zk_limbs_clear_lowest(zk_limb *sum, const zk_limb_modulus *m, unsigned count)
 {
-    zk_limb quotient = zk_add_low_product(zk_splat(0), sum[0], zk_splat(m->negated_inverse[0]));
-    sum[1] += zk_limb_carry(sum[0] + ZK_LIMB_MASK);
+    zk_limb inverse = zk_splat(m->negated_inverse[0]),
+            quotient = zk_add_low_product(inverse, sum[0], inverse);
+    sum[1] += zk_limb_carry(sum[0]);
     ZK_UNROLL
     for (unsigned j = 1; j < count; j++) sum[j] = zk_add_low_product(sum[j], quotient, zk_splat(m->p[j]));
     ZK_UNROLL
@@ -99,20 +109,27 @@ ZK_INLINE void zk_limbs_clear_lowest(zk_limb *sum, const zk_limb_modulus *m, uns
         sum[j + 1] = zk_add_high_product(sum[j + 1], quotient, zk_splat(m->p[j]));
 }
 
-/* out = a * b / R mod p, below a * b / R + p and not carried, in 4 count^2 multiplies. The product runs
- * a row ahead of the reduction, which keeps it off the chain from one quotient to the next. */
-ZK_INLINE void zk_limbs_montgomery(zk_limb *out, const zk_limb *a, const zk_limb *b, const zk_limb_modulus *m,
-                                   unsigned count)
+/* out[k] = a * b[k] / R mod p, for one or two products: below a * b[k] / R + p and not carried, in 4 count^2
+ * multiplies each. A product runs a row ahead of its reduction, which keeps it off the chain from one
+ * quotient to the next. Two take turns row by row, and so fill each other's waits. */
+ZK_INLINE void zk_limbs_montgomery(zk_limb *const *out, const zk_limb *a, const zk_limb *const *b,
+                                   unsigned products, const zk_limb_modulus *m, unsigned count)
 {
-    zk_limb sum[2 * ZK_MAX_LIMBS] = {0};
-    zk_limbs_add_row(sum, a, b[0], count);
+    zk_limb sum[2][2 * ZK_MAX_LIMBS];
     ZK_UNROLL
-    for (unsigned i = 0; i < count; i++) {
-        if (i + 1 < count) zk_limbs_add_row(sum + i + 1, a, b[i + 1], count);
-        zk_limbs_clear_lowest(sum + i, m, count);
+    for (unsigned k = 0; k < products; k++) {
+        zk_limbs_start_columns(sum[k], count);
+        zk_limbs_add_row(sum[k], a, b[k][0], count);
     }
     ZK_UNROLL
-    for (unsigned i = 0; i < count; i++) out[i] = sum[count + i];
+    for (unsigned turn = 0; turn < count * products; turn++) {
+        unsigned i = turn / products, k = turn % products;
+        if (i + 1 < count) zk_limbs_add_row(sum[k] + i + 1, a, b[k][i + 1], count);
+        zk_limbs_clear_lowest(sum[k] + i, m, count);
+    }
+    ZK_UNROLL
+    for (unsigned i = 0; i < count * products; i++)
+        out[i / count][i % count] = sum[i / count][count + i % count];
 }
 
 /* The same for a square, in 3 count^2 + count multiplies. Row i holds the products of limb i with those
@@ -120,7 +137,8 @@ ZK_INLINE void zk_limbs_montgomery(zk_limb *out, const zk_limb *a, const zk_limb
 ZK_INLINE void zk_limbs_montgomery_square(zk_limb *out, const zk_limb *a, const zk_limb_modulus *m,
                                           unsigned count)
 {
-    zk_limb cross[2 * ZK_MAX_LIMBS] = {0}, sum[2 * ZK_MAX_LIMBS] = {0};
+    zk_limb cross[2 * ZK_MAX_LIMBS] = {0}, sum[2 * ZK_MAX_LIMBS];
+    zk_limbs_start_columns(sum, count);
     ZK_UNROLL
     for (size_t i = 0; i < count; i++) {
         zk_limbs_add_row(cross + 2 * i + 1, a + i + 1, a[i], count - 1 - (unsigned)i);
@@ -146,14 +164,15 @@ ZK_INLINE void zk_limbs_montgomery_complex(zk_limb *const out[2], const zk_limb 
                                            const zk_limb *const b[2], const zk_limb_modulus *m,
                                            unsigned count)
 {
-    zk_limb real[2 * ZK_MAX_LIMBS] = {0}, imaginary[2 * ZK_MAX_LIMBS] = {0};
+    zk_limb real[2 * ZK_MAX_LIMBS], imaginary[2 * ZK_MAX_LIMBS] = {0};
+    zk_limbs_start_columns(real, count);
     zk_limbs_add_product(real, a[0], b[0], count);
     zk_limbs_add_product(imaginary, a[1], b[1], count);
     ZK_UNROLL
     for (unsigned i = 0; i < 2 * count; i++) {
         zk_limb both = real[i] + imaginary[i];
         real[i] -= imaginary[i];
-        imaginary[i] = -both;
+        imaginary[i] = (i < count ? 2 * ZK_LIMB_MASK : 0) - both; /* started as the real part was */
     }
     zk_limb a_sum[ZK_MAX_LIMBS], b_sum[ZK_MAX_LIMBS];
     ZK_UNROLL

@@ -37,10 +37,10 @@ __attribute__((noinline)) static void F(_multiply_by)(V *value, const V *factor)
 /* Enters one slot's fraction in the forward pass. */
 ZK_INLINE void F(_enter)(F(_slot) * slot, V *product, V rise, V run)
 {
-    V before = *product;
     slot->run = run;
-    *product = F(_mul)(before, run);
-    slot->scaled_rise = F(_mul)(before, rise);
+    F(_mul_both)(*product, &run, &rise);
+    *product = run;
+    slot->scaled_rise = rise;
 }
 
 ZK_INLINE V F(_tangent_rise)(V x)
@@ -88,6 +88,7 @@ static bool F(_forward)(F(_bank) * bank, V *product, zk_addends addends, bool te
     for (size_t first = 0; first < addends.count; first += ZK_LANES) {
         F(_slot) *slot = &bank->slot[first / ZK_LANES];
         F(_slot_state) *state = &bank->state[first / ZK_LANES];
+        zk_prefetch_addends(addends, first + 2 * ZK_LANES, POINT_BYTES, true);
         zk_rows rows;
         zk_mask negative = zk_rows_of_addends(&rows, addends, first);
         V addend[2];
@@ -110,12 +111,13 @@ static void F(_backward)(F(_bank) * bank, V *inverse, size_t count, zk_addends n
     for (size_t index = zk_div_ceil(count, ZK_LANES); index-- > 0;) {
         F(_slot) *slot = &bank->slot[index];
         F(_slot_state) *state = &bank->state[index];
-        zk_prefetch_addends(next, index * ZK_LANES, POINT_BYTES);
+        zk_prefetch_addends(next, index * ZK_LANES, POINT_BYTES, false);
         state->infinite = state->ends_infinite;
         if (state->idle == ZK_ALL_LANES) continue;
 
-        V slope = F(_mul)(*inverse, slot->scaled_rise);
-        *inverse = F(_mul)(*inverse, slot->run);
+        V slope = slot->scaled_rise, peeled = slot->run;
+        F(_mul_both)(*inverse, &peeled, &slope);
+        *inverse = peeled;
         /* The other point's x is x + run on a chord, and x on a tangent. */
         V x = F(_sub)(F(_sub)(F(_sqr_loose)(slope), slot->x), slot->x);
         if (state->doubled != ZK_ALL_LANES) x = F(_select)(state->doubled, x, F(_sub)(x, slot->run));

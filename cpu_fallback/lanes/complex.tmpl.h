@@ -60,6 +60,12 @@ ZK_INLINE V F(_mul)(V a, V b)
     return product;
 }
 
+ZK_INLINE void F(_mul_both)(V a, V *b, V *c)
+{
+    *b = F(_mul)(a, *b);
+    *c = F(_mul)(a, *c);
+}
+
 ZK_INLINE V F(_mul_loose)(V a, V b)
 {
     return F(_mul)(a, b);

@@ -17,6 +17,7 @@
  *     settle (a)                 tight, from a loose value in (-15p, 48p)
  *     mul (a, b)                 tight, from tight values or operands whose product is below 80 p^2
  *     mul_loose, sqr_loose       the same values, for when they will only be added or subtracted
+ *     mul_both (a, &b, &c)       multiplies b and c by a, which may be faster than one at a time
  *     mul_complex (out, a, b)    the tight product of pairs that stand for a[0] + a[1] i, where i^2 = -1;
  *                                a is tight, and b is a pair of operands below 20p
  *     equal (a, b)               the lanes in which tight values are congruent
@@ -87,21 +88,31 @@ ZK_INLINE void zk_prefetch_far(const void *address)
 /* Addends first .. first + ZK_LANES - 1, with infinity past the end. Gives the lanes to subtract. */
 ZK_INLINE zk_mask zk_rows_of_addends(zk_rows *rows, zk_addends addends, size_t first)
 {
+    const zk_addend *addend = addends.addend + first;
+    zk_addend padded[ZK_LANES];
+    if (ZK_UNLIKELY(first + ZK_LANES > addends.count)) {
+        for (size_t lane = 0; lane < ZK_LANES; lane++)
+            padded[lane] = first + lane < addends.count ? addend[lane] : (zk_addend)&zk_no_point;
+        addend = padded;
+    }
     unsigned negative = 0;
     ZK_UNROLL
-    for (size_t lane = 0; lane < ZK_LANES; lane++) {
-        zk_addend addend =
-            first + lane < addends.count ? addends.addend[first + lane] : (zk_addend)&zk_no_point;
-        unsigned sign = (uintptr_t)addend & 1;
-        rows->lane[lane] = (char *)addend - sign;
-        negative |= sign << lane;
+    for (size_t lane = ZK_LANES; lane-- > 0;) {
+        unsigned sign = (uintptr_t)addend[lane] & 1;
+        rows->lane[lane] = (char *)addend[lane] - sign;
+        negative = 2 * negative + sign;
     }
     return (zk_mask)negative;
 }
 
-ZK_INLINE void zk_prefetch_addends(zk_addends addends, size_t first, size_t point_bytes)
+/* Only whole vectors of addends are worth the test. `near` is for the first-level cache. */
+ZK_INLINE void zk_prefetch_addends(zk_addends addends, size_t first, size_t point_bytes, bool near)
 {
-    for (size_t i = first; i < zk_min(first + ZK_LANES, addends.count); i++)
+    if (first + ZK_LANES > addends.count) return;
+    ZK_UNROLL
+    for (size_t lane = 0; lane < ZK_LANES; lane++) {
+        const char *point = addends.addend[first + lane];
         for (size_t offset = 0; offset < point_bytes; offset += ZK_CACHE_LINE)
-            zk_prefetch_far(addends.addend[i] + offset);
+            near ? __builtin_prefetch(point + offset) : zk_prefetch_far(point + offset);
+    }
 }
