@@ -57,7 +57,7 @@ need_rust() {
 # Prints the zkrig to hold against the peers: ZKRIG_DEV_PROGRAM if that is set, else a fresh build.
 build_zkrig() {
     [[ -n ${ZKRIG_DEV_PROGRAM:-} ]] || "$root/scripts/build" >&2 || return
-    echo "${ZKRIG_DEV_PROGRAM:-$root/build/zkrig}"
+    realpath --canonicalize-existing "${ZKRIG_DEV_PROGRAM:-$root/build/zkrig}"
 }
 
 # build_rust PACKAGE PROFILE: builds one package of the tests/interop workspace and prints its program.
