@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <limits.h>
+#include <poll.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,8 +15,8 @@
 #include "core/sys/random.h"
 #include "core/sys/text.h"
 
-/* Reports errno. A very long path loses its start, so that the message keeps the reason. */
-static zk_status fail_on_path(zk_error *err, const char *action, const char *path)
+/* A very long path loses its start, so that the message keeps the reason. */
+zk_status zk_fail_on_path(zk_error *err, const char *action, const char *path)
 {
     size_t length = strlen(path), cut = length - zk_min(length, 256);
     return zk_fail(err, ZK_E_SYSTEM, "cannot %s %s%s: %s", action, cut ? "..." : "", path + cut,
@@ -51,8 +51,10 @@ static zk_status read_to_end(uint8_t **data, size_t *size, int file, const char 
         if (got == 0) return ZK_OK;
         if (got > 0)
             *size += (size_t)got;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = file, .events = POLLIN}, 1, -1);
         else if (errno != EINTR)
-            return fail_on_path(err, "read", path);
+            return zk_fail_on_path(err, "read", path);
     }
     return fail_too_large(err, path, max_size);
 }
@@ -61,8 +63,8 @@ zk_status zk_file_read(uint8_t **data, size_t *size, const char *path, size_t ma
 {
     *data = NULL;
     *size = 0;
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (file < 0) return fail_on_path(err, "read", path);
+    int file = zk_path_open(path, O_RDONLY);
+    if (file < 0) return zk_fail_on_path(err, "read", path);
     zk_status status = read_to_end(data, size, file, path, max_size, err);
     close(file);
     if (status == ZK_OK) {
@@ -75,17 +77,24 @@ zk_status zk_file_read(uint8_t **data, size_t *size, const char *path, size_t ma
     return status;
 }
 
+bool zk_write_all(int file, const void *data, size_t size)
+{
+    for (size_t written = 0; written < size;) {
+        ssize_t put = write(file, (const uint8_t *)data + written, size - written);
+        if (put >= 0)
+            written += (size_t)put;
+        else if (errno == EAGAIN) /* an inherited descriptor may be non-blocking */
+            poll(&(struct pollfd){.fd = file, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
 /* Closes the file either way. Gives false with errno set. */
 static bool write_and_close(int file, const uint8_t *data, size_t size)
 {
-    int error = 0;
-    for (size_t written = 0; written < size && !error;) {
-        ssize_t put = write(file, data + written, size - written);
-        if (put >= 0)
-            written += (size_t)put;
-        else if (errno != EINTR)
-            error = errno;
-    }
+    int error = zk_write_all(file, data, size) ? 0 : errno;
     if (!error && fsync(file) != 0 && errno != EINVAL) error = errno; /* EINVAL: there is nothing to sync */
     if (close(file) != 0 && !error) error = errno;
     errno = error;
@@ -101,29 +110,32 @@ static void sync_folder(const char *path)
     close(folder);
 }
 
-/* Writes a file of a new name beside the target and renames it. `old` is the target's status, if it exists.
- */
-static zk_status replace(const char *path, const struct stat *old, const void *data, size_t size,
-                         zk_error *err)
+int zk_draft_open(char draft[ZK_DRAFT_PATH_SIZE], const char *path)
 {
     uint64_t tag;
-    zk_status status = zk_random_bytes(&tag, sizeof tag, err);
-    if (status != ZK_OK) return status;
-
-    char draft[PATH_MAX + 32];
+    if (zk_random_bytes(&tag, sizeof tag, NULL) != ZK_OK) return -1;
     const char *slash = strrchr(path, '/');
     int folder_length = slash ? (int)zk_min((size_t)(slash + 1 - path), PATH_MAX) : 0;
-    snprintf(draft, sizeof draft, "%.*s.zkrig-%016" PRIx64 ".part", folder_length, path, tag);
-    mode_t mode = old ? old->st_mode & 0777 : 0666;
-    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (file < 0) return fail_on_path(err, "write", path);
-    if (old) fchmod(file, mode); /* the umask is for new files only */
+    snprintf(draft, ZK_DRAFT_PATH_SIZE, "%.*s.zkrig-%016" PRIx64 ".part", folder_length, path, tag);
 
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    mode_t mode = exists ? old.st_mode & 0777 : 0666;
+    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (file >= 0 && exists) fchmod(file, mode); /* the umask is for new files only */
+    return file;
+}
+
+static zk_status replace(const char *path, const void *data, size_t size, zk_error *err)
+{
+    char draft[ZK_DRAFT_PATH_SIZE];
+    int file = zk_draft_open(draft, path);
+    if (file < 0) return zk_fail_on_path(err, "write", path);
     if (write_and_close(file, data, size) && rename(draft, path) == 0) {
         sync_folder(dirname(draft));
         return ZK_OK;
     }
-    status = fail_on_path(err, "write", path);
+    zk_status status = zk_fail_on_path(err, "write", path);
     unlink(draft);
     return status;
 }
@@ -131,13 +143,13 @@ static zk_status replace(const char *path, const struct stat *old, const void *d
 zk_status zk_file_write(const char *path, const void *data, size_t size, zk_error *err)
 {
     struct stat old;
-    if (stat(path, &old) != 0) return replace(path, NULL, data, size, err);
+    if (stat(path, &old) != 0) return replace(path, data, size, err);
     if (S_ISREG(old.st_mode)) {
         char target[PATH_MAX];
-        return replace(realpath(path, target) ? target : path, &old, data, size, err);
+        return replace(realpath(path, target) ? target : path, data, size, err);
     }
     int file = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    return file >= 0 && write_and_close(file, data, size) ? ZK_OK : fail_on_path(err, "write", path);
+    return file >= 0 && write_and_close(file, data, size) ? ZK_OK : zk_fail_on_path(err, "write", path);
 }
 
 int zk_path_descriptor(const char *path)
@@ -156,6 +168,12 @@ int zk_path_descriptor(const char *path)
     return -1;
 }
 
+int zk_path_open(const char *path, int flags)
+{
+    int inherited = zk_path_descriptor(path);
+    return inherited >= 0 ? fcntl(inherited, F_DUPFD_CLOEXEC, 0) : open(path, flags | O_CLOEXEC | O_NOCTTY);
+}
+
 bool zk_file_exists(const char *path)
 {
     return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
@@ -168,7 +186,7 @@ static zk_status make_one_folder(const char *path, zk_error *err)
     struct stat status;
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) return ZK_OK;
     errno = error == EEXIST ? ENOTDIR : error;
-    return fail_on_path(err, "make the folder", path);
+    return zk_fail_on_path(err, "make the folder", path);
 }
 
 zk_status zk_folder_make(const char *path, zk_error *err)

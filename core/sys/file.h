@@ -1,7 +1,12 @@
 /* Whole files and folders. Every message names the path. */
 #pragma once
 
+#include <limits.h>
+
 #include "core/sys/error.h"
+
+/* Reports errno as "cannot ACTION PATH: REASON". Gives ZK_E_SYSTEM. */
+zk_status zk_fail_on_path(zk_error *err, const char *action, const char *path);
 
 /* Reads a file or a pipe to its end.
  * Gives:  *size bytes at *data, followed by a zero byte that is not counted. The caller frees *data.
@@ -15,9 +20,21 @@ zk_status zk_file_read(uint8_t **data, size_t *size, const char *path, size_t ma
  * Fails:  ZK_E_SYSTEM; the old file, if any, is untouched. */
 zk_status zk_file_write(const char *path, const void *data, size_t size, zk_error *err);
 
-/* The open descriptor that a path such as /dev/stdin, /dev/stdout or /dev/fd/3 stands for, or else -1.
- * Opening such a path fails for a socket and loses the place in a file, so the descriptor is used instead. */
+#define ZK_DRAFT_PATH_SIZE (PATH_MAX + 32)
+
+/* Makes a hidden file of a new name beside `path`, with the permissions of any file that is there, to be
+ * renamed to it later. Gives its descriptor, or -1 with errno set. */
+int zk_draft_open(char draft[ZK_DRAFT_PATH_SIZE], const char *path);
+
+/* Gives false with errno set. */
+bool zk_write_all(int file, const void *data, size_t size);
+
+/* The open descriptor that a path such as /dev/stdin, /dev/stdout or /dev/fd/3 stands for, or else -1. */
 int zk_path_descriptor(const char *path);
+
+/* open(), for a file that exists. A path that stands for a descriptor gives a copy of that: opening it would
+ * fail for a socket, and lose the place in a file. */
+int zk_path_open(const char *path, int flags);
 
 /* False only if nothing is there. A file that cannot be reached counts, so that reading it says why. */
 bool zk_file_exists(const char *path);

@@ -86,7 +86,8 @@ static const char *scan_token(scanner *scan)
 
 static zk_status refuse(json_type type, const char *fault, size_t offset, zk_error *err)
 {
-    return zk_fail(err, ZK_E_INPUT, "expected a JSON %s, found %s at byte %zu", json_type_to_name(type), fault, offset);
+    return zk_fail(err, ZK_E_INPUT, "expected a JSON %s, found %s at byte %zu", json_type_to_name(type),
+                   fault, offset);
 }
 
 static zk_status build(json_object **out, json_type type, const char *text, size_t length, zk_error *err)
@@ -112,7 +113,8 @@ static zk_status build(json_object **out, json_type type, const char *text, size
     return refuse(type, fault, offset, err);
 }
 
-zk_status zk_json_parse(zk_json *out, json_type type, const char *text, size_t length, size_t most_values, zk_error *err)
+zk_status zk_json_parse(zk_json *out, json_type type, const char *text, size_t length, size_t most_values,
+                        zk_error *err)
 {
     *out = (zk_json){0};
     scanner scan = {.at = text, .end = text + length};
@@ -120,7 +122,9 @@ zk_status zk_json_parse(zk_json *out, json_type type, const char *text, size_t l
         const char *fault = scan_token(&scan);
         if (fault) return refuse(type, fault, (size_t)(scan.at - text), err);
         if (scan.separators > most_values)
-            return zk_fail(err, ZK_E_INPUT, "the JSON has more than the limit of %zu values; check that it is the right file", most_values);
+            return zk_fail(err, ZK_E_INPUT,
+                           "the JSON has more than the limit of %zu values; check that it is the right file",
+                           most_values);
     }
     out->has_huge_integer = scan.has_huge_integer;
     return build(&out->root, type, text, length, err);

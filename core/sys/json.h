@@ -1,5 +1,6 @@
 /* Strict JSON from a peer or a file. Even in its strict mode json-c takes NaN, "1.", single quotes and raw
- * control characters, cuts keys at a NUL and saturates large integers, so the tokens are checked here first. */
+ * control characters, cuts keys at a NUL and saturates large integers, so the tokens are checked here first.
+ */
 #pragma once
 
 #include <json.h>

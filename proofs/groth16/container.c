@@ -43,7 +43,8 @@ zk_status zk_container_start(zk_container *container, const zk_container_format 
     status = zk_source_read_on(&preamble, &container->source, sizeof magic, sizeof preamble, err);
     if (status != ZK_OK) return status;
     if (preamble.version == 0 || preamble.version > format->newest_version)
-        return zk_fail(err, ZK_E_INPUT, "found version %" PRIu32 " of the .%s format; the newest known is %" PRIu32,
+        return zk_fail(err, ZK_E_INPUT,
+                       "found version %" PRIu32 " of the .%s format; the newest known is %" PRIu32,
                        preamble.version, format->magic, format->newest_version);
     if (preamble.sections > MAX_SECTIONS)
         return zk_fail(err, ZK_E_INPUT, "it claims %" PRIu32 " sections, and the limit is %d" DAMAGED,
@@ -84,7 +85,8 @@ zk_status zk_container_next(uint32_t *id, zk_container *container, zk_error *err
     uint64_t present = zk_min(container->source.size, INT64_MAX) - section.offset;
     if (section.size > present)
         return zk_fail(err, ZK_E_INPUT,
-                       "it is cut short in %s, which has %" PRIu64 " of its %" PRIu64 " bytes; fetch or make it again",
+                       "it is cut short in %s, which has %" PRIu64 " of its %" PRIu64
+                       " bytes; fetch or make it again",
                        title_of(container, *id).text, present, section.size);
     if (is_known(container, *id)) {
         if (container->sections[*id].offset)
@@ -100,7 +102,8 @@ static zk_status fail_on_section(const zk_container *container, uint32_t id, uin
                                  zk_error *err)
 {
     const zk_section *section = &container->sections[id];
-    if (!section->offset) return zk_fail(err, ZK_E_INPUT, "%s is missing" DAMAGED, title_of(container, id).text);
+    if (!section->offset)
+        return zk_fail(err, ZK_E_INPUT, "%s is missing" DAMAGED, title_of(container, id).text);
     return zk_fail(err, ZK_E_INPUT, "%s has %" PRIu64 " bytes, but should have %" PRIu64 "%s" DAMAGED,
                    title_of(container, id).text, section->size, size, bound);
 }

@@ -29,11 +29,12 @@ static bool starts_with(const char *text, size_t length, const char *start)
 
 static zk_status refuse_kind(const document_kind *kind, const char *found, zk_error *err)
 {
-    return zk_fail(err, ZK_E_INPUT, "expected %s in JSON, found %s: check the order of the arguments", kind->name,
-                   found);
+    return zk_fail(err, ZK_E_INPUT, "expected %s in JSON, found %s: check the order of the arguments",
+                   kind->name, found);
 }
 
-static zk_status parse_utf8(zk_json *out, const document_kind *kind, const char *text, size_t length, zk_error *err)
+static zk_status parse_utf8(zk_json *out, const document_kind *kind, const char *text, size_t length,
+                            zk_error *err)
 {
     if (starts_with(text, length, "zkey")) return refuse_kind(kind, "a proving key (.zkey)", err);
     if (starts_with(text, length, "wtns")) return refuse_kind(kind, "a witness (.wtns)", err);
@@ -46,7 +47,8 @@ static zk_status parse_utf8(zk_json *out, const document_kind *kind, const char 
 }
 
 /* PowerShell writes UTF-16. All that matters in these documents is ASCII. */
-static zk_status parse_utf16(zk_json *out, const document_kind *kind, const char *text, size_t length, zk_error *err)
+static zk_status parse_utf16(zk_json *out, const document_kind *kind, const char *text, size_t length,
+                             zk_error *err)
 {
     size_t low = text[0] == '\xfe', count = length / 2 - 1;
     char *narrow = malloc(count + 1);
@@ -61,7 +63,8 @@ static zk_status parse_utf16(zk_json *out, const document_kind *kind, const char
 }
 
 /* out->root is to be released either way. */
-static zk_status parse(zk_json *out, const document_kind *kind, const char *text, size_t length, zk_error *err)
+static zk_status parse(zk_json *out, const document_kind *kind, const char *text, size_t length,
+                       zk_error *err)
 {
     static const char utf8_mark[] = "\xef\xbb\xbf";
     *out = (zk_json){0};
@@ -102,7 +105,8 @@ static zk_status parse_object(zk_json *out, const document_kind *kind, const cha
 
 static zk_status refuse_value(json_object *value, const char *expected, zk_error *err)
 {
-    return zk_fail(err, ZK_E_INPUT, "expected %s, found %s", expected, value ? zk_json_excerpt(value).text : "nothing");
+    return zk_fail(err, ZK_E_INPUT, "expected %s, found %s", expected,
+                   value ? zk_json_excerpt(value).text : "nothing");
 }
 
 /* JavaScript rounds bare numbers above 2^53, so such a one may not be what its writer meant. */
@@ -112,10 +116,12 @@ static zk_status read_integer(uint64_t out[ZK_SCALAR_WORDS], json_object *value,
     if (json_object_is_type(value, json_type_int)) {
         out[0] = (uint64_t)json_object_get_int64(value);
         if (out[0] >> 53 == 0) return ZK_OK;
-        return zk_fail(err, ZK_E_INPUT, "expected decimal digits in quotes, found a bare number that is negative or large");
+        return zk_fail(err, ZK_E_INPUT,
+                       "expected decimal digits in quotes, found a bare number that is negative or large");
     }
     const char *digits = json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
-    if (!*digits || digits[strspn(digits, "0123456789")]) return refuse_value(value, "decimal digits in quotes", err);
+    if (!*digits || digits[strspn(digits, "0123456789")])
+        return refuse_value(value, "decimal digits in quotes", err);
     for (; *digits; digits++) {
         uint64_t carry = (uint64_t)(*digits - '0');
         for (unsigned i = 0; i < ZK_SCALAR_WORDS; i++) out[i] = zk_multiply_add(out[i], 10, 0, &carry);
@@ -195,7 +201,8 @@ static zk_status read_members(const point_member *members, size_t count, json_ob
 
 zk_status zk_groth16_proof_from_json(zk_groth16_proof *out, const char *text, size_t length, zk_error *err)
 {
-    const point_member members[] = {{"pi_a", .g1 = &out->a}, {"pi_b", .g2 = &out->b}, {"pi_c", .g1 = &out->c}};
+    const point_member members[] = {
+        {"pi_a", .g1 = &out->a}, {"pi_b", .g2 = &out->b}, {"pi_c", .g1 = &out->c}};
     zk_json json;
     zk_status status = parse_object(&json, &proof_kind, text, length, err);
     if (status == ZK_OK) status = read_members(members, ZK_COUNT_OF(members), json.root, err);
@@ -237,12 +244,15 @@ static zk_status read_ic(zk_groth16_vkey *out, const zk_json *json, zk_error *er
     json_object *claimed = json_object_object_get(json->root, "nPublic");
     size_t count = length_of(list);
     if (count == 0 || count - 1 > ZK_GROTH16_MAX_SIGNALS)
-        return zk_fail(err, ZK_E_INPUT, "IC: expected 1 to %" PRIu64 " points, found %zu", ZK_GROTH16_MAX_SIGNALS + 1, count);
+        return zk_fail(err, ZK_E_INPUT, "IC: expected 1 to %" PRIu64 " points, found %zu",
+                       ZK_GROTH16_MAX_SIGNALS + 1, count);
     out->signal_count = count - 1;
-    zk_status status = claimed ? zk_json_read_u64(&out->signal_count, json, claimed, 0, "nPublic", err) : ZK_OK;
+    zk_status status =
+        claimed ? zk_json_read_u64(&out->signal_count, json, claimed, 0, "nPublic", err) : ZK_OK;
     if (status != ZK_OK) return status;
     if (out->signal_count != count - 1)
-        return zk_fail(err, ZK_E_INPUT, "nPublic is %" PRIu64 ", but IC has %zu points; expected one more than nPublic",
+        return zk_fail(err, ZK_E_INPUT,
+                       "nPublic is %" PRIu64 ", but IC has %zu points; expected one more than nPublic",
                        out->signal_count, count);
 
     out->ic = malloc(count * sizeof *out->ic);

@@ -21,11 +21,9 @@ static void set_name(zk_source *source, const char *name)
 zk_status zk_source_open(zk_source *out, const char *path, zk_error *err)
 {
     bool is_dash = strcmp(path, "-") == 0;
-    int inherited = is_dash ? STDIN_FILENO : zk_path_descriptor(path);
     *out = (zk_source){0};
     set_name(out, is_dash ? "standard input" : path);
-    out->file =
-        inherited >= 0 ? fcntl(inherited, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    out->file = zk_path_open(is_dash ? "/dev/stdin" : path, O_RDONLY);
 
     struct stat about = {0};
     const char *fault = NULL;
@@ -61,8 +59,8 @@ void zk_source_close(zk_source *source)
 static zk_status fail_at_end(uint64_t end, uint64_t wanted, zk_error *err)
 {
     if (end == 0) return zk_fail(err, ZK_E_INPUT, "it is empty");
-    return zk_fail(err, ZK_E_INPUT, "it is cut short: it ends after %" PRIu64 " bytes, of %" PRIu64 " or more",
-                   end, wanted);
+    return zk_fail(err, ZK_E_INPUT,
+                   "it is cut short: it ends after %" PRIu64 " bytes, of %" PRIu64 " or more", end, wanted);
 }
 
 static zk_status fail_to_read(uint64_t offset, zk_error *err)

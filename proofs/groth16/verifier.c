@@ -35,7 +35,8 @@ static const char *fault_in_g1(zk_bn254_g1_affine point)
 
 static const char *fault_in_g2(zk_bn254_g2_affine point)
 {
-    if (!is_reduced(point.x.c0) || !is_reduced(point.x.c1) || !is_reduced(point.y.c0) || !is_reduced(point.y.c1))
+    if (!is_reduced(point.x.c0) || !is_reduced(point.x.c1) || !is_reduced(point.y.c0) ||
+        !is_reduced(point.y.c1))
         return "is not on the curve";
     if (zk_bn254_g2_affine_on_curve(point))
         return zk_bn254_g2_in_subgroup(point) ? NULL : "is outside the subgroup of order r";
@@ -53,7 +54,8 @@ static zk_status refuse_key(const char *name, const char *fault, zk_error *err)
 /* With one of the first four at infinity, a term would drop out of the equation. */
 static zk_status check_key(const zk_groth16_vkey *vkey, zk_error *err)
 {
-    const char *fault = zk_bn254_g1_affine_is_infinity(vkey->alpha1) ? "is at infinity" : fault_in_g1(vkey->alpha1);
+    const char *fault =
+        zk_bn254_g1_affine_is_infinity(vkey->alpha1) ? "is at infinity" : fault_in_g1(vkey->alpha1);
     if (fault) return refuse_key("alpha", fault, err);
 
     static const char *const names[] = {"beta", "gamma", "delta"};
@@ -152,5 +154,7 @@ zk_status zk_groth16_verify(zk_groth16_verdict *out, const zk_groth16_verifier *
         if (faults[i]) return reject(out, "pi_%c %s", "abc"[i], faults[i]);
 
     out->is_valid = equation_holds(verifier, proof, signals);
-    return out->is_valid ? ZK_OK : reject(out, "the pairing check fails: it is no proof of these signals under this key");
+    return out->is_valid
+               ? ZK_OK
+               : reject(out, "the pairing check fails: it is no proof of these signals under this key");
 }

@@ -57,7 +57,8 @@ static zk_status read_header(zk_wtns *wtns, zk_error *err)
     zk_status status = zk_container_read_prime(&other, container, HEADER, 0, &zk_bn254_fr_modulus, err);
     if (status != ZK_OK) return status;
     if (other.text[0])
-        return zk_fail(err, ZK_E_INPUT, ZK_WTNS_OTHER_FIELD ", found one for %s; compile the circuit with --prime bn128",
+        return zk_fail(err, ZK_E_INPUT,
+                       ZK_WTNS_OTHER_FIELD ", found one for %s; compile the circuit with --prime bn128",
                        other.text);
 
     uint32_t count;
@@ -80,10 +81,12 @@ static zk_status examine(zk_wtns *wtns, zk_error *err)
         if (status == ZK_OK && id == HEADER) status = read_header(wtns, err);
         if (status != ZK_OK || id != VALUES || !zk_wtns_is_stream(wtns)) continue;
         if (wtns->count > 0) break;
-        return zk_fail(err, ZK_E_INPUT, "its values come before its header, so it must be a file, not a pipe");
+        return zk_fail(err, ZK_E_INPUT,
+                       "its values come before its header, so it must be a file, not a pipe");
     }
     if (status == ZK_OK && wtns->count == 0) status = read_header(wtns, err); /* to say that it is missing */
-    return status == ZK_OK ? zk_container_expect(container, VALUES, wtns->count * sizeof(zk_scalar), err) : status;
+    return status == ZK_OK ? zk_container_expect(container, VALUES, wtns->count * sizeof(zk_scalar), err)
+                           : status;
 }
 
 /* Takes the source. */
@@ -147,10 +150,14 @@ zk_status zk_wtns_check_count(const zk_wtns *wtns, uint64_t wires, zk_error *err
 static zk_status check_values(const zk_scalar *values, uint64_t first, uint64_t count, zk_error *err)
 {
     if (first == 0 && memcmp(values, &(zk_scalar){{1}}, sizeof *values) != 0)
-        return zk_fail(err, ZK_E_INPUT, "its first value is not the constant 1; expected plain integers, as circom writes them");
+        return zk_fail(
+            err, ZK_E_INPUT,
+            "its first value is not the constant 1; expected plain integers, as circom writes them");
     for (uint64_t i = 0; i < count; i++)
         if (!zk_is_reduced(values + i, &zk_bn254_fr_modulus))
-            return zk_fail(err, ZK_E_INPUT, "value %" PRIu64 " is not below the field's order r; make the witness again", first + i);
+            return zk_fail(err, ZK_E_INPUT,
+                           "value %" PRIu64 " is not below the field's order r; make the witness again",
+                           first + i);
     return ZK_OK;
 }
 
@@ -180,14 +187,15 @@ zk_status zk_wtns_hold(zk_wtns *wtns, zk_budget *budget, zk_error *err)
 zk_status zk_wtns_read(zk_scalar *out, const zk_wtns *wtns, uint64_t first, uint64_t count, zk_error *err)
 {
     if (first > wtns->count || count > wtns->count - first)
-        return zk_fail(err, ZK_E_MISUSE, "asked for %" PRIu64 " values from %" PRIu64 ", but %s has %" PRIu64, count,
-                       first, zk_wtns_name(wtns), wtns->count);
+        return zk_fail(err, ZK_E_MISUSE, "asked for %" PRIu64 " values from %" PRIu64 ", but %s has %" PRIu64,
+                       count, first, zk_wtns_name(wtns), wtns->count);
     if (wtns->values) {
         if (count > 0) memcpy(out, wtns->values + first, count * sizeof *out);
         return ZK_OK;
     }
     if (zk_wtns_is_stream(wtns))
-        return zk_fail(err, ZK_E_MISUSE, "%s is a pipe, so it must be held before it is read", zk_wtns_name(wtns));
+        return zk_fail(err, ZK_E_MISUSE, "%s is a pipe, so it must be held before it is read",
+                       zk_wtns_name(wtns));
 
     uint64_t start = wtns->container.sections[VALUES].offset + first * sizeof *out;
     zk_status status = ZK_OK;

@@ -93,8 +93,10 @@ static zk_status check_protocol(zk_container *container, zk_error *err)
     zk_status status = zk_container_read(&protocol, container, PROTOCOL, 0, sizeof protocol, err);
     if (status != ZK_OK || protocol == GROTH16) return status;
     if (protocol != PLONK && protocol != FFLONK)
-        return zk_fail(err, ZK_E_INPUT, ZK_ZKEY_NOT_GROTH16 ", found one for the unknown protocol %" PRIu32, protocol);
-    return zk_fail(err, ZK_E_INPUT, ZK_ZKEY_NOT_GROTH16 ", found one for %s; make one with snarkjs groth16 setup",
+        return zk_fail(err, ZK_E_INPUT, ZK_ZKEY_NOT_GROTH16 ", found one for the unknown protocol %" PRIu32,
+                       protocol);
+    return zk_fail(err, ZK_E_INPUT,
+                   ZK_ZKEY_NOT_GROTH16 ", found one for %s; make one with snarkjs groth16 setup",
                    protocol == PLONK ? "PLONK" : "FFLONK");
 }
 
@@ -103,7 +105,8 @@ static zk_status check_curve(zk_container *container, zk_error *err)
     const zk_modulus *const primes[] = {&zk_bn254_fq_modulus, &zk_bn254_fr_modulus};
     for (size_t i = 0; i < ZK_COUNT_OF(primes); i++) {
         zk_short_text other;
-        zk_status status = zk_container_read_prime(&other, container, HEADER, i * PRIME_BYTES, primes[i], err);
+        zk_status status =
+            zk_container_read_prime(&other, container, HEADER, i * PRIME_BYTES, primes[i], err);
         if (status != ZK_OK) return status;
         if (other.text[0])
             return zk_fail(err, ZK_E_INPUT, ZK_ZKEY_OTHER_CURVE " (bn128), found one for %s", other.text);
@@ -121,17 +124,19 @@ static zk_status read_counts(zk_zkey *zkey, uint64_t *offset, zk_error *err)
     *offset += sizeof counts;
 
     if (counts.signals >= counts.wires)
-        return zk_fail(err, ZK_E_INPUT, "%" PRIu32 " public signals need more than its %" PRIu32 " wires" DAMAGED,
+        return zk_fail(err, ZK_E_INPUT,
+                       "%" PRIu32 " public signals need more than its %" PRIu32 " wires" DAMAGED,
                        counts.signals, counts.wires);
     if (counts.signals > ZK_GROTH16_MAX_SIGNALS)
         return zk_fail(err, ZK_E_INPUT, "it has %" PRIu32 " public signals, and the limit is %" PRIu64,
                        counts.signals, ZK_GROTH16_MAX_SIGNALS);
     if (__builtin_popcount(counts.rows) != 1)
-        return zk_fail(err, ZK_E_INPUT, "its domain has %" PRIu32 " rows, which is not a power of two" DAMAGED,
-                       counts.rows);
+        return zk_fail(err, ZK_E_INPUT,
+                       "its domain has %" PRIu32 " rows, which is not a power of two" DAMAGED, counts.rows);
     unsigned log_rows = zk_bit_length(counts.rows) - 1;
     if (log_rows > ZK_MAX_LOG_DOMAIN)
-        return zk_fail(err, ZK_E_INPUT, "its domain has 2^%u rows, and the limit is 2^%d", log_rows, ZK_MAX_LOG_DOMAIN);
+        return zk_fail(err, ZK_E_INPUT, "its domain has 2^%u rows, and the limit is 2^%d", log_rows,
+                       ZK_MAX_LOG_DOMAIN);
     zkey->header = (zk_zkey_header){
         .wires = counts.wires, .signals = counts.signals, .rows = counts.rows, .log_rows = log_rows};
     return ZK_OK;
@@ -145,9 +150,12 @@ static zk_status read_header_points(zk_zkey *zkey, uint64_t *offset, zk_error *e
         void *point;
         size_t bytes;
     } points[] = {
-        {"alpha1", &header->alpha1, sizeof header->alpha1}, {"beta1", &header->beta1, sizeof header->beta1},
-        {"beta2", &header->beta2, sizeof header->beta2},    {"gamma2", &header->gamma2, sizeof header->gamma2},
-        {"delta1", &header->delta1, sizeof header->delta1}, {"delta2", &header->delta2, sizeof header->delta2},
+        {"alpha1", &header->alpha1, sizeof header->alpha1},
+        {"beta1", &header->beta1, sizeof header->beta1},
+        {"beta2", &header->beta2, sizeof header->beta2},
+        {"gamma2", &header->gamma2, sizeof header->gamma2},
+        {"delta1", &header->delta1, sizeof header->delta1},
+        {"delta2", &header->delta2, sizeof header->delta2},
     };
     for (size_t i = 0; i < ZK_COUNT_OF(points); *offset += points[i++].bytes) {
         void *point = points[i].point;
@@ -189,7 +197,8 @@ static zk_status examine(zk_zkey *zkey, zk_error *err)
 {
     zk_container *container = &zkey->container;
     if (container->source.is_stream)
-        return zk_fail(err, ZK_E_INPUT, "expected a .zkey file, found a pipe or a device; only the witness may be one");
+        return zk_fail(err, ZK_E_INPUT,
+                       "expected a .zkey file, found a pipe or a device; only the witness may be one");
     zk_status status = zk_container_start(container, &format, err);
     for (uint32_t id; status == ZK_OK && container->sections_left > 0;)
         status = zk_container_next(&id, container, err);
@@ -241,8 +250,8 @@ void zk_zkey_close(zk_zkey *zkey)
 static zk_status check_range(uint64_t first, uint64_t count, uint64_t total, zk_error *err)
 {
     if (first <= total && count <= total - first) return ZK_OK;
-    return zk_fail(err, ZK_E_MISUSE, "asked for %" PRIu64 " items from %" PRIu64 ", but there are %" PRIu64, count,
-                   first, total);
+    return zk_fail(err, ZK_E_MISUSE, "asked for %" PRIu64 " items from %" PRIu64 ", but there are %" PRIu64,
+                   count, first, total);
 }
 
 static zk_status fail_on_point(zk_zkey_array array, uint64_t index, const char *fault, zk_error *err)
@@ -272,13 +281,19 @@ static zk_status check_term(const zk_zkey_header *header, const zk_sparse_term *
                             zk_error *err)
 {
     if (term->vector > 1)
-        return zk_fail(err, ZK_E_INPUT, "coefficient %" PRIu64 " is for matrix %" PRIu32 ", but there are only 0 and 1" DAMAGED,
+        return zk_fail(err, ZK_E_INPUT,
+                       "coefficient %" PRIu64 " is for matrix %" PRIu32
+                       ", but there are only 0 and 1" DAMAGED,
                        index, term->vector);
     if (term->row >= header->rows)
-        return zk_fail(err, ZK_E_INPUT, "coefficient %" PRIu64 " is for row %" PRIu32 ", but the domain has %" PRIu64 " rows" DAMAGED,
+        return zk_fail(err, ZK_E_INPUT,
+                       "coefficient %" PRIu64 " is for row %" PRIu32 ", but the domain has %" PRIu64
+                       " rows" DAMAGED,
                        index, term->row, header->rows);
     if (term->column >= header->wires)
-        return zk_fail(err, ZK_E_INPUT, "coefficient %" PRIu64 " is for wire %" PRIu32 ", but the circuit has %" PRIu64 " wires" DAMAGED,
+        return zk_fail(err, ZK_E_INPUT,
+                       "coefficient %" PRIu64 " is for wire %" PRIu32 ", but the circuit has %" PRIu64
+                       " wires" DAMAGED,
                        index, term->column, header->wires);
     if (!zk_is_reduced((const uint8_t *)term + offsetof(zk_sparse_term, factor), &zk_bn254_fr_modulus))
         return zk_fail(err, ZK_E_INPUT, "coefficient %" PRIu64 " is not below r" DAMAGED, index);
@@ -322,7 +337,8 @@ zk_status zk_zkey_check_on_curve(const zk_zkey *zkey, zk_zkey_array array, uint6
 zk_status zk_zkey_read_vkey(zk_groth16_vkey *out, const zk_zkey *zkey, zk_error *err)
 {
     const zk_zkey_header *header = &zkey->header;
-    *out = (zk_groth16_vkey){header->alpha1, header->beta2, header->gamma2, header->delta2, header->signals, NULL};
+    *out = (zk_groth16_vkey){header->alpha1, header->beta2,   header->gamma2,
+                             header->delta2, header->signals, NULL};
     zk_bn254_g1_affine *ic = malloc((header->signals + 1) * sizeof *ic);
     if (!ic) return zk_fail(err, ZK_E_NOMEM, "out of memory for the verifying key of %s", zk_zkey_name(zkey));
     zk_status status = zk_zkey_read_points(ic, zkey, ZK_ZKEY_IC, 0, header->signals + 1, err);

@@ -18,9 +18,9 @@ typedef enum {
 } zk_zkey_array;
 
 typedef struct {
-    uint64_t wires;   /* above signals, and below 2^32 */
-    uint64_t signals; /* public ones: at most ZK_GROTH16_MAX_SIGNALS */
-    uint64_t rows;    /* the domain's size, 2^log_rows */
+    uint64_t wires;    /* above signals, and below 2^32 */
+    uint64_t signals;  /* public ones: at most ZK_GROTH16_MAX_SIGNALS */
+    uint64_t rows;     /* the domain's size, 2^log_rows */
     unsigned log_rows; /* at most ZK_MAX_LOG_DOMAIN */
     uint64_t terms;
     zk_bn254_g1_affine alpha1, beta1, delta1; /* these six are on their curves, and not at infinity */

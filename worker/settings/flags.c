@@ -51,6 +51,10 @@ static zk_status read_operand(zk_settings *settings, const char *word, zk_error 
     if (settings->command == ZK_COMMAND_NONE) return read_command(settings, word, err);
     if (settings->command == ZK_COMMAND_BENCH && !settings->workload)
         return read_workload(settings, word, err);
+    if (settings->file_count < zk_commands[settings->command].files) {
+        settings->files[settings->file_count++] = word;
+        return ZK_OK;
+    }
     if (settings->given[ZK_SETTING_PASS].text)
         return zk_fail(err, ZK_E_SETTING,
                        "unexpected argument after --pass: put a password that has spaces in quotes");
@@ -146,9 +150,11 @@ zk_status zk_settings_read_flags(zk_settings *settings, const char *const *argum
             zk_settings_offer(settings, &zk_setting_table[ZK_SETTING_HELP], "true", ZK_FROM_FLAG, 0, err);
         arguments++;
     }
-    while (status == ZK_OK && *arguments)
+    while (status == ZK_OK && *arguments && strcmp(*arguments, "--") != 0)
         status = is_flag(*arguments) ? read_flag(settings, &arguments, err)
                                      : read_operand(settings, *arguments++, err);
+    /* After "--", a file's name may start with a dash. */
+    while (status == ZK_OK && *arguments && *++arguments) status = read_operand(settings, *arguments, err);
     if (settings->command == ZK_COMMAND_BENCH && !settings->workload) settings->workload = zk_workload_at(0);
     return status;
 }

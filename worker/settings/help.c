@@ -61,6 +61,7 @@ void zk_help_print(FILE *out, zk_command_id command)
     }
     const zk_command *about = &zk_commands[command];
     fprintf(out, "%s.\n\nUsage: zkrig %s%s [FLAGS]\n", about->summary, about->name, about->usage);
+    if (about->notes) fprintf(out, "\n%s", about->notes);
     if (command == ZK_COMMAND_BENCH) print_workloads(out);
     fputs("\nFlags, with their defaults in brackets:\n", out);
     for (size_t id = 0; id < ZK_SETTING_COUNT; id++)

@@ -20,6 +20,9 @@ static const struct {
     {ZK_SETTING_SRS, ZK_SETTING_PRACTICE_SETUP, false},
     {ZK_SETTING_SRS_URL, ZK_SETTING_PRACTICE_SETUP, false},
     {ZK_SETTING_TARGET, ZK_SETTING_SHARE_SECONDS, false},
+    {ZK_SETTING_ZKEY, ZK_SETTING_LOG_N, false},
+    {ZK_SETTING_ZKEY, ZK_SETTING_WITNESS, false},
+    {ZK_SETTING_ZKEY, ZK_SETTING_SAVE, false},
 };
 
 static void forget(zk_given *given)
@@ -120,6 +123,21 @@ static zk_status require(const zk_settings *settings, zk_setting_id id, const ch
                    setting->letter, setting->placeholder, zk_setting_variable(setting).text, setting->name);
 }
 
+static zk_status check_bench(const zk_settings *settings, zk_error *err)
+{
+    static const zk_setting_id of_groth16[] = {ZK_SETTING_WITNESS, ZK_SETTING_SAVE, ZK_SETTING_ZKEY,
+                                               ZK_SETTING_WTNS};
+    for (size_t i = 0; i < ZK_COUNT_OF(of_groth16); i++)
+        if (settings->given[of_groth16[i]].text && strcmp(settings->workload->name, "groth16") != 0)
+            return zk_fail(err, ZK_E_SETTING, "--%s is not for the workload %s: write zkrig bench groth16",
+                           zk_setting_table[of_groth16[i]].name, settings->workload->name);
+    if (!settings->zkey != !settings->wtns)
+        return zk_fail(err, ZK_E_SETTING, "--zkey and --wtns go together: add --%s FILE",
+                       settings->zkey ? "wtns" : "zkey");
+    zk_workload_options options = zk_settings_workload_options(settings);
+    return zk_workload_check_options(settings->workload, &options, err);
+}
+
 static zk_status check_command(const zk_settings *settings, zk_error *err)
 {
     switch (settings->command) {
@@ -130,12 +148,14 @@ static zk_status check_command(const zk_settings *settings, zk_error *err)
     case ZK_COMMAND_POOL:
         if (settings->puzzle) return ZK_OK;
         return zk_fail(err, ZK_E_SETTING, "puzzles are the only work that this version serves: add --puzzle");
-    case ZK_COMMAND_BENCH: {
-        zk_workload_options options = zk_settings_workload_options(settings);
-        return zk_workload_check_options(settings->workload, &options, err);
+    case ZK_COMMAND_BENCH:
+        return check_bench(settings, err);
+    default: {
+        const zk_command *command = &zk_commands[settings->command];
+        if (settings->file_count == command->files || settings->dry_run) return ZK_OK;
+        return zk_fail(err, ZK_E_SETTING, "%s needs %zu files, and was given %zu: write zkrig %s%s",
+                       command->name, command->files, settings->file_count, command->name, command->usage);
     }
-    default:
-        return ZK_OK;
     }
 }
 

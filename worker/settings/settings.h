@@ -7,11 +7,16 @@
 #include "lib/devices.h"
 #include "pool/url.h"
 #include "proofs/aleo/address.h"
+#include "proofs/groth16/practice.h"
+
+#define ZK_MAX_OPERANDS 4
 
 typedef enum {
     ZK_COMMAND_RUN,
     ZK_COMMAND_POOL,
     ZK_COMMAND_DEMO,
+    ZK_COMMAND_PROVE,
+    ZK_COMMAND_VERIFY,
     ZK_COMMAND_BENCH,
     ZK_COMMAND_SELFTEST,
     ZK_COMMAND_DEVICES,
@@ -48,8 +53,13 @@ typedef struct {
     double seconds;
     uint64_t log_n;
     bool table, natural_order, json;
+    zk_witness_kind witness;
+    const char *save, *zkey, *wtns;
 
-    zk_given *given; /* each setting's text and where it came from; owns the strings above */
+    const char *files[ZK_MAX_OPERANDS]; /* of prove or verify, in order; they point into the arguments */
+    size_t file_count;
+
+    zk_given *given; /* each setting's text and where it came from; owns the other strings */
 } zk_settings;
 
 /* Reads and checks every setting of the command. Opens no device or socket. With --help or --version it

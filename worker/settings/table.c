@@ -7,25 +7,40 @@
 #include "worker/settings/values.h"
 
 const zk_command zk_commands[ZK_COMMAND_NONE] = {
-    [ZK_COMMAND_RUN] = {"run", " -o URL -u ADDRESS", "Mine for a pool until stopped"},
-    [ZK_COMMAND_POOL] = {"pool", " --puzzle", "Serve puzzles to workers, and verify their shares"},
-    [ZK_COMMAND_DEMO] = {"demo", "", "Mine for a built-in pool, with no network or files needed"},
-    [ZK_COMMAND_BENCH] = {"bench", " [WORKLOAD]", "Measure each device's rate, with its results checked"},
-    [ZK_COMMAND_SELFTEST] = {"selftest", "", "Check every device and CPU tier against known answers"},
-    [ZK_COMMAND_DEVICES] = {"devices", "", "List what zkrig can compute on"},
+    [ZK_COMMAND_RUN] = {"run", " -o URL -u ADDRESS", .summary = "Mine for a pool until stopped"},
+    [ZK_COMMAND_POOL] = {"pool", " --puzzle", .summary = "Serve puzzles to workers, and verify their shares"},
+    [ZK_COMMAND_DEMO] = {"demo", "", .summary = "Mine for a built-in pool, with no network or files needed"},
+    [ZK_COMMAND_PROVE] = {"prove", " ZKEY WTNS PROOF PUBLIC", "Make one Groth16 proof of a circom witness", 4,
+                          "ZKEY is a proving key over BN254. WTNS is the witness: a file, a pipe, or - for\n"
+                          "standard input. The proof is verified, and then it and its public signals are\n"
+                          "written as JSON to PROOF and PUBLIC: both or neither. - is standard output.\n"
+                          "At most one GPU is used, and under --devices auto only if it would be faster.\n"},
+    [ZK_COMMAND_VERIFY] =
+        {"verify", " VKEY PUBLIC PROOF", "Check one Groth16 proof", 3,
+         "VKEY is a verification key in JSON, or the .zkey itself. PUBLIC and PROOF are\n"
+         "JSON. One of the three may be -, for standard input. It prints valid or invalid,\n"
+         "or nothing if it could not check, and exits with 0 only for a valid proof.\n"},
+    [ZK_COMMAND_BENCH] = {"bench", " [WORKLOAD]",
+                          .summary = "Measure each device's rate, with its results checked"},
+    [ZK_COMMAND_SELFTEST] = {"selftest", "",
+                             .summary = "Check every device and CPU tier against known answers"},
+    [ZK_COMMAND_DEVICES] = {"devices", "", .summary = "List what zkrig can compute on"},
 };
 
 enum {
     RUN = 1 << ZK_COMMAND_RUN,
     POOL = 1 << ZK_COMMAND_POOL,
     DEMO = 1 << ZK_COMMAND_DEMO,
+    PROVE = 1 << ZK_COMMAND_PROVE,
+    VERIFY = 1 << ZK_COMMAND_VERIFY,
     BENCH = 1 << ZK_COMMAND_BENCH,
     SELFTEST = 1 << ZK_COMMAND_SELFTEST,
     DEVICES = 1 << ZK_COMMAND_DEVICES,
     NO_COMMAND = 1 << ZK_COMMAND_NONE,
     SCHEDULING = RUN | DEMO | BENCH,
-    CHOOSING_DEVICES = SCHEDULING | SELFTEST | DEVICES,
-    EVERY_COMMAND = CHOOSING_DEVICES | POOL,
+    CHOOSING_DEVICES = SCHEDULING | PROVE | SELFTEST | DEVICES,
+    COMPUTING = CHOOSING_DEVICES | POOL,
+    EVERY_COMMAND = COMPUTING | VERIFY,
 };
 
 #define DAY 86400
@@ -82,11 +97,27 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
     [ZK_SETTING_TABLE] = {
         .name = "table", .commands = BENCH,
         VALUE(switch, table),
-        .help = "MSM: keep a table of multiples of the bases"},
+        .help = "MSM and Groth16: keep a table of multiples of the bases"},
     [ZK_SETTING_NATURAL_ORDER] = {
         .name = "natural-order", .commands = BENCH,
         VALUE(switch, natural_order),
         .help = "NTT: leave the output in natural order, not bit-reversed"},
+    [ZK_SETTING_WITNESS] = {
+        .name = "witness", .placeholder = "KIND", .commands = BENCH, .scope = ZK_SCOPE_FLAG,
+        VALUE(witness_kind, witness), .fallback = "dense",
+        .help = "Groth16: the practice circuit's values: dense (full-width) or bits"},
+    [ZK_SETTING_SAVE] = {
+        .name = "save", .placeholder = "DIR", .commands = BENCH, .scope = ZK_SCOPE_FLAG,
+        VALUE(path, save),
+        .help = "Groth16: keep the practice circuit's keys and witness in this folder"},
+    [ZK_SETTING_ZKEY] = {
+        .name = "zkey", .placeholder = "FILE", .commands = BENCH, .scope = ZK_SCOPE_FLAG,
+        VALUE(path, zkey),
+        .help = "Groth16: time your own circuit, with this proving key"},
+    [ZK_SETTING_WTNS] = {
+        .name = "wtns", .placeholder = "FILE", .commands = BENCH, .scope = ZK_SCOPE_FLAG,
+        VALUE(path, wtns),
+        .help = "Groth16: the witness that goes with --zkey"},
     [ZK_SETTING_JSON] = {
         .name = "json", .commands = BENCH,
         VALUE(switch, json),
@@ -101,11 +132,11 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         VALUE(switch, cpu_only),
         .help = "use no GPU"},
     [ZK_SETTING_THREADS] = {
-        .name = "threads", .letter = 't', .placeholder = "N", .commands = EVERY_COMMAND,
+        .name = "threads", .letter = 't', .placeholder = "N", .commands = COMPUTING,
         VALUE(count, threads), .least = 1, .most = ZK_MAX_THREADS, .fallback = ZK_AUTO,
         .help = "the most threads that compute at once; auto is one for each CPU allowed"},
     [ZK_SETTING_STREAMS] = {
-        .name = "streams", .placeholder = "N", .commands = SCHEDULING,
+        .name = "streams", .placeholder = "N", .commands = SCHEDULING | PROVE,
         VALUE(count, streams), .least = 1, .most = ZK_MAX_STREAMS, .fallback = ZK_AUTO,
         .help = "batches in flight on each device"},
     [ZK_SETTING_BATCH] = {
@@ -113,15 +144,15 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         VALUE(count, batch), .least = 1, .most = ZK_MAX_BATCH, .fallback = ZK_AUTO,
         .help = "operations in a batch; auto aims at 100 ms of work"},
     [ZK_SETTING_WATCHDOG] = {
-        .name = "watchdog", .placeholder = "SECONDS", .commands = SCHEDULING,
+        .name = "watchdog", .placeholder = "SECONDS", .commands = SCHEDULING | PROVE,
         VALUE(seconds, watchdog), .most = DAY, .fallback = ZK_AUTO,
         .help = "give up on a device whose batch takes longer; auto sets no limit on the CPU"},
     [ZK_SETTING_MAX_MEMORY] = {
-        .name = "max-memory", .placeholder = "SIZE", .commands = EVERY_COMMAND,
+        .name = "max-memory", .placeholder = "SIZE", .commands = COMPUTING,
         VALUE(bytes, max_memory), .fallback = ZK_AUTO,
         .help = "the most host memory to use, such as 8G; auto is what is available"},
     [ZK_SETTING_CPU_TIER] = {
-        .name = "cpu-tier", .placeholder = "TIER", .commands = EVERY_COMMAND,
+        .name = "cpu-tier", .placeholder = "TIER", .commands = COMPUTING,
         VALUE(cpu_tier, cpu_tier), .fallback = ZK_AUTO,
         .help = "ifma, adx or portable; auto is the fastest that the CPU can run"},
 

@@ -13,6 +13,8 @@ typedef struct {
     const char *name;
     const char *usage; /* what follows the name, apart from optional flags */
     const char *summary;
+    size_t files;      /* how many it is given */
+    const char *notes; /* a paragraph for its --help, if any */
 } zk_command;
 
 extern const zk_command zk_commands[ZK_COMMAND_NONE];
@@ -32,6 +34,10 @@ typedef enum {
     ZK_SETTING_LOG_N,
     ZK_SETTING_TABLE,
     ZK_SETTING_NATURAL_ORDER,
+    ZK_SETTING_WITNESS,
+    ZK_SETTING_SAVE,
+    ZK_SETTING_ZKEY,
+    ZK_SETTING_WTNS,
     ZK_SETTING_JSON,
     ZK_SETTING_DEVICES,
     ZK_SETTING_CPU_ONLY,

@@ -18,7 +18,7 @@ static zk_status refuse(const char *text, const char *expected, zk_error *err)
                    expected);
 }
 
-/* Switches and numbers */
+/* Switches, numbers and choices */
 
 static zk_status parse_switch(void *field, const char *text, const zk_setting *setting, zk_error *err)
 {
@@ -94,6 +94,24 @@ static zk_status parse_seconds(void *field, const char *text, const zk_setting *
 static void print_seconds(FILE *out, const void *field)
 {
     fprintf(out, "%.15g", *(const double *)field);
+}
+
+static const char *const witness_kinds[] = {[ZK_WITNESS_DENSE] = "dense", [ZK_WITNESS_BITS] = "bits"};
+
+static zk_status parse_witness_kind(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    for (zk_witness_kind kind = 0; kind < ZK_COUNT_OF(witness_kinds); kind++) {
+        if (strcasecmp(text, witness_kinds[kind]) != 0) continue;
+        *(zk_witness_kind *)field = kind;
+        return ZK_OK;
+    }
+    return refuse(text, "dense or bits (a witness file is given with --wtns)", err);
+}
+
+static void print_witness_kind(FILE *out, const void *field)
+{
+    fputs(witness_kinds[*(const zk_witness_kind *)field], out);
 }
 
 /* Endpoints */
@@ -218,6 +236,7 @@ const zk_value_type zk_value_count = {parse_count, print_count};
 const zk_value_type zk_value_degree = {parse_degree, print_count};
 const zk_value_type zk_value_bytes = {parse_bytes, print_bytes};
 const zk_value_type zk_value_seconds = {parse_seconds, print_seconds};
+const zk_value_type zk_value_witness_kind = {parse_witness_kind, print_witness_kind};
 const zk_value_type zk_value_pool_url = {parse_pool_url, print_pool_url};
 const zk_value_type zk_value_listen = {parse_listen, print_listen};
 const zk_value_type zk_value_address = {parse_address, print_text};

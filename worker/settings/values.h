@@ -3,14 +3,15 @@
 
 #include "worker/settings/table.h"
 
-extern const zk_value_type zk_value_switch;   /* bool */
-extern const zk_value_type zk_value_count;    /* uint64_t */
-extern const zk_value_type zk_value_degree;   /* uint64_t */
-extern const zk_value_type zk_value_bytes;    /* uint64_t */
-extern const zk_value_type zk_value_seconds;  /* double */
-extern const zk_value_type zk_value_pool_url; /* zk_endpoint */
-extern const zk_value_type zk_value_listen;   /* zk_endpoint */
-extern const zk_value_type zk_value_address;  /* const char *, as are the rest */
+extern const zk_value_type zk_value_switch;       /* bool */
+extern const zk_value_type zk_value_count;        /* uint64_t */
+extern const zk_value_type zk_value_degree;       /* uint64_t */
+extern const zk_value_type zk_value_bytes;        /* uint64_t */
+extern const zk_value_type zk_value_seconds;      /* double */
+extern const zk_value_type zk_value_witness_kind; /* zk_witness_kind */
+extern const zk_value_type zk_value_pool_url;     /* zk_endpoint */
+extern const zk_value_type zk_value_listen;       /* zk_endpoint */
+extern const zk_value_type zk_value_address;      /* const char *, as are the rest */
 extern const zk_value_type zk_value_secret;
 extern const zk_value_type zk_value_devices;
 extern const zk_value_type zk_value_cpu_tier;
