@@ -1,0 +1,265 @@
+/* Writes the practice circuit's key and witness. container.h describes the files' outline. */
+#include "proofs/groth16/practice.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/algebra/scalar.h"
+#include "proofs/groth16/practice_setup.h"
+#include "proofs/groth16/zkey.h"
+#include "proofs/plan.h"
+
+/* Section ids, in the order of the file. */
+enum { PROTOCOL = 1, HEADER, IC, TERMS, A, B1, B2, C, H, CEREMONY, KEY_SECTIONS = CEREMONY };
+enum { WITNESS_HEADER = 1, VALUES, WITNESS_SECTIONS = VALUES };
+
+#define GROTH16_PROTOCOL 1
+#define G1_BYTES sizeof(zk_bn254_g1_affine)
+#define G2_BYTES sizeof(zk_bn254_g2_affine)
+#define PRIME_BYTES (sizeof(uint32_t) + sizeof(zk_scalar)) /* with its length */
+
+/* In the place of the circuit's hash, which only a ceremony reads. No contribution follows. */
+static const char ceremony[64 + sizeof(uint32_t)] = "zkrig practice key: INSECURE, its trapdoor is public";
+
+typedef struct {
+    zk_practice_logarithms logarithms;
+    zk_practice_witness witness;
+    union {
+        zk_bn254_g1_affine g1[ZK_PRACTICE_PIECE];
+        zk_bn254_g2_affine g2[ZK_PRACTICE_PIECE];
+        zk_sparse_term terms[ZK_PRACTICE_PIECE * ZK_PRACTICE_MOST_TERMS];
+        zk_scalar values[ZK_PRACTICE_PIECE];
+    } piece;
+} workspace;
+
+/* Each section is written in order, from its own place. After a failure nothing more is done. */
+typedef struct {
+    int file;
+    uint64_t places[KEY_SECTIONS + 1];
+} output;
+
+typedef struct {
+    zk_practice_shape shape;
+    const zk_practice_watcher *watcher;
+    zk_buffer *buffer;
+    workspace *memory; /* the buffer's */
+    zk_stream *stream;
+    output key, witness;
+    double fraction;
+    zk_status status;
+    zk_error *err;
+} writer;
+
+/* Files */
+
+static void put(writer *self, output *out, unsigned section, const void *data, uint64_t size)
+{
+    for (uint64_t done = 0; done < size && self->status == ZK_OK;) {
+        ssize_t written =
+            pwrite(out->file, (const char *)data + done, size - done, (off_t)out->places[section]);
+        if (written < 0 && errno == EINTR) continue;
+        if (written <= 0)
+            self->status = zk_fail(self->err, ZK_E_SYSTEM, "cannot write the practice %s: %s",
+                                   out == &self->key ? "key" : "witness", strerror(written ? errno : ENOSPC));
+        done += (uint64_t)written;
+        out->places[section] += (uint64_t)written;
+    }
+}
+
+static void put_u32(writer *self, output *out, unsigned section, uint64_t value)
+{
+    put(self, out, section, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
+}
+
+static void put_prime(writer *self, output *out, unsigned section, const zk_modulus *field)
+{
+    put_u32(self, out, section, sizeof(zk_scalar));
+    put(self, out, section, field->p, sizeof(zk_scalar));
+}
+
+/* Writes the preamble and every section's id and size. Ids start at 1. */
+static void lay_out(writer *self, output *out, const char *magic, uint32_t version, const uint64_t *sizes,
+                    unsigned sections)
+{
+    put(self, out, 0, magic, strlen(magic));
+    put_u32(self, out, 0, version);
+    put_u32(self, out, 0, sections);
+    for (unsigned id = 1; id <= sections; id++) {
+        out->places[id] = out->places[id - 1] + sizes[id - 1];
+        put_u32(self, out, id, id);
+        put(self, out, id, &sizes[id], sizeof sizes[id]);
+    }
+}
+
+/* Points */
+
+static bool goes_on(writer *self)
+{
+    const zk_practice_watcher *watcher = self->watcher;
+    if (self->status == ZK_OK && watcher && watcher->go_on &&
+        !watcher->go_on(watcher->context, self->fraction))
+        self->status = zk_fail(self->err, ZK_E_CANCELLED, "making the practice key was cancelled");
+    return self->status == ZK_OK;
+}
+
+static zk_op scaling(zk_group_id group, zk_view points, zk_view scalars, uint64_t count)
+{
+    return (zk_op){ZK_OP_POINT_SCALE, .point_scale = {group, points, points, scalars, count}};
+}
+
+static zk_view view_of(const writer *self, const void *place)
+{
+    return (zk_view){self->buffer, (uint64_t)((const char *)place - (const char *)self->memory), 0};
+}
+
+/* The logarithms are in the workspace. */
+static void put_points(writer *self, unsigned section, zk_group_id id, const zk_bn254_fr *logarithms,
+                       uint64_t count)
+{
+    if (!goes_on(self)) return;
+    const zk_group *group = zk_group_of(id);
+    char *points = (char *)&self->memory->piece;
+    for (uint64_t i = 0; i < count; i++)
+        memcpy(points + i * group->point_bytes, group->generator, group->point_bytes);
+    const zk_op op = scaling(id, view_of(self, points), view_of(self, logarithms), count);
+    self->status = zk_stream_enqueue(self->stream, &op, 1, self->err);
+    if (self->status == ZK_OK) self->status = zk_stream_wait(self->stream, INFINITY, self->err);
+    put(self, &self->key, section, points, count * group->point_bytes);
+}
+
+static void put_header_point(writer *self, zk_group_id group, zk_bn254_fr logarithm)
+{
+    self->memory->logarithms.a[0] = logarithm;
+    put_points(self, HEADER, group, self->memory->logarithms.a, 1);
+}
+
+static void put_wires(writer *self, unsigned third_section, uint64_t count)
+{
+    const zk_practice_logarithms *logarithms = &self->memory->logarithms;
+    put_points(self, A, ZK_GROUP_BN254_G1, logarithms->a, count);
+    put_points(self, B1, ZK_GROUP_BN254_G1, logarithms->b, count);
+    put_points(self, B2, ZK_GROUP_BN254_G2, logarithms->b, count);
+    put_points(self, third_section, ZK_GROUP_BN254_G1, logarithms->c, count);
+}
+
+/* The two files */
+
+static void begin_key(writer *self, uint64_t n)
+{
+    const uint64_t terms = zk_practice_term_count(self->shape);
+    const uint64_t sizes[KEY_SECTIONS + 1] = {
+        [PROTOCOL] = sizeof(uint32_t),
+        [HEADER] = 2 * PRIME_BYTES + 3 * (sizeof(uint32_t) + G1_BYTES + G2_BYTES),
+        [IC] = ZK_PRACTICE_FIRST_DEFINED * G1_BYTES,
+        [TERMS] = sizeof(uint32_t) + terms * sizeof(zk_sparse_term),
+        [A] = n * G1_BYTES,
+        [B1] = n * G1_BYTES,
+        [B2] = n * G2_BYTES,
+        [C] = (n - ZK_PRACTICE_FIRST_DEFINED) * G1_BYTES,
+        [H] = n * G1_BYTES,
+        [CEREMONY] = sizeof ceremony,
+    };
+    output *key = &self->key;
+    lay_out(self, key, "zkey", 1, sizes, KEY_SECTIONS);
+    put_u32(self, key, PROTOCOL, GROTH16_PROTOCOL);
+    put_u32(self, key, TERMS, terms);
+    put(self, key, CEREMONY, ceremony, sizeof ceremony);
+
+    put_prime(self, key, HEADER, &zk_bn254_fq_modulus);
+    put_prime(self, key, HEADER, &zk_bn254_fr_modulus);
+    put_u32(self, key, HEADER, n);
+    put_u32(self, key, HEADER, ZK_PRACTICE_SIGNALS);
+    put_u32(self, key, HEADER, n);
+    const zk_practice_trapdoor trapdoor = zk_practice_trapdoor_of(self->shape);
+    put_header_point(self, ZK_GROUP_BN254_G1, trapdoor.alpha);
+    put_header_point(self, ZK_GROUP_BN254_G1, trapdoor.beta);
+    put_header_point(self, ZK_GROUP_BN254_G2, trapdoor.beta);
+    put_header_point(self, ZK_GROUP_BN254_G2, trapdoor.gamma);
+    put_header_point(self, ZK_GROUP_BN254_G1, trapdoor.delta);
+    put_header_point(self, ZK_GROUP_BN254_G2, trapdoor.delta);
+}
+
+static void begin_witness(writer *self, uint64_t n)
+{
+    const uint64_t sizes[WITNESS_SECTIONS + 1] = {
+        [WITNESS_HEADER] = PRIME_BYTES + sizeof(uint32_t),
+        [VALUES] = n * sizeof(zk_scalar),
+    };
+    lay_out(self, &self->witness, "wtns", 2, sizes, WITNESS_SECTIONS);
+    put_prime(self, &self->witness, WITNESS_HEADER, &zk_bn254_fr_modulus);
+    put_u32(self, &self->witness, WITNESS_HEADER, n);
+    self->memory->witness = (zk_practice_witness){.shape = self->shape};
+}
+
+static void put_values(writer *self, uint64_t count)
+{
+    zk_scalar *values = self->memory->piece.values;
+    for (uint64_t i = 0; i < count; i++) values[i] = zk_practice_next_value(&self->memory->witness);
+    put(self, &self->witness, VALUES, values, count * sizeof *values);
+}
+
+/* A key's factors have a second factor of R. */
+static void put_terms(writer *self, uint64_t first_row, uint64_t rows)
+{
+    zk_sparse_term *terms = self->memory->piece.terms, *end = terms;
+    for (uint64_t index = first_row; index < first_row + rows; index++) {
+        const zk_practice_row row = zk_practice_row_at(self->shape, index);
+        for (unsigned i = 0; i < row.term_count; i++, end++) {
+            *end = row.terms[i];
+            end->factor = zk_bn254_fr_from_integer(end->factor);
+        }
+    }
+    put(self, &self->key, TERMS, terms, (uint64_t)(end - terms) * sizeof *terms);
+}
+
+static void write_both(writer *self)
+{
+    zk_practice_logarithms *logarithms = &self->memory->logarithms;
+    const uint64_t n = UINT64_C(1) << self->shape.log_n, count = zk_min(n, ZK_PRACTICE_PIECE);
+    begin_key(self, n);
+    begin_witness(self, n);
+    if (!goes_on(self)) return;
+    zk_practice_public_wires(logarithms, self->shape);
+    put_wires(self, IC, ZK_PRACTICE_FIRST_DEFINED);
+
+    for (uint64_t first = 0; first < n && goes_on(self); first += count) {
+        put_values(self, count);
+        put_terms(self, first, count);
+        zk_practice_quotient(logarithms, self->shape, first, count);
+        put_points(self, H, ZK_GROUP_BN254_G1, logarithms->a, count);
+
+        const uint64_t first_wire = zk_max(first, ZK_PRACTICE_FIRST_DEFINED),
+                       wires = first + count - first_wire;
+        zk_practice_private_wires(logarithms, self->shape, first_wire, wires);
+        put_wires(self, C, wires);
+        self->fraction = (double)(first + count) / (double)n;
+    }
+}
+
+zk_status zk_practice_write(int zkey_file, int wtns_file, zk_practice_shape shape, const zk_host *host,
+                            const zk_practice_watcher *watcher, zk_error *err)
+{
+    if (shape.log_n < ZK_PRACTICE_LEAST_LOG_N || shape.log_n > ZK_MAX_LOG_DOMAIN)
+        return zk_fail(err, ZK_E_MISUSE,
+                       "a practice circuit of 2^%u rows was asked for, expected 2^%d to 2^%d", shape.log_n,
+                       ZK_PRACTICE_LEAST_LOG_N, ZK_MAX_LOG_DOMAIN);
+    zk_op_list largest = {0};
+    zk_op_list_add(&largest, scaling(ZK_GROUP_BN254_G1, (zk_view){0}, (zk_view){0}, ZK_PRACTICE_PIECE));
+    zk_op_list_add(&largest, scaling(ZK_GROUP_BN254_G2, (zk_view){0}, (zk_view){0}, ZK_PRACTICE_PIECE));
+
+    writer self = {shape, watcher, .key.file = zkey_file, .witness.file = wtns_file, .err = err};
+    self.status = zk_buffer_new_host(&self.buffer, host->cpu, sizeof(workspace), err);
+    if (self.status == ZK_OK)
+        self.status = zk_stream_new(&self.stream, host->cpu, zk_op_list_scratch(&largest, host->cpu), err);
+    if (self.status == ZK_OK) {
+        self.memory = zk_buffer_host(self.buffer);
+        zk_threads_enter(host->threads);
+        write_both(&self);
+        zk_threads_leave(host->threads);
+    }
+    zk_stream_free(self.stream);
+    zk_buffer_free(self.buffer);
+    return self.status;
+}
