@@ -142,6 +142,7 @@ zk_status zk_bench(zk_bench_report *report, const zk_bench_settings *settings, c
     const zk_workload *workload = settings->workload;
     if (device_count > ZK_MAX_DEVICES)
         return zk_fail(err, ZK_E_MISUSE, "%zu devices, expected at most %d", device_count, ZK_MAX_DEVICES);
+    if (!workload->load) return zk_fail(err, ZK_E_MISUSE, "%s has a benchmark of its own", workload->name);
     bench run = {
         .settings = settings, .report = report, .devices = devices, .device_count = device_count, .err = err};
     run.status = zk_workload_check_options(workload, &settings->options, err);

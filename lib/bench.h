@@ -22,7 +22,8 @@ typedef struct {
     double rate;         /* operations a second, over all rounds */
     double best_seconds; /* an operation, in the fastest round */
     uint64_t operations, rounds;
-    uint64_t checked; /* results, all of them right */
+    uint64_t checked;    /* results, all of them right */
+    double cold_seconds; /* of a proof that starts with nothing on the device; 0 for other work */
 } zk_bench_figures;
 
 typedef struct {

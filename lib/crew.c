@@ -52,8 +52,8 @@ zk_status zk_crew_equip(zk_crew *crew, zk_error *err)
     else if (!info->is_host)
         crew->watchdog = ZK_DEFAULT_WATCHDOG_SECONDS;
 
-    crew->results = calloc(ZK_RESULT_QUEUE_LENGTH, workload->result_bytes);
-    if (!crew->results)
+    if (workload->verify) crew->results = calloc(ZK_RESULT_QUEUE_LENGTH, workload->result_bytes);
+    if (workload->verify && !crew->results)
         return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for a queue of results");
     zk_plan plan = {0};
     zk_status status = workload->plan(&plan, settings->shared, crew->device, &settings->request, err);

@@ -8,7 +8,6 @@
 #include "core/sys/log.h"
 #include "core/sys/text.h"
 #include "cpu_fallback/cpu.h"
-#include "lib/gpus.h"
 #include "lib/scheduler.h"
 
 /* Reading the choice */
@@ -117,19 +116,34 @@ static void log_gpu(const zk_gpu_card *card, const zk_device *opened)
         zk_log(ZK_LOG_WARNING, "leaving out %s", card->unusable.message);
 }
 
-/* Adds the GPUs named, or else all that are usable, to the workers. */
-static zk_status open_gpus(zk_devices *devices, uint64_t named, const zk_device_choice *choice, zk_error *err)
+/* As a bit. If none seems usable it is the first, so that the reason is logged. */
+static uint64_t largest_card(const zk_gpu_list *list)
+{
+    size_t largest = 0;
+    unsigned most = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->cards[i].unusable.status == ZK_OK && list->cards[i].multiprocessors > most)
+            largest = i, most = list->cards[i].multiprocessors;
+    return UINT64_C(1) << largest;
+}
+
+/* Adds the GPUs named, or else those that are usable, to the workers. */
+static zk_status open_gpus(zk_devices *devices, uint64_t named, const zk_device_choice *choice,
+                           const zk_device_policy *policy, zk_error *err)
 {
     zk_gpu_list *list = &devices->gpus;
     zk_gpu_find(list, &devices->no_gpus);
     zk_status status = check_named_gpus(devices, named, err);
     if (status != ZK_OK) return status;
 
+    if (policy->one_device) named &= -named;
     zk_gpu_request request = {
-        .wanted = named ? named : UINT64_MAX,
+        .wanted = named                ? named
+                  : policy->one_device ? largest_card(list)
+                                       : UINT64_MAX,
         /* A short watchdog is for steps; freeing may have to wait for several. */
         .patience = fmax(choice->watchdog, ZK_DEFAULT_WATCHDOG_SECONDS),
-        .untested = choice->untested,
+        .test = policy->test,
     };
     zk_device *opened[ZK_MAX_GPUS];
     zk_gpus_admit(opened, list, &request, &devices->host);
@@ -157,31 +171,33 @@ zk_status zk_device_choice_check(const zk_device_choice *choice, zk_error *err)
     return status == ZK_OK ? check_gpus(&chosen, err) : status;
 }
 
-static const char *why_cpu(const zk_devices *devices, const selection *chosen)
+static const char *why_cpu(const zk_devices *devices, const selection *chosen, const zk_device_policy *policy)
 {
     if (chosen->named) return "it was asked for";
+    if (policy->prefer_cpu) return policy->prefer_cpu;
     return devices->gpus.count > 0 ? "no GPU can be used" : devices->no_gpus.message;
 }
 
 static zk_status open_workers(zk_devices *devices, const selection *chosen, const zk_device_choice *choice,
-                              zk_error *err)
+                              const zk_device_policy *policy, zk_error *err)
 {
-    if (!chosen->named || chosen->gpus) {
-        zk_status status = open_gpus(devices, chosen->gpus, choice, err);
+    if (chosen->named ? chosen->gpus != 0 : !policy->prefer_cpu) {
+        zk_status status = open_gpus(devices, chosen->gpus, choice, policy, err);
         if (status != ZK_OK) return status;
     }
-    if (devices->count > 0 && !chosen->cpu) return ZK_OK;
+    if (devices->count > 0 && (!chosen->cpu || policy->one_device)) return ZK_OK;
 
     const zk_device_info *cpu = zk_device_describe(devices->host.cpu);
     unsigned threads = zk_threads_count(devices->host.threads);
     devices->workers[devices->count++] = devices->host.cpu;
     zk_log(ZK_LOG_INFO, "using the CPU because %s | %s, tier %s, %u thread%s, up to %s of memory",
-           why_cpu(devices, chosen), cpu->name, cpu->tier, threads, threads == 1 ? "" : "s",
+           why_cpu(devices, chosen, policy), cpu->name, cpu->tier, threads, threads == 1 ? "" : "s",
            zk_bytes_text(devices->memory.limit).text);
     return ZK_OK;
 }
 
-zk_status zk_devices_open(zk_devices **out, const zk_device_choice *choice, zk_error *err)
+zk_status zk_devices_open_under(zk_devices **out, const zk_device_choice *choice,
+                                const zk_device_policy *policy, zk_error *err)
 {
     *out = NULL;
     selection chosen;
@@ -196,7 +212,7 @@ zk_status zk_devices_open(zk_devices **out, const zk_device_choice *choice, zk_e
         choice->threads ? choice->threads : (unsigned)zk_min(zk_threads_available(), ZK_MAX_THREADS);
     status = zk_threads_new(&host->threads, threads, err);
     if (status == ZK_OK) status = zk_cpu_open(&host->cpu, chosen.tier, host->threads, &devices->memory, err);
-    if (status == ZK_OK) status = open_workers(devices, &chosen, choice, err);
+    if (status == ZK_OK) status = open_workers(devices, &chosen, choice, policy, err);
     if (status == ZK_OK)
         *out = devices;
     else

@@ -1,8 +1,7 @@
 /* Chooses and opens what computes: the thread slots, the host's budget and the devices. */
 #pragma once
 
-#include "cuda/gpu.h"
-#include "proofs/workload.h"
+#include "lib/gpus.h"
 
 #define ZK_MAX_DEVICES (ZK_MAX_GPUS + 1)
 
@@ -39,6 +38,18 @@ zk_status zk_device_choice_check(const zk_device_choice *choice, zk_error *err);
  * of NVIDIA's is opened. The caller holds no compute slot.
  * Fails:  ZK_E_SETTING as above, or if a GPU that was asked for by name cannot be used. */
 zk_status zk_devices_open(zk_devices **out, const zk_device_choice *choice, zk_error *err);
+
+/* What a caller may add to the user's choice. */
+typedef struct {
+    zk_gpu_test *test;      /* what each GPU must pass; may be NULL */
+    bool one_device;        /* the lowest GPU that is named, or else the largest that seems usable */
+    const char *prefer_cpu; /* if set, the reason not to look for GPUs unless they are named */
+} zk_device_policy;
+
+/* The same under a policy. A program that calls only this one is linked without the known answers, and so
+ * without the puzzle and its libraries. */
+zk_status zk_devices_open_under(zk_devices **out, const zk_device_choice *choice,
+                                const zk_device_policy *policy, zk_error *err);
 
 /* Needs everything made on the devices to have been freed. NULL is allowed. */
 void zk_devices_close(zk_devices *devices);

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <time.h>
 
-#include "lib/selftest.h"
-
 /* Opening a card can block in the driver, which has no deadlines. It can also be slow with no fault: the
  * driver compiles the kernels for cards newer than the build, one card after another. */
 #define PATIENCES_TO_ADMIT 10
@@ -43,7 +41,7 @@ static void *admit(void *argument)
     zk_error cause;
     zk_budget *host_memory = zk_device_describe(it->host.cpu)->host_memory;
     zk_status status = zk_gpu_open(&it->device, &it->card, host_memory, it->request.patience, &cause);
-    if (status == ZK_OK && !it->request.untested) status = zk_selftest(it->device, &it->host, &cause);
+    if (status == ZK_OK && it->request.test) status = it->request.test(it->device, &it->host, &cause);
     if (status == ZK_OK) return NULL;
 
     refuse(&it->card, status, &cause);

@@ -4,10 +4,12 @@
 #include "cuda/gpu.h"
 #include "proofs/workload.h"
 
+typedef zk_status zk_gpu_test(zk_device *device, const zk_host *host, zk_error *err);
+
 typedef struct {
-    uint64_t wanted; /* a bit for each card of the list */
-    double patience; /* as in zk_gpu_open */
-    bool untested;   /* leaves out the known answers */
+    uint64_t wanted;   /* a bit for each card of the list */
+    double patience;   /* as in zk_gpu_open */
+    zk_gpu_test *test; /* the known answers, or NULL */
 } zk_gpu_request;
 
 /* Sets opened[i] for each card of the list. It is NULL if the card was not wanted or cannot be used, and in

@@ -41,10 +41,10 @@ typedef struct {
 } zk_prove_result;
 
 /* One proof, at the least cost in time and memory: the key is streamed, no table is built, and at most one
- * card is opened, which is the first that the settings name. If they name none and the CPU is expected to
- * finish before a card could (docs/groth16.md has the rule), no library of NVIDIA's is opened.
- * Closes the witness, whatever the outcome, and leaves no copy of it. The watcher may be NULL.
- * Fails:  as zk_prover_open and zk_prove do. */
+ * card is opened, which is the lowest that the settings name. If they name no device and the CPU is expected
+ * to finish before a card could (docs/groth16.md has the rule), no library of NVIDIA's is opened. Closes the
+ * witness, whatever the outcome, and leaves no copy of it. The watcher may be NULL. Fails:  as zk_prover_open
+ * and zk_prove do. */
 zk_status zk_prove_once(zk_prove_result *out, const zk_zkey *key, zk_wtns *witness,
                         const zk_prover_settings *settings, const zk_prove_watcher *watcher, zk_error *err);
 

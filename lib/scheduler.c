@@ -51,6 +51,7 @@ static zk_status equip_host(zk_scheduler *scheduler, zk_error *err)
 {
     unsigned threads = zk_threads_count(scheduler->settings.host.threads);
     uint64_t checkers = zk_clamp(threads / THREADS_PER_CHECKER, LEAST_CHECKERS, ZK_MAX_CHECKERS);
+    if (!scheduler->settings.workload->verify) checkers = 0;
     zk_status status = zk_crew_equip_for_host(zk_host_crew(scheduler), err);
     while (scheduler->checker_count < checkers && status == ZK_OK)
         status = zk_checker_equip(&scheduler->checkers[scheduler->checker_count++], scheduler, err);

@@ -34,6 +34,7 @@ typedef struct {
     uint64_t max_batch;
     bool fixed_batch;       /* steps have max_batch operations, however long they take */
     bool table;             /* bases keep their multiples */
+    bool resident;          /* a key stays on the device, and is not streamed through it */
     uint64_t scratch_bytes; /* for each stream */
     uint64_t device_bytes;  /* in all, scratch included */
     uint64_t host_bytes;
@@ -84,7 +85,7 @@ struct zk_workload {
     bool has_table_option, has_order_option;
     size_t result_bytes;
 
-    /* Makes up inputs. A proof system's own header has the constructor for real ones. */
+    /* Optional, for lib/bench.h: makes up inputs. A proof system's own header says how to give real ones. */
     zk_status (*load)(void **shared, const zk_workload *workload, const zk_workload_options *options,
                       const zk_host *host, zk_error *err);
     void (*unload)(void *shared);
@@ -113,7 +114,8 @@ struct zk_workload {
     /* Optional: what one checking thread needs for itself. Without them, `checker` is `shared`. */
     zk_status (*checker_new)(void **checker, void *shared, zk_error *err);
     void (*checker_free)(void *checker);
-    /* Keeps "the result is wrong" (*valid) apart from "the check could not run" (the status). */
+    /* Keeps "the result is wrong" (*valid) apart from "the check could not run" (the status). NULL only in a
+     * workload that emits nothing, since each of its jobs has an owner who waits for it and verifies it. */
     zk_status (*verify)(bool *valid, void *checker, const void *result, zk_error *err);
 
     /* Optional, for benchmarks: whether every device is past its slower start... */

@@ -5,11 +5,13 @@
 
 #include "core/sys/text.h"
 #include "proofs/aleo/miner.h"
+#include "proofs/groth16/workload.h"
 #include "proofs/primitives/msm.h"
 #include "proofs/primitives/ntt.h"
 
 static const zk_workload *const workloads[] = {
     &zk_aleo_workload,
+    &zk_groth16_workload,
     ZK_MSM_WORKLOAD("msm-bls12-377", ZK_GROUP_BLS377_G1),
     ZK_MSM_WORKLOAD("msm-bn254-g1", ZK_GROUP_BN254_G1),
     ZK_MSM_WORKLOAD("msm-bn254-g2", ZK_GROUP_BN254_G2),

@@ -22,6 +22,10 @@
 #define MAPPED_FROM (2 * HUGE_PAGE)
 #endif
 
+/* The part that grows is for page tables and the allocator's slack. */
+#define FIXED_RESERVE (16 * MIB)
+#define RESERVED_ONE_IN 128
+
 /* So that a small limit explains the smaller budget that messages show. */
 #define LESS_RESERVE " (less a reserve of 16 MiB and 0.8%)"
 
@@ -40,10 +44,13 @@ void zk_budget_init_host(zk_budget *budget, uint64_t max_memory)
     tighten(budget, zk_cgroup_memory_left(""), "the cgroup limit" LESS_RESERVE);
     if (max_memory) tighten(budget, max_memory, "--max-memory" LESS_RESERVE);
 
-    /* The part that grows is for page tables and the allocator's slack. */
-    uint64_t allowance = 16 * MIB + budget->limit / 128;
-    budget->limit -= zk_min(budget->limit, allowance);
+    budget->limit -= zk_min(budget->limit, FIXED_RESERVE + budget->limit / RESERVED_ONE_IN);
     atomic_init(&budget->used, 0);
+}
+
+uint64_t zk_budget_host_limit_for(uint64_t bytes)
+{
+    return bytes + FIXED_RESERVE + (bytes + FIXED_RESERVE - 1) / (RESERVED_ONE_IN - 1);
 }
 
 uint64_t zk_budget_left(const zk_budget *budget)

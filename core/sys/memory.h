@@ -16,6 +16,9 @@ typedef struct {
  * what the system has available, less an allowance for code, stacks and small allocations. */
 void zk_budget_init_host(zk_budget *budget, uint64_t max_memory);
 
+/* The least max_memory that gives the host a budget of this many bytes. */
+uint64_t zk_budget_host_limit_for(uint64_t bytes);
+
 uint64_t zk_budget_left(const zk_budget *budget);
 
 /* Charges the budget, from any thread. `purpose` completes "... needs 12 MiB".

@@ -1,0 +1,238 @@
+#include "lib/prove_bench.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/sys/clock.h"
+#include "core/sys/file.h"
+#include "core/sys/log.h"
+#include "lib/prover.h"
+
+#define LEAST_ROUNDS 3
+#define SECONDS_BETWEEN_NOTES 10
+
+/* Not /tmp, which is often in memory. */
+#define DEFAULT_TEMPORARY_FOLDER "/var/tmp"
+
+typedef struct {
+    char path[PATH_MAX];
+    int nameless; /* the open file, if it has no name but its path in /proc; else -1 */
+} input;
+
+typedef struct {
+    const zk_bench_settings *settings;
+    const zk_host *host;
+    zk_prover_settings proving;
+    input key_file, witness_file;
+    zk_zkey *key;
+    double next_note;
+    atomic_bool failed;
+} bench;
+
+/* One device's part. */
+typedef struct {
+    bench *run;
+    zk_device *device;
+    zk_bench_figures *figures;
+    zk_prover *prover;
+    pthread_t thread;
+    zk_error error;
+} runner;
+
+static bool must_stop(void *context)
+{
+    bench *run = context;
+    const zk_bench_settings *settings = run->settings;
+    return atomic_load(&run->failed) || (settings->interrupted && settings->interrupted(settings->context));
+}
+
+/* The practice circuit */
+
+static bool keep_making(void *context, double fraction)
+{
+    bench *run = context;
+    if (zk_now() >= run->next_note) {
+        zk_log(ZK_LOG_INFO, "the practice key is %.0f%% made", 100 * fraction);
+        run->next_note = zk_now() + SECONDS_BETWEEN_NOTES;
+    }
+    return !must_stop(run);
+}
+
+/* Leaves nothing behind, however the process ends. */
+static zk_status open_nameless(input *out, zk_error *err)
+{
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder) folder = DEFAULT_TEMPORARY_FOLDER;
+    zk_status status = zk_path_join(out->path, sizeof out->path, folder, "zkrig-XXXXXX", err);
+    if (status != ZK_OK) return status;
+    out->nameless = mkostemp(out->path, O_CLOEXEC);
+    if (out->nameless < 0)
+        return zk_fail(err, ZK_E_SYSTEM,
+                       "cannot make a file in %s for the practice key: %s; set TMPDIR, or use --save", folder,
+                       strerror(errno));
+    unlink(out->path);
+    snprintf(out->path, sizeof out->path, "/proc/self/fd/%d", out->nameless);
+    return ZK_OK;
+}
+
+static zk_status make_practice_files(bench *run, const zk_bench_circuit *circuit, zk_error *err)
+{
+    const zk_practice_shape shape = {run->settings->options.log_n, circuit->witness};
+    const zk_practice_watcher watcher = {keep_making, run};
+    input *key = &run->key_file, *witness = &run->witness_file;
+    zk_log(ZK_LOG_INFO, "making a practice key, which is INSECURE: anyone can forge proofs for it");
+    run->next_note = zk_now() + SECONDS_BETWEEN_NOTES;
+    if (circuit->save) {
+        zk_status status = zk_path_join(key->path, sizeof key->path, circuit->save, ZK_PRACTICE_ZKEY, err);
+        if (status == ZK_OK)
+            status = zk_path_join(witness->path, sizeof witness->path, circuit->save, ZK_PRACTICE_WTNS, err);
+        return status == ZK_OK ? zk_practice_save(circuit->save, shape, run->host, &watcher, err) : status;
+    }
+    zk_status status = open_nameless(key, err);
+    if (status == ZK_OK) status = open_nameless(witness, err);
+    if (status == ZK_OK)
+        status = zk_practice_write(key->nameless, witness->nameless, shape, run->host, &watcher, err);
+    return status;
+}
+
+/* Timing */
+
+static zk_status prove(runner *self)
+{
+    bench *run = self->run;
+    zk_error *err = &self->error;
+    zk_wtns *witness;
+    zk_status status = zk_wtns_open(&witness, run->witness_file.path, err);
+    if (status != ZK_OK) return status;
+    if (zk_wtns_is_stream(witness)) {
+        zk_error_set(err, ZK_E_SETTING,
+                     "%s is a pipe, but a benchmark reads its witness many times: give a file",
+                     zk_wtns_name(witness));
+        zk_wtns_close(witness);
+        return ZK_E_SETTING;
+    }
+    zk_prove_result result;
+    status = zk_prove(&result, self->prover, witness, &(zk_prove_watcher){.cancelled = must_stop, run}, err);
+    free(result.signals);
+    if (status == ZK_OK && result.blame == ZK_BLAME_DEVICE)
+        return zk_fail(err, ZK_E_DEVICE, "%s failed or made a wrong proof: try `zkrig selftest`",
+                       zk_device_describe(self->device)->id);
+    self->figures->checked += status == ZK_OK;
+    return status;
+}
+
+static zk_status time_cold(runner *self)
+{
+    const bench *run = self->run;
+    const double began = zk_now();
+    zk_status status = zk_prover_open_for_one_on(&self->prover, run->key, &run->proving, run->host,
+                                                 self->device, &self->error);
+    if (status == ZK_OK) status = prove(self);
+    zk_prover_close(self->prover);
+    self->prover = NULL;
+    self->figures->cold_seconds = zk_now() - began;
+    return status;
+}
+
+/* The first proof loads the key, and is not counted. */
+static void *time_warm(void *argument)
+{
+    runner *self = argument;
+    zk_bench_figures *figures = self->figures;
+    zk_status status = prove(self);
+    const double began = zk_now();
+    for (double last = began; status == ZK_OK && (figures->rounds < LEAST_ROUNDS ||
+                                                  last < began + self->run->settings->seconds);) {
+        status = prove(self);
+        if (status != ZK_OK) break;
+        const double now = zk_now();
+        figures->best_seconds = figures->rounds == 0 ? now - last : fmin(figures->best_seconds, now - last);
+        figures->operations = ++figures->rounds;
+        figures->rate = (double)figures->rounds / (now - began);
+        last = now;
+    }
+    if (status != ZK_OK) atomic_store(&self->run->failed, true);
+    return NULL;
+}
+
+/* Leaves each runner's failure in its error. */
+static void measure(bench *run, runner *runners, size_t count)
+{
+    runner *const end = runners + count, *started = runners;
+    for (runner *it = runners; it < end; it++)
+        if (time_cold(it) != ZK_OK) return;
+
+    /* The CPU is last, so it plans for what the cards have left of the host's memory. */
+    bool ready = true;
+    for (runner *it = runners; it < end && ready; it++)
+        ready = zk_prover_open_on(&it->prover, run->key, &run->proving, run->host, &it->device, 1,
+                                  &it->error) == ZK_OK;
+    while (ready && started < end &&
+           zk_thread_start(&started->thread, "bench", time_warm, started, &started->error) == ZK_OK)
+        started++;
+    if (started < end) atomic_store(&run->failed, true);
+    for (runner *it = runners; it < started; it++) pthread_join(it->thread, NULL);
+    for (runner *it = runners; it < end; it++) zk_prover_close(it->prover);
+}
+
+static zk_status time_devices(zk_bench_report *report, bench *run, zk_device *const *devices, size_t count,
+                              zk_error *err)
+{
+    runner runners[ZK_MAX_DEVICES];
+    for (size_t i = 0; i < count; i++) runners[i] = (runner){run, devices[i], .figures = &report->devices[i]};
+    measure(run, runners, count);
+
+    /* One runner's failure cancels the others. */
+    zk_error first = {0};
+    for (size_t i = 0; i < count; i++) {
+        report->rate += report->devices[i].rate;
+        if (runners[i].error.status != ZK_OK && (first.status == ZK_OK || first.status == ZK_E_CANCELLED))
+            first = runners[i].error;
+    }
+    if (first.status != ZK_OK && err) *err = first;
+    return first.status;
+}
+
+static zk_status name_input(input *out, const char *path, zk_error *err)
+{
+    if ((size_t)snprintf(out->path, sizeof out->path, "%s", path) < sizeof out->path) return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING, "a path has %zu bytes, expected fewer than %d", strlen(path), PATH_MAX);
+}
+
+zk_status zk_bench_proofs(zk_bench_report *report, zk_bench_settings *settings,
+                          const zk_bench_circuit *circuit, const zk_host *host, zk_device *const *devices,
+                          size_t device_count, zk_error *err)
+{
+    *report = (zk_bench_report){0};
+    if (device_count > ZK_MAX_DEVICES)
+        return zk_fail(err, ZK_E_MISUSE, "%zu devices, expected at most %d", device_count, ZK_MAX_DEVICES);
+    bench run = {
+        .settings = settings,
+        .host = host,
+        .proving = {.devices.watchdog = settings->watchdog,
+                    settings->request.streams,
+                    settings->options.table},
+        .key_file.nameless = -1,
+        .witness_file.nameless = -1,
+    };
+    zk_status status = circuit->zkey ? name_input(&run.key_file, circuit->zkey, err)
+                                     : make_practice_files(&run, circuit, err);
+    if (status == ZK_OK && circuit->zkey) status = name_input(&run.witness_file, circuit->wtns, err);
+    if (status == ZK_OK) status = zk_zkey_open(&run.key, run.key_file.path, err);
+    if (status == ZK_OK) {
+        settings->options.log_n = zk_zkey_header_of(run.key)->log_rows;
+        status = time_devices(report, &run, devices, device_count, err);
+    }
+    zk_zkey_close(run.key);
+    if (run.key_file.nameless >= 0) close(run.key_file.nameless);
+    if (run.witness_file.nameless >= 0) close(run.witness_file.nameless);
+    report->device_busy = zk_prover_left_work_behind();
+    report->interrupted = status == ZK_E_CANCELLED;
+    return report->interrupted ? ZK_OK : status;
+}

@@ -1,0 +1,139 @@
+#include "proofs/groth16/reading.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Worth a system call, and still in the second-level cache when it is checked. */
+#define BYTES_AN_ITEM (1 << 18)
+
+typedef struct reading reading;
+
+struct reading {
+    /* Reads `count` records, from number `done` of the range on. */
+    zk_status (*read)(const reading *range, uint64_t done, uint64_t count, zk_error *err);
+    const void *source;
+    zk_zkey_array array;
+    void *out;
+    uint64_t first, count, record_bytes;
+
+    pthread_mutex_t lock;
+    uint64_t failed_item;
+    zk_error error;
+};
+
+static void read_item(void *context, uint64_t item, unsigned runner)
+{
+    (void)runner;
+    reading *range = context;
+    const uint64_t share = BYTES_AN_ITEM / range->record_bytes, done = item * share;
+    zk_error error;
+    if (range->read(range, done, zk_min(share, range->count - done), &error) == ZK_OK) return;
+    pthread_mutex_lock(&range->lock);
+    if (range->error.status == ZK_OK || item < range->failed_item) {
+        range->failed_item = item;
+        range->error = error;
+    }
+    pthread_mutex_unlock(&range->lock);
+}
+
+static zk_status read_range(reading range, zk_threads *threads, zk_error *err)
+{
+    pthread_mutex_init(&range.lock, NULL);
+    zk_parallel_for(threads, zk_div_ceil(range.count, BYTES_AN_ITEM / range.record_bytes), read_item, &range);
+    pthread_mutex_destroy(&range.lock);
+    if (range.error.status != ZK_OK && err) *err = range.error;
+    return range.error.status;
+}
+
+static void *place_of(const reading *range, uint64_t done)
+{
+    return (char *)range->out + done * range->record_bytes;
+}
+
+/* Witnesses */
+
+static zk_status read_values(const reading *range, uint64_t done, uint64_t count, zk_error *err)
+{
+    return zk_wtns_read(place_of(range, done), range->source, range->first + done, count, err);
+}
+
+zk_status zk_groth16_read_witness(zk_scalar *out, const zk_wtns *witness, uint64_t first, uint64_t count,
+                                  zk_threads *threads, zk_error *err)
+{
+    reading range = {read_values, witness, .out = out, first, count, sizeof *out};
+    return read_range(range, threads, err);
+}
+
+/* Points */
+
+static uint64_t point_bytes(zk_zkey_array array)
+{
+    return zk_group_of(zk_zkey_group(array))->point_bytes;
+}
+
+static zk_status read_points(const reading *range, uint64_t done, uint64_t count, zk_error *err)
+{
+    return zk_zkey_read_points(place_of(range, done), range->source, range->array, range->first + done, count,
+                               err);
+}
+
+zk_status zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array array, uint64_t first,
+                                 uint64_t count, zk_threads *threads, zk_error *err)
+{
+    const uint64_t absent = array == ZK_ZKEY_C ? zk_zkey_header_of(key)->signals + 1 : 0;
+    const uint64_t padding = zk_min(count, absent - zk_min(absent, first)), each = point_bytes(array);
+    memset(out, 0, padding * each);
+    reading range = {read_points,
+                     key,
+                     array,
+                     (char *)out + padding * each,
+                     zk_max(first, absent) - absent,
+                     count - padding,
+                     .record_bytes = each};
+    return read_range(range, threads, err);
+}
+
+static zk_status check_points(const reading *range, uint64_t done, uint64_t count, zk_error *err)
+{
+    return zk_zkey_check_on_curve(range->source, range->array, done, count, err);
+}
+
+zk_status zk_groth16_check_points(const zk_zkey *key, zk_zkey_array array, zk_threads *threads, zk_error *err)
+{
+    reading range = {check_points, key, array, .count = zk_zkey_point_count(key, array), point_bytes(array)};
+    return read_range(range, threads, err);
+}
+
+/* Terms */
+
+static zk_status read_terms(const reading *range, uint64_t done, uint64_t count, zk_error *err)
+{
+    return zk_zkey_read_terms(place_of(range, done), range->source, range->first + done, count, err);
+}
+
+/* The order in which snarkjs writes them. */
+static uint64_t rank_of(const zk_sparse_term *term)
+{
+    return (uint64_t)term->row << 32 | term->vector;
+}
+
+static int compare_terms(const void *a, const void *b)
+{
+    return (rank_of(a) > rank_of(b)) - (rank_of(a) < rank_of(b));
+}
+
+static bool are_in_order(const zk_sparse_term *terms, uint64_t count)
+{
+    for (uint64_t i = 1; i < count; i++)
+        if (rank_of(&terms[i - 1]) > rank_of(&terms[i])) return false;
+    return true;
+}
+
+zk_status zk_groth16_read_terms(zk_sparse_term *out, const zk_zkey *key, uint64_t first, uint64_t count,
+                                zk_threads *threads, zk_error *err)
+{
+    reading range = {read_terms, key, .out = out, first, count, sizeof *out};
+    zk_status status = read_range(range, threads, err);
+    if (status == ZK_OK && !are_in_order(out, count)) qsort(out, count, sizeof *out, compare_terms);
+    return status;
+}

@@ -1,0 +1,22 @@
+/* Reads of keys and witnesses that are shared among the free threads. The caller holds a compute slot.
+ * They fail as the plain readers do, with the error that is first in the file. */
+#pragma once
+
+#include "core/sys/threads.h"
+#include "proofs/groth16/wtns.h"
+#include "proofs/groth16/zkey.h"
+
+zk_status zk_groth16_read_witness(zk_scalar *out, const zk_wtns *witness, uint64_t first, uint64_t count,
+                                  zk_threads *threads, zk_error *err);
+
+/* The points of C are numbered by their wires here, and those of the public wires are at infinity. */
+zk_status zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array array, uint64_t first,
+                                 uint64_t count, zk_threads *threads, zk_error *err);
+
+/* Leaves the terms of each row and matrix next to each other, as ZK_OP_SPARSE needs them. */
+zk_status zk_groth16_read_terms(zk_sparse_term *out, const zk_zkey *key, uint64_t first, uint64_t count,
+                                zk_threads *threads, zk_error *err);
+
+/* zk_zkey_check_on_curve, for all the points of one array. */
+zk_status zk_groth16_check_points(const zk_zkey *key, zk_zkey_array array, zk_threads *threads,
+                                  zk_error *err);
