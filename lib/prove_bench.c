@@ -212,6 +212,9 @@ zk_status zk_bench_proofs(zk_bench_report *report, zk_bench_settings *settings,
     *report = (zk_bench_report){0};
     if (device_count > ZK_MAX_DEVICES)
         return zk_fail(err, ZK_E_MISUSE, "%zu devices, expected at most %d", device_count, ZK_MAX_DEVICES);
+    if (settings->request.batch > 1)
+        return zk_fail(err, ZK_E_SETTING,
+                       "--batch is set, but a device makes one proof at a time: leave it out");
     bench run = {
         .settings = settings,
         .host = host,

@@ -2,7 +2,8 @@
 #include <json.h>
 
 #include "core/sys/log.h"
-#include "lib/bench.h"
+#include "lib/prove_bench.h"
+#include "proofs/groth16/workload.h"
 #include "worker/commands/commands.h"
 #include "worker/status_line.h"
 #include "worker/stop.h"
@@ -31,7 +32,9 @@ static bool add_device(json_object *list, const zk_device_info *device, const zk
         add(entry, "name", json_object_new_string(device->name)) &&
         add(entry, "tier", json_object_new_string(device->tier)) &&
         add(entry, "rate", figure(figures->rate)) &&
-        add(entry, "best_seconds", figure(figures->best_seconds)) && json_object_array_add(list, entry) == 0)
+        add(entry, "best_seconds", figure(figures->best_seconds)) &&
+        (figures->cold_seconds == 0 || add(entry, "cold_seconds", figure(figures->cold_seconds))) &&
+        json_object_array_add(list, entry) == 0)
         return true;
     json_object_put(entry);
     return false;
@@ -56,36 +59,56 @@ static zk_status print_json(const zk_bench_report *report, const zk_bench_settin
 
 static void print_table(const zk_bench_report *report, const zk_devices *devices)
 {
-    printf("%-7s %-9s %12s %12s %8s  %s\n", "DEVICE", "TIER", "PER SECOND", "BEST (ms)", "CHECKED", "NAME");
+    const bool has_cold = report->devices[0].cold_seconds > 0;
+    const int cold_width = has_cold ? 13 : 0;
+    printf("%-7s %-9s %12s %12s%*s %8s  %s\n", "DEVICE", "TIER", "PER SECOND", "BEST (ms)", cold_width,
+           has_cold ? "COLD (ms)" : "", "CHECKED", "NAME");
     for (size_t i = 0; i < devices->count; i++) {
         const zk_device_info *device = zk_device_describe(devices->workers[i]);
         const zk_bench_figures *figures = &report->devices[i];
-        printf("%-7s %-9s %12s %12s %8" PRIu64 "  %s\n", device->id, device->tier,
-               zk_rate_text(figures->rate).text, zk_rate_text(figures->best_seconds * 1e3).text,
-               figures->checked, device->name);
+        printf("%-7s %-9s %12s %12s%*s %8" PRIu64 "  %s\n", device->id, device->tier,
+               zk_rate_text(figures->rate).text, zk_rate_text(figures->best_seconds * 1e3).text, cold_width,
+               has_cold ? zk_rate_text(figures->cold_seconds * 1e3).text : "", figures->checked,
+               device->name);
     }
     if (devices->count > 1) printf("%-7s %-9s %12s\n", "all", "", zk_rate_text(report->rate).text);
-}
-
-static zk_short_text describe(const zk_bench_settings *bench)
-{
-    zk_short_text out;
-    snprintf(out.text, sizeof out.text, "%s at 2^%u%s%s", bench->workload->name, bench->options.log_n,
-             bench->options.table ? " with a table" : "",
-             bench->options.natural_order ? " in natural order" : "");
-    return out;
 }
 
 typedef struct {
     const zk_devices *devices;
     zk_bench_settings settings;
+    zk_bench_circuit circuit;
     zk_bench_report report;
 } benchmark;
+
+static bool is_of_proofs(const benchmark *bench)
+{
+    return bench->settings.workload == &zk_groth16_workload;
+}
+
+static zk_short_text describe(const benchmark *bench)
+{
+    const zk_workload_options *options = &bench->settings.options;
+    const char *name = bench->settings.workload->name, *table = options->table ? " with a table" : "";
+    zk_short_text out;
+    if (bench->circuit.zkey)
+        snprintf(out.text, sizeof out.text, "%s on the given circuit%s", name, table);
+    else if (is_of_proofs(bench))
+        snprintf(out.text, sizeof out.text, "%s at 2^%u (%s)%s", name, options->log_n,
+                 bench->circuit.witness == ZK_WITNESS_BITS ? "a witness of bits" : "a dense witness", table);
+    else
+        snprintf(out.text, sizeof out.text, "%s at 2^%u%s%s", name, options->log_n, table,
+                 options->natural_order ? " in natural order" : "");
+    return out;
+}
 
 static zk_status measure(void *context, zk_error *err)
 {
     benchmark *bench = context;
     const zk_devices *devices = bench->devices;
+    if (is_of_proofs(bench))
+        return zk_bench_proofs(&bench->report, &bench->settings, &bench->circuit, &devices->host,
+                               devices->workers, devices->count, err);
     return zk_bench(&bench->report, &bench->settings, &devices->host, devices->workers, devices->count, err);
 }
 
@@ -98,7 +121,10 @@ static void log_early_stop(void *unused)
 zk_status zk_command_bench(zk_rig *rig, zk_error *err)
 {
     const zk_settings *settings = rig->settings;
-    benchmark bench = {.devices = rig->devices};
+    benchmark bench = {
+        .devices = rig->devices,
+        .circuit = {settings->zkey, settings->wtns, settings->witness, settings->save},
+    };
     bench.settings = (zk_bench_settings){
         .workload = settings->workload,
         .options = zk_settings_workload_options(settings),
@@ -107,8 +133,8 @@ zk_status zk_command_bench(zk_rig *rig, zk_error *err)
         .seconds = settings->seconds > 0 ? settings->seconds : DEFAULT_SECONDS,
         .interrupted = zk_stop_callback,
     };
-    zk_log(ZK_LOG_INFO, "timing %s for %g s after its warm-up; an operation is %s",
-           describe(&bench.settings).text, bench.settings.seconds, settings->workload->summary);
+    zk_log(ZK_LOG_INFO, "timing %s for %g s after its warm-up; an operation is %s", describe(&bench).text,
+           bench.settings.seconds, settings->workload->summary);
     zk_status status = zk_run_until_stopped(&(zk_task){measure, log_early_stop, &bench}, err);
     rig->is_busy = bench.report.device_busy;
     if (status != ZK_OK) return status;
@@ -117,7 +143,7 @@ zk_status zk_command_bench(zk_rig *rig, zk_error *err)
         return ZK_OK;
     }
     if (settings->json) return print_json(&bench.report, &bench.settings, rig->devices, err);
-    printf("%s: %s\n", describe(&bench.settings).text, settings->workload->summary);
+    printf("%s: %s\n", describe(&bench).text, settings->workload->summary);
     print_table(&bench.report, rig->devices);
     return ZK_OK;
 }
