@@ -1,0 +1,46 @@
+/* A key that opens claims no more than it holds, and what is read from it is safe for a backend to use. */
+#include "proofs/groth16/zkey.h"
+#include "tests/fuzz/fuzz.h"
+
+static void read_points(const zk_zkey *zkey, zk_zkey_array array, size_t size)
+{
+    zk_error err = {0};
+    uint64_t count = zk_zkey_point_count(zkey, array), coordinates = count * (array == ZK_ZKEY_B2 ? 4 : 2);
+    REQUIRE(coordinates * sizeof(zk_bn254_fq) < size);
+    zk_bn254_fq *points = malloc(zk_max(coordinates * sizeof *points, 1));
+    if (accepted(zk_zkey_read_points(points, zkey, array, 0, count, &err), &err))
+        for (uint64_t i = 0; i < coordinates; i++)
+            REQUIRE(zk_words_less(points[i].word, zk_bn254_fq_modulus.p, ZK_SCALAR_WORDS));
+    free(points);
+    accepted(zk_zkey_check_on_curve(zkey, array, 0, count, &err), &err);
+}
+
+static void read_terms(const zk_zkey *zkey, size_t size)
+{
+    zk_error err = {0};
+    const zk_zkey_header *header = zk_zkey_header_of(zkey);
+    REQUIRE(header->terms * sizeof(zk_sparse_term) < size);
+    zk_sparse_term *terms = malloc(zk_max(header->terms * sizeof *terms, 1));
+    bool is_read = accepted(zk_zkey_read_terms(terms, zkey, 0, header->terms, &err), &err);
+    for (uint64_t i = 0; is_read && i < header->terms; i++) {
+        zk_scalar factor = terms[i].factor;
+        REQUIRE(terms[i].vector < 2 && terms[i].row < header->rows && terms[i].column < header->wires);
+        REQUIRE(zk_words_less(factor.word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS));
+    }
+    free(terms);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    zk_error err = {0};
+    zk_zkey *zkey;
+    if (!accepted(zk_zkey_open_memory(&zkey, data, size, &err), &err)) return 0;
+    const zk_zkey_header *header = zk_zkey_header_of(zkey);
+    REQUIRE(header->signals < header->wires && header->rows == (uint64_t)1 << header->log_rows);
+    for (zk_zkey_array array = 0; array < ZK_ZKEY_ARRAYS; array++) read_points(zkey, array, size);
+    read_terms(zkey, size);
+    zk_groth16_vkey vkey;
+    if (accepted(zk_zkey_read_vkey(&vkey, zkey, &err), &err)) free(vkey.ic);
+    zk_zkey_close(zkey);
+    return 0;
+}
