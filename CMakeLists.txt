@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(zkrig VERSION 0.1.0 DESCRIPTION "A mining-style zero-knowledge prover worker" LANGUAGES C)
 
+include(GNUInstallDirs)
 include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)

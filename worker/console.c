@@ -10,6 +10,18 @@
 
 #include "core/sys/log.h"
 
+static int progress_width; /* of the line that is showing; under stderr's lock */
+
+void zk_console_show_progress(const char *text)
+{
+    flockfile(stderr);
+    if ((*text && isatty(STDERR_FILENO)) || progress_width > 0) {
+        fprintf(stderr, "\r%-*s\r", progress_width, text);
+        progress_width = (int)strlen(text);
+    }
+    funlockfile(stderr);
+}
+
 static void write_line(void *context, zk_log_level level, const char *line)
 {
     static const char *const labels[] = {
@@ -23,7 +35,10 @@ static void write_line(void *context, zk_log_level level, const char *line)
     char stamp[32] = "";
     clock_gettime(CLOCK_REALTIME, &now);
     if (localtime_r(&now.tv_sec, &local)) strftime(stamp, sizeof stamp, "%F %T", &local);
+    flockfile(stderr);
+    zk_console_show_progress("");
     fprintf(context, "[%s.%03ld] %s%s\n", stamp, now.tv_nsec / 1000000, labels[level], line);
+    funlockfile(stderr);
 }
 
 void zk_console_open(void)

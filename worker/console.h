@@ -10,5 +10,8 @@ void zk_console_open(void);
 /* Adds the debugging lines to the log. */
 void zk_console_be_verbose(void);
 
+/* If stderr is a terminal, shows a short line there until the next call or line of the log. "" erases it. */
+void zk_console_show_progress(const char *text);
+
 /* Fails:  ZK_E_SYSTEM if any result could not be written. */
 zk_status zk_console_flush(zk_error *err);

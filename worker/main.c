@@ -2,12 +2,14 @@
 
 #include "core/sys/log.h"
 #include "lib/gpus.h"
+#include "lib/prove.h"
 #include "worker/commands/commands.h"
 #include "worker/console.h"
 #include "worker/stop.h"
 
 enum { EXIT_DONE, EXIT_WORK_FAILED, EXIT_WRONG_SETTING };
 
+/* Those that work on a rig. */
 static zk_work_fn *const commands[ZK_COMMAND_NONE] = {
     [ZK_COMMAND_RUN] = zk_command_run,           [ZK_COMMAND_POOL] = zk_command_pool,
     [ZK_COMMAND_DEMO] = zk_command_demo,         [ZK_COMMAND_BENCH] = zk_command_bench,
@@ -17,6 +19,8 @@ static zk_work_fn *const commands[ZK_COMMAND_NONE] = {
 static zk_status work(zk_rig *rig, const zk_settings *settings, zk_error *err)
 {
     if (settings->verbose) zk_console_be_verbose();
+    if (settings->command == ZK_COMMAND_PROVE) return zk_command_prove(settings, err);
+    if (settings->command == ZK_COMMAND_VERIFY) return zk_command_verify(settings, err);
     zk_stop_install();
     zk_status status = zk_rig_open(rig, settings, err);
     return status == ZK_OK ? commands[settings->command](rig, err) : status;
@@ -54,7 +58,8 @@ int main(int argc, char **argv)
     if (status == ZK_OK) status = obey(&rig, &settings, &err);
 
     int code = conclude(status, &err);
-    if (rig.is_busy) _exit(code); /* exit handlers would free what a device's threads still use */
+    /* Exit handlers would free what a device's threads still use. */
+    if (rig.is_busy || zk_prover_left_work_behind()) _exit(code);
     zk_rig_close(&rig);
     if (zk_gpus_left_threads_behind()) _exit(code);
     zk_settings_free(&settings);

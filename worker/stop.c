@@ -37,6 +37,20 @@ void zk_stop_install(void)
     sigaction(SIGTERM, &action, NULL);
 }
 
+static void on_abrupt_signal(int number)
+{
+    raise(number);
+    _exit(128 + number);
+}
+
+void zk_stop_install_abrupt(void)
+{
+    struct sigaction action = {.sa_handler = on_abrupt_signal, .sa_flags = SA_RESETHAND | SA_NODEFER};
+    sigemptyset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
 bool zk_stop_requested(void)
 {
     return atomic_load(&requested);

@@ -6,6 +6,10 @@
 /* Installs the handlers. Until then, either signal ends the program. */
 void zk_stop_install(void);
 
+/* For work that is of no use unfinished: either signal ends the program at once, and never with status 0.
+ * That holds for the first process of a container too, which signals without a handler do not reach. */
+void zk_stop_install_abrupt(void);
+
 /* Safe from any thread. */
 bool zk_stop_requested(void);
 

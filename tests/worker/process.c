@@ -26,10 +26,12 @@ static bool stays_off_the_network(const char *const *arguments)
 
 /* Keeps only what the loader, the sanitizers and the simulated driver read. Cards are hidden unless the test
  * has asked for the GPU, so that a developer's real one is never used by accident. */
-static void make_environment(const char **out, size_t room, const char *cache_entry)
+static void make_environment(const char **out, size_t room, const char *cache_entry,
+                             const char *const *variables)
 {
     size_t count = 0;
     out[count++] = cache_entry;
+    while (variables && *variables) out[count++] = *variables++;
     const char *device = getenv("ZKRIG_TEST_DEVICE");
     if (!device || strcmp(device, "gpu") != 0) out[count++] = "CUDA_VISIBLE_DEVICES=-1";
     for (char **entry = environ; *entry && count < room - 1; entry++)
@@ -46,15 +48,15 @@ static int create(const zk_process *process, const char *name)
     return file;
 }
 
-static void spawn(zk_process *process, const char *const *arguments, bool is_heard)
+static void spawn(zk_process *process, zk_launch launch, const char *const *arguments, bool is_heard)
 {
     ck_assert_msg(stays_off_the_network(arguments), "give --srs, --srs-url or --practice-setup");
     process->folder = zk_test_temp_dir();
-    const char *argv[MAX_ARGUMENTS + 2] = {ZK_PROGRAM}, *environment[32];
+    const char *argv[MAX_ARGUMENTS + 2] = {launch.program ? launch.program : ZK_PROGRAM}, *environment[32];
     for (size_t i = 0; i < MAX_ARGUMENTS && arguments[i]; i++) argv[i + 1] = arguments[i];
     char cache_entry[4096];
     snprintf(cache_entry, sizeof cache_entry, "XDG_CACHE_HOME=%s", process->folder);
-    make_environment(environment, ZK_COUNT_OF(environment), cache_entry);
+    make_environment(environment, ZK_COUNT_OF(environment), cache_entry, launch.variables);
 
     int out = create(process, "out"), log = create(process, "log"), broken[2];
     ck_assert_int_eq(pipe2(broken, O_CLOEXEC), 0);
@@ -65,7 +67,9 @@ static void spawn(zk_process *process, const char *const *arguments, bool is_hea
         dup2(is_heard ? out : broken[1], STDOUT_FILENO);
         dup2(is_heard ? log : broken[1], STDERR_FILENO);
         if (!is_heard) close(STDIN_FILENO);
-        execve(ZK_PROGRAM, (char *const *)argv, (char *const *)environment);
+        if (launch.input) dup2(launch.input, STDIN_FILENO);
+        if (launch.log) dup2(launch.log, STDERR_FILENO);
+        execve(argv[0], (char *const *)argv, (char *const *)environment);
         _exit(127);
     }
     close(out);
@@ -76,12 +80,17 @@ static void spawn(zk_process *process, const char *const *arguments, bool is_hea
 
 void zk_process_start(zk_process *process, const char *const *arguments)
 {
-    spawn(process, arguments, true);
+    spawn(process, (zk_launch){0}, arguments, true);
+}
+
+void zk_process_launch(zk_process *process, zk_launch launch, const char *const *arguments)
+{
+    spawn(process, launch, arguments, true);
 }
 
 void zk_process_start_unheard(zk_process *process, const char *const *arguments)
 {
-    spawn(process, arguments, false);
+    spawn(process, (zk_launch){0}, arguments, false);
 }
 
 static void read_into(char *text, size_t size, const char *folder, const char *name)

@@ -20,7 +20,16 @@ typedef struct {
 /* Refuses a `run` or `pool` that could download the setup from its default address. */
 void zk_process_start(zk_process *process, const char *const *arguments);
 
-/* The same, with stdin closed, and stdout and stderr a pipe that nobody reads. */
+/* All zero is zkrig, as above. */
+typedef struct {
+    const char *program;
+    const char *const *variables; /* NAME=VALUE; ends in NULL */
+    int input, log;               /* descriptors to be its stdin and stderr */
+} zk_launch;
+
+void zk_process_launch(zk_process *process, zk_launch launch, const char *const *arguments);
+
+/* Starts zkrig with stdin closed, and stdout and stderr a pipe that nobody reads. */
 void zk_process_start_unheard(zk_process *process, const char *const *arguments);
 
 /* Waits until the log holds the text `count` times. Gives what follows the last of those. */

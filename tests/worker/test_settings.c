@@ -41,6 +41,15 @@ START_TEST(every_form_of_flag)
 }
 END_TEST
 
+START_TEST(files_are_taken_as_they_are)
+{
+    const zk_settings *settings = zk_test_load(WORDS("prove", " a ", "-t2", "-", "--", "-t", "--"), NO_WORDS);
+    const char *const expected[] = {" a ", "-", "-t", "--"};
+    for (size_t i = 0; i < ZK_COUNT_OF(expected); i++) ck_assert_str_eq(settings->files[i], expected[i]);
+    ck_assert_uint_eq(settings->threads, 2);
+}
+END_TEST
+
 START_TEST(values_reach_the_layers_below)
 {
     const zk_settings *settings = zk_test_load(WORDS("bench", "--table", "msm-bls12-377", "--log-n=9", "-d",
@@ -153,7 +162,7 @@ static const struct {
 } refusals[] = {
     {{NULL}, "no command was given"},
     {{"bnech"}, "unknown command \"bnech\": did you mean bench?"},
-    {{"prove"}, "expected one of run, pool, demo, bench, selftest, devices"},
+    {{"frobnicate"}, "expected one of run, pool, demo, prove, verify, bench, selftest, devices"},
     {{"-o", "a:1", "run"}, "--url needs a command before it: run"},
     {{"bench", "msm-bls12-37"}, "did you mean msm-bls12-377?"},
     {{"bench", "groth16"}, "ntt-bls12-377"},
@@ -165,7 +174,7 @@ static const struct {
     {{"demo", "-threads", "2"}, "did you mean --threads?"},
     {{"demo", "--cpu_only"}, "did you mean --cpu-only?"},
     {{"demo", "--frobnicate"}, "see zkrig demo --help"},
-    {{"demo", "--"}, "unknown flag --"},
+    {{"demo", "--", "--verbose"}, "unexpected argument \"--verbose\""},
     {{"demo", "--listen", ":1"}, "--listen is not a flag of demo: it belongs to pool"},
     {{"demo", "-t"}, "--threads needs a value"},
     {{"demo", "-t", "--verbose"}, "--threads needs a value"},
@@ -184,6 +193,11 @@ static const struct {
     {{"demo", "-d", "cpu,,"}, "--devices"},
     {{"demo", "--degree", "100"}, "--degree: "},
     {{"demo", "-c", "/no/such/file"}, "/no/such/file"},
+    {{"prove", "a", "b", "c"}, "prove needs 4 files, and was given 3: write zkrig prove ZKEY WTNS"},
+    {{"verify", "a", "b", "c", "d"}, "unexpected argument \"d\""},
+    {{"bench", "--save", "a"}, "--save is not for the workload aleo"},
+    {{"bench", "--witness", "a.wtns"}, "expected dense or bits"},
+    {{"bench", "--zkey", "a", "--log-n", "9"}, "--zkey: it cannot be used with log-n"},
     {{"pool"}, "add --puzzle"},
     {{"pool", "--puzzle", "--target=5", "--share-seconds=5"},
      "--target: it cannot be used with share-seconds"},
@@ -299,6 +313,7 @@ Suite *zk_test_suite(void)
     TCase *tests = tcase_create("flags and variables");
     tcase_add_test(tests, defaults);
     tcase_add_test(tests, every_form_of_flag);
+    tcase_add_test(tests, files_are_taken_as_they_are);
     tcase_add_test(tests, values_reach_the_layers_below);
     tcase_add_test(tests, flags_beat_variables_which_beat_the_file);
     tcase_add_test(tests, a_login_may_come_from_three_places);

@@ -1,4 +1,4 @@
-/* The commands. Each is given an open rig, and gives ZK_OK when a signal stops it. */
+/* The commands. Most are given an open rig, and give ZK_OK when a signal stops it. */
 #pragma once
 
 #include "worker/rig.h"
@@ -9,3 +9,7 @@ zk_status zk_command_demo(zk_rig *rig, zk_error *err);
 zk_status zk_command_bench(zk_rig *rig, zk_error *err);
 zk_status zk_command_selftest(zk_rig *rig, zk_error *err);
 zk_status zk_command_devices(zk_rig *rig, zk_error *err);
+
+/* These two open what they need themselves, and a signal ends them at once. */
+zk_status zk_command_prove(const zk_settings *settings, zk_error *err);
+zk_status zk_command_verify(const zk_settings *settings, zk_error *err);

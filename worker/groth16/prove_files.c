@@ -1,0 +1,56 @@
+#include "worker/groth16/prove_files.h"
+
+#include <stdlib.h>
+
+#include "worker/groth16/outputs.h"
+
+enum { KEY, WITNESS, INPUTS };
+enum { PROOF, SIGNALS, OUTPUTS };
+
+static zk_status write_result(zk_output outputs[OUTPUTS], const zk_prove_result *result,
+                              zk_groth16_json_style style, zk_error *err)
+{
+    char *proof = NULL, *signals = NULL;
+    zk_status status = zk_groth16_proof_to_json(&proof, &result->proof, style, err);
+    if (status == ZK_OK)
+        status = zk_groth16_signals_to_json(&signals, result->signals, result->signal_count, style, err);
+    outputs[PROOF].text = proof;
+    outputs[SIGNALS].text = signals;
+    if (status == ZK_OK) status = zk_outputs_write(outputs, OUTPUTS, err);
+    free(proof);
+    free(signals);
+    return status;
+}
+
+static zk_status prove_with(zk_prove_report *out, const zk_prove_job *job, const zk_zkey *key,
+                            zk_output outputs[OUTPUTS], zk_error *err)
+{
+    zk_wtns *witness;
+    zk_status status = zk_wtns_open(&witness, job->paths[WITNESS], err);
+    if (status != ZK_OK) return status;
+    out->wires = zk_zkey_header_of(key)->wires;
+    out->witness_values = zk_wtns_count(witness);
+
+    zk_prove_result result;
+    status = zk_prove_once(&result, key, witness, &job->settings, &job->watcher, err);
+    if (status != ZK_OK) return status;
+    memcpy(out->device_id, result.device_id, sizeof out->device_id);
+    if (job->proved) job->proved(job->watcher.context);
+    status = write_result(outputs, &result, job->style, err);
+    free(result.signals);
+    return status;
+}
+
+zk_status zk_prove_files(zk_prove_report *out, const zk_prove_job *job, zk_error *err)
+{
+    *out = (zk_prove_report){0};
+    zk_output outputs[OUTPUTS] = {{.path = job->paths[INPUTS + PROOF]},
+                                  {.path = job->paths[INPUTS + SIGNALS]}};
+    zk_zkey *key;
+    zk_status status = zk_zkey_open(&key, job->paths[KEY], err);
+    /* Before the witness, whose pipe may be slow to fill. */
+    if (status == ZK_OK) status = zk_outputs_check(outputs, OUTPUTS, job->paths, INPUTS, err);
+    if (status == ZK_OK) status = prove_with(out, job, key, outputs, err);
+    zk_zkey_close(key);
+    return status;
+}

@@ -1,0 +1,22 @@
+/* One proof, from files to files: what `zkrig prove` and the drop-in `prover` share. */
+#pragma once
+
+#include "lib/prove.h"
+#include "proofs/groth16/json.h"
+
+typedef struct {
+    const char *const *paths; /* the key, the witness, the proof and the public signals */
+    zk_prover_settings settings;
+    zk_prove_watcher watcher;
+    zk_groth16_json_style style;
+    void (*proved)(
+        void *context); /* optional: called with the watcher's context before anything is written */
+} zk_prove_job;
+
+typedef struct {
+    uint64_t wires, witness_values; /* after a failure too, if both files could be opened; else 0 */
+    char device_id[16];
+} zk_prove_report;
+
+/* Everything that can be refused at once is, before the work starts. The outputs are as in outputs.h. */
+zk_status zk_prove_files(zk_prove_report *out, const zk_prove_job *job, zk_error *err);

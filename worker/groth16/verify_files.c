@@ -1,0 +1,66 @@
+#include "worker/groth16/verify_files.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "core/sys/file.h"
+#include "proofs/groth16/json.h"
+#include "proofs/groth16/verify_json.h"
+
+enum { KEY, SIGNALS, PROOF };
+
+/* The caller frees out->text either way. */
+static zk_status read_document(zk_document *out, const char *path, zk_error *err)
+{
+    bool is_dash = strcmp(path, "-") == 0;
+    uint8_t *bytes;
+    zk_status status =
+        zk_file_read(&bytes, &out->length, is_dash ? "/dev/stdin" : path, ZK_GROTH16_MAX_JSON_BYTES, err);
+    out->name = is_dash ? "standard input" : path;
+    out->text = (const char *)bytes;
+    return status;
+}
+
+/* A pipe is not looked into, as that would take from it. */
+static bool is_zkey(const char *path)
+{
+    struct stat about;
+    zk_source source;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || zk_source_open(&source, path, NULL) != ZK_OK)
+        return false;
+    char magic[4];
+    bool is = zk_source_read(magic, &source, 0, sizeof magic, NULL) == ZK_OK &&
+              memcmp(magic, "zkey", sizeof magic) == 0;
+    zk_source_close(&source);
+    return is;
+}
+
+static zk_status load_verifier(zk_groth16_verifier **out, const char *path, zk_error *err)
+{
+    if (is_zkey(path)) {
+        zk_zkey *zkey;
+        zk_status status = zk_zkey_open(&zkey, path, err);
+        if (status == ZK_OK) status = zk_groth16_verifier_of_zkey(out, zkey, err);
+        zk_zkey_close(zkey);
+        return status;
+    }
+    zk_document vkey;
+    zk_status status = read_document(&vkey, path, err);
+    if (status == ZK_OK) status = zk_groth16_verifier_of_json(out, vkey, err);
+    free((void *)vkey.text);
+    return status;
+}
+
+zk_status zk_verify_files(zk_groth16_verdict *out, const char *const *paths, zk_error *err)
+{
+    zk_groth16_verifier *verifier = NULL;
+    zk_document signals = {0}, proof = {0};
+    zk_status status = load_verifier(&verifier, paths[KEY], err);
+    if (status == ZK_OK) status = read_document(&signals, paths[SIGNALS], err);
+    if (status == ZK_OK) status = read_document(&proof, paths[PROOF], err);
+    if (status == ZK_OK) status = zk_groth16_verify_json(out, verifier, signals, proof, err);
+    free((void *)proof.text);
+    free((void *)signals.text);
+    zk_groth16_verifier_free(verifier);
+    return status;
+}
