@@ -7,7 +7,7 @@
 
 #define ZK_LANES 8
 #define ZK_HASH_LANES 8
-#define ZK_BANK_BYTES (512 << 10)
+#define ZK_BANK_BYTES (320 << 10)
 #define ZK_NATIVE_IS_PACKED false
 #define ZK_LANES_TEMPLATE "cpu_fallback/ifma/lanes.tmpl.h"
 #include "cpu_fallback/lanes/tier.h"
