@@ -29,7 +29,7 @@ zk_bucket_space zk_bucket_space_take(zk_arena *arena, const zk_cpu *cpu, zk_grou
     space.summer = zk_summer_take(arena, cpu->tier->group[group], space.group->point_bytes, segments,
                                   zk_max(limits.digits, refs));
     space.sums = zk_arena_take(arena, limits.buckets + lines + bits, space.group->point_bytes);
-    space.refs = zk_arena_take(arena, refs, sizeof(zk_point_ref));
+    space.refs = zk_arena_take(arena, refs + ZK_REFS_AHEAD, sizeof(zk_point_ref));
     space.bounds = zk_arena_take(arena, segments + 1, sizeof(uint32_t));
     return space;
 }

@@ -49,7 +49,7 @@ typedef struct {
 
 static zk_bucket_lists take_lists(zk_arena *arena, zk_task_limits limits)
 {
-    zk_bucket_lists lists = {.tags = zk_arena_take(arena, limits.digits + 1, sizeof(uint32_t))};
+    zk_bucket_lists lists = {.tags = zk_arena_take(arena, limits.digits + ZK_REFS_AHEAD, sizeof(uint32_t))};
     lists.bounds = zk_arena_take(arena, limits.buckets + 3, sizeof(uint32_t));
     return lists;
 }

@@ -32,9 +32,9 @@ zk_summer zk_summer_take(zk_arena *arena, const zk_group_kernels *kernels, size_
     zk_summer summer = {.kernels = kernels, .point_bytes = point_bytes};
     summer.bank = zk_arena_take(arena, 1, kernels->bank_bytes);
     summer.pieces = zk_arena_take(arena, segments + partial_sums, sizeof(zk_piece));
-    summer.firsts = zk_arena_take(arena, kernels->capacity, sizeof(uint32_t));
+    summer.fetched = zk_arena_take(arena, kernels->capacity * ZK_REFS_AHEAD, sizeof(zk_point_ref));
     summer.to = zk_arena_take(arena, kernels->capacity, sizeof(void *));
-    summer.in_order = zk_arena_take(arena, partial_sums, sizeof(zk_point_ref));
+    summer.in_order = zk_arena_take(arena, partial_sums + ZK_REFS_AHEAD, sizeof(zk_point_ref));
     for (size_t i = 0; i < 2; i++) {
         summer.addends[i] = zk_arena_take(arena, kernels->capacity, sizeof(zk_addend));
         summer.partial[i].points = zk_arena_take(arena, partial_sums, point_bytes);
@@ -93,18 +93,27 @@ static size_t rank_pieces(const zk_summer *summer, zk_segments segments, destina
     return pieces;
 }
 
+/* Pieces lie far apart, so their refs are fetched for several rounds at once. Reading on past a piece's end
+ * is harmless, and saves a branch. */
+static void fetch_refs(const zk_summer *summer, const zk_point_ref *refs, const zk_piece *pieces,
+                       size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(summer->fetched + i * ZK_REFS_AHEAD, refs + pieces[i].first, ZK_REFS_AHEAD * sizeof *refs);
+}
+
 /* The addends of one round, for those of the first `count` pieces that are long enough. */
 static zk_addends round_of(const zk_summer *summer, const zk_segments *segments, const zk_piece *pieces,
                            size_t count, uint32_t round)
 {
     while (count > 0 && pieces[count - 1].length <= round) count--;
-    const zk_point_ref *refs = segments->refs + round;
-    const uint32_t *firsts = summer->firsts;
+    if (round % ZK_REFS_AHEAD == 0) fetch_refs(summer, segments->refs + round, pieces, count);
+    const zk_point_ref *refs = summer->fetched + round % ZK_REFS_AHEAD;
     const char *points = segments->points;
     const size_t point_bytes = summer->point_bytes;
     zk_addend *addends = summer->addends[round % 2];
     for (size_t i = 0; i < count; i++) {
-        zk_point_ref ref = refs[firsts[i]];
+        zk_point_ref ref = refs[i * ZK_REFS_AHEAD];
         addends[i] = points + (ref / 2) * point_bytes + ref % 2;
     }
     return (zk_addends){addends, count};
@@ -113,10 +122,7 @@ static zk_addends round_of(const zk_summer *summer, const zk_segments *segments,
 static void sum_pieces(const zk_summer *summer, const zk_segments *segments, const zk_piece *pieces,
                        size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        summer->firsts[i] = pieces[i].first;
-        summer->to[i] = pieces[i].to;
-    }
+    for (size_t i = 0; i < count; i++) summer->to[i] = pieces[i].to;
     summer->kernels->clear(summer->bank, count);
     zk_addends now = round_of(summer, segments, pieces, count, 0);
     for (uint32_t round = 1; now.count > 0; round++) {

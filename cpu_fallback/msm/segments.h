@@ -6,7 +6,10 @@
 /* Twice the index of a point in an array, plus 1 if it is to be subtracted. */
 typedef uint32_t zk_point_ref;
 
-/* Segment s is refs[bounds[s]] .. refs[bounds[s + 1] - 1]. bounds[0] is 0. */
+#define ZK_REFS_AHEAD 8
+
+/* Segment s is refs[bounds[s]] .. refs[bounds[s + 1] - 1]. bounds[0] is 0. There is room for ZK_REFS_AHEAD
+ * refs after the last. */
 typedef struct {
     const void *points; /* native */
     const zk_point_ref *refs;
@@ -22,7 +25,7 @@ typedef struct {
     size_t point_bytes;
     void *bank;
     zk_piece *pieces;
-    uint32_t *firsts; /* of the pieces in the bank, like `to` and the two rounds of addends */
+    zk_point_ref *fetched; /* of the pieces in the bank, like `to` and the two rounds of addends */
     void **to;
     zk_addend *addends[2];
     zk_point_ref *in_order; /* refs to points 0, 1, 2... */
