@@ -162,6 +162,8 @@ START_TEST(every_pair_of_patterns)
     bool table = _i % 2;
     const uint64_t counts[] = {2, 26, zk_rig_scaled(zk_rig_pick(140, 600, 1100))};
     for (size_t i = 0; i < ZK_COUNT_OF(counts); i++) {
+        bool every_count = zk_rig_group == ZK_RIG_MAIN_GROUP && !zk_test_small();
+        if (!every_count && i != _i % ZK_COUNT_OF(counts)) continue;
         known_bases bases = prepared_bases(counts[i], table, _i / 2);
         for (zk_scalar_pattern pattern = 0; pattern < ZK_SCALAR_PATTERNS; pattern++)
             if (zk_rig_takes(pattern + i + _i + _i / 2)) check_whole(&bases, pattern, 1);
@@ -387,7 +389,8 @@ void zk_add_msm_tests(TCase *tcase, unsigned threads)
         tcase_add_loop_test(tcase, a_large_sum, 0, 2);
         return;
     }
-    tcase_add_loop_test(tcase, bases_prepared_in_pieces, 0, 2);
+    if (zk_rig_group == ZK_RIG_MAIN_GROUP || !zk_test_small())
+        tcase_add_loop_test(tcase, bases_prepared_in_pieces, 0, 2);
     tcase_add_loop_test(tcase, every_length_within_one_set, 0, 2);
     if (threads > 1) return;
     tcase_add_test(tcase, the_end_of_a_huge_table);

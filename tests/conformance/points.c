@@ -101,7 +101,7 @@ END_TEST
 START_TEST(transforming_every_pattern)
 {
     for (zk_point_pattern pattern = 0; pattern < ZK_POINT_PATTERNS; pattern++)
-        if (zk_rig_takes(pattern + _i)) check_point_ntt(5, _i, pattern, 40);
+        if (zk_rig_takes(pattern + _i)) check_point_ntt(zk_test_small() ? 3 : 5, _i, pattern, 40);
 }
 END_TEST
 

@@ -17,6 +17,7 @@
 static zk_test_device_kind kinds[MAX_KINDS];
 static int kind_count;
 static int first_looped; /* loops start here */
+static zk_test_device_kind stand_in;
 
 static zk_status open_cpu(zk_test_device *tested, zk_error *err)
 {
@@ -44,8 +45,8 @@ static void list_kinds(void)
         add_kind((zk_test_device_kind){name, size, true, tier, open_cpu});
     }
 #ifdef ZK_TEST_EMULATED_IFMA
-    if (zk_cpu_tier_named(&tier, "ifma", NULL) != ZK_OK)
-        add_kind((zk_test_device_kind){"ifma", ZK_TEST_SMALL, true, zk_test_emulated_ifma(), open_cpu});
+    stand_in = (zk_test_device_kind){"ifma", ZK_TEST_SMALL, true, zk_test_emulated_ifma(), open_cpu};
+    if (zk_cpu_tier_named(&tier, "ifma", NULL) != ZK_OK) add_kind(stand_in);
 #endif
     add_kind((zk_test_device_kind){"deferred", ZK_TEST_MEDIUM, false, NULL, open_deferred});
 
@@ -78,6 +79,7 @@ const zk_test_device_kind *zk_test_device_named(const char *name)
 {
     list_kinds_once();
     if (strcmp(name, "cpu") == 0) return &kinds[0];
+    if (strcmp(name, "stand-in") == 0) return stand_in.open ? &stand_in : NULL;
     for (int i = 0; i < kind_count; i++)
         if (strcmp(kinds[i].name, name) == 0) return &kinds[i];
     return NULL;

@@ -40,7 +40,8 @@ struct zk_test_device_kind {
 int zk_test_device_count(void);
 const zk_test_device_kind *zk_test_device_at(int index);
 
-/* NULL if this machine cannot run it. "cpu" is the fastest native tier. */
+/* NULL if this machine cannot run it. "cpu" is the fastest native tier, and "stand-in" is the IFMA tier on
+ * stand-in intrinsics, even where the real ones would run. */
 const zk_test_device_kind *zk_test_device_named(const char *name);
 
 /* Opens a device with compute threads and budgets of its own. */
