@@ -26,28 +26,35 @@ struct zk_checkers {
     checker members[];
 };
 
-/* Needs the lock. Gives NULL when it is time to end. */
-static zk_check *await_check(zk_checkers *team)
+/* Takes what is waiting, as far as can be examined together. Needs the lock. Gives 0 when it is time to end.
+ */
+static size_t await_checks(check_list *taken, zk_claim **claims, zk_checkers *team)
 {
     while (!team->is_closing && STAILQ_EMPTY(&team->waiting)) pthread_cond_wait(&team->has_work, &team->lock);
-    if (team->is_closing) return NULL;
-    zk_check *check = STAILQ_FIRST(&team->waiting);
-    STAILQ_REMOVE_HEAD(&team->waiting, next);
-    return check;
+    size_t count = 0;
+    while (!team->is_closing && count < ZK_ALEO_MOST_AT_ONCE && !STAILQ_EMPTY(&team->waiting)) {
+        zk_check *check = STAILQ_FIRST(&team->waiting);
+        STAILQ_REMOVE_HEAD(&team->waiting, next);
+        STAILQ_INSERT_TAIL(taken, check, next);
+        claims[count++] = &check->claim;
+    }
+    return count;
 }
 
 static void *run_checker(void *argument)
 {
     checker *self = argument;
     zk_checkers *team = self->team;
+    check_list taken = STAILQ_HEAD_INITIALIZER(taken);
+    zk_claim *claims[ZK_ALEO_MOST_AT_ONCE];
     pthread_mutex_lock(&team->lock);
-    for (zk_check *check; (check = await_check(team));) {
+    for (size_t count; (count = await_checks(&taken, claims, team)) > 0;) {
         pthread_mutex_unlock(&team->lock);
         zk_threads_enter(team->threads);
-        zk_claim_examine(&check->claim, self->verifier);
+        zk_claims_examine(claims, count, self->verifier);
         zk_threads_leave(team->threads);
         pthread_mutex_lock(&team->lock);
-        STAILQ_INSERT_TAIL(&team->finished, check, next);
+        STAILQ_CONCAT(&team->finished, &taken);
         zk_wakeup_signal(team->finished_some);
     }
     pthread_mutex_unlock(&team->lock);

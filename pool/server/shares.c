@@ -75,17 +75,35 @@ static void check_point(zk_claim *claim, const uint8_t *bytes, const char *name)
     zk_error_context(&claim->reason, "the %s", name);
 }
 
-void zk_claim_examine(zk_claim *claim, zk_aleo_verifier *verifier)
+void zk_claims_examine(zk_claim *const *claims, size_t count, zk_aleo_verifier *verifier)
 {
-    zk_aleo_verdict verdict;
-    if (claim->verdict != ZK_SHARE_ACCEPTED) {
+    zk_claim *hopeful[ZK_ALEO_MOST_AT_ONCE];
+    zk_aleo_share shares[ZK_ALEO_MOST_AT_ONCE];
+    size_t hopefuls = 0;
+    for (size_t i = 0; i < count; i++) {
+        zk_claim *claim = claims[i];
+        if (claim->verdict == ZK_SHARE_ACCEPTED) {
+            shares[hopefuls] = claim->share;
+            hopeful[hopefuls++] = claim;
+            continue;
+        }
         check_point(claim, claim->share.commitment, "commitment");
         if (claim->verdict != ZK_SHARE_MALFORMED) check_point(claim, claim->share.proof, "proof");
-    } else if (zk_aleo_verify(&verdict, verifier, &claim->share, &claim->reason) != ZK_OK) {
-        claim->verdict = ZK_SHARE_UNCHECKED;
-    } else if (verdict.outcome != ZK_ALEO_VALID) {
-        claim->verdict = verdict.outcome == ZK_ALEO_MALFORMED ? ZK_SHARE_MALFORMED : ZK_SHARE_INVALID;
-        zk_error_set(&claim->reason, ZK_E_INPUT, "%s", verdict.reason);
+    }
+    if (hopefuls == 0) return;
+
+    zk_aleo_verdict verdicts[ZK_ALEO_MOST_AT_ONCE];
+    zk_error failure;
+    zk_status status = zk_aleo_verify_many(verdicts, verifier, shares, hopefuls, &failure);
+    for (size_t i = 0; i < hopefuls; i++) {
+        zk_claim *claim = hopeful[i];
+        if (status != ZK_OK) {
+            claim->verdict = ZK_SHARE_UNCHECKED;
+            claim->reason = failure;
+        } else if (verdicts[i].outcome != ZK_ALEO_VALID) {
+            claim->verdict = verdicts[i].outcome == ZK_ALEO_MALFORMED ? ZK_SHARE_MALFORMED : ZK_SHARE_INVALID;
+            zk_error_set(&claim->reason, ZK_E_INPUT, "%s", verdicts[i].reason);
+        }
     }
 }
 

@@ -1,5 +1,5 @@
 /* The puzzle's rules for shares. Each is admitted as it arrives, examined on a checker thread, and settled
- * back on the loop. Only the examination is slow, and it touches nothing but its own claim. */
+ * back on the loop. Only the examination is slow, and it touches nothing but its own claims. */
 #pragma once
 
 #include "pool/server/difficulty.h"
@@ -47,8 +47,9 @@ typedef struct {
 void zk_claim_admit(zk_claim *claim, const zk_submission *submission, zk_epoch *epoch,
                     const zk_difficulty *difficulty, double now);
 
-/* Decodes the points, and checks the proof if all else is well. Needs a compute slot. */
-void zk_claim_examine(zk_claim *claim, zk_aleo_verifier *verifier);
+/* For up to ZK_ALEO_MOST_AT_ONCE claims: decodes the points, and checks the proof if all else is well. Needs
+ * a compute slot. */
+void zk_claims_examine(zk_claim *const *claims, size_t count, zk_aleo_verifier *verifier);
 
 /* Uses up a valid share's nonce, unless a copy got there first, and lets go of the epoch. */
 void zk_claim_settle(zk_claim *claim);

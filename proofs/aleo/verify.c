@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "core/algebra/bls377_pairing.h"
+#include "core/sys/random.h"
 
 /* E comes last, so that hashing can stop short of it while the challenge stays the same. */
 enum { ATTEMPT, EPOCH, POLYNOMIALS };
@@ -119,16 +120,49 @@ static zk_status evaluate(zk_bls377_fr *value, zk_aleo_verifier *verifier, const
     return ZK_OK;
 }
 
-static bool opens_to(const zk_aleo_verifier *verifier, zk_bls377_g1_affine commitment,
-                     zk_bls377_g1_affine witness, zk_bls377_fr z, zk_bls377_fr value)
+/* What a well-formed share claims. */
+typedef struct {
+    zk_bls377_g1_affine commitment, witness;
+    zk_bls377_fr z, value;
+    zk_aleo_verdict *verdict;
+} opening;
+
+static bool is_true(const zk_aleo_verifier *verifier, zk_bls377_g1 left, zk_bls377_g1_affine witness)
 {
-    zk_bls377_g1 shift =
-        zk_bls377_g1_mul_two(verifier->setup->powers[0], zk_bls377_fr_neg(value), witness, z);
     const zk_bls377_pair pairs[] = {
-        {zk_bls377_g1_to_affine(zk_bls377_g1_add_affine(shift, commitment)), &verifier->h},
+        {zk_bls377_g1_to_affine(left), &verifier->h},
         {zk_bls377_g1_affine_neg(witness), &verifier->beta_h},
     };
     return zk_bls377_pairing_is_one(pairs, ZK_COUNT_OF(pairs));
+}
+
+static bool holds(const zk_aleo_verifier *verifier, const opening *it)
+{
+    zk_bls377_g1 shift =
+        zk_bls377_g1_mul_two(verifier->setup->powers[0], zk_bls377_fr_neg(it->value), it->witness, it->z);
+    return is_true(verifier, zk_bls377_g1_add_affine(shift, it->commitment), it->witness);
+}
+
+/* One pairing check, of the sum of the equations with secret random weights. All points have order r, so a
+ * false one slips through once in 2^128. False also if no weights can be drawn. */
+static bool all_hold(const zk_aleo_verifier *verifier, const opening *openings, size_t count)
+{
+    uint64_t random[ZK_ALEO_MOST_AT_ONCE][2];
+    zk_error ignored;
+    if (zk_random_bytes(random, sizeof random, &ignored) != ZK_OK) return false;
+    zk_bls377_g1 left = zk_bls377_g1_infinity(), witness = left;
+    zk_bls377_fr value = zk_bls377_fr_zero();
+    for (size_t i = 0; i < count; i++) {
+        const opening *it = &openings[i];
+        zk_bls377_fr weight = zk_bls377_fr_from_integer((zk_scalar){{random[i][0], random[i][1]}});
+        zk_bls377_fr weighted_z = zk_bls377_fr_mul(weight, it->z);
+        left = zk_bls377_g1_add(left, zk_bls377_g1_mul_two(it->commitment, weight, it->witness, weighted_z));
+        witness = zk_bls377_g1_add(witness, zk_bls377_g1_mul(it->witness, random[i], ZK_COUNT_OF(random[i])));
+        value = zk_bls377_fr_sub(value, zk_bls377_fr_mul(weight, it->value));
+    }
+    value = zk_bls377_fr_to_integer(value);
+    left = zk_bls377_g1_add(left, zk_bls377_g1_mul(verifier->setup->powers[0], value.word, ZK_SCALAR_WORDS));
+    return is_true(verifier, left, zk_bls377_g1_to_affine(witness));
 }
 
 static zk_status check_challenge(const zk_aleo_setup *setup, const zk_aleo_challenge *challenge,
@@ -148,26 +182,48 @@ static zk_status malformed(zk_aleo_verdict *verdict, const char *part, const zk_
     return ZK_OK;
 }
 
-zk_status zk_aleo_verify(zk_aleo_verdict *verdict, zk_aleo_verifier *verifier, const zk_aleo_share *share,
-                         zk_error *err)
+/* Leaves the verdict alone unless the share is malformed. */
+static zk_status read_opening(opening *out, zk_aleo_verifier *verifier, const zk_aleo_share *share,
+                              zk_error *err)
 {
-    *verdict = (zk_aleo_verdict){ZK_ALEO_WRONG_PROOF, "the share could not be checked"};
     zk_status status = check_challenge(verifier->setup, &share->challenge, err);
     if (status != ZK_OK) return status;
 
     zk_error fault;
-    zk_bls377_g1_affine commitment, witness;
-    if (zk_aleo_point_decode(&commitment, share->commitment, &fault) != ZK_OK)
-        return malformed(verdict, "commitment", &fault);
-    if (zk_aleo_proof_decode(&witness, share->proof, &fault) != ZK_OK)
-        return malformed(verdict, "proof", &fault);
+    if (zk_aleo_point_decode(&out->commitment, share->commitment, &fault) != ZK_OK)
+        return malformed(out->verdict, "commitment", &fault);
+    if (zk_aleo_proof_decode(&out->witness, share->proof, &fault) != ZK_OK)
+        return malformed(out->verdict, "proof", &fault);
+    out->z = zk_aleo_opening_point(out->commitment);
+    return evaluate(&out->value, verifier, share, out->z, err);
+}
 
-    zk_bls377_fr z = zk_aleo_opening_point(commitment), value;
-    status = evaluate(&value, verifier, share, z, err);
-    if (status != ZK_OK) return status;
-    if (opens_to(verifier, commitment, witness, z, value))
-        *verdict = (zk_aleo_verdict){ZK_ALEO_VALID, ""};
-    else
-        *verdict = (zk_aleo_verdict){ZK_ALEO_WRONG_PROOF, "the proof fails the pairing check"};
+zk_status zk_aleo_verify_many(zk_aleo_verdict *verdicts, zk_aleo_verifier *verifier,
+                              const zk_aleo_share *shares, size_t count, zk_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        verdicts[i] = (zk_aleo_verdict){ZK_ALEO_WRONG_PROOF, "the share could not be checked"};
+    opening openings[ZK_ALEO_MOST_AT_ONCE];
+    size_t well_formed = 0;
+    for (size_t i = 0; i < count; i++) {
+        openings[well_formed].verdict = &verdicts[i];
+        zk_status status = read_opening(&openings[well_formed], verifier, &shares[i], err);
+        if (status != ZK_OK) return status;
+        well_formed += verdicts[i].outcome != ZK_ALEO_MALFORMED;
+    }
+
+    bool all_valid = well_formed > 1 && all_hold(verifier, openings, well_formed);
+    for (const opening *it = openings; it < openings + well_formed; it++) {
+        if (all_valid || holds(verifier, it))
+            *it->verdict = (zk_aleo_verdict){ZK_ALEO_VALID, ""};
+        else
+            *it->verdict = (zk_aleo_verdict){ZK_ALEO_WRONG_PROOF, "the proof fails the pairing check"};
+    }
     return ZK_OK;
+}
+
+zk_status zk_aleo_verify(zk_aleo_verdict *verdict, zk_aleo_verifier *verifier, const zk_aleo_share *share,
+                         zk_error *err)
+{
+    return zk_aleo_verify_many(verdict, verifier, share, 1, err);
 }

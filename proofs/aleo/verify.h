@@ -30,3 +30,10 @@ void zk_aleo_verifier_free(zk_aleo_verifier *verifier);
  *         the setup, or the device's error. The verdict is then not ZK_ALEO_VALID. */
 zk_status zk_aleo_verify(zk_aleo_verdict *verdict, zk_aleo_verifier *verifier, const zk_aleo_share *share,
                          zk_error *err);
+
+#define ZK_ALEO_MOST_AT_ONCE 16
+
+/* The same for up to that many shares, of any challenges. Valid ones share one pairing check, which is most
+ * of the cost; if any is wrong, each gets its own. */
+zk_status zk_aleo_verify_many(zk_aleo_verdict *verdicts, zk_aleo_verifier *verifier,
+                              const zk_aleo_share *shares, size_t count, zk_error *err);

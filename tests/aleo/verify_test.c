@@ -118,6 +118,50 @@ START_TEST(other_points_are_wrong)
 }
 END_TEST
 
+static void expect_many(const zk_aleo_share *shares, const zk_aleo_outcome *outcomes, size_t count)
+{
+    zk_error err;
+    zk_aleo_verdict verdicts[ZK_ALEO_MOST_AT_ONCE];
+    ZK_ASSERT_OK(zk_aleo_verify_many(verdicts, verifier, shares, count, &err));
+    for (size_t i = 0; i < count; i++) ck_assert_int_eq(verdicts[i].outcome, outcomes[i]);
+}
+
+START_TEST(shares_checked_together_keep_their_own_verdicts)
+{
+    start("cpu", SMALL_DEGREE);
+    zk_aleo_share shares[ZK_ALEO_MOST_AT_ONCE];
+    zk_aleo_outcome outcomes[ZK_ALEO_MOST_AT_ONCE];
+    for (size_t i = 0; i < ZK_COUNT_OF(shares); i++) {
+        shares[i] = zk_test_practice_share(SMALL_DEGREE >> i % 3);
+        outcomes[i] = ZK_ALEO_VALID;
+    }
+    expect_many(shares, outcomes, ZK_COUNT_OF(shares));
+    shares[0].proof[ZK_ALEO_POINT_BYTES] = 1;
+    outcomes[0] = ZK_ALEO_MALFORMED;
+    expect_many(shares, outcomes, ZK_COUNT_OF(shares));
+    shares[ZK_COUNT_OF(shares) - 1].nonce++;
+    outcomes[ZK_COUNT_OF(shares) - 1] = ZK_ALEO_WRONG_PROOF;
+    expect_many(shares, outcomes, ZK_COUNT_OF(shares));
+}
+END_TEST
+
+/* With equal weights, these two equations would add up to a true one. */
+START_TEST(errors_that_cancel_are_still_found)
+{
+    zk_error err;
+    start("cpu", SMALL_DEGREE);
+    zk_aleo_share share = zk_test_practice_share(SMALL_DEGREE), forged[] = {share, share};
+    zk_bls377_g1_affine witness,
+        offsets[] = {zk_bls377_g1_generator, zk_bls377_g1_affine_neg(zk_bls377_g1_generator)};
+    ZK_ASSERT_OK(zk_aleo_proof_decode(&witness, share.proof, &err));
+    for (size_t i = 0; i < ZK_COUNT_OF(forged); i++) {
+        zk_bls377_g1 moved = zk_bls377_g1_add_affine(zk_bls377_g1_from_affine(witness), offsets[i]);
+        zk_aleo_proof_encode(forged[i].proof, zk_bls377_g1_to_affine(moved));
+    }
+    expect_many(forged, (zk_aleo_outcome[]){ZK_ALEO_WRONG_PROOF, ZK_ALEO_WRONG_PROOF}, ZK_COUNT_OF(forged));
+}
+END_TEST
+
 START_TEST(any_other_flipped_bit_is_malformed)
 {
     start("cpu", SMALL_DEGREE);
@@ -235,6 +279,8 @@ Suite *zk_test_suite(void)
     tcase_add_test(tcase, every_degree_verifies);
     tcase_add_loop_test(tcase, challenges_may_alternate, 0, 2);
     tcase_add_test(tcase, other_points_are_wrong);
+    tcase_add_test(tcase, shares_checked_together_keep_their_own_verdicts);
+    tcase_add_test(tcase, errors_that_cancel_are_still_found);
     tcase_add_test(tcase, any_other_flipped_bit_is_malformed);
     tcase_add_test(tcase, a_proof_plus_a_point_of_small_order_is_malformed);
     tcase_add_test(tcase, a_bad_challenge_fails_the_call);
