@@ -1,0 +1,123 @@
+// Has zkrig, snarkjs and rapidsnark verify one another's Groth16 proofs. scripts/interop runs it.
+"use strict";
+
+const assert = require("node:assert/strict");
+const fs = require("node:fs");
+const os = require("node:os");
+const path = require("node:path");
+const util = require("node:util");
+const circuits = require("./circuits");
+const parties = require("./parties");
+
+const PRACTICE_LOG_N = 9;
+const CIRCUITS_AT_ONCE = 3;
+
+// Semaphore's keys differ only in size, so the slowest provers take these unless told --every-key.
+const DEPTHS_FOR_SLOW_PROVERS = [1, 32];
+
+const { values: options } = util.parseArgs({
+  options: {
+    zkrig: { type: "string" },
+    simulator: { type: "string" },
+    rapidsnark: { type: "string" },
+    sets: { type: "string" },
+    only: { type: "string" },
+    "every-key": { type: "boolean" },
+  },
+});
+const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "zkrig-interop-"));
+const zkrig = parties.zkrig(options.zkrig);
+const rapidsnark = options.rapidsnark && parties.rapidsnark(options.rapidsnark);
+const score = { passed: 0, failed: 0 };
+
+async function record(name, check) {
+  try {
+    await check();
+    score.passed++;
+    console.log(`ok    ${name}`);
+  } catch (error) {
+    score.failed++;
+    console.log(`FAIL  ${name}: ${error.message.trim()}`);
+  }
+}
+
+function filesIn(folder) {
+  return { proof: path.join(folder, "proof.json"), signals: path.join(folder, "public.json") };
+}
+
+const newFiles = () => filesIn(fs.mkdtempSync(path.join(scratch, "proof-")));
+
+// Exchanging A and C leaves a proof that is well formed and false.
+function spoiled(files) {
+  const proof = circuits.readJson(files.proof);
+  const changed = { ...files, proof: newFiles().proof };
+  fs.writeFileSync(changed.proof, JSON.stringify({ ...proof, pi_a: proof.pi_c, pi_c: proof.pi_a }));
+  return changed;
+}
+
+async function expectVerdicts(verifier, circuit, files) {
+  assert.ok(await verifier.accepts(circuit, files), "the proof was refused");
+  assert.ok(!(await verifier.accepts(circuit, spoiled(files))), "a changed proof was accepted");
+}
+
+// Where the signals are not known beforehand, every prover must give those of the first.
+function exchange(prover, verifier, circuit) {
+  return record(`${circuit.name}: ${verifier.name} accepts the proof of ${prover.name}`, async () => {
+    const files = newFiles();
+    await prover.prove(circuit, files);
+    circuit.signals ??= circuits.readJson(files.signals);
+    assert.deepEqual(circuits.readJson(files.signals), circuit.signals, "the public signals differ");
+    await expectVerdicts(verifier, circuit, files);
+  });
+}
+
+async function checkCircuit(circuit, cpuProvers) {
+  await circuit.prepare?.();
+  for (const prover of cpuProvers) await exchange(prover, parties.snarkjs, circuit);
+
+  if (!options["every-key"] && circuit.depth && !DEPTHS_FOR_SLOW_PROVERS.includes(circuit.depth)) return;
+  if (options.simulator) await exchange(zkrig.gpuProver(options.simulator), parties.snarkjs, circuit);
+  await exchange(parties.snarkjs, zkrig, circuit);
+
+  // rapidsnark can neither prove nor verify without a public signal.
+  if (!rapidsnark || circuits.readJson(circuit.vkey).nPublic === 0) return;
+  await exchange(rapidsnark, zkrig, circuit);
+  await exchange(cpuProvers[0], rapidsnark, circuit);
+}
+
+// rapidsnark made it with a practice key.
+function checkStoredProof() {
+  const folder = path.join(__dirname, "rapidsnark");
+  return record("zkrig accepts the stored proof of rapidsnark", () =>
+    expectVerdicts(zkrig, circuits.inFolder("stored", folder), filesIn(folder)),
+  );
+}
+
+async function main() {
+  const cpuProvers = await zkrig.cpuProvers();
+  const waiting = [
+    ...(options.sets ? circuits.sets(options.sets) : []),
+    ...["dense", "bits"].map((witness) => circuits.practice(zkrig, witness, PRACTICE_LOG_N, scratch)),
+    ...circuits.semaphore(scratch),
+  ].filter(({ name }) => new RegExp(options.only ?? "").test(name));
+  assert.ok(waiting.length > 0, `no circuit's name matches ${options.only}`);
+
+  await checkStoredProof();
+  await parties.startSnarkjs();
+  const takeTurns = async () => {
+    while (waiting.length > 0) await checkCircuit(waiting.shift(), cpuProvers);
+  };
+  await Promise.all(Array.from({ length: CIRCUITS_AT_ONCE }, takeTurns));
+  console.log(`interop: ${score.passed} passed, ${score.failed} failed`);
+  return score.failed === 0;
+}
+
+// snarkjs's threads would keep the process alive.
+process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));
+main().then(
+  (passed) => process.exit(passed ? 0 : 1),
+  (error) => {
+    console.error(`interop: ${error.message}`);
+    process.exit(1);
+  },
+);
