@@ -4,7 +4,8 @@
 
 need_build_packages() {
     need_packages gcc libc6-dev cmake ninja-build pkg-config \
-        libssl-dev libcurl4-openssl-dev libevent-dev libjson-c-dev libyaml-dev "$@"
+        libssl-dev libcurl4-openssl-dev libevent-dev libjson-c-dev libyaml-dev \
+        libmicrohttpd-dev libpq-dev libsqlite3-dev "$@"
 }
 
 need_test_packages() {

@@ -1,0 +1,352 @@
+/* What a pool remembers: circuits, jobs, leases, workers and credit, in SQLite or PostgreSQL, with keys and
+ * witnesses as files beside it. Any number of servers may share one database and its data folder; they learn
+ * of each other's work by asking again.
+ *
+ * Every call blocks, is safe from any thread and is one transaction. Any of them may fail with ZK_E_SYSTEM
+ * (a full disk, a database out of reach) or ZK_E_NOMEM, and then gives nothing to free. A change that failed
+ * was not made, unless the connection broke as it was being committed: repeating it is always safe. A refusal
+ * is not a failure: it is ZK_OK with an outcome. Times are Unix milliseconds on the database's clock. Text
+ * from workers is kept as zk_escape gives it. */
+#pragma once
+
+#include "pool/server/store/upload.h"
+
+#define ZK_STORE_ID_SIZE 33   /* of a job or a lease: 32 random hex digits, and the terminator */
+#define ZK_STORE_NAME_SIZE 65 /* of a circuit: letters, digits, '.', '_' and '-', the first not '.' */
+#define ZK_STORE_WORKER_SIZE 256
+#define ZK_STORE_REASON_SIZE 512
+#define ZK_STORE_MAX_URL 4096
+#define ZK_STORE_MAX_IDEMPOTENCY_KEY 255 /* printable ASCII characters */
+
+typedef struct zk_store zk_store;
+
+typedef enum {
+    ZK_STORE_DONE,
+    ZK_STORE_REPEAT,   /* it had been done already */
+    ZK_STORE_MISSING,  /* what it names is not there, or no longer */
+    ZK_STORE_CONFLICT, /* what is there forbids it */
+} zk_store_outcome;
+
+typedef struct {
+    const char *data; /* the folder; it is made if need be */
+    const char *url;  /* postgresql://..., or NULL, "" or "sqlite" for a file in the folder */
+
+    double lease_seconds;         /* from a claim or a renewal */
+    double longest_lease_seconds; /* from the claim, whatever the renewals */
+    unsigned max_attempts;        /* of one job, not counting those released */
+    double retry_seconds;         /* before a rig may try a job again; doubles with each attempt */
+    double overtake_seconds;      /* a job whose key is held may pass one of its priority so much older */
+    double presence_seconds;      /* a session that is silent for so long is gone */
+    unsigned max_strikes;         /* bad proofs and disproved claims of a bad witness that bench a rig */
+    double bench_seconds;         /* doubles with each benching of the rig, up to 64 times */
+    double keep_seconds;          /* how long a finished job can be fetched */
+} zk_store_settings;
+
+/* All but the folder. */
+zk_store_settings zk_store_defaults(void);
+
+/* Connects, and makes or migrates the schema. Keeps nothing of the settings. No message shows a password.
+ * Fails:  ZK_E_SETTING for a wrong URL, a schema or folder of a newer zkrig, or a folder that belongs to
+ *         another database; ZK_E_SYSTEM. */
+zk_status zk_store_open(zk_store **out, const zk_store_settings *settings, zk_error *err);
+
+/* Needs every other call to have returned, and every upload freed. NULL is allowed. */
+void zk_store_close(zk_store *store);
+
+/* For the log: "SQLite in FOLDER", or "PostgreSQL database NAME at HOST:PORT". */
+const char *zk_store_description(const zk_store *store);
+
+/* Asks the database for its time, which shows that it answers. */
+zk_status zk_store_now(int64_t *out, zk_store *store, zk_error *err);
+
+/* Starts a file. Fails: ZK_E_SYSTEM. */
+zk_status zk_store_begin_upload(zk_upload **out, zk_store *store, zk_error *err);
+
+/* Circuits */
+
+typedef struct {
+    char name[ZK_STORE_NAME_SIZE];
+    uint8_t key[ZK_SHA256_BYTES];
+    uint64_t key_bytes;
+    uint64_t signals, wires; /* wires may be 0, for not known */
+    char *url;               /* where workers fetch the key, or NULL if the pool holds it */
+    char *vkey;              /* as JSON; NULL in a list */
+    /* The store sets these two. No other registration ever has this serial, so it can name a verifier. */
+    int64_t serial, created_at;
+} zk_stored_circuit;
+
+bool zk_store_is_circuit_name(const char *name);
+
+/* `upload` is the sealed key. It is NULL if there is a URL, or if the pool should hold the key already.
+ * Gives:  REPEAT if the name has this key and verifying key, and then takes the new URL or upload; CONFLICT
+ *         if it has others; MISSING if the pool should hold the key and does not.
+ * Fails:  ZK_E_INPUT for a wrong name or URL, or an upload with another hash or size. */
+zk_status zk_store_put_circuit(zk_store_outcome *outcome, zk_store *store, const zk_stored_circuit *circuit,
+                               zk_upload *upload, zk_error *err);
+
+/* DONE or MISSING. A circuit cannot change its key or go while it has unfinished jobs. */
+zk_status zk_store_get_circuit(zk_store_outcome *outcome, zk_stored_circuit *out, zk_store *store,
+                               const char *name, zk_error *err);
+
+/* Fills up to `most`, in order of name, from the first above `after` ("" for the start). */
+zk_status zk_store_list_circuits(zk_stored_circuit *out, size_t *count, size_t most, zk_store *store,
+                                 const char *after, zk_error *err);
+
+/* Frees the strings of a circuit that the store gave. */
+void zk_stored_circuit_destroy(zk_stored_circuit *circuit);
+
+/* Removes the key's file too, if no other circuit needs it. CONFLICT while it has unfinished jobs. */
+zk_status zk_store_delete_circuit(zk_store_outcome *outcome, zk_store *store, const char *name,
+                                  zk_error *err);
+
+/* Where the pool's copy of a key is, if it has one. The file is whole, and never changes. */
+void zk_store_key_path(char out[PATH_MAX], const zk_store *store, const uint8_t key[ZK_SHA256_BYTES]);
+
+/* Jobs */
+
+typedef enum {
+    ZK_STORED_QUEUED,
+    ZK_STORED_RUNNING,
+    ZK_STORED_DONE, /* this and the rest are final */
+    ZK_STORED_FAILED,
+    ZK_STORED_CANCELLED,
+    ZK_STORED_STATES
+} zk_stored_state;
+
+typedef enum {
+    ZK_CAUSE_NONE,
+    ZK_CAUSE_BAD_WITNESS,
+    ZK_CAUSE_ATTEMPTS,
+    ZK_CAUSE_DEADLINE,
+} zk_failure_cause;
+
+/* "queued", "running", "done", "failed", "cancelled"; and "", "bad_witness", "attempts", "deadline". */
+const char *zk_stored_state_name(zk_stored_state state);
+const char *zk_failure_cause_name(zk_failure_cause cause);
+
+typedef struct {
+    const char *circuit;
+    int64_t circuit_serial;      /* of the circuit that the witness was checked against */
+    bool is_input;               /* circom's input JSON, rather than a witness */
+    const char *signals;         /* as JSON, what the proof must be for; NULL for any */
+    int32_t priority;            /* higher goes first */
+    double deadline_seconds;     /* from now; 0 for none */
+    const char *idempotency_key; /* or NULL; it is remembered as long as its job */
+} zk_job_order;
+
+typedef struct {
+    char id[ZK_STORE_ID_SIZE];
+    int64_t serial; /* rises with each job */
+    char circuit[ZK_STORE_NAME_SIZE];
+    bool is_input;
+    int32_t priority;
+    zk_stored_state state;
+    zk_failure_cause cause;
+    char reason[ZK_STORE_REASON_SIZE]; /* why it failed, or else why its last attempt did */
+    unsigned attempts;                 /* leases given and not released */
+    char worker[ZK_STORE_WORKER_SIZE]; /* the name that is proving it or has proved it, or "" */
+    int64_t submitted_at, deadline_at, started_at, finished_at; /* 0 for none; of the last attempt */
+    char *proof, *signals;                                      /* as JSON, once it is done; NULL in a list */
+} zk_stored_job;
+
+/* Frees the strings of a job that the store gave. */
+void zk_stored_job_destroy(zk_stored_job *job);
+
+/* Queues the sealed upload, durably.
+ * Gives:  DONE and the new job. If the idempotency key is in use, its job: with REPEAT if the circuit's name,
+ *         bytes, signals and priority are the same, and otherwise CONFLICT. MISSING if that circuit is gone.
+ * Fails:  ZK_E_INPUT for a wrong idempotency key. */
+zk_status zk_store_submit(zk_store_outcome *outcome, zk_stored_job *out, zk_store *store,
+                          const zk_job_order *order, zk_upload *upload, zk_error *err);
+
+/* DONE or MISSING. */
+zk_status zk_store_get_job(zk_store_outcome *outcome, zk_stored_job *out, zk_store *store, const char *id,
+                           zk_error *err);
+
+/* All zero lists every job. */
+typedef struct {
+    const char *circuit;
+    bool has_state;
+    zk_stored_state state;
+    int64_t before; /* the serial of the last job of the page before */
+} zk_job_filter;
+
+/* Fills up to `most`, newest first. */
+zk_status zk_store_list_jobs(zk_stored_job *out, size_t *count, size_t most, zk_store *store,
+                             const zk_job_filter *filter, zk_error *err);
+
+/* Voids any lease. REPEAT if it was cancelled already, CONFLICT if it is done or failed; or MISSING. */
+zk_status zk_store_cancel(zk_store_outcome *outcome, zk_store *store, const char *id, zk_error *err);
+
+/* Workers. A session is one connection. A rig is what gets blamed and benched, so its text should outlast a
+ * reconnection and differ between machines. A name is what gets credited. */
+
+typedef struct {
+    const char *session; /* unique among all servers for ever; shorter than ZK_STORE_ID_SIZE */
+    const char *rig, *name;
+    const char *details;                    /* JSON that the store only keeps: address, agent, devices... */
+    const uint8_t (*keys)[ZK_SHA256_BYTES]; /* those that it holds */
+    size_t key_count;
+    const char *const *programs; /* the circuits that it can make a witness for */
+    size_t program_count;
+} zk_worker_report;
+
+/* Adds a session that takes proof jobs, or replaces what is known of it. */
+zk_status zk_store_announce(zk_store *store, const zk_worker_report *report, zk_error *err);
+
+/* Says that these sessions are still there; due several times in each presence_seconds. One that was silent
+ * for an hour has been forgotten, and `is_known` (which may be NULL) then asks for it to be announced. */
+zk_status zk_store_touch(bool *is_known, zk_store *store, const char *const *sessions, size_t count,
+                         zk_error *err);
+
+/* Its leases stand until they are ended or expire, so that a worker may reconnect and deliver. */
+zk_status zk_store_leave(zk_store *store, const char *session, zk_error *err);
+
+typedef struct {
+    char session[ZK_STORE_ID_SIZE], rig[ZK_STORE_WORKER_SIZE], name[ZK_STORE_WORKER_SIZE];
+    char *details;
+    unsigned keys, leases;
+    int64_t joined_at, seen_at, benched_until; /* the last is 0 unless it is benched now */
+} zk_stored_worker;
+
+/* Fills up to `most` of those present on any server, in order of session, from the first above `after`. */
+zk_status zk_store_list_workers(zk_stored_worker *out, size_t *count, size_t most, zk_store *store,
+                                const char *after, zk_error *err);
+void zk_stored_worker_destroy(zk_stored_worker *worker);
+
+/* Leases. The id is a secret between the pool and the holder. A lease stands until it is ended, by its holder
+ * or by a sweep; from then on calls with it give MISSING and change nothing. */
+
+typedef struct {
+    char id[ZK_STORE_ID_SIZE], job[ZK_STORE_ID_SIZE];
+    char circuit[ZK_STORE_NAME_SIZE];
+    int64_t circuit_serial;
+    uint8_t key[ZK_SHA256_BYTES];
+    uint64_t key_bytes;
+    char *url; /* of the key, or NULL if the pool holds it */
+    bool is_input;
+    uint8_t witness[ZK_SHA256_BYTES]; /* the hash of the witness or input */
+    uint64_t witness_bytes;
+    char *signals; /* as in zk_job_order */
+    int32_t priority;
+    int64_t deadline_at;
+} zk_stored_lease;
+
+void zk_stored_lease_destroy(zk_stored_lease *lease);
+
+/* Leases the oldest job of the highest priority that the session can do, or one slightly younger whose key it
+ * holds. A rig is not given a job that it has failed or lost while a rig that has not is present, and never
+ * one that it called bad. Jobs come free as time passes, so an idle worker should ask about once a second.
+ * `held_only` declines a job whose key it lacks: ask so for all idle workers first, to prefer key holders.
+ * Gives:  DONE; MISSING if there is no job for it or the session is unknown; CONFLICT if it is benched. */
+zk_status zk_store_claim(zk_store_outcome *outcome, zk_stored_lease *out, zk_store *store,
+                         const char *session, bool held_only, zk_error *err);
+
+/* For a lease that another server gave, or this one before a restart. DONE; REPEAT, with nothing in `out`, if
+ * it finished its job; or MISSING. */
+zk_status zk_store_get_lease(zk_store_outcome *outcome, zk_stored_lease *out, zk_store *store,
+                             const char *lease, zk_error *err);
+
+/* Clears stands[i] for a lease whose work should be dropped: ended, cancelled or past its deadline. */
+zk_status zk_store_renew(bool *stands, zk_store *store, const char *const *leases, size_t count,
+                         zk_error *err);
+
+/* Opens the witness or input for the holder of a lease. DONE, and the caller closes *file; or MISSING. */
+zk_status zk_store_open_witness(zk_store_outcome *outcome, int *file, uint64_t *size, zk_store *store,
+                                const char *lease, zk_error *err);
+
+/* Keeps a proof that the caller has verified, and credits the holder, durably and once. REPEAT if this lease
+ * has finished the job already. */
+zk_status zk_store_finish(zk_store_outcome *outcome, zk_store *store, const char *lease, const char *proof,
+                          const char *signals, zk_error *err);
+
+typedef enum {
+    ZK_LEASE_RELEASED,    /* handed back untried, which costs the job nothing */
+    ZK_LEASE_LOST,        /* the worker is gone */
+    ZK_LEASE_FAILED,      /* the worker could not do it */
+    ZK_LEASE_BAD_WITNESS, /* so the worker says; believed of two rigs, or of one if no other can try */
+    ZK_LEASE_BAD_PROOF,   /* a strike against the rig */
+} zk_lease_ending;
+
+typedef struct {
+    char job[ZK_STORE_ID_SIZE];
+    zk_stored_state state; /* queued again, or failed */
+    bool is_benched;       /* the rig, from now */
+} zk_lease_aftermath;
+
+/* DONE or MISSING. `out` and `reason` may be NULL. */
+zk_status zk_store_end_lease(zk_store_outcome *outcome, zk_lease_aftermath *out, zk_store *store,
+                             const char *lease, zk_lease_ending ending, const char *reason, zk_error *err);
+
+/* Upkeep */
+
+typedef struct {
+    unsigned requeued, failed, forgotten;
+} zk_sweep_totals;
+
+/* Due about once a second on every server. Ends expired leases, fails jobs that are past their deadline or
+ * were called bad and have nobody left to try them, and forgets old jobs, all in bounded batches. */
+zk_status zk_store_sweep(zk_sweep_totals *out, zk_store *store, zk_error *err);
+
+/* Due at the start and every few minutes. Removes the files that a crash left, and spares live uploads. It
+ * looks at every file, in many transactions, so keep it off the thread that hands out jobs. */
+zk_status zk_store_sweep_files(unsigned *removed, zk_store *store, zk_error *err);
+
+/* Credit */
+
+typedef struct {
+    const char *name;
+    uint32_t epoch;
+    uint8_t block_hash[32];
+    uint64_t nonce;
+    uint64_t target;  /* that it is credited at */
+    bool is_credited; /* set by the store; false if this nonce of this epoch was in the ledger already */
+} zk_share_credit;
+
+/* One durable transaction: pass all the shares that have gathered since the last. */
+zk_status zk_store_credit_shares(zk_store *store, zk_share_credit *shares, size_t count, zk_error *err);
+
+typedef struct {
+    int64_t serial; /* entries become visible in this order, so reading on from one misses none */
+    int64_t at;
+    bool is_share;
+    char name[ZK_STORE_WORKER_SIZE];
+    char reference[100];              /* the job's id, or EPOCH:BLOCK_HASH:NONCE */
+    char circuit[ZK_STORE_NAME_SIZE]; /* "" for a share */
+    uint64_t amount;                  /* 1 for a job, and the target for a share */
+} zk_ledger_entry;
+
+/* Fills up to `most`, oldest first, from the first serial above `after` (0 for the start). */
+zk_status zk_store_read_ledger(zk_ledger_entry *out, size_t *count, size_t most, zk_store *store,
+                               int64_t after, zk_error *err);
+
+typedef struct {
+    char name[ZK_STORE_WORKER_SIZE];
+    uint64_t jobs, shares, bad_proofs;
+    double share_credit; /* the sum of the shares' targets */
+    int64_t credited_at;
+} zk_stored_account;
+
+/* Fills up to `most`, in order of name, from the first above `after` ("" for the start). */
+zk_status zk_store_list_accounts(zk_stored_account *out, size_t *count, size_t most, zk_store *store,
+                                 const char *after, zk_error *err);
+
+/* Figures */
+
+#define ZK_LATENCY_BUCKETS 16
+
+/* The upper bounds of the buckets, in seconds. The last is INFINITY. */
+extern const double zk_latency_bounds[ZK_LATENCY_BUCKETS];
+
+typedef struct {
+    char circuit[ZK_STORE_NAME_SIZE];
+    uint64_t jobs[ZK_STORED_STATES]; /* queued and running now; the rest since it was registered */
+    int64_t oldest_queued_at;        /* or 0 */
+    /* Of the jobs done: how many fell in each bucket (not cumulative), from submission to proof; the sum of
+     * those times; and the part of it spent before the last lease. */
+    uint64_t latency[ZK_LATENCY_BUCKETS];
+    double latency_seconds, waiting_seconds;
+} zk_circuit_figures;
+
+/* Gives one for each circuit, in order of name, for the caller to free. Counts the whole queue. */
+zk_status zk_store_get_figures(zk_circuit_figures **out, size_t *count, zk_store *store, zk_error *err);
