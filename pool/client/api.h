@@ -14,10 +14,11 @@ typedef struct zk_api zk_api;
 
 /* The strings outlive the client. */
 typedef struct {
-    const char *url;         /* http://HOST:PORT or https://HOST:PORT, with the path of a proxy if any */
-    const char *token;       /* or NULL */
-    const char *fingerprint; /* the SHA-256 of the pool's certificate, in hex; NULL to trust the system's roots */
-    double patience;         /* seconds for which a pool that has answered before may be away */
+    const char *url;   /* http://HOST:PORT or https://HOST:PORT, with the path of a proxy if any */
+    const char *token; /* or NULL */
+    const char
+        *fingerprint; /* the SHA-256 of the pool's certificate, in hex; NULL to trust the system's roots */
+    double patience;  /* seconds for which a pool that has answered before may be away */
     bool (*cancelled)(void *context); /* if set, asked several times a second */
     void *context;
 } zk_api_settings;

@@ -6,10 +6,12 @@
 #include "core/sys/error.h"
 
 #define ZK_MAX_TOKEN_BYTES 256
+#define ZK_OWN_KEY_FILE "tls-key.pem"
+#define ZK_OWN_CERTIFICATE_FILE "tls-cert.pem"
 
 /* What the operator gave. All may be zero. */
 typedef struct {
-    const char *folder; /* where those that the pool makes are kept; NULL to make none */
+    const char *folder; /* that exists, for those that the pool makes; NULL to make none */
     bool is_exposed;    /* it listens on more than loopback, so that what is missing is made */
     bool no_tls;
     const char *certificate_path, *key_path; /* PEM; both or neither */
