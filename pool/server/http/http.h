@@ -40,6 +40,9 @@ typedef struct {
 /* Everything but the store, the credentials and the hooks. It listens on loopback. */
 zk_http_settings zk_http_defaults(void);
 
+/* The most descriptors that it will hold, which is at most half the process's limit. */
+unsigned zk_http_descriptors(const zk_http_settings *settings);
+
 /* Binds, and serves from then on.
  * Fails:  ZK_E_SETTING; ZK_E_SYSTEM if the address cannot be bound; ZK_E_NOMEM. */
 zk_status zk_http_new(zk_http **out, const zk_http_settings *settings, zk_error *err);
