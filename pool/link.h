@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "pool/stratum.h"
+#include "pool/tls.h"
 #include "pool/url.h"
 
 #define ZK_LINK_MAX_UNSENT (256 * 1024) /* bytes; a peer that falls further behind is dropped */
@@ -25,11 +26,27 @@ typedef enum {
 zk_status zk_link_new(zk_link **out, struct event_base *base, int fd, void (*ready)(void *context),
                       void *context, zk_error *err);
 
-/* The error gives the cause of ZK_LINK_CLOSED and ZK_LINK_FAILED, after which the link is to be freed. */
+/* The same, as a TLS client of the host that was dialled. Lines may be queued at once: none is sent before
+ * the certificate has been accepted. */
+zk_status zk_link_new_tls(zk_link **out, struct event_base *base, int fd, zk_tls *tls, const char *host,
+                          void (*ready)(void *context), void *context, zk_error *err);
+
+/* The same, as a server that speaks TLS if the peer's first byte does. `tls` outlives the link, and is NULL
+ * if there is none to offer. Nothing is to be sent before a message has been received. */
+zk_status zk_link_accept(zk_link **out, struct event_base *base, int fd, zk_tls *tls,
+                         void (*ready)(void *context), void *context, zk_error *err);
+
+bool zk_link_is_tls(const zk_link *link);
+
+/* The error gives the cause of ZK_LINK_CLOSED and ZK_LINK_FAILED, after which the link is to be freed. Its
+ * status is ZK_E_SETTING if the peer's certificate was refused. */
 zk_link_outcome zk_link_receive(zk_link *link, zk_message *message, zk_error *err);
 
 /* Queues a line. A failure is reported later, through `ready`. */
 void zk_link_send(zk_link *link, const zk_line *line);
+
+/* The same for what one of the extension's writers gave, which it frees. NULL fails the link. */
+void zk_link_send_text(zk_link *link, char *text);
 
 /* Hands the kernel what it will take of the unsent lines, and hangs up. NULL is allowed. */
 void zk_link_free(zk_link *link);

@@ -1,7 +1,8 @@
-/* AleoStratum/2.0.0's messages, for both sides (docs/protocol.md). Which may come when is for them to say. */
+/* The messages of AleoStratum/2.0.0 and of its extension for proof jobs, for both sides (docs/protocol.md).
+ * Which may come when is for them to say. */
 #pragma once
 
-#include "core/sys/json.h"
+#include "pool/jobs.h"
 #include "proofs/aleo/puzzle.h"
 
 #define ZK_STRATUM_VERSION "AleoStratum/2.0.0"
@@ -15,6 +16,8 @@ enum {
     ZK_STRATUM_STALE = 21,
     ZK_STRATUM_DUPLICATE = 22,
     ZK_STRATUM_WEAK = 23,
+    ZK_STRATUM_UNAUTHORIZED = 24,
+    ZK_STRATUM_UNAVAILABLE = 26, /* the pool is full, or has no work of the kind */
 };
 
 typedef enum {
@@ -24,6 +27,14 @@ typedef enum {
     ZK_MESSAGE_SUBMIT,
     ZK_MESSAGE_SET_TARGET,
     ZK_MESSAGE_NOTIFY,
+    ZK_MESSAGE_OFFER, /* from here on, the extension's: first the worker's */
+    ZK_MESSAGE_HEARTBEAT,
+    ZK_MESSAGE_RESULT,
+    ZK_MESSAGE_FAIL,
+    ZK_MESSAGE_LEASE, /* then the pool's */
+    ZK_MESSAGE_CANCEL,
+    ZK_MESSAGE_RECALL,
+    ZK_MESSAGE_BENCH,
     ZK_MESSAGE_UNKNOWN, /* some other method, whose parameters are not read */
 } zk_message_kind;
 
@@ -57,6 +68,10 @@ typedef struct {
     const char *text;
 } zk_reply;
 
+typedef struct {
+    const char *user, *password;
+} zk_login;
+
 /* Its pointers point into `json`, and its strings are the peer's. */
 typedef struct {
     zk_message_kind kind;
@@ -64,11 +79,18 @@ typedef struct {
     zk_request_id id;
     union {
         zk_reply reply;
-        const char *agent;    /* subscribe */
-        zk_aleo_address user; /* authorize */
+        const char *agent; /* subscribe */
+        zk_login login;    /* authorize */
         zk_submission submission;
         uint64_t target;
         zk_stratum_job job;
+        zk_jobs_offer *offer;
+        zk_jobs_heartbeat heartbeat;
+        zk_jobs_result result;
+        zk_jobs_failure failure;
+        zk_jobs_lease lease;
+        zk_jobs_withdrawal withdrawal; /* cancel and recall */
+        zk_jobs_benching benching;
     };
     zk_json json;
 } zk_message;
@@ -81,10 +103,15 @@ void zk_message_release(zk_message *message);
 /* "mining.notify", "a reply to request 7"... for a complaint that it came at the wrong time. */
 zk_short_text zk_message_name(const zk_message *message);
 
+/* Whether an agent string announces the extension. */
+bool zk_agent_takes_jobs(const char *agent);
+
 typedef struct {
     bool has_nonce_prefix;
-    bool has_address;
+    bool has_address; /* with terms, false means that the pool has no puzzle */
     zk_aleo_address address;
+    bool has_terms; /* the pool knows the extension */
+    zk_jobs_terms terms;
 } zk_subscription;
 
 /* Reads the result of mining.subscribe. Fails: ZK_E_INPUT. */
@@ -98,13 +125,30 @@ typedef struct {
 } zk_line;
 
 void zk_write_subscribe(zk_line *out, uint64_t id);
+void zk_write_subscribe_for_jobs(zk_line *out, uint64_t id);
 void zk_write_authorize(zk_line *out, uint64_t id, const char *user, const char *password);
 void zk_write_submit(zk_line *out, uint64_t id, const char *user, const char *job_id,
                      const zk_aleo_share *share);
 
 void zk_write_subscription(zk_line *out, const zk_request_id *id, const zk_aleo_address *pool);
+/* The address is NULL without a puzzle. A refusal in the terms is a text of our own. */
+void zk_write_terms(zk_line *out, const zk_request_id *id, const zk_aleo_address *pool,
+                    const zk_jobs_terms *terms);
 void zk_write_success(zk_line *out, const zk_request_id *id);
 /* The text is one of our own, with nothing to escape. */
 void zk_write_refusal(zk_line *out, const zk_request_id *id, int code, const char *text);
 void zk_write_set_target(zk_line *out, uint64_t target);
 void zk_write_notify(zk_line *out, const zk_aleo_challenge *challenge);
+
+/* The extension's lines may be long. Each writer gives a C string that ends in a newline, for
+ * zk_link_send_text, or NULL if memory or ZK_STRATUM_MAX_LINE does not allow it. Names and reasons are cut
+ * to their limits, and what is not printable in them is escaped. */
+char *zk_write_offer(uint64_t id, const zk_jobs_offer *offer);
+char *zk_write_heartbeat(uint64_t id, const zk_jobs_heartbeat *heartbeat);
+char *zk_write_result(uint64_t id, const zk_jobs_result *result);
+char *zk_write_fail(uint64_t id, const zk_jobs_failure *failure);
+
+char *zk_write_lease(const zk_jobs_lease *lease);
+char *zk_write_cancel(const char *lease, const char *reason);
+char *zk_write_recall(const char *lease);
+char *zk_write_bench(const zk_jobs_benching *benching);

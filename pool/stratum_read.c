@@ -1,9 +1,10 @@
 #include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "pool/stratum.h"
+#include "pool/jobs_read.h"
 
 #define MAX_PARAMS 5
 #define HIDING_VALUE_BYTES 32
@@ -19,7 +20,7 @@ typedef struct {
     const char *name;
     zk_message_kind kind;
     zk_status (*read)(zk_message *message, json_object *params, zk_error *err);
-    param_rule params[MAX_PARAMS + 1];
+    param_rule params[MAX_PARAMS + 1]; /* none for the extension's methods, which take an object */
 } method_rule;
 
 /* Values */
@@ -37,7 +38,8 @@ static bool has_type(json_object *value, param_type type)
 }
 
 /* Names types and not values, since one of them may be a password. */
-static zk_status check_array(json_object *array, const char *name, const param_rule *rules, zk_error *err)
+static zk_status check_array(json_object *array, const char *name, const param_rule *rules, size_t extra,
+                             zk_error *err)
 {
     static const char *const type_names[] = {"a string", "a string or null", "true or false"};
     size_t count = 0;
@@ -46,7 +48,7 @@ static zk_status check_array(json_object *array, const char *name, const param_r
     if (!json_object_is_type(array, json_type_array))
         return zk_fail(err, ZK_E_INPUT, "\"%s\" has the type %s: expected an array of %zu", name,
                        json_type_to_name(json_object_get_type(array)), count);
-    if (json_object_array_length(array) != count)
+    if (json_object_array_length(array) != count + extra)
         return zk_fail(err, ZK_E_INPUT, "\"%s\" is an array of %zu: expected %zu", name,
                        json_object_array_length(array), count);
     for (size_t i = 0; i < count; i++) {
@@ -120,9 +122,9 @@ static zk_status read_subscribe(zk_message *message, json_object *params, zk_err
 
 static zk_status read_authorize(zk_message *message, json_object *params, zk_error *err)
 {
-    zk_status status = zk_aleo_address_parse(&message->user, string_at(params, 0), err);
-    if (status != ZK_OK) zk_error_context(err, "the worker name must be a bare Aleo address");
-    return status;
+    (void)err;
+    message->login = (zk_login){string_at(params, 0), string_at(params, 1)};
+    return ZK_OK;
 }
 
 static zk_status read_submit(zk_message *message, json_object *params, zk_error *err)
@@ -183,6 +185,14 @@ static const method_rule methods[] = {
      ZK_MESSAGE_NOTIFY,
      read_notify,
      {{"job id", STRING}, {"challenge", STRING}, {"address", STRING_OR_NULL}, {"clean flag", BOOLEAN}}},
+    {"jobs.offer", ZK_MESSAGE_OFFER, zk_read_offer, {{0}}},
+    {"jobs.heartbeat", ZK_MESSAGE_HEARTBEAT, zk_read_heartbeat, {{0}}},
+    {"jobs.result", ZK_MESSAGE_RESULT, zk_read_result, {{0}}},
+    {"jobs.fail", ZK_MESSAGE_FAIL, zk_read_fail, {{0}}},
+    {"jobs.lease", ZK_MESSAGE_LEASE, zk_read_lease, {{0}}},
+    {"jobs.cancel", ZK_MESSAGE_CANCEL, zk_read_cancel, {{0}}},
+    {"jobs.recall", ZK_MESSAGE_RECALL, zk_read_recall, {{0}}},
+    {"jobs.bench", ZK_MESSAGE_BENCH, zk_read_bench, {{0}}},
 };
 
 /* The JSON-RPC envelope */
@@ -231,6 +241,14 @@ static zk_status read_id(zk_message *message, zk_error *err)
     return ZK_OK;
 }
 
+static zk_status check_params(json_object *params, const method_rule *rule, zk_error *err)
+{
+    if (rule->params[0].name) return check_array(params, "params", rule->params, 0, err);
+    if (json_object_is_type(params, json_type_object)) return ZK_OK;
+    return zk_fail(err, ZK_E_INPUT, "\"params\" has the type %s: expected an object",
+                   json_type_to_name(json_object_get_type(params)));
+}
+
 static zk_status read_call(zk_message *message, const method_rule *rule, zk_error *err)
 {
     json_object *root = message->json.root;
@@ -239,7 +257,7 @@ static zk_status read_call(zk_message *message, const method_rule *rule, zk_erro
     zk_status status = check_keys(root, "method", "params", err);
     if (status == ZK_OK) status = check_version(root, err);
     if (status == ZK_OK) status = read_id(message, err);
-    if (status == ZK_OK) status = check_array(params, "params", rule->params, err);
+    if (status == ZK_OK) status = check_params(params, rule, err);
     if (status == ZK_OK) status = rule->read(message, params, err);
     if (status != ZK_OK) zk_error_context(err, "bad %s", rule->name);
     return status;
@@ -304,7 +322,10 @@ zk_status zk_message_read(zk_message *out, const char *line, size_t length, zk_e
 
 void zk_message_release(zk_message *message)
 {
+    if (message->kind == ZK_MESSAGE_OFFER) free(message->offer);
+    if (message->kind == ZK_MESSAGE_RESULT) free(message->result.signals);
     json_object_put(message->json.root);
+    message->kind = ZK_MESSAGE_UNKNOWN;
     message->json.root = NULL;
 }
 
@@ -322,7 +343,11 @@ zk_status zk_subscription_read(zk_subscription *out, json_object *result, zk_err
     static const param_rule rules[] = {
         {"session id", ANYTHING}, {"nonce prefix", ANYTHING}, {"address", STRING_OR_NULL}, {0}};
     *out = (zk_subscription){0};
-    if (check_array(result, "result", rules, err) != ZK_OK) return ZK_E_INPUT;
+    out->has_terms = json_object_is_type(result, json_type_array) && json_object_array_length(result) == 4 &&
+                     has_key(json_object_array_get_idx(result, 3), "jobs");
+    if (check_array(result, "result", rules, out->has_terms, err) != ZK_OK ||
+        (out->has_terms && zk_read_terms(&out->terms, json_object_array_get_idx(result, 3), err) != ZK_OK))
+        return ZK_E_INPUT;
     const char *prefix = string_at(result, 1);
     out->has_nonce_prefix = prefix && *prefix;
     return read_pool_address(&out->address, &out->has_address, string_at(result, 2), err);

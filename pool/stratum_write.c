@@ -1,6 +1,7 @@
 /* Lines are laid out byte for byte as the stock pool and prover lay them out. */
 #include <endian.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -40,6 +41,14 @@ void zk_write_subscribe(zk_line *out, uint64_t id)
     print(out, REQUEST("mining.subscribe", "\"zkrig/" ZK_VERSION "\",\"" ZK_STRATUM_VERSION "\",null"), id);
 }
 
+void zk_write_subscribe_for_jobs(zk_line *out, uint64_t id)
+{
+    print(out,
+          REQUEST("mining.subscribe",
+                  "\"zkrig/" ZK_VERSION " " ZK_JOBS_AGENT_WORD "\",\"" ZK_STRATUM_VERSION "\",null"),
+          id);
+}
+
 void zk_write_authorize(zk_line *out, uint64_t id, const char *user, const char *password)
 {
     char quoted_user[ZK_JSON_QUOTED_SIZE(ZK_STRATUM_MAX_LOGIN)];
@@ -68,6 +77,24 @@ void zk_write_subscription(zk_line *out, const zk_request_id *id, const zk_aleo_
     char address[ZK_ALEO_ADDRESS_LENGTH + 1];
     zk_aleo_address_format(address, pool);
     print(out, REPLY("\"result\":[null,null,\"%s\"]"), address, format_id(id).text);
+}
+
+void zk_write_terms(zk_line *out, const zk_request_id *id, const zk_aleo_address *pool,
+                    const zk_jobs_terms *terms)
+{
+    char address[ZK_ALEO_ADDRESS_LENGTH + 1];
+    char quoted[ZK_JSON_QUOTED_SIZE(ZK_ALEO_ADDRESS_LENGTH)] = "null";
+    if (pool) {
+        zk_aleo_address_format(address, pool);
+        zk_json_quote(quoted, address);
+    }
+    if (terms->refusal)
+        print(out, REPLY("\"result\":[null,null,%s,{\"jobs\":%d,\"refusal\":\"%s\"}]"), quoted,
+              ZK_JOBS_VERSION, terms->refusal, format_id(id).text);
+    else
+        print(out, REPLY("\"result\":[null,null,%s,{\"jobs\":%d,\"http_port\":%u,\"heartbeat_ms\":%.0f}]"),
+              quoted, ZK_JOBS_VERSION, terms->http_port, ceil(1e3 * terms->heartbeat_seconds),
+              format_id(id).text);
 }
 
 void zk_write_success(zk_line *out, const zk_request_id *id)

@@ -16,15 +16,12 @@ static bool is_all(const char *text, const char *allowed)
     return text[strspn(text, allowed)] == '\0';
 }
 
-static zk_status check_scheme(const char *scheme, zk_error *err)
+static zk_status parse_scheme(bool *is_tls, const char *scheme, zk_error *err)
 {
-    if (strcasecmp(scheme, SCHEME) == 0) return ZK_OK;
-    if (strcasestr(scheme, "ssl") || strcasestr(scheme, "tls"))
-        return zk_fail(err, ZK_E_SETTING,
-                       "the scheme \"%s\" needs TLS, which this version lacks: use the pool's plain port, "
-                       "with " SCHEME "://",
-                       scheme);
-    return zk_fail(err, ZK_E_SETTING, "the scheme \"%s\" is not supported: use " SCHEME "://HOST:PORT",
+    *is_tls = strcasecmp(scheme, "stratum+ssl") == 0 || strcasecmp(scheme, "stratum+tls") == 0;
+    if (*is_tls || strcasecmp(scheme, SCHEME) == 0) return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING,
+                   "the scheme \"%s\" is not supported: use " SCHEME "://HOST:PORT, or stratum+ssl:// for TLS",
                    scheme);
 }
 
@@ -124,18 +121,21 @@ zk_status zk_url_parse(zk_endpoint *out, const char *url, zk_error *err)
     char copy[MAX_URL_LENGTH + 1];
     snprintf(copy, sizeof copy, "%s", url);
     char *rest = copy;
+    bool is_tls = false;
     char *separator = strstr(copy, "://");
     if (separator) {
         *separator = '\0';
         rest = separator + strlen("://");
-        if (check_scheme(copy, err) != ZK_OK) return ZK_E_SETTING;
+        if (parse_scheme(&is_tls, copy, err) != ZK_OK) return ZK_E_SETTING;
     }
     char *path = strchrnul(rest, '/');
     if (strlen(path) > 1)
         return zk_fail(err, ZK_E_SETTING, "the URL has the path \"%s\": expected only " SCHEME "://HOST:PORT",
                        path);
     *path = '\0';
-    return parse_endpoint(out, rest, 1, err);
+    if (parse_endpoint(out, rest, 1, err) != ZK_OK) return ZK_E_SETTING;
+    out->is_tls = is_tls;
+    return ZK_OK;
 }
 
 zk_status zk_listen_parse(zk_endpoint *out, const char *text, zk_error *err)

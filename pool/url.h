@@ -10,13 +10,15 @@
 typedef struct {
     char host[ZK_MAX_HOST_LENGTH + 1]; /* a name or a numeric address, without brackets */
     uint16_t port;
+    bool is_tls; /* the URL asked for it */
 } zk_endpoint;
 
 typedef struct {
     char text[ZK_MAX_HOST_LENGTH + sizeof "[]:65535"];
 } zk_endpoint_text;
 
-/* Reads [stratum+tcp://]HOST[:PORT][/], where HOST may be [IPv6] and the scheme is in any case.
+/* Reads [SCHEME://]HOST[:PORT][/], where HOST may be [IPv6]. The scheme, in any case, is stratum+tcp, which
+ * is the default, or for TLS stratum+ssl or stratum+tls.
  * Fails:  ZK_E_SETTING, naming the part that is wrong; out is then unchanged. */
 zk_status zk_url_parse(zk_endpoint *out, const char *url, zk_error *err);
 

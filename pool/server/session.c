@@ -93,8 +93,13 @@ static void on_subscribe(zk_session *session, const zk_message *message)
     zk_link_send(session->link, &line);
 }
 
-static void on_authorize(zk_session *session, const zk_message *message)
+static zk_status on_authorize(zk_session *session, const zk_message *message, zk_error *err)
 {
+    zk_aleo_address address;
+    if (zk_aleo_address_parse(&address, message->login.user, err) != ZK_OK) {
+        zk_error_context(err, "bad mining.authorize: the worker name must be a bare Aleo address");
+        return ZK_E_INPUT;
+    }
     zk_sessions *home = session->home;
     const zk_server_settings *settings = &home->settings;
     session->stage = WORKING;
@@ -104,7 +109,7 @@ static void on_authorize(zk_session *session, const zk_message *message)
                                                        settings->grace_seconds, zk_now());
     home->totals.workers++;
     char user[ZK_ALEO_ADDRESS_LENGTH + 1];
-    zk_aleo_address_format(user, &message->user);
+    zk_aleo_address_format(user, &address);
     zk_log(ZK_LOG_INFO, "worker %s: logged in as %s, with %s", session->peer.text, user, session->agent.text);
 
     zk_line line;
@@ -113,6 +118,7 @@ static void on_authorize(zk_session *session, const zk_message *message)
     send_target(session);
     zk_write_notify(&line, &home->epoch->challenge);
     zk_link_send(session->link, &line);
+    return ZK_OK;
 }
 
 static zk_status on_submit(zk_session *session, const zk_message *message, zk_error *err)
@@ -138,10 +144,8 @@ static zk_status on_message(zk_session *session, const zk_message *message, zk_e
                        wanted);
 
     if (session->stage == WORKING) return on_submit(session, message, err);
-    if (session->stage == AWAIT_SUBSCRIBE)
-        on_subscribe(session, message);
-    else
-        on_authorize(session, message);
+    if (session->stage == AWAIT_AUTHORIZE) return on_authorize(session, message, err);
+    on_subscribe(session, message);
     return ZK_OK;
 }
 

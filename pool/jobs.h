@@ -1,0 +1,100 @@
+/* What the messages of the proof-job extension carry (docs/protocol.md). stratum.h reads and writes them.
+ * In a message that was read, every pointer points into its JSON, and the strings are the peer's. */
+#pragma once
+
+#include "core/hash/digest.h"
+#include "core/sys/json.h"
+#include "proofs/groth16/proof.h"
+
+#define ZK_JOBS_VERSION 1
+#define ZK_JOBS_AGENT_WORD "jobs/1" /* in the agent string, between spaces */
+
+#define ZK_JOBS_MAX_ID 64    /* bytes in the id of a lease or a job: letters, digits, '-' and '_' */
+#define ZK_JOBS_MAX_NAME 128 /* bytes in the name of a worker, a circuit or a device */
+#define ZK_JOBS_MAX_DEVICES 64
+#define ZK_JOBS_MAX_KEYS 256
+#define ZK_JOBS_MAX_PROGRAMS 128
+#define ZK_JOBS_LEASES_PER_DEVICE 2 /* one at work, and the next */
+#define ZK_JOBS_MAX_LEASES (ZK_JOBS_LEASES_PER_DEVICE * ZK_JOBS_MAX_DEVICES)
+#define ZK_JOBS_MAX_SIGNALS 768 /* of a job that carries input, whose signals come back in one line */
+
+/* On the pool's HTTP port. */
+#define ZK_JOBS_KEY_ROUTE "/v1/keys/%s"            /* the key's SHA-256, in hex */
+#define ZK_JOBS_DATA_ROUTE "/v1/leases/%s/witness" /* the lease's id */
+
+/* What a pool adds to its answer to mining.subscribe. */
+typedef struct {
+    const char *refusal; /* if set: why this link can have no proof jobs; the rest is then zero */
+    uint16_t http_port;  /* on the host that the worker dialled; it has TLS if the link has */
+    double heartbeat_seconds;
+} zk_jobs_terms;
+
+typedef struct {
+    const char *id, *name;
+    uint64_t memory; /* bytes */
+} zk_jobs_device;
+
+/* jobs.offer. Each replaces the last. With no devices, a worker gets no more jobs and keeps those it has. */
+typedef struct {
+    uint64_t memory; /* the host's bytes that proofs may use */
+    size_t device_count, key_count, program_count;
+    zk_jobs_device devices[ZK_JOBS_MAX_DEVICES];
+    uint8_t keys[ZK_JOBS_MAX_KEYS][ZK_SHA256_BYTES];
+    const char *programs[ZK_JOBS_MAX_PROGRAMS]; /* the circuits for which it has a witness program */
+} zk_jobs_offer;
+
+/* jobs.heartbeat */
+typedef struct {
+    size_t count;
+    const char *leases[ZK_JOBS_MAX_LEASES];
+} zk_jobs_heartbeat;
+
+/* jobs.lease */
+typedef struct {
+    const char *lease; /* a secret */
+    const char *job, *circuit;
+    uint8_t key[ZK_SHA256_BYTES];
+    uint64_t key_bytes;
+    bool is_input;       /* the data is circom's input JSON, and not a witness */
+    uint64_t data_bytes;
+} zk_jobs_lease;
+
+/* jobs.cancel and jobs.recall */
+typedef struct {
+    const char *lease;
+    const char *reason; /* a recall has none */
+} zk_jobs_withdrawal;
+
+/* jobs.bench */
+typedef struct {
+    double seconds;
+    const char *reason;
+} zk_jobs_benching;
+
+/* jobs.result */
+typedef struct {
+    const char *lease;
+    zk_groth16_proof proof;
+    zk_scalar *signals; /* for a job that carries input, and otherwise NULL; freed with a message */
+    uint64_t signal_count;
+    const char *device; /* its id */
+    double download_seconds, witness_seconds, prove_seconds;
+} zk_jobs_result;
+
+typedef enum {
+    ZK_FAULT_WORKER,   /* a device, a download or anything else failed; another try may work */
+    ZK_FAULT_WITNESS,  /* the witness or input is malformed, or does not satisfy the circuit */
+    ZK_FAULT_KEY,      /* the key has the right hash, and is damaged */
+    ZK_FAULT_UNABLE,   /* this worker cannot prove this circuit: too little memory or disk, say */
+    ZK_FAULT_RETURNED, /* nothing is wrong: the job was recalled, or the worker is stopping */
+} zk_jobs_fault;
+
+/* jobs.fail */
+typedef struct {
+    const char *lease;
+    zk_jobs_fault fault;
+    const char *reason; /* shown to the client, so it quotes no value of the witness */
+} zk_jobs_failure;
+
+/* The word for it on the wire. */
+const char *zk_jobs_fault_name(zk_jobs_fault fault);
