@@ -28,8 +28,7 @@ static const example good[] = {
 
 static const example bad[] = {
     {zk_url_parse, "", "has 0 characters"},
-    {zk_url_parse, "stratum+ssl://pool.example:443", "\"stratum+ssl\" needs TLS"},
-    {zk_url_parse, "Stratum+TLS://pool.example:443", "\"Stratum+TLS\" needs TLS"},
+    {zk_url_parse, "ssl://pool.example:443", "or stratum+ssl:// for TLS"},
     {zk_url_parse, "http://pool.example", "the scheme \"http\" is not supported"},
     {zk_url_parse, "stratum+tcp://", "the host is missing"},
     {zk_url_parse, ":3333", "the host is missing"},
