@@ -72,7 +72,7 @@ zk_status zk_prove(zk_prove_result *out, zk_prover *prover, zk_wtns *witness, co
 
 /* Needs no proof to be under way. NULL is allowed.
  * False means that a device has hung: what it uses is left to the end of the process, which should be by
- * _exit, and borrowed devices cannot be closed. The key is not read again either way. */
+ * _exit, and borrowed devices cannot be closed; or else call again. The key is not read again either way. */
 bool zk_prover_close(zk_prover *prover);
 
 /* Whether that has happened to any prover of the process, those of zk_prove_once included. */

@@ -41,6 +41,7 @@ static bool engine_free(zk_engine *engine)
 {
     if (!engine->scheduler) return true;
     if (!zk_scheduler_free(engine->scheduler, DRAIN_SECONDS)) return false;
+    engine->scheduler = NULL;
     zk_groth16_queue_destroy(&engine->queue);
     return true;
 }
