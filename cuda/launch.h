@@ -49,6 +49,13 @@ static inline zk_gpu_view zk_gpu_view_of(zk_view view)
     return (zk_gpu_view){view.buffer ? (uintptr_t)view.buffer->address + view.offset : 0, view.stride};
 }
 
+/* The vectors from `first` on. */
+static inline zk_gpu_view zk_gpu_view_from(zk_view view, uint64_t first)
+{
+    view.offset += first * view.stride;
+    return zk_gpu_view_of(view);
+}
+
 /* Cuts the next piece from scratch. Starting from address 0, the same code gives the scratch's size. */
 static inline zk_gpu_address zk_gpu_take(zk_gpu_address *next, uint64_t count, size_t item_bytes)
 {

@@ -49,11 +49,11 @@ ZK_DEVICE uint64_t thread_number()
 
 } // namespace zk
 
-/* Defines zk_<name>_<instance>, which calls zk::<name><zk::instance>(zk_<name>_parameters). The two levels
- * let the instance be a macro. */
-#define ZK_DEFINE_KERNEL(name, instance, threads) ZK_DEFINE_EXPANDED_KERNEL(name, instance, threads)
-#define ZK_DEFINE_EXPANDED_KERNEL(name, instance, threads)     \
-    extern "C" __global__ void __launch_bounds__(threads)      \
+/* Defines zk_<name>_<instance>, which calls zk::<name><zk::instance>(zk_<name>_parameters). The rest of
+ * the arguments are its launch bounds. The two levels let the instance be a macro. */
+#define ZK_DEFINE_KERNEL(name, instance, ...) ZK_DEFINE_EXPANDED_KERNEL(name, instance, __VA_ARGS__)
+#define ZK_DEFINE_EXPANDED_KERNEL(name, instance, ...)         \
+    extern "C" __global__ void __launch_bounds__(__VA_ARGS__)  \
         zk_##name##_##instance(const zk_##name##_parameters p) \
     {                                                          \
         zk::name<zk::instance>(p);                             \

@@ -8,6 +8,7 @@
 #define ZK_POINT_THREADS 128
 #define ZK_LEAST_RUN 16 /* refs for one thread to add, so that its head is worth merging */
 #define ZK_MERGE_FAN 8
+#define ZK_JOINED_RANGES 4
 
 /* A scalar s is folded to s or s - r, whichever is smaller, and cut into signed digits. The first
  * wide_count windows have one bit more than the rest. */
@@ -81,12 +82,13 @@ typedef struct {
 /* Joins nodes of 2^log_span buckets, 2^log_fan at a time. */
 typedef struct {
     zk_gpu_address sums;
-    uint32_t parents, log_span, log_fan, last;
+    zk_gpu_address totals; /* takes each set's; 0 until the parents are whole sets */
+    uint32_t parents, log_span, log_fan;
 } zk_reduce_buckets_parameters;
 
 typedef struct {
-    zk_gpu_view out;
-    zk_gpu_address sums;
-    uint32_t batch, log_buckets;
+    zk_gpu_view out[ZK_JOINED_RANGES];
+    zk_gpu_address totals; /* by range, vector and set */
+    uint32_t ranges, batch;
     zk_gpu_windows sets; /* with a table, a count of 1 */
 } zk_join_windows_parameters;

@@ -31,26 +31,33 @@ template <class Group> ZK_DEVICE void reduce_buckets(const zk_reduce_buckets_par
     add_into(node + weighted, p.log_span == 0 ? node + plain : child(1) + plain);
 #pragma unroll 1
     for (uint32_t j = 1; j < fan && p.log_span > 0; j++) add_into(node + weighted, child(j) + weighted);
-    if (!p.last) double_in_place(node + plain, p.log_fan);
+    if (p.totals)
+        array_at<typename Group::sum>(p.totals)[parent] = node[weighted];
+    else
+        double_in_place(node + plain, p.log_fan);
 }
 
-/* One thread a vector. */
+/* One thread for each range and vector. */
 template <class Group> ZK_DEVICE void join_windows(const zk_join_windows_parameters &p)
 {
-    const uint32_t vector = thread_number();
-    if (vector >= p.batch) return;
-    auto set = [&](uint32_t window) {
-        return array_at<typename Group::sum>(p.sums) + ((vector * p.sets.count + window) << p.log_buckets) +
-               weighted;
-    };
-    auto *total = set(p.sets.count - 1);
+    const uint32_t number = thread_number(), range = number / p.batch, vector = number % p.batch;
+    if (range >= p.ranges) return;
+
+    /* An index into the parameters would cost a stack frame, and a choice among them hangs cicc 12.9. */
+    zk_gpu_address out = 0;
+#pragma unroll
+    for (uint32_t i = 0; i < ZK_JOINED_RANGES; i++)
+        out += (i == range) * (p.out[i].address + vector * p.out[i].stride);
+
+    auto *sets = array_at<typename Group::sum>(p.totals) + number * p.sets.count;
+    auto *total = sets + p.sets.count - 1;
 #pragma unroll 1
     for (uint32_t window = p.sets.count - 1; window-- > 0;) {
         double_in_place(total, window_bits(p.sets, window));
-        add_into(total, set(window));
+        add_into(total, sets + window);
     }
     invert_in_place(&total->zzz);
-    *vector_of<typename Group::point>(p.out, vector) = total->to_affine(total->zzz);
+    *array_at<typename Group::point>(out) = total->to_affine(total->zzz);
 }
 
 } // namespace zk

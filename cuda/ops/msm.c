@@ -64,26 +64,22 @@ static void take_vectors(zk_msm_plan *plan, uint64_t vectors)
     plan->buckets = (uint32_t)(plan->vectors * buckets);
 }
 
-static zk_gpu_view from_vector(zk_view view, uint64_t vector)
-{
-    view.offset += vector * view.stride;
-    return zk_gpu_view_of(view);
-}
-
 static void sum_vectors(zk_launcher *launcher, const zk_msm_op *op, const zk_msm_plan *plan, uint64_t first)
 {
-    zk_gpu_view scalars = from_vector(op->scalars, first);
+    zk_gpu_view scalars = zk_gpu_view_from(op->scalars, first);
     scalars.address += plan->ranges[0]->first_scalar * sizeof(zk_scalar);
     zk_gpu_address after_sort = launcher->scratch;
     const zk_msm_sort sort = zk_msm_lay_out_sort(launcher->shape, plan, &after_sort);
     zk_msm_sort_digits(launcher, plan, &sort, scalars, op->integer_scalars);
 
-    for (unsigned i = 0; i < plan->range_count; i++) {
-        const zk_msm_range *range = plan->ranges[i];
+    for (zk_group_id group = 0; group < ZK_GROUP_IDS; group++) {
         zk_gpu_address scratch = after_sort;
-        const zk_msm_buckets buckets = zk_msm_lay_out_buckets(launcher->shape, plan, range, &scratch);
-        const zk_gpu_sorted digits = zk_msm_digits_of(launcher, plan, &sort, range);
-        zk_msm_sum_digits(launcher, plan, &buckets, range, digits, from_vector(range->out, first));
+        const zk_msm_buckets buckets = zk_msm_lay_out_buckets(launcher->shape, plan, group, &scratch);
+        for (unsigned turn = 0; turn < buckets.range_count; turn++) {
+            const zk_gpu_sorted digits = zk_msm_digits_of(launcher, plan, &sort, buckets.ranges[turn]);
+            zk_msm_sum_digits(launcher, plan, &buckets, turn, digits);
+        }
+        zk_msm_join_windows(launcher, plan, &buckets, first);
     }
 }
 
@@ -109,9 +105,9 @@ uint64_t zk_gpu_msm_scratch(const zk_gpu_shape *shape, const zk_op *op)
         take_vectors(plan, op->msm.batch);
         zk_gpu_address after_sort = 0;
         zk_msm_lay_out_sort(shape, plan, &after_sort);
-        for (unsigned i = 0; i < plan->range_count; i++) {
+        for (zk_group_id group = 0; group < ZK_GROUP_IDS; group++) {
             zk_gpu_address scratch = after_sort;
-            zk_msm_lay_out_buckets(shape, plan, plan->ranges[i], &scratch);
+            zk_msm_lay_out_buckets(shape, plan, group, &scratch);
             most = zk_max(most, scratch);
         }
     }
