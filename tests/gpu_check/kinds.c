@@ -2,7 +2,14 @@
 #include "core/algebra/scalar.h"
 #include "tests/gpu_check/trial.h"
 
-#define POINT_SCALARS 3 /* a point takes the room of this many */
+#define POINT_SCALARS 4 /* a point of any group fits in the room of this many */
+
+enum {
+    BLS377 = 1 << ZK_GROUP_BLS377_G1,
+    BN254 = 1 << ZK_GROUP_BN254_G1,
+    EACH_FIELD = BLS377 | BN254,
+    EACH_GROUP = EACH_FIELD | 1 << ZK_GROUP_BN254_G2,
+};
 
 static zk_view after(zk_view view, uint64_t scalars)
 {
@@ -23,14 +30,13 @@ static zk_op zero(const zk_operands *on)
 
 static zk_op hash(const zk_operands *on)
 {
-    return (zk_op){ZK_OP_HASH, .hash = {ZK_TRIAL_FIELD, on->out, on->in, on->count, on->batch}};
+    return (zk_op){ZK_OP_HASH, .hash = {on->field, on->out, on->in, on->count, on->batch}};
 }
 
 static zk_op elementwise(const zk_operands *on, zk_vector_kind kind)
 {
     zk_view second = after(on->in, on->count);
-    return (zk_op){ZK_OP_VECTOR,
-                   .vector = {ZK_TRIAL_FIELD, kind, on->out, on->in, second, on->count, on->batch}};
+    return (zk_op){ZK_OP_VECTOR, .vector = {on->field, kind, on->out, on->in, second, on->count, on->batch}};
 }
 
 static zk_op add(const zk_operands *on)
@@ -50,7 +56,7 @@ static zk_op multiply(const zk_operands *on)
 
 static zk_op evaluate(const zk_operands *on)
 {
-    return (zk_op){ZK_OP_DIVIDE, .divide = {.field = ZK_TRIAL_FIELD,
+    return (zk_op){ZK_OP_DIVIDE, .divide = {.field = on->field,
                                             .remainder = on->out,
                                             .polynomial = after(on->in, 1),
                                             .point = on->in,
@@ -65,9 +71,34 @@ static zk_op divide(const zk_operands *on)
     return op;
 }
 
+/* The input has two output vectors of count / 2, then the vector to multiply, then 2 * count terms. */
+static zk_op sparse(const zk_operands *on)
+{
+    const uint64_t rows = on->count / 2;
+    return (zk_op){ZK_OP_SPARSE, .sparse = {.field = on->field,
+                                            .out = {on->in.buffer, 0, rows * sizeof(zk_scalar)},
+                                            .in = after(on->in, on->count),
+                                            .terms = after(on->in, 2 * on->count),
+                                            .vectors = 2,
+                                            .rows = rows,
+                                            .columns = on->count,
+                                            .count = 2 * on->count}};
+}
+
+/* Rows end at random, after three terms on average, but for one that has the middle half of them all. */
+static void arrange_terms(zk_scalar *input, uint64_t count)
+{
+    zk_sparse_term *terms = (zk_sparse_term *)(input + 2 * count);
+    for (uint64_t i = 0, row = 0; i < 2 * count; i++) {
+        const zk_scalar random = input[i];
+        row += (i < count / 2 || i > 3 * count / 2) && random.word[0] % 3 == 0;
+        terms[i] = (zk_sparse_term){row % 2, (uint32_t)(row / 2), (uint32_t)(random.word[1] % count), random};
+    }
+}
+
 static zk_op ntt(const zk_operands *on)
 {
-    zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(ZK_TRIAL_FIELD, on->log_n)};
+    zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(on->field, on->log_n)};
     op.ntt.data = on->in;
     op.ntt.batch = on->batch;
     return op;
@@ -83,7 +114,7 @@ static zk_op natural_ntt(const zk_operands *on)
 static zk_op coset_ntt(const zk_operands *on)
 {
     zk_op op = ntt(on);
-    op.ntt.input_shift = zk_scalar_from_integer((zk_scalar){{22}}, zk_field_of(ZK_TRIAL_FIELD));
+    op.ntt.input_shift = zk_scalar_from_integer((zk_scalar){{22}}, zk_field_of(on->field));
     return op;
 }
 
@@ -96,7 +127,8 @@ static zk_op inverse_coset_ntt(const zk_operands *on)
 
 static zk_op msm(const zk_operands *on)
 {
-    return (zk_op){ZK_OP_MSM, .msm = {on->in, false, on->batch, 1, {{on->bases, 0, 0, on->count, on->out}}}};
+    return (zk_op){ZK_OP_MSM,
+                   .msm = {on->in, false, on->batch, 1, {{on->bases[0], 0, 0, on->count, on->out}}}};
 }
 
 /* The first third of the scalars takes the last bases, and the rest take the first. */
@@ -105,39 +137,57 @@ static zk_op msm_of_ranges(const zk_operands *on)
     const uint64_t third = on->count / 3, rest = on->count - third;
     zk_op op = msm(on);
     op.msm.range_count = 2;
-    op.msm.ranges[0] = (zk_msm_range){on->bases, rest, 0, third, on->out};
-    op.msm.ranges[1] = (zk_msm_range){on->bases, 0, third, rest, after(on->out, POINT_SCALARS)};
+    op.msm.ranges[0] = (zk_msm_range){on->bases[0], rest, 0, third, on->out};
+    op.msm.ranges[1] = (zk_msm_range){on->bases[0], 0, third, rest, after(on->out, POINT_SCALARS)};
     return op;
 }
 
+/* As a Groth16 proof sums its wires: A, B in both groups, and C without the first few. */
+static zk_op msm_of_wires(const zk_operands *on)
+{
+    zk_op op = msm(on);
+    op.msm.integer_scalars = true;
+    op.msm.range_count = ZK_TRIAL_BASE_SETS + 1;
+    for (uint64_t i = 1; i < ZK_TRIAL_BASE_SETS; i++)
+        op.msm.ranges[i] = (zk_msm_range){on->bases[i], 0, 0, on->count, after(on->out, i * POINT_SCALARS)};
+    op.msm.ranges[ZK_TRIAL_BASE_SETS] = (zk_msm_range){
+        on->bases[0], 0, 3, on->count - 3, after(on->out, (uint64_t)ZK_TRIAL_BASE_SETS * POINT_SCALARS)};
+    return op;
+}
+
+#define GIVES_POINTS(count) .in = {1, 0}, .out = {0, (count)*POINT_SCALARS}
+#define OF_WIRES msm_of_wires, GIVES_POINTS(4), .bases = ZK_KEY_BASES, .integers = true, .groups = BN254
+
 static const zk_trial_kind kinds[] = {
-    {"upload", copy, {1, 0}, {1, 0}, .route = ZK_FROM_HOST, .coverage = ZK_ALL_SIZES},
-    {"download", copy, {1, 0}, {1, 0}, .route = ZK_TO_HOST},
-    {"copy", copy, {1, 0}, {1, 0}, .ragged = true},
-    {"zero", zero, {1, 2}, .ragged = true},
-    {"hash", hash, {0, 1}, {1, 0}, .coverage = ZK_ALL_BATCHES},
-    {"add", add, {2, 0}, {1, 0}, .ragged = true},
-    {"subtract", subtract, {2, 0}, {1, 0}, .ragged = true},
-    {"multiply", multiply, {2, 0}, {1, 0}, .coverage = ZK_ALL_BATCHES},
-    {"evaluate", evaluate, {1, 1}, {0, 1}, .ragged = true},
-    {"divide", divide, {1, 1}, {1, 0}, .coverage = ZK_ALL_BATCHES},
-    {"ntt", ntt, {1, 0}, .coverage = ZK_ALL_BATCHES},
-    {"ntt-natural", natural_ntt, {1, 0}, .coverage = ZK_FEW_SIZES},
-    {"ntt-coset", coset_ntt, {1, 0}, .coverage = ZK_FEW_SIZES},
-    {"ntt-coset-inverse", inverse_coset_ntt, {1, 0}, .coverage = ZK_ALL_SIZES},
-    {"msm", msm, {1, 0}, {0, POINT_SCALARS}, .bases = ZK_PLAIN_BASES, .coverage = ZK_ALL_BATCHES},
-    {"msm-equal", msm, {1, 0}, {0, POINT_SCALARS}, ZK_DRAW_EQUAL, .bases = ZK_PLAIN_BASES},
-    {"msm-bits", msm, {1, 0}, {0, POINT_SCALARS}, ZK_DRAW_BITS, .bases = ZK_PLAIN_BASES},
-    {"msm-64-bit", msm, {1, 0}, {0, POINT_SCALARS}, ZK_DRAW_SMALL, .bases = ZK_PLAIN_BASES},
-    {"msm-two-ranges",
-     msm_of_ranges,
-     {1, 0},
-     {0, 2 * POINT_SCALARS},
-     ZK_DRAW_WITNESS,
-     ZK_PLAIN_BASES,
-     .ragged = true},
-    {"msm-table", msm, {1, 0}, {0, POINT_SCALARS}, .bases = ZK_TABLE_BASES, .coverage = ZK_ALL_BATCHES},
-    {"msm-table-witness", msm, {1, 0}, {0, POINT_SCALARS}, ZK_DRAW_WITNESS, ZK_TABLE_BASES, .ragged = true},
+    {"upload", copy, {1, 0}, {1, 0}, .route = ZK_FROM_HOST, .coverage = ZK_ALL_SIZES, .groups = BLS377},
+    {"download", copy, {1, 0}, {1, 0}, .route = ZK_TO_HOST, .groups = BLS377},
+    {"copy", copy, {1, 0}, {1, 0}, .ragged = true, .groups = BLS377},
+    {"zero", zero, {1, 2}, .ragged = true, .groups = BLS377},
+    {"hash", hash, {0, 1}, {1, 0}, .coverage = ZK_ALL_BATCHES, .groups = EACH_FIELD},
+    {"add", add, {2, 0}, {1, 0}, .ragged = true, .groups = EACH_FIELD},
+    {"subtract", subtract, {2, 0}, {1, 0}, .ragged = true, .groups = EACH_FIELD},
+    {"multiply", multiply, {2, 0}, {1, 0}, .coverage = ZK_ALL_BATCHES, .groups = EACH_FIELD},
+    {"evaluate", evaluate, {1, 1}, {0, 1}, .ragged = true, .groups = EACH_FIELD},
+    {"divide", divide, {1, 1}, {1, 0}, .coverage = ZK_ALL_BATCHES, .groups = EACH_FIELD},
+    {"sparse", sparse, {5, 0}, .coverage = ZK_ALL_SIZES, .groups = BN254, .arrange = arrange_terms},
+    {"ntt", ntt, {1, 0}, .coverage = ZK_ALL_BATCHES, .groups = EACH_FIELD},
+    {"ntt-natural", natural_ntt, {1, 0}, .groups = EACH_FIELD},
+    {"ntt-coset", coset_ntt, {1, 0}, .groups = EACH_FIELD},
+    {"ntt-coset-inverse", inverse_coset_ntt, {1, 0}, .coverage = ZK_ALL_SIZES, .groups = EACH_FIELD},
+    {"msm", msm, GIVES_POINTS(1), .bases = ZK_PLAIN_BASES, .coverage = ZK_ALL_BATCHES, .groups = BLS377},
+    {"msm", msm, GIVES_POINTS(1), .bases = ZK_PLAIN_BASES, .coverage = ZK_ALL_SIZES,
+     .groups = EACH_GROUP & ~BLS377},
+    {"msm-equal", msm, GIVES_POINTS(1), ZK_DRAW_EQUAL, ZK_PLAIN_BASES, .groups = BLS377},
+    {"msm-bits", msm, GIVES_POINTS(1), ZK_DRAW_BITS, ZK_PLAIN_BASES, .groups = BLS377},
+    {"msm-64-bit", msm, GIVES_POINTS(1), ZK_DRAW_SMALL, ZK_PLAIN_BASES, .groups = BLS377},
+    {"msm-two-ranges", msm_of_ranges, GIVES_POINTS(2), ZK_DRAW_WITNESS, ZK_PLAIN_BASES, .ragged = true,
+     .groups = BLS377},
+    {"msm-wires", OF_WIRES, .ragged = true},
+    {"msm-wires-bits", OF_WIRES, .draw = ZK_DRAW_BITS, .coverage = ZK_ALL_SIZES},
+    {"msm-table", msm, GIVES_POINTS(1), .bases = ZK_TABLE_BASES, .coverage = ZK_ALL_BATCHES,
+     .groups = BLS377},
+    {"msm-table-witness", msm, GIVES_POINTS(1), ZK_DRAW_WITNESS, ZK_TABLE_BASES, .ragged = true,
+     .groups = EACH_GROUP},
 };
 
 const zk_trial_kind *zk_trial_kind_at(size_t index)

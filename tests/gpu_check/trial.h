@@ -4,8 +4,7 @@
 #include "core/backend.h"
 #include "core/sys/threads.h"
 
-#define ZK_TRIAL_FIELD ZK_FIELD_BLS377_FR
-#define ZK_TRIAL_GROUP ZK_GROUP_BLS377_G1
+#define ZK_TRIAL_BASE_SETS 3
 
 typedef enum {
     ZK_DRAW_UNIFORM,
@@ -21,8 +20,9 @@ typedef struct {
 } zk_extent;
 
 typedef struct {
+    zk_field_id field;
     zk_view in, out;
-    zk_bases *bases;
+    zk_bases *const *bases;
     unsigned log_n;
     uint64_t count, batch;
 } zk_operands;
@@ -32,22 +32,31 @@ typedef struct {
     zk_op (*describe)(const zk_operands *operands);
     zk_extent in, out; /* an operation with no `out` works in place */
     zk_draw draw;
-    enum { ZK_NO_BASES, ZK_PLAIN_BASES, ZK_TABLE_BASES } bases;
+    /* A key's are a set in G1, and a set in each of G1 and G2 that has a third at infinity. */
+    enum { ZK_NO_BASES, ZK_PLAIN_BASES, ZK_TABLE_BASES, ZK_KEY_BASES } bases;
     enum { ZK_ON_DEVICE, ZK_FROM_HOST, ZK_TO_HOST } route;
     enum { ZK_FEW_SIZES, ZK_ALL_SIZES, ZK_ALL_BATCHES } coverage;
-    bool ragged; /* its count is a little under the power of two */
+    bool ragged;     /* its count is a little under the power of two */
+    bool integers;   /* its scalars are drawn as integers */
+    unsigned groups; /* a bit for each that it is tried with; a field is tried with its G1 */
+    void (*arrange)(zk_scalar *input, uint64_t count); /* finishes an input that is not all scalars */
 } zk_trial_kind;
 
 /* NULL past the last. */
 const zk_trial_kind *zk_trial_kind_at(size_t index);
 
 typedef struct {
+    void *points;
+    uint64_t count;
+} zk_point_set;
+
+typedef struct {
     const zk_trial_kind *kind;
+    zk_group_id group;
     unsigned log_n;
     uint64_t count, batch;
     zk_scalar *input;
-    void *points; /* the bases repeat these */
-    uint64_t point_count;
+    const zk_point_set *points; /* by group; the bases repeat these */
 } zk_trial;
 
 static inline uint64_t zk_vector_bytes(const zk_trial *trial, zk_extent extent)
@@ -71,11 +80,21 @@ static inline uint64_t zk_output_bytes(const zk_trial *trial)
     return trial->batch * zk_vector_bytes(trial, zk_is_in_place(kind) ? kind->in : kind->out);
 }
 
+static inline unsigned zk_base_sets(const zk_trial *trial)
+{
+    return trial->kind->bases == ZK_KEY_BASES ? ZK_TRIAL_BASE_SETS : trial->kind->bases != ZK_NO_BASES;
+}
+
+static inline zk_group_id zk_group_of_set(const zk_trial *trial, unsigned set)
+{
+    return set == 2 ? ZK_GROUP_BN254_G2 : trial->group;
+}
+
 /* Each `sequence` gives other scalars. */
-void zk_draw_scalars(zk_scalar *out, uint64_t count, zk_draw draw, uint64_t sequence, zk_threads *threads);
+void zk_draw_input(const zk_trial *trial, uint64_t sequence, zk_threads *threads);
 
 /* Distinct points, and a few at infinity. */
-void zk_draw_points(void *out, uint64_t count, zk_threads *threads);
+void zk_draw_points(const zk_point_set *set, zk_group_id group, zk_threads *threads);
 
 /* In seconds, by the host's clock. */
 typedef struct {
