@@ -74,7 +74,7 @@ static double plan_cost(const search *s, zk_msm_plan plan)
 static void consider_cuts(search *s, zk_msm_plan plan)
 {
     if (largest_task(plan, s->table).buckets > s->limits.buckets) return;
-    uint64_t fewest = zk_div_ceil(s->size.count, s->limits.digits / plan.windows_a_task);
+    uint64_t fewest = zk_div_ceil(s->size.count, s->limits.digits / zk_max(plan.windows_a_task, 1));
     uint64_t tasks_a_cut = s->size.vectors * zk_div_ceil(plan.used_windows, plan.windows_a_task);
     for (uint64_t cuts = fewest; cuts <= fewest + s->threads / tasks_a_cut; cuts++) {
         plan.points_a_task = zk_div_ceil(s->size.count, cuts);
@@ -97,7 +97,8 @@ static void consider_groups(search *s, zk_windows windows)
 
 zk_msm_plan zk_msm_choose_plan(zk_msm_size size, zk_task_limits limits, unsigned threads)
 {
-    search s = {size, size.table.count > 1, threads, limits, .least_cost = INFINITY};
+    search s = {size,   size.table.count > 1,       threads,
+                limits, .best.windows = size.table, .least_cost = INFINITY};
     if (s.table) {
         unsigned used = 1;
         while (zk_window_offset(size.table, used) < size.bits) used++;
