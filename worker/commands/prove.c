@@ -18,12 +18,6 @@ static void show_progress(void *started, const char *device_id, double fraction)
     zk_console_show_progress(line.text);
 }
 
-static void erase_progress(void *unused)
-{
-    (void)unused;
-    zk_console_show_progress("");
-}
-
 zk_status zk_command_prove(const zk_settings *settings, zk_error *err)
 {
     zk_stop_install_abrupt();
@@ -33,7 +27,7 @@ zk_status zk_command_prove(const zk_settings *settings, zk_error *err)
         .settings = {.devices = zk_settings_device_choice(settings), .streams = (unsigned)settings->streams},
         .watcher = {.progress = show_progress, .context = &started},
         .style = ZK_JSON_AS_SNARKJS,
-        .proved = erase_progress,
+        .show = zk_console_show_progress,
     };
     zk_prove_report report;
     zk_status status = zk_prove_files(&report, &job, err);

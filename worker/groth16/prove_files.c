@@ -1,6 +1,7 @@
 #include "worker/groth16/prove_files.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "worker/groth16/outputs.h"
 
@@ -22,9 +23,16 @@ static zk_status write_result(zk_output outputs[OUTPUTS], const zk_prove_result 
     return status;
 }
 
+static bool is_pipe(const char *path)
+{
+    struct stat about;
+    return strcmp(path, "-") == 0 || (stat(path, &about) == 0 && !S_ISREG(about.st_mode));
+}
+
 static zk_status prove_with(zk_prove_report *out, const zk_prove_job *job, const zk_zkey *key,
                             zk_output outputs[OUTPUTS], zk_error *err)
 {
+    if (job->show && is_pipe(job->paths[WITNESS])) job->show("  waiting for the witness");
     zk_wtns *witness;
     zk_status status = zk_wtns_open(&witness, job->paths[WITNESS], err);
     if (status != ZK_OK) return status;
@@ -35,7 +43,7 @@ static zk_status prove_with(zk_prove_report *out, const zk_prove_job *job, const
     status = zk_prove_once(&result, key, witness, &job->settings, &job->watcher, err);
     if (status != ZK_OK) return status;
     memcpy(out->device_id, result.device_id, sizeof out->device_id);
-    if (job->proved) job->proved(job->watcher.context);
+    if (job->show) job->show("");
     status = write_result(outputs, &result, job->style, err);
     free(result.signals);
     return status;

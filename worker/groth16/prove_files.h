@@ -9,8 +9,7 @@ typedef struct {
     zk_prover_settings settings;
     zk_prove_watcher watcher;
     zk_groth16_json_style style;
-    void (*proved)(
-        void *context); /* optional: called with the watcher's context before anything is written */
+    void (*show)(const char *text); /* optional: says what is being waited for, and "" once nothing is */
 } zk_prove_job;
 
 typedef struct {

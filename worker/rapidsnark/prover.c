@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "lib/gpus.h"
 #include "lib/rapidsnark/environment.h"
 #include "lib/rapidsnark/messages.h"
 #include "worker/groth16/prove_files.h"
@@ -21,6 +20,6 @@ int main(int argc, char **argv)
         code = zk_drop_in_fail(&err);
     }
     /* Exit handlers would free what a device's threads still use. */
-    if (zk_prover_left_work_behind() || zk_gpus_left_threads_behind()) _exit(code);
+    if (zk_prover_left_work_behind()) _exit(code);
     return code;
 }

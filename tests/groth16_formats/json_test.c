@@ -1,0 +1,129 @@
+/* The JSON readers and writers, against what snarkjs wrote. */
+#include <stdlib.h>
+
+#include "proofs/groth16/json.h"
+#include "proofs/groth16/zkey.h"
+#include "tests/groth16_formats/fixture.h"
+
+/* Frees ours. snarkjs ends a file without a newline. */
+static void assert_as_snarkjs(char *ours, const char *name)
+{
+    zk_blob theirs = zk_fixture(name);
+    ck_assert_str_eq(ours, zk_blob_splice(theirs, theirs.size, 0, "\n", 1).data);
+    free(ours);
+}
+
+START_TEST(a_key_is_exported_as_snarkjs_does)
+{
+    const char *expected = _i ? "cubic/verification_key.json" : "silent/verification_key.json";
+    zk_error err;
+    zk_zkey *zkey;
+    zk_groth16_vkey keys[2];
+    ZK_ASSERT_OK(
+        zk_zkey_open(&zkey, zk_fixture_path(_i ? "cubic/circuit.zkey" : "silent/circuit.zkey"), &err));
+    ZK_ASSERT_OK(zk_zkey_read_vkey(&keys[0], zkey, &err));
+    zk_zkey_close(zkey);
+    zk_blob json = zk_fixture(expected);
+    ZK_ASSERT_OK(zk_groth16_vkey_from_json(&keys[1], json.data, json.size, &err));
+    for (size_t i = 0; i < 2; i++) {
+        char *text;
+        ZK_ASSERT_OK(zk_groth16_vkey_to_json(&text, &keys[i], &err));
+        assert_as_snarkjs(text, expected);
+        free(keys[i].ic);
+    }
+}
+END_TEST
+
+START_TEST(a_proof_is_written_in_both_styles)
+{
+    zk_blob json = zk_fixture("cubic/proof.json");
+    zk_error err;
+    zk_groth16_proof proof;
+    char *text;
+    ZK_ASSERT_OK(zk_groth16_proof_from_json(&proof, json.data, json.size, &err));
+    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, &proof, ZK_JSON_AS_SNARKJS, &err));
+    assert_as_snarkjs(text, "cubic/proof.json");
+    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, &proof, ZK_JSON_AS_RAPIDSNARK, &err));
+    ck_assert_str_eq(text, zk_json_with(json.data, "curve", NULL));
+    free(text);
+}
+END_TEST
+
+START_TEST(infinity_is_written_as_snarkjs_does)
+{
+    zk_error err;
+    zk_groth16_proof nothing = {0}, again;
+    char *text;
+    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, &nothing, ZK_JSON_AS_RAPIDSNARK, &err));
+    ck_assert_str_eq(zk_json_member(text, "pi_a"), "[\"0\",\"1\",\"0\"]");
+    ck_assert_str_eq(zk_json_member(text, "pi_b"), "[[\"0\",\"0\"],[\"1\",\"0\"],[\"0\",\"0\"]]");
+    ZK_ASSERT_OK(zk_groth16_proof_from_json(&again, text, strlen(text), &err));
+    ck_assert_mem_eq(&again, &nothing, sizeof again);
+    free(text);
+}
+END_TEST
+
+START_TEST(numbers_keep_every_digit)
+{
+    const char *json = "[\"0\",\"10000000000000000000\",\"18446744073709551616\","
+                       "\"115792089237316195423570985008687907853269984665640564039457584007913129639935\"]";
+    const zk_scalar expected[] = {{{0}}, {{10000000000000000000U}}, {{0, 1}}, {{~0UL, ~0UL, ~0UL, ~0UL}}};
+    zk_error err;
+    zk_scalar *signals;
+    uint64_t count;
+    char *text;
+    ZK_ASSERT_OK(zk_groth16_signals_from_json(&signals, &count, json, strlen(json), &err));
+    ck_assert_uint_eq(count, ZK_COUNT_OF(expected));
+    ck_assert_mem_eq(signals, expected, sizeof expected);
+    ZK_ASSERT_OK(zk_groth16_signals_to_json(&text, signals, count, ZK_JSON_AS_RAPIDSNARK, &err));
+    ck_assert_str_eq(text, json);
+    free(text);
+    free(signals);
+}
+END_TEST
+
+START_TEST(nothing_doubtful_is_a_signal)
+{
+    static const char *const lists[] = {
+        "[\"\"]",    "[\" 1\"]",  "[\"1 \"]",        "[\"+1\"]",
+        "[\"0x1\"]", "[\"1e3\"]", "[\"1\\u00002\"]", "[-1]",
+        "[1.0]",     "[null]",    "[true]",          "[[\"1\"]]",
+        "[\"1\",]",  "['1']",     "[1] [2]",         "[9007199254740992]",
+        "null",      "\"1\"",
+    };
+    zk_error err;
+    zk_scalar *signals;
+    uint64_t count;
+    for (size_t i = 0; i < ZK_COUNT_OF(lists); i++)
+        ZK_ASSERT_FAILS(zk_groth16_signals_from_json(&signals, &count, lists[i], strlen(lists[i]), &err),
+                        ZK_E_INPUT, "expected");
+}
+END_TEST
+
+START_TEST(a_flood_of_values_is_refused_before_it_is_built)
+{
+    zk_blob json = zk_blob_new(2 * (ZK_GROTH16_MAX_SIGNALS + 1) + 1);
+    for (size_t i = 0; i < json.size; i++) json.data[i] = ",0"[i % 2];
+    json.data[0] = '[';
+    json.data[json.size - 1] = ']';
+    zk_error err;
+    zk_scalar *signals;
+    uint64_t count;
+    ZK_ASSERT_FAILS(zk_groth16_signals_from_json(&signals, &count, json.data, json.size, &err), ZK_E_INPUT,
+                    "more than the limit of 1048576 values");
+}
+END_TEST
+
+Suite *zk_test_suite(void)
+{
+    Suite *suite = suite_create("Groth16's JSON");
+    TCase *tests = tcase_create("json");
+    tcase_add_loop_test(tests, a_key_is_exported_as_snarkjs_does, 0, 2);
+    tcase_add_test(tests, a_proof_is_written_in_both_styles);
+    tcase_add_test(tests, infinity_is_written_as_snarkjs_does);
+    tcase_add_test(tests, numbers_keep_every_digit);
+    tcase_add_test(tests, nothing_doubtful_is_a_signal);
+    tcase_add_test(tests, a_flood_of_values_is_refused_before_it_is_built);
+    suite_add_tcase(suite, tests);
+    return suite;
+}
