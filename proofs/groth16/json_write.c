@@ -49,7 +49,7 @@ static void open_bracket(writer *json, char bracket)
 static void close_bracket(writer *json, char bracket)
 {
     json->depth--;
-    if (!json->is_first) break_line(json);
+    break_line(json);
     fputc(bracket, json->file);
     json->is_first = false;
 }

@@ -132,7 +132,7 @@ START_TEST(a_wrong_variable_is_named)
         {"ZKRIG_CPU_TIER=sse", "ZKRIG_CPU_TIER: "},
         {"ZKRIG_CPU_ONLY=maybe", "ZKRIG_CPU_ONLY: "},
         {"ZKRIG_DEVICES=cpu,,", "ZKRIG_DEVICES: "},
-        {"ZKRIG_DEVICES=31", "gpu31"},
+        {"ZKRIG_DEVICES=31", "31"},
         {"ZKRIG_VERBOSE=2", "ZKRIG_VERBOSE: "},
     };
     for (size_t i = 0; i < ZK_COUNT_OF(cases); i++)

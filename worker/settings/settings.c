@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "proofs/groth16/workload.h"
 #include "proofs/workloads.h"
 #include "worker/settings/sources.h"
 #include "worker/settings/values.h"
@@ -128,7 +129,7 @@ static zk_status check_bench(const zk_settings *settings, zk_error *err)
     static const zk_setting_id of_groth16[] = {ZK_SETTING_WITNESS, ZK_SETTING_SAVE, ZK_SETTING_ZKEY,
                                                ZK_SETTING_WTNS};
     for (size_t i = 0; i < ZK_COUNT_OF(of_groth16); i++)
-        if (settings->given[of_groth16[i]].text && strcmp(settings->workload->name, "groth16") != 0)
+        if (settings->given[of_groth16[i]].text && settings->workload != &zk_groth16_workload)
             return zk_fail(err, ZK_E_SETTING, "--%s is not for the workload %s: write zkrig bench groth16",
                            zk_setting_table[of_groth16[i]].name, settings->workload->name);
     if (!settings->zkey != !settings->wtns)
