@@ -7,6 +7,9 @@
 
 #include "tests/groth16_formats/fixture.h"
 #include "tests/worker/process.h"
+#include "worker/groth16/outputs.h"
+
+#define NOBODY 65534
 
 static zk_process zkrig;
 static const char *key, *witness, *fifo;
@@ -136,6 +139,29 @@ START_TEST(a_write_that_stops_halfway_leaves_the_old_files)
 }
 END_TEST
 
+/* Permissions do not bind root, so root does this as another user, who then owns none of the files. */
+START_TEST(a_file_that_cannot_be_replaced_is_overwritten)
+{
+    zk_output outputs[] = {{"sticky/a", .text = "new a"}, {"closed/b", .text = "new b"}};
+    zk_output locked = {.path = "sticky/locked"}, absent = {.path = "closed/absent"};
+    for (size_t i = 0; i < 2; i++) chmod(zk_test_write_text(".", outputs[i].path, "old and longer"), 0666);
+    chmod(zk_test_write_text(".", locked.path, "old"), 0444);
+    ck_assert(chmod("sticky", 01777) == 0 && chmod("closed", 0555) == 0);
+    ck_assert(chmod(".", 0755) == 0 && chmod("..", 0755) == 0);
+    uid_t user = geteuid();
+    ck_assert_int_eq(seteuid(user == 0 ? NOBODY : user), 0);
+
+    zk_error err;
+    ZK_ASSERT_FAILS(zk_outputs_check(&locked, 1, NO_WORDS, 0, &err), ZK_E_SYSTEM, "Permission denied");
+    ZK_ASSERT_FAILS(zk_outputs_check(&absent, 1, NO_WORDS, 0, &err), ZK_E_SYSTEM, "Permission denied");
+    ZK_ASSERT_OK(zk_outputs_check(outputs, 2, NO_WORDS, 0, &err));
+    ZK_ASSERT_OK(zk_outputs_write(outputs, 2, &err));
+    ck_assert(seteuid(user) == 0 && chmod("closed", 0755) == 0);
+    for (size_t i = 0; i < 2; i++) ck_assert_str_eq(text_of(outputs[i].path), outputs[i].text);
+    ck_assert_str_eq(zk_folder_listing("sticky"), "a locked ");
+}
+END_TEST
+
 START_TEST(a_signal_leaves_nothing_and_is_no_success)
 {
     int number = _i ? SIGTERM : SIGINT, pipe_end = start_and_pause();
@@ -158,6 +184,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, a_stream_that_fails_leaves_no_file);
     tcase_add_loop_test(tests, the_first_is_taken_back_if_the_second_fails, 0, 2);
     tcase_add_test(tests, a_write_that_stops_halfway_leaves_the_old_files);
+    tcase_add_test(tests, a_file_that_cannot_be_replaced_is_overwritten);
     tcase_add_loop_test(tests, a_signal_leaves_nothing_and_is_no_success, 0, 2);
     suite_add_tcase(suite, tests);
     return suite;

@@ -66,6 +66,15 @@ static bool can_draft(zk_output *output)
     return file >= 0;
 }
 
+/* In a folder such as /tmp, only a file's owner may rename over it or remove a link to it. */
+static bool is_anothers_in_shared_folder(const char *path, const struct stat *about)
+{
+    char copy[PATH_MAX];
+    struct stat folder;
+    snprintf(copy, sizeof copy, "%s", path);
+    return about->st_uid != geteuid() && stat(dirname(copy), &folder) == 0 && (folder.st_mode & S_ISVTX);
+}
+
 static bool choose_way(zk_output *output)
 {
     const char *path = strcmp(output->path, "-") == 0 ? "/dev/stdout" : output->path;
@@ -83,9 +92,11 @@ static bool choose_way(zk_output *output)
     if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0) return false;
     if (exists && !S_ISREG(about.st_mode)) return true;
     if (!resolve(output->target, path)) return false;
-    output->way = can_draft(output) ? ZK_OUTPUT_REPLACED : ZK_OUTPUT_OVERWRITTEN;
-    return output->way == ZK_OUTPUT_REPLACED ||
-           (exists && (errno == EACCES || errno == EPERM || errno == EROFS));
+    output->way = ZK_OUTPUT_OVERWRITTEN;
+    if (exists && is_anothers_in_shared_folder(output->target, &about)) return true;
+    if (!can_draft(output)) return exists && (errno == EACCES || errno == EPERM || errno == EROFS);
+    output->way = ZK_OUTPUT_REPLACED;
+    return true;
 }
 
 static bool find_file(struct stat *about, const char *path)
@@ -160,8 +171,7 @@ static bool put_in_place(zk_output *output, bool is_last)
             output->draft[0] = '\0';
             return true;
         }
-        /* It is a mount point, or another user's in a folder such as /tmp. */
-        if (errno != EBUSY && errno != EPERM) return false;
+        if (errno != EBUSY) return false; /* which is for a mount point */
         output->way = ZK_OUTPUT_OVERWRITTEN;
     }
     return output->way == ZK_OUTPUT_STREAMED || write_in_place(output);

@@ -2,8 +2,8 @@
  *
  * A file is replaced by renaming, through any links and with its permissions kept. What cannot be replaced is
  * written in place, and cannot be taken back: a device, a pipe, "-" or a path that stands for a descriptor,
- * a file that is mounted by itself, and one in a folder that takes no new files. Nothing is synced to disk,
- * which would take longer than a small proof. */
+ * a file that is mounted by itself, one in a folder that takes no new files, and another user's in a sticky
+ * folder. Nothing is synced to disk, which would take longer than a small proof. */
 #pragma once
 
 #include "core/sys/file.h"
