@@ -9,16 +9,18 @@ typedef struct {
     zk_vector_kind kind;
     uint64_t count, batch;
     layout layout;
-    zk_scalar_pattern a, b;
+    bool patterned; /* the vectors go through every pair of patterns, instead of being uniform */
 } vector_case;
 
-static zk_operand *input(const char *name, const vector_case *test, zk_scalar_pattern pattern, bool shared)
+/* The pattern changes after every `period` vectors. */
+static zk_operand *input(const char *name, const vector_case *test, uint64_t period, bool shared)
 {
     uint64_t bytes = test->count * sizeof(zk_scalar);
     zk_operand *operand =
         shared ? zk_rig_shared_operand(name, bytes) : zk_rig_operand(name, bytes, test->batch);
     for (uint64_t vector = 0; vector < test->batch; vector++)
-        zk_fill_scalars(zk_rig_vector(operand, vector), test->count, pattern);
+        zk_fill_scalars(zk_rig_vector(operand, vector), test->count,
+                        test->patterned ? vector / period % ZK_SCALAR_PATTERNS : ZK_SCALARS_UNIFORM);
     return operand;
 }
 
@@ -27,9 +29,8 @@ static void check_vector(vector_case test)
     static zk_scalar (*const reference[])(zk_scalar, zk_scalar) = {
         [ZK_VECTOR_ADD] = zk_ref_add, [ZK_VECTOR_SUB] = zk_ref_sub, [ZK_VECTOR_MUL] = zk_ref_mul};
 
-    zk_operand *a = input("a", &test, test.a, test.layout == A_SHARED), *b = a, *out = a;
-    if (test.layout != A_IS_B && test.layout != ALL_ONE)
-        b = input("b", &test, test.b, test.layout == B_SHARED);
+    zk_operand *a = input("a", &test, ZK_SCALAR_PATTERNS, test.layout == A_SHARED), *b = a, *out = a;
+    if (test.layout != A_IS_B && test.layout != ALL_ONE) b = input("b", &test, 1, test.layout == B_SHARED);
     if (test.layout == OUT_IS_B)
         out = b;
     else if (test.layout != OUT_IS_A && test.layout != ALL_ONE)
@@ -42,8 +43,7 @@ static void check_vector(vector_case test)
         zk_scalar *expected = zk_rig_vector(out, vector);
         for (uint64_t i = 0; i < test.count; i++) expected[i] = reference[test.kind](left[i], right[i]);
     }
-    zk_rig_check("%" PRIu64 " vectors of %" PRIu64 " in layout %d, a %s, b %s", test.batch, test.count,
-                 (int)test.layout, zk_scalar_pattern_name(test.a), zk_scalar_pattern_name(test.b));
+    zk_rig_check("%" PRIu64 " vectors of %" PRIu64 " in layout %d", test.batch, test.count, (int)test.layout);
 }
 
 START_TEST(every_length)
@@ -67,9 +67,7 @@ END_TEST
 
 START_TEST(every_pair_of_patterns)
 {
-    for (zk_scalar_pattern a = 0; a < ZK_SCALAR_PATTERNS; a++)
-        for (zk_scalar_pattern b = 0; b < ZK_SCALAR_PATTERNS; b++)
-            if (!zk_test_small() || zk_rig_takes(a + b)) check_vector((vector_case){_i, 43, 1, APART, a, b});
+    check_vector((vector_case){_i, 43, ZK_SCALAR_PATTERNS * ZK_SCALAR_PATTERNS, APART, .patterned = true});
 }
 END_TEST
 
