@@ -139,7 +139,8 @@ START_TEST(a_write_that_stops_halfway_leaves_the_old_files)
 }
 END_TEST
 
-/* Permissions do not bind root, so root does this as another user, who then owns none of the files. */
+/* Permissions do not bind root, so root does this as another user, who then owns none of the files
+ * and cannot reach the folders above this one. */
 START_TEST(a_file_that_cannot_be_replaced_is_overwritten)
 {
     zk_output outputs[] = {{"sticky/a", .text = "new a"}, {"closed/b", .text = "new b"}};
@@ -147,7 +148,7 @@ START_TEST(a_file_that_cannot_be_replaced_is_overwritten)
     for (size_t i = 0; i < 2; i++) chmod(zk_test_write_text(".", outputs[i].path, "old and longer"), 0666);
     chmod(zk_test_write_text(".", locked.path, "old"), 0444);
     ck_assert(chmod("sticky", 01777) == 0 && chmod("closed", 0555) == 0);
-    ck_assert(chmod(".", 0755) == 0 && chmod("..", 0755) == 0);
+    ck_assert_int_eq(chmod(".", 0755), 0);
     uid_t user = geteuid();
     ck_assert_int_eq(seteuid(user == 0 ? NOBODY : user), 0);
 

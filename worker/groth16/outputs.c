@@ -2,10 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,33 +23,35 @@ static bool fail_with(int error)
 
 /* Checking. The functions that give a bool set errno with false. */
 
-/* realpath(), for a file that need not exist yet. Overwrites `path`. */
-static bool resolve_folder(char out[PATH_MAX], char *path)
+/* What follows the last slash. */
+static size_t name_offset(const char *path)
 {
-    char *slash = strrchr(path, '/'), folder[PATH_MAX];
-    const char *name = slash ? slash + 1 : path;
-    if (!*name) return fail_with(slash ? EISDIR : ENOENT);
-    if (slash) *slash = '\0';
-    if (!realpath(!slash ? "." : slash == path ? "/" : path, folder)) return false;
-    return zk_path_join(out, PATH_MAX, folder, name, NULL) == ZK_OK || fail_with(ENAMETOOLONG);
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash + 1 - path) : 0;
 }
 
-/* Follows links too, though the last may lead to nothing. */
-static bool resolve(char out[PATH_MAX], const char *path)
+/* Follows links, of which the last may lead to nothing. Unlike realpath, it leaves a relative path relative:
+ * the user may have no right to the folders above the working one. */
+static bool follow_links(char path[PATH_MAX])
 {
-    char next[PATH_MAX], link[PATH_MAX];
-    if ((size_t)snprintf(next, sizeof next, "%s", path) >= sizeof next) return fail_with(ENAMETOOLONG);
     for (int links = 0; links < MAX_LINKS; links++) {
-        if (!resolve_folder(out, next)) return false;
-        ssize_t length = readlink(out, link, sizeof link - 1);
+        if (!path[name_offset(path)]) return fail_with(*path ? EISDIR : ENOENT);
+        char link[PATH_MAX];
+        ssize_t length = readlink(path, link, sizeof link - 1);
         if (length < 0) return errno == EINVAL || errno == ENOENT;
         link[length] = '\0';
-        bool is_absolute = link[0] == '/';
-        if (zk_path_join(next, sizeof next, is_absolute ? "/" : dirname(out), link + is_absolute, NULL) !=
-            ZK_OK)
-            return fail_with(ENAMETOOLONG);
+        size_t kept = link[0] == '/' ? 0 : name_offset(path);
+        if (kept + (size_t)length >= PATH_MAX) return fail_with(ENAMETOOLONG);
+        memcpy(path + kept, link, (size_t)length + 1);
     }
     return fail_with(ELOOP);
+}
+
+static bool find_folder(struct stat *about, const char *path)
+{
+    char folder[PATH_MAX + 1];
+    snprintf(folder, sizeof folder, "%.*s.", (int)name_offset(path), path);
+    return stat(folder, about) == 0;
 }
 
 /* Permissions do not tell of quotas, network shares or /proc, so this tries. */
@@ -69,17 +69,15 @@ static bool can_draft(zk_output *output)
 /* In a folder such as /tmp, only a file's owner may rename over it or remove a link to it. */
 static bool is_anothers_in_shared_folder(const char *path, const struct stat *about)
 {
-    char copy[PATH_MAX];
     struct stat folder;
-    snprintf(copy, sizeof copy, "%s", path);
-    return about->st_uid != geteuid() && stat(dirname(copy), &folder) == 0 && (folder.st_mode & S_ISVTX);
+    return about->st_uid != geteuid() && find_folder(&folder, path) && (folder.st_mode & S_ISVTX);
 }
 
 static bool choose_way(zk_output *output)
 {
     const char *path = strcmp(output->path, "-") == 0 ? "/dev/stdout" : output->path;
     output->way = ZK_OUTPUT_STREAMED;
-    snprintf(output->target, sizeof output->target, "%s", path);
+    if ((size_t)snprintf(output->target, PATH_MAX, "%s", path) >= PATH_MAX) return fail_with(ENAMETOOLONG);
     int descriptor = zk_path_descriptor(path);
     if (descriptor >= 0) {
         int flags = fcntl(descriptor, F_GETFL);
@@ -91,7 +89,7 @@ static bool choose_way(zk_output *output)
     if (exists && S_ISDIR(about.st_mode)) return fail_with(EISDIR);
     if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0) return false;
     if (exists && !S_ISREG(about.st_mode)) return true;
-    if (!resolve(output->target, path)) return false;
+    if (!follow_links(output->target)) return false;
     output->way = ZK_OUTPUT_OVERWRITTEN;
     if (exists && is_anothers_in_shared_folder(output->target, &about)) return true;
     if (!can_draft(output)) return exists && (errno == EACCES || errno == EPERM || errno == EROFS);
@@ -111,11 +109,19 @@ static bool is_same_file(const char *one, const char *other)
     return find_file(&a, one) && find_file(&b, other) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+/* For files that do not exist yet. */
+static bool is_same_name(const char *one, const char *other)
+{
+    struct stat a, b;
+    return strcmp(one + name_offset(one), other + name_offset(other)) == 0 && find_folder(&a, one) &&
+           find_folder(&b, other) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 /* Two streams may be one, as each follows the other. */
 static bool collide(const zk_output *one, const zk_output *other)
 {
     if (one->way == ZK_OUTPUT_STREAMED && other->way == ZK_OUTPUT_STREAMED) return false;
-    return strcmp(one->target, other->target) == 0 || is_same_file(one->target, other->target);
+    return is_same_name(one->target, other->target) || is_same_file(one->target, other->target);
 }
 
 zk_status zk_outputs_check(zk_output *outputs, size_t count, const char *const *inputs, size_t input_count,
