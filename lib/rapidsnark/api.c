@@ -209,15 +209,15 @@ static int prove(const handle *object, const proof_job *job, zk_error *err)
     return code;
 }
 
+/* NOLINTBEGIN(readability-non-const-parameter): the buffers are written through the job */
 int groth16_prover_prove(void *prover_object, const void *wtns_buffer, unsigned long long wtns_size,
                          char *proof_buffer, unsigned long long *proof_size, char *public_buffer,
                          unsigned long long *public_size, char *error_msg,
                          unsigned long long error_msg_maxsize)
 {
     zk_error err = {0};
-    const proof_job *job =
-        &(proof_job){wtns_buffer, wtns_size, proof_buffer, proof_size, public_buffer, public_size};
-    int code = require(prover_object, "prover_object", &err) == ZK_OK ? prove(prover_object, job, &err)
+    proof_job job = {wtns_buffer, wtns_size, proof_buffer, proof_size, public_buffer, public_size};
+    int code = require(prover_object, "prover_object", &err) == ZK_OK ? prove(prover_object, &job, &err)
                                                                       : PROVER_ERROR;
     return tell(code, err.message, error_msg, error_msg_maxsize);
 }
@@ -237,9 +237,8 @@ int groth16_prover(const void *zkey_buffer, unsigned long long zkey_size, const 
                    char *public_buffer, unsigned long long *public_size, char *error_msg,
                    unsigned long long error_msg_maxsize)
 {
-    const proof_job *job =
-        &(proof_job){wtns_buffer, wtns_size, proof_buffer, proof_size, public_buffer, public_size};
-    return prove_once((key_place){NULL, zkey_buffer, zkey_size}, job, error_msg, error_msg_maxsize);
+    proof_job job = {wtns_buffer, wtns_size, proof_buffer, proof_size, public_buffer, public_size};
+    return prove_once((key_place){NULL, zkey_buffer, zkey_size}, &job, error_msg, error_msg_maxsize);
 }
 
 int groth16_prover_zkey_file(const char *zkey_path, const void *wtns_buffer, unsigned long long wtns_size,
@@ -247,10 +246,10 @@ int groth16_prover_zkey_file(const char *zkey_path, const void *wtns_buffer, uns
                              unsigned long long *public_size, char *error_msg,
                              unsigned long long error_msg_maxsize)
 {
-    const proof_job *job =
-        &(proof_job){wtns_buffer, wtns_size, proof_buffer, proof_size, public_buffer, public_size};
-    return prove_once((key_place){.path = zkey_path}, job, error_msg, error_msg_maxsize);
+    proof_job job = {wtns_buffer, wtns_size, proof_buffer, proof_size, public_buffer, public_size};
+    return prove_once((key_place){.path = zkey_path}, &job, error_msg, error_msg_maxsize);
 }
+/* NOLINTEND(readability-non-const-parameter) */
 
 /* Verifying */
 

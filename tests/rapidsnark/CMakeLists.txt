@@ -6,4 +6,4 @@ add_dependencies(test_rapidsnark_programs zkrig_prover zkrig_verifier)
 zk_add_test(rapidsnark_library SOURCES library_test.c LIBS zkrig_rapidsnark zk_test_groth16_files LABELS threaded)
 
 zk_add_command_test(rapidsnark_install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAKE_COMMAND}
-    ${PROJECT_BINARY_DIR} ${CMAKE_C_COMPILER} $<$<BOOL:${ZKRIG_SANITIZE}>:-fsanitize=${ZKRIG_SANITIZE}>)
+    ${PROJECT_BINARY_DIR} ${CMAKE_C_COMPILER} ${ZKRIG_SANITIZE})

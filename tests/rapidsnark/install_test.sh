@@ -2,7 +2,7 @@
 # Installs a build into a scratch folder, and checks what the drop-in files load and export, and that a program
 # can be built on them alone.
 #
-# usage: install_test.sh CMAKE BUILD_FOLDER COMPILER [COMPILER_FLAG]
+# usage: install_test.sh CMAKE BUILD_FOLDER COMPILER [SANITIZERS]
 set -euo pipefail
 
 # shellcheck source=scripts/lib/common.sh
@@ -54,7 +54,7 @@ int main()
     return size != 810 || groth16_verify("", "", "", 0, 0) != VERIFIER_ERROR;
 }
 EOF
-"$3" ${4:+"$4"} -Wall -Werror -fno-exceptions user.cpp -I "$headers" -L "${library%/*}" -lzkrig_rapidsnark -o user
+"$3" ${4:+"-fsanitize=$4"} -Wall -Werror -fno-exceptions user.cpp -I "$headers" -L "${library%/*}" -lzkrig_rapidsnark -o user
 LD_LIBRARY_PATH=${library%/*} ./user || die "a program that was built on the installed library failed"
 
 cubic=$root/tests/groth16_formats/fixtures/cubic
