@@ -26,8 +26,8 @@ static unsigned fewest_windows(unsigned bits)
 /* The task of the widest windows, which is the slowest. */
 static zk_task_limits largest_task(zk_msm_plan plan, bool table)
 {
-    zk_task_limits task = {plan.points_a_task * plan.windows_a_task, 0};
-    for (unsigned i = 0; i < (table ? 1 : plan.windows_a_task); i++)
+    zk_task_limits task = {plan.points_a_task * plan.windows_a_task, zk_window_buckets(plan.windows, 0)};
+    for (unsigned i = 1; !table && i < plan.windows_a_task; i++)
         task.buckets += zk_window_buckets(plan.windows, i);
     return task;
 }
@@ -74,7 +74,7 @@ static double plan_cost(const search *s, zk_msm_plan plan)
 static void consider_cuts(search *s, zk_msm_plan plan)
 {
     if (largest_task(plan, s->table).buckets > s->limits.buckets) return;
-    uint64_t fewest = zk_div_ceil(s->size.count, s->limits.digits / zk_max(plan.windows_a_task, 1));
+    uint64_t fewest = zk_div_ceil(s->size.count, s->limits.digits / plan.windows_a_task);
     uint64_t tasks_a_cut = s->size.vectors * zk_div_ceil(plan.used_windows, plan.windows_a_task);
     for (uint64_t cuts = fewest; cuts <= fewest + s->threads / tasks_a_cut; cuts++) {
         plan.points_a_task = zk_div_ceil(s->size.count, cuts);
