@@ -20,7 +20,7 @@ static unsigned scalar_bits(const zk_bases_shape *shape)
 
 static unsigned fewest_windows(unsigned bits)
 {
-    return (unsigned)zk_div_ceil(bits, ZK_MAX_WINDOW_BITS);
+    return (unsigned)zk_max(1, zk_div_ceil(bits, ZK_MAX_WINDOW_BITS));
 }
 
 /* The task of the widest windows, which is the slowest. */
