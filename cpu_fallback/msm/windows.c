@@ -20,14 +20,14 @@ static unsigned scalar_bits(const zk_bases_shape *shape)
 
 static unsigned fewest_windows(unsigned bits)
 {
-    return (unsigned)zk_div_ceil(bits, ZK_MAX_WINDOW_BITS);
+    return (unsigned)zk_max(1, zk_div_ceil(bits, ZK_MAX_WINDOW_BITS));
 }
 
 /* The task of the widest windows, which is the slowest. */
 static zk_task_limits largest_task(zk_msm_plan plan, bool table)
 {
-    zk_task_limits task = {plan.points_a_task * plan.windows_a_task, 0};
-    for (unsigned i = 0; i < (table ? 1 : plan.windows_a_task); i++)
+    zk_task_limits task = {plan.points_a_task * plan.windows_a_task, zk_window_buckets(plan.windows, 0)};
+    for (unsigned i = 1; !table && i < plan.windows_a_task; i++)
         task.buckets += zk_window_buckets(plan.windows, i);
     return task;
 }
@@ -97,7 +97,8 @@ static void consider_groups(search *s, zk_windows windows)
 
 zk_msm_plan zk_msm_choose_plan(zk_msm_size size, zk_task_limits limits, unsigned threads)
 {
-    search s = {size, size.table.count > 1, threads, limits, .least_cost = INFINITY};
+    search s = {size,   size.table.count > 1,       threads,
+                limits, .best.windows = size.table, .least_cost = INFINITY};
     if (s.table) {
         unsigned used = 1;
         while (zk_window_offset(size.table, used) < size.bits) used++;

@@ -209,6 +209,7 @@ static int prove(const handle *object, const proof_job *job, zk_error *err)
     return code;
 }
 
+/* NOLINTBEGIN(readability-non-const-parameter): the buffers are written through the job */
 int groth16_prover_prove(void *prover_object, const void *wtns_buffer, unsigned long long wtns_size,
                          char *proof_buffer, unsigned long long *proof_size, char *public_buffer,
                          unsigned long long *public_size, char *error_msg,
@@ -248,6 +249,7 @@ int groth16_prover_zkey_file(const char *zkey_path, const void *wtns_buffer, uns
     proof_job job = {wtns_buffer, wtns_size, proof_buffer, proof_size, public_buffer, public_size};
     return prove_once((key_place){.path = zkey_path}, &job, error_msg, error_msg_maxsize);
 }
+/* NOLINTEND(readability-non-const-parameter) */
 
 /* Verifying */
 
