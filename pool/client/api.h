@@ -23,6 +23,9 @@ typedef struct {
     void *context;
 } zk_api_settings;
 
+/* Fails: ZK_E_SETTING. */
+zk_status zk_api_url_check(const char *url, zk_error *err);
+
 /* Opens no connection yet. Fails: ZK_E_SETTING; ZK_E_NOMEM. */
 zk_status zk_api_new(zk_api **out, const zk_api_settings *settings, zk_error *err);
 

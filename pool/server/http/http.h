@@ -7,6 +7,7 @@
 #include "pool/url.h"
 
 #define ZK_DEFAULT_HTTP_PORT 8080
+#define ZK_MAX_PRIORITY 1000000 /* of a job; the least is its negative */
 
 struct zk_store;
 typedef struct zk_http zk_http;

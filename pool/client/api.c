@@ -1,0 +1,208 @@
+#include "pool/client/api.h"
+
+#include <openssl/evp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/sys/log.h"
+#include "core/sys/random.h"
+#include "pool/client/api_transport.h"
+#include "proofs/groth16/json.h"
+
+#define HASH_TEXT_SIZE (2 * ZK_SHA256_BYTES + 1)
+#define HASH_PIECE_BYTES ((size_t)256 << 10)
+#define PATH_SIZE 512
+#define MAX_IDEMPOTENCY_KEY 255
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+/* Names and ids go into paths as they are. */
+static zk_status take_name(char out[ZK_API_NAME_SIZE], const char *name, const char *what, zk_error *err)
+{
+    size_t length = strlen(name);
+    if (length == 0 || length >= ZK_API_NAME_SIZE || *name == '.' || name[strspn(name, NAME_CHARACTERS)])
+        return zk_fail(
+            err, ZK_E_INPUT,
+            "%s is \"%s\": expected letters, digits, dots, hyphens and underscores, and no dot first", what,
+            zk_excerpt(name, length).text);
+    memmove(out, name, length + 1);
+    return ZK_OK;
+}
+
+static zk_status hash_source(char hex[HASH_TEXT_SIZE], const zk_api *api, const zk_source *source,
+                             zk_error *err)
+{
+    uint8_t *piece = malloc(HASH_PIECE_BYTES), hash[ZK_SHA256_BYTES];
+    EVP_MD_CTX *digest = EVP_MD_CTX_new();
+    bool is_sound = piece && digest && EVP_DigestInit_ex(digest, EVP_sha256(), NULL);
+    zk_status status = ZK_OK;
+    for (uint64_t done = 0; is_sound && status == ZK_OK && done < source->size; done += HASH_PIECE_BYTES) {
+        size_t size = zk_min(source->size - done, HASH_PIECE_BYTES);
+        status = zk_api_is_cancelled(api) ? zk_fail(err, ZK_E_CANCELLED, "stopped")
+                                          : zk_source_read(piece, source, done, size, err);
+        is_sound = status != ZK_OK || EVP_DigestUpdate(digest, piece, size);
+    }
+    if (status == ZK_OK && !(is_sound && EVP_DigestFinal_ex(digest, hash, NULL)))
+        status = zk_fail(err, ZK_E_NOMEM, "no memory to hash it");
+    if (status == ZK_OK)
+        zk_hex_encode(hex, hash, sizeof hash);
+    else
+        zk_error_context(err, "%s", source->name);
+    EVP_MD_CTX_free(digest);
+    free(piece);
+    return status;
+}
+
+/* Sets *is_found, and out->name either way. */
+static zk_status find_circuit(zk_api_circuit *out, bool *is_found, zk_api *api, const char *hash,
+                              zk_error *err)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/v1/circuits?sha256=%s&limit=1", hash);
+    snprintf(out->name, sizeof out->name, "zkey-%.16s", hash);
+    zk_api_reply reply;
+    zk_status status = zk_api_call(&reply, api, &(zk_api_request){.method = "GET", .path = path}, err);
+    json_object *list = json_object_object_get(reply.root, "circuits");
+    *is_found = json_object_is_type(list, json_type_array) && json_object_array_length(list) > 0;
+    if (*is_found)
+        status = take_name(out->name, zk_api_text(json_object_array_get_idx(list, 0), "name"),
+                           "the name of the pool's circuit", err);
+    json_object_put(reply.root);
+    return status;
+}
+
+static zk_status name_known_key(bool *is_known, zk_api *api, const char *name, const char *hash,
+                                zk_error *err)
+{
+    char path[PATH_SIZE], text[PATH_SIZE];
+    snprintf(path, sizeof path, "/v1/circuits/%s", name);
+    snprintf(text, sizeof text, "{\"sha256\":\"%s\"}", hash);
+    zk_source body = zk_source_of_memory(text, strlen(text), "the request");
+    zk_api_reply reply;
+    zk_status status = zk_api_call(
+        &reply, api, &(zk_api_request){.method = "PUT", .path = path, .body = &body, .is_json = true}, err);
+    json_object_put(reply.root);
+    *is_known = status == ZK_OK;
+    return strcmp(reply.refusal, "unknown_key") == 0 ? ZK_OK : status;
+}
+
+zk_status zk_api_register(zk_api_circuit *out, zk_api *api, const char *name, const zk_source *key,
+                          zk_error *err)
+{
+    *out = (zk_api_circuit){0};
+    char hash[HASH_TEXT_SIZE], path[PATH_SIZE];
+    bool is_there = false;
+    zk_status status = name ? take_name(out->name, name, "the circuit's name", err) : ZK_OK;
+    if (status == ZK_OK) status = hash_source(hash, api, key, err);
+    if (status == ZK_OK)
+        status = name ? name_known_key(&is_there, api, name, hash, err)
+                      : find_circuit(out, &is_there, api, hash, err);
+    if (status != ZK_OK || is_there) return status;
+
+    zk_log(ZK_LOG_INFO, "uploading %s (%s) as the circuit %s", key->name, zk_bytes_text(key->size).text,
+           out->name);
+    snprintf(path, sizeof path, "/v1/circuits/%s?sha256=%s", out->name, hash);
+    zk_api_reply reply;
+    status = zk_api_call(&reply, api, &(zk_api_request){.method = "PUT", .path = path, .body = key}, err);
+    json_object_put(reply.root);
+    out->was_uploaded = status == ZK_OK;
+    return status;
+}
+
+static zk_status choose_idempotency_key(char out[MAX_IDEMPOTENCY_KEY + 1], const char *given, zk_error *err)
+{
+    if (!given) {
+        uint8_t random[16];
+        zk_status status = zk_random_bytes(random, sizeof random, err);
+        if (status == ZK_OK) zk_hex_encode(out, random, sizeof random);
+        return status;
+    }
+    bool is_valid = *given && strlen(given) <= MAX_IDEMPOTENCY_KEY;
+    for (const char *at = given; *at; at++) is_valid &= *at >= ' ' && *at <= '~';
+    snprintf(out, MAX_IDEMPOTENCY_KEY + 1, "%s", given);
+    if (is_valid) return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING, "expected an idempotency key of 1 to %d ASCII characters",
+                   MAX_IDEMPOTENCY_KEY);
+}
+
+zk_status zk_api_submit(char id[ZK_API_NAME_SIZE], zk_api *api, const zk_api_job *job, zk_error *err)
+{
+    char circuit[ZK_API_NAME_SIZE], key[MAX_IDEMPOTENCY_KEY + 1], path[PATH_SIZE];
+    zk_status status = take_name(circuit, job->circuit, "the circuit's name", err);
+    if (status == ZK_OK) status = choose_idempotency_key(key, job->idempotency_key, err);
+    if (status != ZK_OK) return status;
+    snprintf(path, sizeof path, "/v1/jobs?circuit=%s&priority=%d&deadline=%.3f", circuit, job->priority,
+             job->deadline_seconds);
+    zk_api_request request = {.method = "POST", .path = path, .body = job->witness, .idempotency_key = key};
+    zk_api_reply reply;
+    status = zk_api_call(&reply, api, &request, err);
+    if (status == ZK_OK)
+        status = take_name(id, zk_api_text(reply.root, "id"), "the pool's id of the job", err);
+    json_object_put(reply.root);
+    return status;
+}
+
+static const char *member_as_json(json_object *object, const char *name)
+{
+    const char *text =
+        json_object_to_json_string_ext(json_object_object_get(object, name), JSON_C_TO_STRING_PLAIN);
+    return text ? text : "";
+}
+
+static zk_status read_proof(zk_api_proof *out, json_object *job, zk_error *err)
+{
+    const char *proof = member_as_json(job, "proof"), *signals = member_as_json(job, "public");
+    snprintf(out->worker, sizeof out->worker, "%s", zk_api_text(job, "worker"));
+    out->queue_seconds = json_object_get_double(json_object_object_get(job, "queue_seconds"));
+    out->prove_seconds = json_object_get_double(json_object_object_get(job, "prove_seconds"));
+    zk_status status = zk_groth16_proof_from_json(&out->proof, proof, strlen(proof), err);
+    if (status == ZK_OK)
+        status =
+            zk_groth16_signals_from_json(&out->signals, &out->signal_count, signals, strlen(signals), err);
+    if (status == ZK_OK) return ZK_OK;
+    out->signals = NULL;
+    zk_error_context(err, "the pool's answer is malformed");
+    return status;
+}
+
+/* Does nothing for a job that has not ended. */
+static zk_status read_outcome(zk_api_proof *out, json_object *job, const char *id, zk_error *err)
+{
+    const char *state = zk_api_text(job, "state");
+    if (strcmp(state, "queued") == 0 || strcmp(state, "running") == 0) return ZK_OK;
+    if (strcmp(state, "done") == 0) return read_proof(out, job, err);
+    if (strcmp(state, "cancelled") == 0) return zk_fail(err, ZK_E_INPUT, "job %s was cancelled", id);
+    return zk_fail(err, ZK_E_INPUT, "job %s failed (%s): %s", id, zk_api_text(job, "failure"),
+                   zk_api_text(job, "reason"));
+}
+
+zk_status zk_api_wait(zk_api_proof *out, zk_api *api, const char *id, zk_error *err)
+{
+    *out = (zk_api_proof){0};
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/v1/jobs/%s?wait=%d", id, ZK_API_POLL_SECONDS);
+    for (bool has_warned = false;;) {
+        zk_api_reply reply;
+        zk_status status = zk_api_call(&reply, api, &(zk_api_request){.method = "GET", .path = path}, err);
+        if (status == ZK_OK) status = read_outcome(out, reply.root, id, err);
+        const char *state = zk_api_text(reply.root, "state");
+        bool is_over = status != ZK_OK || strcmp(state, "done") == 0;
+        if (!has_warned && strcmp(state, "queued") == 0) {
+            zk_log(ZK_LOG_INFO, "job %s is still queued: the pool's page shows its workers", id);
+            has_warned = true;
+        }
+        json_object_put(reply.root);
+        if (is_over) return status;
+    }
+}
+
+zk_status zk_api_cancel(zk_api *api, const char *id, zk_error *err)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/v1/jobs/%s/cancel", id);
+    zk_api_reply reply;
+    zk_status status =
+        zk_api_call(&reply, api, &(zk_api_request){.method = "POST", .path = path, .is_last_act = true}, err);
+    json_object_put(reply.root);
+    return status;
+}

@@ -1,0 +1,144 @@
+/* Showing and deleting circuits. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/sys/log.h"
+#include "core/sys/text.h"
+#include "pool/server/http/routes.h"
+
+#define SEARCH_PAGE 64
+
+static bool refuse_unknown(zk_exchange *exchange, const char *name)
+{
+    return zk_refuse(exchange, ZK_REFUSE_NOT_FOUND,
+                     "there is no circuit \"%s\": register it with PUT /v1/circuits/NAME",
+                     zk_excerpt(name, strlen(name)).text);
+}
+
+bool zk_require_circuit(zk_stored_circuit *out, zk_exchange *exchange, const char *name)
+{
+    zk_store_outcome outcome = ZK_STORE_MISSING;
+    zk_error err;
+    if (zk_store_is_circuit_name(name) &&
+        zk_store_get_circuit(&outcome, out, exchange->store, name, &err) != ZK_OK)
+        return zk_refuse_for_error(exchange, &err);
+    return outcome == ZK_STORE_DONE || refuse_unknown(exchange, name);
+}
+
+/* Fills up to `most` from the first name above `after`, with only those that have the key if there is one. */
+static bool collect(zk_stored_circuit *out, size_t *count, size_t most, zk_exchange *exchange,
+                    const char *after, const uint8_t *key)
+{
+    zk_stored_circuit page[SEARCH_PAGE];
+    char last[ZK_STORE_NAME_SIZE];
+    zk_error err;
+    *count = 0;
+    for (size_t found = SEARCH_PAGE; found == SEARCH_PAGE && *count < most; after = last) {
+        if (zk_store_list_circuits(page, &found, SEARCH_PAGE, exchange->store, after, &err) != ZK_OK)
+            return zk_refuse_for_error(exchange, &err);
+        for (size_t i = 0; i < found; i++) {
+            memcpy(last, page[i].name, sizeof last);
+            if (*count < most && (!key || memcmp(page[i].key, key, ZK_SHA256_BYTES) == 0))
+                out[(*count)++] = page[i];
+            else
+                zk_stored_circuit_destroy(&page[i]);
+        }
+    }
+    return true;
+}
+
+bool zk_find_circuit_of_key(zk_stored_circuit *out, zk_exchange *exchange, const uint8_t key[ZK_SHA256_BYTES])
+{
+    /* The latest has the freshest URL. */
+    *out = (zk_stored_circuit){0};
+    zk_stored_circuit all[SEARCH_PAGE];
+    size_t count, latest = 0;
+    bool is_read = collect(all, &count, SEARCH_PAGE, exchange, "", key);
+    for (size_t i = 0; i < count; i++) {
+        if (all[i].serial > all[latest].serial) latest = i;
+        zk_stored_circuit_destroy(&all[i]);
+    }
+    return is_read && (count == 0 || zk_require_circuit(out, exchange, all[latest].name));
+}
+
+/* A URL may be signed, and is then a secret: only its origin is shown. */
+static void put_origin(zk_json_writer *json, const char *url)
+{
+    const char *host = url ? strstr(url, "://") : NULL;
+    if (!host) {
+        zk_put_text(json, "key_origin", NULL);
+        return;
+    }
+    host += strlen("://");
+    int scheme_length = (int)(host - url);
+    const char *end = host + strcspn(host, "/?#"), *login_end = memrchr(host, '@', (size_t)(end - host));
+    if (login_end) host = login_end + 1;
+    char origin[sizeof "https://" + sizeof(zk_endpoint_text)];
+    snprintf(origin, sizeof origin, "%.*s%.*s", scheme_length, url, (int)(end - host), host);
+    zk_put_text(json, "key_origin", origin);
+}
+
+static void put_circuit(zk_json_writer *json, const zk_stored_circuit *circuit)
+{
+    char hash[2 * ZK_SHA256_BYTES + 1];
+    zk_put_open(json, NULL, '{');
+    zk_put_text(json, "name", circuit->name);
+    zk_put_text(json, "sha256", zk_hex_encode(hash, circuit->key, sizeof circuit->key));
+    zk_put_integer(json, "key_bytes", (int64_t)circuit->key_bytes);
+    put_origin(json, circuit->url);
+    zk_put_integer(json, "wires", (int64_t)circuit->wires);
+    zk_put_integer(json, "public_signals", (int64_t)circuit->signals);
+    zk_put_time(json, "created_at", circuit->created_at);
+    if (circuit->vkey) zk_put_json(json, "verification_key", circuit->vkey);
+    zk_put_close(json, '}');
+}
+
+void zk_reply_with_circuit(zk_exchange *exchange, unsigned status)
+{
+    zk_stored_circuit circuit;
+    if (!zk_require_circuit(&circuit, exchange, exchange->subject)) return;
+    zk_json_writer *json = zk_reply_begin(exchange);
+    if (json) put_circuit(json, &circuit);
+    zk_reply_end_json(exchange, status);
+    zk_stored_circuit_destroy(&circuit);
+}
+
+void zk_get_circuit(zk_exchange *exchange)
+{
+    zk_reply_with_circuit(exchange, MHD_HTTP_OK);
+}
+
+void zk_list_circuits(zk_exchange *exchange)
+{
+    uint8_t key[ZK_SHA256_BYTES];
+    size_t limit, count;
+    zk_stored_circuit *circuits =
+        zk_query_sha256(key, exchange) ? zk_page_new(&limit, exchange, sizeof *circuits) : NULL;
+    if (!circuits) return;
+    collect(circuits, &count, limit, exchange, zk_page_start(exchange),
+            zk_query(exchange, "sha256") ? key : NULL);
+    zk_json_writer *json = zk_page_begin(exchange, "circuits");
+    for (size_t i = 0; json && i < count; i++) put_circuit(json, &circuits[i]);
+    zk_page_end(exchange, count == limit ? circuits[count - 1].name : NULL);
+    for (size_t i = 0; i < count; i++) zk_stored_circuit_destroy(&circuits[i]);
+    free(circuits);
+}
+
+void zk_delete_circuit(zk_exchange *exchange)
+{
+    const char *name = exchange->subject;
+    zk_store_outcome outcome = ZK_STORE_MISSING;
+    zk_error err;
+    if (zk_store_is_circuit_name(name) &&
+        zk_store_delete_circuit(&outcome, exchange->store, name, &err) != ZK_OK) {
+        zk_refuse_for_error(exchange, &err);
+    } else if (outcome == ZK_STORE_MISSING) {
+        refuse_unknown(exchange, name);
+    } else if (outcome == ZK_STORE_CONFLICT) {
+        zk_refuse(exchange, ZK_REFUSE_CONFLICT,
+                  "the circuit %s has unfinished jobs: wait for them or cancel them first", name);
+    } else {
+        zk_log(ZK_LOG_INFO, "deleted the circuit %s", name);
+        zk_reply_empty(exchange, MHD_HTTP_NO_CONTENT);
+    }
+}

@@ -1,0 +1,114 @@
+/* One request and its reply, as a route sees them. An exchange belongs to its connection's thread.
+ *
+ * The first reply or refusal stands. Functions that give false have refused the request. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "pool/server/http/http.h"
+#include "pool/server/http/json_writer.h"
+#include "pool/server/store/store.h"
+
+#define ZK_SUBJECT_SIZE 129
+
+/* What routes share. */
+typedef struct {
+    zk_http_settings settings;
+    struct zk_waiters *waiters;
+    struct zk_history *history;
+    struct zk_door *door;
+    _Atomic uint64_t refusals;
+} zk_http_shared;
+
+typedef struct {
+    zk_http_shared *shared;
+    zk_store *store;
+    struct MHD_Connection *connection;
+    const struct zk_route *route;  /* NULL if there is none */
+    char subject[ZK_SUBJECT_SIZE]; /* what stood for the {name} in the route's path */
+
+    zk_upload *body; /* NULL unless the route takes one; sealed by the time of its answer */
+    uint64_t body_limit, received, dropped;
+
+    unsigned status; /* 0 until there is a reply */
+    struct MHD_Response *response;
+    bool is_reply_sent;
+
+    zk_json_writer text; /* of the reply that is being written, which need not be JSON */
+    char *buffer;
+    size_t buffer_size;
+} zk_exchange;
+
+/* The request */
+
+/* These two give NULL if it is absent. */
+const char *zk_header(const zk_exchange *exchange, const char *name);
+const char *zk_query(const zk_exchange *exchange, const char *name);
+
+/* These leave *out as it is if the parameter is absent. */
+bool zk_query_integer(int64_t *out, zk_exchange *exchange, const char *name, int64_t least, int64_t most);
+bool zk_query_seconds(double *out, zk_exchange *exchange, const char *name, double most);
+bool zk_query_sha256(uint8_t out[ZK_SHA256_BYTES], zk_exchange *exchange);
+
+/* Whether it has the form of a job's or a lease's. */
+bool zk_is_id(const char *text);
+
+bool zk_body_is_json(const zk_exchange *exchange);
+
+/* What Content-Length promises: 0 without one, and UINT64_MAX for a body in chunks. */
+uint64_t zk_body_length(const zk_exchange *exchange);
+
+/* Whether the client has hung up or the server is stopping, so that no reply would be read. */
+bool zk_client_is_gone(const zk_exchange *exchange);
+
+/* The reply */
+
+/* Takes the response, which is NULL if there was no memory for it. The type may be NULL. */
+void zk_reply(zk_exchange *exchange, unsigned status, const char *type, struct MHD_Response *response);
+void zk_reply_empty(zk_exchange *exchange, unsigned status);
+void zk_reply_add_header(zk_exchange *exchange, const char *name, const char *value);
+
+/* Starts exchange->text afresh. NULL if that refused the request. */
+zk_json_writer *zk_reply_begin(zk_exchange *exchange);
+
+/* Makes the reply of what was written there. */
+void zk_reply_end(zk_exchange *exchange, unsigned status, const char *type);
+void zk_reply_end_json(zk_exchange *exchange, unsigned status);
+
+/* Each has an HTTP status, and a code in docs/openapi.yaml. */
+typedef enum {
+    ZK_REFUSE_BAD_REQUEST,
+    ZK_REFUSE_CUT_OFF,
+    ZK_REFUSE_NO_TOKEN,
+    ZK_REFUSE_WRONG_TOKEN,
+    ZK_REFUSE_CROSS_ORIGIN,
+    ZK_REFUSE_NOT_FOUND,
+    ZK_REFUSE_UNKNOWN_KEY,
+    ZK_REFUSE_WRONG_METHOD,
+    ZK_REFUSE_STALLED,
+    ZK_REFUSE_CONFLICT,
+    ZK_REFUSE_TOO_LARGE,
+    ZK_REFUSE_BAD_RANGE,
+    ZK_REFUSE_WRONG_HASH,
+    ZK_REFUSE_BAD_KEY,
+    ZK_REFUSE_KEY_UNREACHABLE,
+    ZK_REFUSE_BAD_WITNESS,
+    ZK_REFUSE_BUSY,
+    ZK_REFUSE_UNAVAILABLE,
+    ZK_REFUSE_DISK_FULL,
+} zk_refusal;
+
+/* These all give false. */
+bool zk_refuse(zk_exchange *exchange, zk_refusal refusal, const char *format, ...) ZK_PRINTF(3, 4);
+
+/* For a call that failed. ZK_E_INPUT is the client's fault. The rest is the pool's, and is logged too. */
+bool zk_refuse_for_error(zk_exchange *exchange, const zk_error *err);
+
+/* For a reader that failed on the body, which the message then calls `what` and not by its path. */
+bool zk_refuse_body(zk_exchange *exchange, zk_refusal refusal, const char *what, const zk_error *err);
+
+/* Refuses unless the data folder has room for so many more bytes, and then still some for the database. */
+bool zk_require_room(zk_exchange *exchange, uint64_t bytes);
+
+/* Frees all that it holds but itself. */
+void zk_exchange_destroy(zk_exchange *exchange);

@@ -1,0 +1,131 @@
+#include "pool/server/http/http.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "pool/loop.h"
+#include "pool/server/http/door.h"
+#include "pool/server/http/history.h"
+#include "pool/server/http/serve.h"
+#include "pool/server/http/waiters.h"
+
+#define DESCRIPTORS_PER_REQUEST 3                    /* the socket, its upload, and a reader of that */
+#define FIXED_DESCRIPTORS (2 * ZK_DOOR_OVERFLOW + 8) /* the overflow, those on their way out, and the loops \
+                                                      */
+#define LEAST_ROOM 4
+#define CONNECTION_BYTES ((size_t)128 << 10) /* for the request's head, and for pieces of its body */
+#define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
+
+struct zk_http {
+    zk_http_shared shared;
+    zk_waiters waiters;
+    struct MHD_Daemon *daemon;
+};
+
+zk_http_settings zk_http_defaults(void)
+{
+    return (zk_http_settings){
+        .listen = {.host = ZK_DEFAULT_LISTEN_HOST, .port = ZK_DEFAULT_HTTP_PORT},
+        .max_witness_bytes = (uint64_t)2 << 30,
+        .max_connections = 4096,
+        .stall_seconds = 60,
+    };
+}
+
+static unsigned room_for(const zk_http_settings *settings)
+{
+    struct rlimit files = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    uint64_t share = zk_max(files.rlim_cur / 2, FIXED_DESCRIPTORS) - FIXED_DESCRIPTORS;
+    return (unsigned)zk_min(settings->max_connections, zk_max(share / DESCRIPTORS_PER_REQUEST, LEAST_ROOM));
+}
+
+unsigned zk_http_descriptors(const zk_http_settings *settings)
+{
+    return room_for(settings) * DESCRIPTORS_PER_REQUEST + FIXED_DESCRIPTORS;
+}
+
+/* The daemon's own log stays off, since it would quote requests. */
+static zk_status start_daemon(zk_http *http, zk_error *err)
+{
+    zk_http_shared *shared = &http->shared;
+    const zk_credentials *credentials = shared->settings.credentials;
+    unsigned flags = MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL |
+                     MHD_USE_ITC | MHD_USE_NO_LISTEN_SOCKET | (credentials->certificate ? MHD_USE_TLS : 0);
+    struct MHD_OptionItem tls[] = {
+        {credentials->certificate ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, credentials->certificate},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, credentials->key},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    /* Its threads inherit the mask, and signals are for the program's own. */
+    sigset_t blocked, before;
+    sigemptyset(&blocked);
+    for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, SIGPIPE, 0}; *number; number++)
+        sigaddset(&blocked, *number);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    /* clang-format off */
+    http->daemon = MHD_start_daemon(flags, 0, NULL, NULL, zk_serve, shared,
+        MHD_OPTION_NOTIFY_COMPLETED, zk_serve_completed, shared,
+        MHD_OPTION_NOTIFY_CONNECTION, zk_door_notice, shared->door,
+        MHD_OPTION_CONNECTION_LIMIT, zk_door_room(shared->door) + 2 * ZK_DOOR_OVERFLOW,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ceil(shared->settings.stall_seconds),
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES,
+        MHD_OPTION_ARRAY, tls,
+        MHD_OPTION_END);
+    /* clang-format on */
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (http->daemon) return ZK_OK;
+    return zk_fail(err, ZK_E_SYSTEM,
+                   "libmicrohttpd cannot start: check the limits on threads and open files%s",
+                   credentials->certificate ? ", and that GnuTLS can use the certificate" : "");
+}
+
+zk_status zk_http_new(zk_http **out, const zk_http_settings *settings, zk_error *err)
+{
+    static const zk_credentials none = {0};
+    *out = NULL;
+    if (zk_duration_check(settings->stall_seconds, "the time that a client may stall", err) != ZK_OK)
+        return ZK_E_SETTING;
+    zk_http *http = calloc(1, sizeof *http);
+    if (!http) return zk_fail(err, ZK_E_NOMEM, "no memory for the HTTP server");
+    zk_http_shared *shared = &http->shared;
+    shared->settings = *settings;
+    if (!settings->credentials) shared->settings.credentials = &none;
+    shared->waiters = &http->waiters;
+    zk_waiters_init(shared->waiters);
+
+    zk_status status = zk_door_new(&shared->door, &settings->listen, room_for(settings), err);
+    if (status == ZK_OK) status = zk_history_new(&shared->history, settings->store, err);
+    if (status == ZK_OK) status = start_daemon(http, err);
+    if (status == ZK_OK) status = zk_door_open(shared->door, http->daemon, err);
+    if (status == ZK_OK)
+        *out = http;
+    else
+        zk_http_free(http);
+    return status;
+}
+
+zk_endpoint zk_http_endpoint(const zk_http *http)
+{
+    return zk_door_endpoint(http->shared.door);
+}
+
+void zk_http_job_ended(zk_http *http, const char *job_id)
+{
+    zk_waiters_wake(&http->waiters, job_id);
+}
+
+void zk_http_free(zk_http *http)
+{
+    if (!http) return;
+    zk_door_shut(http->shared.door);
+    zk_waiters_dismiss(&http->waiters);
+    if (http->daemon) MHD_stop_daemon(http->daemon);
+    zk_door_free(http->shared.door);
+    zk_history_free(http->shared.history);
+    zk_waiters_destroy(&http->waiters);
+    free(http);
+}

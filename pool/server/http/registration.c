@@ -1,0 +1,173 @@
+/* Registering a circuit. The pool always reads the verifying key out of the proving key itself, even of one
+ * that it does not keep: were a client to supply a wrong one, honest workers would be benched. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/sys/file.h"
+#include "core/sys/json.h"
+#include "core/sys/log.h"
+#include "pool/server/http/body.h"
+#include "pool/server/http/key_fetch.h"
+#include "pool/server/http/routes.h"
+#include "proofs/groth16/json.h"
+#include "proofs/groth16/verifier.h"
+
+#define MAX_REFERENCE_BYTES ((size_t)16 << 10)
+
+static bool refuse_other_key(zk_exchange *exchange)
+{
+    return zk_refuse(exchange, ZK_REFUSE_CONFLICT,
+                     "the circuit %s has another key: delete it first, or choose another name",
+                     exchange->subject);
+}
+
+/* Spares a transfer that the store would refuse. */
+static bool check_name_is_free(zk_exchange *exchange, const uint8_t key[ZK_SHA256_BYTES])
+{
+    zk_store_outcome outcome;
+    zk_stored_circuit old;
+    zk_error err;
+    if (zk_store_get_circuit(&outcome, &old, exchange->store, exchange->subject, &err) != ZK_OK)
+        return zk_refuse_for_error(exchange, &err);
+    if (outcome != ZK_STORE_DONE) return true;
+    zk_stored_circuit_destroy(&old);
+    return memcmp(old.key, key, ZK_SHA256_BYTES) == 0 || refuse_other_key(exchange);
+}
+
+void zk_admit_circuit(zk_exchange *exchange)
+{
+    uint8_t key[ZK_SHA256_BYTES];
+    bool is_reference = zk_body_is_json(exchange), has_hash = zk_query(exchange, "sha256") != NULL;
+    if (!zk_store_is_circuit_name(exchange->subject))
+        zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
+                  "the name is \"%s\": expected up to %d letters, digits, dots, hyphens and underscores, and "
+                  "no dot first",
+                  exchange->subject, ZK_STORE_NAME_SIZE - 1);
+    else if (is_reference == has_hash)
+        zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
+                  "expected a key as the body and its hash as ?sha256=HEX, or else a body of the type "
+                  "application/json that has sha256 and url");
+    else if (is_reference)
+        zk_body_expect(exchange, MAX_REFERENCE_BYTES);
+    else if (zk_query_sha256(key, exchange) && check_name_is_free(exchange, key))
+        zk_body_expect(exchange, ZK_NO_BODY_LIMIT);
+}
+
+static zk_status describe_key(zk_stored_circuit *circuit, const char *path, zk_error *err)
+{
+    zk_zkey *key;
+    zk_groth16_vkey vkey = {0};
+    zk_groth16_verifier *verifier = NULL;
+    zk_status status = zk_zkey_open(&key, path, err);
+    if (status == ZK_OK) status = zk_zkey_read_vkey(&vkey, key, err);
+    if (status == ZK_OK) status = zk_groth16_verifier_new(&verifier, &vkey, err); /* to check its points */
+    if (status == ZK_OK) status = zk_groth16_vkey_to_json(&circuit->vkey, &vkey, err);
+    if (status == ZK_OK) {
+        circuit->wires = zk_zkey_header_of(key)->wires;
+        circuit->signals = vkey.signal_count;
+    }
+    zk_groth16_verifier_free(verifier);
+    free(vkey.ic);
+    zk_zkey_close(key);
+    return status;
+}
+
+/* Checks the body against circuit->key, and fills in the rest from it. */
+static bool examine_body(zk_stored_circuit *circuit, zk_exchange *exchange)
+{
+    zk_error err;
+    const uint8_t *hash = zk_upload_sha256(exchange->body);
+    if (memcmp(hash, circuit->key, ZK_SHA256_BYTES) != 0) {
+        char found[2 * ZK_SHA256_BYTES + 1], expected[sizeof found];
+        zk_hex_encode(expected, circuit->key, ZK_SHA256_BYTES);
+        /* The URL may be of something that the pool can reach and the client cannot. */
+        if (circuit->url)
+            return zk_refuse(exchange, ZK_REFUSE_WRONG_HASH,
+                             "what is at the URL does not have the SHA-256 %s: check both", expected);
+        return zk_refuse(exchange, ZK_REFUSE_WRONG_HASH,
+                         "the key's SHA-256 is %s, expected %s: check both, and send it again",
+                         zk_hex_encode(found, hash, ZK_SHA256_BYTES), expected);
+    }
+    circuit->key_bytes = zk_upload_size(exchange->body);
+    return describe_key(circuit, zk_upload_path(exchange->body), &err) == ZK_OK ||
+           zk_refuse_body(exchange, ZK_REFUSE_BAD_KEY, "the key", &err);
+}
+
+static zk_status read_members(zk_stored_circuit *circuit, json_object *root, zk_error *err)
+{
+    json_object *hash = json_object_object_get(root, "sha256"), *url = json_object_object_get(root, "url");
+    const char *hex = json_object_is_type(hash, json_type_string) ? json_object_get_string(hash) : "";
+    if (zk_hex_decode(circuit->key, ZK_SHA256_BYTES, hex, strlen(hex), NULL) != ZK_OK)
+        return zk_fail(err, ZK_E_INPUT, "expected sha256, a string of 64 hex digits");
+    if (json_object_object_length(root) != 1 + json_object_is_type(url, json_type_string))
+        return zk_fail(err, ZK_E_INPUT, "expected only sha256 and perhaps url, which is a string");
+    if (url) circuit->url = strdup(json_object_get_string(url));
+    return !url || circuit->url ? ZK_OK : zk_fail(err, ZK_E_NOMEM, "no memory for a URL");
+}
+
+static bool read_reference(zk_stored_circuit *circuit, zk_exchange *exchange)
+{
+    uint8_t *text;
+    size_t size;
+    zk_json json = {0};
+    zk_error err;
+    zk_status status = zk_file_read(&text, &size, zk_upload_path(exchange->body), MAX_REFERENCE_BYTES, &err);
+    if (status == ZK_OK) status = zk_json_parse_object(&json, (const char *)text, size, &err);
+    if (status == ZK_OK) status = read_members(circuit, json.root, &err);
+    json_object_put(json.root);
+    free(text);
+    return status == ZK_OK || zk_refuse_body(exchange, ZK_REFUSE_BAD_REQUEST, "the body", &err);
+}
+
+static bool refuse_unknown_key(zk_exchange *exchange)
+{
+    return zk_refuse(exchange, ZK_REFUSE_UNKNOWN_KEY,
+                     "the pool has no key with that SHA-256: upload it, or add its url");
+}
+
+/* A key that some circuit has already is not read again, so a signed URL is quick to renew. */
+static bool follow_reference(zk_stored_circuit *circuit, zk_exchange *exchange)
+{
+    zk_stored_circuit known;
+    if (!read_reference(circuit, exchange) || !check_name_is_free(exchange, circuit->key) ||
+        !zk_find_circuit_of_key(&known, exchange, circuit->key))
+        return false;
+    if (!known.name[0] && !circuit->url) return refuse_unknown_key(exchange);
+    if (!known.name[0]) return zk_fetch_key(exchange, circuit->url) && examine_body(circuit, exchange);
+
+    char *new_url = circuit->url;
+    *circuit = known;
+    if (!new_url) return true;
+    free(circuit->url);
+    circuit->url = new_url;
+    return zk_probe_key(exchange, new_url);
+}
+
+static void keep(zk_stored_circuit *circuit, zk_exchange *exchange, zk_upload *upload)
+{
+    zk_store_outcome outcome;
+    zk_error err;
+    snprintf(circuit->name, sizeof circuit->name, "%.*s", ZK_STORE_NAME_SIZE - 1, exchange->subject);
+    if (zk_store_put_circuit(&outcome, exchange->store, circuit, upload, &err) != ZK_OK)
+        zk_refuse_for_error(exchange, &err);
+    else if (outcome == ZK_STORE_CONFLICT)
+        refuse_other_key(exchange);
+    else if (outcome == ZK_STORE_MISSING)
+        refuse_unknown_key(exchange);
+    else
+        zk_reply_with_circuit(exchange, outcome == ZK_STORE_DONE ? MHD_HTTP_CREATED : MHD_HTTP_OK);
+    if (exchange->status == MHD_HTTP_CREATED)
+        zk_log(ZK_LOG_INFO, "registered the circuit %s, with a key of %s%s", circuit->name,
+               zk_bytes_text(circuit->key_bytes).text, circuit->url ? " at a URL" : "");
+}
+
+void zk_register_circuit(zk_exchange *exchange)
+{
+    zk_stored_circuit circuit = {0};
+    if (zk_body_is_json(exchange)) {
+        if (follow_reference(&circuit, exchange)) keep(&circuit, exchange, NULL);
+    } else if (zk_query_sha256(circuit.key, exchange) && examine_body(&circuit, exchange)) {
+        keep(&circuit, exchange, exchange->body);
+    }
+    zk_stored_circuit_destroy(&circuit);
+}

@@ -1,0 +1,85 @@
+/* The pool at a glance: for the page, and for a health check. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "pool/server/http/history.h"
+#include "pool/server/http/routes.h"
+
+/* The bound of the bucket that holds this quantile. */
+static double latency_bound(const zk_circuit_figures *figures, double quantile)
+{
+    uint64_t done = figures->jobs[ZK_STORED_DONE], seen = 0;
+    for (size_t i = 0; done > 0 && i < ZK_LATENCY_BUCKETS; i++) {
+        seen += figures->latency[i];
+        if ((double)seen >= quantile * (double)done) return zk_latency_bounds[i];
+    }
+    return NAN;
+}
+
+static void put_figures(zk_json_writer *json, const zk_circuit_figures *figures)
+{
+    double done = figures->jobs[ZK_STORED_DONE] ? (double)figures->jobs[ZK_STORED_DONE] : NAN;
+    zk_put_open(json, NULL, '{');
+    zk_put_text(json, "name", figures->circuit);
+    for (zk_stored_state state = 0; state < ZK_STORED_STATES; state++)
+        zk_put_integer(json, zk_stored_state_name(state), (int64_t)figures->jobs[state]);
+    zk_put_time(json, "oldest_queued_at", figures->oldest_queued_at);
+    zk_put_real(json, "mean_seconds", figures->latency_seconds / done);
+    zk_put_real(json, "mean_queue_seconds", figures->waiting_seconds / done);
+    zk_put_real(json, "p50_within_seconds", latency_bound(figures, 0.5));
+    zk_put_real(json, "p95_within_seconds", latency_bound(figures, 0.95));
+    zk_put_close(json, '}');
+}
+
+static void put_history(zk_json_writer *json, zk_history *history)
+{
+    zk_sample samples[ZK_HISTORY_SAMPLES];
+    size_t count = zk_history_read(samples, history);
+    zk_put_open(json, "history", '[');
+    for (size_t i = 0; i < count; i++) {
+        zk_put_open(json, NULL, '{');
+        zk_put_time(json, "at", samples[i].at);
+        zk_put_integer(json, "proofs", (int64_t)samples[i].proofs);
+        zk_put_integer(json, "queued", (int64_t)samples[i].queued);
+        zk_put_close(json, '}');
+    }
+    zk_put_close(json, ']');
+}
+
+void zk_get_status(zk_exchange *exchange)
+{
+    int64_t now;
+    zk_circuit_figures *figures;
+    size_t count;
+    zk_error err;
+    if (zk_store_now(&now, exchange->store, &err) != ZK_OK ||
+        zk_store_get_figures(&figures, &count, exchange->store, &err) != ZK_OK) {
+        zk_refuse_for_error(exchange, &err);
+        return;
+    }
+    zk_json_writer *json = zk_reply_begin(exchange);
+    if (json) {
+        zk_put_open(json, NULL, '{');
+        zk_put_text(json, "version", ZK_VERSION);
+        zk_put_time(json, "now", now);
+        zk_put_open(json, "circuits", '[');
+        for (size_t i = 0; i < count; i++) put_figures(json, &figures[i]);
+        zk_put_close(json, ']');
+        put_history(json, exchange->shared->history);
+        zk_put_close(json, '}');
+    }
+    zk_reply_end_json(exchange, MHD_HTTP_OK);
+    free(figures);
+}
+
+/* Anyone may ask, so the cause of a failure is not given. */
+void zk_get_health(zk_exchange *exchange)
+{
+    int64_t now;
+    zk_error err;
+    if (zk_store_now(&now, exchange->store, &err) != ZK_OK)
+        zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "the pool's database does not answer");
+    zk_json_writer *json = zk_reply_begin(exchange);
+    if (json) zk_put_json(json, NULL, "{\"status\":\"ok\"}");
+    zk_reply_end_json(exchange, MHD_HTTP_OK);
+}
