@@ -19,8 +19,10 @@
 #ifdef __SANITIZE_ADDRESS__
 #define MAPPED_FROM UINT64_MAX
 #else
-#define MAPPED_FROM (2 * HUGE_PAGE)
+#define MAPPED_FROM (MIB / 8)
 #endif
+
+#define ALIGNED_FROM (2 * HUGE_PAGE)
 
 /* The part that grows is for page tables and the allocator's slack. */
 #define FIXED_RESERVE (16 * MIB)
@@ -88,18 +90,19 @@ void zk_budget_give(zk_budget *budget, uint64_t bytes)
     budget->used -= bytes;
 }
 
-/* Starts the block on a huge page by mapping more and trimming both ends. Its tail stays in small pages,
- * so no more is resident than was charged. */
+/* A block of several huge pages is started on one, by mapping more and trimming both ends. Smaller blocks
+ * that are mapped in a row become one region, and so share huge pages, which spares a short process most of
+ * its page faults. Either way the ends stay in small pages, so no more is resident than was charged. */
 static void *map_block(uint64_t bytes)
 {
     if (bytes > PTRDIFF_MAX) return NULL;
     size_t size = zk_round_up(bytes, (uint64_t)sysconf(_SC_PAGESIZE));
-    uint8_t *mapped =
-        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t slack = bytes >= ALIGNED_FROM ? HUGE_PAGE : 0;
+    uint8_t *mapped = mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED) return NULL; /* NOLINT(performance-no-int-to-ptr): the macro casts -1 */
-    size_t lead = -(uintptr_t)mapped % HUGE_PAGE;
+    size_t lead = slack ? -(uintptr_t)mapped % HUGE_PAGE : 0;
     if (lead > 0) munmap(mapped, lead);
-    munmap(mapped + lead + size, HUGE_PAGE - lead);
+    if (slack > 0) munmap(mapped + lead + size, slack - lead);
     madvise(mapped + lead, size, MADV_HUGEPAGE); /* small pages serve where it is refused */
     return mapped + lead;
 }

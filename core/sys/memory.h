@@ -27,7 +27,7 @@ zk_status zk_budget_take(zk_budget *budget, uint64_t bytes, const char *purpose,
 void zk_budget_give(zk_budget *budget, uint64_t bytes);
 
 /* Charges the budget for exactly `bytes` and allocates them, aligned to 64 and not cleared; 0 bytes is
- * allowed. Blocks of several megabytes ask for huge pages. *out is NULL on failure. */
+ * allowed. Large blocks ask for huge pages. *out is NULL on failure. */
 zk_status zk_budget_alloc(void **out, zk_budget *budget, uint64_t bytes, const char *purpose, zk_error *err);
 
 /* Undoes zk_budget_alloc of the same size. NULL is allowed. */
