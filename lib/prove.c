@@ -53,7 +53,8 @@ static void watch(attempt *it, const zk_prove_watcher *watcher)
     zk_groth16_queue *queue = &it->engine->queue;
     do {
         const zk_device *device = it->job.device;
-        if (watcher && watcher->progress && device)
+        if (!device) device = it->engine->devices[0];
+        if (watcher && watcher->progress)
             watcher->progress(watcher->context, zk_device_describe(device)->id,
                               (double)it->job.progress / ZK_JOB_WHOLE);
         if (watcher && watcher->cancelled && watcher->cancelled(watcher->context))

@@ -17,7 +17,8 @@ typedef struct {
     bool table;       /* a resident key keeps multiples of its points, where they fit */
 } zk_prover_settings;
 
-/* Both are optional, and are called on the caller's own thread, about ten times a second while it waits. */
+/* Both are optional, and are called on the caller's own thread: at once, and then about ten times a second.
+ * A proof that waits for a device is reported as the first one's. */
 typedef struct {
     void (*progress)(void *context, const char *device_id, double fraction); /* from 0 again on a redo */
     bool (*cancelled)(void *context); /* true ends the proof with the step that is under way */

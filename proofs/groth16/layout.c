@@ -9,12 +9,16 @@
 
 /* A larger piece saves a window or two of its MSM, but makes a longer step, and a proof that streams its key
  * takes 384 bytes of memory for each point of it. */
-#define MOST_PIECE_ON_HOST (UINT64_C(1) << 20)
+#define MOST_PIECE_ON_HOST (UINT64_C(1) << 19)
 #define MOST_PIECE_ON_CARD (UINT64_C(1) << 22)
 
 /* What is worth more than pieces that are larger than this. */
 #define LEAST_PIECE_FOR_RESIDENCE (UINT64_C(1) << 18)
 #define LEAST_PIECE_FOR_TWO_STREAMS (UINT64_C(1) << 14)
+
+/* A second stream keeps many threads busy through the first one's serial moments. With few, its fresh memory
+ * costs more than that. */
+#define LEAST_THREADS_FOR_TWO_STREAMS 4
 
 #define LEAST_PIECE 256
 #define MOST_PIECES 1024
@@ -187,11 +191,19 @@ static zk_status refuse(const zk_plan *least, const zk_device *device, zk_error 
                    needed, zk_bytes_text(zk_budget_left(host)).text, host->source, needed);
 }
 
-zk_status zk_groth16_plan(zk_plan *plan, const void *queue, const zk_device *device,
+static unsigned streams_wanted(const zk_request *request, const zk_device *device, const zk_threads *threads)
+{
+    if (request->streams > 0) return (unsigned)zk_min(request->streams, ZK_GROTH16_MOST_STREAMS);
+    const bool has_few_threads = zk_threads_count(threads) < LEAST_THREADS_FOR_TWO_STREAMS;
+    return zk_device_describe(device)->is_host && has_few_threads ? 1 : ZK_GROTH16_MOST_STREAMS;
+}
+
+zk_status zk_groth16_plan(zk_plan *plan, const void *shared, const zk_device *device,
                           const zk_request *request, zk_error *err)
 {
-    const zk_groth16_wishes *wishes = &((const zk_groth16_queue *)queue)->wishes;
-    const unsigned streams = request->streams == 1 ? 1 : ZK_GROTH16_MOST_STREAMS;
+    const zk_groth16_queue *queue = shared;
+    const zk_groth16_wishes *wishes = &queue->wishes;
+    const unsigned streams = streams_wanted(request, device, queue->threads);
     const struct {
         bool wanted;
         zk_plan plan;

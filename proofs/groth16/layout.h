@@ -35,7 +35,7 @@ uint64_t zk_groth16_sum_offset(const zk_groth16_sum *sum, zk_zkey_array array);
 
 /* The table's `plan`. Its batch is the most points of one MSM. It gives up the table, then the key's
  * residence, then the size of the pieces and the second stream, and only then refuses. */
-zk_status zk_groth16_plan(zk_plan *plan, const void *queue, const zk_device *device,
+zk_status zk_groth16_plan(zk_plan *plan, const void *shared, const zk_device *device,
                           const zk_request *request, zk_error *err);
 
 zk_groth16_layout zk_groth16_layout_of(const zk_plan *plan, const zk_zkey *key, const zk_device *device);

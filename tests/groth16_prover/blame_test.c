@@ -238,34 +238,34 @@ START_TEST(a_waiting_proof_is_cancelled_without_its_device)
 }
 END_TEST
 
-static void *resume_card_later(void *cancelled)
+static bool has_waited(void *polls)
 {
-    ZK_WAIT_UNTIL(atomic_load((atomic_bool *)cancelled));
+    return atomic_load((atomic_uint *)polls) > 1;
+}
+
+static void count_poll(void *polls, const char *device_id, double fraction)
+{
+    (void)device_id, (void)fraction;
+    atomic_fetch_add((atomic_uint *)polls, 1);
+}
+
+static void *resume_card_later(void *polls)
+{
+    ZK_WAIT_UNTIL(has_waited(polls));
     usleep(500 * 1000); /* for the few instructions between the callback and the cancelling */
     zk_deferred_hang(rig->devices[0], false);
     return NULL;
-}
-
-static void note_start(void *started, const char *device_id, double fraction)
-{
-    (void)device_id, (void)fraction;
-    atomic_store((atomic_bool *)started, true);
-}
-
-static bool once_started(void *started)
-{
-    return atomic_load((atomic_bool *)started);
 }
 
 START_TEST(a_proof_under_way_is_cancelled_between_steps)
 {
     open_on_cards(1, (zk_prover_settings){0});
     zk_deferred_hang(rig->devices[0], true);
-    atomic_bool started = false;
+    atomic_uint polls = 0;
     pthread_t resumer;
-    ck_assert_int_eq(pthread_create(&resumer, NULL, resume_card_later, &started), 0);
-    zk_test_prove_fails(prover, &circuit, &(zk_prove_watcher){note_start, once_started, &started},
-                        ZK_E_CANCELLED, ZK_BLAME_NOTHING, "cancelled");
+    ck_assert_int_eq(pthread_create(&resumer, NULL, resume_card_later, &polls), 0);
+    zk_test_prove_fails(prover, &circuit, &(zk_prove_watcher){count_poll, has_waited, &polls}, ZK_E_CANCELLED,
+                        ZK_BLAME_NOTHING, "cancelled");
     pthread_join(resumer, NULL);
     ck_assert_uint_eq(zk_deferred_count(rig->devices[0]).ops[ZK_OP_MSM], 0);
     check_still_proves(1);

@@ -8,7 +8,7 @@
 #include "lib/prover.h"
 #include "tests/groth16_prover/snapshot.h"
 
-#define THREADS 3
+#define THREADS 4 /* enough for the CPU to take two streams */
 
 static const zk_test_shape shapes[] = {
     {.wires = 5, .signals = 0, .constraints = 3, .terms_a_row = 1},
