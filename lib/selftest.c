@@ -13,9 +13,9 @@ typedef enum { ONCE, EACH_FIELD, EACH_GROUP, ALEO_FIELD } variants;
 typedef struct {
     const char *name;
     variants variants;
+    bool cpu_only;
     zk_status (*probe)(zk_probe *probe, zk_error *err);
     zk_status (*whole)(zk_device *device, const zk_host *host, zk_error *err); /* if there is no probe */
-    bool cpu_only;
 } selftest;
 
 static const selftest selftests[] = {

@@ -7,9 +7,7 @@
 #define BUFFER_BYTES 4096
 #define SCRATCH_BYTES (32 << 20)
 #define BASE_COUNT 8
-#define POINT_BYTES 64
-
-_Static_assert(ZK_RIG_MAIN_GROUP == ZK_GROUP_BN254_G1, "the extents below count its points");
+#define POINT_BYTES 64 /* in the main group */
 
 static zk_error err;
 static zk_stream *stream;

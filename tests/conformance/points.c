@@ -107,7 +107,7 @@ END_TEST
 
 START_TEST(a_large_transform)
 {
-    unsigned log_n = zk_bit_length(zk_rig_scaled(zk_rig_pick(128, 256, 512))) - 1;
+    unsigned log_n = zk_bit_length(zk_rig_scaled(zk_rig_pick(128, 256, 512)) / 2);
     check_point_ntt(log_n, _i, ZK_POINTS_MIXED, UINT64_C(2) << log_n);
 }
 END_TEST
