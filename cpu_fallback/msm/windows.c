@@ -20,7 +20,9 @@ static unsigned scalar_bits(const zk_bases_shape *shape)
 
 static unsigned fewest_windows(unsigned bits)
 {
-    return (unsigned)zk_max(1, zk_div_ceil(bits, ZK_MAX_WINDOW_BITS));
+    unsigned count = 1;
+    while (count * ZK_MAX_WINDOW_BITS < bits) count++;
+    return count;
 }
 
 /* The task of the widest windows, which is the slowest. */

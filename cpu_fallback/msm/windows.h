@@ -26,7 +26,7 @@ static inline unsigned zk_window_offset(zk_windows windows, unsigned index)
 
 static inline size_t zk_window_buckets(zk_windows windows, unsigned index)
 {
-    return (size_t)1 << (zk_window_width(windows, index) - 1);
+    return ((size_t)1 << zk_window_width(windows, index)) / 2;
 }
 
 /* The windows of bases with a table, which holds each point times 2^offset for every window, side by
