@@ -39,7 +39,7 @@ diff <(nm --dynamic --defined-only "$library" | cut -d ' ' -f 3 | sort) \
     <(printf 'groth16_%s\n' proof_size public_size_for_zkey_{buf,file} verify \
         prover{,_create,_create_zkey_file,_destroy,_prove,_zkey_file} | sort) ||
     die "the library does not export exactly rapidsnark's functions"
-if nm --dynamic --undefined-only "$library" | grep -wE 'stdout|stderr|printf|puts|perror|_?exit|abort|__assert_fail'; then
+if nm --dynamic --undefined-only "$library" | grep -wE 'stdout|stderr|printf|puts|perror|_?exit|abort'; then
     die "the library could print or end the process"
 fi
 

@@ -103,9 +103,8 @@ static void assert_refused(int code, const buffers *out, const zk_bad_job *job)
 }
 
 /* A prover that refused a witness still takes a good one. */
-START_TEST(provers_refuse)
+static void assert_both_provers_refuse(zk_bad_job job)
 {
-    zk_bad_job job = zk_bad_job_at(_i);
     buffers once = fresh, kept = fresh;
     assert_refused(groth16_prover(job.key.data, job.key.size, JOB(job.witness, once)), &once, &job);
 
@@ -117,15 +116,22 @@ START_TEST(provers_refuse)
         assert_proved(groth16_prover_prove(prover, JOB(witness, kept)), &kept);
     groth16_prover_destroy(prover);
 }
+
+START_TEST(provers_refuse)
+{
+    for (int i = 0; i < zk_bad_job_count; i++) assert_both_provers_refuse(zk_bad_job_at(i));
+}
 END_TEST
 
 START_TEST(the_verifier_refuses)
 {
-    zk_bad_claim claim = zk_bad_claim_at(_i);
-    buffers out = fresh;
-    ck_assert_int_eq(groth16_verify(claim.proof, claim.signals, claim.vkey, MESSAGE(out)),
-                     claim.is_false ? VERIFIER_INVALID_PROOF : VERIFIER_ERROR);
-    ZK_ASSERT_CONTAINS(out.message, claim.cause);
+    for (int i = 0; i < zk_bad_claim_count; i++) {
+        zk_bad_claim claim = zk_bad_claim_at(i);
+        buffers out = fresh;
+        ck_assert_int_eq(groth16_verify(claim.proof, claim.signals, claim.vkey, MESSAGE(out)),
+                         claim.is_false ? VERIFIER_INVALID_PROOF : VERIFIER_ERROR);
+        ZK_ASSERT_CONTAINS(out.message, claim.cause);
+    }
 }
 END_TEST
 
@@ -237,8 +243,8 @@ Suite *zk_test_suite(void)
     tcase_add_checked_fixture(tests, prepare, NULL);
     tcase_add_loop_test(tests, every_way_to_prove, 0, 2);
     tcase_add_loop_test(tests, a_short_buffer_says_what_would_do, 0, 2);
-    tcase_add_loop_test(tests, provers_refuse, 0, zk_bad_job_count);
-    tcase_add_loop_test(tests, the_verifier_refuses, 0, zk_bad_claim_count);
+    tcase_add_test(tests, provers_refuse);
+    tcase_add_test(tests, the_verifier_refuses);
     tcase_add_test(tests, null_is_an_error_and_messages_are_cut);
     tcase_add_test(tests, a_variable_reaches_both_kinds_of_prover);
     tcase_add_test(tests, many_threads_prove_and_verify_at_once);
