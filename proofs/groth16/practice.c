@@ -2,14 +2,12 @@
 #include "proofs/groth16/practice.h"
 
 #include <errno.h>
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "core/algebra/scalar.h"
+#include "proofs/groth16/practice_points.h"
 #include "proofs/groth16/practice_setup.h"
-#include "proofs/groth16/zkey.h"
-#include "proofs/plan.h"
+#include "proofs/groth16/proof.h"
 
 /* Section ids, in the order of the file. */
 enum { PROTOCOL = 1, HEADER, IC, TERMS, A, B1, B2, C, H, CEREMONY, KEY_SECTIONS = CEREMONY };
@@ -27,14 +25,13 @@ typedef struct {
     zk_practice_logarithms logarithms;
     zk_practice_witness witness;
     union {
-        zk_bn254_g1_affine g1[ZK_PRACTICE_PIECE];
-        zk_bn254_g2_affine g2[ZK_PRACTICE_PIECE];
+        zk_bn254_g2_affine points[ZK_PRACTICE_PIECE]; /* of either group */
         zk_sparse_term terms[ZK_PRACTICE_PIECE * ZK_PRACTICE_MOST_TERMS];
         zk_scalar values[ZK_PRACTICE_PIECE];
     } piece;
 } workspace;
 
-/* Each section is written in order, from its own place. After a failure nothing more is done. */
+/* Each section is written in order, from its own place. */
 typedef struct {
     int file;
     uint64_t places[KEY_SECTIONS + 1];
@@ -43,9 +40,8 @@ typedef struct {
 typedef struct {
     zk_practice_shape shape;
     const zk_practice_watcher *watcher;
-    zk_buffer *buffer;
-    workspace *memory; /* the buffer's */
-    zk_stream *stream;
+    workspace *memory;
+    zk_generator_table g1, g2;
     output key, witness;
     double fraction;
     zk_status status;
@@ -104,44 +100,21 @@ static bool goes_on(writer *self)
     return self->status == ZK_OK;
 }
 
-static zk_op scaling(zk_group_id group, zk_view points, zk_view scalars, uint64_t count)
-{
-    return (zk_op){ZK_OP_POINT_SCALE, .point_scale = {group, points, points, scalars, count}};
-}
-
-static zk_view view_of(const writer *self, const void *place)
-{
-    return (zk_view){self->buffer, (uint64_t)((const char *)place - (const char *)self->memory), 0};
-}
-
-/* The logarithms are in the workspace. */
-static void put_points(writer *self, unsigned section, zk_group_id id, const zk_bn254_fr *logarithms,
-                       uint64_t count)
+static void put_points(writer *self, unsigned section, const zk_generator_table *table,
+                       const zk_bn254_fr *logarithms, uint64_t count)
 {
     if (!goes_on(self)) return;
-    const zk_group *group = zk_group_of(id);
-    char *points = (char *)&self->memory->piece;
-    for (uint64_t i = 0; i < count; i++)
-        memcpy(points + i * group->point_bytes, group->generator, group->point_bytes);
-    const zk_op op = scaling(id, view_of(self, points), view_of(self, logarithms), count);
-    self->status = zk_stream_enqueue(self->stream, &op, 1, self->err);
-    if (self->status == ZK_OK) self->status = zk_stream_wait(self->stream, INFINITY, self->err);
-    put(self, &self->key, section, points, count * group->point_bytes);
-}
-
-static void put_header_point(writer *self, zk_group_id group, zk_bn254_fr logarithm)
-{
-    self->memory->logarithms.a[0] = logarithm;
-    put_points(self, HEADER, group, self->memory->logarithms.a, 1);
+    zk_generator_multiples(&self->memory->piece, table, logarithms, count);
+    put(self, &self->key, section, &self->memory->piece, count * table->group->point_bytes);
 }
 
 static void put_wires(writer *self, unsigned third_section, uint64_t count)
 {
     const zk_practice_logarithms *logarithms = &self->memory->logarithms;
-    put_points(self, A, ZK_GROUP_BN254_G1, logarithms->a, count);
-    put_points(self, B1, ZK_GROUP_BN254_G1, logarithms->b, count);
-    put_points(self, B2, ZK_GROUP_BN254_G2, logarithms->b, count);
-    put_points(self, third_section, ZK_GROUP_BN254_G1, logarithms->c, count);
+    put_points(self, A, &self->g1, logarithms->a, count);
+    put_points(self, B1, &self->g1, logarithms->b, count);
+    put_points(self, B2, &self->g2, logarithms->b, count);
+    put_points(self, third_section, &self->g1, logarithms->c, count);
 }
 
 /* The two files */
@@ -173,12 +146,12 @@ static void begin_key(writer *self, uint64_t n)
     put_u32(self, key, HEADER, ZK_PRACTICE_SIGNALS);
     put_u32(self, key, HEADER, n);
     const zk_practice_trapdoor trapdoor = zk_practice_trapdoor_of(self->shape);
-    put_header_point(self, ZK_GROUP_BN254_G1, trapdoor.alpha);
-    put_header_point(self, ZK_GROUP_BN254_G1, trapdoor.beta);
-    put_header_point(self, ZK_GROUP_BN254_G2, trapdoor.beta);
-    put_header_point(self, ZK_GROUP_BN254_G2, trapdoor.gamma);
-    put_header_point(self, ZK_GROUP_BN254_G1, trapdoor.delta);
-    put_header_point(self, ZK_GROUP_BN254_G2, trapdoor.delta);
+    put_points(self, HEADER, &self->g1, &trapdoor.alpha, 1);
+    put_points(self, HEADER, &self->g1, &trapdoor.beta, 1);
+    put_points(self, HEADER, &self->g2, &trapdoor.beta, 1);
+    put_points(self, HEADER, &self->g2, &trapdoor.gamma, 1);
+    put_points(self, HEADER, &self->g1, &trapdoor.delta, 1);
+    put_points(self, HEADER, &self->g2, &trapdoor.delta, 1);
 }
 
 static void begin_witness(writer *self, uint64_t n)
@@ -228,7 +201,7 @@ static void write_both(writer *self)
         put_values(self, count);
         put_terms(self, first, count);
         zk_practice_quotient(logarithms, self->shape, first, count);
-        put_points(self, H, ZK_GROUP_BN254_G1, logarithms->a, count);
+        put_points(self, H, &self->g1, logarithms->a, count);
 
         const uint64_t first_wire = zk_max(first, ZK_PRACTICE_FIRST_DEFINED),
                        wires = first + count - first_wire;
@@ -245,21 +218,19 @@ zk_status zk_practice_write(int zkey_file, int wtns_file, zk_practice_shape shap
         return zk_fail(err, ZK_E_MISUSE,
                        "a practice circuit of 2^%u rows was asked for, expected 2^%d to 2^%d", shape.log_n,
                        ZK_PRACTICE_LEAST_LOG_N, ZK_MAX_LOG_DOMAIN);
-    zk_op_list largest = {0};
-    zk_op_list_add(&largest, scaling(ZK_GROUP_BN254_G1, (zk_view){0}, (zk_view){0}, ZK_PRACTICE_PIECE));
-    zk_op_list_add(&largest, scaling(ZK_GROUP_BN254_G2, (zk_view){0}, (zk_view){0}, ZK_PRACTICE_PIECE));
-
+    zk_budget *budget = zk_device_describe(host->cpu)->host_memory;
     writer self = {shape, watcher, .key.file = zkey_file, .witness.file = wtns_file, .err = err};
-    self.status = zk_buffer_new_host(&self.buffer, host->cpu, sizeof(workspace), err);
+    zk_threads_enter(host->threads);
+    self.status =
+        zk_budget_alloc((void **)&self.memory, budget, sizeof(workspace), "making a practice key", err);
     if (self.status == ZK_OK)
-        self.status = zk_stream_new(&self.stream, host->cpu, zk_op_list_scratch(&largest, host->cpu), err);
-    if (self.status == ZK_OK) {
-        self.memory = zk_buffer_host(self.buffer);
-        zk_threads_enter(host->threads);
-        write_both(&self);
-        zk_threads_leave(host->threads);
-    }
-    zk_stream_free(self.stream);
-    zk_buffer_free(self.buffer);
+        self.status = zk_generator_table_make(&self.g1, ZK_GROUP_BN254_G1, shape.log_n + 2, host, err);
+    if (self.status == ZK_OK)
+        self.status = zk_generator_table_make(&self.g2, ZK_GROUP_BN254_G2, shape.log_n, host, err);
+    if (self.status == ZK_OK) write_both(&self);
+    zk_threads_leave(host->threads);
+    zk_generator_table_free(&self.g2);
+    zk_generator_table_free(&self.g1);
+    zk_budget_free(budget, self.memory, sizeof(workspace));
     return self.status;
 }

@@ -149,6 +149,7 @@ START_TEST(one_long_proof_opens_the_largest_card)
     setenv("GPUSIM_SMS", "4,8,6", true);
     zk_test_circuit large = zk_test_circuit_hollow(20);
     zk_prover_settings settings = on(NULL);
+    settings.devices.threads = 1;
     settings.devices.max_memory = 1;
     zk_prove_result result;
     ZK_ASSERT_FAILS(zk_prove_once(&result, large.key, zk_test_witness_open(&large), &settings, NULL, &err),

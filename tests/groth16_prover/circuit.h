@@ -27,7 +27,6 @@ typedef struct {
  * and plain, and shares nothing with the practice key's. */
 zk_test_circuit zk_test_circuit_make(zk_test_shape shape);
 
-/* The practice circuit, made by the fastest tier. */
 zk_test_circuit zk_test_circuit_practice(unsigned log_n, zk_witness_kind witness);
 
 /* A key of one wire whose 2^log_n points H are all at infinity: quick to make, and good only for planning. */

@@ -6,6 +6,7 @@
 
 #include "core/algebra/bn254_pairing.h"
 #include "lib/prover.h"
+#include "proofs/groth16/workload.h"
 #include "tests/groth16_prover/snapshot.h"
 
 #define THREADS 4 /* enough for the CPU to take two streams */
@@ -224,6 +225,26 @@ START_TEST(one_proof_keeps_neither_terms_nor_a_table)
 }
 END_TEST
 
+/* Of a key of 256 MiB, on a card that can keep it, and on one that cannot. */
+START_TEST(a_card_takes_little_of_the_hosts_memory)
+{
+    zk_error err;
+    zk_test_circuit large = zk_test_circuit_hollow(22);
+    zk_test_rig *rig = zk_test_rig_open(1, false, THREADS);
+    if (_i) rig->card_memory[0].limit = (96 << 22) + (64 << 20);
+    zk_groth16_queue queue;
+    zk_groth16_queue_init(&queue, &(zk_groth16_wishes){large.key, .resident = true}, rig->host.threads);
+    zk_plan plan;
+    ZK_ASSERT_OK(zk_groth16_workload.plan(&plan, &queue, rig->devices[0], &(zk_request){0}, &err));
+    ck_assert_int_eq(plan.resident, !_i);
+    ck_assert_uint_eq(plan.streams, 2);
+    ck_assert_uint_le(plan.host_bytes, 17 << 20);
+    zk_groth16_queue_destroy(&queue);
+    zk_test_rig_close(rig);
+    zk_test_circuit_free(&large);
+}
+END_TEST
+
 /* With one secret for both, a and b would move by the same multiple of delta. */
 START_TEST(every_proof_has_two_fresh_secrets)
 {
@@ -272,6 +293,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(cases, the_limit_for_a_budget_is_the_least_that_gives_it);
     tcase_add_test(cases, a_resident_key_takes_the_witness_up_and_five_points_down);
     tcase_add_test(cases, one_proof_keeps_neither_terms_nor_a_table);
+    tcase_add_loop_test(cases, a_card_takes_little_of_the_hosts_memory, 0, 2);
     tcase_add_test(cases, every_proof_has_two_fresh_secrets);
     tcase_add_loop_test(cases, many_threads_share_several_devices, 0, 2);
     suite_add_tcase(suite, cases);

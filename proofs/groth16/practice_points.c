@@ -1,0 +1,104 @@
+#include "proofs/groth16/practice_points.h"
+
+#include <string.h>
+
+#include "core/algebra/bn254_tower.h"
+
+#define MOST_WINDOW_BITS 13
+#define POINTS_AN_ITEM 256
+
+#define ZK_G zk_bn254_g1
+#define ZK_F zk_bn254_fq
+#include "proofs/groth16/practice_points.tmpl.h"
+#define ZK_G zk_bn254_g2
+#define ZK_F zk_bn254_fq2
+#include "proofs/groth16/practice_points.tmpl.h"
+
+static zk_budget *budget_of(const zk_generator_table *table)
+{
+    return zk_device_describe(table->host->cpu)->host_memory;
+}
+
+static void *entry(const zk_generator_table *table, uint64_t window, uint64_t digit)
+{
+    return table->points + ((window << table->window_bits) + digit) * table->group->point_bytes;
+}
+
+/* Needs the window's entry for the digit 1. */
+static void fill_window(void *context, uint64_t window, unsigned runner)
+{
+    (void)runner;
+    const zk_generator_table *table = context;
+    zk_any_point sum = {0};
+    for (uint64_t digit = 0; digit >> table->window_bits == 0; digit++) {
+        table->group->to_affine(entry(table, window, digit), &sum);
+        table->group->add_affine(&sum, entry(table, window, 1));
+    }
+}
+
+zk_status zk_generator_table_make(zk_generator_table *out, zk_group_id group_id, unsigned log_uses,
+                                  const zk_host *host, zk_error *err)
+{
+    const zk_group *group = zk_group_of(group_id);
+    *out = (zk_generator_table){group, host,
+                                .window_bits = (unsigned)zk_clamp(log_uses * 2 / 3, 2, MOST_WINDOW_BITS)};
+    out->windows = (unsigned)zk_div_ceil(zk_field_of(group->scalar_field)->bits, out->window_bits);
+    out->bytes = ((uint64_t)out->windows << out->window_bits) * group->point_bytes;
+    zk_status status =
+        zk_budget_alloc((void **)&out->points, budget_of(out), out->bytes, "making a practice key", err);
+    if (status != ZK_OK) return status;
+
+    zk_any_point power = {0};
+    group->add_affine(&power, group->generator);
+    for (unsigned window = 0; window < out->windows; window++) {
+        group->to_affine(entry(out, window, 1), &power);
+        for (unsigned bit = 0; bit < out->window_bits; bit++) group->twice(&power);
+    }
+    zk_parallel_for(host->threads, out->windows, fill_window, out);
+    return ZK_OK;
+}
+
+void zk_generator_table_free(const zk_generator_table *table)
+{
+    if (table->points) zk_budget_free(budget_of(table), table->points, table->bytes);
+}
+
+typedef struct {
+    uint8_t *out;
+    const zk_generator_table *table;
+    const zk_scalar *logarithms;
+    uint64_t count;
+} multiplication;
+
+/* A sum's logarithm is below its addend's, and the two together are below r, so their x differ. */
+static void multiply_item(void *context, uint64_t item, unsigned runner)
+{
+    (void)runner;
+    const multiplication *job = context;
+    const zk_generator_table *table = job->table;
+    const uint64_t first = item * POINTS_AN_ITEM, count = zk_min(POINTS_AN_ITEM, job->count - first);
+    zk_scalar integers[POINTS_AN_ITEM];
+    for (size_t i = 0; i < count; i++) integers[i] = zk_bn254_fr_to_integer(job->logarithms[first + i]);
+
+    const size_t point_bytes = table->group->point_bytes;
+    void *sums = memset(job->out + first * point_bytes, 0, count * point_bytes);
+    for (unsigned window = 0, bits = table->window_bits; window < table->windows; window++) {
+        const void *addends[POINTS_AN_ITEM];
+        for (size_t i = 0; i < count; i++) {
+            addends[i] =
+                entry(table, window, zk_words_bits(integers[i].word, ZK_SCALAR_WORDS, window * bits, bits));
+            __builtin_prefetch(addends[i]);
+        }
+        if (table->group == zk_group_of(ZK_GROUP_BN254_G1))
+            zk_bn254_g1_add_each(sums, addends, count);
+        else
+            zk_bn254_g2_add_each(sums, addends, count);
+    }
+}
+
+void zk_generator_multiples(void *out, const zk_generator_table *table, const zk_scalar *logarithms,
+                            uint64_t count)
+{
+    multiplication job = {out, table, logarithms, count};
+    zk_parallel_for(table->host->threads, zk_div_ceil(count, POINTS_AN_ITEM), multiply_item, &job);
+}

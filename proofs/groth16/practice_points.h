@@ -1,0 +1,25 @@
+/* Many multiples of a group's generator, from a table that makes each about twenty additions. That is as
+ * quick as ZK_OP_POINT_SCALE on the fastest tier, and several times quicker on the others. */
+#pragma once
+
+#include "proofs/workload.h"
+
+typedef struct {
+    const zk_group *group;
+    const zk_host *host;
+    unsigned window_bits, windows;
+    uint8_t *points; /* for each window, every digit's multiple */
+    uint64_t bytes;
+} zk_generator_table;
+
+/* Sized for about 2^log_uses multiples. The caller holds a compute slot, here and below.
+ * Fails:  ZK_E_NOMEM; the table may still be freed. */
+zk_status zk_generator_table_make(zk_generator_table *out, zk_group_id group, unsigned log_uses,
+                                  const zk_host *host, zk_error *err);
+
+/* A table that is all zero is allowed. */
+void zk_generator_table_free(const zk_generator_table *table);
+
+/* Writes packed points. The logarithms are in Montgomery form. */
+void zk_generator_multiples(void *out, const zk_generator_table *table, const zk_scalar *logarithms,
+                            uint64_t count);
