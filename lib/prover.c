@@ -143,20 +143,23 @@ zk_status zk_prover_open_on(zk_prover **out, const zk_zkey *key, const zk_prover
 
 /* One proof */
 
-/* The CPU's figures were measured, with dense witnesses. The card's are estimates: it must start the driver,
- * make a context and load the kernels, and is then held to the pace at which the key is read. */
-#define IFMA_SECONDS_A_WIRE 4.0e-6
-#define IFMA_SECONDS_A_ROW 1.5e-6
+/* The CPU's figures were measured with dense witnesses, on two cores. The rest are estimates: how far threads
+ * help, and a card's time to start the driver, make a context, load the kernels and compute. Both must read
+ * the key, so that is left out. */
+#define IFMA_SECONDS_A_WIRE 2.1e-6
+#define IFMA_SECONDS_A_ROW 0.8e-6
+#define SLOWNESS_WITHOUT_IFMA 5.5
+#define MOST_THREADS_COUNTED 16
 #define CARD_START_SECONDS 0.5
-#define CARD_SECONDS_A_WIRE 0.15e-6
-#define CARD_SECONDS_A_ROW 0.15e-6
+#define CARD_SECONDS_A_WIRE_OR_ROW 0.05e-6
 
 static bool cpu_is_quicker(const zk_zkey_header *key, const char *tier, unsigned threads)
 {
     const double wires = (double)key->wires, rows = (double)key->rows;
-    const double slowness = strcmp(tier, "ifma") == 0 ? 1 : strcmp(tier, "adx") == 0 ? 4 : 7;
-    return (wires * IFMA_SECONDS_A_WIRE + rows * IFMA_SECONDS_A_ROW) * slowness / threads <=
-           CARD_START_SECONDS + wires * CARD_SECONDS_A_WIRE + rows * CARD_SECONDS_A_ROW;
+    const double work = (wires * IFMA_SECONDS_A_WIRE + rows * IFMA_SECONDS_A_ROW) *
+                        (strcmp(tier, "ifma") == 0 ? 1 : SLOWNESS_WITHOUT_IFMA);
+    return work / (double)zk_min(threads, MOST_THREADS_COUNTED) <=
+           CARD_START_SECONDS + (wires + rows) * CARD_SECONDS_A_WIRE_OR_ROW;
 }
 
 zk_status zk_prover_open_for_one(zk_prover **out, const zk_zkey *key, const zk_prover_settings *settings,
