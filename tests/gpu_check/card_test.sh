@@ -57,12 +57,13 @@ expect() {
     grep -qE "$1" report || die "no line of the report matches $1"
 }
 
-check 0 bench mining compare sanitizer profile
+check 0 bench groth16 mining compare sanitizer profile
 expect '^zkrig gpu-check.*: passed$'
-expect '^aleo --streams 4 +gpu0( +[0-9.]+){3}$'
+expect '^aleo --streams 4 +gpu0( +[0-9.]+){3} +-$'
+expect '^groth16 --log-n 4 --witness bits +gpu0( +[0-9.]+){4}$'
 expect '^nvidia-smi card 0: 97.0% busy'
 expect 'the worker took [0-9]+% of one CPU'
-expect '^msm-table +2\^4 +1 same( +[0-9.]+){6} '
+expect '^msm-table +bls12-377 +2\^4 +1 same( +[0-9.]+){6} '
 expect '^  zk_first +2 +1.750$'
 
 FAULTY_TOOL=racecheck check 1 sanitizer

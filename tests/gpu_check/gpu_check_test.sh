@@ -31,9 +31,13 @@ expect() {
 check 0
 head -n 1 "$report" | grep -q '^SIMULATED GPU' || die "the report does not start by naming the simulator"
 expect ': passed on the simulator only$'
-for stage in devices selftest conformance compare bench mining; do expect "^$stage +[0-9]+ s  passed$"; done
+for stage in devices selftest conformance compare bench groth16 mining; do expect "^$stage +[0-9]+ s  passed$"; done
 expect '^sanitizer .* skipped: '
-for workload in aleo msm-bls12-377 ntt-bls12-377; do expect "^$workload .* gpu0 +[1-9][0-9]*$"; done
+for workload in aleo groth16 msm-{bls12-377,bn254-g1,bn254-g2} ntt-{bls12-377,bn254}; do
+    expect "^$workload .* gpu0 +[1-9][0-9]*$"
+done
+expect '^zkrig prove on gpu0: verified$'
+for row in 'sparse +bn254' 'msm-wires +bn254' 'msm +bn254-g2'; do expect "^$row .* same$"; done
 ! grep -E '[0-9]/s|attempts/s|PER SECOND| ms\b' "$report" || die "the report shows a rate of the simulator's"
 
 check 0 --own-glibc conformance
@@ -42,7 +46,7 @@ expect 'glibc included'
 # The card computes wrongly. Each stage must see that for itself, and none may stop the next.
 GPUSIM_FAULTS=wrong check 1 --log-n 4
 expect '^zkrig gpu-check.*: FAILED$'
-for stage in selftest bench mining compare conformance; do expect "^$stage +[0-9]+ s  FAILED$"; done
+for stage in selftest bench groth16 mining compare conformance; do expect "^$stage +[0-9]+ s  FAILED$"; done
 expect '^msm-table .* WRONG '
 
 GPUSIM_DEVICES=2 GPUSIM_CAPABILITY=8.6,5.2 check 1 devices
@@ -52,9 +56,12 @@ GPUSIM_DEVICES=0 check 1
 expect '^No GPU was found'
 check 2 --log-n 99
 
-# The check names the conformance cases, so it must learn of a new one.
+# The check names the conformance cases and groups, so it must learn of a new one.
 # shellcheck source=tests/gpu_check/stages.sh
 source "$root/tests/gpu_check/stages.sh"
 diff <(printf '%s\n' "${conformance_cases[@]}" points | sort) \
     <(grep -oE '\{"[a-z_]+", zk_add_' "$root/tests/conformance/suite.c" | cut -d '"' -f 2 | sort) ||
     die "the cases in tests/gpu_check/stages.sh are not those of the conformance suite"
+diff <(printf '%s\n' "${conformance_groups[@]}") \
+    <(grep -oE '\{"[a-z0-9-]+", choose_' "$root/tests/conformance/suite.c" | cut -d '"' -f 2) ||
+    die "the groups in tests/gpu_check/stages.sh are not those of the conformance suite"

@@ -7,8 +7,9 @@
 #   --patience N     give each stage N times its usual time limit, for a slow host [1, or 10 on the simulated driver]
 #   --own-glibc      in a bundle, use its glibc even where the machine's will do
 #   --dry-run        only check these options
-#   Stages: devices, selftest, bench, mining, compare, conformance, sanitizer, profile. By default all run,
-#   even after one has failed. The first four use every card, and the rest the first that CUDA_VISIBLE_DEVICES shows.
+#   Stages: devices, selftest, bench, groth16, mining, compare, conformance, sanitizer, profile. By default all
+#   run, even after one has failed. The first five use every card, and the rest the first that
+#   CUDA_VISIBLE_DEVICES shows.
 #
 # This file and stages.sh are copied into bundles, so they need nothing else from the checkout.
 set -uo pipefail
@@ -18,10 +19,10 @@ here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=tests/gpu_check/stages.sh
 source "$here/stages.sh"
 
-# In seconds, 455 in all. What a stage does not use goes to the next.
-declare -A limits=([devices]=20 [selftest]=20 [bench]=65 [mining]=40 [compare]=135 [conformance]=105
-    [sanitizer]=40 [profile]=30)
-all_stages=(selftest bench mining compare conformance sanitizer profile)
+# In seconds, 470 in all. What a stage does not use goes to the next.
+declare -A limits=([devices]=15 [selftest]=15 [bench]=65 [groth16]=55 [mining]=35 [compare]=125 [conformance]=105
+    [sanitizer]=35 [profile]=20)
+all_stages=(selftest bench groth16 mining compare conformance sanitizer profile)
 
 report=gpu-check-report.txt log_n='' patience='' own_glibc=false dry_run=false programs='' stages=()
 simulated=false deadline=0 running='' failed=false summary=() finished=()

@@ -6,8 +6,9 @@
 skipped=77
 
 # Those of tests/conformance/suite.c, less "points", which are for the CPU only.
-conformance_cases=(copy hash vector divide ntt msm resources misuse streams)
+conformance_cases=(copy hash vector divide sparse ntt msm resources misuse streams)
 simulated_conformance_cases=(hash)
+conformance_groups=(bls12-377-g1 bn254-g1 bn254-g2)
 
 # Any valid address will do for a practice pool.
 miner_address=aleo15hgf77hfeda626ydw7s00zhdt0n4hd2mpgst428jsnhsyy98qspqx688ad
@@ -62,17 +63,22 @@ stage_selftest() {
         grep -qE '^ok +gpu' "$scratch/selftest.out"
 }
 
-# Every test starts the driver afresh, which takes longer than most tests, so the cases run side by side.
+# Every test starts the driver afresh, which takes longer than most tests, so the cases run side by side,
+# and the longest in a part for each group.
 stage_conformance() {
-    local name jobs=() job status=0 cases=("${conformance_cases[@]}")
+    local name group groups jobs=() job status=0 cases=("${conformance_cases[@]}")
     if $simulated; then
         cases=("${simulated_conformance_cases[@]}")
         echo "On the simulator only these cases run here, and scripts/test runs the rest: ${cases[*]}"
     fi
     for name in "${cases[@]}"; do
-        ZKRIG_TEST_DEVICE=gpu CK_RUN_CASE=$name ours test_conformance 2>&1 |
-            sed -u "/^Running suite/d; s/^/$name: /" &
-        jobs+=($!)
+        groups=("${conformance_groups[*]}")
+        [[ $name != msm ]] || groups=("${conformance_groups[@]}")
+        for group in "${groups[@]}"; do
+            ZKRIG_TEST_DEVICE=gpu CK_RUN_CASE=$name CK_INCLUDE_TAGS=$group ours test_conformance 2>&1 |
+                sed -u "/^Running suite/d; s/^/$name: /" &
+            jobs+=($!)
+        done
     done
     for job in "${jobs[@]}"; do wait "$job" || status=1; done
     return "$status"
@@ -82,20 +88,35 @@ stage_compare() {
     ours gpu_compare "$log_n"
 }
 
-# bench_row WORKLOAD FLAG...
+bench_heading() {
+    printf '%-44s %-6s %8s' WORKLOAD DEVICE CHECKED
+    $simulated || printf ' %12s %10s %10s' 'PER SECOND' 'BEST ms' 'COLD ms'
+    echo
+}
+
+# bench_row WORKLOAD FLAG... Only proofs have a cold time.
 bench_row() {
-    local output seconds=2
+    local output seconds=2 row=$*
     ! $simulated || seconds=0.1
     if ! output=$(ours zkrig bench "$@" --seconds "$seconds" 2>&1) || [[ $output =~ leaving\ out|using\ the\ CPU ]] ||
         ! grep -qE '^gpu[0-9]+ ' <<<"$output"; then
         printf '%s: FAILED\n%s\n' "$*" "$output"
         return 1
     fi
-    awk -v row="$*" -v simulated="$simulated" '/^(gpu[0-9]+|all) / {
-        if (simulated == "true") { if ($1 != "all") printf "%-44s %-6s %8s\n", row, $1, $5 }
+    awk -v row="${row% --save*}" -v simulated="$simulated" '/^DEVICE .* COLD / { cold = 1 } /^(gpu[0-9]+|all) / {
+        if (simulated == "true") { if ($1 != "all") printf "%-44s %-6s %8s\n", row, $1, $(5 + cold) }
         else if ($1 == "all") printf "%-44s %-6s %8s %12s\n", row, $1, "", $2
-        else printf "%-44s %-6s %8s %12s %10s\n", row, $1, $5, $3, $4
+        else printf "%-44s %-6s %8s %12s %10s %10s\n", row, $1, $(5 + cold), $3, $4, cold ? $5 : "-"
     }' <<<"$output"
+}
+
+# spare_bench_row SECONDS WORKLOAD FLAG...: only if that many seconds are left.
+spare_bench_row() {
+    if ((SECONDS + $1 > deadline)); then
+        echo "${*:2}: left out for lack of time"
+    else
+        bench_row "${@:2}" </dev/null
+    fi
 }
 
 # Prints, a line each, the other settings that show where a workload's rate comes from.
@@ -109,24 +130,46 @@ bench_variations() {
 
 stage_bench() {
     local workloads workload flags=() status=0
-    workloads=$(ours zkrig bench --help | sed -nE '/^Workloads/,/^$/s/^  ([a-z][^ ]*).*/\1/p')
+    workloads=$(ours zkrig bench --help | sed -nE '/^Workloads/,/^$/s/^  ([a-z][^ ]*).*/\1/p' | grep -vx groth16)
     [[ -n $workloads ]] || { echo "zkrig bench --help lists no workloads" && return 1; }
-    printf '%-44s %-6s %8s' WORKLOAD DEVICE CHECKED
-    $simulated || printf ' %12s %10s' 'PER SECOND' 'BEST ms'
-    echo
+    bench_heading
     ! $simulated || flags=(--log-n "$(at_most 7 "$log_n")" --batch 2)
     for workload in $workloads; do bench_row "$workload" "${flags[@]}" || status=1; done
     ! $simulated && ((status == 0)) || return "$status"
 
     for workload in $workloads; do
         while read -ra flags; do
-            if ((SECONDS + 15 > deadline)); then
-                echo "$workload ${flags[*]}: left out for lack of time"
-            else
-                bench_row "$workload" "${flags[@]}" </dev/null || status=1
-            fi
+            spare_bench_row 15 "$workload" "${flags[@]}" || status=1
         done < <(bench_variations "$workload")
     done
+    return "$status"
+}
+
+# Every proof is verified on the CPU. The larger circuits take the host a while to make, so they come last.
+stage_groth16() {
+    local folder=$scratch/circuit small large started=$SECONDS took card status=0
+    small=$(at_most 16 "$log_n") large=$(at_most 20 "$log_n")
+    bench_heading
+    bench_row groth16 --log-n "$small" --save "$folder" || return
+    took=$((SECONDS - started))
+    bench_row groth16 --log-n "$small" --witness bits || status=1
+
+    # A proof that a card gets wrong is made again on the CPU, so the exit status is not enough.
+    for ((card = 0; card < $(card_count); card++)); do
+        rm -f "$folder"/{proof,public}.json
+        if ours zkrig prove "$folder"/{circuit.zkey,witness.wtns,proof.json,public.json} -d "$card" >"$folder/log" 2>&1 &&
+            grep -q "proved on gpu$card " "$folder/log" &&
+            ours zkrig verify "$folder"/{verification_key,public,proof}.json >>"$folder/log" 2>&1; then
+            echo "zkrig prove on gpu$card: verified"
+        else
+            printf 'zkrig prove on gpu%s: FAILED\n%s\n' "$card" "$(<"$folder/log")"
+            status=1
+        fi
+    done
+    ((status == 0 && large > small)) || return "$status"
+    spare_bench_row $((took + 20)) groth16 --log-n "$large" || status=1
+    spare_bench_row $((took + 20)) groth16 --log-n "$large" --witness bits || status=1
+    spare_bench_row $((took + 5)) groth16 --log-n "$small" --table || status=1
     return "$status"
 }
 
@@ -147,7 +190,7 @@ watch_miner() {
     local miner=$1 started=$SECONDS ticks samples=$scratch/samples.csv
     ticks=$(cpu_ticks "$miner")
     : >"$samples"
-    while ((SECONDS < started + 15 && SECONDS + 6 < deadline)) && kill -0 "$miner" 2>/dev/null; do
+    while ((SECONDS < started + $(at_most 15 "$log_n") && SECONDS + 6 < deadline)) && kill -0 "$miner" 2>/dev/null; do
         ! type -P nvidia-smi >/dev/null || nvidia-smi --format=csv,noheader,nounits \
             --query-gpu=index,utilization.gpu,power.draw,clocks.sm,temperature.gpu,memory.used >>"$samples"
         sleep 0.5
@@ -246,17 +289,18 @@ kernel_times() {
 
 # The profiler needs rights that many machines withhold, so its failure is not the card's.
 stage_profile() {
-    local profiler trial operation size batch log=$scratch/profile.out
+    local profiler trial operation curve size batch log=$scratch/profile.out
     profiler=$(find_tool ncu) || { echo "$profiler" && return "$skipped"; }
     printf '%-34s %8s %10s\n' 'KERNELS OF ONE OPERATION' LAUNCHES 'TOTAL ms'
-    for trial in 'msm-table 13 512' 'msm 22 1' 'msm 16 1' 'ntt 24 1' 'hash 13 512'; do
-        read -r operation size batch <<<"$trial"
+    for trial in 'msm-table bls12-377 13 512' 'msm-wires bn254 20 1' 'msm bls12-377 22 1' 'ntt bn254 24 1' \
+        'sparse bn254 20 1' 'hash bls12-377 13 512'; do
+        read -r operation curve size batch <<<"$trial"
         size=$(at_most "$size" "$log_n")
-        echo "$operation, 2^$size, batch of $batch"
+        echo "$operation over $curve, 2^$size, batch of $batch"
         ((SECONDS + 3 < deadline)) || { echo "  left out for lack of time" && continue; }
         compare_under timeout --foreground $((deadline - SECONDS - 2)) "$profiler" --csv --print-units base \
             --metrics gpu__time_duration.sum --clock-control none --cache-control none \
-            -- "$size" "$operation" "$batch" >"$log" 2>&1
+            -- "$size" "$operation" "$curve" "$batch" >"$log" 2>&1
         (($? != 124)) || { echo "  left out for lack of time" && continue; }
         kernel_times "$log" && continue
         tail -n 10 "$log"
