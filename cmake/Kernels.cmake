@@ -5,8 +5,24 @@ endif()
 
 set(ZK_NVCC_WARNINGS -Xptxas=--warn-on-spills)
 if(ZKRIG_WERROR)
-    list(APPEND ZK_NVCC_WARNINGS -Werror all-warnings)
+    list(APPEND ZK_NVCC_WARNINGS --Werror=all-warnings)
 endif()
+
+# Sets `command` to make a .ptx, with its headers listed in OUTPUT.d, or a .cubin. Further arguments go to
+# nvcc. What a toolkit in the development cache compiles is kept there, for the other build folders.
+function(zk_nvcc_command command output source)
+    set(nvcc ${ZK_NVCC_COMMAND} ${ZK_NVCC_WARNINGS} ${ARGN})
+    zk_dev_cache(cache)
+    string(FIND "${ZK_NVCC}" "${cache}/" place)
+    if(place EQUAL 0)
+        set(${command} ${PROJECT_SOURCE_DIR}/cmake/cached-nvcc.sh ${cache}/kernels ${output} ${source} ${nvcc}
+            PARENT_SCOPE)
+    elseif(output MATCHES "\\.ptx$")
+        set(${command} ${nvcc} -ptx -MD -MF ${output}.d -MT ${output} -o ${output} ${source} PARENT_SCOPE)
+    else()
+        set(${command} ${nvcc} -cubin -o ${output} ${source} PARENT_SCOPE)
+    endif()
+endfunction()
 
 # Makes the PTX that every card's machine code, and the simulated driver, start from. Further arguments go
 # to nvcc.
@@ -17,18 +33,14 @@ function(zk_compile_ptx ptx source)
         file(GLOB_RECURSE headers ${PROJECT_SOURCE_DIR}/cuda/*.h ${PROJECT_SOURCE_DIR}/cuda/*.cuh
             ${PROJECT_SOURCE_DIR}/core/*.h)
     endif()
-    add_custom_command(OUTPUT ${ptx}
-        COMMAND ${ZK_NVCC_COMMAND} ${ZK_NVCC_WARNINGS} -std=c++17 -I${PROJECT_SOURCE_DIR} ${ARGN}
-            -arch=compute_${ZK_CUDA_PTX_ARCHITECTURE} -ptx -MD -MF ${ptx}.d -MT ${ptx} -o ${ptx} ${source}
-        DEPENDS ${source} ${ZK_NVCC} ${headers}
-        VERBATIM)
+    zk_nvcc_command(command ${ptx} ${source} -std=c++17 -I${PROJECT_SOURCE_DIR}
+        -arch=compute_${ZK_CUDA_PTX_ARCHITECTURE} ${ARGN})
+    add_custom_command(OUTPUT ${ptx} COMMAND ${command} DEPENDS ${source} ${ZK_NVCC} ${headers} VERBATIM)
 endfunction()
 
 function(zk_compile_cubin cubin ptx architecture)
-    add_custom_command(OUTPUT ${cubin}
-        COMMAND ${ZK_NVCC_COMMAND} ${ZK_NVCC_WARNINGS} -arch=sm_${architecture} -cubin -o ${cubin} ${ptx}
-        DEPENDS ${ptx}
-        VERBATIM)
+    zk_nvcc_command(command ${cubin} ${ptx} -arch=sm_${architecture})
+    add_custom_command(OUTPUT ${cubin} COMMAND ${command} DEPENDS ${ptx} VERBATIM)
 endfunction()
 
 # Makes STEM.fatbin from STEM.ptx and a STEM.sm_NN.cubin for each architecture, each in a step of its own.

@@ -1,2 +1,5 @@
 zk_add_command_test(cuda_configure COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/configure_test.sh)
 zk_add_command_test(cuda_fetch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fetch_test.sh)
+if(ZK_NVCC AND NOT ZKRIG_SANITIZE)
+    zk_add_command_test(cuda_cache COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cache_test.sh ${ZK_NVCC_COMMAND})
+endif()
