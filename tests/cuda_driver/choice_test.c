@@ -7,6 +7,7 @@
 
 #include "lib/devices.h"
 #include "lib/gpus.h"
+#include "lib/selftest.h"
 #include "tests/devices/gpu.h"
 #include "tests/support/test.h"
 
@@ -181,7 +182,8 @@ START_TEST(a_card_that_is_never_ready_is_given_up)
     ck_assert(!zk_gpus_left_threads_behind());
 
     zk_device *opened[ZK_MAX_GPUS];
-    zk_gpus_admit(opened, &devices->gpus, &(zk_gpu_request){.wanted = 1, .patience = 0.1}, &devices->host);
+    zk_gpus_admit(opened, &devices->gpus,
+                  &(zk_gpu_request){.wanted = 1, .patience = 0.1, .test = zk_selftest}, &devices->host);
     ck_assert_ptr_null(opened[0]);
     ZK_ASSERT_CONTAINS(devices->gpus.cards[0].unusable.message, "gpu0: it was not ready after 1 s");
     ck_assert(zk_gpus_left_threads_behind());

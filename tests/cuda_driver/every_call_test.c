@@ -20,23 +20,23 @@
 #include "proofs/aleo/miner.h"
 #include "tests/aleo/examples.h"
 #include "tests/devices/gpu.h"
+#include "tests/gpusim/gpusim.h"
 #include "tests/support/test.h"
 
 #define DEGREE 3
 #define BATCH 2
 #define PERIOD 2048
-#define MAX_TRIALS 768
 
 enum { OPENING, MINING, FIRST_SELFTEST };
 
+/* Two errors take turns, and the seed says which begins. */
 static void schedule_faults(void)
 {
-    static char rules[MAX_TRIALS * 40];
-    char *end = rules;
-    for (int i = 1; i <= MAX_TRIALS; i++) {
-        CUresult error = zk_test_random_below(2) ? CUDA_ERROR_UNKNOWN : CUDA_ERROR_OUT_OF_MEMORY;
-        end += sprintf(end, "%scall:after=%d:code=%d", i > 1 ? "," : "", i * PERIOD, (int)error);
-    }
+    const int first = 1 + (int)zk_test_random_below(2);
+    char rules[128];
+    snprintf(rules, sizeof rules, "call:after=%d:every=%d:code=%d,call:after=%d:every=%d:code=%d",
+             first * PERIOD, 2 * PERIOD, CUDA_ERROR_UNKNOWN, (3 - first) * PERIOD, 2 * PERIOD,
+             CUDA_ERROR_OUT_OF_MEMORY);
     setenv("GPUSIM_FAULTS", rules, true);
 }
 
@@ -153,12 +153,25 @@ static bool try_failing(int stage, uint64_t calls_that_pass)
 
     /* Only a call that gives something back may fail unreported, and only that thing may stay. */
     if (failure.status == ZK_OK) {
-        ck_assert_uint_le(leaks, left ? 2 : 1); /* with the context, its two modules */
+        ck_assert_uint_le(leaks, left ? ZK_FIELD_IDS + ZK_GROUP_IDS : 1); /* with the context, its modules */
         return false;
     }
     ck_assert_msg(leaks == 0 && !left, "a leak after: %s", failure.message);
     ZK_ASSERT_CONTAINS(failure.message, "(CUDA_ERROR_");
     return true;
+}
+
+/* A known-answer test goes on from BLS12-377 to BN254 with the same calls, which need no second sweep. But
+ * only BN254 has two groups to share a sort. */
+static bool only_repeats(int stage)
+{
+    return stage >= FIRST_SELFTEST && !strstr(zk_selftest_name((size_t)(stage - FIRST_SELFTEST)), "witness");
+}
+
+static uint64_t bn254_launches(void)
+{
+    __typeof__(zk_gpusim_counter) *counter = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "zk_gpusim_counter");
+    return counter("launches", ZK_GPUSIM_ALL_DEVICES, "*_bn254_*");
 }
 
 START_TEST(a_failed_call_gives_an_error_or_a_recovery)
@@ -168,9 +181,14 @@ START_TEST(a_failed_call_gives_an_error_or_a_recovery)
     ZK_ASSERT_OK(zk_driver_load(&err));
     uint64_t calls = run_stage(_i, PERIOD - 1, &err), errors = 0;
     ck_assert_str_eq(err.message, "");
-    ck_assert_uint_lt(calls, MAX_TRIALS);
+    ck_assert_uint_lt(calls, PERIOD / 2);
 
-    for (uint64_t n = 0; n < calls; n++) errors += try_failing(_i, n);
+    for (uint64_t n = 0; n < calls; n++) {
+        const uint64_t before = bn254_launches();
+        if (!try_failing(_i, n)) continue;
+        errors++;
+        if (only_repeats(_i) && bn254_launches() > before) calls = n + 1;
+    }
     printf("stage %d: %" PRIu64 " calls failed in turn, %" PRIu64 " with an error\n", _i, calls, errors);
     if (_i < FIRST_SELFTEST) ck_assert_uint_gt(errors, 0);
 }

@@ -26,7 +26,7 @@ static const struct {
 
 typedef struct {
     zk_sim_fault fault;
-    uint64_t card, after, count, value;
+    uint64_t card, after, count, every, value;
     const char *pattern, *once_path;
     _Atomic uint64_t occasions;
     bool is_spent; /* by an earlier process */
@@ -55,6 +55,8 @@ static void parse_option(rule *parsed, char *value)
         parsed->after = number_in(key, value);
     else if (strcmp(key, "count") == 0)
         parsed->count = number_in(key, value);
+    else if (strcmp(key, "every") == 0)
+        parsed->every = number_in(key, value);
     else if (strcmp(key, value_option) == 0)
         parsed->value = number_in(key, value);
     else if (strcmp(key, "name") == 0)
@@ -62,8 +64,9 @@ static void parse_option(rule *parsed, char *value)
     else if (strcmp(key, "once") == 0)
         parsed->once_path = value;
     else
-        zk_sim_die("GPUSIM_FAULTS has the option '%s'; expected device, after, count, name, once or %s", key,
-                   value_option);
+        zk_sim_die(
+            "GPUSIM_FAULTS has the option '%s'; expected device, after, count, every, name, once or %s", key,
+            value_option);
 }
 
 static void parse_rule(char *text)
@@ -107,8 +110,10 @@ bool zk_sim_fault_strikes(zk_sim_fault fault, int card, const char *name, uint64
             (each->pattern && fnmatch(each->pattern, name, 0) != 0))
             continue;
         uint64_t earlier = each->occasions++;
-        if (earlier < each->after || earlier - each->after >= each->count) continue;
-        if (earlier == each->after) announce(each, card, name);
+        if (earlier < each->after) continue;
+        uint64_t place = each->every ? (earlier - each->after) % each->every : earlier - each->after;
+        if (place >= each->count) continue;
+        if (place == 0) announce(each, card, name);
         *value = each->value;
         strikes = true;
     }

@@ -37,6 +37,14 @@ START_TEST(an_allocation_fails_after_a_count)
     ck_assert_uint_eq(zk_rig_counter("violations"), 0);
 }
 
+START_TEST(a_fault_can_come_round_again)
+{
+    inject("alloc:after=2:every=3");
+    zk_rig_open(0);
+    for (int i = 0; i < 9; i++)
+        ck_assert_int_eq(allocate(1), i % 3 == 2 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS);
+}
+
 START_TEST(small_memory_runs_out)
 {
     inject("");
@@ -160,11 +168,11 @@ START_TEST(a_setting_that_makes_no_sense_ends_the_process)
 Suite *zk_test_suite(void)
 {
     Suite *suite = zk_rig_suite(
-        "faults",
-        (const TTest *[]){an_allocation_fails_after_a_count, small_memory_runs_out,
-                          a_sticky_error_outlasts_its_context, a_sticky_error_can_take_every_context,
-                          a_hang_stops_one_card_only, results_go_wrong_after_a_count, the_nth_call_fails,
-                          a_fault_can_spare_later_processes, NULL});
+        "faults", (const TTest *[]){an_allocation_fails_after_a_count, a_fault_can_come_round_again,
+                                    small_memory_runs_out, a_sticky_error_outlasts_its_context,
+                                    a_sticky_error_can_take_every_context, a_hang_stops_one_card_only,
+                                    results_go_wrong_after_a_count, the_nth_call_fails,
+                                    a_fault_can_spare_later_processes, NULL});
     TCase *settings = tcase_create("settings");
     tcase_add_loop_test(settings, the_driver_can_be_old_or_broken, 0, ZK_COUNT_OF(drivers));
     tcase_add_loop_exit_test(settings, a_setting_that_makes_no_sense_ends_the_process, 70, 0,
