@@ -23,12 +23,15 @@ stand_in() {
     chmod +x "$1"
 }
 
-# The last of a repeated flag counts, so these cut a card's work down to the simulator's.
+# The last of a repeated flag counts, so these cut a card's work down to the simulator's. BN254's
+# benchmarks would take the same turns as the others.
 stand_in bin/zkrig <<END
-case \$1 in
-bench) set -- "\$@" --log-n 4 --batch 2 --seconds 0.1 ;;
-pool) set -- "\$@" --degree 15 --target 2 ;;
-run) set -- "\$@" --degree 15 --batch 2 ;;
+case "\$1 \$2" in
+"bench --help") "$build/zkrig" "\$@" | grep -v -e -bn254; exit ;;
+"bench groth16") set -- "\$@" --seconds 0.1 ;;
+bench*) set -- "\$@" --log-n 4 --batch 2 --seconds 0.1 ;;
+pool*) set -- "\$@" --degree 15 --target 2 ;;
+run*) set -- "\$@" --degree 15 --batch 2 ;;
 esac
 exec "$build/zkrig" "\$@"
 END
