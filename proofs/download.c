@@ -45,6 +45,15 @@ static void start_curl(void)
     curl_start_result = curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
+zk_status zk_curl_start(zk_error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_curl);
+    if (curl_start_result != CURLE_OK)
+        return zk_fail(err, ZK_E_SYSTEM, "libcurl cannot start: %s", curl_easy_strerror(curl_start_result));
+    return ZK_OK;
+}
+
 static bool is_http(CURLU *url)
 {
     char *scheme = NULL;
@@ -179,11 +188,7 @@ static zk_status judge(const transfer *job, CURLcode result, const zk_known_file
 zk_status zk_download(uint8_t *out, const zk_known_file *file, const zk_download_source *source,
                       zk_error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_curl);
-    if (curl_start_result != CURLE_OK)
-        return zk_fail(err, ZK_E_SYSTEM, "libcurl cannot start: %s", curl_easy_strerror(curl_start_result));
-
+    if (zk_curl_start(err) != ZK_OK) return ZK_E_SYSTEM;
     transfer job = {.source = source, .capacity = file->bytes};
     job.out = out;
     zk_status status = form_urls(&job, file->name, err);

@@ -16,6 +16,9 @@ typedef struct {
     void *context;
 } zk_download_source;
 
+/* Starts libcurl, once for the process. Safe from any thread. Fails: ZK_E_SYSTEM. */
+zk_status zk_curl_start(zk_error *err);
+
 /* Fails:  ZK_E_INPUT if the data is not the file, with a message that completes "the file ...". */
 zk_status zk_known_file_check(const zk_known_file *file, const uint8_t *data, uint64_t bytes, zk_error *err);
 

@@ -1,0 +1,59 @@
+/* Proving keys on disk, named by their SHA-256. Safe from many threads, and for many processes on one folder.
+ *
+ *     FOLDER/v1/HASH.zkey         a whole key. Its users hold a shared flock, and only one that can be locked
+ *                                 exclusively is evicted. Its access time is that of its last use.
+ *     FOLDER/v1/HASH.BYTES.part   a download, which counts as BYTES. Its writer holds an exclusive flock.
+ *
+ * Room is counted, and names are changed, under a flock on FOLDER/v1 itself. */
+#pragma once
+
+#include "core/hash/digest.h"
+#include "pool/client/fetch.h"
+#include "proofs/groth16/zkey.h"
+
+typedef struct zk_key_cache zk_key_cache;
+
+/* An open key. While any is held, every holder of that hash gets the same pointer. */
+typedef struct zk_cached_key zk_cached_key;
+
+typedef struct {
+    uint8_t bytes[ZK_SHA256_BYTES];
+} zk_key_hash;
+
+/* Touches no file: the folder is made when the first key comes. */
+zk_status zk_key_cache_new(zk_key_cache **out, const char *folder, uint64_t max_bytes, zk_error *err);
+
+/* Needs no key to be held. NULL is allowed. */
+void zk_key_cache_free(zk_key_cache *cache);
+
+/* Writes the hashes of up to `room` whole keys, the most recently used first, and gives their number. */
+size_t zk_key_cache_list(zk_key_hash *out, size_t room, const zk_key_cache *cache);
+
+typedef struct {
+    zk_key_hash hash;
+    uint64_t bytes;
+    zk_fetcher *fetcher;
+    const char *path; /* on the pool */
+    zk_canceller canceller;
+} zk_key_request;
+
+/* Opens the key, after downloading what the folder lacks of it. A file is checked against its hash before
+ * this process first uses it, and is replaced if it is damaged.
+ * Needs:  err is not NULL.
+ * Fails:  ZK_E_SETTING if the cache or its disk is too small; ZK_E_NOMEM if keys in use take the room;
+ *         ZK_E_INPUT if the file has the right hash and is no key; ZK_E_SYSTEM, also if another file was
+ * sent; ZK_E_CANCELLED. */
+zk_status zk_key_acquire(zk_cached_key **out, zk_key_cache *cache, const zk_key_request *request,
+                         zk_error *err);
+
+/* Holds a held key once more. */
+void zk_key_retain(zk_cached_key *key);
+
+/* NULL is allowed. */
+void zk_key_release(zk_cached_key *key);
+
+const zk_zkey *zk_key_zkey(const zk_cached_key *key);
+
+/* Reads the file again, to tell whether it has been damaged since it was checked. If so it is removed, and
+ * the next to ask for its hash gets a new copy. */
+bool zk_key_discard_if_damaged(zk_cached_key *key, zk_canceller canceller);

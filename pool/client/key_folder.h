@@ -1,0 +1,40 @@
+/* The files of a key cache, in the layout that pool/client/key_cache.h describes. Holds no state, and so is
+ * safe from any thread. */
+#pragma once
+
+#include "core/sys/file.h"
+#include "pool/client/key_cache.h"
+
+typedef struct {
+    char path[PATH_MAX - 128]; /* with its version; the rest is room for a file's name */
+    uint64_t max_bytes;
+} zk_key_folder;
+
+typedef struct {
+    char text[PATH_MAX];
+} zk_key_path;
+
+zk_key_path zk_key_folder_path(const zk_key_folder *folder, const zk_key_hash *hash);
+
+size_t zk_key_folder_list(zk_key_hash *out, size_t room, const zk_key_folder *folder);
+
+typedef enum {
+    ZK_KEY_WHOLE,   /* `file` is the key, locked against eviction */
+    ZK_KEY_PARTIAL, /* `file` is its download, perhaps empty, for which there is room */
+    ZK_KEY_COMING,  /* another process is downloading it */
+} zk_key_presence;
+
+/* Finds the key, or else makes room for it by evicting the least recently used. The caller closes *file.
+ * Fails:  as zk_key_acquire does for want of room, and then has evicted nothing; ZK_E_SYSTEM. */
+zk_status zk_key_folder_claim(zk_key_presence *out, int *file, const zk_key_folder *folder,
+                              const zk_key_hash *hash, uint64_t bytes, zk_error *err);
+
+/* Turns a finished download into a whole key, which stays locked against eviction. */
+zk_status zk_key_folder_publish(const zk_key_folder *folder, int file, const zk_key_hash *hash,
+                                uint64_t bytes, zk_error *err);
+
+/* Removes a whole key, unless its name has passed to another file since. */
+void zk_key_folder_discard(const zk_key_folder *folder, int file, const zk_key_hash *hash);
+
+/* Makes a key the most recently used. */
+void zk_key_folder_touch(int file);
