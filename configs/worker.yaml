@@ -5,13 +5,16 @@
 # To use a setting that is commented out, remove its "#".
 version: 1
 
-# One pool. This is where configs/pool.yaml listens.
+# One pool. This is where configs/pool.yaml listens. For TLS, write stratum+ssl://HOST:PORT.
 pools:
   - url: stratum+tcp://127.0.0.1:3333
-    # Put your own Aleo address here, with no ".rig" after it. Nobody has the key to this one.
+    # At a zkrig pool with proof jobs, any name for this rig. Elsewhere, your own Aleo address, with
+    # no ".rig" after it. Nobody has the key to this one.
     user: aleo15hgf77hfeda626ydw7s00zhdt0n4hd2mpgst428jsnhsyy98qspqx688ad
-    # Quote a password. To keep it out of this file, set ZKRIG_PASS.
+    # The pool's worker token, or a password, in quotes. To keep it out of this file, set ZKRIG_PASS.
     #pass: 'x'
+    # With TLS, the SHA-256 that the pool prints for its certificate; auto trusts the system's roots.
+    #tls-fingerprint: auto
 
 # What to compute on; "zkrig devices" lists it. The default is every usable GPU, else the CPU.
 #devices: [cpu]
@@ -31,8 +34,22 @@ pools:
 # Give up on a device whose batch takes more seconds than this.
 #watchdog: 60
 
-# Aleo's setup (3 MiB) is downloaded once, into the user's cache. Or name a folder that holds
-# it, or a mirror to download it from.
+# Where proving keys are kept, and the most that they may take. Workers may share the folder.
+#key-cache: /var/cache/zkrig/keys
+#key-cache-size: 64G
+
+# For jobs that carry circom's input JSON: the program for each circuit, by its name at the pool.
+# The paths of the input and of the witness are added as its last two arguments.
+witness-programs:
+  # transfer: /opt/circuits/transfer_cpp/transfer
+  # vote: [node, /opt/circuits/vote_js/generate_witness.js, /opt/circuits/vote_js/vote.wasm]
+
+# Such a program is killed if it passes either limit.
+#witness-seconds: 300
+#witness-memory: 4G
+
+# Aleo's setup (3 MiB) is downloaded at the first puzzle, into the user's cache. Or name a folder
+# that holds it, or a mirror to download it from.
 #srs: /var/lib/zkrig/aleo
 #srs-url: https://mirror.example/aleo/
 

@@ -1,61 +1,42 @@
 #include "worker/mining.h"
 
-#include <inttypes.h>
-#include <math.h>
+#include <stdlib.h>
 
 #include "core/sys/clock.h"
 #include "core/sys/log.h"
+#include "pool/loop.h"
 #include "proofs/aleo/miner.h"
-#include "worker/stop.h"
 
-#define DRAIN_SECONDS 2          /* for the batches that are queued at a stop */
+#define GRACE_SECONDS 0.5        /* for the loading of the setup to notice a stop */
 #define REJECTIONS_BEFORE_HINT 3 /* with no share accepted */
 
-/* Used by the loop's thread alone, except that the checkers submit to the client. */
-typedef struct {
+typedef enum { UNEQUIPPED, EQUIPPING, EQUIPPED } stage;
+
+struct zk_mining {
     zk_rig *rig;
-    const zk_mining_order *order;
+    zk_bays *bays;
     zk_progress *progress;
-    zk_aleo_miner *miner;
     zk_client *client;
+    stage stage;
+    bool has_hinted;
+
+    /* The pool's latest. */
+    uint64_t target;
+    bool has_job;
+    zk_aleo_challenge challenge;
+    zk_aleo_address address;
+
+    /* While equipping, these three and the rig's setup belong to the thread. */
+    zk_aleo_miner *miner;
     zk_scheduler *scheduler;
-    bool has_hinted, is_stopping, has_hung_up;
-} mining;
+    zk_error failure;
 
-static void go_idle(mining *work, const char *reason, const char *cause)
-{
-    zk_aleo_miner_pause(work->miner);
-    snprintf(work->progress->idle, sizeof work->progress->idle, "%s %.80s%s%.120s", reason,
-             zk_endpoint_format(&work->order->pool).text, cause ? ": " : "", cause ? cause : "");
-}
+    pthread_t thread;
+    zk_wakeup *equipped;
+    atomic_bool is_stopping, has_equipped;
+};
 
-static void on_link_up(void *context)
-{
-    go_idle(context, "waiting for a job from", NULL);
-}
-
-static void on_link_down(void *context, const char *cause)
-{
-    mining *work = context;
-    if (!work->is_stopping) go_idle(work, "no link to", cause);
-}
-
-static void on_target(void *context, uint64_t target)
-{
-    mining *work = context;
-    zk_aleo_miner_set_target(work->miner, target);
-}
-
-static void on_job(void *context, const zk_aleo_challenge *challenge, const zk_aleo_address *address)
-{
-    mining *work = context;
-    zk_error cause;
-    work->progress->idle[0] = '\0';
-    if (zk_aleo_miner_set_job(work->miner, challenge, address, &cause) == ZK_OK) return;
-    zk_log(ZK_LOG_ERROR, "cannot mine the pool's job: %s%s", cause.message,
-           challenge->degree > work->rig->setup->max_degree ? "; raise --degree" : "");
-    go_idle(work, "cannot mine the job of", cause.message);
-}
+/* Equipping */
 
 static void on_share(void *context, size_t device, const void *share)
 {
@@ -63,27 +44,19 @@ static void on_share(void *context, size_t device, const void *share)
     zk_client_submit(context, share);
 }
 
-static zk_status start_client(mining *work, zk_error *err)
+static bool is_stopping(void *context)
 {
-    zk_client_settings settings = zk_client_defaults();
-    settings.pool = work->order->pool;
-    settings.user = work->order->user;
-    settings.password = work->order->password;
-    zk_client_callbacks callbacks = {
-        .link_up = on_link_up,
-        .target = on_target,
-        .job = on_job,
-        .link_down = on_link_down,
-        .context = work,
-    };
-    go_idle(work, "connecting to", NULL);
-    return zk_client_new(&work->client, work->rig->loop, &settings, &callbacks, err);
+    return atomic_load(&((zk_mining *)context)->is_stopping);
 }
 
-static zk_status start_scheduler(mining *work, zk_error *err)
+/* The miner has no job yet, so the devices stay idle. */
+static zk_status try_to_equip(zk_mining *work, zk_error *err)
 {
-    const zk_rig *rig = work->rig;
-    zk_scheduler_settings settings = {
+    zk_rig *rig = work->rig;
+    zk_status status = rig->setup ? ZK_OK : zk_rig_get_setup(rig, is_stopping, work, err);
+    if (status == ZK_OK && !work->miner)
+        status = zk_aleo_miner_new(&work->miner, rig->setup, &rig->devices->host, err);
+    const zk_scheduler_settings settings = {
         .workload = &zk_aleo_workload,
         .shared = work->miner,
         .host = rig->devices->host,
@@ -94,47 +67,141 @@ static zk_status start_scheduler(mining *work, zk_error *err)
         .on_result = on_share,
         .context = work->client,
     };
-    return zk_scheduler_start(&work->scheduler, &settings, err);
+    return status == ZK_OK ? zk_scheduler_start(&work->scheduler, &settings, err) : status;
 }
 
-static void start_counting(zk_progress *progress, const zk_devices *devices)
+static void *equip(void *argument)
 {
-    double now = zk_now();
+    zk_mining *work = argument;
+    do {
+        work->failure.status = try_to_equip(work, &work->failure);
+    } while (work->failure.status == ZK_E_NOMEM && zk_bays_shed(work->bays));
+    atomic_store(&work->has_equipped, true);
+    zk_wakeup_signal(work->equipped);
+    return NULL;
+}
+
+static void finish_equipping(zk_mining *work)
+{
+    pthread_join(work->thread, NULL);
+    work->stage = work->scheduler ? EQUIPPED : UNEQUIPPED;
+}
+
+/* Mining */
+
+static void go_idle(const zk_mining *work, const char *reason, const char *cause)
+{
+    snprintf(work->progress->idle, sizeof work->progress->idle, "%.60s%s%.180s", reason, cause ? ": " : "",
+             cause ? cause : "");
+}
+
+static void mine_the_job(zk_mining *work)
+{
+    zk_error cause;
+    work->progress->idle[0] = '\0';
+    if (zk_aleo_miner_set_job(work->miner, &work->challenge, &work->address, &cause) == ZK_OK) return;
+    zk_log(ZK_LOG_ERROR, "cannot mine the pool's job: %s%s", cause.message,
+           work->challenge.degree > work->rig->setup->max_degree ? "; raise --degree" : "");
+    zk_aleo_miner_pause(work->miner);
+    go_idle(work, "cannot mine the job of this pool", cause.message);
+}
+
+static void start_counting(zk_progress *progress)
+{
+    const double now = zk_now();
     zk_rates_start(&progress->attempts, now, 0);
-    progress->device_count = devices->count;
-    for (size_t i = 0; i < devices->count; i++) {
-        progress->devices[i].id = zk_device_describe(devices->workers[i])->id;
+    for (size_t i = 0; i < progress->device_count; i++)
         zk_rates_start(&progress->devices[i].attempts, now, 0);
-    }
 }
 
-static void read_shares(mining *work)
+/* A worker that has proof jobs goes on with those, and tries again at the next puzzle. */
+static void excuse_failure(zk_mining *work)
 {
-    zk_client_totals shares = zk_client_get_totals(work->client);
-    uint64_t news = shares.accepted - work->progress->shares.accepted;
-    if (news == 1) zk_log(ZK_LOG_INFO, "share accepted (%" PRIu64 " so far)", shares.accepted);
-    if (news > 1)
-        zk_log(ZK_LOG_INFO, "%" PRIu64 " shares accepted (%" PRIu64 " so far)", news, shares.accepted);
-    work->progress->shares = shares;
+    go_idle(work, "cannot mine", work->failure.message);
+    if (!work->progress->jobs.are_open) return;
+    zk_log(ZK_LOG_ERROR, "only proof jobs will be done, since mining cannot start: %s",
+           work->failure.message);
+    work->failure.status = ZK_OK;
 }
 
-static void take_readings(mining *work)
+static void on_equipped(void *context)
+{
+    zk_mining *work = context;
+    if (is_stopping(work)) return;
+    finish_equipping(work);
+    if (work->stage != EQUIPPED) {
+        excuse_failure(work);
+        return;
+    }
+    start_counting(work->progress);
+    zk_bays_share_with(work->bays, work->scheduler);
+    zk_aleo_miner_set_target(work->miner, work->target);
+    if (work->has_job) mine_the_job(work);
+}
+
+zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_bays *bays, zk_progress *progress, zk_error *err)
+{
+    zk_mining *work = *out = malloc(sizeof *work);
+    if (!work) return zk_fail(err, ZK_E_NOMEM, "no memory to keep track of mining");
+    *work = (zk_mining){rig, bays, progress, .stage = UNEQUIPPED};
+    start_counting(progress);
+    return zk_wakeup_new(&work->equipped, rig->loop, on_equipped, work, err);
+}
+
+void zk_mining_serve(zk_mining *mining, zk_client *client)
+{
+    mining->client = client;
+}
+
+void zk_mining_set_target(zk_mining *mining, uint64_t target)
+{
+    mining->target = target;
+    if (mining->stage == EQUIPPED) zk_aleo_miner_set_target(mining->miner, target);
+}
+
+void zk_mining_set_job(zk_mining *mining, const zk_aleo_challenge *challenge, const zk_aleo_address *address)
+{
+    mining->has_job = true;
+    mining->challenge = *challenge;
+    mining->address = *address;
+    if (is_stopping(mining)) return;
+    if (mining->stage == EQUIPPED) {
+        mine_the_job(mining);
+        return;
+    }
+    go_idle(mining, "getting the setup", NULL);
+    if (mining->stage == EQUIPPING) return;
+    atomic_store(&mining->has_equipped, false);
+    if (zk_thread_start(&mining->thread, "zk-setup", equip, mining, &mining->failure) == ZK_OK)
+        mining->stage = EQUIPPING;
+    else
+        excuse_failure(mining);
+}
+
+void zk_mining_pause(zk_mining *mining)
+{
+    mining->has_job = false;
+    if (mining->stage == EQUIPPED) zk_aleo_miner_pause(mining->miner);
+}
+
+/* Watching */
+
+static void take_readings(const zk_mining *work)
 {
     zk_progress *progress = work->progress;
-    double now = zk_now();
+    const double now = zk_now();
     uint64_t attempts = 0;
     for (size_t i = 0; i < progress->device_count; i++) {
         zk_device_progress *device = &progress->devices[i];
-        device->stats = zk_scheduler_stats(work->scheduler, i);
+        if (work->stage == EQUIPPED) device->stats = zk_scheduler_stats(work->scheduler, i);
         zk_rates_record(&device->attempts, now, device->stats.operations);
         attempts += device->stats.operations;
     }
     zk_rates_record(&progress->attempts, now, attempts);
-    progress->is_warming_up = !zk_aleo_miner_at_full_rate(work->miner);
-    read_shares(work);
+    progress->is_warming_up = work->stage != EQUIPPED || !zk_aleo_miner_at_full_rate(work->miner);
 }
 
-static void explain_rejections(mining *work)
+static void explain_rejections(zk_mining *work)
 {
     const zk_client_totals *shares = &work->progress->shares;
     if (work->has_hinted || shares->accepted || shares->rejected < REJECTIONS_BEFORE_HINT) return;
@@ -147,64 +214,45 @@ static void explain_rejections(mining *work)
 }
 
 /* Mining never finishes, so a scheduler that has ended has lost every device. */
-static zk_status check_devices(mining *work, zk_error *err)
+zk_status zk_mining_check(zk_mining *mining, zk_error *err)
 {
-    if (!zk_scheduler_wait_end(work->scheduler, 0)) return ZK_OK;
-    const char *fault = zk_scheduler_stats(work->scheduler, 0).fault;
-    snprintf(work->progress->idle, sizeof work->progress->idle, "every device has failed");
+    take_readings(mining);
+    explain_rejections(mining);
+    if (mining->stage == UNEQUIPPED && mining->failure.status != ZK_OK)
+        return zk_fail(err, mining->failure.status, "%s", mining->failure.message);
+    if (mining->stage != EQUIPPED || !zk_scheduler_wait_end(mining->scheduler, 0)) return ZK_OK;
+    const char *fault = zk_scheduler_stats(mining->scheduler, 0).fault;
+    go_idle(mining, "every device has failed", NULL);
     return zk_fail(err, ZK_E_DEVICE, "every device has failed: %s", fault ? fault : "no reason was given");
 }
 
-static zk_status keep_mining(mining *work, zk_error *err)
+/* Stopping */
+
+void zk_mining_stop(zk_mining *mining)
 {
-    double interval = work->rig->settings->print_time;
-    double end = zk_now() + work->order->seconds, next_status = zk_now() + interval;
-    for (;;) {
-        zk_rig_turn(work->rig, fmin(end, next_status));
-        zk_status status = check_devices(work, err);
-        double now = zk_now();
-        if (status != ZK_OK || now >= end || zk_stop_requested()) return status;
-        take_readings(work);
-        explain_rejections(work);
-        if (now < next_status) continue;
-        zk_log_worker_status(work->progress);
-        next_status = zk_next_tick(next_status, interval, now);
+    atomic_store(&mining->is_stopping, true);
+    if (mining->stage == EQUIPPING) go_idle(mining, "stopped while getting the setup", NULL);
+    if (mining->stage == EQUIPPED) zk_scheduler_stop(mining->scheduler);
+    take_readings(mining);
+}
+
+bool zk_mining_free(zk_mining *mining, double seconds)
+{
+    if (!mining) return true;
+    atomic_store(&mining->is_stopping, true);
+    if (mining->stage == EQUIPPING) {
+        const double deadline = zk_now() + GRACE_SECONDS;
+        while (!atomic_load(&mining->has_equipped) && zk_now() < deadline)
+            zk_pause(GRACE_SECONDS / 50, (zk_canceller){0}, NULL);
+        if (!atomic_load(&mining->has_equipped)) return false;
+        finish_equipping(mining);
     }
-}
-
-static void on_hung_up(void *context)
-{
-    mining *work = context;
-    work->has_hung_up = true;
-}
-
-/* The rates end when the devices stop, but the shares in flight still get their answers. */
-static void wind_down(mining *work)
-{
-    zk_scheduler_stop(work->scheduler);
-    take_readings(work);
-    work->is_stopping = true;
-    zk_client_stop(work->client, on_hung_up, work);
-    while (!work->has_hung_up) zk_rig_turn(work->rig, INFINITY);
-    read_shares(work);
-    zk_log_worker_status(work->progress);
-    for (size_t i = 0; i < work->progress->device_count; i++) work->progress->devices[i].stats.fault = NULL;
-}
-
-zk_status zk_mine(zk_progress *progress, zk_rig *rig, const zk_mining_order *order, zk_error *err)
-{
-    *progress = (zk_progress){.is_practice = rig->setup->is_practice};
-    mining work = {.rig = rig, .order = order, .progress = progress};
-    zk_status status = zk_aleo_miner_new(&work.miner, rig->setup, &rig->devices->host, err);
-    if (status == ZK_OK) status = start_client(&work, err);
-    if (status == ZK_OK) status = start_scheduler(&work, err);
-    if (status == ZK_OK) {
-        start_counting(progress, rig->devices);
-        status = keep_mining(&work, err);
-        wind_down(&work);
-    }
-    rig->is_busy = !zk_scheduler_free(work.scheduler, DRAIN_SECONDS);
-    zk_client_free(work.client);
-    if (!rig->is_busy) zk_aleo_miner_free(work.miner);
-    return status;
+    zk_bays_share_with(mining->bays, NULL);
+    for (size_t i = 0; i < mining->progress->device_count; i++)
+        mining->progress->devices[i].stats.fault = NULL;
+    if (!zk_scheduler_free(mining->scheduler, seconds)) return false;
+    zk_aleo_miner_free(mining->miner);
+    zk_wakeup_free(mining->equipped);
+    free(mining);
+    return true;
 }

@@ -17,16 +17,15 @@ zk_status zk_rig_open(zk_rig *rig, const zk_settings *settings, zk_error *err)
     return zk_devices_open(&rig->devices, &choice, err);
 }
 
-static bool is_practice(const zk_settings *settings)
+bool zk_rig_is_practice(const zk_rig *rig)
 {
-    return settings->practice_setup || settings->command == ZK_COMMAND_DEMO;
+    return rig->settings->practice_setup || rig->settings->command == ZK_COMMAND_DEMO;
 }
 
-static zk_status get_setup(void *context, zk_error *err)
+zk_status zk_rig_get_setup(zk_rig *rig, bool (*cancelled)(void *context), void *context, zk_error *err)
 {
-    zk_rig *rig = context;
     const zk_settings *settings = rig->settings;
-    if (is_practice(settings)) {
+    if (zk_rig_is_practice(rig)) {
         zk_log(ZK_LOG_INFO,
                "using a practice setup, not Aleo's: its secret is public, so its shares prove nothing");
         return zk_aleo_setup_practice(&rig->setup, (uint32_t)settings->degree, rig->devices->host.cpu, err);
@@ -34,7 +33,8 @@ static zk_status get_setup(void *context, zk_error *err)
     zk_aleo_setup_source source = {
         .folder = settings->srs,
         .base_url = settings->srs_url,
-        .cancelled = zk_stop_callback,
+        .cancelled = cancelled,
+        .context = context,
     };
     return zk_aleo_setup_load(&rig->setup, &source, &rig->devices->memory, err);
 }
@@ -44,14 +44,28 @@ static void log_for_libevent(int severity, const char *message)
     zk_log(severity >= EVENT_LOG_WARN ? ZK_LOG_WARNING : ZK_LOG_DEBUG, "libevent: %s", message);
 }
 
+zk_status zk_rig_with_loop(zk_rig *rig, zk_work_fn *work, zk_error *err)
+{
+    event_set_log_callback(log_for_libevent);
+    rig->loop = event_base_new();
+    if (!rig->loop)
+        return zk_fail(err, ZK_E_SYSTEM, "cannot make an event loop: check the limit on open files");
+    return work(rig, err);
+}
+
+static zk_status get_setup(void *context, zk_error *err)
+{
+    return zk_rig_get_setup(context, zk_stop_callback, NULL, err);
+}
+
 static void log_early_stop(void *context)
 {
-    const zk_settings *settings = ((const zk_rig *)context)->settings;
-    if (settings->command == ZK_COMMAND_POOL)
-        zk_log_pool_status(&(zk_server_totals){0}, 0, is_practice(settings));
+    const zk_rig *rig = context;
+    if (rig->settings->command == ZK_COMMAND_POOL)
+        zk_log_pool_status(&(zk_server_totals){0}, 0, zk_rig_is_practice(rig));
     else
-        zk_log_worker_status(
-            &(zk_progress){.is_practice = is_practice(settings), .idle = "stopped while getting the setup"});
+        zk_log_worker_status(&(zk_progress){.is_practice = zk_rig_is_practice(rig),
+                                            .idle = "stopped while getting the setup"});
 }
 
 zk_status zk_rig_with_puzzles(zk_rig *rig, zk_work_fn *work, zk_error *err)
@@ -61,12 +75,7 @@ zk_status zk_rig_with_puzzles(zk_rig *rig, zk_work_fn *work, zk_error *err)
         log_early_stop(rig);
         return ZK_OK;
     }
-    if (status != ZK_OK) return status;
-    event_set_log_callback(log_for_libevent);
-    rig->loop = event_base_new();
-    if (!rig->loop)
-        return zk_fail(err, ZK_E_SYSTEM, "cannot make an event loop: check the limit on open files");
-    return work(rig, err);
+    return status == ZK_OK ? zk_rig_with_loop(rig, work, err) : status;
 }
 
 zk_server_settings zk_rig_server_settings(const zk_rig *rig)

@@ -1,4 +1,4 @@
-/* What a command works with: its settings and devices and, for puzzles, the setup and an event loop. */
+/* What a command works with: its settings and devices, an event loop and, for puzzles, the setup. */
 #pragma once
 
 #include "pool/server/server.h"
@@ -17,8 +17,16 @@ zk_status zk_rig_open(zk_rig *rig, const zk_settings *settings, zk_error *err);
 
 typedef zk_status zk_work_fn(zk_rig *rig, zk_error *err);
 
-/* Loads, downloads or generates the setup, makes the loop, and then calls `work`. If a stop is requested
- * first, it only logs a last status line. */
+/* Whether its setup is, or will be, the practice one. */
+bool zk_rig_is_practice(const zk_rig *rig);
+
+/* Loads, downloads or generates the setup. `cancelled` is asked during a download. */
+zk_status zk_rig_get_setup(zk_rig *rig, bool (*cancelled)(void *context), void *context, zk_error *err);
+
+/* Makes the loop, and then calls `work`. */
+zk_status zk_rig_with_loop(zk_rig *rig, zk_work_fn *work, zk_error *err);
+
+/* The same, after getting the setup. If a stop is requested first, it only logs a last status line. */
 zk_status zk_rig_with_puzzles(zk_rig *rig, zk_work_fn *work, zk_error *err);
 
 /* The server's defaults, with the setup, CPU, degree and target of a rig that has its puzzles. */

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/sys/clock.h"
 #include "core/sys/log.h"
 
 #define SHORT_WINDOW 10
@@ -61,7 +62,7 @@ static const char *state_label(const zk_progress *progress)
     return progress->is_warming_up ? " | warming up" : "";
 }
 
-void zk_log_worker_status(const zk_progress *progress)
+static void log_mining(const zk_progress *progress)
 {
     const zk_client_totals *shares = &progress->shares;
     zk_short_text target = {"-"};
@@ -75,6 +76,34 @@ void zk_log_worker_status(const zk_progress *progress)
            state_label(progress), progress->idle);
     if (progress->device_count < 2) return;
     for (size_t i = 0; i < progress->device_count; i++) log_device(&progress->devices[i]);
+}
+
+static void log_jobs(const zk_progress *progress)
+{
+    const zk_job_progress *jobs = &progress->jobs;
+    const double bench_seconds = jobs->benched_until - zk_now();
+    char state[sizeof progress->idle + 16] = "";
+    if (!jobs->are_open && progress->idle[0])
+        snprintf(state, sizeof state, " | idle: %s", progress->idle);
+    else if (bench_seconds > 0)
+        snprintf(state, sizeof state, " | idle: benched by the pool for %.0f s more", bench_seconds);
+    zk_log(ZK_LOG_INFO,
+           "%s proofs/min (run: %s) | jobs: %" PRIu64 " accepted, %" PRIu64 " rejected, %" PRIu64
+           " failed, %" PRIu64 " returned, %" PRIu64 " withdrawn, %zu in hand%s",
+           zk_rate_text(60 * zk_rates_recent(&jobs->proofs, LONG_WINDOW)).text,
+           zk_rate_text(60 * zk_rates_overall(&jobs->proofs)).text, jobs->accepted, jobs->rejected,
+           jobs->failed, jobs->returned, jobs->withdrawn, jobs->in_hand, state);
+    for (size_t i = 0; progress->device_count > 1 && i < progress->device_count; i++) {
+        const zk_device_progress *device = &progress->devices[i];
+        zk_log(ZK_LOG_INFO, "  %s: %" PRIu64 " proofs%s", device->id, device->proofs,
+               device->is_out ? " | taken out" : "");
+    }
+}
+
+void zk_log_worker_status(const zk_progress *progress)
+{
+    if (progress->jobs.are_expected) log_jobs(progress);
+    if (!progress->jobs.are_all) log_mining(progress);
 }
 
 void zk_log_pool_status(const zk_server_totals *totals, double seconds, bool is_practice)

@@ -20,7 +20,8 @@ struct zk_client {
     struct event_base *base;
     zk_miner miner;
     char user[ZK_MAX_LOGIN_BYTES + 1], password[ZK_MAX_LOGIN_BYTES + 1];
-    zk_wakeup *shares_queued;
+    zk_tls *tls; /* NULL for plain TCP */
+    zk_wakeup *has_news;
     atomic_bool has_overflowed;
 
     zk_lookup *lookup;
@@ -48,9 +49,11 @@ static void hang_up(zk_client *client, const char *cause, bool is_failure)
 {
     const zk_client_callbacks *callbacks = &client->miner.callbacks;
     bool was_up = client->dialogue.stage >= ZK_AWAIT_WORK;
+    bool had_jobs = client->dialogue.leases.link != NULL;
     event_del(client->timer);
     drop_connection(client);
     zk_outbox_link_down(&client->miner.outbox, is_failure);
+    if (had_jobs) callbacks->jobs.closed(callbacks->jobs_context);
     if (was_up && callbacks->link_down) callbacks->link_down(callbacks->context, cause);
 }
 
@@ -87,9 +90,10 @@ static void fail(zk_client *client, const char *cause)
         zk_event_add_seconds(client->timer, pause);
 }
 
-static bool has_shares_to_finish(zk_client *client)
+static bool awaits_answers(zk_client *client)
 {
-    return client->dialogue.stage == ZK_MINING && zk_outbox_totals(&client->miner.outbox).waiting > 0;
+    return (client->dialogue.stage == ZK_MINING && zk_outbox_totals(&client->miner.outbox).waiting > 0) ||
+           zk_leases_are_unsettled(&client->dialogue.leases);
 }
 
 static void advance(void *context)
@@ -103,7 +107,14 @@ static void advance(void *context)
         return;
     }
     zk_event_add_seconds(client->timer, deadline - zk_now());
-    if (client->is_stopping && !has_shares_to_finish(client)) stop_now(client);
+    if (client->is_stopping && !awaits_answers(client)) stop_now(client);
+}
+
+static zk_status make_link(zk_link **out, zk_client *client, int fd, zk_error *err)
+{
+    if (!client->tls) return zk_link_new(out, client->base, fd, advance, client, err);
+    return zk_link_new_tls(out, client->base, fd, client->tls, client->miner.settings.pool.host, advance,
+                           client, err);
 }
 
 static void on_dialled(void *context, int fd, const zk_error *failure)
@@ -111,7 +122,7 @@ static void on_dialled(void *context, int fd, const zk_error *failure)
     zk_client *client = context;
     zk_error err;
     zk_link *link = NULL;
-    if (failure || zk_link_new(&link, client->base, fd, advance, client, &err) != ZK_OK) {
+    if (failure || make_link(&link, client, fd, &err) != ZK_OK) {
         fail(client, failure ? failure->message : err.message);
         return;
     }
@@ -200,7 +211,7 @@ static zk_status check_settings(const zk_client_settings *settings, zk_error *er
     if (!settings->pool.host[0] || settings->pool.port == 0)
         return zk_fail(err, ZK_E_SETTING, "no pool is set: expected stratum+tcp://HOST:PORT");
     if (!settings->user || !*settings->user)
-        return zk_fail(err, ZK_E_SETTING, "no user is set: expected an Aleo address");
+        return zk_fail(err, ZK_E_SETTING, "no user is set: expected an Aleo address, or a name for this rig");
     if (check_login(settings->user, "user", err) != ZK_OK ||
         check_login(settings->password ? settings->password : "", "password", err) != ZK_OK ||
         zk_duration_check(settings->connect_seconds, "the time to connect", err) != ZK_OK ||
@@ -242,8 +253,10 @@ zk_status zk_client_new(zk_client **out, struct event_base *base, const zk_clien
     client->timer = evtimer_new(base, on_timer, client);
     client->stop_timer = evtimer_new(base, on_stop_timer, client);
     zk_status status = client->timer && client->stop_timer
-                           ? zk_wakeup_new(&client->shares_queued, base, advance, client, err)
+                           ? zk_wakeup_new(&client->has_news, base, advance, client, err)
                            : zk_fail(err, ZK_E_NOMEM, "no memory for the pool client's timers");
+    if (status == ZK_OK && settings->pool.is_tls)
+        status = zk_tls_client_new(&client->tls, &settings->pin, err);
     if (status != ZK_OK) {
         zk_client_free(client);
         return status;
@@ -258,7 +271,23 @@ void zk_client_submit(zk_client *client, const zk_aleo_share *share)
     if (!zk_outbox_push(&client->miner.outbox, share) && !atomic_exchange(&client->has_overflowed, true))
         zk_log(ZK_LOG_WARNING, "pool %s: %d shares are waiting for it, so the oldest are being dropped",
                client->miner.pool_name.text, ZK_OUTBOX_MAX_QUEUED);
-    zk_wakeup_signal(client->shares_queued);
+    zk_wakeup_signal(client->has_news);
+}
+
+void zk_client_offer(zk_client *client, const zk_jobs_offer *offer)
+{
+    zk_leases_offer(&client->dialogue.leases, offer);
+    zk_wakeup_signal(client->has_news); /* the first starts the heartbeat */
+}
+
+void zk_client_report(zk_client *client, const zk_jobs_result *result)
+{
+    zk_leases_report(&client->dialogue.leases, result);
+}
+
+void zk_client_fail(zk_client *client, const zk_jobs_failure *failure)
+{
+    zk_leases_fail(&client->dialogue.leases, failure);
 }
 
 zk_client_totals zk_client_get_totals(zk_client *client)
@@ -273,7 +302,7 @@ void zk_client_stop(zk_client *client, void (*stopped)(void *context), void *con
     if (client->is_stopping) return;
     client->is_stopping = true;
     zk_event_add_seconds(client->stop_timer,
-                         has_shares_to_finish(client) ? client->miner.settings.stop_seconds : 0);
+                         awaits_answers(client) ? client->miner.settings.stop_seconds : 0);
 }
 
 void zk_client_free(zk_client *client)
@@ -282,7 +311,8 @@ void zk_client_free(zk_client *client)
     drop_connection(client);
     zk_event_discard(client->timer);
     zk_event_discard(client->stop_timer);
-    zk_wakeup_free(client->shares_queued);
+    zk_wakeup_free(client->has_news);
+    zk_tls_free(client->tls);
     zk_outbox_destroy(&client->miner.outbox);
     explicit_bzero(client->password, sizeof client->password);
     free(client);

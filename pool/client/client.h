@@ -1,10 +1,12 @@
-/* The AleoStratum/2.0.0 client: keeps one pool logged in, reports its work and sends it shares.
+/* The AleoStratum/2.0.0 client: keeps one pool logged in, reports its work, and sends it shares and proofs.
  *
  * It runs on the caller's event loop, and every call but submit and totals belongs to that loop's thread.
  * The loop needs no locking (evthread_use_pthreads). The client logs what happens to its link, so its
  * callbacks need not. SIGPIPE is ignored from the first connection on, unless the program handles it. */
 #pragma once
 
+#include "pool/jobs.h"
+#include "pool/tls.h"
 #include "pool/url.h"
 #include "proofs/aleo/puzzle.h"
 
@@ -15,19 +17,36 @@ typedef struct zk_client zk_client;
 
 typedef struct {
     zk_endpoint pool;
+    zk_fingerprint pin; /* of its certificate, if the link has TLS */
     const char *user;
     const char *password;       /* NULL for an empty one */
     double connect_seconds;     /* to look up the name, and then for each of its addresses */
     double reply_seconds;       /* for the answer to any request */
-    double job_seconds;         /* from logging in to the first job */
+    double job_seconds;         /* from logging in to the first job, at a pool without proof jobs */
     double silence_seconds;     /* between any two messages from the pool */
     double first_retry_seconds; /* the pause before reconnecting, which doubles with each failure... */
     double max_retry_seconds;   /* ...up to this */
     double stop_seconds;        /* how long a clean stop waits for replies */
 } zk_client_settings;
 
-/* Any of these may be NULL. They may submit and stop, but not free the client. On each link they come in
- * this order: up, target, job, then more targets and jobs as they change, and down. */
+typedef enum { ZK_ANSWER_ACCEPTED, ZK_ANSWER_STALE, ZK_ANSWER_REJECTED } zk_answer;
+
+/* All or none. With none, the extension for proof jobs is not announced. */
+typedef struct {
+    /* The pool has proof jobs, and awaits an offer. It comes just before link_up. */
+    void (*opened)(void *context, const zk_endpoint *http, bool has_puzzle);
+    /* The lease is renewed until it is reported, failed or cancelled, or the jobs are closed. */
+    void (*lease)(void *context, const zk_jobs_lease *lease);
+    void (*cancel)(void *context, const char *lease, const char *reason);
+    void (*recall)(void *context, const char *lease);
+    void (*answer)(void *context, const char *lease, zk_answer answer, const char *refusal); /* to a report */
+    void (*bench)(void *context, double seconds);
+    /* Every lease is over: the link has ended, or the pool has refused the offer. */
+    void (*closed)(void *context);
+} zk_job_callbacks;
+
+/* Any of these may be NULL. They may make any call but free. On each link they come in this order: up,
+ * target, job (of the puzzle), then more targets and jobs as they change, and down. */
 typedef struct {
     void (*link_up)(void *context);
     void (*target)(void *context, uint64_t target);
@@ -35,6 +54,8 @@ typedef struct {
     void (*job)(void *context, const zk_aleo_challenge *challenge, const zk_aleo_address *address);
     void (*link_down)(void *context, const char *cause);
     void *context;
+    zk_job_callbacks jobs;
+    void *jobs_context;
 } zk_client_callbacks;
 
 typedef struct {
@@ -59,6 +80,11 @@ zk_status zk_client_new(zk_client **out, struct event_base *base, const zk_clien
 /* Queues a copy of a share, from any thread, without blocking. It is sent as soon as the link allows, if its
  * job is then current and it meets the target then in force. */
 void zk_client_submit(zk_client *client, const zk_aleo_share *share);
+
+/* These do nothing unless proof jobs are open, and the last two nothing for a lease that is over. */
+void zk_client_offer(zk_client *client, const zk_jobs_offer *offer);
+void zk_client_report(zk_client *client, const zk_jobs_result *result);
+void zk_client_fail(zk_client *client, const zk_jobs_failure *failure);
 
 /* Safe from any thread. */
 zk_client_totals zk_client_get_totals(zk_client *client);

@@ -8,6 +8,7 @@
 #include "core/sys/log.h"
 
 #define STOCK_IDLE_SECONDS 180 /* after which the stock pool drops a miner that has sent nothing */
+#define MISSED_HEARTBEATS 4    /* whose answers do not come before a link counts as dead */
 #define REFUSAL_LOG_SECONDS 10 /* within which the same refusal is not worth another line */
 
 static void say(zk_dialogue *dialogue, const zk_line *line)
@@ -28,7 +29,10 @@ void zk_dialogue_begin(zk_dialogue *dialogue, zk_miner *miner, zk_link *link)
         (zk_dialogue){.miner = miner, .link = link, .heard_at = zk_now(), .refusal_logged_at = -INFINITY};
     enter(dialogue, ZK_AWAIT_SUBSCRIPTION);
     zk_line line;
-    zk_write_subscribe(&line, ++dialogue->last_id);
+    if (miner->callbacks.jobs.opened)
+        zk_write_subscribe_for_jobs(&line, ++dialogue->last_id);
+    else
+        zk_write_subscribe(&line, ++dialogue->last_id);
     say(dialogue, &line);
 }
 
@@ -42,6 +46,28 @@ static zk_short_text refusal_text(const zk_reply *reply)
 static bool is_true(const zk_reply *reply)
 {
     return json_object_is_type(reply->result, json_type_boolean) && json_object_get_boolean(reply->result);
+}
+
+static bool is_address(const char *user)
+{
+    zk_aleo_address address;
+    return zk_aleo_address_parse(&address, user, NULL) == ZK_OK;
+}
+
+/* A link that is refused proof jobs is not fit for the token. It can still mine, under an address. */
+static zk_status weigh_terms(const char **password, zk_dialogue *dialogue, zk_error *err)
+{
+    const zk_miner *miner = dialogue->miner;
+    zk_subscription *subscription = &dialogue->subscription;
+    const char *refusal = subscription->has_terms ? subscription->terms.refusal : NULL;
+    subscription->has_terms &= miner->callbacks.jobs.opened && !refusal;
+    *password = refusal ? "" : miner->settings.password;
+    if (!refusal) return ZK_OK;
+    if (!subscription->has_address || !is_address(miner->settings.user))
+        return zk_fail(err, ZK_E_INPUT, "it gives this connection no proof jobs: %.300s", refusal);
+    zk_log(ZK_LOG_WARNING, "pool %s: only mining, since it gives this connection no proof jobs: %.300s",
+           miner->pool_name.text, refusal);
+    return ZK_OK;
 }
 
 static zk_status on_subscription(zk_dialogue *dialogue, const zk_reply *reply, zk_error *err)
@@ -59,22 +85,45 @@ static zk_status on_subscription(zk_dialogue *dialogue, const zk_reply *reply, z
         zk_log(ZK_LOG_WARNING, "pool %s: ignoring its nonce prefix, for which the protocol defines no layout",
                miner->pool_name.text);
 
+    const char *password;
+    if (weigh_terms(&password, dialogue, err) != ZK_OK) return ZK_E_INPUT;
     enter(dialogue, ZK_AWAIT_AUTHORIZATION);
     zk_line line;
-    zk_write_authorize(&line, ++dialogue->last_id, miner->settings.user, miner->settings.password);
+    zk_write_authorize(&line, ++dialogue->last_id, miner->settings.user, password);
     say(dialogue, &line);
     return ZK_OK;
+}
+
+static void open_jobs(zk_dialogue *dialogue)
+{
+    const zk_miner *miner = dialogue->miner;
+    const zk_subscription *subscription = &dialogue->subscription;
+    dialogue->leases = (zk_leases){
+        .link = dialogue->link,
+        .last_id = &dialogue->last_id,
+        .callbacks = &miner->callbacks,
+        .pool_name = miner->pool_name.text,
+        .heartbeat_seconds = subscription->terms.heartbeat_seconds,
+        .next_heartbeat = INFINITY,
+    };
+    zk_endpoint http = miner->settings.pool;
+    http.port = subscription->terms.http_port;
+    miner->callbacks.jobs.opened(miner->callbacks.jobs_context, &http, subscription->has_address);
 }
 
 static zk_status on_authorization(zk_dialogue *dialogue, const zk_reply *reply, zk_error *err)
 {
     zk_miner *miner = dialogue->miner;
+    const bool has_jobs = dialogue->subscription.has_terms;
     if (!is_true(reply))
-        return zk_fail(err, ZK_E_INPUT, "it refused the login (%s): check the user and the password",
-                       refusal_text(reply).text);
+        return zk_fail(err, ZK_E_INPUT, "it refused the login (%s): %s", refusal_text(reply).text,
+                       has_jobs && reply->code == ZK_STRATUM_UNAUTHORIZED
+                           ? "give the pool's worker token as --pass or ZKRIG_PASS"
+                           : "check the user and the password");
     enter(dialogue, ZK_AWAIT_WORK);
     zk_outbox_link_up(&miner->outbox);
-    zk_log(ZK_LOG_INFO, "pool %s: logged in", miner->pool_name.text);
+    zk_log(ZK_LOG_INFO, "pool %s: logged in%s", miner->pool_name.text, has_jobs ? " for proof jobs" : "");
+    if (has_jobs) open_jobs(dialogue);
     if (miner->callbacks.link_up) miner->callbacks.link_up(miner->callbacks.context);
     return ZK_OK;
 }
@@ -179,6 +228,7 @@ static void on_unknown(zk_miner *miner, const zk_message *message)
 static zk_status on_message(zk_dialogue *dialogue, const zk_message *message, zk_error *err)
 {
     bool is_subscribed = dialogue->stage != ZK_AWAIT_SUBSCRIPTION;
+    if (zk_leases_receive(&dialogue->leases, message)) return ZK_OK;
     if (message->kind == ZK_MESSAGE_REPLY) return on_reply(dialogue, message, err);
     if (message->kind == ZK_MESSAGE_NOTIFY && is_subscribed) return on_notify(dialogue, message->job, err);
     if (message->kind == ZK_MESSAGE_SET_TARGET && is_subscribed) {
@@ -220,7 +270,9 @@ static zk_status explain_close(const zk_dialogue *dialogue, zk_error *err)
     if (dialogue->stage == ZK_AWAIT_SUBSCRIPTION)
         return zk_fail(err, ZK_E_SYSTEM,
                        "it closed the connection without answering mining.subscribe: it may be full, or this "
-                       "port may not speak " ZK_STRATUM_VERSION " over plain TCP");
+                       "port may not speak " ZK_STRATUM_VERSION " over %s",
+                       dialogue->miner->settings.pool.is_tls ? "TLS" : "plain TCP");
+    if (dialogue->subscription.has_terms) return zk_fail(err, ZK_E_SYSTEM, "it closed the connection");
     if (dialogue->stage == ZK_AWAIT_AUTHORIZATION)
         return zk_fail(err, ZK_E_SYSTEM,
                        "it closed the connection at mining.authorize, which is how a pool refuses a user: it "
@@ -282,6 +334,11 @@ static expectation most_urgent(const zk_dialogue *dialogue)
         return (expectation){"reply to mining.subscribe", dialogue->stage_began, settings->reply_seconds};
     if (dialogue->stage == ZK_AWAIT_AUTHORIZATION)
         return (expectation){"reply to mining.authorize", dialogue->stage_began, settings->reply_seconds};
+    if (dialogue->leases.link) {
+        double seconds = MISSED_HEARTBEATS * dialogue->leases.heartbeat_seconds;
+        return (expectation){"answer to a heartbeat", dialogue->heard_at,
+                             fmax(seconds, settings->reply_seconds)};
+    }
     if (dialogue->stage == ZK_AWAIT_WORK)
         return (expectation){dialogue->job.has_address ? "target" : "job", dialogue->stage_began,
                              settings->job_seconds};
@@ -298,18 +355,22 @@ zk_status zk_dialogue_advance(zk_dialogue *dialogue, double *deadline, zk_error 
     zk_status status = receive_all(dialogue, err);
     if (status != ZK_OK) return status;
     send_shares(dialogue);
+    const double next_heartbeat = zk_leases_beat(&dialogue->leases);
+    if (dialogue->leases.is_swamped)
+        return zk_fail(err, ZK_E_TIMEOUT, "it has left %d requests unanswered", ZK_MAX_JOB_REQUESTS);
 
     expectation next = most_urgent(dialogue);
     *deadline = next.since + next.seconds;
     if (zk_now() >= *deadline)
         return zk_fail(err, ZK_E_TIMEOUT, "it sent no %s in %g s", next.missing, next.seconds);
+    *deadline = fmin(*deadline, next_heartbeat);
     return ZK_OK;
 }
 
 bool zk_dialogue_was_useful(const zk_dialogue *dialogue)
 {
-    return dialogue->stage == ZK_MINING &&
-           (dialogue->was_credited ||
+    return (dialogue->stage == ZK_MINING || dialogue->leases.link) &&
+           (dialogue->was_credited || dialogue->leases.was_credited ||
             dialogue->heard_at - dialogue->stage_began >= dialogue->miner->settings.max_retry_seconds);
 }
 

@@ -1,6 +1,8 @@
-/* What a client says and hears on one link: the login, then targets, jobs, shares and their answers. */
+/* What a client says and hears on one link: the login, then targets, jobs, shares and their answers.
+ * It leaves proof jobs to leases.h. */
 #pragma once
 
+#include "pool/client/leases.h"
 #include "pool/client/outbox.h"
 #include "pool/link.h"
 
@@ -24,7 +26,8 @@ typedef struct {
     zk_dialogue_stage stage;
     uint64_t last_id;
     double stage_began, heard_at, spoke_at;
-    zk_subscription subscription;
+    zk_subscription subscription; /* its terms are kept only if they are for us, and have no refusal */
+    zk_leases leases;
 
     /* The pool's latest, which is held back until the login is over and there is both a target and a job. */
     uint64_t target;
@@ -43,7 +46,7 @@ void zk_dialogue_begin(zk_dialogue *dialogue, zk_miner *miner, zk_link *link);
  * Fails:  with the reason why the link must end. */
 zk_status zk_dialogue_advance(zk_dialogue *dialogue, double *deadline, zk_error *err);
 
-/* Whether the pool has shown itself worth coming back to at once: it accepted a share or kept us at work. */
+/* Whether the pool has shown itself worth coming back to at once: it accepted some work or kept us at it. */
 bool zk_dialogue_was_useful(const zk_dialogue *dialogue);
 
 /* Hangs up, with no callback. Does nothing if there is no dialogue. */

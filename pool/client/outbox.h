@@ -9,8 +9,6 @@
 #define ZK_OUTBOX_MAX_QUEUED 1024
 #define ZK_OUTBOX_MAX_IN_FLIGHT 128
 
-typedef enum { ZK_ANSWER_ACCEPTED, ZK_ANSWER_STALE, ZK_ANSWER_REJECTED } zk_answer;
-
 typedef struct {
     uint64_t id;
     uint64_t target; /* in force when it was sent */

@@ -71,6 +71,15 @@ static const struct {
     {POOL "devices: []\n", "rig.yaml:4: devices: the value is empty"},
     {POOL "devices: [[0]]\n", "rig.yaml:4: devices: expected a list"},
     {POOL "srs: \"a\\0b\"\n", "rig.yaml:4: the text holds a zero byte"},
+    {POOL "witness-program:\n", "did you mean witness-programs?"},
+    {POOL "witness-programs: sh\n", "rig.yaml:4: witness-programs has an indented line for each circuit"},
+    {POOL "witness-programs:\n  a:\n", "rig.yaml:5: a: the command is empty"},
+    {POOL "witness-programs:\n  a: [sh, [x]]\n", "rig.yaml:5: expected a program, or a list"},
+    {POOL "witness-programs:\n  a b: sh\n", "rig.yaml:5: a b: expected the circuit's name"},
+    {POOL "witness-programs:\n  a: sh\n  a: sh\n", "rig.yaml:6: a: the circuit has a program already"},
+    {POOL "witness-programs:\n  a: sh a.sh\n", "no shell is used"},
+    {POOL "witness-programs:\n  a: /dev/null\n", "rig.yaml:5: a: cannot run /dev/null: Permission denied"},
+    {POOL "witness-programs:\n  a: /\n", "cannot run /: Is a directory"},
     {POOL "? [a]\n: 1\n", "rig.yaml:4: a key must be a name"},
     {"pools:\n  - url: a:1\n    user: " ADDRESS ".rig\n", "rig.yaml:3: user: found ADDRESS.NAME"},
     {"pools:\n\t- url: a:1\n", "rig.yaml:2: the line is indented with a tab"},
@@ -194,6 +203,22 @@ START_TEST(the_examples_load_and_show_every_setting)
 }
 END_TEST
 
+START_TEST(witness_programs_survive_a_dry_run)
+{
+    static const char text[] = POOL "witness-programs:\n  one: /bin/sh\n  two: [sh, \"it's\", '$HOME, *']\n";
+    char *printed = zk_test_dry_run(zk_test_load(WORDS("run", "-c", config(text, strlen(text))), NO_WORDS));
+    const zk_witness_programs *programs =
+        &zk_test_load(WORDS("run", "-c", config(printed, strlen(printed))), NO_WORDS)->witness_programs;
+    free(printed);
+    const char *const *one = zk_witness_programs_find(programs, "one");
+    const char *const *two = zk_witness_programs_find(programs, "two");
+    ck_assert(strcmp(one[0], "/bin/sh") == 0 && !one[1]);
+    ZK_ASSERT_CONTAINS(two[0], "/sh");
+    ck_assert(strcmp(two[1], "it's") == 0 && strcmp(two[2], "$HOME, *") == 0 && !two[3]);
+    ck_assert_ptr_null(zk_witness_programs_find(programs, "three"));
+}
+END_TEST
+
 Suite *zk_test_suite(void)
 {
     Suite *suite = suite_create("config file");
@@ -202,6 +227,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, utf16_means_the_same);
     tcase_add_test(tests, a_file_may_set_nothing);
     tcase_add_loop_test(tests, a_fault_is_placed_and_named, 0, ZK_COUNT_OF(faults));
+    tcase_add_test(tests, witness_programs_survive_a_dry_run);
     tcase_add_test(tests, the_size_limit_is_exact);
     tcase_add_test(tests, deep_nesting_is_refused);
     tcase_add_test(tests, damaged_files_never_crash_the_reader);

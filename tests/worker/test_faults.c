@@ -23,6 +23,10 @@ static const struct {
     {"-u", MISTYPED_ADDRESS, "--user: the address fails its checksum"},
     {"-u", ADDRESS ".rig7", "bare address"},
     {"-u", "aleo1abc", "expected 63"},
+    {"--tls-fingerprint", "abc", "--tls-fingerprint: "},
+    {"--tls-fingerprint", "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef",
+     "stratum+ssl://"},
+    {"--key-cache-size", "5", "--key-cache-size: "},
     {"--treads", "2", "did you mean --threads?"},
     {"--threads", "two", "--threads: found \"two\""},
     {"--devices", "63", "GPU 63"},
@@ -98,13 +102,14 @@ START_TEST(a_mirror_without_the_setup_is_named)
 {
     zk_listener peer = zk_listener_open(), mirror = zk_listener_open();
     zk_process_start(&zkrig, WORDS("run", "-o", peer.endpoint, "-u", ADDRESS, "--srs-url", mirror.http_url));
+    zk_listener_log_in(&peer);
+    zk_listener_send_job(&peer);
     zk_listener_accept(&mirror);
     zk_listener_expect(&mirror, "GET /" POWERS_FILE);
     zk_listener_send(&mirror, "HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n");
     zk_process_finish(&zkrig, 1);
     assert_error("404");
     assert_error(mirror.endpoint);
-    ck_assert(!zk_listener_was_called(&peer));
 }
 END_TEST
 

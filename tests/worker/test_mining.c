@@ -126,11 +126,15 @@ START_TEST(a_signal_stops_a_stalled_download)
 {
     zk_listener peer = zk_listener_open(), mirror = zk_listener_open();
     zk_process_start(&worker, WORDS("run", "-o", peer.endpoint, "-u", ADDRESS, "--srs-url", mirror.http_url));
+    zk_listener_log_in(&peer);
+    zk_process_await(&worker, ": logged in", 1);
+    ck_assert(!zk_listener_was_called(&mirror));
+    zk_listener_send_job(&peer);
     zk_listener_accept(&mirror);
     zk_listener_expect(&mirror, "GET /");
     zk_process_stop(&worker, SIGINT);
     ZK_ASSERT_CONTAINS(zk_process_last_line(&worker, WORKER_STATUS), "idle: stopped while getting the setup");
-    ck_assert(!strstr(worker.log, "error") && !zk_listener_was_called(&peer));
+    ck_assert(!strstr(worker.log, "error"));
 
     zk_process_start(&pool, WORDS("pool", "--puzzle", "--listen", "0", "--srs-url", mirror.http_url));
     zk_listener_accept(&mirror);

@@ -206,7 +206,7 @@ static const struct {
     {{"pool", "--puzzle", "--listen", "a:70000"}, "--listen: the port"},
     {{"pool", "--puzzle", "--address", MISTYPED_ADDRESS}, "checksum"},
     {{"run"}, "run needs a pool: give -o URL"},
-    {{"run", "-o", "a:1"}, "run needs your Aleo address: give -u ADDRESS"},
+    {{"run", "-o", "a:1"}, "run needs a name for this rig, or your Aleo address: give -u USER"},
     {{"run", "-o", "a:1", "-u", "-p", SECRET}, "--user needs a value"},
     {{"run", "-o", "a:1", "-u", ADDRESS ".rig7"}, "bare address"},
     {{"run", "-o", "a:1", "-u", MISTYPED_ADDRESS}, "checksum"},

@@ -3,8 +3,8 @@
 
 #include "core/sys/log.h"
 #include "worker/commands/commands.h"
-#include "worker/mining.h"
 #include "worker/stop.h"
+#include "worker/work.h"
 
 #define DEFAULT_SECONDS 15
 #define FIRST_TARGET 4 /* so that even a slow CPU finds a share within seconds */
@@ -57,7 +57,7 @@ static zk_status mine_for(const zk_server *server, zk_rig *rig, zk_error *err)
     char user[ZK_ALEO_ADDRESS_LENGTH + 1];
     zk_aleo_address address = zk_aleo_address_for_practice("demo worker");
     zk_aleo_address_format(user, &address);
-    zk_mining_order order = {
+    zk_work_order order = {
         .pool = zk_server_endpoint(server),
         .user = user,
         .seconds = rig->settings->seconds > 0 ? rig->settings->seconds : DEFAULT_SECONDS,
@@ -65,7 +65,7 @@ static zk_status mine_for(const zk_server *server, zk_rig *rig, zk_error *err)
     zk_log(ZK_LOG_INFO, "mining for %g s", order.seconds);
 
     zk_progress progress;
-    zk_status status = zk_mine(&progress, rig, &order, err);
+    zk_status status = zk_work(&progress, rig, &order, err);
     if (status != ZK_OK) return status;
     print_summary(&progress, rig);
     zk_server_totals totals = zk_server_get_totals(server);

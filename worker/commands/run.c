@@ -1,17 +1,23 @@
 #include <math.h>
 
 #include "worker/commands/commands.h"
-#include "worker/mining.h"
+#include "worker/work.h"
 
-static zk_status mine(zk_rig *rig, zk_error *err)
+static zk_status work(zk_rig *rig, zk_error *err)
 {
     const zk_settings *settings = rig->settings;
-    zk_mining_order order = {settings->url, settings->user, settings->pass, .seconds = INFINITY};
+    const zk_work_order order = {
+        .pool = settings->url,
+        .user = settings->user,
+        .jobs = {settings->pass, settings->tls_fingerprint, settings->key_cache, settings->key_cache_size},
+        .seconds = INFINITY,
+    };
     zk_progress progress;
-    return zk_mine(&progress, rig, &order, err);
+    return zk_work(&progress, rig, &order, err);
 }
 
+/* A folder that is named is a setting, and so is checked before anything is connected to. */
 zk_status zk_command_run(zk_rig *rig, zk_error *err)
 {
-    return zk_rig_with_puzzles(rig, mine, err);
+    return rig->settings->srs ? zk_rig_with_puzzles(rig, work, err) : zk_rig_with_loop(rig, work, err);
 }

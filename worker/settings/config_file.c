@@ -1,5 +1,5 @@
-/* The config file: `version`, a list of `pools`, and other settings by name. A file may hold the settings of
- * several commands. A key with no value counts as unset. */
+/* The config file: `version`, a list of `pools`, `witness-programs`, and other settings by name. A file may
+ * hold the settings of several commands. A key with no value counts as unset. */
 #include <string.h>
 
 #include "worker/settings/sources.h"
@@ -9,6 +9,7 @@
 #define POOLS_KEY "pools"
 #define VERSION_KEY "version"
 #define POOLS_EXAMPLE "\"- url: HOST:PORT\""
+#define PROGRAM_EXAMPLE "\"transfer: [node, generate_witness.js, transfer.wasm]\""
 
 typedef struct {
     zk_settings *settings;
@@ -85,6 +86,41 @@ static zk_status read_device_list(reader *file, const zk_setting *setting, const
     return zk_settings_offer(file->settings, setting, joined, ZK_FROM_FILE, line_of(list), file->err);
 }
 
+/* Reads "CIRCUIT: PROGRAM" or "CIRCUIT: [PROGRAM, ARGUMENT...]". */
+static zk_status read_program(reader *file, const yaml_node_t *key, const yaml_node_t *command)
+{
+    const char *words[ZK_MAX_PROGRAM_WORDS] = {text_of(command)};
+    const bool is_list = command->type == YAML_SEQUENCE_NODE;
+    const yaml_node_item_t *first = is_list ? command->data.sequence.items.start : NULL;
+    const size_t count = is_list ? (size_t)(command->data.sequence.items.top - first) : !is_null(command);
+    bool are_words = text_of(key) && count <= ZK_MAX_PROGRAM_WORDS && (is_list || words[0]);
+    for (size_t i = 0; is_list && are_words && i < count; i++)
+        are_words = (words[i] = text_of(node_at(file, first[i]))) != NULL;
+    if (!are_words)
+        return zk_yaml_fail(file->err, file->path, line_of(key),
+                            "expected a program, or a list of up to %d words, as in " PROGRAM_EXAMPLE,
+                            ZK_MAX_PROGRAM_WORDS);
+    zk_status status =
+        zk_witness_programs_add(&file->settings->witness_programs, text_of(key), words, count, file->err);
+    if (status != ZK_OK)
+        zk_error_context(file->err, "%s:%zu: %.128s", file->path, line_of(key), text_of(key));
+    return status;
+}
+
+static zk_status read_programs(reader *file, const yaml_node_t *mapping)
+{
+    if (is_null(mapping) || file->settings->command != ZK_COMMAND_RUN) return ZK_OK;
+    if (mapping->type != YAML_MAPPING_NODE)
+        return zk_yaml_fail(file->err, file->path, line_of(mapping),
+                            ZK_WITNESS_PROGRAMS_KEY
+                            " has an indented line for each circuit, as in " PROGRAM_EXAMPLE);
+    zk_status status = ZK_OK;
+    for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
+         status == ZK_OK && pair < mapping->data.mapping.pairs.top; pair++)
+        status = read_program(file, node_at(file, pair->key), node_at(file, pair->value));
+    return status;
+}
+
 static zk_status read_value(reader *file, const zk_setting *setting, const yaml_node_t *value)
 {
     if (is_null(value)) return ZK_OK;
@@ -100,8 +136,8 @@ static zk_status read_value(reader *file, const zk_setting *setting, const yaml_
 
 static zk_status refuse_unknown(reader *file, const yaml_node_t *key, zk_scope scope)
 {
-    const char *names[ZK_SETTING_COUNT + 2] = {POOLS_KEY, VERSION_KEY};
-    size_t count = scope == ZK_SCOPE_FILE ? 2 : 0;
+    const char *names[ZK_SETTING_COUNT + 3] = {POOLS_KEY, VERSION_KEY, ZK_WITNESS_PROGRAMS_KEY};
+    size_t count = scope == ZK_SCOPE_FILE ? 3 : 0;
     for (size_t id = 0; id < ZK_SETTING_COUNT; id++)
         if (zk_setting_table[id].scope == scope) names[count++] = zk_setting_table[id].name;
     zk_short_text name = zk_leading_name(text_of(key));
@@ -113,7 +149,7 @@ static zk_status refuse_unknown(reader *file, const yaml_node_t *key, zk_scope s
         return zk_yaml_fail(file->err, file->path, line_of(key), "unknown key \"%s\": did you mean %s?",
                             name.text, likely);
     return zk_yaml_fail(file->err, file->path, line_of(key), "unknown key \"%s\": %s", name.text,
-                        scope == ZK_SCOPE_POOL ? "a pool has url, user and pass"
+                        scope == ZK_SCOPE_POOL ? "a pool has url, user, pass and tls-fingerprint"
                                                : "keys are named as the flags in zkrig COMMAND --help");
 }
 
@@ -131,6 +167,8 @@ static zk_status read_pair(reader *file, const yaml_node_t *key, const yaml_node
     const char *name = text_of(key);
     if (scope == ZK_SCOPE_FILE && strcmp(name, VERSION_KEY) == 0) return ZK_OK; /* already read */
     if (scope == ZK_SCOPE_FILE && strcmp(name, POOLS_KEY) == 0) return read_pools(file, value);
+    if (scope == ZK_SCOPE_FILE && strcmp(name, ZK_WITNESS_PROGRAMS_KEY) == 0)
+        return read_programs(file, value);
     const zk_setting *setting = zk_setting_named(name, strlen(name));
     if (!setting) return refuse_unknown(file, key, scope);
     if (setting->scope != scope) return refuse_misplaced(file, key, setting);

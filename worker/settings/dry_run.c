@@ -42,4 +42,5 @@ void zk_settings_print(FILE *out, const zk_settings *settings)
         if (has_key && zk_setting_applies(setting, settings->command))
             print_setting(out, settings, id, indent_of(settings, id));
     }
+    zk_witness_programs_print(out, &settings->witness_programs);
 }

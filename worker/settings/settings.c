@@ -124,6 +124,18 @@ static zk_status require(const zk_settings *settings, zk_setting_id id, const ch
                    setting->letter, setting->placeholder, zk_setting_variable(setting).text, setting->name);
 }
 
+static zk_status check_run(const zk_settings *settings, zk_error *err)
+{
+    if (require(settings, ZK_SETTING_URL, "a pool", err) != ZK_OK ||
+        require(settings, ZK_SETTING_USER, "a name for this rig, or your Aleo address", err) != ZK_OK)
+        return ZK_E_SETTING;
+    if (!settings->tls_fingerprint.is_set || settings->url.is_tls) return ZK_OK;
+    zk_error_set(err, ZK_E_SETTING,
+                 "the pool's URL has no TLS, so nothing would be checked: write stratum+ssl://%s",
+                 zk_endpoint_format(&settings->url).text);
+    return blame(settings, ZK_SETTING_TLS_FINGERPRINT, err);
+}
+
 static zk_status check_bench(const zk_settings *settings, zk_error *err)
 {
     static const zk_setting_id of_groth16[] = {ZK_SETTING_WITNESS, ZK_SETTING_SAVE, ZK_SETTING_ZKEY,
@@ -142,10 +154,8 @@ static zk_status check_bench(const zk_settings *settings, zk_error *err)
 static zk_status check_command(const zk_settings *settings, zk_error *err)
 {
     switch (settings->command) {
-    case ZK_COMMAND_RUN: {
-        zk_status status = require(settings, ZK_SETTING_URL, "a pool", err);
-        return status == ZK_OK ? require(settings, ZK_SETTING_USER, "your Aleo address", err) : status;
-    }
+    case ZK_COMMAND_RUN:
+        return check_run(settings, err);
     case ZK_COMMAND_POOL:
         if (settings->puzzle) return ZK_OK;
         return zk_fail(err, ZK_E_SETTING, "puzzles are the only work that this version serves: add --puzzle");
@@ -208,6 +218,7 @@ void zk_settings_free(zk_settings *settings)
 {
     for (size_t id = 0; settings->given && id < ZK_SETTING_COUNT; id++) forget(&settings->given[id]);
     free(settings->given);
+    zk_witness_programs_free(&settings->witness_programs);
     *settings = (zk_settings){0};
 }
 

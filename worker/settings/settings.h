@@ -5,9 +5,11 @@
 #include <stdio.h>
 
 #include "lib/devices.h"
+#include "pool/tls.h"
 #include "pool/url.h"
 #include "proofs/aleo/address.h"
 #include "proofs/groth16/practice.h"
+#include "worker/settings/witness_programs.h"
 
 #define ZK_MAX_OPERANDS 4
 
@@ -34,6 +36,12 @@ typedef struct {
 
     zk_endpoint url;
     const char *user, *pass;
+    zk_fingerprint tls_fingerprint;
+
+    const char *key_cache;
+    uint64_t key_cache_size, witness_memory;
+    double witness_seconds;
+    zk_witness_programs witness_programs;
 
     const char *devices, *cpu_tier;
     bool cpu_only;

@@ -7,9 +7,9 @@
 #include "worker/settings/values.h"
 
 const zk_command zk_commands[ZK_COMMAND_NONE] = {
-    [ZK_COMMAND_RUN] = {"run", " -o URL -u ADDRESS", .summary = "Mine for a pool until stopped"},
+    [ZK_COMMAND_RUN] = {"run", " -o URL -u USER", .summary = "Prove and mine for a pool until stopped"},
     [ZK_COMMAND_POOL] = {"pool", " --puzzle", .summary = "Serve puzzles to workers, and verify their shares"},
-    [ZK_COMMAND_DEMO] = {"demo", "", .summary = "Mine for a built-in pool, with no network or files needed"},
+    [ZK_COMMAND_DEMO] = {"demo", "", .summary = "Work for a built-in pool, with no network or files needed"},
     [ZK_COMMAND_PROVE] = {"prove", " ZKEY WTNS PROOF PUBLIC", "Make one Groth16 proof of a circom witness", 4,
                           "ZKEY is a proving key over BN254. WTNS is the witness: a file, a pipe, or - for\n"
                           "standard input. The proof is verified, and then it and its public signals are\n"
@@ -51,15 +51,19 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
     [ZK_SETTING_URL] = {
         .name = "url", .letter = 'o', .placeholder = "URL", .commands = RUN, .scope = ZK_SCOPE_POOL,
         VALUE(pool_url, url),
-        .help = "the pool, as [stratum+tcp://]HOST[:PORT]"},
+        .help = "the pool, as [stratum+tcp://]HOST[:PORT], or stratum+ssl://HOST[:PORT] for TLS"},
     [ZK_SETTING_USER] = {
-        .name = "user", .letter = 'u', .placeholder = "ADDRESS", .commands = RUN, .scope = ZK_SCOPE_POOL,
-        VALUE(address, user),
-        .help = "your Aleo address, with no rig name after it"},
+        .name = "user", .letter = 'u', .placeholder = "USER", .commands = RUN, .scope = ZK_SCOPE_POOL,
+        VALUE(user, user),
+        .help = "a name for this rig, or at an Aleo pool your bare address"},
     [ZK_SETTING_PASS] = {
         .name = "pass", .letter = 'p', .placeholder = "TEXT", .commands = RUN, .scope = ZK_SCOPE_POOL,
         VALUE(secret, pass), .most = ZK_MAX_LOGIN_BYTES,
-        .help = "the password, if the pool wants one"},
+        .help = "the pool's worker token or password, if it wants one"},
+    [ZK_SETTING_TLS_FINGERPRINT] = {
+        .name = "tls-fingerprint", .placeholder = "HEX", .commands = RUN, .scope = ZK_SCOPE_POOL,
+        VALUE(fingerprint, tls_fingerprint), .fallback = ZK_AUTO,
+        .help = "trust only the certificate with this SHA-256; auto trusts the system's roots"},
 
     [ZK_SETTING_PUZZLE] = {
         .name = "puzzle", .commands = POOL,
@@ -155,6 +159,23 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .name = "cpu-tier", .placeholder = "TIER", .commands = COMPUTING,
         VALUE(cpu_tier, cpu_tier), .fallback = ZK_AUTO,
         .help = "ifma, adx or portable; auto is the fastest that the CPU can run"},
+
+    [ZK_SETTING_KEY_CACHE] = {
+        .name = "key-cache", .placeholder = "DIR", .commands = RUN,
+        VALUE(path, key_cache), .fallback = ZK_AUTO,
+        .help = "the folder for proving keys, which workers may share; auto is in the user's cache"},
+    [ZK_SETTING_KEY_CACHE_SIZE] = {
+        .name = "key-cache-size", .placeholder = "SIZE", .commands = RUN,
+        VALUE(bytes, key_cache_size), .fallback = "64G",
+        .help = "the most that those keys may take; the least recently used go first"},
+    [ZK_SETTING_WITNESS_SECONDS] = {
+        .name = "witness-seconds", .placeholder = "SECONDS", .commands = RUN,
+        VALUE(seconds, witness_seconds), .most = DAY, .fallback = "300",
+        .help = "kill a witness program that runs for longer"},
+    [ZK_SETTING_WITNESS_MEMORY] = {
+        .name = "witness-memory", .placeholder = "SIZE", .commands = RUN,
+        VALUE(bytes, witness_memory), .fallback = ZK_AUTO,
+        .help = "kill a witness program that takes more; auto is half the worker's memory, up to 4G"},
 
     [ZK_SETTING_SRS] = {
         .name = "srs", .placeholder = "DIR", .commands = RUN | POOL,

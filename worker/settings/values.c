@@ -8,6 +8,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "pool/jobs.h"
 #include "proofs/aleo/setup.h"
 
 #define LEAST_SECONDS 0.001
@@ -124,7 +125,8 @@ static zk_status parse_pool_url(void *field, const char *text, const zk_setting 
 
 static void print_pool_url(FILE *out, const void *field)
 {
-    fprintf(out, "'stratum+tcp://%s'", zk_endpoint_format(field).text);
+    const zk_endpoint *pool = field;
+    fprintf(out, "'stratum+%s://%s'", pool->is_tls ? "ssl" : "tcp", zk_endpoint_format(pool).text);
 }
 
 static zk_status parse_listen(void *field, const char *text, const zk_setting *setting, zk_error *err)
@@ -136,6 +138,17 @@ static zk_status parse_listen(void *field, const char *text, const zk_setting *s
 static void print_listen(FILE *out, const void *field)
 {
     fprintf(out, "'%s'", zk_endpoint_format(field).text);
+}
+
+static zk_status parse_fingerprint(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    return zk_fingerprint_parse(field, text, err);
+}
+
+static void print_fingerprint(FILE *out, const void *field)
+{
+    fprintf(out, "'%s'", zk_fingerprint_format(field).text);
 }
 
 /* Text */
@@ -165,6 +178,19 @@ static zk_status parse_address(void *field, const char *text, const zk_setting *
                        "found ADDRESS.NAME, but Aleo pools take a bare address and hang up on a rig name: "
                        "remove the dot and what follows it");
     return keep_if(zk_aleo_address_parse(&address, text, err), field, text);
+}
+
+/* What looks like an address must be one, and so must what looks like the keys that get mistaken for it. */
+static zk_status parse_user(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    static const char *const prefixes[] = {"aleo1", "APrivateKey1", "AViewKey1"};
+    for (size_t i = 0; i < ZK_COUNT_OF(prefixes); i++)
+        if (strncasecmp(text, prefixes[i], strlen(prefixes[i])) == 0)
+            return parse_address(field, text, setting, err);
+    if (strlen(text) > ZK_JOBS_MAX_NAME)
+        return zk_fail(err, ZK_E_SETTING, "found %zu bytes; expected at most %d", strlen(text),
+                       ZK_JOBS_MAX_NAME);
+    return keep_if(ZK_OK, field, text);
 }
 
 static zk_status parse_secret(void *field, const char *text, const zk_setting *setting, zk_error *err)
@@ -239,6 +265,8 @@ const zk_value_type zk_value_seconds = {parse_seconds, print_seconds};
 const zk_value_type zk_value_witness_kind = {parse_witness_kind, print_witness_kind};
 const zk_value_type zk_value_pool_url = {parse_pool_url, print_pool_url};
 const zk_value_type zk_value_listen = {parse_listen, print_listen};
+const zk_value_type zk_value_fingerprint = {parse_fingerprint, print_fingerprint};
+const zk_value_type zk_value_user = {parse_user, print_text};
 const zk_value_type zk_value_address = {parse_address, print_text};
 const zk_value_type zk_value_secret = {parse_secret, NULL};
 const zk_value_type zk_value_devices = {parse_devices, print_text};

@@ -11,7 +11,9 @@ extern const zk_value_type zk_value_seconds;      /* double */
 extern const zk_value_type zk_value_witness_kind; /* zk_witness_kind */
 extern const zk_value_type zk_value_pool_url;     /* zk_endpoint */
 extern const zk_value_type zk_value_listen;       /* zk_endpoint */
+extern const zk_value_type zk_value_fingerprint;  /* zk_fingerprint */
 extern const zk_value_type zk_value_address;      /* const char *, as are the rest */
+extern const zk_value_type zk_value_user;
 extern const zk_value_type zk_value_secret;
 extern const zk_value_type zk_value_devices;
 extern const zk_value_type zk_value_cpu_tier;

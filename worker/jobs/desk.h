@@ -1,0 +1,39 @@
+/* Where a rig meets a pool's proof jobs: it offers the devices, takes leases and answers for each. All calls
+ * belong to the rig's loop, and none of them waits for a job.
+ *
+ * Leases end with their link. A proof that is under way then goes on until other work comes, and one that is
+ * finished is kept for a while, so that if the pool leases the same job again it is not proved twice. */
+#pragma once
+
+#include "worker/jobs/bays.h"
+#include "worker/rig.h"
+#include "worker/status_line.h"
+
+typedef struct zk_desk zk_desk;
+
+typedef struct {
+    const char *token; /* or NULL; outlives the desk, as does the folder */
+    zk_fingerprint pin;
+    const char *key_cache; /* NULL for the user's cache */
+    uint64_t key_cache_bytes;
+} zk_desk_settings;
+
+/* The callbacks for a client whose jobs_context is a desk. */
+extern const zk_job_callbacks zk_desk_callbacks;
+
+/* Starts no thread and touches no file until a pool has proof jobs. Keeps *progress up to date. */
+zk_status zk_desk_new(zk_desk **out, zk_rig *rig, zk_bays *bays, zk_job_progress *progress,
+                      const zk_desk_settings *settings, zk_error *err);
+
+/* Needed before the loop runs. */
+void zk_desk_serve(zk_desk *desk, zk_client *client);
+
+/* For between turns of the loop. Fails:  if jobs cannot be taken at all, or once every device has failed. */
+zk_status zk_desk_check(zk_desk *desk, zk_error *err);
+
+/* Reports the proofs that are finished, and hands back the other jobs and any that come later. */
+void zk_desk_stop(zk_desk *desk);
+
+/* NULL is allowed. False if a job has not ended in `seconds`, so that the bays and the rig are still in use.
+ */
+bool zk_desk_free(zk_desk *desk, double seconds);

@@ -1,0 +1,178 @@
+#include "worker/jobs/job.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/sys/clock.h"
+#include "worker/jobs/witness_program.h"
+
+#define MOST_AUTO_PROGRAM_BYTES ((uint64_t)4 << 30)
+#define WITNESS_SLACK_BYTES ((uint64_t)1 << 20) /* for its header, and any log that its program writes */
+
+/* One try at a job, and what it holds. */
+typedef struct {
+    zk_rig_job *job;
+    zk_workshop *shop;
+    zk_fetcher *fetcher;
+    zk_canceller canceller;
+    zk_room_pass pass;
+    zk_cached_key *key;
+    zk_secret input, witness;
+    double begun_at; /* on a device */
+    zk_error *err;
+} attempt;
+
+static bool is_cancelled(void *context)
+{
+    return atomic_load(&((attempt *)context)->job->is_cancelled);
+}
+
+static void on_begun(void *context)
+{
+    attempt *it = context;
+    it->begun_at = zk_now();
+    atomic_store(&it->job->has_begun, true);
+    zk_room_satisfy(&it->shop->room, &it->pass);
+}
+
+/* Sets the fault that goes with a status. Only the step knows what a bad input is the fault of. */
+static zk_status blame(const attempt *it, zk_status status, zk_jobs_fault of_input)
+{
+    if (status == ZK_E_INPUT)
+        it->job->fault = of_input;
+    else
+        it->job->fault = status == ZK_E_NOMEM || status == ZK_E_SETTING ? ZK_FAULT_UNABLE : ZK_FAULT_WORKER;
+    return status;
+}
+
+/* Steps */
+
+static zk_status get_key(attempt *it)
+{
+    const zk_rig_job *job = it->job;
+    char hex[2 * sizeof job->key.bytes + 1], path[sizeof ZK_JOBS_KEY_ROUTE + sizeof hex];
+    snprintf(path, sizeof path, ZK_JOBS_KEY_ROUTE, zk_hex_encode(hex, job->key.bytes, sizeof job->key.bytes));
+    const zk_key_request request = {job->key, job->key_bytes, it->fetcher, path, it->canceller};
+    zk_status status;
+    do {
+        status = zk_key_acquire(&it->key, it->shop->keys, &request, it->err);
+    } while (status == ZK_E_NOMEM && zk_bays_shed(it->shop->bays));
+    return blame(it, status, ZK_FAULT_KEY);
+}
+
+static zk_status get_data(attempt *it)
+{
+    const zk_rig_job *job = it->job;
+    zk_secret *secret = job->is_input ? &it->input : &it->witness;
+    const char *what = job->is_input ? "the input" : "the witness";
+    char path[sizeof ZK_JOBS_DATA_ROUTE + sizeof job->first_lease];
+    snprintf(path, sizeof path, ZK_JOBS_DATA_ROUTE, job->first_lease.text);
+    const zk_fetch_order order = {path, job->data_bytes, .store = zk_secret_store, secret, it->canceller};
+    zk_status status = zk_secret_new(secret, it->shop->memory, job->data_bytes, what, it->err);
+    if (status == ZK_OK && (status = zk_fetch(it->fetcher, &order, it->err)) != ZK_OK)
+        zk_error_context(it->err, "cannot download %s", what);
+    if (status == ZK_OK) status = zk_secret_map(secret, it->err);
+    return blame(it, status, ZK_FAULT_WORKER);
+}
+
+/* The reader's own message is not passed on, as it may quote what the program wrote. */
+static zk_status check_output(const zk_secret *witness, uint64_t wires, zk_error *err)
+{
+    zk_wtns *opened;
+    if (zk_wtns_open_memory(&opened, witness->data, witness->bytes, NULL) != ZK_OK)
+        return zk_fail(err, ZK_E_SYSTEM,
+                       "the witness program wrote %" PRIu64
+                       " bytes that are no .wtns file over BN254: it must "
+                       "write one to the path in its last argument",
+                       witness->bytes);
+    const uint64_t count = zk_wtns_count(opened);
+    zk_wtns_close(opened);
+    if (count == wires) return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING,
+                   "the witness program wrote %" PRIu64 " values, but the key's circuit has %" PRIu64
+                   " wires: check that it is this circuit's",
+                   count, wires);
+}
+
+static zk_status run_program(attempt *it)
+{
+    const zk_settings *settings = it->shop->settings;
+    const zk_zkey_header *key = zk_zkey_header_of(zk_key_zkey(it->key));
+    const zk_witness_run run = {
+        .command = zk_witness_programs_find(&settings->witness_programs, it->job->circuit),
+        .seconds = settings->witness_seconds,
+        .memory = settings->witness_memory ? settings->witness_memory
+                                           : zk_min(it->shop->memory->limit / 2, MOST_AUTO_PROGRAM_BYTES),
+        .canceller = it->canceller,
+    };
+    if (!run.command)
+        return zk_fail(it->err, ZK_E_SETTING, "this rig has no witness program for the circuit");
+    if (key->signals > ZK_JOBS_MAX_SIGNALS)
+        return zk_fail(it->err, ZK_E_SETTING,
+                       "the circuit has %" PRIu64
+                       " public signals, and a job that carries input may have %d: "
+                       "send a witness",
+                       key->signals, ZK_JOBS_MAX_SIGNALS);
+    const uint64_t most_bytes = key->wires * sizeof(zk_scalar) + WITNESS_SLACK_BYTES;
+    zk_status status = zk_secret_new(&it->witness, it->shop->memory, most_bytes, "the witness", it->err);
+    if (status == ZK_OK) status = zk_witness_program_run(&it->witness, &it->input, &run, it->err);
+    zk_secret_free(&it->input);
+    if (status == ZK_OK) status = zk_secret_map(&it->witness, it->err);
+    return status == ZK_OK ? check_output(&it->witness, key->wires, it->err) : status;
+}
+
+static zk_status prove(attempt *it)
+{
+    zk_prove_result *result = &it->job->proof;
+    const zk_bay_order order = {it->key, it->witness.data, it->witness.bytes, it->canceller, on_begun};
+    zk_status status = zk_bays_prove(result, it->shop->bays, &order, it->err);
+    /* A file that has rotted since it was checked must not pass for a fault of the client's. */
+    if (status == ZK_E_INPUT && result->blame != ZK_BLAME_WITNESS_LENGTH &&
+        zk_key_discard_if_damaged(it->key, it->canceller)) {
+        zk_key_release(it->key);
+        status = get_key(it);
+        if (status != ZK_OK) return status;
+        const zk_bay_order again = {it->key, order.witness, order.witness_bytes, it->canceller, on_begun};
+        status = zk_bays_prove(result, it->shop->bays, &again, it->err);
+    }
+    return blame(it, status, result->blame == ZK_BLAME_KEY ? ZK_FAULT_KEY : ZK_FAULT_WITNESS);
+}
+
+/* Tries */
+
+static zk_status try_once(attempt *it)
+{
+    zk_rig_job *job = it->job;
+    const double began = zk_now();
+    zk_status status = is_cancelled(it) ? zk_fail(it->err, ZK_E_CANCELLED, "cancelled") : get_key(it);
+    if (status == ZK_OK) status = get_data(it);
+    job->download_seconds = zk_now() - began;
+    if (status == ZK_OK && job->is_input) {
+        status = blame(it, run_program(it), ZK_FAULT_WITNESS);
+        job->witness_seconds = zk_now() - began - job->download_seconds;
+    }
+    if (status == ZK_OK) status = prove(it);
+    if (status == ZK_OK) job->prove_seconds = zk_now() - it->begun_at;
+
+    zk_secret_free(&it->input);
+    zk_secret_free(&it->witness);
+    zk_key_release(it->key);
+    it->key = NULL;
+    return status;
+}
+
+/* A job is declined for want of room only once it has had the rig to itself, with no key resident. */
+void zk_rig_job_do(zk_rig_job *job, zk_workshop *shop, zk_fetcher *fetcher)
+{
+    attempt it = {job, shop, fetcher, .input = ZK_NO_SECRET, .witness = ZK_NO_SECRET, .err = &job->error};
+    it.canceller = (zk_canceller){is_cancelled, &it};
+    zk_fetcher_aim(fetcher, &job->http);
+    for (;;) {
+        zk_room_enter(&shop->room, &it.pass, it.canceller);
+        job->error.status = try_once(&it);
+        if (job->error.status != ZK_E_NOMEM) break;
+        if (zk_room_was_alone(&shop->room, &it.pass) && !zk_bays_shed(shop->bays)) break;
+        zk_room_step_out(&shop->room, &it.pass);
+    }
+    zk_room_depart(&shop->room, &it.pass);
+}

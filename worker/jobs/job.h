@@ -1,0 +1,47 @@
+/* One proof job on a rig: its key, its witness, a device, and the verdict. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "pool/client/leases.h"
+#include "worker/jobs/bays.h"
+#include "worker/jobs/room.h"
+#include "worker/settings/settings.h"
+
+/* What all of a rig's jobs share. */
+typedef struct {
+    const zk_settings *settings;
+    zk_budget *memory;
+    zk_key_cache *keys;
+    zk_bays *bays;
+    zk_room room;
+} zk_workshop;
+
+typedef struct zk_rig_job {
+    /* Fixed before the work begins. */
+    char id[ZK_JOBS_MAX_ID + 1], circuit[ZK_JOBS_MAX_NAME + 1];
+    zk_lease_id first_lease; /* under which its data is fetched */
+    zk_endpoint http;
+    zk_key_hash key;
+    uint64_t key_bytes, data_bytes;
+    bool is_input;
+
+    /* Safe at any time. */
+    atomic_bool is_cancelled, has_begun; /* on a device */
+
+    /* What the work gives. */
+    zk_error error; /* its status is ZK_OK if there is a proof */
+    zk_jobs_fault fault;
+    zk_prove_result proof;
+    double download_seconds, witness_seconds, prove_seconds;
+
+    STAILQ_ENTRY(zk_rig_job) in_hands;
+
+    /* The desk's own. */
+    zk_lease_id lease; /* empty while it has none */
+    double ended_at;   /* 0 until the hands give it back */
+    LIST_ENTRY(zk_rig_job) on_desk;
+} zk_rig_job;
+
+/* Blocks until the job has its proof or its fault, and leaves no copy of its witness. */
+void zk_rig_job_do(zk_rig_job *job, zk_workshop *shop, zk_fetcher *fetcher);
