@@ -130,9 +130,13 @@ bool zk_bays_shed(zk_bays *bays)
 static zk_status foresee(zk_plan *plan, const zk_bays *bays, const bay *home, const zk_cached_key *key,
                          zk_error *err)
 {
-    const zk_groth16_queue queue = {.wishes = {.key = zk_key_zkey(key), .resident = true}};
+    zk_groth16_queue queue;
+    zk_groth16_queue_init(&queue, &(zk_groth16_wishes){.key = zk_key_zkey(key), .resident = true},
+                          bays->host.threads);
     const zk_request request = {.streams = bays->settings.streams};
-    return zk_groth16_workload.plan(plan, &queue, home->device, &request, err);
+    const zk_status status = zk_groth16_workload.plan(plan, &queue, home->device, &request, err);
+    zk_groth16_queue_destroy(&queue);
+    return status;
 }
 
 /* Evicts until the key can stay or has the device to itself, but not for a key that could never be used. */
