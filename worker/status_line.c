@@ -83,8 +83,9 @@ static void log_jobs(const zk_progress *progress)
     const zk_job_progress *jobs = &progress->jobs;
     const double bench_seconds = jobs->benched_until - zk_now();
     char state[sizeof progress->idle + 16] = "";
-    if (!jobs->are_open && progress->idle[0])
-        snprintf(state, sizeof state, " | idle: %s", progress->idle);
+    if (!jobs->are_open)
+        snprintf(state, sizeof state, " | idle: %s",
+                 progress->idle[0] ? progress->idle : "the pool refuses this worker jobs");
     else if (bench_seconds > 0)
         snprintf(state, sizeof state, " | idle: benched by the pool for %.0f s more", bench_seconds);
     zk_log(ZK_LOG_INFO,

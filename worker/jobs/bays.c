@@ -5,6 +5,7 @@
 
 #include "core/sys/clock.h"
 #include "core/sys/log.h"
+#include "core/sys/text.h"
 #include "proofs/groth16/job.h"
 #include "proofs/groth16/workload.h"
 
@@ -148,7 +149,7 @@ static zk_status make_room(zk_bays *bays, const bay *home, const zk_cached_key *
         if (foresee(&plan, bays, home, key, err) == ZK_OK) continue;
         if (plan.device_bytes + (info->is_host ? plan.host_bytes : 0) <= info->memory->limit) continue;
         err->status = ZK_E_SETTING;
-        zk_error_context(err, "%s", info->id);
+        zk_error_context(err, "%s, with %s in all", info->id, zk_bytes_text(info->memory->limit).text);
         return ZK_E_SETTING;
     } while (!plan.resident && evict(take_idle(bays, home, NULL)));
     return ZK_OK;

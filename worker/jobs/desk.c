@@ -281,7 +281,7 @@ static void on_bench(void *context, double seconds)
 static void on_closed(void *context)
 {
     zk_desk *desk = context;
-    desk->progress->are_open = false;
+    if (!desk->is_stopping) desk->progress->are_open = false; /* the last status tells of the work */
     for (zk_rig_job *job = LIST_FIRST(&desk->jobs), *next; job; job = next) {
         next = LIST_NEXT(job, on_desk);
         job->lease = (zk_lease_id){0};

@@ -1,0 +1,78 @@
+#include "tests/jobs/circuits.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/sys/file.h"
+#include "lib/devices.h"
+#include "pool/jobs.h"
+#include "proofs/groth16/practice.h"
+#include "proofs/groth16/wtns.h"
+#include "tests/support/test.h"
+
+#define LOG_N 5
+
+static zk_test_circuit circuits[ZK_TEST_CIRCUITS];
+
+static uint8_t *contents(size_t *bytes, int file)
+{
+    *bytes = (size_t)lseek(file, 0, SEEK_END);
+    uint8_t *data = malloc(*bytes);
+    ck_assert(data && pread(file, data, *bytes, 0) == (ssize_t)*bytes);
+    return data;
+}
+
+static void make(zk_test_circuit *out, zk_practice_shape shape, const zk_host *host)
+{
+    zk_error err;
+    const int key = memfd_create("key", MFD_CLOEXEC), witness = memfd_create("witness", MFD_CLOEXEC);
+    ZK_ASSERT_OK(zk_practice_write(key, witness, shape, host, NULL, &err));
+    out->key = contents(&out->key_bytes, key);
+    out->witness = contents(&out->witness_bytes, witness);
+    out->bad_witness = contents(&out->witness_bytes, witness);
+    out->bad_witness[out->witness_bytes - sizeof(zk_scalar)] ^= 2;
+    close(key);
+    close(witness);
+    ZK_ASSERT_OK(zk_sha256(out->hash.bytes, out->key, out->key_bytes, &err));
+    zk_hex_encode(out->hex, out->hash.bytes, sizeof out->hash.bytes);
+    snprintf(out->route, sizeof out->route, ZK_JOBS_KEY_ROUTE, out->hex);
+}
+
+void zk_test_circuits_make(void)
+{
+    if (circuits[0].key) return;
+    zk_error err;
+    zk_devices *devices;
+    ZK_ASSERT_OK(zk_devices_open(&devices, &(zk_device_choice){.cpu_only = true, .threads = 1}, &err));
+    for (unsigned i = 0; i < ZK_TEST_CIRCUITS; i++)
+        make(&circuits[i], (zk_practice_shape){LOG_N + i / 2, i % 2 ? ZK_WITNESS_BITS : ZK_WITNESS_DENSE},
+             &devices->host);
+    zk_devices_close(devices);
+}
+
+const zk_test_circuit *zk_test_circuit_at(size_t index)
+{
+    return &circuits[index];
+}
+
+bool zk_test_circuit_accepts(const zk_test_circuit *circuit, const zk_groth16_proof *proof)
+{
+    zk_error err;
+    zk_zkey *key;
+    zk_wtns *witness;
+    zk_groth16_verifier *verifier;
+    zk_scalar signals[ZK_PRACTICE_SIGNALS];
+    zk_groth16_verdict verdict;
+    ZK_ASSERT_OK(zk_zkey_open_memory(&key, circuit->key, circuit->key_bytes, &err));
+    ZK_ASSERT_OK(zk_wtns_open_memory(&witness, circuit->witness, circuit->witness_bytes, &err));
+    ZK_ASSERT_OK(zk_wtns_read(signals, witness, 1, ZK_PRACTICE_SIGNALS, &err));
+    ZK_ASSERT_OK(zk_groth16_verifier_of_zkey(&verifier, key, &err));
+    ZK_ASSERT_OK(zk_groth16_verify(&verdict, verifier, proof, signals, ZK_PRACTICE_SIGNALS, &err));
+    zk_groth16_verifier_free(verifier);
+    zk_wtns_close(witness);
+    zk_zkey_close(key);
+    return verdict.is_valid;
+}
