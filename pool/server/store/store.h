@@ -18,6 +18,9 @@
 #define ZK_STORE_MAX_URL 4096
 #define ZK_STORE_MAX_IDEMPOTENCY_KEY 255 /* printable ASCII characters */
 
+/* Words by which this failure can be told from the others. */
+#define ZK_STORE_DISK_FULL "the disk is full"
+
 typedef struct zk_store zk_store;
 
 typedef enum {
@@ -53,7 +56,7 @@ zk_status zk_store_open(zk_store **out, const zk_store_settings *settings, zk_er
 /* Needs every other call to have returned, and every upload freed. NULL is allowed. */
 void zk_store_close(zk_store *store);
 
-/* For the log: "SQLite in FOLDER", or "PostgreSQL database NAME at HOST:PORT". */
+/* For the log: "SQLite in FILE", or "PostgreSQL database NAME at HOST:PORT". */
 const char *zk_store_description(const zk_store *store);
 
 /* Asks the database for its time, which shows that it answers. */
@@ -134,6 +137,11 @@ typedef struct {
     const char *idempotency_key; /* or NULL; it is remembered as long as its job */
 } zk_job_order;
 
+/* Of the attempt that succeeded. Kept to the microsecond. */
+typedef struct {
+    double download_seconds, witness_seconds, prove_seconds, check_seconds;
+} zk_job_times;
+
 typedef struct {
     char id[ZK_STORE_ID_SIZE];
     int64_t serial; /* rises with each job */
@@ -147,6 +155,7 @@ typedef struct {
     char worker[ZK_STORE_WORKER_SIZE]; /* the name that is proving it or has proved it, or "" */
     int64_t submitted_at, deadline_at, started_at, finished_at; /* 0 for none; of the last attempt */
     char *proof, *signals;                                      /* as JSON, once it is done; NULL in a list */
+    zk_job_times times;
 } zk_stored_job;
 
 /* Frees the strings of a job that the store gave. */
@@ -234,6 +243,16 @@ typedef struct {
 
 void zk_stored_lease_destroy(zk_stored_lease *lease);
 
+typedef struct {
+    char circuit[ZK_STORE_NAME_SIZE];
+    uint8_t key[ZK_SHA256_BYTES];
+    bool is_input;
+} zk_demand;
+
+/* Gives, for the caller to free, each circuit and kind that has a queued job, however long the queue is. A
+ * queued witness counts for every circuit of its key. */
+zk_status zk_store_list_demand(zk_demand **out, size_t *count, zk_store *store, zk_error *err);
+
 /* Leases the oldest job of the highest priority that the session can do, or one slightly younger whose key it
  * holds. A rig is not given a job that it has failed or lost while a rig that has not is present, and never
  * one that it called bad. Jobs come free as time passes, so an idle worker should ask about once a second.
@@ -256,9 +275,9 @@ zk_status zk_store_open_witness(zk_store_outcome *outcome, int *file, uint64_t *
                                 const char *lease, zk_error *err);
 
 /* Keeps a proof that the caller has verified, and credits the holder, durably and once. REPEAT if this lease
- * has finished the job already. */
+ * has finished the job already. `times` may be NULL. */
 zk_status zk_store_finish(zk_store_outcome *outcome, zk_store *store, const char *lease, const char *proof,
-                          const char *signals, zk_error *err);
+                          const char *signals, const zk_job_times *times, zk_error *err);
 
 typedef enum {
     ZK_LEASE_RELEASED,    /* handed back untried, which costs the job nothing */
@@ -272,6 +291,7 @@ typedef struct {
     char job[ZK_STORE_ID_SIZE];
     zk_stored_state state; /* queued again, or failed */
     bool is_benched;       /* the rig, from now */
+    double bench_seconds;
 } zk_lease_aftermath;
 
 /* DONE or MISSING. `out` and `reason` may be NULL. */

@@ -1,0 +1,49 @@
+/* The data folder. Its files are private to the pool's user:
+ *     format            the folder's version, and the id of the database that it belongs to
+ *     uploads/ID        being written
+ *     keys/SHA256.zkey
+ *     witnesses/ID      of the unfinished job of that id
+ * An upload is locked (flock) from its start until it is freed, which tells it from what a crash has left. */
+#pragma once
+
+#include "pool/server/store/upload.h"
+
+#define ZK_ID_BYTES 16
+#define ZK_KEY_SUFFIX ".zkey"
+
+typedef enum { ZK_SHELF_UPLOADS, ZK_SHELF_KEYS, ZK_SHELF_WITNESSES, ZK_SHELVES } zk_shelf;
+
+typedef struct {
+    char path[PATH_MAX - 128];
+    int shelves[ZK_SHELVES]; /* open, so that syncing one needs no descriptor */
+} zk_data_folder;
+
+/* Makes what is missing. zk_data_folder_close is due even after a failure.
+ * Fails:  ZK_E_SETTING; ZK_E_SYSTEM. */
+zk_status zk_data_folder_open(zk_data_folder *out, const char *path, zk_error *err);
+void zk_data_folder_close(zk_data_folder *folder);
+
+/* Checks that the folder is this database's. If it is nobody's yet and `may_adopt`, it becomes so.
+ * Fails:  ZK_E_SETTING; ZK_E_SYSTEM. */
+zk_status zk_data_folder_bind(const zk_data_folder *folder, const char *database_id, bool may_adopt,
+                              zk_error *err);
+
+/* `name` is an id, or a key's hash. */
+void zk_data_path(char out[PATH_MAX], const zk_data_folder *folder, zk_shelf shelf, const char *name);
+
+/* Gives whether it was there. */
+bool zk_data_remove(const zk_data_folder *folder, zk_shelf shelf, const char *name);
+
+/* Writes 2 * ZK_ID_BYTES random hex digits and a terminator. */
+zk_status zk_new_id(char *out, zk_error *err);
+
+/* The store's side of an upload. */
+
+zk_status zk_upload_new(zk_upload **out, const zk_data_folder *folder, zk_error *err);
+const char *zk_upload_id(const zk_upload *upload);
+
+/* Moves it durably, over any file of that name. Fails: ZK_E_MISUSE unless it is sealed; ZK_E_SYSTEM. */
+zk_status zk_upload_move(zk_upload *upload, zk_shelf shelf, const char *name, zk_error *err);
+
+/* From now on, freeing it leaves the file. */
+void zk_upload_keep(zk_upload *upload);

@@ -1,0 +1,97 @@
+/* Transactions on SQLite or PostgreSQL, for statements that are written once for both.
+ *
+ * A transaction's first failure is sticky: later statements do nothing and give no rows, and zk_sql_commit
+ * reports it. So a caller checks only where it would otherwise act outside the database. */
+#pragma once
+
+#include "core/sys/error.h"
+
+typedef struct zk_database zk_database;
+typedef struct zk_sql_connection zk_sql_connection;
+
+/* Opens every connection that it will use, so that it goes on working at the descriptor limit.
+ * Fails:  ZK_E_SETTING for a wrong URL; ZK_E_SYSTEM; ZK_E_NOMEM. */
+zk_status zk_database_open_sqlite(zk_database **out, const char *path, zk_error *err);
+zk_status zk_database_open_postgres(zk_database **out, const char *url, zk_error *err);
+
+/* NULL is allowed. */
+void zk_database_close(zk_database *database);
+
+const char *zk_database_description(const zk_database *database);
+
+typedef enum {
+    ZK_SQL_READ,
+    ZK_SQL_LAZY,    /* a power cut may undo it, unless a durable one followed */
+    ZK_SQL_DURABLE, /* on the disk when the commit returns */
+} zk_sql_mode;
+
+/* A statement's whole result, as text. It lasts until the transaction ends. */
+typedef struct zk_sql_rows {
+    size_t count, columns;
+    size_t changed; /* by an INSERT, UPDATE or DELETE */
+    char **cells;
+    struct zk_sql_rows *earlier;
+} zk_sql_rows;
+
+typedef struct {
+    zk_database *database;
+    zk_sql_connection *connection;
+    zk_sql_rows *results;
+    int64_t now; /* Unix milliseconds at the start, on the database's clock */
+    zk_status status;
+    zk_error *err;
+} zk_transaction;
+
+/* Waits for a free connection, and mends it if it was lost. zk_sql_commit must follow in every case. */
+zk_transaction zk_sql_begin(zk_database *database, zk_sql_mode mode, zk_error *err);
+
+/* Commits, or rolls back if anything has failed. */
+zk_status zk_sql_commit(zk_transaction *tx);
+
+typedef struct {
+    enum { ZK_SQL_END, ZK_SQL_INTEGER, ZK_SQL_TEXT } type;
+    int64_t integer;
+    const char *text; /* valid UTF-8, or NULL for SQL's NULL */
+} zk_sql_value;
+
+#define ZK_SQL_MAX_VALUES 16
+
+static inline zk_sql_value zk_integer(int64_t integer)
+{
+    return (zk_sql_value){.type = ZK_SQL_INTEGER, .integer = integer};
+}
+
+static inline zk_sql_value zk_text(const char *text)
+{
+    return (zk_sql_value){.type = ZK_SQL_TEXT, .text = text};
+}
+
+/* Runs one statement on the values $1, $2... It is prepared once and known by its address, so it must be a
+ * constant. These words stand for what the two databases spell differently:
+ *     {serial}    the type of a primary key that rises and is never reused
+ *     {name}      the type of text that sorts by its bytes
+ *     {lock}      after a SELECT: keeps other writers off its rows; {share} lets others of its kind in;
+ *                 {skip} passes over rows that are locked. SQLite has one writer at a time and needs none.
+ *     {alone}     a statement: waits until no other transaction that ran it is open
+ *     {tables}    a table of the tables, by `name` */
+#define ZK_SQL(tx, statement, ...) \
+    zk_sql_run(tx, statement, (const zk_sql_value[ZK_SQL_MAX_VALUES + 2]){{ZK_SQL_END}, ##__VA_ARGS__} + 1)
+
+const zk_sql_rows *zk_sql_run(zk_transaction *tx, const char *statement, const zk_sql_value *values);
+
+/* Reads a row's columns from left to right. NULL, and a row that is not there, read as NULL, "" or 0. */
+typedef struct {
+    char *const *next, *const *end;
+} zk_sql_row;
+
+zk_sql_row zk_sql_row_at(const zk_sql_rows *rows, size_t index);
+const char *zk_row_text(zk_sql_row *row);
+int64_t zk_row_integer(zk_sql_row *row);
+void zk_row_copy(char *out, size_t size, zk_sql_row *row);
+void zk_row_hex(uint8_t *out, size_t size, zk_sql_row *row);
+
+/* For the caller to free. Fails the transaction if there is no memory. */
+char *zk_row_duplicate(zk_transaction *tx, zk_sql_row *row);
+
+/* The first column of the first row. */
+int64_t zk_sql_integer(const zk_sql_rows *rows);

@@ -1,0 +1,191 @@
+/* SQLite in write-ahead mode, where readers never wait for the writer. */
+#include <errno.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "pool/server/store/driver.h"
+#include "pool/server/store/store.h"
+
+enum { BUSY_MILLISECONDS = 30000 };
+
+typedef struct {
+    sqlite3 *handle;
+    sqlite3_stmt *statements[ZK_SQL_MAX_STATEMENTS];
+} sqlite_link;
+
+static zk_status fail(sqlite3 *handle, zk_error *err)
+{
+    int code = sqlite3_errcode(handle);
+    int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(handle) : 0;
+    if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT)
+        return zk_fail(err, ZK_E_SYSTEM, "cannot write to the database: " ZK_STORE_DISK_FULL);
+    return zk_fail(err, code == SQLITE_NOMEM ? ZK_E_NOMEM : ZK_E_SYSTEM, "SQLite: %s%s%s",
+                   sqlite3_errmsg(handle), cause ? ": " : "", cause ? strerror(cause) : "");
+}
+
+static zk_status execute(sqlite3 *handle, const char *script, zk_error *err)
+{
+    return sqlite3_exec(handle, script, NULL, NULL, NULL) == SQLITE_OK ? ZK_OK : fail(handle, err);
+}
+
+static void disconnect(void *context)
+{
+    sqlite_link *link = context;
+    for (size_t i = 0; i < ZK_COUNT_OF(link->statements); i++) sqlite3_finalize(link->statements[i]);
+    sqlite3_close(link->handle);
+    free(link);
+}
+
+static zk_status configure(sqlite3 *handle, zk_error *err)
+{
+    sqlite3_busy_timeout(handle, BUSY_MILLISECONDS);
+    /* Two processes that both switch a new file to this mode are refused without any wait. The read opens
+     * the log, which would otherwise need descriptors later. */
+    for (int waited = 0;; waited += sqlite3_sleep(10)) {
+        zk_status status = execute(
+            handle, "PRAGMA journal_mode = WAL; PRAGMA temp_store = MEMORY; SELECT 1 FROM sqlite_master",
+            err);
+        if (status == ZK_OK || sqlite3_errcode(handle) != SQLITE_BUSY || waited >= 1000) return status;
+    }
+}
+
+static zk_status connect_to(void **out, const char *path, zk_error *err)
+{
+    /* SQLite would let everyone read a new file, and gives its logs the file's mode. Closing a descriptor of
+     * our own would drop this process's locks, so none is opened. */
+    mknod(path, S_IFREG | 0600, 0);
+
+    sqlite_link *link = calloc(1, sizeof *link);
+    if (!link) return zk_fail(err, ZK_E_NOMEM, "no memory for the store");
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    zk_status status = sqlite3_open_v2(path, &link->handle, flags, NULL) == SQLITE_OK
+                           ? configure(link->handle, err)
+                           : fail(link->handle, err);
+    if (status == ZK_OK) {
+        *out = link;
+    } else {
+        zk_error_context(err, "cannot open %s", path);
+        disconnect(link);
+    }
+    return status;
+}
+
+static bool is_lost(void *context)
+{
+    (void)context;
+    return false;
+}
+
+static void describe(char *out, size_t size, void *context)
+{
+    const sqlite_link *link = context;
+    snprintf(out, size, "SQLite in %s", sqlite3_db_filename(link->handle, "main"));
+}
+
+static zk_status begin(int64_t *now, void *context, zk_sql_mode mode, zk_error *err)
+{
+    static const char *const scripts[] = {
+        [ZK_SQL_READ] = "BEGIN",
+        [ZK_SQL_LAZY] = "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+        [ZK_SQL_DURABLE] = "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
+    };
+    const sqlite_link *link = context;
+    zk_status status = execute(link->handle, scripts[mode], err);
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    *now = (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    return status;
+}
+
+static zk_status commit(void *context, zk_error *err)
+{
+    const sqlite_link *link = context;
+    return execute(link->handle, "COMMIT", err);
+}
+
+static void roll_back(void *context)
+{
+    const sqlite_link *link = context;
+    if (!sqlite3_get_autocommit(link->handle)) execute(link->handle, "ROLLBACK", NULL);
+}
+
+static zk_status prepare(void *context, unsigned number, const char *statement, const zk_sql_value *values,
+                         zk_error *err)
+{
+    (void)values;
+    sqlite_link *link = context;
+    int code = sqlite3_prepare_v3(link->handle, statement, -1, SQLITE_PREPARE_PERSISTENT,
+                                  &link->statements[number], NULL);
+    return code == SQLITE_OK ? ZK_OK : fail(link->handle, err);
+}
+
+static bool copy_row(zk_sql_rows *out, sqlite3_stmt *statement)
+{
+    out->columns = (size_t)sqlite3_column_count(statement);
+    char **cells = zk_sql_add_row(out);
+    for (int i = 0; cells && i < (int)out->columns; i++) {
+        if (sqlite3_column_type(statement, i) == SQLITE_NULL) continue;
+        const char *text = (const char *)sqlite3_column_text(statement, i);
+        cells[i] = text ? strdup(text) : NULL;
+        if (!cells[i]) return false;
+    }
+    return cells != NULL;
+}
+
+static zk_status run(zk_sql_rows *out, void *context, unsigned number, const zk_sql_value *values,
+                     zk_error *err)
+{
+    const sqlite_link *link = context;
+    sqlite3_stmt *statement = link->statements[number];
+    int code = SQLITE_OK;
+    for (int i = 0; i < sqlite3_bind_parameter_count(statement) && code == SQLITE_OK; i++)
+        code = values[i].type == ZK_SQL_INTEGER
+                   ? sqlite3_bind_int64(statement, i + 1, values[i].integer)
+                   : sqlite3_bind_text(statement, i + 1, values[i].text, -1, SQLITE_STATIC);
+    if (code == SQLITE_OK) code = sqlite3_step(statement);
+    while (code == SQLITE_ROW && copy_row(out, statement)) code = sqlite3_step(statement);
+
+    zk_status status = ZK_OK;
+    if (code == SQLITE_ROW)
+        status = zk_fail(err, ZK_E_NOMEM, "no memory for the store's answer");
+    else if (code != SQLITE_DONE)
+        status = fail(link->handle, err);
+    out->changed = (size_t)sqlite3_changes(link->handle);
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+    return status;
+}
+
+zk_status zk_database_open_sqlite(zk_database **out, const char *path, zk_error *err)
+{
+    static const zk_sql_spelling spellings[] = {
+        {"$", "?"},
+        {"{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT"},
+        {"{name}", "TEXT"},
+        {"{lock}", ""},
+        {"{share}", ""},
+        {"{skip}", ""},
+        {"{alone}", "SELECT 1"},
+        {"{tables}", "sqlite_master"},
+        {NULL, NULL},
+    };
+    static const zk_sql_driver driver = {
+        .spellings = spellings,
+        .links = 3,
+        .has_one_writer = true,
+        .connect = connect_to,
+        .disconnect = disconnect,
+        .is_lost = is_lost,
+        .describe = describe,
+        .begin = begin,
+        .commit = commit,
+        .roll_back = roll_back,
+        .prepare = prepare,
+        .run = run,
+    };
+    return zk_database_open(out, &driver, path, err);
+}

@@ -1,0 +1,72 @@
+/* What the store's files share. Locks are taken in the order job, books, circuit; whoever holds the books
+ * waits for no job. */
+#pragma once
+
+#include <math.h>
+#include <string.h>
+
+#include "core/sys/text.h"
+#include "pool/server/store/folder.h"
+#include "pool/server/store/sql.h"
+#include "pool/server/store/store.h"
+
+#define ZK_SESSION_MEMORY_SECONDS 3600
+
+struct zk_store {
+    zk_database *database;
+    zk_data_folder folder;
+    zk_store_settings rules; /* without its strings */
+    int64_t opened_at;
+};
+
+/* Makes the schema, or brings it up to date. */
+void zk_store_migrate(zk_transaction *tx);
+
+/* Takes the one lock that covers the ledger, accounts, tallies, strikes and the keys' files. */
+void zk_store_lock_books(zk_transaction *tx);
+
+/* Makes a locked, unfinished job final. Once that is committed, its witness is to be removed. */
+void zk_store_close_job(zk_transaction *tx, int64_t job, zk_stored_state state, zk_failure_cause cause,
+                        const char *reason);
+
+/* Enters a job that is done in the ledger. Needs the books. */
+void zk_store_credit_job(zk_transaction *tx, const char *name, const char *job, const char *circuit);
+
+/* Counts a job that has ended in its circuit's figures. Needs the books. */
+void zk_store_tally(zk_transaction *tx, const char *circuit, zk_stored_state state, int64_t latency,
+                    int64_t waiting);
+
+/* Removes the key's file if no circuit needs it, in a transaction of its own. */
+zk_status zk_store_drop_key(bool *is_removed, zk_store *store, const char *hash, zk_error *err);
+
+/* The state of that name, or ZK_STORED_STATES. */
+zk_stored_state zk_stored_state_of(const char *name);
+
+/* Anything beyond 3,000 years is for ever, and cannot overflow when added to a time. */
+static inline int64_t zk_milliseconds(double seconds)
+{
+    return llround(fmax(fmin(seconds, 1e11), -1e11) * 1000);
+}
+
+typedef struct {
+    char text[2 * ZK_SHA256_BYTES + 1];
+} zk_hash_text;
+
+static inline zk_hash_text zk_hash_text_of(const uint8_t hash[ZK_SHA256_BYTES])
+{
+    zk_hash_text out;
+    zk_hex_encode(out.text, hash, ZK_SHA256_BYTES);
+    return out;
+}
+
+/* A peer's text, made fit for either database: PostgreSQL refuses what is not UTF-8. NULL becomes "". */
+typedef struct {
+    char text[ZK_STORE_WORKER_SIZE];
+} zk_clean_text;
+
+static inline zk_clean_text zk_clean(const char *text)
+{
+    zk_clean_text out;
+    zk_escape(out.text, sizeof out.text, text ? text : "", text ? strlen(text) : 0);
+    return out;
+}

@@ -1,0 +1,87 @@
+/* Who is connected, to any server. None of it need outlast a power cut. */
+#include <stdlib.h>
+
+#include "pool/server/store/state.h"
+
+zk_status zk_store_announce(zk_store *store, const zk_worker_report *report, zk_error *err)
+{
+    zk_sql_value session = zk_text(report->session);
+    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_LAZY, err);
+    ZK_SQL(&tx,
+           "INSERT INTO sessions (session, rig, name, details, joined_at, seen_at, has_left)"
+           " VALUES ($1, $2, $3, $4, $5, $5, 0) ON CONFLICT (session)"
+           " DO UPDATE SET rig = $2, name = $3, details = $4, seen_at = $5, has_left = 0",
+           session, zk_text(zk_clean(report->rig).text), zk_text(zk_clean(report->name).text),
+           zk_text(report->details), zk_integer(tx.now));
+    ZK_SQL(&tx, "DELETE FROM held_keys WHERE session = $1", session);
+    for (size_t i = 0; i < report->key_count; i++)
+        ZK_SQL(&tx, "INSERT INTO held_keys VALUES ($1, $2) ON CONFLICT DO NOTHING", session,
+               zk_text(zk_hash_text_of(report->keys[i]).text));
+    ZK_SQL(&tx, "DELETE FROM programs WHERE session = $1", session);
+    for (size_t i = 0; i < report->program_count; i++)
+        if (zk_store_is_circuit_name(report->programs[i]))
+            ZK_SQL(&tx, "INSERT INTO programs VALUES ($1, $2) ON CONFLICT DO NOTHING", session,
+                   zk_text(report->programs[i]));
+    return zk_sql_commit(&tx);
+}
+
+zk_status zk_store_touch(bool *is_known, zk_store *store, const char *const *sessions, size_t count,
+                         zk_error *err)
+{
+    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_LAZY, err);
+    for (size_t i = 0; i < count; i++) {
+        const zk_sql_rows *touched =
+            ZK_SQL(&tx, "UPDATE sessions SET seen_at = $2 WHERE session = $1 AND has_left = 0",
+                   zk_text(sessions[i]), zk_integer(tx.now));
+        if (is_known) is_known[i] = touched->changed > 0;
+    }
+    return zk_sql_commit(&tx);
+}
+
+zk_status zk_store_leave(zk_store *store, const char *session, zk_error *err)
+{
+    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_LAZY, err);
+    ZK_SQL(&tx, "UPDATE sessions SET has_left = 1, seen_at = $2, details = NULL WHERE session = $1",
+           zk_text(session), zk_integer(tx.now));
+    ZK_SQL(&tx, "DELETE FROM held_keys WHERE session = $1", zk_text(session));
+    return zk_sql_commit(&tx);
+}
+
+static void read_worker(zk_stored_worker *out, zk_transaction *tx, zk_sql_row row)
+{
+    zk_row_copy(out->session, sizeof out->session, &row);
+    zk_row_copy(out->rig, sizeof out->rig, &row);
+    zk_row_copy(out->name, sizeof out->name, &row);
+    out->details = zk_row_duplicate(tx, &row);
+    out->joined_at = zk_row_integer(&row);
+    out->seen_at = zk_row_integer(&row);
+    out->keys = (unsigned)zk_row_integer(&row);
+    out->leases = (unsigned)zk_row_integer(&row);
+    out->benched_until = zk_row_integer(&row);
+}
+
+zk_status zk_store_list_workers(zk_stored_worker *out, size_t *count, size_t most, zk_store *store,
+                                const char *after, zk_error *err)
+{
+    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
+    const zk_sql_rows *rows = ZK_SQL(
+        &tx,
+        "SELECT session, rig, name, details, joined_at, seen_at,"
+        " (SELECT count(*) FROM held_keys k WHERE k.session = s.session),"
+        " (SELECT count(*) FROM jobs j WHERE j.rig = s.rig),"
+        " (SELECT benched_until FROM rigs r WHERE r.rig = s.rig AND benched_until > $3)"
+        " FROM sessions s WHERE session > $1 AND has_left = 0 AND seen_at > $4 ORDER BY session LIMIT $2",
+        zk_text(zk_clean(after).text), zk_integer((int64_t)most), zk_integer(tx.now),
+        zk_integer(tx.now - zk_milliseconds(store->rules.presence_seconds)));
+    for (*count = 0; *count < rows->count; ++*count)
+        read_worker(&out[*count], &tx, zk_sql_row_at(rows, *count));
+    if (zk_sql_commit(&tx) != ZK_OK)
+        while (*count > 0) zk_stored_worker_destroy(&out[--*count]);
+    return tx.status;
+}
+
+void zk_stored_worker_destroy(zk_stored_worker *worker)
+{
+    free(worker->details);
+    worker->details = NULL;
+}
