@@ -8,10 +8,12 @@
 
 #include "core/sys/clock.h"
 #include "core/sys/log.h"
+#include "pool/server/dispatch/bookkeeper.h"
 #include "pool/server/listener.h"
 #include "pool/server/session.h"
 
 #define FULL_WARNING_SECONDS 60
+#define MOST_SURPLUS 16 /* clients past the limit that are kept long enough to be told why */
 
 struct zk_server {
     zk_sessions sessions;
@@ -31,7 +33,7 @@ zk_server_settings zk_server_defaults(void)
         .first_target = 512,
         .share_seconds = 10,
         .grace_seconds = 5,
-        .max_clients = 10000,
+        .max_clients = 20000,
         .login_seconds = 10,
         .idle_seconds = 180,
     };
@@ -43,7 +45,10 @@ static zk_status check_settings(const zk_server_settings *settings, zk_error *er
         if (err) err->status = ZK_E_SETTING;
         return ZK_E_SETTING;
     }
-    if (settings->degree > settings->setup->max_degree)
+    if (!settings->setup && !settings->jobs.dispatcher)
+        return zk_fail(err, ZK_E_SETTING,
+                       "the pool has no work to give: add --data DIR for proof jobs, --puzzle, or both");
+    if (settings->setup && settings->degree > settings->setup->max_degree)
         return zk_fail(err, ZK_E_SETTING, "the degree is %" PRIu32 ", but the setup allows at most %" PRIu32,
                        settings->degree, settings->setup->max_degree);
     if (!settings->fixed_target && !settings->first_target)
@@ -79,7 +84,9 @@ static zk_status begin_epoch(zk_server *server, uint32_t number, zk_error *err)
     if (status != ZK_OK) return status;
     zk_epoch_release(sessions->epoch);
     sessions->epoch = epoch;
+    pthread_mutex_lock(&sessions->totals_lock);
     sessions->totals.epoch = number;
+    pthread_mutex_unlock(&sessions->totals_lock);
     zk_log(ZK_LOG_INFO, "serving epoch %" PRIu32 ", degree %" PRIu32, number, settings->degree);
     announce_job(server);
     return ZK_OK;
@@ -120,7 +127,7 @@ static void on_accepted(void *context, int fd, const zk_endpoint *peer)
     zk_server *server = context;
     zk_sessions *sessions = &server->sessions;
     if (sessions->count < sessions->settings.max_clients) {
-        zk_sessions_add(sessions, fd, peer);
+        zk_sessions_add(sessions, fd, peer, false);
         return;
     }
     bool is_news = zk_now() >= server->next_full_warning;
@@ -128,7 +135,10 @@ static void on_accepted(void *context, int fd, const zk_endpoint *peer)
     zk_log(is_news ? ZK_LOG_WARNING : ZK_LOG_DEBUG,
            "worker %s: turned away: the pool is at its limit of %u clients", zk_endpoint_format(peer).text,
            sessions->settings.max_clients);
-    close(fd);
+    if (sessions->surplus < MOST_SURPLUS)
+        zk_sessions_add(sessions, fd, peer, true);
+    else
+        close(fd);
 }
 
 static zk_status start(zk_server *server, zk_error *err)
@@ -141,14 +151,19 @@ static zk_status start(zk_server *server, zk_error *err)
     if (!server->epoch_timer || !server->repeat_timer || !server->review_timer)
         return zk_fail(err, ZK_E_NOMEM, "no memory for the pool's timers");
 
-    zk_status status =
-        zk_listener_new(&server->listener, sessions->base, &settings->listen, on_accepted, server, err);
+    const zk_credentials *credentials = settings->credentials;
+    zk_status status = credentials && credentials->certificate
+                           ? zk_tls_server_new(&sessions->tls, credentials->certificate, credentials->key, err)
+                           : ZK_OK;
     if (status == ZK_OK)
+        status = zk_listener_new(&server->listener, sessions->base, &settings->listen, on_accepted, server, err);
+    if (status == ZK_OK && settings->setup)
         status = zk_checkers_new(&sessions->checkers, sessions->base, settings, zk_session_check_done, err);
     if (status != ZK_OK) return status;
 
     zk_endpoint endpoint = zk_server_endpoint(server);
     zk_log(ZK_LOG_INFO, "listening on %s", zk_endpoint_format(&endpoint).text);
+    if (!settings->setup) return ZK_OK;
     schedule_review(server);
     return begin_epoch(server, settings->first_epoch ? settings->first_epoch : (uint32_t)time(NULL), err);
 }
@@ -161,6 +176,7 @@ zk_status zk_server_new(zk_server **out, struct event_base *base, const zk_serve
     zk_server *server = malloc(sizeof *server);
     if (!server) return zk_fail(err, ZK_E_NOMEM, "no memory for the pool");
     *server = (zk_server){.sessions = {.base = base, .settings = *settings}};
+    pthread_mutex_init(&server->sessions.totals_lock, NULL);
     zk_status status = start(server, err);
     if (status != ZK_OK) {
         zk_server_free(server);
@@ -172,12 +188,17 @@ zk_status zk_server_new(zk_server **out, struct event_base *base, const zk_serve
 
 zk_endpoint zk_server_endpoint(const zk_server *server)
 {
-    return zk_listener_endpoint(server->listener);
+    zk_endpoint endpoint = zk_listener_endpoint(server->listener);
+    endpoint.is_tls = server->sessions.tls != NULL;
+    return endpoint;
 }
 
-zk_server_totals zk_server_get_totals(const zk_server *server)
+zk_server_totals zk_server_get_totals(zk_server *server)
 {
-    return server->sessions.totals;
+    pthread_mutex_lock(&server->sessions.totals_lock);
+    zk_server_totals totals = server->sessions.totals;
+    pthread_mutex_unlock(&server->sessions.totals_lock);
+    return totals;
 }
 
 void zk_server_free(zk_server *server)
@@ -186,7 +207,11 @@ void zk_server_free(zk_server *server)
     zk_listener_free(server->listener);
     zk_sessions_close(&server->sessions);
     zk_checkers_free(server->sessions.checkers);
+    if (server->sessions.settings.jobs.bookkeeper)
+        zk_bookkeeper_give_receipts(server->sessions.settings.jobs.bookkeeper);
     zk_epoch_release(server->sessions.epoch);
+    zk_tls_free(server->sessions.tls);
+    pthread_mutex_destroy(&server->sessions.totals_lock);
     zk_event_discard(server->epoch_timer);
     zk_event_discard(server->repeat_timer);
     zk_event_discard(server->review_timer);

@@ -1,4 +1,5 @@
-/* The pool server: serves puzzles of its own making over AleoStratum/2.0.0, and verifies every share.
+/* The pool's stratum port: serves puzzles of its own making over AleoStratum/2.0.0 and verifies every share,
+ * and connects the workers that take proof jobs to the dispatcher.
  *
  * It runs on the caller's event loop, and every call belongs to that loop's thread. The loop needs no
  * locking (evthread_use_pthreads). Shares are verified on threads of the server's own, which take turns for
@@ -6,17 +7,28 @@
 #pragma once
 
 #include "core/sys/threads.h"
+#include "pool/server/credentials.h"
 #include "pool/url.h"
 #include "proofs/aleo/setup.h"
 
 struct event_base;
 typedef struct zk_server zk_server;
 
+/* What a pool with a store adds. All zero for one without. */
 typedef struct {
-    /* These three outlive the server. */
-    const zk_aleo_setup *setup;
+    struct zk_dispatcher *dispatcher;
+    struct zk_bookkeeper *bookkeeper;
+    uint16_t http_port;
+    double heartbeat_seconds;
+} zk_server_jobs;
+
+typedef struct {
+    /* What these point to outlives the server. */
+    const zk_aleo_setup *setup; /* NULL for no puzzle */
     zk_device *cpu;
     zk_threads *threads;
+    const zk_credentials *credentials; /* NULL for no token and no TLS */
+    zk_server_jobs jobs;
 
     zk_endpoint listen;
     zk_aleo_address address; /* what shares are made for; by default, one whose key nobody knows */
@@ -54,10 +66,11 @@ zk_server_settings zk_server_defaults(void);
 zk_status zk_server_new(zk_server **out, struct event_base *base, const zk_server_settings *settings,
                         zk_error *err);
 
-/* The numeric address that it listens on, with the port that it got. */
+/* The numeric address that it listens on, with the port that it got and whether it has TLS. */
 zk_endpoint zk_server_endpoint(const zk_server *server);
 
-zk_server_totals zk_server_get_totals(const zk_server *server);
+/* Safe from any thread. */
+zk_server_totals zk_server_get_totals(zk_server *server);
 
 /* Hangs up on everyone, and waits for the checks that have begun. Needs the event base still alive, and the
  * caller to hold no compute slot. NULL is allowed. */

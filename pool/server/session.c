@@ -2,13 +2,16 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/sys/clock.h"
 #include "core/sys/log.h"
-#include "pool/link.h"
+#include "pool/server/dispatch/bookkeeper.h"
+#include "pool/server/dispatch/dispatcher.h"
+#include "pool/server/login.h"
 
 /* A slow worker's target must have time to fall several times before the worker is thought dead. */
 #define LEAST_IDLE_INTERVALS 18
@@ -28,12 +31,14 @@ struct zk_session {
     zk_sessions *home;
     LIST_ENTRY(zk_session) siblings;
     zk_endpoint_text peer;
-    zk_short_text agent;
+    zk_login_state login;
+    zk_worker *worker; /* if it may take proof jobs */
+    bool has_offered;
     zk_link *link; /* NULL once closed */
     struct event *deadline;
     session_stage stage;
     zk_difficulty difficulty;
-    unsigned checks;
+    unsigned checks; /* with those that wait for the ledger */
     bool has_sent_invalid;
 };
 
@@ -42,11 +47,20 @@ static bool is_working(const zk_session *session)
     return session->link && session->stage == WORKING;
 }
 
+static void count_worker(zk_sessions *home, int change)
+{
+    pthread_mutex_lock(&home->totals_lock);
+    home->totals.workers += (unsigned)change;
+    pthread_mutex_unlock(&home->totals_lock);
+}
+
 static void hang_up(zk_session *session, zk_log_level level, const char *cause)
 {
     if (!session->link) return;
     zk_log(level, "worker %s: disconnected: %s", session->peer.text, cause);
-    session->home->totals.workers -= is_working(session);
+    if (is_working(session)) count_worker(session->home, -1);
+    zk_worker_leave(session->worker);
+    session->worker = NULL;
     event_del(session->deadline);
     zk_link_free(session->link);
     session->link = NULL;
@@ -57,7 +71,10 @@ static void free_if_finished(zk_session *session)
 {
     if (session->link || session->checks > 0) return;
     LIST_REMOVE(session, siblings);
-    session->home->count--;
+    if (session->login.is_surplus)
+        session->home->surplus--;
+    else
+        session->home->count--;
     zk_event_discard(session->deadline);
     free(session);
 }
@@ -66,6 +83,7 @@ static double patience(const zk_session *session)
 {
     const zk_server_settings *settings = &session->home->settings;
     if (session->stage != WORKING) return settings->login_seconds;
+    if (session->has_offered) return ZK_HEARTBEATS_PER_LEASE * settings->jobs.heartbeat_seconds;
     return fmax(settings->idle_seconds, LEAST_IDLE_INTERVALS * session->difficulty.share_seconds);
 }
 
@@ -84,45 +102,58 @@ static void review_target(zk_session *session, double now)
 
 /* Messages */
 
-static void on_subscribe(zk_session *session, const zk_message *message)
+static zk_status on_subscribe(zk_session *session, const zk_message *message, zk_error *err)
 {
-    session->agent = zk_excerpt(message->agent, strlen(message->agent));
-    session->stage = AWAIT_AUTHORIZE;
+    zk_status status = zk_login_subscribe(&session->login, session->link, &session->home->settings, message, err);
+    if (status == ZK_OK) session->stage = AWAIT_AUTHORIZE;
+    return status;
+}
+
+static void begin_mining(zk_session *session)
+{
+    const zk_server_settings *settings = &session->home->settings;
+    session->difficulty = settings->fixed_target
+                              ? zk_difficulty_fixed(settings->fixed_target)
+                              : zk_difficulty_variable(settings->first_target, settings->share_seconds,
+                                                       settings->grace_seconds, zk_now());
+    send_target(session);
     zk_line line;
-    zk_write_subscription(&line, &message->id, &session->home->settings.address);
+    zk_write_notify(&line, &session->home->epoch->challenge);
     zk_link_send(session->link, &line);
 }
 
 static zk_status on_authorize(zk_session *session, const zk_message *message, zk_error *err)
 {
-    zk_aleo_address address;
-    if (zk_aleo_address_parse(&address, message->login.user, err) != ZK_OK) {
-        zk_error_context(err, "bad mining.authorize: the worker name must be a bare Aleo address");
-        return ZK_E_INPUT;
-    }
     zk_sessions *home = session->home;
-    const zk_server_settings *settings = &home->settings;
-    session->stage = WORKING;
-    session->difficulty = settings->fixed_target
-                              ? zk_difficulty_fixed(settings->fixed_target)
-                              : zk_difficulty_variable(settings->first_target, settings->share_seconds,
-                                                       settings->grace_seconds, zk_now());
-    home->totals.workers++;
-    char user[ZK_ALEO_ADDRESS_LENGTH + 1];
-    zk_aleo_address_format(user, &address);
-    zk_log(ZK_LOG_INFO, "worker %s: logged in as %s, with %s", session->peer.text, user, session->agent.text);
+    zk_login_state *login = &session->login;
+    zk_status status = zk_login_authorize(login, session->link, &home->settings, message, err);
+    const zk_worker_identity identity = {login->name, login->agent.text, login->host, session->peer.text};
+    if (status == ZK_OK && login->takes_jobs)
+        status = zk_worker_join(&session->worker, home->settings.jobs.dispatcher, session->link, &identity, err);
+    if (status != ZK_OK) return status;
 
+    session->stage = WORKING;
+    count_worker(home, 1);
+    zk_log(ZK_LOG_INFO, "worker %s: logged in as %s, with %s", session->peer.text, login->name, login->agent.text);
+    if (home->epoch) begin_mining(session);
+    return ZK_OK;
+}
+
+static zk_status on_jobs_request(zk_session *session, const zk_message *message, zk_error *err)
+{
+    if (session->worker) {
+        session->has_offered |= message->kind == ZK_MESSAGE_OFFER;
+        return zk_worker_hear(session->worker, message, err);
+    }
     zk_line line;
-    zk_write_success(&line, &message->id);
-    zk_link_send(session->link, &line);
-    send_target(session);
-    zk_write_notify(&line, &home->epoch->challenge);
+    zk_write_refusal(&line, &message->id, ZK_STRATUM_UNAUTHORIZED, ZK_WRONG_TOKEN);
     zk_link_send(session->link, &line);
     return ZK_OK;
 }
 
 static zk_status on_submit(zk_session *session, const zk_message *message, zk_error *err)
 {
+    if (!session->home->epoch) return zk_fail(err, ZK_E_INPUT, "it sent a share, and the pool has no puzzle");
     zk_check *check = malloc(sizeof *check);
     if (!check) return zk_fail(err, ZK_E_NOMEM, "no memory for its share");
     check->id = message->id;
@@ -136,6 +167,9 @@ static zk_status on_submit(zk_session *session, const zk_message *message, zk_er
 static zk_status on_message(zk_session *session, const zk_message *message, zk_error *err)
 {
     const char *wanted = expected[session->stage].name;
+    if (session->stage == WORKING && session->login.has_terms && message->kind >= ZK_MESSAGE_OFFER &&
+        message->kind <= ZK_MESSAGE_FAIL)
+        return on_jobs_request(session, message, err);
     if (message->kind == ZK_MESSAGE_UNKNOWN)
         return zk_fail(err, ZK_E_INPUT, "it sent the unknown method \"%s\": expected %s",
                        zk_message_name(message).text, wanted);
@@ -145,8 +179,7 @@ static zk_status on_message(zk_session *session, const zk_message *message, zk_e
 
     if (session->stage == WORKING) return on_submit(session, message, err);
     if (session->stage == AWAIT_AUTHORIZE) return on_authorize(session, message, err);
-    on_subscribe(session, message);
-    return ZK_OK;
+    return on_subscribe(session, message, err);
 }
 
 /* Gives true if there may be another. */
@@ -167,7 +200,7 @@ static bool serve_one(zk_session *session)
     if (is_good)
         zk_event_add_seconds(session->deadline, patience(session));
     else
-        hang_up(session, ZK_LOG_WARNING, err.message);
+        hang_up(session, session->login.is_surplus ? ZK_LOG_DEBUG : ZK_LOG_WARNING, err.message);
     return is_good;
 }
 
@@ -187,8 +220,8 @@ static void on_deadline(evutil_socket_t fd, short what, void *argument)
         return;
     }
     zk_error err;
-    zk_error_set(&err, ZK_E_TIMEOUT, "it sent no %s in %g s", expected[session->stage].name,
-                 patience(session));
+    zk_error_set(&err, ZK_E_TIMEOUT, "it sent no %s in %g s",
+                 session->has_offered ? "jobs.heartbeat" : expected[session->stage].name, patience(session));
     hang_up(session, ZK_LOG_WARNING, err.message);
     free_if_finished(session);
 }
@@ -237,20 +270,37 @@ static void answer(zk_session *session, zk_check *check)
     review_target(session, now);
 }
 
-void zk_session_check_done(zk_check *check)
+static void conclude(void *context)
 {
+    zk_check *check = context;
     zk_session *session = check->owner;
     session->checks--;
-    zk_claim_settle(&check->claim);
+    pthread_mutex_lock(&session->home->totals_lock);
     count(&session->home->totals, &check->claim);
+    pthread_mutex_unlock(&session->home->totals_lock);
     if (session->link) answer(session, check);
     free(check);
     serve(session);
 }
 
+void zk_session_check_done(zk_check *check)
+{
+    zk_session *session = check->owner;
+    zk_claim *claim = &check->claim;
+    zk_bookkeeper *bookkeeper = session->home->settings.jobs.bookkeeper;
+    zk_claim_settle(claim);
+    if (bookkeeper && claim->verdict == ZK_SHARE_ACCEPTED) {
+        if (zk_bookkeeper_add(bookkeeper, session->login.name, &claim->share, claim->credit, conclude, check,
+                              &claim->reason) == ZK_OK)
+            return;
+        claim->verdict = ZK_SHARE_UNCHECKED;
+    }
+    conclude(check);
+}
+
 /* All sessions */
 
-void zk_sessions_add(zk_sessions *sessions, int fd, const zk_endpoint *peer)
+void zk_sessions_add(zk_sessions *sessions, int fd, const zk_endpoint *peer, bool is_surplus)
 {
     zk_session *session = calloc(1, sizeof *session);
     if (session) session->deadline = evtimer_new(sessions->base, on_deadline, session);
@@ -263,10 +313,15 @@ void zk_sessions_add(zk_sessions *sessions, int fd, const zk_endpoint *peer)
     session->home = sessions;
     session->peer = zk_endpoint_format(peer);
     LIST_INSERT_HEAD(&sessions->all, session, siblings);
-    sessions->count++;
+    snprintf(session->login.host, sizeof session->login.host, "%.63s", peer->host);
+    session->login.is_surplus = is_surplus;
+    if (is_surplus)
+        sessions->surplus++;
+    else
+        sessions->count++;
 
     zk_error err;
-    if (zk_link_new(&session->link, sessions->base, fd, serve, session, &err) == ZK_OK)
+    if (zk_link_accept(&session->link, sessions->base, fd, sessions->tls, serve, session, &err) == ZK_OK)
         zk_event_add_seconds(session->deadline, patience(session));
     else
         zk_log(ZK_LOG_ERROR, "worker %s: %s", session->peer.text, err.message);

@@ -1,7 +1,8 @@
-/* The server's connections: each logs in, is given a target and jobs, and has its shares checked. */
+/* The server's connections: each logs in, and then mines, takes proof jobs or does both. */
 #pragma once
 
 #include "pool/server/checkers.h"
+#include "pool/tls.h"
 
 /* A connection is not read while this many of its shares are being checked. */
 #define ZK_SESSION_MAX_CHECKS 16
@@ -12,15 +13,18 @@ typedef struct zk_session zk_session;
 typedef struct {
     struct event_base *base;
     zk_server_settings settings;
-    zk_checkers *checkers;
+    zk_tls *tls;           /* or NULL */
+    zk_checkers *checkers; /* these two are NULL without a puzzle */
     zk_epoch *epoch;
+    pthread_mutex_t totals_lock; /* the loop takes it to write them, and other threads to read */
     zk_server_totals totals;
     LIST_HEAD(, zk_session) all;
     unsigned count; /* with closed ones that still have checks, so that max_clients bounds the checks too */
+    unsigned surplus; /* not in the count */
 } zk_sessions;
 
-/* Takes the socket. A failure is logged. */
-void zk_sessions_add(zk_sessions *sessions, int fd, const zk_endpoint *peer);
+/* Takes the socket. A failure is logged. A surplus client is only told that the pool is full. */
+void zk_sessions_add(zk_sessions *sessions, int fd, const zk_endpoint *peer, bool is_surplus);
 
 /* Sends every worker the present epoch's job. */
 void zk_sessions_notify(zk_sessions *sessions);

@@ -1,0 +1,11 @@
+/* A thread that removes the files which a crash left in the data folder, at once and then every few minutes. */
+#pragma once
+
+#include "pool/server/store/store.h"
+
+typedef struct zk_janitor zk_janitor;
+
+zk_status zk_janitor_new(zk_janitor **out, zk_store *store, zk_error *err);
+
+/* NULL is allowed. */
+void zk_janitor_free(zk_janitor *janitor);

@@ -1,0 +1,79 @@
+#include "pool/server/dispatch/offer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void put_text(FILE *stream, const char *before, const char *text)
+{
+    char printable[ZK_JOBS_MAX_NAME + 1], quoted[ZK_JSON_QUOTED_SIZE(ZK_JOBS_MAX_NAME)];
+    fprintf(stream, "%s%s", before,
+            zk_json_quote(quoted, zk_escape(printable, sizeof printable, text, strlen(text))));
+}
+
+static char *write_details(const zk_jobs_offer *offered, const char *peer, const char *agent)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream) return NULL;
+    put_text(stream, "{\"address\":", peer);
+    put_text(stream, ",\"agent\":", agent);
+    fprintf(stream, ",\"memory\":%" PRIu64 ",\"devices\":[", offered->memory);
+    for (size_t i = 0; i < offered->device_count; i++) {
+        put_text(stream, i ? ",{\"id\":" : "{\"id\":", offered->devices[i].id);
+        put_text(stream, ",\"name\":", offered->devices[i].name);
+        fprintf(stream, ",\"memory\":%" PRIu64 "}", offered->devices[i].memory);
+    }
+    fputs("]}", stream);
+    bool is_whole = !ferror(stream);
+    /* A copy, as the stream's buffer is shrunk in place and would leave holes of 8 KiB in the heap. */
+    char *details = fclose(stream) == 0 && is_whole && text ? strdup(text) : NULL;
+    free(text);
+    return details;
+}
+
+zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const char *agent)
+{
+    size_t program_bytes = offered->program_count * sizeof(char *);
+    size_t key_bytes = offered->key_count * ZK_SHA256_BYTES;
+    zk_offer *offer = malloc(sizeof *offer + program_bytes + key_bytes);
+    if (!offer) return NULL;
+    *offer = (zk_offer){
+        .devices = (unsigned)offered->device_count,
+        .key_count = offered->key_count,
+        .programs = (void *)(offer + 1),
+        .keys = (void *)((uint8_t *)(offer + 1) + program_bytes),
+        .details = write_details(offered, peer, agent),
+    };
+    memcpy(offer->keys, offered->keys, key_bytes);
+    while (offer->program_count < offered->program_count &&
+           (offer->programs[offer->program_count] = strdup(offered->programs[offer->program_count])))
+        offer->program_count++;
+    if (offer->details && offer->program_count == offered->program_count) return offer;
+    zk_offer_free(offer);
+    return NULL;
+}
+
+void zk_offer_free(zk_offer *offer)
+{
+    if (!offer) return;
+    for (size_t i = 0; i < offer->program_count; i++) free(offer->programs[i]);
+    free(offer->details);
+    free(offer);
+}
+
+bool zk_offer_has_key(const zk_offer *offer, const uint8_t key[ZK_SHA256_BYTES])
+{
+    for (size_t i = 0; i < offer->key_count; i++)
+        if (memcmp(offer->keys[i], key, ZK_SHA256_BYTES) == 0) return true;
+    return false;
+}
+
+bool zk_offer_can_prove(const zk_offer *offer, const char *circuit, bool is_input)
+{
+    for (size_t i = 0; is_input && i < offer->program_count; i++)
+        if (strcmp(offer->programs[i], circuit) == 0) return true;
+    return !is_input;
+}

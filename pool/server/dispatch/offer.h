@@ -1,0 +1,21 @@
+/* What a worker has offered, kept in little memory. */
+#pragma once
+
+#include "pool/jobs.h"
+
+typedef struct {
+    unsigned devices;
+    size_t key_count, program_count;
+    uint8_t (*keys)[ZK_SHA256_BYTES];
+    char **programs;
+    char *details; /* JSON, for the store */
+} zk_offer;
+
+/* Gives NULL without memory. */
+zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const char *agent);
+
+/* NULL is allowed. */
+void zk_offer_free(zk_offer *offer);
+
+bool zk_offer_has_key(const zk_offer *offer, const uint8_t key[ZK_SHA256_BYTES]);
+bool zk_offer_can_prove(const zk_offer *offer, const char *circuit, bool is_input);

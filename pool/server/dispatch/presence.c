@@ -1,0 +1,93 @@
+/* Keeps the store's list of workers true: one call when a worker changes, and one for hundreds that stay. */
+#include "core/sys/clock.h"
+#include "pool/server/dispatch/roster.h"
+
+#define MOST_TOUCHED_AT_ONCE 512
+
+static unsigned devices_of(const zk_offer *offer)
+{
+    return offer ? offer->devices : 0;
+}
+
+static void update_offer(zk_worker *worker)
+{
+    if (worker->link && !worker->next_offer) return;
+    zk_offer *offer = worker->link ? worker->next_offer : NULL;
+    worker->dispatcher->totals.devices += devices_of(offer) - devices_of(worker->offer);
+    zk_offer_free(worker->offer);
+    worker->offer = offer;
+    if (offer) worker->next_offer = NULL;
+}
+
+/* A worker with no devices is not listed, or the store would keep jobs waiting for its opinion. */
+static bool report(zk_worker *worker)
+{
+    zk_error err;
+    zk_dispatcher *dispatcher = worker->dispatcher;
+    const zk_offer *offer = worker->offer;
+    if (devices_of(offer) == 0) {
+        if (!worker->is_listed) return true;
+        zk_status status = zk_store_leave(zk_roster_release(dispatcher), worker->session, &err);
+        worker->is_listed = !zk_roster_resume(dispatcher, status, "record that a worker left", &err);
+        return !worker->is_listed;
+    }
+    const zk_worker_report news = {
+        .session = worker->session,
+        .rig = worker->rig,
+        .name = worker->name,
+        .details = offer->details,
+        .keys = (const void *)offer->keys,
+        .key_count = offer->key_count,
+        .programs = (const char *const *)offer->programs,
+        .program_count = offer->program_count,
+    };
+    worker->is_listed = true;
+    dispatcher->wants_match = true;
+    zk_status status = zk_store_announce(zk_roster_release(dispatcher), &news, &err);
+    return zk_roster_resume(dispatcher, status, "record a worker", &err);
+}
+
+bool zk_roster_report_workers(zk_dispatcher *dispatcher)
+{
+    for (unsigned i = 0; i < ZK_MOST_AT_A_TURN && !TAILQ_EMPTY(&dispatcher->changed); i++) {
+        zk_worker *worker = TAILQ_FIRST(&dispatcher->changed);
+        TAILQ_REMOVE(&dispatcher->changed, worker, of_changed);
+        worker->is_changed = false;
+        update_offer(worker);
+        /* One that has left is not kept for a store that is failing, which forgets it anyway. */
+        bool is_reported = report(worker);
+        if (!is_reported && worker->link) zk_worker_mark_changed(worker);
+        zk_worker_free_if_finished(worker);
+        if (!is_reported) return false;
+    }
+    dispatcher->is_woken |= !TAILQ_EMPTY(&dispatcher->changed);
+    return true;
+}
+
+static bool touch(zk_dispatcher *dispatcher, zk_worker *const *workers, size_t count)
+{
+    const char *sessions[MOST_TOUCHED_AT_ONCE];
+    bool is_known[MOST_TOUCHED_AT_ONCE];
+    for (size_t i = 0; i < count; i++) sessions[i] = workers[i]->session;
+    zk_error err;
+    zk_status status = zk_store_touch(is_known, zk_roster_release(dispatcher), sessions, count, &err);
+    if (!zk_roster_resume(dispatcher, status, "record that workers are present", &err)) return false;
+    for (size_t i = 0; i < count; i++)
+        if (!is_known[i]) zk_worker_mark_changed(workers[i]);
+    return true;
+}
+
+bool zk_roster_touch_workers(zk_dispatcher *dispatcher)
+{
+    double now = zk_now();
+    if (now < dispatcher->next_touch) return true;
+    for (zk_worker *worker = TAILQ_FIRST(&dispatcher->workers); worker;) {
+        zk_worker *batch[MOST_TOUCHED_AT_ONCE];
+        size_t count = 0;
+        for (; worker && count < MOST_TOUCHED_AT_ONCE; worker = TAILQ_NEXT(worker, of_all))
+            if (worker->link && worker->is_listed) batch[count++] = worker;
+        if (count > 0 && !touch(dispatcher, batch, count)) return false;
+    }
+    dispatcher->next_touch = now + dispatcher->settings.lease_seconds / 3;
+    return true;
+}

@@ -1,0 +1,149 @@
+#include "pool/server/dispatch/roster.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/sys/clock.h"
+#include "core/sys/log.h"
+
+void zk_roster_wake(zk_dispatcher *dispatcher, bool to_match)
+{
+    dispatcher->is_woken = true;
+    dispatcher->wants_match |= to_match;
+    pthread_cond_signal(&dispatcher->service.changed);
+}
+
+zk_store *zk_roster_release(zk_dispatcher *dispatcher)
+{
+    pthread_mutex_unlock(&dispatcher->service.lock);
+    return dispatcher->settings.store;
+}
+
+bool zk_roster_resume(zk_dispatcher *dispatcher, zk_status status, const char *action, const zk_error *err)
+{
+    bool is_done = zk_outage_note(&dispatcher->outage, status, action, err);
+    pthread_mutex_lock(&dispatcher->service.lock);
+    return is_done;
+}
+
+/* Letters */
+
+void zk_worker_post(zk_worker *worker, char *text)
+{
+    zk_letter *letter = worker->link ? malloc(sizeof *letter) : NULL;
+    if (!letter) { /* a lease that is never announced gets no heartbeat, and so expires */
+        free(text);
+        return;
+    }
+    letter->text = text;
+    STAILQ_INSERT_TAIL(&worker->letters, letter, next);
+    if (worker->is_addressed) return;
+    worker->is_addressed = true;
+    TAILQ_INSERT_TAIL(&worker->dispatcher->addressed, worker, of_addressed);
+    zk_wakeup_signal(worker->dispatcher->mail);
+}
+
+static void empty_letters(zk_worker *worker, zk_link *link)
+{
+    for (zk_letter *letter; (letter = STAILQ_FIRST(&worker->letters)); free(letter)) {
+        STAILQ_REMOVE_HEAD(&worker->letters, next);
+        if (link)
+            zk_link_send_text(link, letter->text);
+        else
+            free(letter->text);
+    }
+    if (worker->is_addressed) TAILQ_REMOVE(&worker->dispatcher->addressed, worker, of_addressed);
+    worker->is_addressed = false;
+}
+
+void zk_worker_discard_letters(zk_worker *worker)
+{
+    empty_letters(worker, NULL);
+}
+
+void zk_roster_deliver_letters(zk_dispatcher *dispatcher)
+{
+    for (zk_worker *worker; (worker = TAILQ_FIRST(&dispatcher->addressed));) empty_letters(worker, worker->link);
+}
+
+/* Workers */
+
+void zk_worker_mark_changed(zk_worker *worker)
+{
+    if (!worker->is_changed) TAILQ_INSERT_TAIL(&worker->dispatcher->changed, worker, of_changed);
+    worker->is_changed = true;
+    zk_roster_wake(worker->dispatcher, false);
+}
+
+void zk_worker_free_if_finished(zk_worker *worker)
+{
+    if (worker->link || worker->is_changed || !TAILQ_EMPTY(&worker->leases)) return;
+    TAILQ_REMOVE(&worker->dispatcher->workers, worker, of_all);
+    zk_offer_free(worker->offer);
+    zk_offer_free(worker->next_offer);
+    free(worker);
+}
+
+/* Leases */
+
+void zk_lease_begin(zk_lease *lease, zk_worker *worker, const zk_stored_lease *stored)
+{
+    lease->stored = *stored;
+    lease->worker = worker;
+    lease->given_at = lease->heard_at = zk_now();
+    TAILQ_INSERT_TAIL(&worker->dispatcher->leases, lease, of_all);
+    TAILQ_INSERT_TAIL(&worker->leases, lease, of_worker);
+    worker->held++;
+    worker->dispatcher->totals.leases++;
+}
+
+static void move_on(zk_lease *lease, zk_lease_stage stage)
+{
+    if (lease->stage == ZK_LEASE_HELD) {
+        lease->worker->held--;
+        zk_roster_wake(lease->worker->dispatcher, true);
+    }
+    lease->stage = stage;
+}
+
+void zk_lease_deliver(zk_lease *lease, zk_delivery *delivery)
+{
+    zk_dispatcher *dispatcher = lease->worker->dispatcher;
+    move_on(lease, ZK_LEASE_DELIVERED);
+    lease->delivery = delivery;
+    TAILQ_INSERT_TAIL(&dispatcher->delivered, lease, in_line);
+    pthread_cond_signal(&dispatcher->has_deliveries);
+}
+
+void zk_lease_decide(zk_lease *lease, zk_lease_ending ending, const char *reason)
+{
+    zk_dispatcher *dispatcher = lease->worker->dispatcher;
+    move_on(lease, ZK_LEASE_DECIDED);
+    lease->ending = ending;
+    char printable[ZK_STORE_REASON_SIZE];
+    if (reason) lease->reason = strdup(zk_escape(printable, sizeof printable, reason, strlen(reason)));
+    TAILQ_INSERT_TAIL(&dispatcher->decided, lease, in_line);
+    zk_roster_wake(dispatcher, false);
+}
+
+void zk_lease_void(zk_lease *lease, const char *reason)
+{
+    zk_log(ZK_LOG_DEBUG, "job %s: taken from %s: %s", lease->stored.job, lease->worker->rig, reason);
+    zk_worker_post(lease->worker, zk_write_cancel(lease->stored.id, reason));
+    lease->is_void = true;
+    zk_lease_decide(lease, ZK_LEASE_RELEASED, NULL);
+}
+
+void zk_lease_free(zk_lease *lease)
+{
+    zk_worker *worker = lease->worker;
+    TAILQ_REMOVE(&worker->dispatcher->decided, lease, in_line);
+    TAILQ_REMOVE(&worker->dispatcher->leases, lease, of_all);
+    TAILQ_REMOVE(&worker->leases, lease, of_worker);
+    worker->dispatcher->totals.leases--;
+    zk_stored_lease_destroy(&lease->stored);
+    zk_delivery_free(lease->delivery);
+    free(lease->reason);
+    free(lease);
+    zk_worker_free_if_finished(worker);
+}

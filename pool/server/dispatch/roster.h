@@ -1,0 +1,134 @@
+/* The dispatcher's picture of its workers and leases.
+ *
+ * One lock guards all of it, and is never held during a call to the store. Only the dispatcher's own thread
+ * frees a worker or a lease, reorders the workers or changes a worker's `offer`, so it may keep pointers to
+ * them while it has let go of the lock. Every function here needs the lock. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "pool/loop.h"
+#include "pool/server/dispatch/dispatcher.h"
+#include "pool/server/dispatch/judge.h"
+#include "pool/server/dispatch/offer.h"
+#include "pool/server/dispatch/outage.h"
+#include "pool/server/dispatch/service.h"
+
+#define ZK_MOST_AT_A_TURN 64 /* calls to the store for one chore, before the others get their turn */
+#define ZK_RECALLS_REMEMBERED 256
+#define ZK_REST_SECONDS 1.0 /* before a worker that is benched, or gave a job back, is tried again */
+#define ZK_LEASE_IS_OVER "The lease is over"
+
+typedef enum {
+    ZK_LEASE_HELD,      /* the worker is at it */
+    ZK_LEASE_DELIVERED, /* in `delivered`, or with a judge */
+    ZK_LEASE_DECIDED,   /* in `decided`: the store has yet to hear how it ended */
+} zk_lease_stage;
+
+typedef struct zk_lease {
+    zk_stored_lease stored; /* never changes */
+    zk_worker *worker;
+    TAILQ_ENTRY(zk_lease) of_all, of_worker, in_line;
+    zk_lease_stage stage;
+    double given_at, heard_at;
+    bool is_recalled;
+
+    bool is_asked; /* the worker waits for the answer to `request` */
+    zk_request_id request;
+    zk_delivery *delivery;
+    zk_job_times times;
+
+    bool is_void;           /* the store has ended it already */
+    zk_lease_ending ending; /* unless it is void, or the delivery is valid */
+    char *reason;           /* may be NULL */
+} zk_lease;
+
+typedef TAILQ_HEAD(zk_lease_list, zk_lease) zk_lease_list;
+
+typedef struct zk_letter {
+    STAILQ_ENTRY(zk_letter) next;
+    char *text;
+} zk_letter;
+
+struct zk_worker {
+    zk_dispatcher *dispatcher;
+    char session[ZK_STORE_ID_SIZE];
+    char *name, *agent, *rig, *peer;
+    TAILQ_ENTRY(zk_worker) of_all, of_changed, of_addressed;
+
+    zk_link *link; /* NULL once it has left; used on the loop only */
+    STAILQ_HEAD(, zk_letter) letters;
+    bool is_addressed;
+
+    zk_offer *offer, *next_offer; /* the one in force, and a later one; either may be NULL */
+    bool is_changed;              /* the store has yet to hear of its offer, or that it left */
+    bool is_listed;               /* the store may have its session */
+
+    zk_lease_list leases; /* oldest first, of every stage */
+    unsigned held;
+    double resting_until;  /* it is given no job before then */
+    double promised_until; /* a job is being recalled for it */
+    uint64_t missed_pass;  /* the last in which the store had nothing for it */
+};
+
+typedef TAILQ_HEAD(zk_worker_list, zk_worker) zk_worker_list;
+
+struct zk_dispatcher {
+    zk_dispatcher_settings settings;
+    zk_wakeup *mail;
+    zk_service service;         /* has the lock */
+    pthread_cond_t has_deliveries; /* for the judges */
+    bool is_woken, is_winding_down;
+    zk_dispatcher_totals totals;
+
+    zk_worker_list workers;   /* the one that has gone longest without a turn is first */
+    zk_worker_list changed;   /* those with is_changed */
+    zk_worker_list addressed; /* those with letters */
+    zk_lease_list leases, delivered, decided;
+
+    bool wants_match;
+    double next_match, next_renewal, next_touch, next_sweep;
+    uint64_t pass;
+    double queued_since; /* since when the queue has never been seen empty; INFINITY if it was last time */
+    char recalled[ZK_RECALLS_REMEMBERED][ZK_STORE_ID_SIZE]; /* jobs, in a ring */
+    uint64_t recalls;
+    zk_outage outage;
+};
+
+/* Has the dispatcher's thread take a turn, in which it also looks for jobs if `to_match`. */
+void zk_roster_wake(zk_dispatcher *dispatcher, bool to_match);
+
+/* Bracket a call to the store on the dispatcher's thread. The second logs a failure, and gives false for it. */
+zk_store *zk_roster_release(zk_dispatcher *dispatcher);
+bool zk_roster_resume(zk_dispatcher *dispatcher, zk_status status, const char *action, const zk_error *err);
+
+/* Has the loop send the text, as zk_link_send_text would. From any thread. */
+void zk_worker_post(zk_worker *worker, char *text);
+void zk_worker_discard_letters(zk_worker *worker);
+void zk_roster_deliver_letters(zk_dispatcher *dispatcher);
+
+void zk_worker_mark_changed(zk_worker *worker);
+
+/* Frees a worker that has left, unless the store has yet to hear of that or of a lease. */
+void zk_worker_free_if_finished(zk_worker *worker);
+
+/* Takes the stored lease's strings, and the zeroed memory at `lease`. */
+void zk_lease_begin(zk_lease *lease, zk_worker *worker, const zk_stored_lease *stored);
+
+/* Each moves a lease on. The reason is copied. */
+void zk_lease_deliver(zk_lease *lease, zk_delivery *delivery);
+void zk_lease_decide(zk_lease *lease, zk_lease_ending ending, const char *reason);
+
+/* Tells the worker to drop a held lease that the store has ended. */
+void zk_lease_void(zk_lease *lease, const char *reason);
+
+/* Needs it to be decided. */
+void zk_lease_free(zk_lease *lease);
+
+/* The chores of the dispatcher's thread, which let go of the lock meanwhile. Each does what is due, and gives
+ * false if the store failed. */
+bool zk_roster_report_workers(zk_dispatcher *dispatcher);
+bool zk_roster_touch_workers(zk_dispatcher *dispatcher);
+bool zk_roster_settle_leases(zk_dispatcher *dispatcher);
+bool zk_roster_renew_leases(zk_dispatcher *dispatcher);
+bool zk_roster_match(zk_dispatcher *dispatcher);

@@ -1,0 +1,163 @@
+/* The loop's side: what a worker says changes the roster, and nothing here waits for the store. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/sys/clock.h"
+#include "core/sys/random.h"
+#include "pool/server/dispatch/roster.h"
+
+/* Copies the text to *end, and moves that past it. */
+static char *append(char **end, const char *text)
+{
+    char *copy = *end;
+    *end = stpcpy(copy, text) + 1;
+    return copy;
+}
+
+zk_status zk_worker_join(zk_worker **out, zk_dispatcher *dispatcher, zk_link *link,
+                         const zk_worker_identity *identity, zk_error *err)
+{
+    *out = NULL;
+    uint8_t session[ZK_STORE_ID_SIZE / 2];
+    if (zk_random_bytes(session, sizeof session, err) != ZK_OK) return ZK_E_SYSTEM;
+    char name[ZK_JOBS_MAX_NAME + 1], rig[ZK_STORE_WORKER_SIZE];
+    snprintf(rig, sizeof rig, "%s@%s", zk_escape(name, sizeof name, identity->name, strlen(identity->name)),
+             identity->host);
+
+    size_t text_bytes = strlen(identity->name) + strlen(identity->agent) + strlen(rig) + strlen(identity->peer);
+    zk_worker *worker = calloc(1, sizeof *worker + text_bytes + 4);
+    if (!worker) return zk_fail(err, ZK_E_NOMEM, "no memory for a worker");
+    char *end = (char *)(worker + 1);
+    worker->name = append(&end, identity->name);
+    worker->agent = append(&end, identity->agent);
+    worker->rig = append(&end, rig);
+    worker->peer = append(&end, identity->peer);
+    zk_hex_encode(worker->session, session, sizeof session);
+    worker->dispatcher = dispatcher;
+    worker->link = link;
+    STAILQ_INIT(&worker->letters);
+    TAILQ_INIT(&worker->leases);
+
+    pthread_mutex_lock(&dispatcher->service.lock);
+    TAILQ_INSERT_TAIL(&dispatcher->workers, worker, of_all);
+    pthread_mutex_unlock(&dispatcher->service.lock);
+    *out = worker;
+    return ZK_OK;
+}
+
+/* The next five need the lock. */
+
+static zk_lease *find_lease(zk_worker *worker, const char *id)
+{
+    zk_lease *lease = TAILQ_FIRST(&worker->leases);
+    while (lease && strcmp(lease->stored.id, id) != 0) lease = TAILQ_NEXT(lease, of_worker);
+    return lease;
+}
+
+static void on_heartbeat(zk_worker *worker, const zk_jobs_heartbeat *heartbeat)
+{
+    for (size_t i = 0; i < heartbeat->count; i++) {
+        zk_lease *lease = find_lease(worker, heartbeat->leases[i]);
+        if (lease)
+            lease->heard_at = zk_now();
+        else
+            zk_link_send_text(worker->link, zk_write_cancel(heartbeat->leases[i], "the lease is over"));
+    }
+}
+
+/* Gives the lease that a request ends. If the worker does not hold it, answers and gives NULL. */
+static zk_lease *take_request(zk_worker *worker, const char *id, const zk_request_id *request)
+{
+    zk_lease *lease = find_lease(worker, id);
+    if (!lease || lease->stage != ZK_LEASE_HELD) {
+        zk_line line;
+        zk_write_refusal(&line, request, ZK_STRATUM_STALE, ZK_LEASE_IS_OVER);
+        zk_link_send(worker->link, &line);
+        return NULL;
+    }
+    lease->is_asked = true;
+    lease->request = *request;
+    return lease;
+}
+
+static zk_status on_result(zk_worker *worker, const zk_message *message, zk_error *err)
+{
+    const zk_jobs_result *result = &message->result;
+    zk_lease *lease = take_request(worker, result->lease, &message->id);
+    if (!lease) return ZK_OK;
+
+    zk_delivery *delivery = calloc(1, sizeof *delivery);
+    if (delivery && result->signals) delivery->signals = calloc(result->signal_count + 1, sizeof(zk_scalar));
+    if (!delivery || (result->signals && !delivery->signals)) {
+        zk_delivery_free(delivery);
+        return zk_fail(err, ZK_E_NOMEM, "no memory for its result");
+    }
+    delivery->proof = result->proof;
+    delivery->signal_count = result->signal_count;
+    if (result->signals) memcpy(delivery->signals, result->signals, result->signal_count * sizeof(zk_scalar));
+    lease->times = (zk_job_times){.download_seconds = result->download_seconds,
+                                  .witness_seconds = result->witness_seconds,
+                                  .prove_seconds = result->prove_seconds};
+    zk_lease_deliver(lease, delivery);
+    return ZK_OK;
+}
+
+static void on_fail(zk_worker *worker, const zk_message *message)
+{
+    static const zk_lease_ending endings[] = {
+        [ZK_FAULT_WORKER] = ZK_LEASE_FAILED,     [ZK_FAULT_WITNESS] = ZK_LEASE_BAD_WITNESS,
+        [ZK_FAULT_KEY] = ZK_LEASE_FAILED,        [ZK_FAULT_UNABLE] = ZK_LEASE_FAILED,
+        [ZK_FAULT_RETURNED] = ZK_LEASE_RELEASED,
+    };
+    const zk_jobs_failure *failure = &message->failure;
+    zk_lease *lease = take_request(worker, failure->lease, &message->id);
+    if (!lease) return;
+    if (failure->fault == ZK_FAULT_RETURNED && !lease->is_recalled)
+        worker->resting_until = zk_now() + ZK_REST_SECONDS; /* or it would be handed the same job at once */
+    zk_lease_decide(lease, endings[failure->fault], failure->reason);
+}
+
+zk_status zk_worker_hear(zk_worker *worker, const zk_message *message, zk_error *err)
+{
+    zk_offer *offer = NULL;
+    if (message->kind == ZK_MESSAGE_OFFER && !(offer = zk_offer_new(message->offer, worker->peer, worker->agent)))
+        return zk_fail(err, ZK_E_NOMEM, "no memory for its offer");
+
+    zk_status status = ZK_OK;
+    pthread_mutex_lock(&worker->dispatcher->service.lock);
+    if (offer) {
+        zk_offer_free(worker->next_offer);
+        worker->next_offer = offer;
+        zk_worker_mark_changed(worker);
+    } else if (message->kind == ZK_MESSAGE_HEARTBEAT) {
+        on_heartbeat(worker, &message->heartbeat);
+    } else if (message->kind == ZK_MESSAGE_RESULT) {
+        status = on_result(worker, message, err);
+    } else {
+        on_fail(worker, message);
+    }
+    pthread_mutex_unlock(&worker->dispatcher->service.lock);
+
+    if (message->kind == ZK_MESSAGE_OFFER || message->kind == ZK_MESSAGE_HEARTBEAT) {
+        zk_line line;
+        zk_write_success(&line, &message->id);
+        zk_link_send(worker->link, &line);
+    }
+    return status;
+}
+
+void zk_worker_leave(zk_worker *worker)
+{
+    if (!worker) return;
+    zk_dispatcher *dispatcher = worker->dispatcher;
+    pthread_mutex_lock(&dispatcher->service.lock);
+    worker->link = NULL;
+    zk_worker_discard_letters(worker);
+    for (zk_lease *lease = TAILQ_FIRST(&worker->leases); lease; lease = TAILQ_NEXT(lease, of_worker))
+        if (lease->stage == ZK_LEASE_HELD)
+            zk_lease_decide(lease, dispatcher->is_winding_down ? ZK_LEASE_RELEASED : ZK_LEASE_LOST,
+                            "the worker's connection ended");
+    zk_worker_mark_changed(worker);
+    pthread_mutex_unlock(&dispatcher->service.lock);
+}

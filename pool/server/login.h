@@ -1,0 +1,24 @@
+/* Who may come in, and for what: the pool's answers to mining.subscribe and mining.authorize. */
+#pragma once
+
+#include "pool/link.h"
+#include "pool/server/server.h"
+
+#define ZK_WRONG_TOKEN "Wrong or missing worker token: give the one that the pool prints, with -p"
+
+/* Starts as all zero but for the first two. The text is the peer's. */
+typedef struct {
+    char host[64];
+    bool is_surplus; /* the pool is full */
+
+    zk_short_text agent;
+    bool has_terms; /* both sides speak the extension */
+    char name[ZK_JOBS_MAX_NAME + 1];
+    bool takes_jobs; /* and it has shown the token */
+} zk_login_state;
+
+/* Each sends the answer. After a failure, which says why, the connection is to be closed. */
+zk_status zk_login_subscribe(zk_login_state *login, zk_link *link, const zk_server_settings *settings,
+                             const zk_message *message, zk_error *err);
+zk_status zk_login_authorize(zk_login_state *login, zk_link *link, const zk_server_settings *settings,
+                             const zk_message *message, zk_error *err);
