@@ -193,11 +193,12 @@ zk_endpoint zk_server_endpoint(const zk_server *server)
     return endpoint;
 }
 
-zk_server_totals zk_server_get_totals(zk_server *server)
+zk_server_totals zk_server_get_totals(const zk_server *server)
 {
-    pthread_mutex_lock(&server->sessions.totals_lock);
+    pthread_mutex_t *lock = (pthread_mutex_t *)&server->sessions.totals_lock;
+    pthread_mutex_lock(lock);
     zk_server_totals totals = server->sessions.totals;
-    pthread_mutex_unlock(&server->sessions.totals_lock);
+    pthread_mutex_unlock(lock);
     return totals;
 }
 

@@ -70,7 +70,7 @@ zk_status zk_server_new(zk_server **out, struct event_base *base, const zk_serve
 zk_endpoint zk_server_endpoint(const zk_server *server);
 
 /* Safe from any thread. */
-zk_server_totals zk_server_get_totals(zk_server *server);
+zk_server_totals zk_server_get_totals(const zk_server *server);
 
 /* Hangs up on everyone, and waits for the checks that have begun. Needs the event base still alive, and the
  * caller to hold no compute slot. NULL is allowed. */

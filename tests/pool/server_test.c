@@ -197,6 +197,8 @@ START_TEST(turns_clients_away_at_the_limit)
     zk_host_log_in(miner);
     zk_peer late;
     zk_host_connect(&late);
+    zk_peer_say(&late, SUBSCRIBE);
+    zk_peer_expect(&late, "{'jsonrpc':'2.0','error':{'code':26,'message':'The pool is full'},'id':1}");
     zk_peer_expect_hang_up(&late);
     ZK_ASSERT_LOGGED("at its limit of 1 clients");
     expect_service(miner);
