@@ -1,0 +1,256 @@
+/* Links with TLS, against our own server and against a plain port. */
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "pool/link.h"
+#include "tests/pool/server_fixture.h"
+
+#define HOST "pool.test" /* only ever compared with the certificate */
+
+static zk_credentials credentials;
+static zk_fingerprint fingerprint;
+static zk_link *client;
+
+static char *text_of(BIO *memory)
+{
+    char *bytes;
+    long length = BIO_get_mem_data(memory, &bytes);
+    char *text = strndup(bytes, (size_t)length);
+    BIO_free(memory);
+    return text;
+}
+
+static EVP_PKEY *new_key(void)
+{
+    EVP_PKEY *key = NULL;
+    EVP_PKEY_CTX *maker = EVP_PKEY_CTX_new_id(EVP_PKEY_ED25519, NULL);
+    ck_assert(EVP_PKEY_keygen_init(maker) == 1 && EVP_PKEY_keygen(maker, &key) == 1);
+    EVP_PKEY_CTX_free(maker);
+    return key;
+}
+
+/* Signed by itself, and valid until so many seconds from now. */
+static zk_credentials make_credentials(long seconds)
+{
+    EVP_PKEY *key = new_key();
+    X509 *certificate = X509_new();
+    X509_NAME *name = X509_get_subject_name(certificate);
+    X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, (const uint8_t *)"test", -1, -1, 0);
+    X509_EXTENSION *hosts = X509V3_EXT_conf_nid(NULL, NULL, NID_subject_alt_name, "DNS:" HOST ",IP:127.0.0.1");
+    ck_assert(X509_set_version(certificate, 2) && X509_set_issuer_name(certificate, name) &&
+              X509_gmtime_adj(X509_getm_notBefore(certificate), -7200) &&
+              X509_gmtime_adj(X509_getm_notAfter(certificate), seconds) && X509_set_pubkey(certificate, key) &&
+              X509_add_ext(certificate, hosts, -1) && X509_sign(certificate, key, NULL));
+
+    uint8_t *der = NULL;
+    int size = i2d_X509(certificate, &der);
+    fingerprint.is_set = zk_sha256(fingerprint.sha256, der, (size_t)size, NULL) == ZK_OK;
+    BIO *texts[] = {BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem())};
+    ck_assert(PEM_write_bio_X509(texts[0], certificate) &&
+              PEM_write_bio_PrivateKey(texts[1], key, NULL, NULL, 0, NULL, NULL));
+    OPENSSL_free(der);
+    X509_EXTENSION_free(hosts);
+    X509_free(certificate);
+    EVP_PKEY_free(key);
+    return (zk_credentials){.certificate = text_of(texts[0]), .key = text_of(texts[1])};
+}
+
+static void serve_tls(long seconds)
+{
+    credentials = make_credentials(seconds);
+    zk_host.settings.credentials = &credentials;
+}
+
+static void tear_down(void)
+{
+    zk_link_free(client);
+    zk_credentials_free(&credentials);
+}
+
+static void ignore(void *context)
+{
+    (void)context;
+}
+
+static void dial(const zk_fingerprint *pin, const char *host)
+{
+    zk_error err;
+    zk_peer socket;
+    zk_tls *tls;
+    zk_line line;
+    zk_host_connect(&socket);
+    ZK_ASSERT_OK(zk_tls_client_new(&tls, pin, &err));
+    ZK_ASSERT_OK(zk_link_new_tls(&client, zk_loop, socket.fd, tls, host, ignore, NULL, &err));
+    zk_tls_free(tls);
+    zk_write_subscribe(&line, 1);
+    zk_link_send(client, &line);
+}
+
+static zk_link_outcome hear(zk_message *message, zk_error *err)
+{
+    zk_link_outcome outcome;
+    ZK_AWAIT((outcome = zk_link_receive(client, message, err)) != ZK_LINK_WAIT);
+    return outcome;
+}
+
+static void expect_reply(bool is_error)
+{
+    zk_error err = {0};
+    zk_message message;
+    ck_assert_msg(hear(&message, &err) == ZK_LINK_MESSAGE, "%s", err.message);
+    ck_assert(message.kind == ZK_MESSAGE_REPLY && message.reply.is_error == is_error);
+    zk_message_release(&message);
+}
+
+static zk_error expect_failure(zk_status status, const char *text)
+{
+    zk_error err;
+    zk_message message;
+    ck_assert_int_eq(hear(&message, &err), ZK_LINK_FAILED);
+    ZK_ASSERT_CONTAINS(err.message, text);
+    ck_assert_int_eq(err.status, status);
+    return err;
+}
+
+START_TEST(a_pin_is_all_that_counts)
+{
+    serve_tls(-3600);
+    dial(&fingerprint, "another.test");
+    expect_reply(false);
+    zk_host_log_in(&zk_host.miner); /* and the same port still speaks plain TCP */
+}
+END_TEST
+
+START_TEST(shows_both_fingerprints)
+{
+    serve_tls(3600);
+    zk_fingerprint wrong = fingerprint;
+    wrong.sha256[ZK_SHA256_BYTES - 1] ^= 1;
+    setenv("SSL_CERT_FILE", zk_test_write_text(zk_test_temp_dir(), "roots", credentials.certificate), 1);
+    dial(&wrong, HOST);
+    zk_error err = expect_failure(ZK_E_SETTING, zk_fingerprint_format(&wrong).text);
+    ZK_ASSERT_CONTAINS(err.message, zk_fingerprint_format(&fingerprint).text);
+    zk_loop_await_log("TLS failed");
+}
+END_TEST
+
+static const struct {
+    bool is_root;
+    long seconds;
+    const char *host, *fault;
+} unpinned[] = {
+    {true, 3600, HOST, NULL},
+    {true, 3600, "127.0.0.1", NULL},
+    {true, 3600, "another.test", "ostname mismatch"},
+    {true, 3600, "127.0.0.2", "IP address mismatch"},
+    {true, -3600, HOST, "expired"},
+    {false, 3600, HOST, "signed certificate"},
+};
+
+START_TEST(without_a_pin_needs_a_root_and_the_name)
+{
+    serve_tls(unpinned[_i].seconds);
+    const char *roots = unpinned[_i].is_root ? credentials.certificate : "";
+    setenv("SSL_CERT_FILE", zk_test_write_text(zk_test_temp_dir(), "roots", roots), 1);
+    dial(NULL, unpinned[_i].host);
+    if (!unpinned[_i].fault) {
+        expect_reply(false);
+        return;
+    }
+    zk_error err = expect_failure(ZK_E_SETTING, unpinned[_i].fault);
+    ZK_ASSERT_CONTAINS(err.message, zk_fingerprint_format(&fingerprint).text);
+}
+END_TEST
+
+START_TEST(hints_at_a_plain_port)
+{
+    dial(NULL, HOST);
+    expect_failure(ZK_E_SYSTEM, "if this port has no TLS, use stratum+tcp://");
+    ZK_ASSERT_LOGGED("it began TLS, which this pool does not offer");
+}
+END_TEST
+
+START_TEST(sends_a_refusal_before_hanging_up)
+{
+    serve_tls(3600);
+    zk_host.settings.max_clients = 1;
+    zk_host_log_in(&zk_host.miner);
+    dial(&fingerprint, HOST);
+    expect_reply(true);
+    zk_error err;
+    zk_message message;
+    ck_assert_int_eq(hear(&message, &err), ZK_LINK_CLOSED);
+}
+END_TEST
+
+/* More than the link reads at once, so that reading pauses while OpenSSL holds a part. */
+START_TEST(carries_a_burst_of_long_lines)
+{
+    serve_tls(3600);
+    dial(&fingerprint, HOST);
+    zk_line line;
+    zk_write_authorize(&line, 2, MINER, "");
+    zk_link_send(client, &line);
+    zk_write_submit(&line, 3, MINER, "00000000", &(zk_aleo_share){.commitment[47] = 0x40, .proof[47] = 0x40});
+    enum { LINES = 40, PADDING = 5000 };
+    for (int i = 0; i < LINES; i++) {
+        char *padded;
+        ck_assert_int_gt(asprintf(&padded, "%*s%s", PADDING, "", line.text), 0);
+        zk_link_send_text(client, padded);
+    }
+    ZK_AWAIT(zk_host_totals().stale == LINES);
+}
+END_TEST
+
+START_TEST(drops_a_stalled_handshake)
+{
+    serve_tls(3600);
+    zk_host.settings.login_seconds = 0.05;
+    zk_host_connect(&zk_host.miner);
+    zk_peer_send(&zk_host.miner, "\x16\x03\x01", (size_t)_i * 3);
+    zk_peer_expect_hang_up(&zk_host.miner);
+}
+END_TEST
+
+START_TEST(reads_fingerprints_and_pem)
+{
+    zk_error err;
+    zk_fingerprint read;
+    zk_credentials other = make_credentials(3600);
+    credentials = make_credentials(3600);
+    ZK_ASSERT_OK(zk_fingerprint_of_pem(&read, credentials.certificate, &err));
+    ck_assert_mem_eq(&read, &fingerprint, sizeof read);
+
+    char *with_colons = OPENSSL_buf2hexstr(fingerprint.sha256, ZK_SHA256_BYTES);
+    read = (zk_fingerprint){0};
+    ZK_ASSERT_OK(zk_fingerprint_parse(&read, with_colons, &err));
+    ck_assert_mem_eq(&read, &fingerprint, sizeof read);
+    ZK_ASSERT_FAILS(zk_fingerprint_parse(&read, with_colons + 1, &err), ZK_E_SETTING, "64 hex digits");
+    OPENSSL_free(with_colons);
+
+    zk_tls *tls;
+    ZK_ASSERT_FAILS(zk_tls_server_new(&tls, "", credentials.key, &err), ZK_E_SETTING, "expected PEM");
+    ZK_ASSERT_FAILS(zk_tls_server_new(&tls, credentials.certificate, other.key, &err), ZK_E_SETTING,
+                    "does not belong");
+    zk_credentials_free(&other);
+}
+END_TEST
+
+Suite *zk_test_suite(void)
+{
+    TCase *tests = zk_host_case("tls");
+    tcase_add_checked_fixture(tests, NULL, tear_down);
+    tcase_add_test(tests, a_pin_is_all_that_counts);
+    tcase_add_test(tests, shows_both_fingerprints);
+    tcase_add_loop_test(tests, without_a_pin_needs_a_root_and_the_name, 0, ZK_COUNT_OF(unpinned));
+    tcase_add_test(tests, hints_at_a_plain_port);
+    tcase_add_test(tests, sends_a_refusal_before_hanging_up);
+    tcase_add_test(tests, carries_a_burst_of_long_lines);
+    tcase_add_loop_test(tests, drops_a_stalled_handshake, 0, 2);
+    tcase_add_test(tests, reads_fingerprints_and_pem);
+    Suite *suite = suite_create("pool_tls");
+    suite_add_tcase(suite, tests);
+    return suite;
+}
