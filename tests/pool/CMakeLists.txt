@@ -3,6 +3,7 @@ target_link_libraries(zk_test_peer PUBLIC zk_pool zk_test_support)
 
 zk_add_test(pool_url SOURCES url_test.c LIBS zk_pool)
 zk_add_test(pool_wire SOURCES wire_test.c LIBS zk_test_peer)
+zk_add_test(pool_jobs_wire SOURCES jobs_wire_test.c LIBS zk_test_peer)
 zk_add_test(pool_difficulty SOURCES difficulty_test.c LIBS zk_pool)
 zk_add_test(pool_client
     SOURCES client_test.c client_fixture.c client_faults_test.c dial_test.c LIBS zk_test_peer LABELS threaded)

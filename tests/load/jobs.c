@@ -1,0 +1,170 @@
+/* Jobs through an idle pool with one real worker on the CPU, timed by the client and by the job's record. */
+#include <event2/event.h>
+#include <stdlib.h>
+
+#include "core/sys/clock.h"
+#include "core/sys/file.h"
+#include "pool/client/api.h"
+#include "pool/server/store/store.h"
+#include "proofs/groth16/practice.h"
+#include "tests/load/peer.h"
+
+#define CIRCUIT "practice"
+
+typedef struct {
+    zk_load_pool pool;
+    zk_child worker;
+    char url[64];
+    zk_api *api;
+    zk_store *store; /* for the records */
+    zk_source key, witness;
+    double key_upload_seconds;
+} bench;
+
+typedef struct {
+    double total, upload, queue;
+    zk_job_times spent;
+} job_times;
+
+static unsigned ask_http_port(const zk_load_pool *pool)
+{
+    zk_crowd crowd = {.base = event_base_new(), .pool = pool};
+    zk_load_peer peer;
+    zk_load_peer_connect(&peer, &crowd, "asker");
+    while (!crowd.logins) zk_crowd_turn(&crowd);
+    zk_link_free(peer.link);
+    event_base_free(crowd.base);
+    return crowd.subscription.terms.http_port;
+}
+
+static void start_worker(bench *run, const zk_load_place *place)
+{
+    char url[64];
+    const zk_credentials *credentials = &run->pool.credentials;
+    snprintf(url, sizeof url, "stratum+ssl://127.0.0.1:%u", run->pool.child.stratum_port);
+    setenv("XDG_CACHE_HOME", place->folder, 1);
+    zk_child_start(&run->worker, place,
+                   (const char *[]){"run", "-o", url, "-u", "rig", "-p", credentials->worker_token,
+                                    "--tls-fingerprint", credentials->fingerprint, "--cpu-only", NULL});
+    zk_error err;
+    zk_stored_worker listed;
+    size_t count = 0;
+    for (double deadline = zk_now() + 60; count == 0; nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL)) {
+        if (zk_now() > deadline) zk_load_die("the worker did not join the pool");
+        ZK_MUST(zk_store_list_workers(&listed, &count, 1, run->store, "", &err));
+    }
+    zk_stored_worker_destroy(&listed);
+}
+
+static void open_file(zk_source *out, const char *folder, const char *name)
+{
+    zk_error err;
+    char path[PATH_MAX];
+    ZK_MUST(zk_path_join(path, sizeof path, folder, name, &err));
+    ZK_MUST(zk_source_open(out, path, &err));
+}
+
+static void begin(bench *run, const zk_load_place *place, const char *circuit)
+{
+    zk_error err;
+    zk_load_pool_start(&run->pool, place, (const char *[]){NULL});
+    zk_store_settings store = zk_store_defaults();
+    store.data = run->pool.data;
+    ZK_MUST(zk_store_open(&run->store, &store, &err));
+    start_worker(run, place);
+
+    snprintf(run->url, sizeof run->url, "https://127.0.0.1:%u", ask_http_port(&run->pool));
+    const zk_credentials *credentials = &run->pool.credentials;
+    const zk_api_settings api = {
+        .url = run->url, .token = credentials->client_token, .fingerprint = credentials->fingerprint};
+    ZK_MUST(zk_api_new(&run->api, &api, &err));
+    open_file(&run->key, circuit, ZK_PRACTICE_ZKEY);
+    open_file(&run->witness, circuit, ZK_PRACTICE_WTNS);
+    zk_api_circuit registered;
+    double start = zk_now();
+    ZK_MUST(zk_api_register(&registered, run->api, CIRCUIT, &run->key, &err));
+    run->key_upload_seconds = zk_now() - start;
+}
+
+static void end(bench *run)
+{
+    zk_source_close(&run->key);
+    zk_source_close(&run->witness);
+    zk_api_free(run->api);
+    zk_store_close(run->store);
+    zk_child_stop(&run->worker);
+    zk_load_pool_stop(&run->pool);
+}
+
+static job_times time_job(bench *run)
+{
+    zk_error err;
+    char id[ZK_API_NAME_SIZE];
+    zk_api_proof proof;
+    double start = zk_now();
+    ZK_MUST(zk_api_submit(id, run->api, &(zk_api_job){.circuit = CIRCUIT, .witness = &run->witness}, &err));
+    job_times times = {.upload = zk_now() - start};
+    ZK_MUST(zk_api_wait(&proof, run->api, id, &err));
+    times.total = zk_now() - start;
+    free(proof.signals);
+
+    zk_store_outcome outcome;
+    zk_stored_job job;
+    ZK_MUST(zk_store_get_job(&outcome, &job, run->store, id, &err));
+    if (outcome != ZK_STORE_DONE) zk_load_die("the store has no job %s", id);
+    times.queue = 1e-3 * (double)(job.started_at - job.submitted_at);
+    times.spent = job.times;
+    zk_stored_job_destroy(&job);
+    return times;
+}
+
+static void print_split(const char *title, job_times times)
+{
+    const zk_job_times *spent = &times.spent;
+    double rest = times.total - times.upload - times.queue - spent->download_seconds - spent->prove_seconds -
+                  spent->check_seconds;
+    printf("%s: %.1f ms = upload %.1f + queue %.0f + download %.1f + proving %.1f + checking %.1f + the rest %.1f\n",
+           title, 1e3 * times.total, 1e3 * times.upload, 1e3 * times.queue, 1e3 * spent->download_seconds,
+           1e3 * spent->prove_seconds, 1e3 * spent->check_seconds, 1e3 * rest);
+}
+
+static double added_seconds(const job_times *times)
+{
+    return times->total - times->spent.prove_seconds;
+}
+
+static int by_added_seconds(const void *left, const void *right)
+{
+    double difference = added_seconds(left) - added_seconds(right);
+    return (difference > 0) - (difference < 0);
+}
+
+void zk_load_latency(const zk_load_place *place, const char *circuit, unsigned count)
+{
+    bench run;
+    job_times *jobs = calloc(count, sizeof *jobs);
+    if (!jobs) zk_load_die("no memory for %u jobs", count);
+    begin(&run, place, circuit);
+    time_job(&run); /* which fetches the key */
+    for (unsigned i = 0; i < count; i++) jobs[i] = time_job(&run);
+    qsort(jobs, count, sizeof *jobs, by_added_seconds);
+    printf("latency: beyond the worker's proving, %u jobs in turn took %.1f ms at the median, %.1f ms at the 90th "
+           "percentile and %.1f ms at most\n",
+           count, 1e3 * added_seconds(&jobs[count / 2]), 1e3 * added_seconds(&jobs[count * 9 / 10]),
+           1e3 * added_seconds(&jobs[count - 1]));
+    print_split("latency: the median job", jobs[count / 2]);
+    end(&run);
+    free(jobs);
+}
+
+void zk_load_whole_job(const zk_load_place *place, const char *circuit)
+{
+    bench run;
+    begin(&run, place, circuit);
+    printf("job: the witness has %s, and the key %s", zk_bytes_text(run.witness.size).text,
+           zk_bytes_text(run.key.size).text);
+    printf(", which took %.0f ms to hash and upload\n", 1e3 * run.key_upload_seconds);
+    print_split("job: the first, which fetches the key", time_job(&run));
+    print_split("job: the second", time_job(&run));
+    end(&run);
+}

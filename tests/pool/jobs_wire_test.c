@@ -1,0 +1,161 @@
+/* The extension's messages, read and written. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "pool/stratum.h"
+#include "tests/pool/peer.h"
+#include "tests/pool/transcript.h"
+
+#define CALL(method, params) "{'jsonrpc':'2.0','method':'jobs." method "','params':" params "}"
+#define OFFER(devices, keys) CALL("offer", "{'memory':1,'devices':[" devices "],'keys':[" keys "],'programs':[]}")
+#define LEASE(data, bytes) \
+    CALL("lease", "{'lease':'a','job':'b','circuit':'c','key':'" BLOCK_HASH "','key_bytes':" bytes ",'data':'" data "','data_bytes':1}")
+
+static zk_status read_line(zk_message *out, const char *line, zk_error *err)
+{
+    char *copy = zk_requote(strdup(line));
+    zk_status status = zk_message_read(out, copy, strlen(copy), err);
+    free(copy);
+    return status;
+}
+
+static void read_written(zk_message *out, char *text)
+{
+    zk_error err;
+    ck_assert_ptr_nonnull(text);
+    ck_assert_uint_le(strlen(text), ZK_STRATUM_MAX_LINE + 1);
+    ZK_ASSERT_OK(zk_message_read(out, text, strlen(text) - 1, &err));
+    free(text);
+}
+
+static const struct {
+    const char *line, *fault;
+} bad[] = {
+    {CALL("offer", "[]"), "\"params\" has the type array: expected an object"},
+    {CALL("offer", "{}"), "\"memory\" has the type null"},
+    {OFFER("1", ""), "\"a device\" has the type int"},
+    {OFFER("{'id':'a b','name':'','memory':1}", ""), "\"id\" is not an id"},
+    {OFFER("", "'00'"), "\"a key\""},
+    {CALL("heartbeat", "{'leases':['']}"), "\"a lease\" is not an id"},
+    {CALL("heartbeat", "{'leases':['" BLOCK_HASH "0']}"), "has 65 bytes: expected at most 64"},
+    {CALL("recall", "{'lease':'../secret'}"), "\"lease\" is not an id"},
+    {CALL("result", "{'lease':'a','proof':[]}"), "\"proof\" has the type array"},
+    {CALL("result", "{'lease':'a','proof':{}}"), "pi_a"},
+    {CALL("result", "{'lease':'a','prove_us':1.5}"), "\"prove_us\" has the type double"},
+    {CALL("fail", "{'lease':'a','fault':'key'}"), "\"reason\" has the type null"},
+    {LEASE("program", "1"), "expected \"witness\" or \"input\""},
+    {LEASE("input", "-1"), "\"key_bytes\" is out of range"},
+    {LEASE("input", "18446744073709551616"), "\"key_bytes\" is out of range"},
+};
+
+START_TEST(names_each_fault)
+{
+    zk_error err;
+    zk_message message;
+    ZK_ASSERT_FAILS(read_line(&message, bad[_i].line, &err), ZK_E_INPUT, bad[_i].fault);
+    ck_assert_ptr_null(strstr(err.message, "secret"));
+}
+END_TEST
+
+START_TEST(ignores_members_of_a_later_version)
+{
+    zk_error err;
+    zk_message message;
+    ZK_ASSERT_OK(read_line(&message, CALL("recall", "{'lease':'a','haste':[1]}"), &err));
+    ck_assert_str_eq(message.withdrawal.lease, "a");
+    zk_message_release(&message);
+}
+END_TEST
+
+START_TEST(finds_its_word_in_an_agent)
+{
+    ck_assert(zk_agent_takes_jobs("jobs/1") && zk_agent_takes_jobs("mine/2  jobs/2 jobs/1 (linux)"));
+    ck_assert(!zk_agent_takes_jobs("") && !zk_agent_takes_jobs("jobs/10 ") && !zk_agent_takes_jobs("myjobs/1"));
+}
+END_TEST
+
+START_TEST(the_largest_offer_fits)
+{
+    static zk_jobs_offer offer = {.memory = UINT64_MAX,
+                                  .device_count = ZK_JOBS_MAX_DEVICES,
+                                  .key_count = ZK_JOBS_MAX_KEYS,
+                                  .program_count = ZK_JOBS_MAX_PROGRAMS};
+    char name[ZK_JOBS_MAX_NAME + 1] = "", odd[2 * ZK_JOBS_MAX_NAME] = "";
+    memset(name, 'n', sizeof name - 1);
+    memset(odd, '\x1b', sizeof odd - 1);
+    for (size_t i = 0; i < offer.device_count; i++) offer.devices[i] = (zk_jobs_device){BLOCK_HASH, odd, i};
+    for (size_t i = 0; i < offer.program_count; i++) offer.programs[i] = name;
+    zk_test_random_bytes(offer.keys, sizeof offer.keys);
+
+    zk_message message;
+    read_written(&message, zk_write_offer(UINT64_MAX, &offer));
+    ck_assert_mem_eq(message.offer->keys, offer.keys, sizeof offer.keys);
+    ck_assert_str_eq(message.offer->programs[ZK_JOBS_MAX_PROGRAMS - 1], name);
+    ck_assert_uint_eq(message.offer->devices[ZK_JOBS_MAX_DEVICES - 1].memory, ZK_JOBS_MAX_DEVICES - 1);
+    ZK_ASSERT_CONTAINS(message.offer->devices[0].name, "\\x1b...");
+    zk_message_release(&message);
+}
+END_TEST
+
+START_TEST(the_largest_result_fits)
+{
+    static zk_scalar signals[ZK_JOBS_MAX_SIGNALS + 1];
+    memset(signals, 0x2f, sizeof signals); /* 77 digits each */
+    zk_jobs_result result = {.lease = BLOCK_HASH,
+                             .signals = signals,
+                             .signal_count = ZK_JOBS_MAX_SIGNALS,
+                             .device = BLOCK_HASH,
+                             .prove_seconds = 1.5};
+    memset(&result.proof, 0x2f, sizeof result.proof);
+
+    zk_message message;
+    read_written(&message, zk_write_result(UINT64_MAX, &result));
+    ck_assert_mem_eq(&message.result.proof, &result.proof, sizeof result.proof);
+    ck_assert_uint_eq(message.result.signal_count, ZK_JOBS_MAX_SIGNALS);
+    ck_assert_mem_eq(message.result.signals, signals, ZK_JOBS_MAX_SIGNALS * sizeof *signals);
+    ck_assert_double_eq_tol(message.result.prove_seconds, 1.5, 1e-9);
+    zk_message_release(&message);
+
+    zk_error err;
+    result.signal_count++;
+    char *text = zk_write_result(1, &result);
+    ZK_ASSERT_FAILS(zk_message_read(&message, text, strlen(text) - 1, &err), ZK_E_INPUT, "at most 768");
+    free(text);
+}
+END_TEST
+
+START_TEST(reads_terms)
+{
+    zk_error err;
+    zk_message message;
+    zk_subscription read;
+    ZK_ASSERT_OK(read_line(&message, RESULT("[null,null,null,{'jobs':1,'http_port':80,'heartbeat_ms':2500}]", "1"), &err));
+    ZK_ASSERT_OK(zk_subscription_read(&read, message.reply.result, &err));
+    ck_assert(read.has_terms && !read.has_address && !read.terms.refusal && read.terms.http_port == 80);
+    ck_assert_double_eq_tol(read.terms.heartbeat_seconds, 2.5, 1e-9);
+    zk_message_release(&message);
+
+    ZK_ASSERT_OK(read_line(&message, RESULT("[null,null,null,{'jobs':2}]", "1"), &err));
+    ZK_ASSERT_FAILS(zk_subscription_read(&read, message.reply.result, &err), ZK_E_INPUT, "\"jobs\" is out of range");
+    zk_message_release(&message);
+
+    ZK_ASSERT_OK(read_line(&message, SUBSCRIBED, &err));
+    ZK_ASSERT_OK(zk_subscription_read(&read, message.reply.result, &err));
+    ck_assert(!read.has_terms && read.has_address);
+    zk_message_release(&message);
+}
+END_TEST
+
+Suite *zk_test_suite(void)
+{
+    TCase *lines = tcase_create("lines");
+    tcase_add_loop_test(lines, names_each_fault, 0, ZK_COUNT_OF(bad));
+    tcase_add_test(lines, ignores_members_of_a_later_version);
+    tcase_add_test(lines, finds_its_word_in_an_agent);
+    tcase_add_test(lines, the_largest_offer_fits);
+    tcase_add_test(lines, the_largest_result_fits);
+    tcase_add_test(lines, reads_terms);
+    Suite *suite = suite_create("pool_jobs_wire");
+    suite_add_tcase(suite, lines);
+    return suite;
+}
