@@ -55,7 +55,7 @@ typedef struct {
     const char *job, *circuit;
     uint8_t key[ZK_SHA256_BYTES];
     uint64_t key_bytes;
-    bool is_input;       /* the data is circom's input JSON, and not a witness */
+    bool is_input; /* the data is circom's input JSON, and not a witness */
     uint64_t data_bytes;
 } zk_jobs_lease;
 

@@ -71,8 +71,8 @@ static uint64_t number_of(reader *in, json_object *object, const char *name, uin
     if (!check_type(in, value, json_type_int, name)) return 0;
     uint64_t number = json_object_get_uint64(value);
     if (json_object_get_int64(value) >= 0 && number >= least && number <= most) return number;
-    in->status = zk_fail(in->err, ZK_E_INPUT, "\"%s\" is out of range: expected %" PRIu64 " to %" PRIu64, name,
-                         least, most);
+    in->status = zk_fail(in->err, ZK_E_INPUT, "\"%s\" is out of range: expected %" PRIu64 " to %" PRIu64,
+                         name, least, most);
     return 0;
 }
 
@@ -258,7 +258,8 @@ bool zk_agent_takes_jobs(const char *agent)
 {
     for (size_t length; *agent; agent += length + (agent[length] == ' ')) {
         length = strcspn(agent, " ");
-        if (length == strlen(ZK_JOBS_AGENT_WORD) && memcmp(agent, ZK_JOBS_AGENT_WORD, length) == 0) return true;
+        if (length == strlen(ZK_JOBS_AGENT_WORD) && memcmp(agent, ZK_JOBS_AGENT_WORD, length) == 0)
+            return true;
     }
     return false;
 }

@@ -20,9 +20,9 @@ static zk_status parse_scheme(bool *is_tls, const char *scheme, zk_error *err)
 {
     *is_tls = strcasecmp(scheme, "stratum+ssl") == 0 || strcasecmp(scheme, "stratum+tls") == 0;
     if (*is_tls || strcasecmp(scheme, SCHEME) == 0) return ZK_OK;
-    return zk_fail(err, ZK_E_SETTING,
-                   "the scheme \"%s\" is not supported: use " SCHEME "://HOST:PORT, or stratum+ssl:// for TLS",
-                   scheme);
+    return zk_fail(
+        err, ZK_E_SETTING,
+        "the scheme \"%s\" is not supported: use " SCHEME "://HOST:PORT, or stratum+ssl:// for TLS", scheme);
 }
 
 static zk_status parse_port(uint16_t *out, const char *text, unsigned least, zk_error *err)

@@ -28,7 +28,8 @@ zk_status zk_login_subscribe(zk_login_state *login, zk_link *link, const zk_serv
     } else if (settings->setup) {
         zk_write_subscription(&line, &message->id, &settings->address);
     } else {
-        return refuse(link, message, ZK_STRATUM_UNAVAILABLE, "This pool has proof jobs only, and no puzzle", err);
+        return refuse(link, message, ZK_STRATUM_UNAVAILABLE, "This pool has proof jobs only, and no puzzle",
+                      err);
     }
     zk_link_send(link, &line);
     return ZK_OK;
@@ -60,7 +61,8 @@ zk_status zk_login_authorize(zk_login_state *login, zk_link *link, const zk_serv
             return refuse(link, message, ZK_STRATUM_UNAUTHORIZED, "A worker's name has 1 to 128 bytes", err);
         snprintf(login->name, sizeof login->name, "%s", user);
     } else if (admit_miner(login, settings, user, err) != ZK_OK) {
-        return login->has_terms ? refuse(link, message, ZK_STRATUM_UNAUTHORIZED, ZK_WRONG_TOKEN, err) : ZK_E_INPUT;
+        return login->has_terms ? refuse(link, message, ZK_STRATUM_UNAUTHORIZED, ZK_WRONG_TOKEN, err)
+                                : ZK_E_INPUT;
     }
     zk_line line;
     zk_write_success(&line, &message->id);

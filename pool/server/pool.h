@@ -1,5 +1,5 @@
-/* A whole pool: the stratum server and, if there is a data folder, the store, the dispatcher of proof jobs and
- * the HTTP server.
+/* A whole pool: the stratum server and, if there is a data folder, the store, the dispatcher of proof jobs
+ * and the HTTP server.
  *
  * Stratum runs on the caller's event loop, as server.h says, and every call belongs to that loop's thread.
  * The rest have threads of their own. */

@@ -152,11 +152,13 @@ static zk_status start(zk_server *server, zk_error *err)
         return zk_fail(err, ZK_E_NOMEM, "no memory for the pool's timers");
 
     const zk_credentials *credentials = settings->credentials;
-    zk_status status = credentials && credentials->certificate
-                           ? zk_tls_server_new(&sessions->tls, credentials->certificate, credentials->key, err)
-                           : ZK_OK;
+    zk_status status =
+        credentials && credentials->certificate
+            ? zk_tls_server_new(&sessions->tls, credentials->certificate, credentials->key, err)
+            : ZK_OK;
     if (status == ZK_OK)
-        status = zk_listener_new(&server->listener, sessions->base, &settings->listen, on_accepted, server, err);
+        status =
+            zk_listener_new(&server->listener, sessions->base, &settings->listen, on_accepted, server, err);
     if (status == ZK_OK && settings->setup)
         status = zk_checkers_new(&sessions->checkers, sessions->base, settings, zk_session_check_done, err);
     if (status != ZK_OK) return status;

@@ -104,7 +104,8 @@ static void review_target(zk_session *session, double now)
 
 static zk_status on_subscribe(zk_session *session, const zk_message *message, zk_error *err)
 {
-    zk_status status = zk_login_subscribe(&session->login, session->link, &session->home->settings, message, err);
+    zk_status status =
+        zk_login_subscribe(&session->login, session->link, &session->home->settings, message, err);
     if (status == ZK_OK) session->stage = AWAIT_AUTHORIZE;
     return status;
 }
@@ -129,12 +130,14 @@ static zk_status on_authorize(zk_session *session, const zk_message *message, zk
     zk_status status = zk_login_authorize(login, session->link, &home->settings, message, err);
     const zk_worker_identity identity = {login->name, login->agent.text, login->host, session->peer.text};
     if (status == ZK_OK && login->takes_jobs)
-        status = zk_worker_join(&session->worker, home->settings.jobs.dispatcher, session->link, &identity, err);
+        status =
+            zk_worker_join(&session->worker, home->settings.jobs.dispatcher, session->link, &identity, err);
     if (status != ZK_OK) return status;
 
     session->stage = WORKING;
     count_worker(home, 1);
-    zk_log(ZK_LOG_INFO, "worker %s: logged in as %s, with %s", session->peer.text, login->name, login->agent.text);
+    zk_log(ZK_LOG_INFO, "worker %s: logged in as %s, with %s", session->peer.text, login->name,
+           login->agent.text);
     if (home->epoch) begin_mining(session);
     return ZK_OK;
 }

@@ -19,7 +19,7 @@ typedef struct {
     pthread_mutex_t totals_lock; /* the loop takes it to write them, and other threads to read */
     zk_server_totals totals;
     LIST_HEAD(, zk_session) all;
-    unsigned count; /* with closed ones that still have checks, so that max_clients bounds the checks too */
+    unsigned count;   /* with closed ones that still have checks, so that max_clients bounds the checks too */
     unsigned surplus; /* not in the count */
 } zk_sessions;
 

@@ -10,15 +10,24 @@
 static char *write_again(const zk_message *message)
 {
     switch (message->kind) {
-    case ZK_MESSAGE_OFFER: return zk_write_offer(1, message->offer);
-    case ZK_MESSAGE_HEARTBEAT: return zk_write_heartbeat(1, &message->heartbeat);
-    case ZK_MESSAGE_RESULT: return zk_write_result(1, &message->result);
-    case ZK_MESSAGE_FAIL: return zk_write_fail(1, &message->failure);
-    case ZK_MESSAGE_LEASE: return zk_write_lease(&message->lease);
-    case ZK_MESSAGE_CANCEL: return zk_write_cancel(message->withdrawal.lease, message->withdrawal.reason);
-    case ZK_MESSAGE_RECALL: return zk_write_recall(message->withdrawal.lease);
-    case ZK_MESSAGE_BENCH: return zk_write_bench(&message->benching);
-    default: return NULL;
+    case ZK_MESSAGE_OFFER:
+        return zk_write_offer(1, message->offer);
+    case ZK_MESSAGE_HEARTBEAT:
+        return zk_write_heartbeat(1, &message->heartbeat);
+    case ZK_MESSAGE_RESULT:
+        return zk_write_result(1, &message->result);
+    case ZK_MESSAGE_FAIL:
+        return zk_write_fail(1, &message->failure);
+    case ZK_MESSAGE_LEASE:
+        return zk_write_lease(&message->lease);
+    case ZK_MESSAGE_CANCEL:
+        return zk_write_cancel(message->withdrawal.lease, message->withdrawal.reason);
+    case ZK_MESSAGE_RECALL:
+        return zk_write_recall(message->withdrawal.lease);
+    case ZK_MESSAGE_BENCH:
+        return zk_write_bench(&message->benching);
+    default:
+        return NULL;
     }
 }
 

@@ -29,7 +29,8 @@ static void *read_log(void *argument)
         if (port) child->stratum_port = (unsigned)strtoul(port, NULL, 10);
         if (epoch) child->epoch_began = zk_now();
         if (epoch) child->epoch = (uint32_t)strtoul(epoch, NULL, 10);
-        if (strstr(line, "error") || (strstr(line, "warning") && !strstr(line, "practice"))) fputs(line, stderr);
+        if (strstr(line, "error") || (strstr(line, "warning") && !strstr(line, "practice")))
+            fputs(line, stderr);
     }
     return NULL;
 }
@@ -47,7 +48,8 @@ void zk_child_start(zk_child *child, const zk_load_place *place, const char *con
     append(all, 1, arguments);
     int ends[2];
     *child = (zk_child){0};
-    if (pipe2(ends, O_CLOEXEC) != 0 || (child->pid = fork()) < 0) zk_load_die("cannot fork: %s", strerror(errno));
+    if (pipe2(ends, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
+        zk_load_die("cannot fork: %s", strerror(errno));
     if (child->pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(ends[1], STDOUT_FILENO);
@@ -101,7 +103,8 @@ void zk_load_pool_start(zk_load_pool *pool, const zk_load_place *place, const ch
     zk_fingerprint pin;
     zk_credentials *made = &pool->credentials;
     char certificate[PATH_MAX], key[PATH_MAX];
-    ZK_MUST(zk_credentials_load(made, &(zk_credentials_settings){.folder = place->folder, .is_exposed = true}, &err));
+    ZK_MUST(zk_credentials_load(made, &(zk_credentials_settings){.folder = place->folder, .is_exposed = true},
+                                &err));
     ZK_MUST(zk_fingerprint_parse(&pin, made->fingerprint, &err));
     ZK_MUST(zk_tls_client_new(&pool->tls, &pin, &err));
     ZK_MUST(zk_path_join(certificate, sizeof certificate, place->folder, ZK_OWN_CERTIFICATE_FILE, &err));
@@ -109,11 +112,11 @@ void zk_load_pool_start(zk_load_pool *pool, const zk_load_place *place, const ch
     ZK_MUST(zk_path_join(pool->data, sizeof pool->data, place->folder, "data", &err));
 
     const char *all[MOST_ARGUMENTS];
-    size_t count = append(all, 0,
-                          (const char *[]){"pool", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--data",
-                                           pool->data, "--tls-cert", certificate, "--tls-key", key,
-                                           "--worker-token", made->worker_token, "--client-token",
-                                           made->client_token, NULL});
+    size_t count =
+        append(all, 0,
+               (const char *[]){"pool", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--data",
+                                pool->data, "--tls-cert", certificate, "--tls-key", key, "--worker-token",
+                                made->worker_token, "--client-token", made->client_token, NULL});
     append(all, count, arguments);
     zk_child_start(&pool->child, place, all);
     while (!pool->child.stratum_port) {

@@ -62,8 +62,9 @@ static double time_next_epoch(fleet *all, const zk_child *pool)
 void zk_load_connections(const zk_load_place *place, unsigned count)
 {
     zk_load_pool pool;
-    zk_load_pool_start(&pool, place,
-                       (const char *[]){"--puzzle", "--practice-setup", "--epoch-seconds", EPOCH_SECONDS, NULL});
+    zk_load_pool_start(
+        &pool, place,
+        (const char *[]){"--puzzle", "--practice-setup", "--epoch-seconds", EPOCH_SECONDS, NULL});
     fleet all = {.crowd = {.base = event_base_new(), .pool = &pool},
                  .peers = calloc(count, sizeof(zk_load_peer)),
                  .count = count,
@@ -77,11 +78,14 @@ void zk_load_connections(const zk_load_place *place, unsigned count)
     start = zk_now();
     double cpu = zk_child_cpu_seconds(&pool.child);
     for (int i = 0; i < EPOCHS; i++)
-        printf("connections: a new puzzle job reached all in %.0f ms\n", 1e3 * time_next_epoch(&all, &pool.child));
-    printf("connections: the pool used %.0f%% of a core, with heartbeats and a job every " EPOCH_SECONDS " s\n",
+        printf("connections: a new puzzle job reached all in %.0f ms\n",
+               1e3 * time_next_epoch(&all, &pool.child));
+    printf("connections: the pool used %.0f%% of a core, with heartbeats and a job every " EPOCH_SECONDS
+           " s\n",
            100 * (zk_child_cpu_seconds(&pool.child) - cpu) / (zk_now() - start));
-    printf("connections: the pool's resident memory was %.0f MB empty, %.0f MB full, and %.0f MB at its peak\n",
-           empty, zk_child_megabytes(&pool.child, "VmRSS"), zk_child_megabytes(&pool.child, "VmHWM"));
+    printf(
+        "connections: the pool's resident memory was %.0f MB empty, %.0f MB full, and %.0f MB at its peak\n",
+        empty, zk_child_megabytes(&pool.child, "VmRSS"), zk_child_megabytes(&pool.child, "VmHWM"));
 
     zk_load_pool_stop(&pool);
     for (unsigned i = 0; i < count; i++) zk_link_free(all.peers[i].link);

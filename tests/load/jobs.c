@@ -49,7 +49,8 @@ static void start_worker(bench *run, const zk_load_place *place)
     zk_error err;
     zk_stored_worker listed;
     size_t count = 0;
-    for (double deadline = zk_now() + 60; count == 0; nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL)) {
+    for (double deadline = zk_now() + 60; count == 0;
+         nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL)) {
         if (zk_now() > deadline) zk_load_die("the worker did not join the pool");
         ZK_MUST(zk_store_list_workers(&listed, &count, 1, run->store, "", &err));
     }
@@ -123,7 +124,8 @@ static void print_split(const char *title, job_times times)
     const zk_job_times *spent = &times.spent;
     double rest = times.total - times.upload - times.queue - spent->download_seconds - spent->prove_seconds -
                   spent->check_seconds;
-    printf("%s: %.1f ms = upload %.1f + queue %.0f + download %.1f + proving %.1f + checking %.1f + the rest %.1f\n",
+    printf("%s: %.1f ms = upload %.1f + queue %.0f + download %.1f + proving %.1f + checking %.1f + the rest "
+           "%.1f\n",
            title, 1e3 * times.total, 1e3 * times.upload, 1e3 * times.queue, 1e3 * spent->download_seconds,
            1e3 * spent->prove_seconds, 1e3 * spent->check_seconds, 1e3 * rest);
 }
@@ -148,7 +150,8 @@ void zk_load_latency(const zk_load_place *place, const char *circuit, unsigned c
     time_job(&run); /* which fetches the key */
     for (unsigned i = 0; i < count; i++) jobs[i] = time_job(&run);
     qsort(jobs, count, sizeof *jobs, by_added_seconds);
-    printf("latency: beyond the worker's proving, %u jobs in turn took %.1f ms at the median, %.1f ms at the 90th "
+    printf("latency: beyond the worker's proving, %u jobs in turn took %.1f ms at the median, %.1f ms at the "
+           "90th "
            "percentile and %.1f ms at most\n",
            count, 1e3 * added_seconds(&jobs[count / 2]), 1e3 * added_seconds(&jobs[count * 9 / 10]),
            1e3 * added_seconds(&jobs[count - 1]));

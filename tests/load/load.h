@@ -1,4 +1,5 @@
-/* The load benchmark. Each part starts a real pool on loopback, prints what it measured, and exits on failure. */
+/* The load benchmark. Each part starts a real pool on loopback, prints what it measured, and exits on
+ * failure. */
 #pragma once
 
 #include "core/sys/error.h"
@@ -18,7 +19,7 @@ void zk_load_whole_job(const zk_load_place *place, const char *circuit);
 _Noreturn void zk_load_die(const char *format, ...) ZK_PRINTF(1, 2);
 
 /* Needs a local `zk_error err`, which the call is given. */
-#define ZK_MUST(call)                                       \
-    do {                                                    \
+#define ZK_MUST(call)                                        \
+    do {                                                     \
         if ((call) != ZK_OK) zk_load_die("%s", err.message); \
     } while (0)

@@ -30,7 +30,8 @@ static void mine(zk_aleo_share *shares, unsigned count, const zk_crowd *crowd)
     ZK_MUST(zk_aleo_setup_practice(&setup, crowd->challenge.degree, cpu, &err));
     const zk_aleo_solver solver = {.setup = setup, .device = cpu, .cpu = cpu, .watchdog = INFINITY};
     for (unsigned i = 0; i < count; i++) {
-        shares[i] = (zk_aleo_share){.challenge = crowd->challenge, .address = crowd->subscription.address, .nonce = i};
+        shares[i] = (zk_aleo_share){
+            .challenge = crowd->challenge, .address = crowd->subscription.address, .nonce = i};
         ZK_MUST(zk_aleo_solve(&shares[i], &solver, &err));
     }
     zk_aleo_setup_free(setup);
@@ -44,7 +45,8 @@ static void submit(zk_load_peer *miner, const zk_aleo_share *share)
     char job[2 * sizeof(uint32_t) + 1];
     zk_line line;
     zk_aleo_challenge_encode(challenge, &share->challenge);
-    zk_write_submit(&line, ZK_LOAD_COUNTED_ID, "miner", zk_hex_encode(job, challenge, sizeof(uint32_t)), share);
+    zk_write_submit(&line, ZK_LOAD_COUNTED_ID, "miner", zk_hex_encode(job, challenge, sizeof(uint32_t)),
+                    share);
     zk_link_send(miner->link, &line);
 }
 
@@ -65,7 +67,8 @@ void zk_load_shares(const zk_load_place *place, unsigned count)
     double start = zk_now(), cpu = zk_child_cpu_seconds(&pool.child);
     for (unsigned i = 0; i < count; i++) submit(&miners[i % MINERS], &shares[i]);
     while (crowd.confirmations < count) zk_crowd_turn(&crowd);
-    printf("shares: %u of degree %u accepted and in the ledger, on the %s tier: %.0f a second, and %.0f for each "
+    printf("shares: %u of degree %u accepted and in the ledger, on the %s tier: %.0f a second, and %.0f for "
+           "each "
            "second of the pool's processor time\n",
            count, crowd.challenge.degree, zk_cpu_tier_name(zk_cpu_usable_tier(0)), count / (zk_now() - start),
            count / (zk_child_cpu_seconds(&pool.child) - cpu));

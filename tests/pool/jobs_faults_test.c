@@ -91,8 +91,9 @@ START_TEST(cancels_a_lease_that_it_does_not_know)
     zk_peer worker;
     zk_jobs_join(&worker, "rig", plain);
     zk_peer_say(&worker, JOBS_REQUEST("heartbeat", "'leases':['old']"));
-    zk_peer_expect(&worker,
-                   "{'jsonrpc':'2.0','method':'jobs.cancel','params':{'lease':'old','reason':'the lease is over'}}");
+    zk_peer_expect(
+        &worker,
+        "{'jsonrpc':'2.0','method':'jobs.cancel','params':{'lease':'old','reason':'the lease is over'}}");
     zk_peer_expect(&worker, JOBS_YES);
 }
 END_TEST
@@ -170,7 +171,8 @@ START_TEST(checks_against_the_witnesses_own_signals)
     zk_upload *upload;
     zk_jobs_cancel(zk_jobs_submit());
     ZK_ASSERT_OK(zk_store_get_circuit(&outcome, &circuit, zk_jobs.store, "cubic", &err));
-    const zk_job_order order = {.circuit = "cubic", .circuit_serial = circuit.serial, .signals = "[\"1\",\"2\"]"};
+    const zk_job_order order = {
+        .circuit = "cubic", .circuit_serial = circuit.serial, .signals = "[\"1\",\"2\"]"};
     ZK_ASSERT_OK(zk_store_begin_upload(&upload, zk_jobs.store, &err));
     ZK_ASSERT_OK(zk_upload_seal(upload, &err));
     ZK_ASSERT_OK(zk_store_submit(&outcome, &job, zk_jobs.store, &order, upload, &err));

@@ -247,8 +247,9 @@ void zk_jobs_log_in(zk_peer *worker, const char *name)
 
 void zk_jobs_offer(zk_peer *worker, zk_test_offer offer)
 {
-    static const char *const devices[] = {"", "{'id':'cpu','name':'One','memory':1}",
-                                          "{'id':'gpu0','name':'A','memory':1},{'id':'gpu1','name':'B','memory':1}"};
+    static const char *const devices[] = {
+        "", "{'id':'cpu','name':'One','memory':1}",
+        "{'id':'gpu0','name':'A','memory':1},{'id':'gpu1','name':'B','memory':1}"};
     char key[sizeof zk_jobs.key + 2] = "";
     if (offer.has_key) snprintf(key, sizeof key, "'%s'", zk_jobs.key);
     zk_peer_say(worker, JOBS_REQUEST("offer", "'memory':9,'devices':[%s],'keys':[%s],'programs':[%s]"),

@@ -9,7 +9,8 @@
 #define JOBS_SUBSCRIBE \
     "{'jsonrpc':'2.0','method':'mining.subscribe','params':['test jobs/1','AleoStratum/2.0.0',null],'id':1}"
 #define JOBS_AUTHORIZE "{'jsonrpc':'2.0','method':'mining.authorize','params':['%s','%s'],'id':2}"
-#define JOBS_REQUEST(method, params) "{'jsonrpc':'2.0','method':'jobs." method "','params':{" params "},'id':7}"
+#define JOBS_REQUEST(method, params) \
+    "{'jsonrpc':'2.0','method':'jobs." method "','params':{" params "},'id':7}"
 #define JOBS_YES "{'jsonrpc':'2.0','result':true,'id':7}"
 #define JOBS_NO(code, text) "{'jsonrpc':'2.0','error':{'code':" #code ",'message':'" text "'},'id':7}"
 

@@ -15,9 +15,10 @@ START_TEST(states_its_terms)
     zk_peer worker;
     zk_jobs_connect(&worker);
     zk_peer_say(&worker, JOBS_SUBSCRIBE);
-    zk_peer_expect(&worker,
-                   "{'jsonrpc':'2.0','result':[null,null,null,{'jobs':1,'http_port':%u,'heartbeat_ms':900000}],'id':1}",
-                   zk_pool_http_endpoint(zk_jobs.pool).port);
+    zk_peer_expect(
+        &worker,
+        "{'jsonrpc':'2.0','result':[null,null,null,{'jobs':1,'http_port':%u,'heartbeat_ms':900000}],'id':1}",
+        zk_pool_http_endpoint(zk_jobs.pool).port);
 }
 END_TEST
 

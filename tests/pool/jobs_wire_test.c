@@ -7,9 +7,11 @@
 #include "tests/pool/transcript.h"
 
 #define CALL(method, params) "{'jsonrpc':'2.0','method':'jobs." method "','params':" params "}"
-#define OFFER(devices, keys) CALL("offer", "{'memory':1,'devices':[" devices "],'keys':[" keys "],'programs':[]}")
-#define LEASE(data, bytes) \
-    CALL("lease", "{'lease':'a','job':'b','circuit':'c','key':'" BLOCK_HASH "','key_bytes':" bytes ",'data':'" data "','data_bytes':1}")
+#define OFFER(devices, keys) \
+    CALL("offer", "{'memory':1,'devices':[" devices "],'keys':[" keys "],'programs':[]}")
+#define LEASE(data, bytes)                                                                         \
+    CALL("lease", "{'lease':'a','job':'b','circuit':'c','key':'" BLOCK_HASH "','key_bytes':" bytes \
+                  ",'data':'" data "','data_bytes':1}")
 
 static zk_status read_line(zk_message *out, const char *line, zk_error *err)
 {
@@ -70,7 +72,8 @@ END_TEST
 START_TEST(finds_its_word_in_an_agent)
 {
     ck_assert(zk_agent_takes_jobs("jobs/1") && zk_agent_takes_jobs("mine/2  jobs/2 jobs/1 (linux)"));
-    ck_assert(!zk_agent_takes_jobs("") && !zk_agent_takes_jobs("jobs/10 ") && !zk_agent_takes_jobs("myjobs/1"));
+    ck_assert(!zk_agent_takes_jobs("") && !zk_agent_takes_jobs("jobs/10 ") &&
+              !zk_agent_takes_jobs("myjobs/1"));
 }
 END_TEST
 
@@ -129,14 +132,16 @@ START_TEST(reads_terms)
     zk_error err;
     zk_message message;
     zk_subscription read;
-    ZK_ASSERT_OK(read_line(&message, RESULT("[null,null,null,{'jobs':1,'http_port':80,'heartbeat_ms':2500}]", "1"), &err));
+    ZK_ASSERT_OK(read_line(
+        &message, RESULT("[null,null,null,{'jobs':1,'http_port':80,'heartbeat_ms':2500}]", "1"), &err));
     ZK_ASSERT_OK(zk_subscription_read(&read, message.reply.result, &err));
     ck_assert(read.has_terms && !read.has_address && !read.terms.refusal && read.terms.http_port == 80);
     ck_assert_double_eq_tol(read.terms.heartbeat_seconds, 2.5, 1e-9);
     zk_message_release(&message);
 
     ZK_ASSERT_OK(read_line(&message, RESULT("[null,null,null,{'jobs':2}]", "1"), &err));
-    ZK_ASSERT_FAILS(zk_subscription_read(&read, message.reply.result, &err), ZK_E_INPUT, "\"jobs\" is out of range");
+    ZK_ASSERT_FAILS(zk_subscription_read(&read, message.reply.result, &err), ZK_E_INPUT,
+                    "\"jobs\" is out of range");
     zk_message_release(&message);
 
     ZK_ASSERT_OK(read_line(&message, SUBSCRIBED, &err));

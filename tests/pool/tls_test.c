@@ -38,11 +38,13 @@ static zk_credentials make_credentials(long seconds)
     X509 *certificate = X509_new();
     X509_NAME *name = X509_get_subject_name(certificate);
     X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, (const uint8_t *)"test", -1, -1, 0);
-    X509_EXTENSION *hosts = X509V3_EXT_conf_nid(NULL, NULL, NID_subject_alt_name, "DNS:" HOST ",IP:127.0.0.1");
+    X509_EXTENSION *hosts =
+        X509V3_EXT_conf_nid(NULL, NULL, NID_subject_alt_name, "DNS:" HOST ",IP:127.0.0.1");
     ck_assert(X509_set_version(certificate, 2) && X509_set_issuer_name(certificate, name) &&
               X509_gmtime_adj(X509_getm_notBefore(certificate), -7200) &&
-              X509_gmtime_adj(X509_getm_notAfter(certificate), seconds) && X509_set_pubkey(certificate, key) &&
-              X509_add_ext(certificate, hosts, -1) && X509_sign(certificate, key, NULL));
+              X509_gmtime_adj(X509_getm_notAfter(certificate), seconds) &&
+              X509_set_pubkey(certificate, key) && X509_add_ext(certificate, hosts, -1) &&
+              X509_sign(certificate, key, NULL));
 
     uint8_t *der = NULL;
     int size = i2d_X509(certificate, &der);

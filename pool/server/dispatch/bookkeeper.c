@@ -148,8 +148,10 @@ zk_status zk_bookkeeper_add(zk_bookkeeper *keeper, const char *name, const zk_al
     bool is_taken = made && owed && waiting < ZK_BOOKKEEPER_MOST_WAITING;
     if (is_taken) {
         STAILQ_INSERT_TAIL(&keeper->waiting, made, next);
-        *owed = (promise){
-            .number = ++keeper->added, .due = zk_now() + RECEIPT_SECONDS, .receipt = receipt, .context = context};
+        *owed = (promise){.number = ++keeper->added,
+                          .due = zk_now() + RECEIPT_SECONDS,
+                          .receipt = receipt,
+                          .context = context};
         if (keeper->is_failing)
             zk_wakeup_signal(keeper->progress);
         else

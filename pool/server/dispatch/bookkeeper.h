@@ -1,7 +1,7 @@
 /* Enters accepted shares in the store's ledger, many to a transaction, on a thread of its own.
  *
- * A share's receipt is due once it is durable, so that a crash loses no share that was called accepted. If the
- * store is slow or failing, the receipt comes all the same and the share waits in memory: mining goes on.
+ * A share's receipt is due once it is durable, so that a crash loses no share that was called accepted. If
+ * the store is slow or failing, the receipt comes all the same and the share waits in memory: mining goes on.
  * Every call belongs to the loop's thread. */
 #pragma once
 

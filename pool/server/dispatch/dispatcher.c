@@ -49,7 +49,8 @@ static void *run_judge(void *argument)
             pthread_cond_wait(&dispatcher->has_deliveries, &service->lock);
         else if (!judge_next(dispatcher, &judge, &outage))
             for (double end = zk_now() + ZK_OUTAGE_RETRY_SECONDS;
-                 !service->is_closing && zk_cond_wait_until(&dispatcher->has_deliveries, &service->lock, end);)
+                 !service->is_closing &&
+                 zk_cond_wait_until(&dispatcher->has_deliveries, &service->lock, end);)
                 continue;
     }
     while (!TAILQ_EMPTY(&dispatcher->delivered) && judge_next(dispatcher, &judge, &outage)) continue;
@@ -69,7 +70,8 @@ static bool sweep(zk_dispatcher *dispatcher)
     zk_error err;
     zk_sweep_totals swept = {0};
     zk_status status = zk_store_sweep(&swept, zk_roster_release(dispatcher), &err);
-    if (status == ZK_OK && swept.failed > 0) dispatcher->settings.job_ended(dispatcher->settings.context, NULL);
+    if (status == ZK_OK && swept.failed > 0)
+        dispatcher->settings.job_ended(dispatcher->settings.context, NULL);
     if (status == ZK_OK && swept.requeued + swept.failed > 0)
         zk_log(ZK_LOG_INFO, "of the jobs whose time ran out, %u are queued again and %u have failed",
                swept.requeued, swept.failed);
@@ -138,7 +140,8 @@ zk_status zk_dispatcher_new(zk_dispatcher **out, struct event_base *base,
     TAILQ_INIT(&dispatcher->decided);
 
     zk_status status = zk_wakeup_new(&dispatcher->mail, base, on_mail, dispatcher, err);
-    if (status == ZK_OK) status = zk_service_start(&dispatcher->service, "zk-dispatcher", run, dispatcher, err);
+    if (status == ZK_OK)
+        status = zk_service_start(&dispatcher->service, "zk-dispatcher", run, dispatcher, err);
     for (unsigned i = 0; status == ZK_OK && i < zk_min(zk_threads_count(settings->threads), MOST_JUDGES); i++)
         status = zk_service_start(&dispatcher->service, "zk-judge", run_judge, dispatcher, err);
     if (status != ZK_OK) {
@@ -186,7 +189,8 @@ static void clear_roster(zk_dispatcher *dispatcher)
     while (works && !TAILQ_EMPTY(&dispatcher->decided)) works = zk_roster_settle_leases(dispatcher);
     while (works && !TAILQ_EMPTY(&dispatcher->changed)) works = zk_roster_report_workers(dispatcher);
     if (dispatcher->totals.leases > 0)
-        zk_log(ZK_LOG_WARNING, "the store is still failing, so %u jobs will be tried again when their leases expire",
+        zk_log(ZK_LOG_WARNING,
+               "the store is still failing, so %u jobs will be tried again when their leases expire",
                dispatcher->totals.leases);
 
     for (zk_lease *lease; (lease = TAILQ_FIRST(&dispatcher->delivered));) {

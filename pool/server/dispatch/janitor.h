@@ -1,4 +1,5 @@
-/* A thread that removes the files which a crash left in the data folder, at once and then every few minutes. */
+/* A thread that removes the files which a crash left in the data folder, at once and then every few minutes.
+ */
 #pragma once
 
 #include "pool/server/store/store.h"

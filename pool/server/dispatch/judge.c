@@ -55,10 +55,11 @@ static zk_proof_verdict verify(zk_judge *judge, zk_delivery *delivery, signal_li
 {
     zk_groth16_verdict verdict;
     zk_threads_enter(judge->threads);
-    zk_status status = zk_groth16_verify(&verdict, judge->recent[0].verifier, &delivery->proof, signals.values,
-                                         signals.count, &delivery->reason);
+    zk_status status = zk_groth16_verify(&verdict, judge->recent[0].verifier, &delivery->proof,
+                                         signals.values, signals.count, &delivery->reason);
     zk_threads_leave(judge->threads);
-    if (status == ZK_OK && !verdict.is_valid) zk_error_set(&delivery->reason, ZK_E_INPUT, "%s", verdict.reason);
+    if (status == ZK_OK && !verdict.is_valid)
+        zk_error_set(&delivery->reason, ZK_E_INPUT, "%s", verdict.reason);
     return verdict.is_valid ? ZK_PROOF_VALID : ZK_PROOF_INVALID;
 }
 
@@ -76,7 +77,8 @@ static zk_proof_verdict compare(zk_delivery *delivery, signal_list proved, signa
 
 static zk_status write_json(zk_delivery *delivery, signal_list signals, zk_error *err)
 {
-    zk_status status = zk_groth16_proof_to_json(&delivery->proof_json, &delivery->proof, ZK_JSON_AS_SNARKJS, err);
+    zk_status status =
+        zk_groth16_proof_to_json(&delivery->proof_json, &delivery->proof, ZK_JSON_AS_SNARKJS, err);
     if (status == ZK_OK)
         status = zk_groth16_signals_to_json(&delivery->signals_json, signals.values, signals.count,
                                             ZK_JSON_AS_SNARKJS, err);
@@ -87,7 +89,8 @@ static zk_status write_json(zk_delivery *delivery, signal_list signals, zk_error
     return status;
 }
 
-zk_status zk_judge_delivery(zk_judge *judge, zk_delivery *delivery, const zk_stored_lease *lease, zk_error *err)
+zk_status zk_judge_delivery(zk_judge *judge, zk_delivery *delivery, const zk_stored_lease *lease,
+                            zk_error *err)
 {
     signal_list stated = {0};
     zk_status status = bring_to_front(judge, lease, err);

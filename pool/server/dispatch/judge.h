@@ -22,7 +22,8 @@ typedef enum {
     ZK_PROOF_VALID,
     ZK_PROOF_INVALID,
     ZK_PROOF_UNEXPECTED,  /* it holds, for other signals than the client stated */
-    ZK_PROOF_UNCHECKABLE, /* through no fault of the worker's: the circuit is gone, or its record is damaged */
+    ZK_PROOF_UNCHECKABLE, /* through no fault of the worker's: the circuit is gone, or its record is damaged
+                           */
 } zk_proof_verdict;
 
 typedef struct {

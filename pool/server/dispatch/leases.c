@@ -54,8 +54,8 @@ static bool finish(zk_dispatcher *dispatcher, zk_lease *lease)
 static void log_ending(const zk_lease *lease, const zk_lease_aftermath *aftermath)
 {
     static const char *const deeds[] = {
-        [ZK_LEASE_RELEASED] = "handed back by",       [ZK_LEASE_LOST] = "lost with",
-        [ZK_LEASE_FAILED] = "not done by",            [ZK_LEASE_BAD_WITNESS] = "a bad witness, says",
+        [ZK_LEASE_RELEASED] = "handed back by",      [ZK_LEASE_LOST] = "lost with",
+        [ZK_LEASE_FAILED] = "not done by",           [ZK_LEASE_BAD_WITNESS] = "a bad witness, says",
         [ZK_LEASE_BAD_PROOF] = "a wrong proof from",
     };
     bool has_reason = lease->reason && *lease->reason && lease->ending != ZK_LEASE_BAD_WITNESS;
@@ -78,8 +78,8 @@ static bool end(zk_dispatcher *dispatcher, zk_lease *lease)
     zk_error err;
     zk_store_outcome outcome = ZK_STORE_MISSING;
     zk_lease_aftermath aftermath = {0};
-    zk_status status = zk_store_end_lease(&outcome, &aftermath, zk_roster_release(dispatcher), lease->stored.id,
-                                          lease->ending, lease->reason, &err);
+    zk_status status = zk_store_end_lease(&outcome, &aftermath, zk_roster_release(dispatcher),
+                                          lease->stored.id, lease->ending, lease->reason, &err);
     bool is_ended = status == ZK_OK && outcome == ZK_STORE_DONE;
     if (is_ended) log_ending(lease, &aftermath);
     if (is_ended && aftermath.state != ZK_STORED_QUEUED)

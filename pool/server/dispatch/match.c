@@ -14,7 +14,8 @@
 
 #define MOST_MISSES 8 /* in a pass; those who missed go to the back, so others are asked next time */
 #define MOST_IDLE_FOR_RECALL 64
-#define KEY_PATIENCE_SECONDS 1.0 /* a job waits so long behind another before it is worth fetching its key */
+#define KEY_PATIENCE_SECONDS 1.0 /* a job waits so long behind another before it is worth fetching its key \
+                                  */
 
 /* In order. */
 static const struct {
@@ -153,7 +154,8 @@ static bool was_recalled(const zk_dispatcher *dispatcher, const char *job)
 static bool would_start_sooner(const zk_worker *idle, const zk_lease *lease, double now)
 {
     const zk_stored_lease *stored = &lease->stored;
-    return now >= idle->promised_until && zk_offer_can_prove(idle->offer, stored->circuit, stored->is_input) &&
+    return now >= idle->promised_until &&
+           zk_offer_can_prove(idle->offer, stored->circuit, stored->is_input) &&
            (zk_offer_has_key(idle->offer, stored->key) || now >= lease->given_at + KEY_PATIENCE_SECONDS);
 }
 
@@ -174,7 +176,8 @@ static void consider_recall(zk_lease *lease, zk_worker *const *idle, size_t idle
 static bool is_waiting(const zk_lease *lease)
 {
     const zk_worker *worker = lease->worker;
-    if (lease->stage != ZK_LEASE_HELD || !worker->offer || worker->held <= worker->offer->devices) return false;
+    if (lease->stage != ZK_LEASE_HELD || !worker->offer || worker->held <= worker->offer->devices)
+        return false;
     unsigned ahead = 0;
     for (const zk_lease *at = TAILQ_FIRST(&worker->leases); at != lease; at = TAILQ_NEXT(at, of_worker))
         ahead += at->stage == ZK_LEASE_HELD;

@@ -63,7 +63,8 @@ void zk_worker_discard_letters(zk_worker *worker)
 
 void zk_roster_deliver_letters(zk_dispatcher *dispatcher)
 {
-    for (zk_worker *worker; (worker = TAILQ_FIRST(&dispatcher->addressed));) empty_letters(worker, worker->link);
+    for (zk_worker *worker; (worker = TAILQ_FIRST(&dispatcher->addressed));)
+        empty_letters(worker, worker->link);
 }
 
 /* Workers */

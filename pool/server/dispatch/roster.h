@@ -76,7 +76,7 @@ typedef TAILQ_HEAD(zk_worker_list, zk_worker) zk_worker_list;
 struct zk_dispatcher {
     zk_dispatcher_settings settings;
     zk_wakeup *mail;
-    zk_service service;         /* has the lock */
+    zk_service service;            /* has the lock */
     pthread_cond_t has_deliveries; /* for the judges */
     bool is_woken, is_winding_down;
     zk_dispatcher_totals totals;
@@ -98,7 +98,8 @@ struct zk_dispatcher {
 /* Has the dispatcher's thread take a turn, in which it also looks for jobs if `to_match`. */
 void zk_roster_wake(zk_dispatcher *dispatcher, bool to_match);
 
-/* Bracket a call to the store on the dispatcher's thread. The second logs a failure, and gives false for it. */
+/* Bracket a call to the store on the dispatcher's thread. The second logs a failure, and gives false for it.
+ */
 zk_store *zk_roster_release(zk_dispatcher *dispatcher);
 bool zk_roster_resume(zk_dispatcher *dispatcher, zk_status status, const char *action, const zk_error *err);
 

@@ -25,7 +25,8 @@ zk_status zk_worker_join(zk_worker **out, zk_dispatcher *dispatcher, zk_link *li
     snprintf(rig, sizeof rig, "%s@%s", zk_escape(name, sizeof name, identity->name, strlen(identity->name)),
              identity->host);
 
-    size_t text_bytes = strlen(identity->name) + strlen(identity->agent) + strlen(rig) + strlen(identity->peer);
+    size_t text_bytes =
+        strlen(identity->name) + strlen(identity->agent) + strlen(rig) + strlen(identity->peer);
     zk_worker *worker = calloc(1, sizeof *worker + text_bytes + 4);
     if (!worker) return zk_fail(err, ZK_E_NOMEM, "no memory for a worker");
     char *end = (char *)(worker + 1);
@@ -121,7 +122,8 @@ static void on_fail(zk_worker *worker, const zk_message *message)
 zk_status zk_worker_hear(zk_worker *worker, const zk_message *message, zk_error *err)
 {
     zk_offer *offer = NULL;
-    if (message->kind == ZK_MESSAGE_OFFER && !(offer = zk_offer_new(message->offer, worker->peer, worker->agent)))
+    if (message->kind == ZK_MESSAGE_OFFER &&
+        !(offer = zk_offer_new(message->offer, worker->peer, worker->agent)))
         return zk_fail(err, ZK_E_NOMEM, "no memory for its offer");
 
     zk_status status = ZK_OK;
