@@ -57,7 +57,7 @@ START_TEST(keeps_a_lease_only_while_heartbeats_name_it)
     zk_jobs_submit();
     zk_peer worker;
     zk_jobs_log_in(&worker, "rig");
-    zk_jobs_offer(&worker, (zk_test_offer){.devices = 2});
+    zk_jobs_send_offer(&worker, (zk_test_offer){.devices = 2});
     zk_test_lease named = zk_jobs_hear_lease(&worker), forgotten = zk_jobs_hear_lease(&worker);
     double start = zk_now();
     do {
@@ -80,7 +80,7 @@ START_TEST(hangs_up_on_a_silent_worker)
     zk_jobs.settings.store.lease_seconds = 0.2;
     zk_peer worker;
     zk_jobs_log_in(&worker, "rig");
-    zk_jobs_offer(&worker, plain);
+    zk_jobs_send_offer(&worker, plain);
     zk_peer_expect_hang_up(&worker);
     ZK_ASSERT_LOGGED("it sent no jobs.heartbeat in 0.2 s");
 }
@@ -106,9 +106,9 @@ START_TEST(gives_up_after_so_many_attempts)
     zk_test_id job = zk_jobs_submit();
     for (size_t i = 0; i < ZK_COUNT_OF(faults); i++) {
         zk_jobs_log_in(&workers[i], faults[i]);
-        zk_jobs_offer(&workers[i], plain);
+        zk_jobs_send_offer(&workers[i], plain);
         zk_test_lease lease = zk_jobs_hear_lease(&workers[i]);
-        zk_jobs_offer(&workers[i], (zk_test_offer){.devices = 0});
+        zk_jobs_send_offer(&workers[i], (zk_test_offer){.devices = 0});
         zk_jobs_fail(&workers[i], lease, faults[i]);
     }
     zk_jobs_expect_state(job, ZK_STORED_FAILED, ZK_COUNT_OF(faults));
@@ -200,7 +200,7 @@ START_TEST(loses_nothing_while_the_store_fails)
     zk_loop_await_log("for now, and will keep trying");
     zk_jobs_beat(&worker, NULL);
     zk_jobs_log_in(&late, "late");
-    zk_jobs_offer(&late, keyed);
+    zk_jobs_send_offer(&late, keyed);
     zk_aleo_share share = zk_host_mine(1, UINT64_MAX);
     zk_host_submit(&late, &share, 7);
     zk_peer_expect(&late, JOBS_YES);

@@ -245,7 +245,7 @@ void zk_jobs_log_in(zk_peer *worker, const char *name)
     zk_host_hear_job(worker);
 }
 
-void zk_jobs_offer(zk_peer *worker, zk_test_offer offer)
+void zk_jobs_send_offer(zk_peer *worker, zk_test_offer offer)
 {
     static const char *const devices[] = {
         "", "{'id':'cpu','name':'One','memory':1}",
@@ -270,7 +270,7 @@ static size_t listed_workers(void)
 void zk_jobs_join(zk_peer *worker, const char *name, zk_test_offer offer)
 {
     zk_jobs_log_in(worker, name);
-    zk_jobs_offer(worker, offer);
+    zk_jobs_send_offer(worker, offer);
     ZK_AWAIT(listed_workers() == zk_pool_get_totals(zk_jobs.pool).stratum.workers);
 }
 

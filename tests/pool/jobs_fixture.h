@@ -63,7 +63,7 @@ typedef struct {
 
 void zk_jobs_connect(zk_peer *worker);
 void zk_jobs_log_in(zk_peer *worker, const char *name);
-void zk_jobs_offer(zk_peer *worker, zk_test_offer offer);
+void zk_jobs_send_offer(zk_peer *worker, zk_test_offer offer);
 
 /* Logs in and offers, and waits until the store lists it. */
 void zk_jobs_join(zk_peer *worker, const char *name, zk_test_offer offer);

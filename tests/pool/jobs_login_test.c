@@ -156,7 +156,7 @@ START_TEST(keeps_descriptors_for_the_store_and_http)
 
     zk_peer_say(&workers[0], JOBS_AUTHORIZE, "rig", WORKER_TOKEN);
     zk_peer_expect(&workers[0], AUTHORIZED);
-    zk_jobs_offer(&workers[0], (zk_test_offer){.devices = 1});
+    zk_jobs_send_offer(&workers[0], (zk_test_offer){.devices = 1});
     zk_jobs_submit();
     zk_jobs_prove(&workers[0], zk_jobs_hear_lease(&workers[0]));
 }

@@ -124,14 +124,14 @@ START_TEST(gives_a_draining_worker_no_more)
     zk_jobs_join(&worker, "rig", plain);
     zk_jobs_submit();
     zk_test_lease lease = zk_jobs_hear_lease(&worker);
-    zk_jobs_offer(&worker, (zk_test_offer){.devices = 0});
+    zk_jobs_send_offer(&worker, (zk_test_offer){.devices = 0});
     ZK_AWAIT(zk_pool_get_totals(zk_jobs.pool).devices == 0);
     zk_test_id later = zk_jobs_submit();
     zk_jobs_prove(&worker, lease);
     ck_assert_uint_eq(zk_jobs_credits("rig"), 1);
     zk_jobs_expect_state(later, ZK_STORED_QUEUED, 0);
 
-    zk_jobs_offer(&worker, plain);
+    zk_jobs_send_offer(&worker, plain);
     zk_jobs_prove(&worker, zk_jobs_hear_lease(&worker));
 }
 END_TEST
