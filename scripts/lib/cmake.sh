@@ -9,7 +9,7 @@ need_build_packages() {
 }
 
 need_test_packages() {
-    need_build_packages check python3 g++
+    need_build_packages check python3 g++ postgresql
 }
 
 # configure FOLDER [OPTION...]: prints only warnings and errors.

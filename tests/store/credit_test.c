@@ -1,0 +1,163 @@
+/* Each job and share is credited once, whoever races for it. */
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/store/fixture.h"
+
+static size_t count_entries(void)
+{
+    zk_error err;
+    zk_ledger_entry page[7];
+    size_t total = 0;
+    int64_t after = 0;
+    for (size_t count = 1; count > 0; total += count) {
+        ZK_ASSERT_OK(zk_store_read_ledger(page, &count, ZK_COUNT_OF(page), store, after, &err));
+        if (count > 0) after = page[count - 1].serial;
+    }
+    return total;
+}
+
+START_TEST(a_job_is_credited_once_and_its_credit_outlasts_it)
+{
+    zk_error err;
+    zk_store_outcome outcome;
+    join("w", NULL, NULL);
+    zk_stored_job job = submit_as(ZK_STORE_DONE, (zk_job_order){.circuit = "a", .idempotency_key = "k"}, "w");
+    zk_stored_lease lease = claim("w");
+    zk_job_times times = {0.25, 0, 1.5, 0.000125};
+    ZK_ASSERT_OK(zk_store_finish(&outcome, store, lease.id, "first", "[\"7\"]", &times, &err));
+    ck_assert_int_eq(finish(lease.id), ZK_STORE_REPEAT);
+    ZK_ASSERT_OK(zk_store_end_lease(&outcome, NULL, store, lease.id, ZK_LEASE_LOST, NULL, &err));
+    ck_assert_int_eq(outcome, ZK_STORE_MISSING);
+    ck_assert_uint_eq(sweep().forgotten, 0);
+
+    zk_stored_job done;
+    ZK_ASSERT_OK(zk_store_get_job(&outcome, &done, store, job.id, &err));
+    ck_assert(done.state == ZK_STORED_DONE && strcmp(done.worker, "w") == 0);
+    ck_assert(strcmp(done.proof, "first") == 0 && strcmp(done.signals, "[\"7\"]") == 0);
+    ck_assert_mem_eq(&done.times, &times, sizeof times);
+    zk_stored_job_destroy(&done);
+
+    settings.keep_seconds = 0;
+    reopen();
+    submit("a");
+    ck_assert_uint_eq(sweep().forgotten, 1);
+    ZK_ASSERT_OK(zk_store_get_job(&outcome, &done, store, job.id, &err));
+    ck_assert_int_eq(outcome, ZK_STORE_MISSING);
+    zk_ledger_entry entries[2];
+    size_t count;
+    ZK_ASSERT_OK(zk_store_read_ledger(entries, &count, 2, store, 0, &err));
+    ck_assert(count == 1 && !entries[0].is_share && entries[0].amount == 1 && account_of("w").jobs == 1);
+    ck_assert(strcmp(entries[0].reference, job.id) == 0 && strcmp(entries[0].circuit, "a") == 0);
+    submit_as(ZK_STORE_DONE, (zk_job_order){.circuit = "b", .idempotency_key = "k"}, "w");
+}
+END_TEST
+
+START_TEST(a_share_is_credited_once)
+{
+    zk_error err;
+    zk_share_credit shares[] = {
+        {.name = "w", .epoch = UINT32_MAX, .nonce = UINT64_MAX, .target = UINT64_MAX},
+        {.name = "thief", .epoch = UINT32_MAX, .nonce = UINT64_MAX, .target = 5},
+        {.name = "w", .epoch = UINT32_MAX, .block_hash = {1}, .nonce = UINT64_MAX, .target = UINT64_MAX},
+        {.name = "small", .nonce = 1, .target = UINT32_MAX},
+        {.name = "small", .nonce = 2, .target = 3},
+    };
+    for (int round = 0; round < 2; round++) {
+        ZK_ASSERT_OK(zk_store_credit_shares(store, shares, ZK_COUNT_OF(shares), &err));
+        for (size_t i = 0; i < ZK_COUNT_OF(shares); i++)
+            ck_assert(shares[i].is_credited == (!round && i != 1));
+        reopen();
+    }
+    ck_assert(account_of("w").shares == 2 && account_of("w").share_credit == 0x1p65);
+    ck_assert(account_of("small").share_credit == 4294967298.0 && account_of("thief").shares == 0);
+    zk_ledger_entry entry;
+    size_t count;
+    ZK_ASSERT_OK(zk_store_read_ledger(&entry, &count, 1, store, 0, &err));
+    ck_assert(entry.is_share && entry.amount == UINT64_MAX);
+    ZK_ASSERT_CONTAINS(entry.reference, "00:18446744073709551615");
+    ck_assert_uint_eq(count_entries(), 4);
+}
+END_TEST
+
+enum { RACERS = 6, RACED_JOBS = 40 };
+
+typedef struct {
+    zk_store *server;
+    char name[8];
+    unsigned submitted, leased;
+} racer;
+
+/* Every racer submits the same jobs and shares, and proves whatever it can get. */
+static void *race(void *argument)
+{
+    racer *self = argument;
+    zk_error err;
+    zk_store_outcome outcome;
+    for (unsigned i = 0; i < RACED_JOBS; i++) {
+        char key[16];
+        snprintf(key, sizeof key, "%u", i);
+        zk_job_order order = {.circuit = "a", .circuit_serial = 1, .idempotency_key = key};
+        zk_upload *upload = upload_of("witness");
+        zk_stored_job job;
+        ZK_ASSERT_OK(zk_store_submit(&outcome, &job, self->server, &order, upload, &err));
+        ck_assert(outcome == ZK_STORE_DONE || outcome == ZK_STORE_REPEAT);
+        self->submitted += outcome == ZK_STORE_DONE;
+        zk_stored_job_destroy(&job);
+        zk_upload_free(upload);
+
+        zk_share_credit share = {.name = "miner", .nonce = i, .target = 1};
+        ZK_ASSERT_OK(zk_store_credit_shares(self->server, &share, 1, &err));
+        if (i % 8 == 0) sweep_files();
+        if (i % 8 == 4) sweep();
+
+        zk_stored_lease lease;
+        ZK_ASSERT_OK(zk_store_claim(&outcome, &lease, self->server, self->name, false, &err));
+        if (outcome != ZK_STORE_DONE) continue;
+        self->leased++;
+        ck_assert(access(zk_test_path(zk_test_path(settings.data, "witnesses"), lease.job), R_OK) == 0);
+        ZK_ASSERT_OK(zk_store_finish(&outcome, self->server, lease.id, "{}", "[]", NULL, &err));
+        ck_assert_int_eq(outcome, ZK_STORE_DONE);
+        zk_stored_lease_destroy(&lease);
+    }
+    return NULL;
+}
+
+START_TEST(two_servers_share_one_queue)
+{
+    zk_error err;
+    zk_store *other;
+    settings.lease_seconds = 900;
+    reopen();
+    ZK_ASSERT_OK(zk_store_open(&other, &settings, &err));
+    racer racers[RACERS] = {0};
+    pthread_t threads[RACERS];
+    for (int i = 0; i < RACERS; i++) {
+        racers[i].server = i % 2 ? store : other;
+        snprintf(racers[i].name, sizeof racers[i].name, "w%d", i);
+        join(racers[i].name, i < 3 ? "a" : NULL, NULL);
+    }
+    for (int i = 0; i < RACERS; i++) ck_assert_int_eq(pthread_create(&threads[i], NULL, race, &racers[i]), 0);
+    for (int i = 0; i < RACERS; i++) pthread_join(threads[i], NULL);
+    zk_store_close(other);
+
+    unsigned submitted = 0, leased = 0;
+    for (int i = 0; i < RACERS; i++) {
+        submitted += racers[i].submitted;
+        leased += racers[i].leased;
+        ck_assert_uint_eq(account_of(racers[i].name).jobs, racers[i].leased);
+    }
+    ck_assert(submitted == RACED_JOBS && leased == RACED_JOBS && account_of("miner").shares == RACED_JOBS);
+    ck_assert_uint_eq(count_entries(), 2 * RACED_JOBS);
+    ck_assert_uint_eq(count_files("witnesses"), 0);
+}
+END_TEST
+
+void add_credit_tests(TCase *tests)
+{
+    tcase_add_test(tests, a_job_is_credited_once_and_its_credit_outlasts_it);
+    tcase_add_test(tests, a_share_is_credited_once);
+    tcase_add_test(tests, two_servers_share_one_queue);
+}

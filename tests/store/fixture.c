@@ -1,0 +1,243 @@
+#include "tests/store/fixture.h"
+
+#include <dirent.h>
+#include <libpq-fe.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+zk_store *store;
+zk_store_settings settings;
+
+bool on_postgres(void)
+{
+    return getenv("ZKRIG_TEST_POSTGRES") != NULL;
+}
+
+static void run_on_postgres(const char *url, const char *sql)
+{
+    PGconn *link = PQconnectdb(url);
+    PGresult *result = PQexec(link, sql);
+    ExecStatusType status = PQresultStatus(result);
+    ck_assert_msg(status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK, "%s", PQerrorMessage(link));
+    PQclear(result);
+    PQfinish(link);
+}
+
+void run_sql(const char *sql)
+{
+    if (on_postgres()) {
+        run_on_postgres(settings.url, sql);
+        return;
+    }
+    sqlite3 *link;
+    ck_assert_int_eq(sqlite3_open(zk_test_path(settings.data, "pool.sqlite"), &link), SQLITE_OK);
+    ck_assert_msg(sqlite3_exec(link, sql, NULL, NULL, NULL) == SQLITE_OK, "%s", sqlite3_errmsg(link));
+    sqlite3_close(link);
+}
+
+zk_store_settings new_pool_settings(void)
+{
+    static char urls[4][512];
+    static unsigned pools;
+    zk_store_settings out = zk_store_defaults();
+    const char *folder = zk_test_temp_dir();
+    out.data = zk_test_path(folder, "data");
+    out.retry_seconds = 0;
+    if (!on_postgres()) return out;
+
+    /* A schema is much quicker to make than a database. */
+    const char *server = getenv("ZKRIG_TEST_POSTGRES"), *schema = strrchr(folder, '/') + 1;
+    char sql[64], *url = urls[pools++ % ZK_COUNT_OF(urls)];
+    snprintf(sql, sizeof sql, "CREATE SCHEMA pool_%s", schema);
+    run_on_postgres(server, sql);
+    snprintf(url, sizeof urls[0], "%s&options=-csearch_path%%3Dpool_%s", server, schema);
+    out.url = url;
+    return out;
+}
+
+void reopen(void)
+{
+    zk_error err;
+    zk_store_close(store);
+    ZK_ASSERT_OK(zk_store_open(&store, &settings, &err));
+}
+
+void store_set_up(void)
+{
+    settings = new_pool_settings();
+    reopen();
+    ck_assert_int_eq(put_circuit("a", "a", NULL), ZK_STORE_DONE);
+    ck_assert_int_eq(put_circuit("b", "b", NULL), ZK_STORE_DONE);
+}
+
+void store_tear_down(void)
+{
+    zk_store_close(store);
+    store = NULL;
+}
+
+unsigned count_files(const char *shelf)
+{
+    DIR *folder = opendir(zk_test_path(settings.data, shelf));
+    ck_assert_ptr_nonnull(folder);
+    unsigned count = 0;
+    for (const struct dirent *entry; (entry = readdir(folder));) count += entry->d_name[0] != '.';
+    closedir(folder);
+    return count;
+}
+
+zk_upload *upload_of(const char *text)
+{
+    zk_error err;
+    zk_upload *upload;
+    size_t half = strlen(text) / 2;
+    ZK_ASSERT_OK(zk_store_begin_upload(&upload, store, &err));
+    ZK_ASSERT_OK(zk_upload_write(upload, text, half, &err));
+    ZK_ASSERT_OK(zk_upload_write(upload, text + half, strlen(text + half), &err));
+    ZK_ASSERT_OK(zk_upload_seal(upload, &err));
+    return upload;
+}
+
+zk_store_outcome put_circuit(const char *name, const char *key, const char *url)
+{
+    zk_error err;
+    zk_stored_circuit circuit = {
+        .key_bytes = strlen(key), .signals = 2, .wires = 9, .url = (char *)url, .vkey = "{\"vk\":1}"};
+    snprintf(circuit.name, sizeof circuit.name, "%s", name);
+    ZK_ASSERT_OK(zk_sha256(circuit.key, key, strlen(key), &err));
+    zk_upload *upload = url ? NULL : upload_of(key);
+    zk_store_outcome outcome;
+    ZK_ASSERT_OK(zk_store_put_circuit(&outcome, store, &circuit, upload, &err));
+    zk_upload_free(upload);
+    return outcome;
+}
+
+zk_stored_job submit_as(zk_store_outcome expected, zk_job_order order, const char *witness)
+{
+    zk_error err;
+    zk_store_outcome outcome;
+    if (order.circuit_serial == 0) {
+        zk_stored_circuit circuit;
+        ZK_ASSERT_OK(zk_store_get_circuit(&outcome, &circuit, store, order.circuit, &err));
+        order.circuit_serial = circuit.serial;
+        zk_stored_circuit_destroy(&circuit);
+    }
+    zk_upload *upload = upload_of(witness);
+    zk_stored_job job;
+    ZK_ASSERT_OK(zk_store_submit(&outcome, &job, store, &order, upload, &err));
+    zk_upload_free(upload);
+    zk_stored_job_destroy(&job);
+    ck_assert_int_eq(outcome, expected);
+    return job;
+}
+
+zk_stored_job submit(const char *circuit)
+{
+    return submit_as(ZK_STORE_DONE, (zk_job_order){.circuit = circuit, .signals = "[\"1\"]"}, "witness");
+}
+
+zk_stored_job job_of(const char *id)
+{
+    zk_error err;
+    zk_store_outcome outcome;
+    zk_stored_job job;
+    ZK_ASSERT_OK(zk_store_get_job(&outcome, &job, store, id, &err));
+    ck_assert_int_eq(outcome, ZK_STORE_DONE);
+    zk_stored_job_destroy(&job);
+    return job;
+}
+
+void join(const char *name, const char *key, const char *program)
+{
+    zk_error err;
+    uint8_t keys[1][ZK_SHA256_BYTES];
+    if (key) ZK_ASSERT_OK(zk_sha256(keys[0], key, strlen(key), &err));
+    zk_worker_report report = {.session = name,
+                               .rig = name,
+                               .name = name,
+                               .details = "{}",
+                               .keys = keys,
+                               .key_count = key != NULL,
+                               .programs = &program,
+                               .program_count = program != NULL};
+    ZK_ASSERT_OK(zk_store_announce(store, &report, &err));
+}
+
+static zk_store_outcome claim_into(zk_stored_lease *lease, const char *name, bool held_only)
+{
+    zk_error err;
+    zk_store_outcome outcome;
+    ZK_ASSERT_OK(zk_store_claim(&outcome, lease, store, name, held_only, &err));
+    zk_stored_lease_destroy(lease);
+    return outcome;
+}
+
+zk_stored_lease claim(const char *name)
+{
+    zk_stored_lease lease;
+    ck_assert_msg(claim_into(&lease, name, false) == ZK_STORE_DONE, "%s was given no job", name);
+    return lease;
+}
+
+zk_store_outcome try_claim(const char *name, bool held_only)
+{
+    zk_stored_lease lease;
+    return claim_into(&lease, name, held_only);
+}
+
+zk_store_outcome finish(const char *lease)
+{
+    zk_error err;
+    zk_store_outcome outcome;
+    ZK_ASSERT_OK(zk_store_finish(&outcome, store, lease, "{\"proof\":1}", "[\"1\"]", NULL, &err));
+    return outcome;
+}
+
+zk_lease_aftermath end_lease(const char *lease, zk_lease_ending ending, const char *reason)
+{
+    zk_error err;
+    zk_store_outcome outcome;
+    zk_lease_aftermath aftermath;
+    ZK_ASSERT_OK(zk_store_end_lease(&outcome, &aftermath, store, lease, ending, reason, &err));
+    ck_assert_int_eq(outcome, ZK_STORE_DONE);
+    return aftermath;
+}
+
+zk_store_outcome cancel(const char *id)
+{
+    zk_error err;
+    zk_store_outcome outcome;
+    ZK_ASSERT_OK(zk_store_cancel(&outcome, store, id, &err));
+    return outcome;
+}
+
+zk_sweep_totals sweep(void)
+{
+    zk_error err;
+    zk_sweep_totals totals;
+    ZK_ASSERT_OK(zk_store_sweep(&totals, store, &err));
+    return totals;
+}
+
+unsigned sweep_files(void)
+{
+    zk_error err;
+    unsigned removed;
+    ZK_ASSERT_OK(zk_store_sweep_files(&removed, store, &err));
+    return removed;
+}
+
+zk_stored_account account_of(const char *name)
+{
+    zk_error err;
+    zk_stored_account account = {0};
+    for (size_t count = 1; count > 0;) {
+        char after[sizeof account.name];
+        memcpy(after, account.name, sizeof after);
+        ZK_ASSERT_OK(zk_store_list_accounts(&account, &count, 1, store, after, &err));
+        if (count > 0 && strcmp(account.name, name) == 0) return account;
+    }
+    return (zk_stored_account){0};
+}
