@@ -5,11 +5,43 @@
 # To use a setting that is commented out, remove its "#".
 version: 1
 
-# Serve Aleo Testnet3 puzzles, made up by the pool itself.
-puzzle: true
+# Serve Groth16 proof jobs, and keep their keys, witnesses and database here. See docs/pool.md.
+data: zkrig-pool
 
-# This machine only. 0.0.0.0:3333 lets in any worker that can reach it.
+# Several servers can share one PostgreSQL database, and then share the folder too.
+#store: postgresql://zkrig@db.example/zkrig
+
+# Workers connect to the first. The second has the API, the downloads and the status page. These
+# are for this machine only. With 0.0.0.0, the pool makes a certificate and tokens, and prints them.
 listen: 127.0.0.1:3333
+#http: 127.0.0.1:8080
+#max-clients: 10000
+
+# Or use your own. Tokens can also come from ZKRIG_WORKER_TOKEN and ZKRIG_CLIENT_TOKEN.
+#worker-token: replace-with-a-long-random-text
+#client-token: replace-with-another
+#tls-cert: /etc/zkrig/fullchain.pem
+#tls-key: /etc/zkrig/privkey.pem
+#no-tls: false
+
+# A job goes to another worker when its own falls silent, or has held it for too long.
+#lease-seconds: 30
+#attempt-seconds: 21600
+#max-attempts: 8
+#retry-seconds: 0.5
+
+# A rig that sends bad proofs gets no jobs for this long, and twice as long each time.
+#bench-seconds: 600
+
+# How long a proof can be fetched. Its credit stays.
+#keep-seconds: 86400
+
+# What a client may send, and for how long it may send nothing.
+#max-witness: 2G
+#stall-seconds: 60
+
+# Serve Aleo Testnet3 puzzles too, made up by the pool itself. Idle devices then mine.
+#puzzle: true
 
 # The address that shares are made for. The default is one whose key nobody knows.
 #address: aleo15hgf77hfeda626ydw7s00zhdt0n4hd2mpgst428jsnhsyy98qspqx688ad
@@ -23,7 +55,7 @@ epoch-seconds: 3600
 #share-seconds: 10
 #target: auto
 
-# What verifying shares may use.
+# What verifying proofs and shares may use.
 #threads: 2
 #max-memory: 1G
 #cpu-tier: auto

@@ -21,6 +21,7 @@ static zk_status work(zk_rig *rig, const zk_settings *settings, zk_error *err)
     if (settings->verbose) zk_console_be_verbose();
     if (settings->command == ZK_COMMAND_PROVE) return zk_command_prove(settings, err);
     if (settings->command == ZK_COMMAND_VERIFY) return zk_command_verify(settings, err);
+    if (settings->command == ZK_COMMAND_SUBMIT) return zk_command_submit(settings, err);
     zk_stop_install();
     zk_status status = zk_rig_open(rig, settings, err);
     return status == ZK_OK ? commands[settings->command](rig, err) : status;

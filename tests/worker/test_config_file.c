@@ -53,7 +53,7 @@ static const struct {
     {POOL "max_memory: 4G\n", "rig.yaml:4: unknown key \"max_memory\": did you mean max-memory?"},
     {POOL "colour: true\n", "rig.yaml:4: unknown key \"colour\""},
     {POOL "    password: " SECRET "\n", "rig.yaml:4: unknown key \"password\": did you mean pass?"},
-    {"pool:\n  - url: a:1\n", "rig.yaml:1: unknown key \"pool\": did you mean pools?"},
+    {"pool:\n  - url: a:1\n", "rig.yaml:1: pool is the URL for submit: did you mean pools?"},
     {"url: a:1\n", "rig.yaml:1: url belongs in an entry of \"pools:\""},
     {POOL "    threads: 4\n", "rig.yaml:4: threads is not a pool's key"},
     {POOL "config: other.yaml\n", "rig.yaml:4: config is for the command line"},

@@ -13,3 +13,6 @@ zk_status zk_command_devices(zk_rig *rig, zk_error *err);
 /* These two open what they need themselves, and a signal ends them at once. */
 zk_status zk_command_prove(const zk_settings *settings, zk_error *err);
 zk_status zk_command_verify(const zk_settings *settings, zk_error *err);
+
+/* It needs no device. A signal cancels its job, and it then fails. */
+zk_status zk_command_submit(const zk_settings *settings, zk_error *err);

@@ -1,21 +1,92 @@
+#include <inttypes.h>
+#include <sys/stat.h>
+
 #include "core/sys/clock.h"
+#include "core/sys/file.h"
+#include "core/sys/log.h"
 #include "worker/commands/commands.h"
+#include "worker/commands/invitation.h"
 #include "worker/status_line.h"
 #include "worker/stop.h"
 
-static zk_status start_server(zk_server **out, const zk_rig *rig, zk_error *err)
+static zk_endpoint http_endpoint(const zk_settings *settings)
 {
-    const zk_settings *settings = rig->settings;
-    zk_server_settings server = zk_rig_server_settings(rig);
-    server.listen = settings->listen;
-    server.epoch_seconds = settings->epoch_seconds;
-    server.share_seconds = settings->share_seconds;
-    zk_status status =
-        settings->address ? zk_aleo_address_parse(&server.address, settings->address, err) : ZK_OK;
-    return status == ZK_OK ? zk_server_new(out, rig->loop, &server, err) : status;
+    if (settings->http.host[0]) return settings->http;
+    zk_endpoint endpoint = settings->listen;
+    if (endpoint.port != 0) endpoint.port = ZK_DEFAULT_HTTP_PORT;
+    return endpoint;
 }
 
-static void keep_serving(const zk_server *server, zk_rig *rig)
+/* A folder that the operator made keeps its permissions. */
+static zk_status make_private_folder(const char *path, zk_error *err)
+{
+    if (zk_file_exists(path)) return ZK_OK;
+    zk_status status = zk_folder_make(path, err);
+    if (status == ZK_OK) chmod(path, S_IRWXU);
+    return status;
+}
+
+static zk_status load_credentials(zk_credentials *out, const zk_settings *settings, zk_error *err)
+{
+    zk_credentials_settings given = {
+        .folder = settings->data,
+        .is_exposed = settings->data && (!zk_host_is_loopback(settings->listen.host) ||
+                                         !zk_host_is_loopback(http_endpoint(settings).host)),
+        .no_tls = settings->no_tls,
+        .certificate_path = settings->tls_cert,
+        .key_path = settings->tls_key,
+        .worker_token = settings->worker_token,
+        .client_token = settings->client_token,
+    };
+    zk_status status = given.is_exposed ? make_private_folder(settings->data, err) : ZK_OK;
+    if (status == ZK_OK) status = zk_credentials_load(out, &given, err);
+    if (status == ZK_OK && given.is_exposed && given.no_tls)
+        zk_log(ZK_LOG_WARNING, "TLS is off: witnesses and tokens cross the network in the clear");
+    return status;
+}
+
+static zk_status start_pool(zk_pool **out, const zk_rig *rig, const zk_credentials *credentials,
+                            zk_error *err)
+{
+    const zk_settings *settings = rig->settings;
+    zk_pool_settings pool = zk_pool_defaults();
+    pool.credentials = credentials;
+
+    pool.stratum = zk_rig_server_settings(rig);
+    pool.stratum.listen = settings->listen;
+    pool.stratum.epoch_seconds = settings->epoch_seconds;
+    pool.stratum.share_seconds = settings->share_seconds;
+    pool.stratum.max_clients = (unsigned)settings->max_clients;
+
+    pool.store.data = settings->data;
+    pool.store.url = settings->store;
+    pool.store.lease_seconds = settings->lease_seconds;
+    pool.store.longest_lease_seconds = settings->attempt_seconds;
+    pool.store.max_attempts = (unsigned)settings->max_attempts;
+    pool.store.retry_seconds = settings->retry_seconds;
+    pool.store.bench_seconds = settings->bench_seconds;
+    pool.store.keep_seconds = settings->keep_seconds;
+
+    pool.http.listen = http_endpoint(settings);
+    pool.http.max_witness_bytes = settings->max_witness;
+    pool.http.stall_seconds = settings->stall_seconds;
+
+    zk_status status =
+        settings->address ? zk_aleo_address_parse(&pool.stratum.address, settings->address, err) : ZK_OK;
+    return status == ZK_OK ? zk_pool_new(out, rig->loop, &pool, err) : status;
+}
+
+static void log_status(const zk_pool *pool, const zk_rig *rig, double seconds)
+{
+    zk_pool_totals totals = zk_pool_get_totals(pool);
+    if (rig->settings->data)
+        zk_log(ZK_LOG_INFO,
+               "connections: %u | devices: %u | leases: %u | proofs: %" PRIu64 " accepted, %" PRIu64 " bad",
+               totals.stratum.workers, totals.devices, totals.leases, totals.proofs, totals.bad_proofs);
+    if (rig->setup) zk_log_pool_status(&totals.stratum, seconds, rig->setup->is_practice);
+}
+
+static void keep_serving(const zk_pool *pool, zk_rig *rig)
 {
     double interval = rig->settings->print_time;
     double start = zk_now(), next_status = start + interval;
@@ -24,22 +95,27 @@ static void keep_serving(const zk_server *server, zk_rig *rig)
         is_last = zk_stop_requested();
         double now = zk_now();
         if (now < next_status && !is_last) continue;
-        zk_server_totals totals = zk_server_get_totals(server);
-        zk_log_pool_status(&totals, now - start, rig->setup->is_practice);
+        log_status(pool, rig, now - start);
         next_status = zk_next_tick(next_status, interval, now);
     }
 }
 
 static zk_status serve(zk_rig *rig, zk_error *err)
 {
-    zk_server *server = NULL;
-    zk_status status = start_server(&server, rig, err);
-    if (status == ZK_OK) keep_serving(server, rig);
-    zk_server_free(server);
+    zk_credentials credentials = {0};
+    zk_pool *pool = NULL;
+    zk_status status = load_credentials(&credentials, rig->settings, err);
+    if (status == ZK_OK) status = start_pool(&pool, rig, &credentials, err);
+    if (status == ZK_OK) {
+        if (rig->settings->data) zk_invitation_print(pool, &credentials);
+        keep_serving(pool, rig);
+    }
+    zk_pool_free(pool);
+    zk_credentials_free(&credentials);
     return status;
 }
 
 zk_status zk_command_pool(zk_rig *rig, zk_error *err)
 {
-    return zk_rig_with_puzzles(rig, serve, err);
+    return rig->settings->puzzle ? zk_rig_with_puzzles(rig, serve, err) : zk_rig_with_loop(rig, serve, err);
 }

@@ -3,6 +3,7 @@
 
 #include "lib/prove.h"
 #include "proofs/groth16/json.h"
+#include "worker/groth16/outputs.h"
 
 typedef struct {
     const char *const *paths; /* the key, the witness, the proof and the public signals */
@@ -19,3 +20,7 @@ typedef struct {
 
 /* Everything that can be refused at once is, before the work starts. The outputs are as in outputs.h. */
 zk_status zk_prove_files(zk_prove_report *out, const zk_prove_job *job, zk_error *err);
+
+/* Writes the proof and its signals to two outputs that have passed their check. */
+zk_status zk_prove_write_result(zk_output *outputs, const zk_prove_result *result,
+                                zk_groth16_json_style style, zk_error *err);

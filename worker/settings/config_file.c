@@ -171,6 +171,9 @@ static zk_status read_pair(reader *file, const yaml_node_t *key, const yaml_node
         return read_programs(file, value);
     const zk_setting *setting = zk_setting_named(name, strlen(name));
     if (!setting) return refuse_unknown(file, key, scope);
+    if (setting == &zk_setting_table[ZK_SETTING_POOL] && !text_of(value))
+        return zk_yaml_fail(file->err, file->path, line_of(key),
+                            "pool is the URL for submit: did you mean " POOLS_KEY "?");
     if (setting->scope != scope) return refuse_misplaced(file, key, setting);
     return read_value(file, setting, value);
 }

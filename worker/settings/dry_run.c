@@ -10,6 +10,7 @@ static void print_setting(FILE *out, const zk_settings *settings, zk_setting_id 
         if (text) fprintf(out, "%s# %s is set, and not shown\n", indent, setting->name);
         return;
     }
+    if (!text && !setting->fallback && setting->type != &zk_value_switch) return;
     fprintf(out, "%s%s: ", indent, setting->name);
     if (text || setting->type == &zk_value_switch)
         setting->type->print(out, (const char *)settings + setting->offset);
@@ -26,7 +27,8 @@ static void print_setting(FILE *out, const zk_settings *settings, zk_setting_id 
 /* A default is left as a comment where, read back, it would clash with the setting that replaces it. */
 static const char *indent_of(const zk_settings *settings, zk_setting_id id)
 {
-    if (id == ZK_SETTING_URL) return "pools:\n  - ";
+    bool is_submit = settings->command == ZK_COMMAND_SUBMIT;
+    if (id == (is_submit ? ZK_SETTING_TLS_FINGERPRINT : ZK_SETTING_URL)) return "pools:\n  - ";
     if (zk_setting_table[id].scope == ZK_SCOPE_POOL) return "    ";
     return id == ZK_SETTING_SHARE_SECONDS && settings->target ? "# " : "";
 }

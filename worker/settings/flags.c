@@ -55,9 +55,11 @@ static zk_status read_operand(zk_settings *settings, const char *word, zk_error 
         settings->files[settings->file_count++] = word;
         return ZK_OK;
     }
-    if (settings->given[ZK_SETTING_PASS].text)
-        return zk_fail(err, ZK_E_SETTING,
-                       "unexpected argument after --pass: put a password that has spaces in quotes");
+    for (size_t id = 0; id < ZK_SETTING_COUNT; id++)
+        if (settings->given[id].text && !zk_setting_table[id].type->print)
+            return zk_fail(err, ZK_E_SETTING,
+                           "unexpected argument after --%s: put a password that has spaces in quotes",
+                           zk_setting_table[id].name);
     if (strchr(word, '@')) word = strrchr(word, '@'); /* a URL may hold a password */
     return zk_fail(err, ZK_E_SETTING, "unexpected argument \"%s\": see zkrig %s --help",
                    zk_excerpt(word, strlen(word)).text, zk_commands[settings->command].name);

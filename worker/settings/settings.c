@@ -21,6 +21,7 @@ static const struct {
     {ZK_SETTING_SRS, ZK_SETTING_PRACTICE_SETUP, false},
     {ZK_SETTING_SRS_URL, ZK_SETTING_PRACTICE_SETUP, false},
     {ZK_SETTING_TARGET, ZK_SETTING_SHARE_SECONDS, false},
+    {ZK_SETTING_TLS_CERT, ZK_SETTING_NO_TLS, false},
     {ZK_SETTING_ZKEY, ZK_SETTING_LOG_N, false},
     {ZK_SETTING_ZKEY, ZK_SETTING_WITNESS, false},
     {ZK_SETTING_ZKEY, ZK_SETTING_SAVE, false},
@@ -151,17 +152,35 @@ static zk_status check_bench(const zk_settings *settings, zk_error *err)
     return zk_workload_check_options(settings->workload, &options, err);
 }
 
+static zk_status check_pool(const zk_settings *settings, zk_error *err)
+{
+    static const zk_setting_id of_jobs[] = {ZK_SETTING_HTTP, ZK_SETTING_STORE, ZK_SETTING_WORKER_TOKEN,
+                                            ZK_SETTING_CLIENT_TOKEN};
+    if (!settings->data && !settings->puzzle)
+        return zk_fail(err, ZK_E_SETTING,
+                       "the pool has no work to serve: add --data DIR for proof jobs, or add --puzzle");
+    for (size_t i = 0; !settings->data && i < ZK_COUNT_OF(of_jobs); i++) {
+        if (!is_chosen(settings, of_jobs[i])) continue;
+        zk_error_set(err, ZK_E_SETTING, "it is for proof jobs, which need a folder: add --data DIR");
+        return blame(settings, of_jobs[i], err);
+    }
+    if (settings->no_tls || !settings->tls_cert == !settings->tls_key) return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING, "a certificate and its key go together: add --tls-%s FILE",
+                   settings->tls_key ? "cert" : "key");
+}
+
 static zk_status check_command(const zk_settings *settings, zk_error *err)
 {
     switch (settings->command) {
     case ZK_COMMAND_RUN:
         return check_run(settings, err);
     case ZK_COMMAND_POOL:
-        if (settings->puzzle) return ZK_OK;
-        return zk_fail(err, ZK_E_SETTING, "puzzles are the only work that this version serves: add --puzzle");
+        return check_pool(settings, err);
     case ZK_COMMAND_BENCH:
         return check_bench(settings, err);
     default: {
+        if (settings->command == ZK_COMMAND_SUBMIT && !settings->pool)
+            return zk_fail(err, ZK_E_SETTING, "submit needs a pool: give --pool URL, or set ZKRIG_POOL");
         const zk_command *command = &zk_commands[settings->command];
         if (settings->file_count == command->files || settings->dry_run) return ZK_OK;
         return zk_fail(err, ZK_E_SETTING, "%s needs %zu files, and was given %zu: write zkrig %s%s",

@@ -16,6 +16,7 @@
 typedef enum {
     ZK_COMMAND_RUN,
     ZK_COMMAND_POOL,
+    ZK_COMMAND_SUBMIT,
     ZK_COMMAND_DEMO,
     ZK_COMMAND_PROVE,
     ZK_COMMAND_VERIFY,
@@ -57,6 +58,16 @@ typedef struct {
     uint64_t degree, target;
     double epoch_seconds, share_seconds;
 
+    const char *data, *store, *worker_token, *client_token, *tls_cert, *tls_key;
+    bool no_tls;
+    zk_endpoint http;
+    uint64_t max_attempts, max_witness, max_clients;
+    double lease_seconds, attempt_seconds, retry_seconds, bench_seconds, keep_seconds, stall_seconds;
+
+    const char *pool, *token, *circuit, *idempotency_key;
+    int64_t priority;
+    double deadline, patience;
+
     const zk_workload *workload;
     double seconds;
     uint64_t log_n;
@@ -64,7 +75,7 @@ typedef struct {
     zk_witness_kind witness;
     const char *save, *zkey, *wtns;
 
-    const char *files[ZK_MAX_OPERANDS]; /* of prove or verify, in order; they point into the arguments */
+    const char *files[ZK_MAX_OPERANDS]; /* of prove, verify or submit; they point into the arguments */
     size_t file_count;
 
     zk_given *given; /* each setting's text and where it came from; owns the other strings */
@@ -84,7 +95,7 @@ zk_device_choice zk_settings_device_choice(const zk_settings *settings);
 zk_request zk_settings_request(const zk_settings *settings);
 zk_workload_options zk_settings_workload_options(const zk_settings *settings);
 
-/* For --dry-run: the settings in force as a config file, less the password, with the origin of each. */
+/* For --dry-run: the settings in force as a config file, less the secrets, with the origin of each. */
 void zk_settings_print(FILE *out, const zk_settings *settings);
 
 /* A command's flags, or for ZK_COMMAND_NONE the list of commands. */

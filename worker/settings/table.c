@@ -4,11 +4,21 @@
 #include <string.h>
 
 #include "pool/client/client.h"
+#include "pool/server/http/http.h"
 #include "worker/settings/values.h"
 
 const zk_command zk_commands[ZK_COMMAND_NONE] = {
     [ZK_COMMAND_RUN] = {"run", " -o URL -u USER", .summary = "Prove and mine for a pool until stopped"},
-    [ZK_COMMAND_POOL] = {"pool", " --puzzle", .summary = "Serve puzzles to workers, and verify their shares"},
+    [ZK_COMMAND_POOL] =
+        {"pool", " --data DIR", .summary = "Serve proof jobs or puzzles to workers, and verify them",
+         .notes = "--data serves Groth16 proof jobs, with an HTTP API and a status page. --puzzle\n"
+                  "serves Aleo puzzles. Give either or both. Beyond loopback, proof jobs need TLS\n"
+                  "and tokens: the pool makes them, and prints the commands that use them.\n"},
+    [ZK_COMMAND_SUBMIT] = {"submit", " --pool URL ZKEY WTNS PROOF PUBLIC",
+                           "Have a pool make one Groth16 proof", 4,
+                           "The files are those of zkrig prove. The key is sent only if the pool lacks it.\n"
+                           "The pool's proof is verified here before it is written. The pool, and the rig\n"
+                           "that proves it, see the witness.\n"},
     [ZK_COMMAND_DEMO] = {"demo", "", .summary = "Work for a built-in pool, with no network or files needed"},
     [ZK_COMMAND_PROVE] = {"prove", " ZKEY WTNS PROOF PUBLIC", "Make one Groth16 proof of a circom witness", 4,
                           "ZKEY is a proving key over BN254. WTNS is the witness: a file, a pipe, or - for\n"
@@ -30,6 +40,7 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
 enum {
     RUN = 1 << ZK_COMMAND_RUN,
     POOL = 1 << ZK_COMMAND_POOL,
+    SUBMIT = 1 << ZK_COMMAND_SUBMIT,
     DEMO = 1 << ZK_COMMAND_DEMO,
     PROVE = 1 << ZK_COMMAND_PROVE,
     VERIFY = 1 << ZK_COMMAND_VERIFY,
@@ -40,10 +51,11 @@ enum {
     SCHEDULING = RUN | DEMO | BENCH,
     CHOOSING_DEVICES = SCHEDULING | PROVE | SELFTEST | DEVICES,
     COMPUTING = CHOOSING_DEVICES | POOL,
-    EVERY_COMMAND = COMPUTING | VERIFY,
+    EVERY_COMMAND = COMPUTING | VERIFY | SUBMIT,
 };
 
 #define DAY 86400
+#define MAX_URL_BYTES 4096
 #define VALUE(kind, member) .type = &zk_value_##kind, .offset = offsetof(zk_settings, member)
 
 /* clang-format off */
@@ -61,9 +73,107 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         VALUE(secret, pass), .most = ZK_MAX_LOGIN_BYTES,
         .help = "the pool's worker token or password, if it wants one"},
     [ZK_SETTING_TLS_FINGERPRINT] = {
-        .name = "tls-fingerprint", .placeholder = "HEX", .commands = RUN, .scope = ZK_SCOPE_POOL,
+        .name = "tls-fingerprint", .placeholder = "HEX", .commands = RUN | SUBMIT, .scope = ZK_SCOPE_POOL,
         VALUE(fingerprint, tls_fingerprint), .fallback = ZK_AUTO,
         .help = "trust only the certificate with this SHA-256; auto trusts the system's roots"},
+
+    [ZK_SETTING_POOL] = {
+        .name = "pool", .placeholder = "URL", .commands = SUBMIT,
+        VALUE(api_url, pool),
+        .help = "the pool's HTTP port, as http://HOST:PORT or https://HOST:PORT"},
+    [ZK_SETTING_TOKEN] = {
+        .name = "token", .placeholder = "TOKEN", .commands = SUBMIT,
+        VALUE(token, token),
+        .help = "the pool's client token, if it has one"},
+    [ZK_SETTING_CIRCUIT] = {
+        .name = "circuit", .placeholder = "NAME", .commands = SUBMIT,
+        VALUE(path, circuit), .fallback = ZK_AUTO,
+        .help = "the circuit's name at the pool; auto takes any that has the key, or makes one up"},
+    [ZK_SETTING_PRIORITY] = {
+        .name = "priority", .placeholder = "N", .commands = SUBMIT,
+        VALUE(integer, priority), .most = ZK_MAX_PRIORITY, .fallback = "0",
+        .help = "higher goes first; it may be negative"},
+    [ZK_SETTING_DEADLINE] = {
+        .name = "deadline", .placeholder = "SECONDS", .commands = SUBMIT,
+        VALUE(seconds, deadline), .most = 365 * DAY, .fallback = ZK_AUTO,
+        .help = "fail the job if it has no proof after so long; auto sets no limit"},
+    [ZK_SETTING_IDEMPOTENCY_KEY] = {
+        .name = "idempotency-key", .placeholder = "TEXT", .commands = SUBMIT,
+        VALUE(path, idempotency_key), .fallback = ZK_AUTO,
+        .help = "with the same key, the same command takes up the same job; auto is a random one"},
+    [ZK_SETTING_PATIENCE] = {
+        .name = "patience", .placeholder = "SECONDS", .commands = SUBMIT,
+        VALUE(seconds, patience), .most = 365 * DAY, .fallback = "300",
+        .help = "how long to wait for a pool that has gone away"},
+
+    [ZK_SETTING_DATA] = {
+        .name = "data", .placeholder = "DIR", .commands = POOL,
+        VALUE(path, data),
+        .help = "serve proof jobs, and keep their files and the database in this folder"},
+    [ZK_SETTING_HTTP] = {
+        .name = "http", .placeholder = "HOST:PORT", .commands = POOL,
+        VALUE(listen, http), .fallback = ZK_AUTO,
+        .help = "where the API, the downloads and the page are; auto is port 8080 of the --listen host"},
+    [ZK_SETTING_STORE] = {
+        .name = "store", .placeholder = "URL", .commands = POOL,
+        VALUE(secret, store), .most = MAX_URL_BYTES,
+        .help = "a postgresql:// database that servers can share, in place of SQLite"},
+    [ZK_SETTING_WORKER_TOKEN] = {
+        .name = "worker-token", .placeholder = "TOKEN", .commands = POOL,
+        VALUE(token, worker_token),
+        .help = "what workers must give; one is made if the pool listens beyond loopback"},
+    [ZK_SETTING_CLIENT_TOKEN] = {
+        .name = "client-token", .placeholder = "TOKEN", .commands = POOL,
+        VALUE(token, client_token),
+        .help = "the same for clients of the API"},
+    [ZK_SETTING_TLS_CERT] = {
+        .name = "tls-cert", .placeholder = "FILE", .commands = POOL,
+        VALUE(path, tls_cert), .fallback = ZK_AUTO,
+        .help = "a PEM certificate for both ports; auto makes one if proof jobs are served beyond loopback"},
+    [ZK_SETTING_TLS_KEY] = {
+        .name = "tls-key", .placeholder = "FILE", .commands = POOL,
+        VALUE(path, tls_key), .fallback = ZK_AUTO,
+        .help = "its private key"},
+    [ZK_SETTING_NO_TLS] = {
+        .name = "no-tls", .commands = POOL,
+        VALUE(switch, no_tls),
+        .help = "serve without TLS, which lays witnesses and tokens open to the network"},
+    [ZK_SETTING_LEASE_SECONDS] = {
+        .name = "lease-seconds", .placeholder = "SECONDS", .commands = POOL,
+        VALUE(seconds, lease_seconds), .most = DAY, .fallback = "30",
+        .help = "how long a silent worker keeps its jobs"},
+    [ZK_SETTING_ATTEMPT_SECONDS] = {
+        .name = "attempt-seconds", .placeholder = "SECONDS", .commands = POOL,
+        VALUE(seconds, attempt_seconds), .most = 365 * DAY, .fallback = "21600",
+        .help = "how long any worker keeps a job"},
+    [ZK_SETTING_MAX_ATTEMPTS] = {
+        .name = "max-attempts", .placeholder = "N", .commands = POOL,
+        VALUE(count, max_attempts), .least = 1, .most = 1000, .fallback = "8",
+        .help = "fail a job after so many attempts"},
+    [ZK_SETTING_RETRY_SECONDS] = {
+        .name = "retry-seconds", .placeholder = "SECONDS", .commands = POOL,
+        VALUE(seconds, retry_seconds), .most = DAY, .fallback = "0.5",
+        .help = "the pause before a rig may try a job again, which doubles with each attempt"},
+    [ZK_SETTING_BENCH_SECONDS] = {
+        .name = "bench-seconds", .placeholder = "SECONDS", .commands = POOL,
+        VALUE(seconds, bench_seconds), .most = DAY, .fallback = "600",
+        .help = "how long a rig that sends bad proofs is first benched"},
+    [ZK_SETTING_KEEP_SECONDS] = {
+        .name = "keep-seconds", .placeholder = "SECONDS", .commands = POOL,
+        VALUE(seconds, keep_seconds), .most = 365 * DAY, .fallback = "86400",
+        .help = "how long a job can be fetched once it has ended"},
+    [ZK_SETTING_MAX_WITNESS] = {
+        .name = "max-witness", .placeholder = "SIZE", .commands = POOL,
+        VALUE(bytes, max_witness), .fallback = "2G",
+        .help = "the largest witness or input to accept"},
+    [ZK_SETTING_STALL_SECONDS] = {
+        .name = "stall-seconds", .placeholder = "SECONDS", .commands = POOL,
+        VALUE(seconds, stall_seconds), .most = DAY, .fallback = "60",
+        .help = "hang up on an HTTP client that sends or reads nothing for so long"},
+    [ZK_SETTING_MAX_CLIENTS] = {
+        .name = "max-clients", .placeholder = "N", .commands = POOL,
+        VALUE(count, max_clients), .least = 1, .most = 1000000, .fallback = "10000",
+        .help = "the most workers and miners at once"},
 
     [ZK_SETTING_PUZZLE] = {
         .name = "puzzle", .commands = POOL,

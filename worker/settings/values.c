@@ -8,7 +8,9 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "pool/client/api.h"
 #include "pool/jobs.h"
+#include "pool/server/credentials.h"
 #include "proofs/aleo/setup.h"
 
 #define LEAST_SECONDS 0.001
@@ -41,6 +43,25 @@ static void print_switch(FILE *out, const void *field)
 static zk_status parse_count(void *field, const char *text, const zk_setting *setting, zk_error *err)
 {
     return zk_parse_unsigned(field, text, setting->least, setting->most, err);
+}
+
+static zk_status parse_integer(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    uint64_t size;
+    bool is_negative = *text == '-';
+    if (zk_parse_unsigned(&size, text + is_negative, 0, setting->most, NULL) != ZK_OK) {
+        zk_short_text expected;
+        snprintf(expected.text, sizeof expected.text, "an integer from -%" PRIu64 " to %" PRIu64,
+                 setting->most, setting->most);
+        return refuse(text, expected.text, err);
+    }
+    *(int64_t *)field = is_negative ? -(int64_t)size : (int64_t)size;
+    return ZK_OK;
+}
+
+static void print_integer(FILE *out, const void *field)
+{
+    fprintf(out, "%" PRId64, *(const int64_t *)field);
 }
 
 static zk_status parse_degree(void *field, const char *text, const zk_setting *setting, zk_error *err)
@@ -201,6 +222,18 @@ static zk_status parse_secret(void *field, const char *text, const zk_setting *s
     return keep_if(ZK_OK, field, text);
 }
 
+static zk_status parse_token(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    return keep_if(zk_token_check(text, err), field, text);
+}
+
+static zk_status parse_api_url(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    return keep_if(zk_api_url_check(text, err), field, text);
+}
+
 static zk_status parse_devices(void *field, const char *text, const zk_setting *setting, zk_error *err)
 {
     (void)setting;
@@ -259,6 +292,7 @@ static zk_status parse_mirror_url(void *field, const char *text, const zk_settin
 
 const zk_value_type zk_value_switch = {parse_switch, print_switch};
 const zk_value_type zk_value_count = {parse_count, print_count};
+const zk_value_type zk_value_integer = {parse_integer, print_integer};
 const zk_value_type zk_value_degree = {parse_degree, print_count};
 const zk_value_type zk_value_bytes = {parse_bytes, print_bytes};
 const zk_value_type zk_value_seconds = {parse_seconds, print_seconds};
@@ -269,6 +303,8 @@ const zk_value_type zk_value_fingerprint = {parse_fingerprint, print_fingerprint
 const zk_value_type zk_value_user = {parse_user, print_text};
 const zk_value_type zk_value_address = {parse_address, print_text};
 const zk_value_type zk_value_secret = {parse_secret, NULL};
+const zk_value_type zk_value_token = {parse_token, NULL};
+const zk_value_type zk_value_api_url = {parse_api_url, print_text};
 const zk_value_type zk_value_devices = {parse_devices, print_text};
 const zk_value_type zk_value_cpu_tier = {parse_cpu_tier, print_text};
 const zk_value_type zk_value_path = {parse_path, print_text};

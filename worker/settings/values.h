@@ -5,6 +5,7 @@
 
 extern const zk_value_type zk_value_switch;       /* bool */
 extern const zk_value_type zk_value_count;        /* uint64_t */
+extern const zk_value_type zk_value_integer;      /* int64_t, from -most to most */
 extern const zk_value_type zk_value_degree;       /* uint64_t */
 extern const zk_value_type zk_value_bytes;        /* uint64_t */
 extern const zk_value_type zk_value_seconds;      /* double */
@@ -15,6 +16,8 @@ extern const zk_value_type zk_value_fingerprint;  /* zk_fingerprint */
 extern const zk_value_type zk_value_address;      /* const char *, as are the rest */
 extern const zk_value_type zk_value_user;
 extern const zk_value_type zk_value_secret;
+extern const zk_value_type zk_value_token;
+extern const zk_value_type zk_value_api_url;
 extern const zk_value_type zk_value_devices;
 extern const zk_value_type zk_value_cpu_tier;
 extern const zk_value_type zk_value_path;

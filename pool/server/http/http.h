@@ -52,7 +52,7 @@ zk_status zk_http_new(zk_http **out, const zk_http_settings *settings, zk_error 
 zk_endpoint zk_http_endpoint(const zk_http *http);
 
 /* Wakes the clients that wait for this job, or with NULL for any. Safe from any thread, and never waits for
- * long. Without it they find out within a second. */
+ * long. Without it they find out by asking the store again. */
 void zk_http_job_ended(zk_http *http, const char *job_id);
 
 /* Hangs up on everyone, and waits for the calls to the store and the hooks that have begun.

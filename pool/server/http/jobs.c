@@ -9,8 +9,6 @@
 #include "pool/server/http/routes.h"
 #include "pool/server/http/waiters.h"
 
-#define LOOK_SECONDS 0.25 /* a job that ends on another server wakes nobody here */
-
 static double seconds_between(int64_t start, int64_t end)
 {
     return start && end ? (double)(end - start) / 1000 : NAN;
@@ -34,7 +32,11 @@ static void put_job(zk_json_writer *json, const zk_stored_job *job)
     zk_put_time(json, "started_at", job->started_at);
     zk_put_time(json, "finished_at", job->finished_at);
     zk_put_real(json, "queue_seconds", seconds_between(job->submitted_at, job->started_at));
-    zk_put_real(json, "prove_seconds", is_done ? seconds_between(job->started_at, job->finished_at) : NAN);
+    zk_put_real(json, "lease_seconds", is_done ? seconds_between(job->started_at, job->finished_at) : NAN);
+    zk_put_real(json, "download_seconds", is_done ? job->times.download_seconds : NAN);
+    zk_put_real(json, "witness_seconds", is_done ? job->times.witness_seconds : NAN);
+    zk_put_real(json, "prove_seconds", is_done ? job->times.prove_seconds : NAN);
+    zk_put_real(json, "check_seconds", is_done ? job->times.check_seconds : NAN);
     if (is_done && job->proof) {
         zk_put_json(json, "proof", job->proof);
         zk_put_json(json, "public", job->signals);
@@ -69,7 +71,7 @@ static bool await_job(zk_stored_job *out, zk_exchange *exchange, const char *id,
     while ((is_found = require_job(out, exchange, id)) && out->state < ZK_STORED_DONE &&
            zk_now() < deadline && !zk_client_is_gone(exchange)) {
         zk_stored_job_destroy(out);
-        zk_waiter_sleep(&waiter, waiters, fmin(deadline, zk_now() + LOOK_SECONDS));
+        zk_waiter_sleep(&waiter, waiters, deadline);
     }
     zk_waiter_leave(&waiter, waiters);
     return is_found;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "pool/server/http/door.h"
 #include "pool/server/http/routes.h"
@@ -94,7 +95,7 @@ static zk_status put_workers(FILE *out, zk_store *store, zk_error *err)
         if (status != ZK_OK) return status;
         for (size_t i = 0; i < count; i++) {
             benched += page[i].benched_until != 0;
-            snprintf(after, sizeof after, "%s", page[i].session);
+            memcpy(after, page[i].session, sizeof after);
             zk_stored_worker_destroy(&page[i]);
         }
     }

@@ -154,9 +154,8 @@ bool zk_require_room(zk_exchange *exchange, uint64_t bytes)
 bool zk_refuse_for_error(zk_exchange *exchange, const zk_error *err)
 {
     if (err->status == ZK_E_INPUT) return zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST, "%s", err->message);
-    if (exchange->body && zk_upload_ran_out_of_space(exchange->body))
-        return zk_refuse(exchange, ZK_REFUSE_DISK_FULL, "the pool's disk is full: %s", err->message);
-    if (exchange->body_limit > 0 && !zk_require_room(exchange, 0)) return false;
+    if (strstr(err->message, ZK_STORE_DISK_FULL))
+        return zk_refuse(exchange, ZK_REFUSE_DISK_FULL, "%s", err->message);
     return zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "the pool cannot serve this now: %s", err->message);
 }
 

@@ -16,6 +16,7 @@ typedef struct zk_waiter {
 typedef struct zk_waiters {
     pthread_mutex_t lock; /* for the waiters' members too */
     LIST_HEAD(, zk_waiter) all;
+    size_t count;
     _Atomic bool are_dismissed;
 } zk_waiters;
 
@@ -24,6 +25,8 @@ void zk_waiters_destroy(zk_waiters *waiters);
 
 /* Join before looking at the job: news that comes between a look and a sleep is then kept. */
 void zk_waiter_join(zk_waiter *waiter, zk_waiters *waiters, const char *job);
+
+/* May end early without news, since a job that ends on another server wakes nobody here. */
 void zk_waiter_sleep(zk_waiter *waiter, zk_waiters *waiters, double deadline);
 void zk_waiter_leave(zk_waiter *waiter, zk_waiters *waiters);
 

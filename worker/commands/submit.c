@@ -1,0 +1,163 @@
+/* prove, done by a pool. The pool is not trusted: its proof is verified here, for the witness's own signals.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/sys/clock.h"
+#include "core/sys/log.h"
+#include "pool/client/api.h"
+#include "proofs/groth16/verifier.h"
+#include "worker/commands/commands.h"
+#include "worker/groth16/outputs.h"
+#include "worker/groth16/prove_files.h"
+#include "worker/stop.h"
+
+#define MAX_PIPED_BYTES ((size_t)2 << 30)
+
+enum { KEY, WITNESS, INPUTS };
+enum { OUTPUTS = 2 };
+
+typedef struct {
+    const zk_settings *settings;
+    zk_fingerprint_text fingerprint;
+    zk_api *api;
+    zk_output outputs[OUTPUTS];
+    zk_zkey *key;
+    zk_groth16_verifier *verifier;
+    zk_source key_bytes, witness_bytes;
+    uint8_t *piped; /* the witness, if it can be read only once: it may have to be sent again */
+    size_t piped_size;
+    zk_prove_result result; /* has the witness's signals from the start */
+} submission;
+
+static zk_status open_witness(zk_wtns **out, submission *job, zk_error *err)
+{
+    const char *path = job->settings->files[WITNESS];
+    zk_status status = zk_source_open(&job->witness_bytes, path, err);
+    if (status != ZK_OK) return status;
+    if (!job->witness_bytes.is_stream) return zk_wtns_open(out, path, err);
+
+    char again[sizeof "/dev/fd/2147483647"];
+    snprintf(again, sizeof again, "/dev/fd/%d", job->witness_bytes.file);
+    status = zk_file_read(&job->piped, &job->piped_size, again, MAX_PIPED_BYTES, err);
+    zk_source_close(&job->witness_bytes);
+    if (status != ZK_OK) return status;
+    job->witness_bytes = zk_source_of_memory(job->piped, job->piped_size, "the witness");
+    return zk_wtns_open_memory(out, job->piped, job->piped_size, err);
+}
+
+static zk_status read_signals(submission *job, zk_error *err)
+{
+    const zk_zkey_header *header = zk_zkey_header_of(job->key);
+    job->result.signal_count = header->signals;
+    job->result.signals = calloc(header->signals + 1, sizeof(zk_scalar));
+    if (!job->result.signals) return zk_fail(err, ZK_E_NOMEM, "no memory for the public signals");
+    zk_wtns *witness = NULL;
+    zk_status status = open_witness(&witness, job, err);
+    if (status == ZK_OK) status = zk_wtns_check_count(witness, header->wires, err);
+    if (status == ZK_OK) status = zk_wtns_read(job->result.signals, witness, 1, header->signals, err);
+    zk_wtns_close(witness);
+    return status;
+}
+
+/* Everything that can be refused without the pool is. */
+static zk_status prepare(submission *job, zk_error *err)
+{
+    const zk_settings *settings = job->settings;
+    job->fingerprint = zk_fingerprint_format(&settings->tls_fingerprint);
+    zk_api_settings pool = {
+        .url = settings->pool,
+        .token = settings->token,
+        .fingerprint = settings->tls_fingerprint.is_set ? job->fingerprint.text : NULL,
+        .patience = settings->patience,
+        .cancelled = zk_stop_callback,
+    };
+    zk_status status = zk_api_new(&job->api, &pool, err);
+    if (status == ZK_OK) status = zk_zkey_open(&job->key, settings->files[KEY], err);
+    if (status == ZK_OK) status = zk_source_open(&job->key_bytes, settings->files[KEY], err);
+    if (status == ZK_OK) status = zk_groth16_verifier_of_zkey(&job->verifier, job->key, err);
+    if (status == ZK_OK) status = zk_outputs_check(job->outputs, OUTPUTS, settings->files, INPUTS, err);
+    return status == ZK_OK ? read_signals(job, err) : status;
+}
+
+static zk_status hand_in(char id[ZK_API_NAME_SIZE], const submission *job, zk_error *err)
+{
+    const zk_settings *settings = job->settings;
+    zk_api_circuit circuit;
+    zk_status status = zk_api_register(&circuit, job->api, settings->circuit, &job->key_bytes, err);
+    zk_api_job order = {
+        .circuit = circuit.name,
+        .witness = &job->witness_bytes,
+        .priority = (int)settings->priority,
+        .deadline_seconds = settings->deadline,
+        .idempotency_key = settings->idempotency_key,
+    };
+    if (status == ZK_OK) status = zk_api_submit(id, job->api, &order, err);
+    if (status == ZK_OK) zk_log(ZK_LOG_INFO, "submitted job %s, for the circuit %s", id, circuit.name);
+    return status;
+}
+
+/* A job with a key of the user's is left, since the same command can take it up again. */
+static zk_status abandon(const submission *job, const char *id, zk_error *err)
+{
+    bool is_cancelled = !job->settings->idempotency_key && zk_api_cancel(job->api, id, NULL) == ZK_OK;
+    return zk_fail(err, ZK_E_CANCELLED, "stopped; job %s is %s", id,
+                   is_cancelled ? "cancelled" : "left with the pool");
+}
+
+static zk_status accept_proof(submission *job, const zk_groth16_proof *proof, zk_error *err)
+{
+    zk_groth16_verdict verdict;
+    job->result.proof = *proof;
+    zk_status status =
+        zk_groth16_verify(&verdict, job->verifier, proof, job->result.signals, job->result.signal_count, err);
+    if (status != ZK_OK) return status;
+    if (!verdict.is_valid)
+        return zk_fail(err, ZK_E_INPUT, "the pool's proof is false for this key and witness: %s",
+                       verdict.reason);
+    return zk_prove_write_result(job->outputs, &job->result, ZK_JSON_AS_SNARKJS, err);
+}
+
+static zk_status have_proved(submission *job, zk_error *err)
+{
+    double started = zk_now();
+    char id[ZK_API_NAME_SIZE];
+    zk_status status = hand_in(id, job, err);
+    if (status != ZK_OK) return status;
+    double sending_seconds = zk_now() - started;
+
+    zk_api_proof answer;
+    status = zk_api_wait(&answer, job->api, id, err);
+    free(answer.signals);
+    if (status == ZK_E_CANCELLED) return abandon(job, id, err);
+    if (status == ZK_OK) status = accept_proof(job, &answer.proof, err);
+    if (status == ZK_OK)
+        zk_log(
+            ZK_LOG_INFO, "proved by %s and verified, in %.3f s: %.3f s to send, %.3f s queued, %.3f s leased",
+            answer.worker, zk_now() - started, sending_seconds, answer.queue_seconds, answer.prove_seconds);
+    return status;
+}
+
+zk_status zk_command_submit(const zk_settings *settings, zk_error *err)
+{
+    submission job = {
+        .settings = settings,
+        .outputs = {{.path = settings->files[INPUTS]}, {.path = settings->files[INPUTS + 1]}},
+        .key_bytes.file = -1,
+        .witness_bytes.file = -1,
+    };
+    zk_stop_install_abrupt();
+    zk_status status = prepare(&job, err);
+    zk_stop_install();
+    if (status == ZK_OK) status = have_proved(&job, err);
+
+    if (job.piped) explicit_bzero(job.piped, job.piped_size);
+    free(job.piped);
+    free(job.result.signals);
+    zk_source_close(&job.witness_bytes);
+    zk_source_close(&job.key_bytes);
+    zk_groth16_verifier_free(job.verifier);
+    zk_zkey_close(job.key);
+    zk_api_free(job.api);
+    return status;
+}
