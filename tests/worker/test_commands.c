@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "core/sys/file.h"
 #include "cpu_fallback/cpu.h"
 #include "tests/worker/process.h"
 
@@ -145,7 +146,16 @@ END_TEST
 
 START_TEST(demo_ends_by_itself_with_a_summary)
 {
-    zk_process_run(&zkrig, WORDS("demo", "--degree", "15", "--seconds", zk_test_small() ? "10" : "3"), 0);
+    const char *temporary = zk_test_temp_dir();
+    char variable[4096];
+    snprintf(variable, sizeof variable, "TMPDIR=%s", temporary);
+    zk_process_launch(&zkrig, (zk_launch){.variables = WORDS(variable)},
+                      WORDS("demo", "--degree", "15", "--seconds", zk_test_small() ? "10" : "3"));
+    zk_process_finish(&zkrig, 0);
+    ck_assert_msg(rmdir(temporary) == 0, "the demo left files behind");
+    ck_assert(!zk_file_exists(zk_test_path(zkrig.folder, "zkrig")));
+    ZK_ASSERT_CONTAINS(zkrig.out, "with an insecure practice key");
+    ck_assert_double_ge(zk_number_before(zkrig.out, " sent over HTTP and verified"), 1);
     ZK_ASSERT_CONTAINS(zkrig.out, "at degree 15, with a practice setup");
     ck_assert_double_gt(zk_number_before(zkrig.out, " attempts/s overall"), 0);
     ck_assert_double_gt(zk_number_before(zkrig.out, " attempts/s, as the pool"), 0);
