@@ -5,5 +5,6 @@ zk_add_test(jobs_keys SOURCES keys_test.c LIBS zk_test_jobs LABELS threaded)
 zk_add_test(jobs_bays SOURCES bays_test.c LIBS zk_test_jobs zk_test_devices LABELS threaded)
 zk_add_test(jobs_programs SOURCES programs_test.c LIBS zk_test_jobs)
 
-# This starts the program itself.
+# These start the program itself: against a scripted pool, and against its own.
 zk_add_test(jobs_worker SOURCES worker_test.c scripted_pool.c LIBS zk_test_jobs zk_test_program LABELS threaded)
+zk_add_test(jobs_pool SOURCES pool_test.c LIBS zk_test_jobs zk_test_program LABELS threaded)
