@@ -10,6 +10,7 @@
 #include "pool/server/listener.h"
 
 #define GRACE_SECONDS 1.0 /* for a new connection to make its request, if the overflow allows */
+#define HAND_OVER_SECONDS 5.0
 
 typedef struct guest {
     TAILQ_ENTRY(guest) link;
@@ -28,9 +29,13 @@ struct zk_door {
     bool is_open;
     unsigned room;
 
-    pthread_mutex_t lock;     /* for the rest, and for the guests */
+    pthread_mutex_t lock; /* for the rest, and for the guests */
+    pthread_cond_t noticed;
     TAILQ_HEAD(, guest) idle; /* the longest idle first */
+    unsigned sockets;         /* that the daemon has open */
     unsigned present, seated; /* the first leaves out the evicted */
+    uint64_t arrivals;
+    bool is_shutting;
 };
 
 static void become_idle(zk_door *door, guest *who)
@@ -79,10 +84,15 @@ void zk_door_notice(void *door_pointer, struct MHD_Connection *connection, void 
 {
     zk_door *door = door_pointer;
     pthread_mutex_lock(&door->lock);
-    if (what == MHD_CONNECTION_NOTIFY_STARTED)
+    if (what == MHD_CONNECTION_NOTIFY_STARTED) {
+        door->sockets++;
+        door->arrivals++;
         *who = arrive(door, connection);
-    else
+    } else {
+        door->sockets--;
         depart(door, *who);
+    }
+    pthread_cond_signal(&door->noticed);
     pthread_mutex_unlock(&door->lock);
 }
 
@@ -134,17 +144,34 @@ zk_endpoint zk_door_endpoint(const zk_door *door)
     return door->endpoint;
 }
 
+/* The daemon must never be left to enforce a limit: 0.9.75 deadlocks when a connection that was added to it
+ * is one too many. So they go to it one at a time, and a burst waits in the kernel's backlog. */
 static void hand_over(void *context, int socket, const zk_endpoint *peer)
 {
     (void)peer;
     zk_door *door = context;
     struct sockaddr_storage address;
     socklen_t length = sizeof address;
-    if (getpeername(socket, (struct sockaddr *)&address, &length) == 0)
-        MHD_add_connection(door->daemon, socket, (struct sockaddr *)&address,
-                           length); /* it takes the socket */
-    else
+    const unsigned most_sockets = door->room + 2 * ZK_DOOR_OVERFLOW;
+    const double deadline = zk_now() + HAND_OVER_SECONDS;
+
+    pthread_mutex_lock(&door->lock);
+    while (door->sockets >= most_sockets && !door->is_shutting)
+        if (!zk_cond_wait_until(&door->noticed, &door->lock, deadline)) break;
+    bool is_welcome = door->sockets < most_sockets && !door->is_shutting;
+    uint64_t arrivals = door->arrivals;
+    pthread_mutex_unlock(&door->lock);
+    if (!is_welcome || getpeername(socket, (struct sockaddr *)&address, &length) != 0) {
         close(socket);
+        return;
+    }
+    /* It takes the socket either way. */
+    if (MHD_add_connection(door->daemon, socket, (struct sockaddr *)&address, length) != MHD_YES) return;
+
+    pthread_mutex_lock(&door->lock);
+    while (door->arrivals == arrivals)
+        if (!zk_cond_wait_until(&door->noticed, &door->lock, deadline)) break;
+    pthread_mutex_unlock(&door->lock);
 }
 
 static void stop_accepting(void *door)
@@ -164,6 +191,7 @@ zk_status zk_door_new(zk_door **out, const zk_endpoint *listen, unsigned room, z
     zk_door *door = malloc(sizeof *door);
     if (!door) return zk_fail(err, ZK_E_NOMEM, "no memory to listen for HTTP");
     *door = (zk_door){.loop = event_base_new(), .room = room, .lock = PTHREAD_MUTEX_INITIALIZER};
+    zk_cond_init(&door->noticed);
     TAILQ_INIT(&door->idle);
     zk_status status =
         door->loop ? zk_wakeup_new(&door->stop, door->loop, stop_accepting, door, err)
@@ -189,6 +217,10 @@ zk_status zk_door_open(zk_door *door, struct MHD_Daemon *daemon, zk_error *err)
 void zk_door_shut(zk_door *door)
 {
     if (!door || !door->is_open) return;
+    pthread_mutex_lock(&door->lock);
+    door->is_shutting = true;
+    pthread_cond_signal(&door->noticed);
+    pthread_mutex_unlock(&door->lock);
     zk_wakeup_signal(door->stop);
     pthread_join(door->thread, NULL);
     door->is_open = false;
@@ -200,6 +232,7 @@ void zk_door_free(zk_door *door)
     zk_listener_free(door->listener);
     zk_wakeup_free(door->stop);
     if (door->loop) event_base_free(door->loop);
+    pthread_cond_destroy(&door->noticed);
     pthread_mutex_destroy(&door->lock);
     free(door);
 }

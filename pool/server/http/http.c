@@ -71,7 +71,7 @@ static zk_status start_daemon(zk_http *http, zk_error *err)
     http->daemon = MHD_start_daemon(flags, 0, NULL, NULL, zk_serve, shared,
         MHD_OPTION_NOTIFY_COMPLETED, zk_serve_completed, shared,
         MHD_OPTION_NOTIFY_CONNECTION, zk_door_notice, shared->door,
-        MHD_OPTION_CONNECTION_LIMIT, zk_door_room(shared->door) + 2 * ZK_DOOR_OVERFLOW,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* the door has the limit */
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ceil(shared->settings.stall_seconds),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES,
         MHD_OPTION_ARRAY, tls,

@@ -7,7 +7,7 @@
 #include "pool/server/http/routes.h"
 
 #define HEADING "serial,time,worker,kind,reference,circuit,amount\r\n"
-#define PAGE_ENTRIES 256
+#define PAGE_ENTRIES 100
 #define MAX_ROW_BYTES (2 * sizeof(zk_ledger_entry) + 128)
 #define BLOCK_BYTES ((size_t)32 << 10)
 
