@@ -5,11 +5,11 @@
 need_build_packages() {
     need_packages gcc libc6-dev cmake ninja-build pkg-config \
         libssl-dev libcurl4-openssl-dev libevent-dev libjson-c-dev libyaml-dev \
-        libmicrohttpd-dev libpq-dev libsqlite3-dev "$@"
+        libmicrohttpd-dev libgnutls28-dev libpq-dev libsqlite3-dev "$@"
 }
 
 need_test_packages() {
-    need_build_packages check python3 g++ postgresql
+    need_build_packages check python3 g++ postgresql curl jq openssl iproute2
 }
 
 # configure FOLDER [OPTION...]: prints only warnings and errors.

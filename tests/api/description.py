@@ -1,0 +1,39 @@
+"""Reads docs/openapi.yaml, by its indentation."""
+
+import re
+from dataclasses import dataclass
+
+from harness import ROOT
+
+TEXT = (ROOT / "docs/openapi.yaml").read_text()
+
+
+def blocks(text: str, depth: int) -> dict[str, str]:
+    indent = " " * depth
+    return dict(re.findall(rf"^{indent}([^\s:]+):(.*\n(?:(?:{indent} .*)?\n)*)", text, re.MULTILINE))
+
+
+@dataclass(frozen=True)
+class Operation:
+    method: str
+    path: str
+    audience: str  # client, worker, or empty for anyone
+    query: frozenset[str]
+
+
+def operation(method: str, path: str, text: str) -> Operation:
+    query = re.findall(r"name: (\w+), in: query", text) + re.findall(r'parameters/(\w+)"', text)
+    audience = re.findall(r"security: \[(?:\{(\w+): \[\]\})?\]", text)[0]
+    return Operation(method.upper(), path, audience, frozenset(query))
+
+
+OPERATIONS = {
+    operation(method, path, text)
+    for path, methods in blocks(blocks(TEXT, 0)["paths"], 2).items()
+    for method, text in blocks(methods, 4).items()
+    if method != "parameters"
+}
+
+
+def members(schema: str) -> set[str]:
+    return set(blocks(blocks(blocks(TEXT, 2)["schemas"], 4)[schema], 8))

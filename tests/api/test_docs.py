@@ -1,0 +1,71 @@
+"""Holds docs/openapi.yaml to the server, and runs the curl examples of docs/pool.md."""
+
+import json
+import re
+import shutil
+import subprocess
+import unittest
+
+import description
+from harness import CLIENT_TOKEN, CUBIC, PATIENCE, PROGRAM, ROOT, TOKENS, Case, environment, until, zkrig
+
+SERVER = ROOT / "pool/server/http"
+
+
+class Docs(Case):
+    def test_the_description_has_the_servers_routes_and_refusals(self) -> None:
+        table = re.findall(r'\{"([A-Z]+)", "(.*?)", ZK_FOR_(\w+), "(.*?)"', (SERVER / "routes.c").read_text())
+        audiences = {"ANYONE": "", "CLIENTS": "client", "WORKERS": "worker"}
+        routes = {
+            description.Operation(method, path, audiences[audience], frozenset(query.split()))
+            for method, path, audience, query in table
+        }
+        refusals = re.findall(r'\{(\d{3}), "(\w+)"\}', (SERVER / "reply.c").read_text())
+        self.assertTrue(routes and refusals)
+        self.assertEqual(description.OPERATIONS, routes)
+        self.assertEqual(re.findall(r"\| (\d{3}) \| (\w+) \|", description.TEXT), refusals)
+
+    def test_replies_have_the_members_that_it_lists(self) -> None:
+        pool = self.start_pool(*TOKENS)
+        circuit, job = pool.register().json, pool.submit()
+        self.start_worker(pool).prove()
+        status = pool.get("/v1/status")
+        for schema, reply in (
+            ("Circuit", circuit),
+            ("Job", pool.get(f"/v1/jobs/{job}")),
+            ("Worker", pool.get("/v1/workers")["workers"][0]),
+            ("Account", pool.get("/v1/accounts")["accounts"][0]),
+            ("Status", status),
+            ("CircuitFigures", status["circuits"][0]),
+            ("Sample", status["history"][0]),
+        ):
+            self.assertEqual(set(reply), description.members(schema), schema)
+
+    def test_the_curl_examples(self) -> None:
+        manual = (ROOT / "docs/pool.md").read_text()
+        examples = re.findall(r"```sh\n(.*?)```", manual.split("## The API")[1].split("\n## ")[0], re.DOTALL)
+        pool = self.start_pool(*TOKENS)
+        for name in ("circuit.zkey", "witness.wtns", "input.json"):
+            shutil.copy(CUBIC.folder / name, self.folder)
+        shutil.copy(CUBIC.folder / "public.json", self.folder / "expected.json")
+        stratum = f"127.0.0.1:{pool.stratum_port}"
+        self.start_process(PROGRAM, "run", "-o", stratum, "-u", "rig", "-p", TOKENS[1], HOME=str(self.folder))
+        site = self.start_site(lambda _: (200, CUBIC.key))
+        done = subprocess.run(
+            ["bash", "-euo", "pipefail", "-c", "".join(examples)],
+            cwd=self.folder,
+            env=environment(POOL=pool.url, TOKEN=CLIENT_TOKEN, KEY_URL=f"{site.url}/key?signature=x"),
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
+        self.assertEqual(done.returncode, 0, done.stdout[-500:] + done.stderr)
+        self.assertEqual(json.loads((self.folder / "public.json").read_text()), CUBIC.public)
+        files = (self.folder / name for name in ("circuit.zkey", "public.json", "proof.json"))
+        self.assertEqual(zkrig("verify", *files)[0], 0)
+        self.assertIn('"rig",job,', (self.folder / "ledger.csv").read_text())
+        until(lambda: not pool.files())
+
+
+if __name__ == "__main__":
+    unittest.main()
