@@ -10,6 +10,7 @@
 #include "pool/server/dispatch/janitor.h"
 
 #define OWN_DESCRIPTORS 128 /* for the store, the loops, and the clients that are being turned away */
+#define LEAST_HTTP_CONNECTIONS 256
 
 struct zk_pool {
     zk_credentials credentials; /* borrowed strings */
@@ -83,10 +84,15 @@ static uint64_t raise_descriptor_limit(void)
     return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? limit.rlim_max : limit.rlim_cur;
 }
 
-/* Workers must never take the descriptors that the HTTP port and the store need. */
+/* Workers must never take the descriptors that the HTTP port and the store need. Where there are too few for
+ * all, HTTP makes do with a quarter. */
 static void fit_clients(zk_pool_settings *settings, uint64_t limit)
 {
-    uint64_t left = limit - (settings->store.data ? zk_http_descriptors(&settings->http) : 0);
+    zk_http_settings *http = &settings->http;
+    uint64_t spare = limit - zk_min((uint64_t)settings->stratum.max_clients + OWN_DESCRIPTORS, limit / 4 * 3);
+    while (http->max_connections >= 2 * LEAST_HTTP_CONNECTIONS && zk_http_descriptors(http) > spare)
+        http->max_connections /= 2;
+    uint64_t left = limit - (settings->store.data ? zk_http_descriptors(http) : 0);
     uint64_t most = zk_max(left - zk_min(OWN_DESCRIPTORS, left * 3 / 4), 1);
     if (settings->stratum.max_clients <= most) return;
     settings->stratum.max_clients = (unsigned)most;

@@ -13,7 +13,7 @@ typedef struct zk_pool zk_pool;
 
 typedef struct {
     /* Without a setup there is no puzzle, and no device is needed. The threads always are. The pool fills in
-     * the credentials and `jobs`, and lowers max_clients to what the limit on open files allows. */
+     * the credentials and `jobs`, and lowers both ports' limits to what the limit on open files allows. */
     zk_server_settings stratum;
 
     /* Without store.data there are no proof jobs and no HTTP port, and nothing is stored. Workers' heartbeats

@@ -72,8 +72,9 @@ void zk_load_connections(const zk_load_place *place, unsigned count)
     if (!all.peers) zk_load_die("no memory for %u workers", count);
     double empty = zk_child_megabytes(&pool.child, "VmRSS"), start = zk_now();
     log_in(&all);
-    printf("connections: %u workers logged in over TLS in %.1f s, %d at a time\n", count, zk_now() - start,
-           MOST_LOGGING_IN);
+    printf("connections: %u workers logged in over TLS in %.1f s, %d at a time, for %.1f s of the pool's "
+           "processor time\n",
+           count, zk_now() - start, MOST_LOGGING_IN, zk_child_cpu_seconds(&pool.child));
 
     start = zk_now();
     double cpu = zk_child_cpu_seconds(&pool.child);

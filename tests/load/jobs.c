@@ -156,6 +156,7 @@ void zk_load_latency(const zk_load_place *place, const char *circuit, unsigned c
            count, 1e3 * added_seconds(&jobs[count / 2]), 1e3 * added_seconds(&jobs[count * 9 / 10]),
            1e3 * added_seconds(&jobs[count - 1]));
     print_split("latency: the median job", jobs[count / 2]);
+    print_split("latency: the 90th percentile", jobs[count * 9 / 10]);
     end(&run);
     free(jobs);
 }
