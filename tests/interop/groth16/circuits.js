@@ -74,4 +74,4 @@ function semaphore(scratch) {
   });
 }
 
-module.exports = { inFolder, practice, readJson, semaphore, sets };
+module.exports = { inFolder, practice, readJson, semaphore, semaphoreInputs, sets };

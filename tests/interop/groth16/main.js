@@ -8,6 +8,7 @@ const path = require("node:path");
 const util = require("node:util");
 const circuits = require("./circuits");
 const parties = require("./parties");
+const pool = require("./pool");
 
 const PRACTICE_LOG_N = 9;
 const CIRCUITS_AT_ONCE = 3;
@@ -94,13 +95,14 @@ function checkStoredProof() {
 }
 
 async function main() {
+  const isChosen = (name) => new RegExp(options.only ?? "").test(name);
   const cpuProvers = await zkrig.cpuProvers();
   const waiting = [
     ...(options.sets ? circuits.sets(options.sets) : []),
     ...["dense", "bits"].map((witness) => circuits.practice(zkrig, witness, PRACTICE_LOG_N, scratch)),
     ...circuits.semaphore(scratch),
-  ].filter(({ name }) => new RegExp(options.only ?? "").test(name));
-  assert.ok(waiting.length > 0, `no circuit's name matches ${options.only}`);
+  ].filter(({ name }) => isChosen(name));
+  assert.ok(waiting.length > 0 || isChosen("pool"), `no circuit's name matches ${options.only}`);
 
   await checkStoredProof();
   await parties.startSnarkjs();
@@ -108,6 +110,7 @@ async function main() {
     while (waiting.length > 0) await checkCircuit(waiting.shift(), cpuProvers);
   };
   await Promise.all(Array.from({ length: CIRCUITS_AT_ONCE }, takeTurns));
+  if (isChosen("pool")) await pool.checkInputJobs(options.zkrig, scratch, record);
   console.log(`interop: ${score.passed} passed, ${score.failed} failed`);
   return score.failed === 0;
 }
