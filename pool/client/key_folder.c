@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "core/sys/log.h"
@@ -63,6 +64,7 @@ static bool read_item(item *out, const zk_key_folder *folder, const char *name)
     if (strcmp(strrchr(path.text, '/') + 1, name) != 0 || stat(path.text, &about) != 0) return false;
     if (!out->is_part) out->bytes = (uint64_t)about.st_size;
     out->used_at = out->is_part ? about.st_mtim : about.st_atim;
+    if (about.st_size == 0) out->used_at = (struct timespec){0}; /* there is nothing to lose */
     out->lock = -1;
     return S_ISREG(about.st_mode);
 }
@@ -146,22 +148,34 @@ static uint64_t choose_victims(inventory *stock, const zk_key_folder *folder, ui
     return rest;
 }
 
+/* What the keys may take: the cap, or what their disk has for them if that is less. */
+static uint64_t capacity_of(const zk_key_folder *folder, const inventory *stock)
+{
+    struct statvfs disk;
+    if (statvfs(folder->path, &disk) != 0 || disk.f_blocks == 0) return folder->max_bytes;
+    return zk_min(folder->max_bytes, total_bytes(stock) + (uint64_t)disk.f_bavail * disk.f_frsize);
+}
+
+static zk_status find_room(inventory *stock, const zk_key_folder *folder, uint64_t bytes, zk_error *err)
+{
+    const uint64_t capacity = capacity_of(folder, stock);
+    const char *remedy = capacity == folder->max_bytes ? "raise --key-cache-size"
+                                                       : "free some of its disk, or move it with --key-cache";
+    if (bytes > capacity)
+        return zk_fail(err, ZK_E_SETTING, "the key has %s, but the key cache holds %s: %s",
+                       zk_bytes_text(bytes).text, zk_bytes_text(capacity).text, remedy);
+    const uint64_t kept = choose_victims(stock, folder, capacity - bytes);
+    if (kept <= capacity - bytes) return ZK_OK;
+    return zk_fail(err, ZK_E_NOMEM, "the key has %s, but keys in use take %s of the key cache's %s: %s",
+                   zk_bytes_text(bytes).text, zk_bytes_text(kept).text, zk_bytes_text(capacity).text, remedy);
+}
+
 /* Needs the folder's lock. */
 static zk_status make_room(const zk_key_folder *folder, uint64_t bytes, zk_error *err)
 {
-    if (bytes > folder->max_bytes)
-        return zk_fail(err, ZK_E_SETTING,
-                       "the key has %s, but the key cache holds %s: raise --key-cache-size",
-                       zk_bytes_text(bytes).text, zk_bytes_text(folder->max_bytes).text);
     inventory stock;
     zk_status status = take_stock(&stock, folder, err);
-    const uint64_t kept = choose_victims(&stock, folder, folder->max_bytes - bytes);
-    if (kept > folder->max_bytes - bytes)
-        status = zk_fail(err, ZK_E_NOMEM,
-                         "the key has %s, but keys in use take %s of the key cache's %s: raise "
-                         "--key-cache-size",
-                         zk_bytes_text(bytes).text, zk_bytes_text(kept).text,
-                         zk_bytes_text(folder->max_bytes).text);
+    if (status == ZK_OK) status = find_room(&stock, folder, bytes, err);
     for (const item *it = stock.items; it < stock.items + stock.count; it++) {
         if (it->lock < 0) continue;
         const zk_key_path path = path_of(folder, &it->hash, it->is_part, it->bytes);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "proofs/workloads.h"
 #include "tests/devices/deferred.h"
 #include "tests/jobs/circuits.h"
 #include "tests/jobs/web.h"
@@ -16,6 +17,8 @@ static zk_budget card_memory[CARDS];
 static zk_key_cache *cache;
 static zk_cached_key *keys[ZK_TEST_CIRCUITS];
 static zk_bays *bays;
+static zk_scheduler *mining;
+static uint64_t mined_before_proof, mined_during_proof;
 
 static void fetch_keys(void)
 {
@@ -71,12 +74,18 @@ typedef struct {
 
 static bool is_cancelled(void *context)
 {
+    if (mining && ((proof *)context)->has_begun)
+        mined_during_proof = zk_scheduler_stats(mining, 0).operations - mined_before_proof;
     return ((proof *)context)->is_cancelled;
 }
 
 static void on_begun(void *context)
 {
     ((proof *)context)->has_begun = true;
+    if (!mining) return;
+    ck_assert(zk_scheduler_wait_quiet(mining, 120));
+    mined_before_proof = zk_scheduler_stats(mining, 0).operations;
+    usleep(100000); /* in which a card that was not held would mine on */
 }
 
 static void *prove(void *argument)
@@ -178,6 +187,32 @@ START_TEST(a_faulty_card_is_taken_out_and_a_bad_witness_blames_none)
 }
 END_TEST
 
+static void await_more_than(uint64_t operations)
+{
+    while (zk_scheduler_stats(mining, 0).operations <= operations) usleep(1000);
+}
+
+/* Any endless workload will do for mining. */
+START_TEST(a_card_stops_mining_for_a_proof_and_then_goes_on)
+{
+    open_cards(1);
+    zk_scheduler_settings settings = {.host = rig.host, rig.workers, 1, .request.batch = 1, .watchdog = 600};
+    ZK_ASSERT_OK(zk_workload_named(&settings.workload, "ntt-bn254", &err));
+    ZK_ASSERT_OK(settings.workload->load(&settings.shared, settings.workload,
+                                         &(zk_workload_options){.log_n = 4}, &rig.host, &err));
+    ZK_ASSERT_OK(zk_scheduler_start(&mining, &settings, &err));
+    zk_bays_share_with(bays, mining);
+    await_more_than(0);
+    mined_during_proof = UINT64_MAX;
+    prove_circuit(0);
+    ck_assert_uint_eq(mined_during_proof, 0);
+    await_more_than(mined_before_proof);
+    zk_bays_share_with(bays, NULL);
+    ck_assert(zk_scheduler_free(mining, 120));
+    settings.workload->unload(settings.shared);
+}
+END_TEST
+
 Suite *zk_test_suite(void)
 {
     Suite *suite = suite_create("bays");
@@ -187,6 +222,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, each_card_takes_its_own_proof_and_the_rest_wait);
     tcase_add_test(tests, keys_stay_while_they_fit_and_the_least_recently_used_goes);
     tcase_add_test(tests, a_key_goes_to_a_card_that_can_hold_it_or_is_declined);
+    tcase_add_test(tests, a_card_stops_mining_for_a_proof_and_then_goes_on);
     tcase_add_loop_test(tests, a_faulty_card_is_taken_out_and_a_bad_witness_blames_none, 0, 2);
     suite_add_tcase(suite, tests);
     return suite;

@@ -306,6 +306,17 @@ START_TEST(a_damaged_copy_is_replaced)
 }
 END_TEST
 
+START_TEST(a_key_larger_than_the_disk_evicts_nothing)
+{
+    const worker *one = patient_worker(AMPLE);
+    zk_test_circuit vast = *third;
+    vast.key_bytes = (size_t)1 << 60;
+    ZK_ASSERT_OK(use(one, first, &err));
+    ZK_ASSERT_FAILS(use(one, &vast, &err), ZK_E_SETTING, "free some of its disk");
+    ck_assert(is_cached(first));
+}
+END_TEST
+
 START_TEST(a_folder_that_cannot_be_made_is_named)
 {
     folder = zk_test_write_text(zk_test_temp_dir(), "a-file", "");
@@ -330,6 +341,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, a_key_in_use_is_never_evicted);
     tcase_add_test(tests, workers_share_a_download_and_count_its_room);
     tcase_add_test(tests, a_damaged_copy_is_replaced);
+    tcase_add_test(tests, a_key_larger_than_the_disk_evicts_nothing);
     tcase_add_test(tests, a_folder_that_cannot_be_made_is_named);
     suite_add_tcase(suite, tests);
     return suite;

@@ -49,6 +49,7 @@ static zk_status start_pool(zk_pool **out, const zk_rig *rig, const char *data, 
     pool.stratum.first_target = FIRST_TARGET;
     pool.stratum.share_seconds = SHARE_SECONDS;
     pool.store.data = data;
+    pool.store.max_attempts = 1; /* so that a job that does not fit ends the demo at once */
     pool.http.listen.port = 0;
     return zk_pool_new(out, rig->loop, &pool, err);
 }
