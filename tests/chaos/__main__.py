@@ -54,7 +54,9 @@ def run_trials(options: argparse.Namespace, folder: Path) -> None:
             continue
         start = time.monotonic()
         trial = Trial(
-            Plan(options.zkrig, folder / name, store, servers, simulator, circuits, options.jobs, options.seed)
+            Plan(
+                options.zkrig, folder / name, store, servers, simulator, circuits, options.jobs, options.seed
+            )
         )
         trial.run()
         judge_with_snarkjs(trial.jobs)
@@ -69,7 +71,9 @@ def main() -> int:
         run_trials(options, folder)
     except RuntimeError as failure:
         for log in sorted(folder.glob("*/*.log")):
-            print(f"--- {log}", *log.read_text(errors="replace").splitlines()[-12:], sep="\n", file=sys.stderr)
+            print(
+                f"--- {log}", *log.read_text(errors="replace").splitlines()[-12:], sep="\n", file=sys.stderr
+            )
         print(f"chaos: {failure}\nThe logs are in {folder}. The seed was {options.seed}.", file=sys.stderr)
         return 1
     shutil.rmtree(folder)

@@ -68,7 +68,11 @@ class Trial:
         self.api = Client(self.http.port, secrets.token_hex(16), self.stopping)
         self.token = secrets.token_hex(16)
         self.servers = [self._server(f"pool{i}", host) for i, host in enumerate(hosts)]
-        self.workers = [self._worker("gpus", "0,1"), self._worker("mixed", "0,cpu"), self._worker("cpu", "cpu")]
+        self.workers = [
+            self._worker("gpus", "0,1"),
+            self._worker("mixed", "0,cpu"),
+            self._worker("cpu", "cpu"),
+        ]
         self.liar = liar.Liar(plan.zkrig, plan.folder / "liar", self.stratum.port, self.token, self.stopping)
 
     def _server(self, name: str, host: str) -> Process:
@@ -156,8 +160,12 @@ class Trial:
         listed = sorted(job["id"] for job in self.api.list_all("jobs"))
         require(len(set(ids)) == len(ids) and listed == ids, f"{len(ids)} orders made {len(listed)} jobs")
         for job in self.jobs:
-            require(self.api.get(f"/v1/jobs/{job.id}") == job.record, f"job {job.id} changed after it was done")
-            require(job.record["public"] == job.circuit.signals_of(job.witness), f"wrong signals: {job.record}")
+            require(
+                self.api.get(f"/v1/jobs/{job.id}") == job.record, f"job {job.id} changed after it was done"
+            )
+            require(
+                job.record["public"] == job.circuit.signals_of(job.witness), f"wrong signals: {job.record}"
+            )
 
         ledger = csv.DictReader(self.api.send("GET", "/v1/ledger.csv").decode().splitlines())
         credits = sorted((row["reference"], row["worker"], row["amount"]) for row in ledger)

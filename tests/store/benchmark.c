@@ -1,7 +1,7 @@
 /* Times submit and claim with 1,000 and with 100,000 jobs queued, and the crediting of shares.
  *
- *     store_benchmark NEW_FOLDER                               on SQLite
- *     tests/store/with-postgres store_benchmark NEW_FOLDER     on PostgreSQL
+ *     store_benchmark NEW_FOLDER                                         on SQLite
+ *     tests/store/with-postgres --durable store_benchmark NEW_FOLDER     on PostgreSQL
  *
  * The queue is filled through SQL, by copying jobs, as 100,000 durable submissions would take minutes. Half
  * of it is inputs of top priority that the worker has no program for, and it holds one of the two keys. */

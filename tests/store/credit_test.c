@@ -37,7 +37,8 @@ START_TEST(a_job_is_credited_once_and_its_credit_outlasts_it)
     ZK_ASSERT_OK(zk_store_get_job(&outcome, &done, store, job.id, &err));
     ck_assert(done.state == ZK_STORED_DONE && strcmp(done.worker, "w") == 0);
     ck_assert(strcmp(done.proof, "first") == 0 && strcmp(done.signals, "[\"7\"]") == 0);
-    ck_assert_mem_eq(&done.times, &times, sizeof times);
+    ck_assert(done.times.download_seconds == 0.25 && done.times.witness_seconds == 0);
+    ck_assert(done.times.prove_seconds == 1.5 && done.times.check_seconds == 0.000125);
     zk_stored_job_destroy(&done);
 
     settings.keep_seconds = 0;

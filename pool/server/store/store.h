@@ -130,9 +130,9 @@ const char *zk_failure_cause_name(zk_failure_cause cause);
 typedef struct {
     const char *circuit;
     int64_t circuit_serial;      /* of the circuit that the witness was checked against */
-    bool is_input;               /* circom's input JSON, rather than a witness */
     const char *signals;         /* as JSON, what the proof must be for; NULL for any */
     int32_t priority;            /* higher goes first */
+    bool is_input;               /* circom's input JSON, rather than a witness */
     double deadline_seconds;     /* from now; 0 for none */
     const char *idempotency_key; /* or NULL; it is remembered as long as its job */
 } zk_job_order;
