@@ -65,11 +65,11 @@ static void close_cards(void)
 
 typedef struct {
     size_t circuit;
-    bool has_bad_witness;
-    atomic_bool has_begun, is_cancelled;
+    pthread_t thread;
     zk_prove_result result;
     zk_error error;
-    pthread_t thread;
+    bool has_bad_witness;
+    atomic_bool has_begun, is_cancelled;
 } proof;
 
 static bool is_cancelled(void *context)

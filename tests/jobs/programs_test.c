@@ -12,6 +12,7 @@
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "tests/support/test.h"
+#include "tests/worker/arguments.h"
 #include "worker/jobs/witness_program.h"
 
 #define INPUT "{\"secret\":\"271828\"}"
@@ -44,10 +45,16 @@ static void tear_down(void)
     ck_assert_uint_eq(budget.used, 0);
 }
 
+static zk_status run_command(const char *const *command)
+{
+    zk_witness_run order = limits;
+    order.command = command;
+    return zk_witness_program_run(&witness, &input, &order, &err);
+}
+
 static zk_status run(const char *script)
 {
-    limits.command = (const char *const[]){"/bin/sh", "-c", script, "script", NULL};
-    return zk_witness_program_run(&witness, &input, &limits, &err);
+    return run_command(WORDS("/bin/sh", "-c", script, "script"));
 }
 
 static const char *output_of(const char *script)
@@ -83,8 +90,7 @@ END_TEST
 
 START_TEST(no_shell_reads_the_command)
 {
-    limits.command = (const char *const[]){"/bin/sh", "-c", "printf %s \"$0\" >$2", "$HOME; *", NULL};
-    ZK_ASSERT_OK(zk_witness_program_run(&witness, &input, &limits, &err));
+    ZK_ASSERT_OK(run_command(WORDS("/bin/sh", "-c", "printf %s \"$0\" >$2", "$HOME; *")));
     ZK_ASSERT_OK(zk_secret_map(&witness, &err));
     ck_assert(witness.bytes == strlen("$HOME; *") && memcmp(witness.data, "$HOME; *", witness.bytes) == 0);
 }
@@ -141,8 +147,7 @@ END_TEST
 
 START_TEST(one_that_cannot_start_says_why)
 {
-    limits.command = (const char *const[]){zk_test_path(zk_test_temp_dir(), "gone"), NULL};
-    ZK_ASSERT_FAILS(zk_witness_program_run(&witness, &input, &limits, &err), ZK_E_SYSTEM,
+    ZK_ASSERT_FAILS(run_command(WORDS(zk_test_path(zk_test_temp_dir(), "gone"))), ZK_E_SYSTEM,
                     "gone: No such file");
     limits.memory = budget.limit;
     ZK_ASSERT_FAILS(run("true"), ZK_E_NOMEM, "--witness-memory, needs 1 GiB");
