@@ -72,7 +72,7 @@ void zk_bases_free(zk_bases *bases);
 
 /* The scratch that an operation needs. Only its sizes are read: its views may be empty. The figure never
  * falls as the batch grows (or the count, in ZK_OP_PREPARE and the two operations over points), so
- * planning can ask about the largest. */
+ * planning can ask about the largest. A shorter MSM may need more. */
 uint64_t zk_op_scratch(const zk_device *device, const zk_op *op);
 
 /* A stream owns the scratch that its operations share. */
@@ -81,7 +81,8 @@ zk_status zk_stream_new(zk_stream **out, zk_device *device, uint64_t scratch_byt
 /* That scratch, so that ZK_OP_ZERO can clear the secrets that operations left there. */
 zk_view zk_stream_scratch(const zk_stream *stream);
 
-/* Queues operations in order, without blocking. The descriptions are copied.
+/* Queues operations in order. The descriptions are copied. It does not block, except that a GPU loads the
+ * kernels of a field or a group when they are first used.
  * Fails:  ZK_E_MISUSE if one is out of bounds or misaligned, names another device's memory, is not for
  *         this device or needs more scratch than the stream has; none is then queued. */
 zk_status zk_stream_enqueue(zk_stream *stream, const zk_op *ops, size_t count, zk_error *err);
