@@ -101,7 +101,8 @@ struct zk_workload {
     /* Needs the device's streams to be idle, or the device to have failed. */
     void (*detach)(void *attachment);
 
-    /* Takes the last results and queues about 100 ms of work, without waiting for anything. */
+    /* Takes the last results and queues about 100 ms of work, without waiting for the device. An MSM that
+     * would be slower in parts may take longer, but its size is bounded. */
     zk_step_outcome (*step)(void *attachment, zk_step *step, zk_error *err);
 
     /* Optional: work that all devices need, stepped on a stream of the CPU's own. It emits nothing. */

@@ -7,9 +7,10 @@
 
 #define MIB ((uint64_t)1 << 20)
 
-/* A larger piece saves a window or two of its MSM, but makes a longer step, and a proof that streams its key
- * takes 384 bytes of memory for each point of it. */
-#define MOST_PIECE_ON_HOST (UINT64_C(1) << 19)
+/* A larger piece saves a window or two of its MSM, but makes a longer step. A proof that streams its key
+ * takes 384 bytes for each point of it, and on the host fresh pages soon cost more than the windows. */
+#define MOST_STREAMED_PIECE_ON_HOST (UINT64_C(1) << 18)
+#define MOST_RESIDENT_PIECE_ON_HOST (UINT64_C(1) << 19)
 #define MOST_PIECE_ON_CARD (UINT64_C(1) << 22)
 
 /* What is worth more than pieces that are larger than this. */
@@ -161,8 +162,9 @@ static bool shrink_to_fit(zk_plan *plan, uint64_t least_piece, const zk_groth16_
 {
     const zk_zkey_header *key = zk_zkey_header_of(wishes->key);
     const uint64_t longest = zk_max(zk_max(key->wires, key->rows), LEAST_PIECE);
+    const uint64_t most_on_host = plan->resident ? MOST_RESIDENT_PIECE_ON_HOST : MOST_STREAMED_PIECE_ON_HOST;
     plan->max_batch =
-        zk_min(longest, zk_device_describe(device)->is_host ? MOST_PIECE_ON_HOST : MOST_PIECE_ON_CARD);
+        zk_min(longest, zk_device_describe(device)->is_host ? most_on_host : MOST_PIECE_ON_CARD);
     least_piece = zk_min(zk_max(least_piece, longest / MOST_PIECES), plan->max_batch);
     for (;; plan->max_batch = zk_max(zk_div_ceil(plan->max_batch, 2), least_piece)) {
         measure(plan, wishes, device);
