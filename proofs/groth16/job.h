@@ -79,7 +79,7 @@ void zk_groth16_distrust(zk_groth16_queue *queue, const zk_groth16_job *job);
 
 /* For devices. */
 
-void zk_groth16_queue_set_waker(void *queue, const zk_waker *waker);
+void zk_groth16_queue_set_waker(void *shared, const zk_waker *waker);
 void zk_groth16_queue_wake(zk_groth16_queue *queue);
 void zk_groth16_queue_join(zk_groth16_queue *queue);
 
