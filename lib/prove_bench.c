@@ -13,6 +13,7 @@
 #include "core/sys/file.h"
 #include "core/sys/log.h"
 #include "lib/prover.h"
+#include "proofs/groth16/layout.h"
 
 #define LEAST_ROUNDS 3
 #define SECONDS_BETWEEN_NOTES 10
@@ -79,6 +80,20 @@ static zk_status open_nameless(input *out, zk_error *err)
     unlink(out->path);
     snprintf(out->path, sizeof out->path, "/proc/self/fd/%d", out->nameless);
     return ZK_OK;
+}
+
+/* A large key takes many minutes to make, so this comes first. */
+static zk_status check_practice_fits(unsigned log_n, zk_device *const *devices, size_t count, zk_error *err)
+{
+    const uint64_t n = UINT64_C(1) << log_n;
+    const zk_zkey_header key = {.wires = n, .signals = ZK_PRACTICE_SIGNALS, .rows = n, .log_rows = log_n};
+    const zk_groth16_needs needs = {&key, zk_prover_own_bytes(key.signals)};
+    zk_status status = ZK_OK;
+    for (size_t i = 0; i < count && status == ZK_OK; i++) {
+        status = zk_groth16_check_fit(&needs, devices[i], err);
+        if (status != ZK_OK) zk_error_context(err, "%s", zk_device_describe(devices[i])->id);
+    }
+    return status;
 }
 
 static zk_status make_practice_files(bench *run, const zk_bench_circuit *circuit, zk_error *err)
@@ -224,9 +239,12 @@ zk_status zk_bench_proofs(zk_bench_report *report, zk_bench_settings *settings,
         .key_file.nameless = -1,
         .witness_file.nameless = -1,
     };
-    zk_status status = circuit->zkey ? name_input(&run.key_file, circuit->zkey, err)
-                                     : make_practice_files(&run, circuit, err);
-    if (status == ZK_OK && circuit->zkey) status = name_input(&run.witness_file, circuit->wtns, err);
+    zk_status status = circuit->zkey
+                           ? name_input(&run.key_file, circuit->zkey, err)
+                           : check_practice_fits(settings->options.log_n, devices, device_count, err);
+    if (status == ZK_OK)
+        status = circuit->zkey ? name_input(&run.witness_file, circuit->wtns, err)
+                               : make_practice_files(&run, circuit, err);
     if (status == ZK_OK) status = zk_zkey_open(&run.key, run.key_file.path, err);
     if (status == ZK_OK) {
         settings->options.log_n = zk_zkey_header_of(run.key)->log_rows;

@@ -85,8 +85,7 @@ static zk_status open_on(zk_prover **out, const purpose *wanted, const zk_host *
     pthread_mutex_init(&prover->standby_lock, NULL);
 
     /* The devices plan first and leave room for the rest, so that a refusal counts everything. */
-    const uint64_t signals = zk_zkey_header_of(prover->key)->signals;
-    const uint64_t own_bytes = zk_groth16_verifier_bytes(signals) + signals * sizeof(zk_scalar);
+    const uint64_t own_bytes = zk_prover_own_bytes(zk_zkey_header_of(prover->key)->signals);
     const zk_groth16_wishes wishes = {
         .key = prover->key,
         .resident = !wanted->one_proof,

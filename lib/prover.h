@@ -33,6 +33,12 @@ static inline zk_budget *zk_prover_budget(const zk_prover *prover)
     return zk_device_describe(prover->host.cpu)->host_memory;
 }
 
+/* What a prover takes of that budget, apart from its devices' plans. */
+static inline uint64_t zk_prover_own_bytes(uint64_t signals)
+{
+    return zk_groth16_verifier_bytes(signals) + signals * sizeof(zk_scalar);
+}
+
 /* As zk_prover_open, but for one proof, and leaving `spare_bytes` of the host's budget for its witness. */
 zk_status zk_prover_open_for_one(zk_prover **out, const zk_zkey *key, const zk_prover_settings *settings,
                                  uint64_t spare_bytes, zk_error *err);

@@ -1,5 +1,5 @@
 /* As much of the field interface (field.h) as a bank needs, for ZK_F = ZK_REAL_F[i] / (i^2 + 1). It serves
- * every tier. Operands must stay below 20p, as a bank's do. Included by tier.h. */
+ * every tier. As in a bank, a factor a must be tight, and b below 20p. Included by tier.h. */
 
 #define REAL_V ZK_CAT(ZK_REAL_F, _lanes)
 #define REAL(name) ZK_CAT(REAL_V, name)

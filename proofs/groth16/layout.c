@@ -84,9 +84,9 @@ static zk_groth16_sum lay_out_sum(zk_bases_shape *shapes, const zk_plan *plan, z
     return sum;
 }
 
-zk_groth16_layout zk_groth16_layout_of(const zk_plan *plan, const zk_zkey *key, const zk_device *device)
+zk_groth16_layout zk_groth16_layout_of(const zk_plan *plan, const zk_zkey_header *header,
+                                       const zk_device *device)
 {
-    const zk_zkey_header *header = zk_zkey_header_of(key);
     const bool is_host = zk_device_describe(device)->is_host;
     zk_groth16_layout layout = {.key = header, .resident_terms = plan->resident ? header->terms : 0};
     layout.wires = lay_out_sum(layout.shapes, plan, ZK_ZKEY_A, ZK_ZKEY_H, header->wires);
@@ -139,14 +139,14 @@ static uint64_t scratch_of_vectors(const zk_groth16_layout *layout, const zk_dev
 }
 
 /* Fills in the plan's bytes, as zk_groth16_station_new will take them. */
-static void measure(zk_plan *plan, const zk_groth16_wishes *wishes, const zk_device *device)
+static void measure(zk_plan *plan, const zk_groth16_needs *needs, const zk_device *device)
 {
-    const zk_groth16_layout layout = zk_groth16_layout_of(plan, wishes->key, device);
+    const zk_groth16_layout layout = zk_groth16_layout_of(plan, needs->key, device);
     plan->scratch_bytes = zk_max(zk_max(scratch_of_sum(&layout, &layout.wires, device),
                                         scratch_of_sum(&layout, &layout.quotient, device)),
                                  scratch_of_vectors(&layout, device));
     const uint64_t exchanged = plan->streams * (layout.staging_bytes + ZK_GROTH16_SUMS_BYTES);
-    plan->host_bytes = exchanged + wishes->spare_host_bytes;
+    plan->host_bytes = exchanged + needs->spare_host_bytes;
     plan->device_bytes = layout.work_bytes + layout.resident_terms * sizeof(zk_sparse_term) +
                          plan->streams * plan->scratch_bytes +
                          (zk_device_describe(device)->is_host ? 0 : exchanged);
@@ -157,17 +157,17 @@ static void measure(zk_plan *plan, const zk_groth16_wishes *wishes, const zk_dev
 /* Choosing */
 
 /* Halves the piece until the plan fits. If it never does, leaves the plan with the least piece. */
-static bool shrink_to_fit(zk_plan *plan, uint64_t least_piece, const zk_groth16_wishes *wishes,
+static bool shrink_to_fit(zk_plan *plan, uint64_t least_piece, const zk_groth16_needs *needs,
                           const zk_device *device)
 {
-    const zk_zkey_header *key = zk_zkey_header_of(wishes->key);
+    const zk_zkey_header *key = needs->key;
     const uint64_t longest = zk_max(zk_max(key->wires, key->rows), LEAST_PIECE);
     const uint64_t most_on_host = plan->resident ? MOST_RESIDENT_PIECE_ON_HOST : MOST_STREAMED_PIECE_ON_HOST;
     plan->max_batch =
         zk_min(longest, zk_device_describe(device)->is_host ? most_on_host : MOST_PIECE_ON_CARD);
     least_piece = zk_min(zk_max(least_piece, longest / MOST_PIECES), plan->max_batch);
     for (;; plan->max_batch = zk_max(zk_div_ceil(plan->max_batch, 2), least_piece)) {
-        measure(plan, wishes, device);
+        measure(plan, needs, device);
         if (zk_plan_fits(plan, device)) return true;
         if (plan->max_batch == least_piece) return false;
     }
@@ -193,6 +193,12 @@ static zk_status refuse(const zk_plan *least, const zk_device *device, zk_error 
                    needed, zk_bytes_text(zk_budget_left(host)).text, host->source, needed);
 }
 
+zk_status zk_groth16_check_fit(const zk_groth16_needs *needs, const zk_device *device, zk_error *err)
+{
+    zk_plan plan = {.streams = 1};
+    return shrink_to_fit(&plan, LEAST_PIECE, needs, device) ? ZK_OK : refuse(&plan, device, err);
+}
+
 static unsigned streams_wanted(const zk_request *request, const zk_device *device, const zk_threads *threads)
 {
     if (request->streams > 0) return (unsigned)zk_min(request->streams, ZK_GROTH16_MOST_STREAMS);
@@ -205,6 +211,7 @@ zk_status zk_groth16_plan(zk_plan *plan, const void *shared, const zk_device *de
 {
     const zk_groth16_queue *queue = shared;
     const zk_groth16_wishes *wishes = &queue->wishes;
+    const zk_groth16_needs needs = {zk_zkey_header_of(wishes->key), wishes->spare_host_bytes};
     const unsigned streams = streams_wanted(request, device, queue->threads);
     const struct {
         bool wanted;
@@ -218,7 +225,7 @@ zk_status zk_groth16_plan(zk_plan *plan, const void *shared, const zk_device *de
     };
     for (size_t i = 0; i < ZK_COUNT_OF(choices); i++) {
         *plan = choices[i].plan;
-        if (choices[i].wanted && shrink_to_fit(plan, choices[i].least_piece, wishes, device)) return ZK_OK;
+        if (choices[i].wanted && shrink_to_fit(plan, choices[i].least_piece, &needs, device)) return ZK_OK;
     }
     return refuse(plan, device, err);
 }

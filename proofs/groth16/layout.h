@@ -38,7 +38,17 @@ uint64_t zk_groth16_sum_offset(const zk_groth16_sum *sum, zk_zkey_array array);
 zk_status zk_groth16_plan(zk_plan *plan, const void *shared, const zk_device *device,
                           const zk_request *request, zk_error *err);
 
-zk_groth16_layout zk_groth16_layout_of(const zk_plan *plan, const zk_zkey *key, const zk_device *device);
+/* What a plan's size depends on. Of the key, only the counts are read. */
+typedef struct {
+    const zk_zkey_header *key;
+    uint64_t spare_host_bytes;
+} zk_groth16_needs;
+
+/* Refuses as zk_groth16_plan would, for a key that need not exist yet. */
+zk_status zk_groth16_check_fit(const zk_groth16_needs *needs, const zk_device *device, zk_error *err);
+
+zk_groth16_layout zk_groth16_layout_of(const zk_plan *plan, const zk_zkey_header *header,
+                                       const zk_device *device);
 
 /* Adds what takes `vectors_a_step` vectors from their values on the domain to those on its odd coset. */
 void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layout, zk_view vectors);

@@ -8,6 +8,7 @@
 #include "proofs/groth16/practice_points.h"
 #include "proofs/groth16/practice_setup.h"
 #include "proofs/groth16/proof.h"
+#include "proofs/groth16/source.h"
 
 /* Section ids, in the order of the file. */
 enum { PROTOCOL = 1, HEADER, IC, TERMS, A, B1, B2, C, H, CEREMONY, KEY_SECTIONS = CEREMONY };
@@ -209,6 +210,18 @@ static void write_both(writer *self)
         put_wires(self, C, wires);
         self->fraction = (double)(first + count) / (double)n;
     }
+}
+
+bool zk_practice_is_key(const char *path)
+{
+    zk_source source;
+    if (zk_source_open(&source, path, NULL) != ZK_OK) return false;
+    char end[sizeof ceremony];
+    bool is = !source.is_stream && source.size >= sizeof end &&
+              zk_source_read(end, &source, source.size - sizeof end, sizeof end, NULL) == ZK_OK &&
+              memcmp(end, ceremony, sizeof end) == 0;
+    zk_source_close(&source);
+    return is;
 }
 
 zk_status zk_practice_write(int zkey_file, int wtns_file, zk_practice_shape shape, const zk_host *host,

@@ -37,7 +37,11 @@ typedef struct {
 zk_status zk_practice_write(int zkey_file, int wtns_file, zk_practice_shape shape, const zk_host *host,
                             const zk_practice_watcher *watcher, zk_error *err);
 
-/* The same into a folder, which is made if need be, under the three names above. Files of those names are
- * replaced, and only once the new ones are whole. */
+/* Whether the file is a key that zk_practice_write made. */
+bool zk_practice_is_key(const char *path);
+
+/* As zk_practice_write, into a folder, which is made if need be, under the three names above. Files of those
+ * names are replaced only if the key among them is a practice key, and only once the new ones are whole.
+ * Fails:  also ZK_E_SETTING, for another circuit's files. */
 zk_status zk_practice_save(const char *folder, zk_practice_shape shape, const zk_host *host,
                            const zk_practice_watcher *watcher, zk_error *err);

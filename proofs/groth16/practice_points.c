@@ -4,6 +4,7 @@
 
 #include "core/algebra/bn254_tower.h"
 
+#define LEAST_WINDOW_BITS 2
 #define MOST_WINDOW_BITS 13
 #define POINTS_AN_ITEM 256
 
@@ -40,10 +41,15 @@ zk_status zk_generator_table_make(zk_generator_table *out, zk_group_id group_id,
                                   const zk_host *host, zk_error *err)
 {
     const zk_group *group = zk_group_of(group_id);
-    *out = (zk_generator_table){group, host,
-                                .window_bits = (unsigned)zk_clamp(log_uses * 2 / 3, 2, MOST_WINDOW_BITS)};
-    out->windows = (unsigned)zk_div_ceil(zk_field_of(group->scalar_field)->bits, out->window_bits);
-    out->bytes = ((uint64_t)out->windows << out->window_bits) * group->point_bytes;
+    *out = (zk_generator_table){
+        group, host,
+        .window_bits = (unsigned)zk_clamp(log_uses * 2 / 3, LEAST_WINDOW_BITS, MOST_WINDOW_BITS)};
+    /* Half of a tight budget is left for the other group's table. */
+    for (;; out->window_bits--) {
+        out->windows = (unsigned)zk_div_ceil(zk_field_of(group->scalar_field)->bits, out->window_bits);
+        out->bytes = ((uint64_t)out->windows << out->window_bits) * group->point_bytes;
+        if (out->window_bits == LEAST_WINDOW_BITS || out->bytes <= zk_budget_left(budget_of(out)) / 2) break;
+    }
     zk_status status =
         zk_budget_alloc((void **)&out->points, budget_of(out), out->bytes, "making a practice key", err);
     if (status != ZK_OK) return status;

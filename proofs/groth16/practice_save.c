@@ -58,11 +58,28 @@ static zk_status export_vkey(const char *folder, const char *zkey_path, zk_error
     return status;
 }
 
+/* Real circuits' files have these names too. */
+static zk_status check_folder(const char *folder, zk_error *err)
+{
+    static const char *const names[] = {ZK_PRACTICE_ZKEY, ZK_PRACTICE_WTNS, ZK_PRACTICE_VKEY};
+    for (size_t i = 0; i < ZK_COUNT_OF(names); i++) {
+        char path[PATH_MAX];
+        zk_status status = zk_path_join(path, sizeof path, folder, names[i], err);
+        if (status != ZK_OK) return status;
+        if (!zk_file_exists(path)) continue;
+        if (i == 0 && zk_practice_is_key(path)) break;
+        return zk_fail(err, ZK_E_SETTING,
+                       "--save would replace %s, which may be another circuit's: name another folder", path);
+    }
+    return ZK_OK;
+}
+
 zk_status zk_practice_save(const char *folder, zk_practice_shape shape, const zk_host *host,
                            const zk_practice_watcher *watcher, zk_error *err)
 {
     draft key = {.file = -1}, witness = {.file = -1};
     zk_status status = zk_folder_make(folder, err);
+    if (status == ZK_OK) status = check_folder(folder, err);
     if (status == ZK_OK) status = draft_open(&key, folder, ZK_PRACTICE_ZKEY, err);
     if (status == ZK_OK) status = draft_open(&witness, folder, ZK_PRACTICE_WTNS, err);
     if (status == ZK_OK) status = zk_practice_write(key.file, witness.file, shape, host, watcher, err);

@@ -83,7 +83,7 @@ zk_status zk_groth16_station_new(zk_groth16_station **out, zk_groth16_queue *que
     zk_groth16_station *station = *out = calloc(1, sizeof *station);
     if (!station) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for a prover");
     station->queue = queue;
-    station->layout = zk_groth16_layout_of(plan, queue->wishes.key, device);
+    station->layout = zk_groth16_layout_of(plan, zk_zkey_header_of(queue->wishes.key), device);
     station->lane_count = plan->streams;
 
     /* The CPU reads the witness straight into its place. */

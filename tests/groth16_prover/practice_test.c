@@ -138,6 +138,43 @@ START_TEST(saved_files_are_replaced_only_by_whole_ones)
 }
 END_TEST
 
+START_TEST(another_circuits_files_are_not_replaced)
+{
+    static const char *const names[] = {ZK_PRACTICE_ZKEY, ZK_PRACTICE_WTNS, ZK_PRACTICE_VKEY};
+    static const char content[256] = "the only copy";
+    zk_error err;
+    zk_test_rig *rig = zk_test_rig_open(0, true, 1);
+    const char *folder = zk_test_temp_dir(), *path = zk_test_path(folder, names[_i]);
+    ZK_ASSERT_OK(zk_file_write(path, content, sizeof content, &err));
+    ZK_ASSERT_FAILS(zk_practice_save(folder, (zk_practice_shape){4, ZK_WITNESS_BITS}, &rig->host, NULL, &err),
+                    ZK_E_SETTING, names[_i]);
+    uint8_t *kept;
+    size_t size;
+    ZK_ASSERT_OK(zk_file_read(&kept, &size, path, sizeof content, &err));
+    ck_assert_str_eq((const char *)kept, content);
+    ck_assert_uint_eq(count_files(folder), 1);
+    free(kept);
+    zk_test_rig_close(rig);
+}
+END_TEST
+
+START_TEST(a_budget_that_is_too_small_is_refused_before_the_key_is_made)
+{
+    zk_error err;
+    zk_devices *devices;
+    ZK_ASSERT_OK(
+        zk_devices_open(&devices, &(zk_device_choice){.cpu_only = true, .max_memory = 64 << 20}, &err));
+    const char *folder = zk_test_temp_dir();
+    zk_bench_report report;
+    zk_bench_settings settings = {.workload = &zk_groth16_workload, .options.log_n = 20};
+    ZK_ASSERT_FAILS(zk_bench_proofs(&report, &settings, &(zk_bench_circuit){.save = folder}, &devices->host,
+                                    devices->workers, devices->count, &err),
+                    ZK_E_NOMEM, "as with --max-memory");
+    ck_assert_uint_eq(count_files(folder), 0);
+    zk_devices_close(devices);
+}
+END_TEST
+
 static zk_status run_bench(zk_bench_report *report, const zk_test_rig *rig, zk_bench_circuit circuit,
                            zk_error *err)
 {
@@ -198,6 +235,8 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(cases, every_wire_is_constrained, ZK_WITNESS_DENSE, ZK_WITNESS_BITS + 1);
     tcase_add_loop_test(cases, it_is_shaped_like_a_real_circuit, ZK_WITNESS_DENSE, ZK_WITNESS_BITS + 1);
     tcase_add_test(cases, saved_files_are_replaced_only_by_whole_ones);
+    tcase_add_loop_test(cases, another_circuits_files_are_not_replaced, 0, 3);
+    tcase_add_test(cases, a_budget_that_is_too_small_is_refused_before_the_key_is_made);
     tcase_add_test(cases, the_benchmark_times_each_device_cold_and_warm);
     tcase_add_test(cases, the_benchmark_takes_files_and_does_not_time_the_cpu_for_a_card);
     suite_add_tcase(suite, cases);
