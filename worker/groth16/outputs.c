@@ -167,17 +167,25 @@ static bool write_draft(zk_output *output)
     return write_and_close(file, output->text);
 }
 
-/* The old file keeps a second name until the later outputs are in place too. */
+/* Gives the old file a second name, or moves it there on a file system with no hard links. */
+static bool back_up(const zk_output *output)
+{
+    return link(output->target, output->backup) == 0 || rename(output->target, output->backup) == 0;
+}
+
+/* The old file is kept until the later outputs are in place too. */
 static bool put_in_place(zk_output *output, bool is_last)
 {
     if (output->way == ZK_OUTPUT_REPLACED) {
         snprintf(output->backup, sizeof output->backup, "%s.old", output->draft);
-        if (is_last || link(output->target, output->backup) != 0) output->backup[0] = '\0';
+        if (is_last || !back_up(output)) output->backup[0] = '\0';
         if (rename(output->draft, output->target) == 0) {
             output->draft[0] = '\0';
             return true;
         }
-        if (errno != EBUSY) return false; /* which is for a mount point */
+        int error = errno;
+        if (output->backup[0] && rename(output->backup, output->target) != 0) output->backup[0] = '\0';
+        if (error != EBUSY) return fail_with(error); /* which is for a mount point */
         output->way = ZK_OUTPUT_OVERWRITTEN;
     }
     return output->way == ZK_OUTPUT_STREAMED || write_in_place(output);
