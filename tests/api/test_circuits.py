@@ -51,6 +51,7 @@ class Circuits(Case):
         rest = self.pool.get(f"/v1/circuits?after={first['next']}")
         names = [circuit["name"] for circuit in first["circuits"] + rest["circuits"]]
         self.assertEqual((names, rest["next"]), ([f"a{index:02}" for index in range(70)] + ["z"], None))
+        self.assert_refused(self.pool.call("GET", "/v1/circuits?after=%ff"), 400, "bad_request", "after")
         found = self.pool.get(f"/v1/circuits?sha256={CUBIC.sha256}")["circuits"]
         self.assertEqual([circuit["name"] for circuit in found], ["z"])
 

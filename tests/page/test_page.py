@@ -75,7 +75,7 @@ class Page(Case):
         self.assertEqual(self.rows("circuits")["transfer"][:4], ["0", "0", "12", "0"])
         self.assertRegex(self.rows("circuits")["transfer"][4], r"^[\d.]+ m?s$")
         workers = self.rows("workers")
-        self.assertEqual(workers[HOSTILE_NAMES[0]][:2], ["proving 2 jobs", "<b>Card</b>, 8 GiB"])
+        self.assertEqual(workers[HOSTILE_NAMES[0]][:2], ["working on 2 jobs", "<b>Card</b>, 8 GiB"])
         self.assertRegex(" ".join(workers["rig03"]), "^benched for .* 2 \u00d7 GeForce RTX 3080, 10 GiB")
         self.assertEqual(self.rows("accounts")["rig01"][:3], ["12", "0", "0"])
         self.assertEqual(browser.evaluate("document.querySelectorAll('img, b').length"), 0)

@@ -103,6 +103,13 @@ bool zk_route_request(zk_exchange *exchange, const char *method, const char *pat
 
 void *zk_page_new(size_t *limit, zk_exchange *exchange, size_t item_size)
 {
+    /* A real one is a name or a number, and PostgreSQL takes only valid text. */
+    const char *after = zk_page_start(exchange);
+    char printable[2 * ZK_STORE_WORKER_SIZE];
+    if (strcmp(after, zk_escape(printable, sizeof printable, after, strlen(after))) != 0) {
+        zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST, "after is not the member next of an earlier page");
+        return NULL;
+    }
     int64_t asked = DEFAULT_PAGE;
     if (!zk_query_integer(&asked, exchange, "limit", 1, ZK_MAX_PAGE)) return NULL;
     *limit = (size_t)asked;

@@ -49,7 +49,7 @@ function rates(history) {
     const time = Date.parse(sample.at);
     while (start < before && time - Date.parse(history[start].at) > RATE_WINDOW_MS) start++;
     const minutes = Math.max(1, time - Date.parse(history[start].at)) / 60000;
-    return { time, value: (sample.proofs - history[start].proofs) / minutes };
+    return { time, minutes, value: (sample.proofs - history[start].proofs) / minutes };
   });
 }
 
@@ -124,7 +124,7 @@ function describeDevices(devices) {
 
 function stateCell(worker, now) {
   if (worker.benched_until) return cell(`benched for ${between(now, worker.benched_until)}`, "bad");
-  return worker.jobs ? cell(`proving ${counted(worker.jobs, "job")}`, "good") : cell("idle", "faint");
+  return worker.jobs ? cell(`working on ${counted(worker.jobs, "job")}`, "good") : cell("idle", "faint");
 }
 
 const workerRow = (worker, now) => [
@@ -151,9 +151,9 @@ function showTotals({ circuits, now }, { workers, next }, rate) {
   const oldest = circuits.map((circuit) => circuit.oldest_queued_at).filter(Boolean).sort()[0];
   const gpus = workers.flatMap(devicesOf).filter(isGpu).length;
   const tiles = [
-    ["Proofs a minute", rate ? number(rate.value) : "–", `over the last ${RATE_WINDOW_MS / 1000} s`],
+    ["Proofs a minute", rate ? number(rate.value) : "–", rate ? `over ${duration(60 * rate.minutes)}` : "measuring"],
     ["Queued", number(total("queued")), oldest ? `the oldest for ${between(oldest, now)}` : "none waiting"],
-    ["Running", number(total("running")), `over ${counted(circuits.length, "circuit")}`],
+    ["Running", number(total("running")), `on ${counted(workers.filter(({ jobs }) => jobs).length, "worker")}`],
     ["Done", number(total("done")), `${number(total("failed"))} failed`],
     ["Workers", number(workers.length) + (next ? "+" : ""), `with ${counted(gpus, "GPU")}`],
   ];
