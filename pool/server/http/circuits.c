@@ -17,6 +17,7 @@ static bool refuse_unknown(zk_exchange *exchange, const char *name)
 
 bool zk_require_circuit(zk_stored_circuit *out, zk_exchange *exchange, const char *name)
 {
+    *out = (zk_stored_circuit){0};
     zk_store_outcome outcome = ZK_STORE_MISSING;
     zk_error err;
     if (zk_store_is_circuit_name(name) &&

@@ -25,7 +25,7 @@ unsigned zk_door_room(const zk_door *door);
 unsigned zk_door_connections(zk_door *door);
 
 /* The daemon's MHD_OPTION_NOTIFY_CONNECTION. */
-void zk_door_notice(void *door, struct MHD_Connection *connection, void **guest,
+void zk_door_notice(void *door, struct MHD_Connection *connection, void **who,
                     enum MHD_ConnectionNotificationCode what);
 
 /* Bracket a request that is worth keeping its connection for. The first gives false if there is no room. */

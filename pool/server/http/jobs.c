@@ -54,6 +54,7 @@ static bool refuse_unknown(zk_exchange *exchange, const char *id)
 
 static bool require_job(zk_stored_job *out, zk_exchange *exchange, const char *id)
 {
+    *out = (zk_stored_job){0};
     zk_store_outcome outcome = ZK_STORE_MISSING;
     zk_error err;
     if (zk_is_id(id) && zk_store_get_job(&outcome, out, exchange->store, id, &err) != ZK_OK)

@@ -9,7 +9,7 @@
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
 #define EMBED(symbol, file)                                      \
-    extern const char symbol[];                                  \
+    extern const char(symbol)[];                                 \
     __asm__(".pushsection .rodata\n"                             \
             ".globl " #symbol "\n"                               \
             ".hidden " #symbol "\n" #symbol ":\n"                \

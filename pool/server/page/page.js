@@ -6,7 +6,7 @@ const TIMEOUT_MS = 10000;
 const MAX_ROWS = 200;
 const RATE_WINDOW_MS = 30000;
 
-const find = (selector) => document.querySelector(selector);
+const select = (selector) => document.querySelector(selector);
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 
 function element(tag, className, ...children) {
@@ -159,7 +159,7 @@ function showTotals({ circuits, now }, { workers, next }, rate) {
   ];
   const tile = ([name, value, note]) =>
     element("div", "", element("dt", "", name), element("dd", "", value), element("dd", "", note));
-  find("#totals").replaceChildren(...tiles.map(tile));
+  select("#totals").replaceChildren(...tiles.map(tile));
 }
 
 function show(status, workerPage, accountPage) {
@@ -167,13 +167,13 @@ function show(status, workerPage, accountPage) {
   const rate = rates(history);
   const workers = [...workerPage.workers].sort((one, other) => one.name.localeCompare(other.name));
   showTotals(status, workerPage, rate.at(-1));
-  drawChart(find("#rate-chart"), rate);
-  drawChart(find("#queue-chart"), history.map(({ at, queued }) => ({ time: Date.parse(at), value: queued })));
-  fillTable(find("#circuits"), status.circuits.map(circuitRow), "None yet. zkrig submit registers one.");
-  fillTable(find("#workers"), workers.map((worker) => workerRow(worker, now)), "None. Start zkrig run on a rig.");
-  fillTable(find("#accounts"), accountPage.accounts.map((account) => accountRow(account, now)), "None yet.");
-  find("#workers-note").textContent = workerPage.next ? `${MAX_ROWS} are shown; /v1/workers has all` : "";
-  find("#accounts-note").textContent = accountPage.next ? `${MAX_ROWS} are shown; /v1/accounts has all` : "";
+  drawChart(select("#rate-chart"), rate);
+  drawChart(select("#queue-chart"), history.map(({ at, queued }) => ({ time: Date.parse(at), value: queued })));
+  fillTable(select("#circuits"), status.circuits.map(circuitRow), "None yet. zkrig submit registers one.");
+  fillTable(select("#workers"), workers.map((worker) => workerRow(worker, now)), "None. Start zkrig run on a rig.");
+  fillTable(select("#accounts"), accountPage.accounts.map((account) => accountRow(account, now)), "None yet.");
+  select("#workers-note").textContent = workerPage.next ? `${MAX_ROWS} are shown; /v1/workers has all` : "";
+  select("#accounts-note").textContent = accountPage.next ? `${MAX_ROWS} are shown; /v1/accounts has all` : "";
 }
 
 async function get(path) {
@@ -186,24 +186,24 @@ async function get(path) {
 }
 
 function setLink(text, isBad) {
-  find("#link").textContent = text;
-  find("#link").className = isBad ? "bad" : "";
-  find("main").classList.toggle("stale", isBad);
+  select("#link").textContent = text;
+  select("#link").className = isBad ? "bad" : "";
+  select("main").classList.toggle("stale", isBad);
 }
 
 function askForToken(wasWrong) {
   sessionStorage.removeItem("token");
   setLink(wasWrong ? "That is not the pool's client token" : "", wasWrong);
-  find("main").hidden = true;
-  find("#login").hidden = false;
-  find("#token").focus();
+  select("main").hidden = true;
+  select("#login").hidden = false;
+  select("#token").focus();
 }
 
 async function refresh() {
   try {
     const paths = ["status", `workers?limit=${MAX_ROWS}`, `accounts?limit=${MAX_ROWS}`];
     const [status, workers, accounts] = await Promise.all(paths.map(get));
-    find("main").hidden = false;
+    select("main").hidden = false;
     show(status, workers, accounts);
     setLink(`Version ${status.version}, updated ${clock(status.now)}`, false);
   } catch (error) {
@@ -216,11 +216,11 @@ async function refresh() {
   setTimeout(refresh, REFRESH_MS);
 }
 
-find("#login").addEventListener("submit", (event) => {
+select("#login").addEventListener("submit", (event) => {
   event.preventDefault();
-  sessionStorage.setItem("token", find("#token").value.trim());
-  find("#token").value = "";
-  find("#login").hidden = true;
+  sessionStorage.setItem("token", select("#token").value.trim());
+  select("#token").value = "";
+  select("#login").hidden = true;
   refresh();
 });
 
