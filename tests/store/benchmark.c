@@ -59,7 +59,7 @@ static void fill_queue(int64_t length)
         ZK_SQL(
             &tx,
             "INSERT INTO jobs (id, circuit, key_hash, is_input, witness_hash, witness_bytes, priority,"
-            " fingerprint, state, lane, key_lane, submitted_at) SELECT substr(id, 1, 20) || (serial + $2),"
+            " fingerprint, state, lane, key_lane, submitted_at) SELECT serial || ' of ' || $2,"
             " circuit, key_hash, is_input, witness_hash, witness_bytes, priority, fingerprint, state, lane,"
             " key_lane, submitted_at FROM jobs WHERE state = 'queued' ORDER BY serial LIMIT $1",
             zk_integer(missing), zk_integer(last));

@@ -73,9 +73,10 @@ static inline zk_sql_value zk_text(const char *text)
  *     {lock}      after a SELECT: keeps other writers off its rows; {share} lets others of its kind in;
  *                 {skip} passes over rows that are locked. SQLite has one writer at a time and needs none.
  *     {alone}     a statement: waits until no other transaction that ran it is open
- *     {tables}    a table of the tables, by `name` */
+ *     {tables}    a table of the tables, by `name`
+ * The values end at the first that is zero. The one before them is there because C has no empty lists. */
 #define ZK_SQL(tx, statement, ...) \
-    zk_sql_run(tx, statement, (const zk_sql_value[ZK_SQL_MAX_VALUES + 2]){{ZK_SQL_END}, ##__VA_ARGS__} + 1)
+    zk_sql_run(tx, statement, (const zk_sql_value[ZK_SQL_MAX_VALUES + 2]){{0}, ##__VA_ARGS__} + 1)
 
 const zk_sql_rows *zk_sql_run(zk_transaction *tx, const char *statement, const zk_sql_value *values);
 

@@ -316,10 +316,10 @@ zk_status zk_store_sweep_files(unsigned *removed, zk_store *store, zk_error *err
 
 typedef struct {
     const char *name;
-    uint32_t epoch;
     uint8_t block_hash[32];
     uint64_t nonce;
-    uint64_t target;  /* that it is credited at */
+    uint64_t target; /* that it is credited at */
+    uint32_t epoch;
     bool is_credited; /* set by the store; false if this nonce of this epoch was in the ledger already */
 } zk_share_credit;
 
