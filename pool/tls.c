@@ -177,6 +177,7 @@ static zk_status new_context(zk_tls **out, const SSL_METHOD *method, zk_error *e
     }
     SSL_CTX_set_min_proto_version(tls->context, TLS1_2_VERSION);
     SSL_CTX_set_mode(tls->context, SSL_MODE_RELEASE_BUFFERS); /* 34 KiB for each idle link */
+    SSL_CTX_set_mode(tls->context, SSL_MODE_NO_AUTO_CHAIN);   /* or each handshake would look for issuers */
     SSL_CTX_set_options(tls->context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
 #ifdef SSL_OP_IGNORE_UNEXPECTED_EOF /* a line that is cut short shows by itself */
     SSL_CTX_set_options(tls->context, SSL_OP_IGNORE_UNEXPECTED_EOF);

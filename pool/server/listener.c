@@ -13,11 +13,13 @@
 
 #define REST_SECONDS 0.1
 #define WARNING_SECONDS 60
+#define MOST_AT_A_TURN 16
 
 struct zk_listener {
     struct evconnlistener *socket;
     struct event *rest;
     double next_warning;
+    unsigned accepted_count;
     zk_accepted_fn *accepted;
     void *context;
 };
@@ -25,8 +27,11 @@ struct zk_listener {
 static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct sockaddr *address, int length,
                       void *argument)
 {
-    (void)socket;
     zk_listener *listener = argument;
+    if (++listener->accepted_count % MOST_AT_A_TURN == 0) {
+        evconnlistener_disable(socket);
+        zk_event_add_seconds(listener->rest, 0);
+    }
     zk_endpoint peer = zk_endpoint_of(address, (socklen_t)length);
     listener->accepted(listener->context, fd, &peer);
 }

@@ -1,4 +1,6 @@
-/* The listening socket. When descriptors run out it rests, and leaves callers waiting in the backlog. */
+/* The listening socket. When descriptors run out it rests, and leaves callers waiting in the backlog. It
+ * takes only a few at each turn of the loop, so that a crowd's handshakes do not hold up those who are
+ * connected. */
 #pragma once
 
 #include "pool/loop.h"
