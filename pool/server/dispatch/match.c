@@ -14,8 +14,7 @@
 
 #define MOST_MISSES 8 /* in a pass; those who missed go to the back, so others are asked next time */
 #define MOST_IDLE_FOR_RECALL 64
-#define KEY_PATIENCE_SECONDS 1.0 /* a job waits so long behind another before it is worth fetching its key \
-                                  */
+#define KEY_PATIENCE_SECONDS 1.0 /* of waiting, before a job is worth a download of its key */
 
 /* In order. */
 static const struct {
