@@ -259,10 +259,11 @@ static void fail_later(zk_link *link, const char *fault)
 
 static void queue(zk_link *link, const char *text, size_t length)
 {
+    _Static_assert(ZK_LINK_MAX_UNSENT / 1024 == 256, "the message below has the figure");
     if (link->fault) return;
     struct evbuffer *output = bufferevent_get_output(link->socket);
     if (evbuffer_get_length(output) + length > ZK_LINK_MAX_UNSENT || evbuffer_add(output, text, length) != 0)
-        fail_later(link, "it is not reading: too much is waiting to be sent");
+        fail_later(link, "it is not reading: 256 KiB are waiting to be sent");
 }
 
 void zk_link_send(zk_link *link, const zk_line *line)
