@@ -125,6 +125,7 @@ class Faults(Case):
             self.assert_refused(refusal, 503, "busy", "open files")
             self.assertEqual(refusal.headers["Retry-After"], "1")
             self.assertEqual(pool.get("/healthz"), {"status": "ok"})
+            until(lambda: self.is_served(pool))  # a rig, while the clients still wait
         until(lambda: self.is_served(pool))
         self.assert_unharmed()
 

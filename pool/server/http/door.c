@@ -101,11 +101,11 @@ static guest *guest_of(struct MHD_Connection *connection)
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-bool zk_door_seat(zk_door *door, struct MHD_Connection *connection)
+bool zk_door_seat(zk_door *door, struct MHD_Connection *connection, unsigned most)
 {
     guest *who = guest_of(connection);
     pthread_mutex_lock(&door->lock);
-    bool has_seat = who && who->state == IDLE && door->seated < door->room;
+    bool has_seat = who && who->state == IDLE && door->seated < most;
     if (has_seat) {
         TAILQ_REMOVE(&door->idle, who, link);
         who->state = SEATED;

@@ -28,6 +28,7 @@ unsigned zk_door_connections(zk_door *door);
 void zk_door_notice(void *door, struct MHD_Connection *connection, void **who,
                     enum MHD_ConnectionNotificationCode what);
 
-/* Bracket a request that is worth keeping its connection for. The first gives false if there is no room. */
-bool zk_door_seat(zk_door *door, struct MHD_Connection *connection);
+/* Bracket a request that is worth keeping its connection for. The first gives false if `most` are under
+ * way already, which is to be no more than the room. */
+bool zk_door_seat(zk_door *door, struct MHD_Connection *connection, unsigned most);
 void zk_door_unseat(zk_door *door, struct MHD_Connection *connection);
