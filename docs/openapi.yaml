@@ -38,8 +38,8 @@ paths:
       description: |
         The body is the .zkey, or JSON that names one. Given a URL, the pool downloads the key once to check it and
         read its verifying key, keeps no copy, and sends workers to the URL. The same request with a new URL
-        replaces the old one. Given only a hash, the pool uses the key of another circuit, or refuses with
-        unknown_key. A name keeps its key until the circuit is deleted.
+        replaces the old one, under every name of that key. Given only a hash, the pool uses the key of another
+        circuit, or refuses with unknown_key. A name keeps its key until the circuit is deleted.
       security: [{client: []}]
       parameters:
         - {name: sha256, in: query, schema: {$ref: "#/components/schemas/Sha256"}, description: Required with a .zkey as the body}

@@ -108,6 +108,7 @@ class Circuits(Case):
         self.assertEqual(self.pool.files(), [])
 
         self.assert_refused(self.refer("cubic", sha256=CUBIC.sha256, url=site.url), 422, "key_unreachable")
+        self.assertEqual(self.refer("alias", sha256=CUBIC.sha256).status, 201)
         replies.append(self.refer("cubic", sha256=CUBIC.sha256, url=url + "2"))
         replies.append(self.refer("cubic", sha256=CUBIC.sha256))
         self.assertEqual([reply.status for reply in replies[-2:]], [200, 200])

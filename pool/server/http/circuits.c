@@ -50,16 +50,16 @@ static bool collect(zk_stored_circuit *out, size_t *count, size_t most, zk_excha
 
 bool zk_find_circuit_of_key(zk_stored_circuit *out, zk_exchange *exchange, const uint8_t key[ZK_SHA256_BYTES])
 {
-    /* The latest has the freshest URL. */
+    /* One without a URL comes first, or naming the key again would cost the pool its copy. */
     *out = (zk_stored_circuit){0};
     zk_stored_circuit all[SEARCH_PAGE];
-    size_t count, latest = 0;
+    size_t count, best = 0;
     bool is_read = collect(all, &count, SEARCH_PAGE, exchange, "", key);
     for (size_t i = 0; i < count; i++) {
-        if (all[i].serial > all[latest].serial) latest = i;
+        if (!all[i].url) best = i;
         zk_stored_circuit_destroy(&all[i]);
     }
-    return is_read && (count == 0 || zk_require_circuit(out, exchange, all[latest].name));
+    return is_read && (count == 0 || zk_require_circuit(out, exchange, all[best].name));
 }
 
 /* A URL may be signed, and is then a secret: only its origin is shown. */

@@ -102,6 +102,9 @@ zk_status zk_store_put_circuit(zk_store_outcome *outcome, zk_store *store, const
                zk_text(circuit->name), zk_text(key.text), zk_integer((int64_t)circuit->key_bytes),
                zk_integer((int64_t)circuit->signals), zk_integer((int64_t)circuit->wires),
                zk_text(circuit->url), zk_text(circuit->vkey), zk_integer(tx.now));
+        if (circuit->url) /* workers ask for a key by its hash, so it has one URL under all its names */
+            ZK_SQL(&tx, "UPDATE circuits SET url = $1 WHERE key_hash = $2 AND url IS NOT NULL",
+                   zk_text(circuit->url), zk_text(key.text));
     }
     return zk_sql_commit(&tx);
 }
