@@ -180,7 +180,7 @@ static zk_short_text input_excerpt(struct evbuffer *input)
 {
     char start[2 * sizeof(zk_short_text)];
     ssize_t length = evbuffer_copyout(input, start, sizeof start);
-    return zk_excerpt(start, length > 0 ? (size_t)length : 0);
+    return zk_line_excerpt(start, length > 0 ? (size_t)length : 0);
 }
 
 static zk_status refuse_long_line(struct evbuffer *input, zk_error *err)

@@ -103,6 +103,9 @@ void zk_message_release(zk_message *message);
 /* "mining.notify", "a reply to request 7"... for a complaint that it came at the wrong time. */
 zk_short_text zk_message_name(const zk_message *message);
 
+/* The start of a line that cannot be read, for the log. A login is not quoted, as it may hold a token. */
+zk_short_text zk_line_excerpt(const char *line, size_t length);
+
 /* Whether an agent string announces the extension. */
 bool zk_agent_takes_jobs(const char *agent);
 

@@ -306,13 +306,20 @@ static zk_status read_reply(zk_message *message, zk_error *err)
     return status;
 }
 
+zk_short_text zk_line_excerpt(const char *line, size_t length)
+{
+    static const char login[] = "mining.authorize";
+    if (memmem(line, length, login, strlen(login))) return (zk_short_text){"... mining.authorize ..."};
+    return zk_excerpt(line, length);
+}
+
 zk_status zk_message_read(zk_message *out, const char *line, size_t length, zk_error *err)
 {
     memset(out, 0, sizeof *out);
     if (length == 0) return zk_fail(err, ZK_E_INPUT, "expected a JSON object, found an empty line");
     zk_status status = zk_json_parse_object(&out->json, line, length, err);
     if (status != ZK_OK) {
-        zk_error_context(err, "bad line '%s'", zk_excerpt(line, length).text);
+        zk_error_context(err, "bad line '%s'", zk_line_excerpt(line, length).text);
         return status;
     }
     status = has_key(out->json.root, "method") ? read_request(out, err) : read_reply(out, err);

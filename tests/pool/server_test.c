@@ -134,6 +134,7 @@ static const struct {
     {HAS_SUBSCRIBED, REQUEST("authorize", "'" MINER ".rig','secret'", "2"), "must be a bare Aleo address"},
     {HAS_SUBSCRIBED, REQUEST("authorize", "'" MINER "',['secret']", "2"), "the password has the type array"},
     {HAS_SUBSCRIBED, REQUEST("authorize", "'" MINER "','secret',", "2"), "bad syntax"},
+    {HAS_SUBSCRIBED, REQUEST("authorize", "'rig','secret',", "2"), "bad line '... mining.authorize ...'"},
     {HAS_SUBSCRIBED, REQUEST("authorize", "'" MINER "\\u0000','secret'", "2"), "a NUL in a string"},
     {HAS_SUBSCRIBED, REQUEST("authorize", "'" MINER "'", "2"), "an array of 1: expected 2"},
     {AT_WORK, "", "an empty line"},
