@@ -102,6 +102,7 @@ static const struct {
     const char *message;
 } failures[] = {
     {"cat $1; cat $1 >&2; exit 3", ZK_E_INPUT, "refused the input, with exit status 3"},
+    {"/no/such/interpreter $1 $2", ZK_E_SYSTEM, "exit status 127"},
     {"kill -ABRT $$", ZK_E_INPUT, "aborted"},
     {"sleep 1000 & kill -SEGV $$", ZK_E_SYSTEM, "signal 11"},
     {"yes >$2", ZK_E_SYSTEM, "wrote more than 1 MiB"},

@@ -16,6 +16,8 @@
 #define INPUT_PATH "/dev/fd/3"
 #define WITNESS_PATH "/dev/fd/4"
 
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 }; /* of a shell, env or the dynamic loader */
+
 #define OUTPUT_NOT_SHOWN "; its output may quote the input, and is not kept"
 
 static zk_status start(zk_child *out, const zk_secret *witness, const zk_secret *input,
@@ -65,6 +67,12 @@ static zk_status judge(int ending, const zk_secret *witness, zk_error *err)
                        "the witness program wrote more than %s, and so more than a witness of this circuit: "
                        "check that it is the circuit's own",
                        zk_bytes_text(witness->charged).text);
+    if (WIFEXITED(ending) &&
+        (WEXITSTATUS(ending) == EXIT_CANNOT_RUN || WEXITSTATUS(ending) == EXIT_NOT_FOUND))
+        return zk_fail(err, ZK_E_SYSTEM,
+                       "the witness program ended with exit status %d, so a command or library that it needs "
+                       "is missing or cannot be run: try it by hand on this rig",
+                       WEXITSTATUS(ending));
     if (WIFEXITED(ending))
         return zk_fail(err, ZK_E_INPUT,
                        "the witness program refused the input, with exit status %d" OUTPUT_NOT_SHOWN,
