@@ -15,7 +15,7 @@ data: zkrig-pool
 # are for this machine only. With 0.0.0.0, the pool makes a certificate and tokens, and prints them.
 listen: 127.0.0.1:3333
 #http: 127.0.0.1:8080
-#max-clients: 10000
+#max-workers: 20000
 
 # Or use your own. Tokens can also come from ZKRIG_WORKER_TOKEN and ZKRIG_CLIENT_TOKEN.
 #worker-token: replace-with-a-long-random-text

@@ -340,7 +340,7 @@ components:
         started_at: {$ref: "#/components/schemas/Time", description: Of the last attempt}
         finished_at: {$ref: "#/components/schemas/Time"}
         queue_seconds: {$ref: "#/components/schemas/Seconds", description: From submitted_at to started_at}
-        lease_seconds: {$ref: "#/components/schemas/Seconds", description: "From started_at to the stored proof"}
+        run_seconds: {$ref: "#/components/schemas/Seconds", description: "From started_at to the stored proof"}
         download_seconds: {$ref: "#/components/schemas/Seconds", description: "Part of that, as the worker reports it"}
         witness_seconds: {$ref: "#/components/schemas/Seconds", description: The same for its witness program}
         prove_seconds: {$ref: "#/components/schemas/Seconds", description: The same for proving}

@@ -154,7 +154,7 @@ static zk_status read_proof(zk_api_proof *out, json_object *job, zk_error *err)
     const char *proof = member_as_json(job, "proof"), *signals = member_as_json(job, "public");
     snprintf(out->worker, sizeof out->worker, "%s", zk_api_text(job, "worker"));
     out->queue_seconds = json_object_get_double(json_object_object_get(job, "queue_seconds"));
-    out->prove_seconds = json_object_get_double(json_object_object_get(job, "lease_seconds"));
+    out->prove_seconds = json_object_get_double(json_object_object_get(job, "run_seconds"));
     zk_status status = zk_groth16_proof_from_json(&out->proof, proof, strlen(proof), err);
     if (status == ZK_OK)
         status =

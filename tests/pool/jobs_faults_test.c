@@ -100,7 +100,7 @@ END_TEST
 
 START_TEST(gives_up_after_so_many_attempts)
 {
-    static const char *const faults[] = {"worker", "key", "unable", "from a later version"};
+    static const char *const faults[] = {"worker", "key", "from a later version", "unable"};
     zk_jobs.settings.store.max_attempts = ZK_COUNT_OF(faults);
     zk_peer workers[ZK_COUNT_OF(faults)];
     zk_test_id job = zk_jobs_submit();

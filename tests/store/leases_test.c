@@ -160,6 +160,22 @@ START_TEST(retries_are_bounded_and_spaced)
 }
 END_TEST
 
+START_TEST(small_rigs_do_not_use_up_a_job_that_a_large_one_has_yet_to_try)
+{
+    settings.max_attempts = 1;
+    reopen();
+    join("small", NULL, NULL);
+    join("tiny", NULL, NULL);
+    join("large", NULL, NULL);
+    zk_stored_job job = submit("a");
+    ck_assert_int_eq(end_lease(claim("small").id, ZK_LEASE_DECLINED, NULL).state, ZK_STORED_QUEUED);
+    ck_assert_int_eq(end_lease(claim("tiny").id, ZK_LEASE_DECLINED, NULL).state, ZK_STORED_QUEUED);
+    ck_assert_int_eq(try_claim("small", false), ZK_STORE_MISSING);
+    ck_assert_int_eq(end_lease(claim("large").id, ZK_LEASE_DECLINED, "no room").state, ZK_STORED_FAILED);
+    ck_assert_str_eq(job_of(job.id).reason, "given up after attempt 1: no room");
+}
+END_TEST
+
 START_TEST(a_failed_job_goes_to_another_rig)
 {
     join("one", NULL, NULL);
@@ -302,6 +318,7 @@ void add_lease_tests(TCase *tests)
     tcase_add_test(tests, only_the_holder_reads_the_witness);
     tcase_add_test(tests, a_lease_expires_unless_renewed);
     tcase_add_test(tests, retries_are_bounded_and_spaced);
+    tcase_add_test(tests, small_rigs_do_not_use_up_a_job_that_a_large_one_has_yet_to_try);
     tcase_add_test(tests, a_failed_job_goes_to_another_rig);
     tcase_add_test(tests, a_bad_witness_blames_nobody);
     tcase_add_test(tests, a_false_accusation_fails_nothing);

@@ -56,7 +56,7 @@ static zk_status start_pool(zk_pool **out, const zk_rig *rig, const zk_credentia
     pool.stratum.listen = settings->listen;
     pool.stratum.epoch_seconds = settings->epoch_seconds;
     pool.stratum.share_seconds = settings->share_seconds;
-    pool.stratum.max_clients = (unsigned)settings->max_clients;
+    pool.stratum.max_clients = (unsigned)settings->max_workers;
 
     pool.store.data = settings->data;
     pool.store.url = settings->store;

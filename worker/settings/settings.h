@@ -61,7 +61,7 @@ typedef struct {
     const char *data, *store, *worker_token, *client_token, *tls_cert, *tls_key;
     bool no_tls;
     zk_endpoint http;
-    uint64_t max_attempts, max_witness, max_clients;
+    uint64_t max_attempts, max_witness, max_workers;
     double lease_seconds, attempt_seconds, retry_seconds, bench_seconds, keep_seconds, stall_seconds;
 
     const char *pool, *token, *circuit, *idempotency_key;

@@ -170,9 +170,9 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .name = "stall-seconds", .placeholder = "SECONDS", .commands = POOL,
         VALUE(seconds, stall_seconds), .most = DAY, .fallback = "60",
         .help = "hang up on an HTTP client that sends or reads nothing for so long"},
-    [ZK_SETTING_MAX_CLIENTS] = {
-        .name = "max-clients", .placeholder = "N", .commands = POOL,
-        VALUE(count, max_clients), .least = 1, .most = 1000000, .fallback = "10000",
+    [ZK_SETTING_MAX_WORKERS] = {
+        .name = "max-workers", .placeholder = "N", .commands = POOL,
+        VALUE(count, max_workers), .least = 1, .most = 1000000, .fallback = "20000",
         .help = "the most workers and miners at once"},
 
     [ZK_SETTING_PUZZLE] = {

@@ -56,7 +56,7 @@ static void log_ending(const zk_lease *lease, const zk_lease_aftermath *aftermat
     static const char *const deeds[] = {
         [ZK_LEASE_RELEASED] = "handed back by",      [ZK_LEASE_LOST] = "lost with",
         [ZK_LEASE_FAILED] = "not done by",           [ZK_LEASE_BAD_WITNESS] = "a bad witness, says",
-        [ZK_LEASE_BAD_PROOF] = "a wrong proof from",
+        [ZK_LEASE_BAD_PROOF] = "a wrong proof from", [ZK_LEASE_DECLINED] = "declined by",
     };
     bool has_reason = lease->reason && *lease->reason && lease->ending != ZK_LEASE_BAD_WITNESS;
     zk_log(lease->ending == ZK_LEASE_RELEASED ? ZK_LOG_DEBUG : ZK_LOG_WARNING, "job %s: %s %s%s%s; %s",

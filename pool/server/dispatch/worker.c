@@ -108,7 +108,7 @@ static void on_fail(zk_worker *worker, const zk_message *message)
 {
     static const zk_lease_ending endings[] = {
         [ZK_FAULT_WORKER] = ZK_LEASE_FAILED,     [ZK_FAULT_WITNESS] = ZK_LEASE_BAD_WITNESS,
-        [ZK_FAULT_KEY] = ZK_LEASE_FAILED,        [ZK_FAULT_UNABLE] = ZK_LEASE_FAILED,
+        [ZK_FAULT_KEY] = ZK_LEASE_FAILED,        [ZK_FAULT_UNABLE] = ZK_LEASE_DECLINED,
         [ZK_FAULT_RETURNED] = ZK_LEASE_RELEASED,
     };
     const zk_jobs_failure *failure = &message->failure;

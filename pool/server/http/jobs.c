@@ -32,7 +32,7 @@ static void put_job(zk_json_writer *json, const zk_stored_job *job)
     zk_put_time(json, "started_at", job->started_at);
     zk_put_time(json, "finished_at", job->finished_at);
     zk_put_real(json, "queue_seconds", seconds_between(job->submitted_at, job->started_at));
-    zk_put_real(json, "lease_seconds", is_done ? seconds_between(job->started_at, job->finished_at) : NAN);
+    zk_put_real(json, "run_seconds", is_done ? seconds_between(job->started_at, job->finished_at) : NAN);
     zk_put_real(json, "download_seconds", is_done ? job->times.download_seconds : NAN);
     zk_put_real(json, "witness_seconds", is_done ? job->times.witness_seconds : NAN);
     zk_put_real(json, "prove_seconds", is_done ? job->times.prove_seconds : NAN);

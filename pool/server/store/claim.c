@@ -3,9 +3,10 @@
 
 #include "pool/server/store/leases.h"
 
-/* Whether the job `j` is one for the rig $3 at the time $1, when sessions seen since $2 are present. */
+/* Whether the job `j` is one for the rig $3 at the time $1, when sessions seen since $2 are present.
+ * Only a job that has been tried has a reason. */
 #define IS_ELIGIBLE                                                                                       \
-    "(j.deadline_at IS NULL OR j.deadline_at > $1) AND (j.attempts = 0 OR NOT EXISTS ("                   \
+    "(j.deadline_at IS NULL OR j.deadline_at > $1) AND (j.reason IS NULL OR NOT EXISTS ("                 \
     "SELECT 1 FROM attempts mine WHERE mine.job = j.serial AND mine.rig = $3"                             \
     " AND (mine.has_accused = 1 OR mine.retry_at > $1 OR EXISTS (" ZK_ABLE_SESSIONS " AND s.has_left = 0" \
     " AND NOT EXISTS (SELECT 1 FROM attempts a WHERE a.job = j.serial AND a.rig = s.rig)))))"
@@ -13,6 +14,15 @@
 #define HEAD_OF(lane)                                             \
     "SELECT j.serial FROM jobs j WHERE " lane " AND " IS_ELIGIBLE \
     " ORDER BY j.priority DESC, j.serial LIMIT 1"
+
+/* The first job that the session $4 could take of all witness jobs, of each key that it holds, and of each
+ * circuit that it has a program for. */
+/* clang-format off */
+#define HEADS \
+    "SELECT (" HEAD_OF("j.lane = ''") ")" \
+    " UNION SELECT (" HEAD_OF("j.key_lane = held.key_hash") ") FROM held_keys held WHERE held.session = $4" \
+    " UNION SELECT (" HEAD_OF("j.lane = own.circuit") ") FROM programs own WHERE own.session = $4"
+/* clang-format on */
 
 typedef struct {
     zk_transaction *tx;
@@ -54,17 +64,7 @@ static bool precedes(const candidate *a, const candidate *b)
 /* Only jobs submitted within overtake_seconds of the first can pass it, so it does not starve. */
 static candidate choose(const claimant *who)
 {
-    const zk_sql_rows *heads = ZK_SQL(
-        who->tx,
-        "SELECT (" HEAD_OF(
-            "j.lane = ''") ")"
-                           " UNION SELECT (" HEAD_OF(
-                               "j.key_lane = held.key_hash") ") FROM held_keys held WHERE held.session = $4"
-                                                             " UNION SELECT (" HEAD_OF(
-                                                                 "j.lane = own.circuit") ") FROM programs "
-                                                                                         "own WHERE "
-                                                                                         "own.session = $4",
-        who->now, who->horizon, who->rig, who->session);
+    const zk_sql_rows *heads = ZK_SQL(who->tx, HEADS, who->now, who->horizon, who->rig, who->session);
     candidate first = {0}, first_held = {0};
     for (size_t i = 0; i < heads->count; i++) {
         zk_sql_row row = zk_sql_row_at(heads, i);

@@ -199,9 +199,16 @@ static bool has_jury(zk_transaction *tx, const zk_store *store, int64_t job)
                ->count > 0;
 }
 
-/* Notes the attempt against the job, and says whether that is the end of it. An accusation is judged by the
- * other rigs alone, so that a false one cannot use up a good job's last attempt. */
-static zk_failure_cause judge(zk_transaction *tx, const zk_store *store, const leased_job *job, bool accuses)
+static bool has_untried_rig(zk_transaction *tx, const zk_store *store, int64_t job)
+{
+    return ZK_SQL(tx,
+                  "SELECT 1 FROM jobs j WHERE j.serial = $3 AND EXISTS (" ZK_ABLE_SESSIONS
+                  " AND NOT EXISTS (SELECT 1 FROM attempts a WHERE a.job = j.serial AND a.rig = s.rig))",
+                  zk_integer(tx->now), zk_integer(zk_store_jury_horizon(store, tx->now)), zk_integer(job))
+               ->count > 0;
+}
+
+static void note_attempt(zk_transaction *tx, const zk_store *store, const leased_job *job, bool accuses)
 {
     double pause = doubled(store->rules.retry_seconds, job->attempts - 1);
     ZK_SQL(tx,
@@ -209,22 +216,29 @@ static zk_failure_cause judge(zk_transaction *tx, const zk_store *store, const l
            " DO UPDATE SET has_accused = $3, retry_at = $4",
            zk_integer(job->serial), zk_text(job->rig), zk_integer(accuses),
            zk_integer(tx->now + zk_milliseconds(pause)));
+}
+
+/* Whether an attempt that counts is the end of the job. An accusation is judged by the other rigs alone, so
+ * that a false one cannot use up a good job's last attempt. */
+static zk_failure_cause judge(zk_transaction *tx, const zk_store *store, const leased_job *job, bool accuses)
+{
     if (!accuses) return job->attempts >= store->rules.max_attempts ? ZK_CAUSE_ATTEMPTS : ZK_CAUSE_NONE;
     bool is_believed = job->accusations + 1 >= ACCUSERS_BELIEVED || !has_jury(tx, store, job->serial);
     return is_believed ? ZK_CAUSE_BAD_WITNESS : ZK_CAUSE_NONE;
 }
 
 /* An accusation stays the job's reason, as a sweep may come to fail the job with it. */
-static void requeue(zk_transaction *tx, const leased_job *job, zk_lease_ending ending, const char *reason)
+static void requeue(zk_transaction *tx, const leased_job *job, zk_lease_ending ending, bool counts,
+                    const char *reason)
 {
-    bool accuses = ending == ZK_LEASE_BAD_WITNESS, is_untried = ending == ZK_LEASE_RELEASED;
-    bool keeps_reason = is_untried || (job->accusations > 0 && !accuses);
+    bool accuses = ending == ZK_LEASE_BAD_WITNESS;
+    bool keeps_reason = ending == ZK_LEASE_RELEASED || (job->accusations > 0 && !accuses);
     ZK_SQL(tx,
            "UPDATE jobs SET state = 'queued', lane = CASE WHEN is_input = 1 THEN circuit ELSE '' END,"
            " key_lane = CASE WHEN is_input = 0 THEN key_hash END, attempts = attempts - $2,"
            " accusations = accusations + $3, reason = coalesce($4, reason), lease = NULL,"
            " lease_ends_at = NULL, started_at = NULL, rig = NULL, worker = NULL WHERE serial = $1",
-           zk_integer(job->serial), zk_integer(is_untried), zk_integer(accuses),
+           zk_integer(job->serial), zk_integer(!counts), zk_integer(accuses),
            zk_text(keeps_reason ? NULL : reason));
 }
 
@@ -235,6 +249,7 @@ zk_store_outcome zk_store_settle(zk_lease_aftermath *out, zk_transaction *tx, co
         [ZK_LEASE_RELEASED] = "the worker handed it back",
         [ZK_LEASE_LOST] = "the worker was lost",
         [ZK_LEASE_FAILED] = "the worker could not prove it",
+        [ZK_LEASE_DECLINED] = "it is beyond the worker",
         [ZK_LEASE_BAD_WITNESS] = "the witness does not satisfy the circuit",
         [ZK_LEASE_BAD_PROOF] = "the worker sent a wrong proof",
     };
@@ -251,8 +266,10 @@ zk_store_outcome zk_store_settle(zk_lease_aftermath *out, zk_transaction *tx, co
                " ON CONFLICT (name) DO UPDATE SET bad_proofs = accounts.bad_proofs + 1",
                zk_text(job.worker));
     }
-    zk_failure_cause cause =
-        ending == ZK_LEASE_RELEASED ? ZK_CAUSE_NONE : judge(tx, store, &job, ending == ZK_LEASE_BAD_WITNESS);
+    bool accuses = ending == ZK_LEASE_BAD_WITNESS, counts = ending != ZK_LEASE_RELEASED;
+    if (counts) note_attempt(tx, store, &job, accuses);
+    if (ending == ZK_LEASE_DECLINED) counts = !has_untried_rig(tx, store, job.serial);
+    zk_failure_cause cause = counts ? judge(tx, store, &job, accuses) : ZK_CAUSE_NONE;
 
     char text[ZK_STORE_REASON_SIZE];
     size_t start = 0;
@@ -262,7 +279,7 @@ zk_store_outcome zk_store_settle(zk_lease_aftermath *out, zk_transaction *tx, co
     zk_escape(text + start, sizeof text - start, reason, strlen(reason));
 
     if (cause == ZK_CAUSE_NONE) {
-        requeue(tx, &job, ending, text);
+        requeue(tx, &job, ending, counts, text);
     } else {
         out->state = ZK_STORED_FAILED;
         zk_store_close_job(tx, job.serial, ZK_STORED_FAILED, cause, text);

@@ -280,9 +280,10 @@ zk_status zk_store_finish(zk_store_outcome *outcome, zk_store *store, const char
                           const char *signals, const zk_job_times *times, zk_error *err);
 
 typedef enum {
-    ZK_LEASE_RELEASED,    /* handed back untried, which costs the job nothing */
-    ZK_LEASE_LOST,        /* the worker is gone */
-    ZK_LEASE_FAILED,      /* the worker could not do it */
+    ZK_LEASE_RELEASED, /* handed back untried, which costs the job nothing */
+    ZK_LEASE_LOST,     /* the worker is gone */
+    ZK_LEASE_FAILED,   /* the worker could not do it */
+    ZK_LEASE_DECLINED, /* it is beyond this rig, which costs the job nothing while another has yet to try */
     ZK_LEASE_BAD_WITNESS, /* so the worker says; believed of two rigs, or of one if no other can try */
     ZK_LEASE_BAD_PROOF,   /* a strike against the rig */
 } zk_lease_ending;
