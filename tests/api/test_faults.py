@@ -126,7 +126,7 @@ class Faults(Case):
             self.assertEqual(refusal.headers["Retry-After"], "1")
             self.assertEqual(pool.get("/healthz"), {"status": "ok"})
             until(lambda: self.is_served(pool))  # a rig, while the clients still wait
-        until(lambda: self.is_served(pool))
+        until(lambda: re.search(rb"(?m)_http_connections 1$", pool.call("GET", "/metrics").body))
         self.assert_unharmed()
 
     @staticmethod
