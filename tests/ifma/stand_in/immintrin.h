@@ -10,6 +10,7 @@
 typedef unsigned long long __m512i __attribute__((vector_size(64)));
 typedef unsigned long long __m256i __attribute__((vector_size(32)));
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name */
 #define EACH_LANE(i) for (int i = 0; (i) < 8; (i)++)
 #define LOW_52_BITS(value) ((value) & ((1ULL << 52) - 1))
 
