@@ -39,7 +39,7 @@ class Page(Case):
         pool.register(name="transfer")
         pool.register(SILENT, "membership")
         liar = self.start_worker(pool, "rig03", devices=cards(2, "GeForce RTX 3080", 10))
-        while not pool.get("/v1/workers")["workers"][0]["benched_until"]:
+        while not until(lambda: pool.get("/v1/workers")["workers"])[0]["benched_until"]:
             job = pool.submit(name="transfer")
             self.assertFalse(liar.prove(circuit=SILENT))
             pool.call("POST", f"/v1/jobs/{job}/cancel")
