@@ -87,7 +87,7 @@ enum { RACERS = 6, RACED_JOBS = 40 };
 
 typedef struct {
     zk_store *server;
-    char name[8];
+    char name[16];
     unsigned submitted, leased;
 } racer;
 
