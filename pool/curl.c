@@ -1,22 +1,16 @@
 #include "pool/curl.h"
 
 #include <math.h>
-#include <pthread.h>
+
+#include "proofs/download.h"
 
 #define POLL_MILLISECONDS 100
 
-static CURLcode start_result;
-
-static void start_curl(void)
-{
-    start_result = curl_global_init(CURL_GLOBAL_DEFAULT);
-}
-
 zk_status zk_curl_open(zk_curl *out, double stall_seconds, zk_error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_curl);
-    *out = start_result == CURLE_OK ? (zk_curl){curl_easy_init(), curl_multi_init()} : (zk_curl){0};
+    *out = (zk_curl){0};
+    if (zk_curl_start(err) != ZK_OK) return ZK_E_SYSTEM;
+    *out = (zk_curl){curl_easy_init(), curl_multi_init()};
     if (!out->easy || !out->multi) {
         zk_curl_close(out);
         return zk_fail(err, ZK_E_SYSTEM, "libcurl cannot start: check the limits on memory and open files");
