@@ -21,7 +21,8 @@ typedef struct {
 
 /* Sorts the task's digits by bucket, and drops the zeros. Each window has its own buckets, in turn, or
  * with a table all share those of the first. Magnitude m goes in bucket m, but the largest in bucket 0.
- * `work` and the tags have room for every digit and one more, and the bounds for the buckets and 3 more. */
+ * `work` has room for every digit and one more, the tags for every digit and ZK_REFS_AHEAD more, and the
+ * bounds for the buckets and 3 more. */
 void zk_sort_digits(zk_bucket_lists *out, uint32_t *work, const zk_digit_task *task);
 
 /* Keeps the tags that name one of the ranges that share a sort, as refs among that range's own bases, whose
