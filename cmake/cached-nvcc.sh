@@ -16,7 +16,11 @@ describe() {
     if [[ $output == *.ptx ]]; then "$@" -E "$source"; else cat "$source"; fi
 }
 
-key=$(describe "$@" | sha256sum)
+# Without the checkout's own path, so that checkouts share their kernels too.
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+description=$(describe "$@")
+key=$(awk -v path="$checkout" '{ while (i = index($0, path)) $0 = substr($0, 1, i - 1) substr($0, i + length(path)) } 1' \
+    <<<"$description" | sha256sum)
 entry=$cache/${key%% *}.${output##*.}
 if [[ -f $entry ]]; then
     cp "$entry" "$output"
