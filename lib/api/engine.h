@@ -1,0 +1,30 @@
+/* What the files behind lib/zkrig.h share. Each public function checks its arguments, does its work in terms
+ * of zk_status and zk_error, and ends in zk_api_answer. */
+#pragma once
+
+#include "lib/devices.h"
+#include "lib/zkrig.h"
+
+/* How long a GPU may take over one piece of a call before it counts as hung. */
+#define ZK_API_PATIENCE_SECONDS 600.0
+
+const zk_devices *zk_api_devices(const zkrig_engine *engine);
+
+/* A handle that is made on an engine holds it, so that the caller may free the two in either order. It lets
+ * go with zkrig_engine_free. */
+zkrig_engine *zk_api_hold(zkrig_engine *engine);
+
+/* Frees the memory that idle devices keep between MSMs and NTTs. Call it before planning large work. */
+void zk_api_trim(zkrig_engine *engine);
+
+/* Gives the public status, and copies the reason for a failure to err, which may be NULL. */
+zkrig_status zk_api_answer(zk_status status, const zk_error *reason, zkrig_error *err);
+
+/* Fails:  ZK_E_MISUSE, naming the argument, if the pointer is NULL or not aligned to 8. */
+zk_status zk_api_check_pointer(const void *pointer, const char *name, zk_error *err);
+
+/* Copies a caller's struct that begins with its size into ours, which is `size` bytes. The fields that an
+ * older caller lacks are zero. `first_size` is the struct's size in the release that introduced it.
+ * Fails:  ZK_E_MISUSE if it is NULL or too short, or if a newer caller has set fields that we lack. */
+zk_status zk_api_read_struct(void *ours, size_t size, size_t first_size, const void *theirs, const char *name,
+                             zk_error *err);

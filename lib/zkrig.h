@@ -1,0 +1,129 @@
+/* libzkrig: multi-scalar multiplication, number-theoretic transforms and whole commitment stages, on every
+ * NVIDIA GPU of the machine or else on its CPU.
+ *
+ * Data.     A field element is reduced and little-endian, in Montgomery form with R = 2^(8 * its bytes). A
+ *           point is affine, x then y, and all zero bytes at infinity. Arrays are packed and aligned to 8.
+ * Errors.   A call that can fail returns a status, and on failure fills *err unless err is NULL. A
+ *           constructor then leaves *out NULL. Nothing is printed, and bad arguments never end the process.
+ * Threads.  Any handle may be used from many threads at once. Calls block until their results are ready, and
+ *           keep none of the caller's pointers. An engine does not survive fork().
+ * Handles.  They may be freed in any order, once no call is using them. Freeing NULL does nothing.
+ * Structs.  Those that begin with `size` may grow: zero the struct, and set `size` to its sizeof. */
+#ifndef ZKRIG_H
+#define ZKRIG_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* The release of the library that is loaded, such as "0.1.0". */
+const char *zkrig_version(void);
+
+/* Errors */
+
+typedef enum {
+    ZKRIG_OK = 0,
+    ZKRIG_E_ARGUMENT = 1,  /* a null pointer, an impossible size, a wrong option */
+    ZKRIG_E_INPUT = 2,     /* wrong data: a point off its curve, an element not reduced, a damaged file */
+    ZKRIG_E_MEMORY = 3,    /* the work does not fit; the message has the bytes needed and the bytes free */
+    ZKRIG_E_SYSTEM = 4,    /* a file or a thread could not be used */
+    ZKRIG_E_DEVICE = 5,    /* a GPU failed or hung */
+    ZKRIG_E_CANCELLED = 6, /* one of the caller's callbacks asked to stop */
+} zkrig_status;
+
+typedef struct {
+    zkrig_status status;
+    char message[512]; /* for people: what was found, what was expected and what to do */
+} zkrig_error;
+
+/* Devices */
+
+/* The devices, compute threads and memory budget that calls share. One for the process is enough. */
+typedef struct zkrig_engine zkrig_engine;
+
+/* A field left zero takes the environment variable named beside it, and without that its default. */
+typedef struct {
+    size_t size;
+    const char *devices; /* ZKRIG_DEVICES: as "0,2" or "cpu"; by default every usable GPU, else the CPU */
+    uint64_t max_memory; /* ZKRIG_MAX_MEMORY: host bytes that the engine may allocate; by default all free */
+    uint64_t threads;    /* ZKRIG_THREADS: the most that compute at once; by default one for each core */
+} zkrig_options;
+
+/* options may be NULL. A GPU that is named and cannot be used is an error. */
+zkrig_status zkrig_engine_new(zkrig_engine **out, const zkrig_options *options, zkrig_error *err);
+void zkrig_engine_free(zkrig_engine *engine);
+
+/* The devices in use: GPUs in PCI order, then the CPU. An id is "gpu0", "gpu1"... or "cpu", and a name is the
+ * maker's. The strings last as long as the engine, and are NULL past the last device. */
+size_t zkrig_device_count(const zkrig_engine *engine);
+const char *zkrig_device_id(const zkrig_engine *engine, size_t index);
+const char *zkrig_device_name(const zkrig_engine *engine, size_t index);
+
+/* For people: why the machine's GPUs, or some of them, were left out. Empty if none was. */
+const char *zkrig_device_notice(const zkrig_engine *engine);
+
+/* Multi-scalar multiplication */
+
+/* Scalars take 32 bytes in every group. */
+typedef enum {
+    ZKRIG_BN254_G1 = 1,     /* 64 bytes a point */
+    ZKRIG_BN254_G2 = 2,     /* 128 bytes: x.c0, x.c1, y.c0, y.c1 */
+    ZKRIG_BLS12_377_G1 = 3, /* 96 bytes */
+} zkrig_group;
+
+/* Flags of both kinds of MSM. */
+enum {
+    ZKRIG_MSM_INTEGERS =
+        1, /* the scalars are plain integers below the group's order, not in Montgomery form */
+};
+
+/* Sets the point *out to the sum of scalars[i] * points[i] over i < count, which is at most 2^32. Points are
+ * checked to be on the curve. That they are in the subgroup of prime order is the caller's to ensure. */
+zkrig_status zkrig_msm(zkrig_engine *engine, zkrig_group group, void *out, const void *points,
+                       const void *scalars, size_t count, uint32_t flags, zkrig_error *err);
+
+/* Points that are checked once and kept on the devices, for many MSMs. */
+typedef struct zkrig_bases zkrig_bases;
+
+zkrig_status zkrig_bases_new(zkrig_bases **out, zkrig_engine *engine, zkrig_group group, const void *points,
+                             size_t count, zkrig_error *err);
+void zkrig_bases_free(zkrig_bases *bases);
+
+/* Sets the point *out to the sum of scalars[i] * bases[first + i] over i < count. */
+zkrig_status zkrig_bases_msm(const zkrig_bases *bases, void *out, size_t first, const void *scalars,
+                             size_t count, uint32_t flags, zkrig_error *err);
+
+/* Number-theoretic transforms */
+
+typedef enum {
+    ZKRIG_BN254_FR = 1,     /* 32 bytes an element; generator 5 */
+    ZKRIG_BLS12_377_FR = 2, /* 32 bytes; generator 22 */
+} zkrig_field;
+
+/* Flags of zkrig_ntt. Asking for exactly one of the two reversed orders saves a pass. */
+enum {
+    ZKRIG_NTT_INVERSE = 1,         /* undo the transform that has this root and shift, 1/n included */
+    ZKRIG_NTT_INPUT_REVERSED = 2,  /* this call's input is in bit-reversed order */
+    ZKRIG_NTT_OUTPUT_REVERSED = 4, /* and so is to be its output */
+};
+
+/* Transforms, in place, `vectors` consecutive vectors of n = 2^log_n elements, with log_n at most 27:
+ *     out[k] = sum over j < n of in[j] * (shift * root^k)^j
+ * root is an element of order n, or NULL for generator^((p - 1) / n). shift is not zero, or NULL for 1.
+ * After ZKRIG_E_DEVICE the values are unspecified; after any other failure they are unchanged. */
+zkrig_status zkrig_ntt(zkrig_engine *engine, zkrig_field field, void *values, unsigned log_n, size_t vectors,
+                       const void *root, const void *shift, uint32_t flags, zkrig_error *err);
+
+/* halo2's commitment stage */
+
+/* Boojum's commitment stage */
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif
