@@ -1,6 +1,6 @@
 if(NOT ZK_NVCC)
-    add_library(zk_cuda STATIC absent.c)
-    target_link_libraries(zk_cuda PUBLIC zk_core)
+    add_library(zk_cuda STATIC absent.c sensors.c)
+    target_link_libraries(zk_cuda PUBLIC zk_core ${CMAKE_DL_LIBS})
     return()
 endif()
 

@@ -15,6 +15,7 @@ typedef struct {
     unsigned index;
     zk_stream *stream;
     zk_event *step_end;
+    _Atomic double stepping_since; /* 0 between steps */
     pthread_t thread;
     bool started;
 } zk_feeder;

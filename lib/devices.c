@@ -70,6 +70,9 @@ static zk_status select_devices(selection *chosen, const zk_device_choice *choic
                        "--cpu-only is set, but the list of devices has GPU %d: drop one of them",
                        __builtin_ctzll(chosen->gpus));
     chosen->cpu |= choice->cpu_only;
+    if (status == ZK_OK && choice->no_cpu && chosen->cpu)
+        return zk_fail(err, ZK_E_SETTING, "--no-cpu is set, but the CPU is asked for: drop one of them");
+    if (choice->roster) *chosen = (selection){true, choice->roster->gpus, choice->roster->cpu, chosen->tier};
     return status;
 }
 
@@ -133,7 +136,8 @@ static zk_status open_gpus(zk_devices *devices, uint64_t named, const zk_device_
 {
     zk_gpu_list *list = &devices->gpus;
     zk_gpu_find(list, &devices->no_gpus);
-    zk_status status = check_named_gpus(devices, named, err);
+    if (choice->roster) zk_gpus_align(list, &choice->roster->known, &devices->no_gpus);
+    zk_status status = choice->roster ? ZK_OK : check_named_gpus(devices, named, err);
     if (status != ZK_OK) return status;
 
     if (policy->one_device) named &= -named;
@@ -144,13 +148,15 @@ static zk_status open_gpus(zk_devices *devices, uint64_t named, const zk_device_
         /* A short watchdog is for steps; freeing may have to wait for several. */
         .patience = fmax(choice->watchdog, ZK_DEFAULT_WATCHDOG_SECONDS),
         .test = policy->test,
+        .seconds = choice->roster ? choice->roster->seconds : 0,
     };
+    devices->wanted = request.wanted;
     zk_device *opened[ZK_MAX_GPUS];
     zk_gpus_admit(opened, list, &request, &devices->host);
     for (size_t i = 0; i < list->count; i++)
         if (opened[i]) devices->workers[devices->count++] = opened[i];
 
-    status = check_named_gpus(devices, named, err);
+    if (!choice->roster) status = check_named_gpus(devices, named, err);
     for (size_t i = 0; i < list->count && status == ZK_OK; i++)
         if (request.wanted >> i & 1) log_gpu(&list->cards[i], opened[i]);
     return status;
@@ -186,6 +192,9 @@ static zk_status open_workers(zk_devices *devices, const selection *chosen, cons
         if (status != ZK_OK) return status;
     }
     if (devices->count > 0 && (!chosen->cpu || policy->one_device)) return ZK_OK;
+    if (choice->roster && !chosen->cpu) return ZK_OK;
+    if (choice->no_cpu)
+        return zk_fail(err, ZK_E_DEVICE, "--no-cpu is set, and %s", why_cpu(devices, chosen, policy));
 
     const zk_device_info *cpu = zk_device_describe(devices->host.cpu);
     unsigned threads = zk_threads_count(devices->host.threads);

@@ -5,15 +5,28 @@
 
 #define ZK_MAX_DEVICES (ZK_MAX_GPUS + 1)
 
+/* The devices of an earlier process, for one that takes over from it. */
+typedef struct {
+    zk_gpu_list known; /* only each card's id, name and address are read */
+    uint64_t gpus;     /* a bit for each of those that is wanted */
+    bool cpu;
+    double seconds; /* for a card to become ready */
+} zk_roster;
+
 /* All zero is the default: every usable GPU, else the CPU. */
 typedef struct {
     const char *list;     /* -d, such as "0,2,cpu" */
     bool cpu_only;        /* --cpu-only */
+    bool no_cpu;          /* --no-cpu */
     const char *cpu_tier; /* --cpu-tier */
     unsigned threads;     /* -t */
     uint64_t max_memory;  /* --max-memory */
     double watchdog;      /* --watchdog: may lengthen the wait for a card that seems hung */
     bool untested;        /* for a caller that runs the known answers itself (lib/selftest.h) */
+
+    /* If set, it stands for the list. A card that cannot be used is then no error, and the CPU never stands
+     * in, so that there may be no worker at all. */
+    const zk_roster *roster;
 } zk_device_choice;
 
 /* Read only. */
@@ -23,6 +36,7 @@ typedef struct {
     size_t count;
     zk_budget memory;
     zk_gpu_list gpus; /* all that were seen, with the reason for each that was left out */
+    uint64_t wanted;  /* a bit for each of those that was chosen */
     zk_error no_gpus; /* if they were looked for and none was seen, why; else its status is ZK_OK */
 } zk_devices;
 
@@ -36,7 +50,8 @@ zk_status zk_device_choice_check(const zk_device_choice *choice, zk_error *err);
 /* Each GPU must give the known answers first. Logs a line for each device that is used, with the reason if
  * it is the CPU, and a warning for each card that is left out. Where the choice has no GPU in it, no library
  * of NVIDIA's is opened. The caller holds no compute slot.
- * Fails:  ZK_E_SETTING as above, or if a GPU that was asked for by name cannot be used. */
+ * Fails:  ZK_E_SETTING as above, or if a GPU that was asked for by name cannot be used; ZK_E_DEVICE if
+ *         none can, under no_cpu. */
 zk_status zk_devices_open(zk_devices **out, const zk_device_choice *choice, zk_error *err);
 
 /* What a caller may add to the user's choice. */

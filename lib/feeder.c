@@ -78,7 +78,7 @@ static zk_step_outcome await_stream(const zk_feeder *feeder, double queued_at, z
 }
 
 /* Steps, and waits for what was queued. */
-static zk_step_outcome take_turn(const zk_feeder *feeder, zk_step *step, zk_error *err)
+static zk_step_outcome take_turn(zk_feeder *feeder, zk_step *step, zk_error *err)
 {
     zk_crew *crew = feeder->crew;
     zk_threads *threads = crew->scheduler->settings.host.threads;
@@ -87,10 +87,12 @@ static zk_step_outcome take_turn(const zk_feeder *feeder, zk_step *step, zk_erro
     step->wake_at = INFINITY;
 
     zk_threads_enter(threads);
+    feeder->stepping_since = zk_now();
     zk_step_outcome outcome = crew->step(crew->attachment, step, err);
     if (outcome == ZK_STEP_MORE && zk_event_record(feeder->step_end, feeder->stream, err) != ZK_OK)
         outcome = ZK_STEP_FAILED;
     double queued_at = zk_now();
+    feeder->stepping_since = 0;
     zk_threads_leave(threads);
     if (outcome != ZK_STEP_MORE) return outcome;
 
@@ -102,7 +104,7 @@ static zk_step_outcome take_turn(const zk_feeder *feeder, zk_step *step, zk_erro
 
 static void *feed(void *argument)
 {
-    const zk_feeder *feeder = argument;
+    zk_feeder *feeder = argument;
     zk_crew *crew = feeder->crew;
     zk_step step = {
         .stream_index = feeder->index, .stream = feeder->stream, .emit = zk_checker_submit, .sink = crew};

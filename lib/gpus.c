@@ -84,7 +84,7 @@ static zk_device *finish(admission *it, zk_gpu_card *card, const struct timespec
 void zk_gpus_admit(zk_device *opened[ZK_MAX_GPUS], zk_gpu_list *list, const zk_gpu_request *request,
                    const zk_host *host)
 {
-    double seconds = ceil(PATIENCES_TO_ADMIT * request->patience);
+    double seconds = ceil(request->seconds > 0 ? request->seconds : PATIENCES_TO_ADMIT * request->patience);
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += (time_t)fmin(seconds, INT32_MAX); /* the patience may be infinite */
@@ -95,6 +95,32 @@ void zk_gpus_admit(zk_device *opened[ZK_MAX_GPUS], zk_gpu_list *list, const zk_g
             admissions[i] = begin(&list->cards[i], request, host);
     for (size_t i = 0; i < list->count; i++)
         opened[i] = admissions[i] ? finish(admissions[i], &list->cards[i], &deadline, seconds) : NULL;
+}
+
+static zk_gpu_card find_again(const zk_gpu_list *list, const zk_gpu_card *known, const zk_error *absence)
+{
+    zk_gpu_card card = *known;
+    zk_error_set(&card.unusable, ZK_E_DEVICE, "%s",
+                 absence->status != ZK_OK
+                     ? absence->message
+                     : "the driver no longer shows it; check its power and riser, and reboot");
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->cards[i].pci, known->pci) != 0) continue;
+        card = list->cards[i];
+        const char *after_id = card.unusable.message + strlen(card.id) + strlen(": ");
+        if (card.unusable.status != ZK_OK) memmove(card.unusable.message, after_id, strlen(after_id) + 1);
+        memcpy(card.id, known->id, sizeof card.id);
+    }
+    if (card.unusable.status != ZK_OK) zk_error_context(&card.unusable, "%s", card.id);
+    return card;
+}
+
+void zk_gpus_align(zk_gpu_list *list, const zk_gpu_list *earlier, const zk_error *absence)
+{
+    const zk_gpu_list found = *list;
+    list->count = earlier->count;
+    for (size_t i = 0; i < earlier->count; i++)
+        list->cards[i] = find_again(&found, &earlier->cards[i], absence);
 }
 
 bool zk_gpus_left_threads_behind(void)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/gpu.h"
+#include "cuda/sensors.h"
 #include "proofs/workload.h"
 
 typedef zk_status zk_gpu_test(zk_device *device, const zk_host *host, zk_error *err);
@@ -10,13 +11,17 @@ typedef struct {
     uint64_t wanted;   /* a bit for each card of the list */
     double patience;   /* as in zk_gpu_open */
     zk_gpu_test *test; /* the known answers, or NULL */
+    double seconds;    /* for a card to become ready; 0 is ten times the patience */
 } zk_gpu_request;
 
 /* Sets opened[i] for each card of the list. It is NULL if the card was not wanted or cannot be used, and in
- * the second case cards[i].unusable says why. A card has ten times the patience to become ready. The caller
- * holds no compute slot. */
+ * the second case cards[i].unusable says why. The caller holds no compute slot. */
 void zk_gpus_admit(zk_device *opened[ZK_MAX_GPUS], zk_gpu_list *list, const zk_gpu_request *request,
                    const zk_host *host);
+
+/* Puts the list in the order of an earlier one, by PCI address, so that every card keeps its number when
+ * another has fallen off the bus. Such a card stays in the list, unusable for `absence` if that is set. */
+void zk_gpus_align(zk_gpu_list *list, const zk_gpu_list *earlier, const zk_error *absence);
 
 /* Whether a hung card still holds a thread. Such a thread may yet wake and use the host, which must then stay
  * open, and the process should end by _exit, as the driver's exit handlers may wait for the card. */

@@ -74,6 +74,7 @@ static zk_status equip_devices(zk_scheduler *scheduler, zk_error *err)
                        crews->fault.message);
     for (zk_crew *crew = crews; crew < end; crew++) {
         zk_error reason = crew->fault;
+        crew->stats.never_started = crew->feeder_count == 0 && reason.status != ZK_E_DEVICE;
         if (crew->feeder_count == 0) zk_crew_fail(crew, &reason);
     }
     return ZK_OK;
@@ -153,6 +154,27 @@ void zk_scheduler_hold(zk_scheduler *scheduler, size_t device, bool held)
     crew->held = held;
     pthread_cond_broadcast(&crew->stirred);
     zk_crew_settle_and_unlock(crew);
+}
+
+void zk_scheduler_take_out(zk_scheduler *scheduler, size_t device, const zk_error *reason)
+{
+    zk_crew_fail(&scheduler->crews[device], reason);
+}
+
+void zk_scheduler_patrol(zk_scheduler *scheduler, double seconds)
+{
+    for (zk_crew *crew = scheduler->crews; crew < zk_host_crew(scheduler); crew++) {
+        for (unsigned i = 0; i < crew->feeder_count && !zk_device_describe(crew->device)->is_host; i++) {
+            const double since = crew->feeders[i].stepping_since;
+            if (since == 0 || zk_now() - since < seconds) continue;
+            zk_error reason;
+            zk_error_set(&reason, ZK_E_TIMEOUT,
+                         "its driver has taken no work for %g s, so it seems to have hung; check its power "
+                         "and riser",
+                         seconds);
+            zk_crew_fail(crew, &reason);
+        }
+    }
 }
 
 static bool wait_for_each_device(zk_scheduler *scheduler, bool (*is_ready)(const zk_crew *), double seconds)

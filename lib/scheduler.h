@@ -40,8 +40,9 @@ typedef struct {
     double counted_at;   /* the zk_now() at which the last of them finished, or the scheduler started */
     double busy_seconds; /* for which operations were queued or running, up to counted_at */
     uint64_t verified, wrong;
-    uint64_t dropped;  /* results lost to a full queue, or to a stop */
-    const char *fault; /* why it failed, else NULL; lasts as long as the scheduler */
+    uint64_t dropped;   /* results lost to a full queue, or to a stop */
+    const char *fault;  /* why it failed, else NULL; lasts as long as the scheduler */
+    bool never_started; /* it failed only in that the work could not be set up on it */
 } zk_device_stats;
 
 /* Operations a second between two readings of one device; 0 if none finished in between. */
@@ -64,6 +65,13 @@ void zk_scheduler_wake(zk_scheduler *scheduler);
 /* While a device is held, what it has queued finishes and it takes no further step. */
 void zk_scheduler_hold(zk_scheduler *scheduler, size_t device, bool held);
 
+/* Takes the device out, unless it has already failed. */
+void zk_scheduler_take_out(zk_scheduler *scheduler, size_t device, const zk_error *reason);
+
+/* Takes out any device but the CPU that has kept a feeder in one step for `seconds`. The watchdog cannot see
+ * that: it times the work once it is queued, and a hung card's driver blocks when its queue is full. */
+void zk_scheduler_patrol(zk_scheduler *scheduler, double seconds);
+
 /* Waits until no held device has anything queued, and every result has been checked. False if `seconds`
  * pass first. */
 bool zk_scheduler_wait_quiet(zk_scheduler *scheduler, double seconds);
@@ -72,8 +80,8 @@ bool zk_scheduler_wait_quiet(zk_scheduler *scheduler, double seconds);
  * pass first; they may be 0 or INFINITY. */
 bool zk_scheduler_wait_end(zk_scheduler *scheduler, double seconds);
 
-/* Ends all threads in about a tenth of a second, whatever the devices are doing. Results that are still
- * unchecked count as dropped, and no callback comes after it. The counts can still be read. */
+/* Ends all threads in about a tenth of a second, unless a driver holds one inside a step. Results that are
+ * still unchecked count as dropped, and no callback comes after it. The counts can still be read. */
 void zk_scheduler_stop(zk_scheduler *scheduler);
 
 /* Stops, waits up to `seconds` for queued work, and frees everything. NULL is allowed.
