@@ -68,6 +68,8 @@ epoch-seconds: 3600
 # For trials, true generates a setup instead. Workers must too, and shares can then be forged.
 #practice-setup: false
 
-# The seconds between status lines.
-print-time: 10
+# The log, and the seconds between status lines in it.
+print-time: 30
+#log-file: /var/log/zkrig/pool.log
+#log-format: text
 #verbose: true

@@ -5,7 +5,8 @@
 # To use a setting that is commented out, remove its "#".
 version: 1
 
-# One pool. This is where configs/pool.yaml listens. For TLS, write stratum+ssl://HOST:PORT.
+# In order of priority. The first is where configs/pool.yaml listens. For TLS, write
+# stratum+ssl://HOST:PORT.
 pools:
   - url: stratum+tcp://127.0.0.1:3333
     # At a zkrig pool with proof jobs, any name for this rig. Elsewhere, your own Aleo address, with
@@ -15,10 +16,31 @@ pools:
     #pass: 'x'
     # With TLS, the SHA-256 that the pool prints for its certificate; auto trusts the system's roots.
     #tls-fingerprint: auto
+    #tls: false
+    #no-strict-ssl: false
+    # A SOCKS5 proxy, and traffic on an idle link for routers that drop quiet ones.
+    #proxy: 127.0.0.1:1080
+    #keepalive: true
+  # A backup. It takes the first pool's user unless it has one.
+  #- url: stratum+ssl://backup.example:3334
+
+# This rig's name in the status, and the work that it takes: aleo, groth16 or any.
+#rig-id: rig07
+#algo: any
+
+# When a pool is left for the next, and how soon it is tried again. See docs/links.md.
+#retries: 3
+#retry-pause: 1
+#return-seconds: 60
+#connect-seconds: 10
+#reply-seconds: 20
+#job-seconds: 60
+#silence-seconds: 600
 
 # What to compute on; "zkrig devices" lists it. The default is every usable GPU, else the CPU.
 #devices: [cpu]
 #cpu-only: true
+#no-cpu: false
 
 # The most threads that compute at once. The default is one for each CPU allowed.
 #threads: 4
@@ -33,6 +55,15 @@ pools:
 
 # Give up on a device whose batch takes more seconds than this.
 #watchdog: 60
+
+# After a fault the worker restarts and tries the device again, this often. See docs/rig.md.
+#restarts: 5
+#restart-pause: 2
+#no-watchdog: false
+
+# Pause a GPU at the first temperature, and resume it at the second. [85, _, 80] has one for each GPU.
+#tstop: 85
+#tstart: 70
 
 # Where proving keys are kept, and the most that they may take. Workers may share the folder.
 #key-cache: /var/cache/zkrig/keys
@@ -57,6 +88,15 @@ witness-programs:
 #practice-setup: false
 #degree: 8191
 
-# The seconds between status lines.
-print-time: 10
+# The status API: xmrig's summary, Prometheus metrics and /healthz. See docs/monitoring.md.
+#http-port: 4067
+#http-host: 127.0.0.1
+#http-access-token: replace-with-a-long-random-text
+#http-no-restricted: false
+
+# The log, and the seconds between status reports in it.
+print-time: 30
+#log-file: /var/log/zkrig/worker.log
+#log-format: text
+#no-color: true
 #verbose: true

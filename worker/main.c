@@ -29,7 +29,11 @@ static zk_status work(zk_rig *rig, const zk_settings *settings, zk_error *err)
 
 static zk_status obey(zk_rig *rig, const zk_settings *settings, zk_error *err)
 {
-    if (settings->help)
+    if (settings->man)
+        zk_man_page_print(stdout);
+    else if (settings->bash_completion)
+        zk_bash_completion_print(stdout);
+    else if (settings->help)
         zk_help_print(stdout, settings->command);
     else if (settings->version)
         puts("zkrig " ZK_VERSION);

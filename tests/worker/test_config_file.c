@@ -19,10 +19,10 @@ static const char *refusal_of(const void *text, size_t size)
 static void assert_means_clean(const void *text, size_t size)
 {
     const zk_settings *settings = zk_test_load(WORDS("run", "-c", config(text, size)), NO_WORDS);
-    ck_assert_str_eq(settings->url.host, "pool.example");
-    ck_assert_uint_eq(settings->url.port, 4040);
-    ck_assert_str_eq(settings->user, ADDRESS);
-    ck_assert_str_eq(settings->pass, "x");
+    ck_assert_str_eq(settings->pools[0].url.host, "pool.example");
+    ck_assert_uint_eq(settings->pools[0].url.port, 4040);
+    ck_assert_str_eq(settings->pools[0].user, ADDRESS);
+    ck_assert_str_eq(settings->pools[0].pass, "x");
     ck_assert_str_eq(settings->devices, "cpu");
     ck_assert_uint_eq(settings->threads, 4);
     ck_assert_uint_eq(settings->max_memory, 8ULL << 30);
@@ -60,7 +60,6 @@ static const struct {
     {POOL "threads: 4\n\nthreads: 4\n", "rig.yaml:6: duplicate key threads: it is already set on line 4"},
     {POOL "    url: b:2\n", "rig.yaml:4: duplicate key url: it is already set on line 2"},
     {POOL POOL, "rig.yaml:4: duplicate key pools"},
-    {POOL "  - url: b:2\n", "rig.yaml:4: a second pool"},
     {"pools:\n  url: a:1\n", "rig.yaml:2: pools is a list"},
     {"pools:\n  - a:1\n", "rig.yaml:2: expected keys and values"},
     {"failover: true\nversion: 2\n", "rig.yaml:2: the file is of version \"2\""},
@@ -190,7 +189,7 @@ START_TEST(the_examples_load_and_show_every_setting)
 {
     const char *worker = zk_test_path(ZK_SOURCE_DIR, "configs/worker.yaml");
     const char *pool = zk_test_path(ZK_SOURCE_DIR, "configs/pool.yaml");
-    zk_endpoint url = zk_test_load(WORDS("run", "-c", worker), NO_WORDS)->url;
+    zk_endpoint url = zk_test_load(WORDS("run", "-c", worker), NO_WORDS)->pools[0].url;
     zk_endpoint listen = zk_test_load(WORDS("pool", "-c", pool), NO_WORDS)->listen;
     ck_assert_str_eq(url.host, listen.host);
     ck_assert_uint_eq(url.port, listen.port);

@@ -13,11 +13,11 @@ START_TEST(defaults)
 {
     const zk_settings *settings = zk_test_load(WORDS(RUN), NO_WORDS);
     ck_assert_int_eq(settings->command, ZK_COMMAND_RUN);
-    ck_assert_str_eq(settings->url.host, "pool.example");
-    ck_assert_uint_eq(settings->url.port, 4040);
-    ck_assert_str_eq(settings->user, ADDRESS);
-    ck_assert(!settings->pass && !settings->srs && !settings->threads && !settings->practice_setup);
-    ck_assert_double_eq(settings->print_time, 10);
+    ck_assert_str_eq(settings->pools[0].url.host, "pool.example");
+    ck_assert_uint_eq(settings->pools[0].url.port, 4040);
+    ck_assert_str_eq(settings->pools[0].user, ADDRESS);
+    ck_assert(!settings->pools[0].pass && !settings->srs && !settings->threads && !settings->practice_setup);
+    ck_assert_double_eq(settings->print_time, 30);
 
     settings = zk_test_load(WORDS("pool", "--puzzle"), NO_WORDS);
     ck_assert_str_eq(settings->listen.host, "127.0.0.1");
@@ -73,8 +73,8 @@ START_TEST(values_reach_the_layers_below)
 
     settings = zk_test_load(WORDS("pool", "--puzzle", "--target", "18446744073709551615"), NO_WORDS);
     ck_assert_uint_eq(settings->target, UINT64_MAX);
-    ck_assert_str_eq(zk_test_load(WORDS(RUN, "-p", "-a b "), NO_WORDS)->pass, "-a b ");
-    ck_assert_str_eq(zk_test_load(WORDS(RUN, "-p", ""), NO_WORDS)->pass, "");
+    ck_assert_str_eq(zk_test_load(WORDS(RUN, "-p", "-a b "), NO_WORDS)->pools[0].pass, "-a b ");
+    ck_assert_str_eq(zk_test_load(WORDS(RUN, "-p", ""), NO_WORDS)->pools[0].pass, "");
 }
 END_TEST
 
@@ -100,9 +100,62 @@ START_TEST(a_login_may_come_from_three_places)
     snprintf(variable, sizeof variable, "ZKRIG_CONFIG=%s",
              config("pools:\n- url: a:1\n  user: " ADDRESS "\n"));
     const zk_settings *settings = zk_test_load(WORDS("run", "-o", "b:2"), WORDS(variable, "ZKRIG_PASS=a=b"));
-    ck_assert_str_eq(settings->url.host, "b");
-    ck_assert_str_eq(settings->user, ADDRESS);
-    ck_assert_str_eq(settings->pass, "a=b");
+    ck_assert_str_eq(settings->pools[0].url.host, "b");
+    ck_assert_str_eq(settings->pools[0].user, ADDRESS);
+    ck_assert_str_eq(settings->pools[0].pass, "a=b");
+}
+END_TEST
+
+START_TEST(flags_after_a_url_are_that_pools)
+{
+    const zk_settings *settings =
+        zk_test_load(WORDS("run", "-k", "-o", "a:1", "-p", "first", "-o", "b:2", "-u", "rig", "--tls", "-o",
+                           "c:3", "-u", "own", "--keepalive=no"),
+                     NO_WORDS);
+    const zk_pool_entry *pools = settings->pools;
+    ck_assert_uint_eq(settings->pool_count, 3);
+    ck_assert(!strcmp(pools[0].user, "rig") && !strcmp(pools[1].user, "rig") &&
+              !strcmp(pools[2].user, "own"));
+    ck_assert(!strcmp(pools[0].pass, "first") && !pools[1].pass && !pools[2].pass);
+    ck_assert(!pools[0].url.is_tls && pools[1].url.is_tls && !pools[2].url.is_tls);
+    ck_assert(pools[0].keepalive && pools[1].keepalive && !pools[2].keepalive);
+}
+END_TEST
+
+START_TEST(the_strongest_source_decides_the_list_of_pools)
+{
+    const char *path = config("pools:\n- url: a:1\n  user: rig\n- url: b:2\n- url: c:3\n");
+    const zk_settings *settings = zk_test_load(WORDS("run", "-c", path), WORDS("ZKRIG_PASS=all"));
+    ck_assert_uint_eq(settings->pool_count, 3);
+    ck_assert_str_eq(settings->pools[2].url.host, "c");
+    ck_assert_str_eq(settings->pools[2].pass, "all");
+    ck_assert_uint_eq(zk_test_load(WORDS("run", "-c", path), WORDS("ZKRIG_URL=d:4"))->pool_count, 1);
+    ck_assert_uint_eq(zk_test_load(WORDS("run", "-c", path, "-od", "-oe"), WORDS("ZKRIG_URL=f"))->pool_count,
+                      2);
+    path = config("pools:\n- url: a:1\n- user: rig\n");
+    ZK_ASSERT_CONTAINS(zk_test_refusal(WORDS("run", "-c", path), NO_WORDS), "pool 2 has no url");
+}
+END_TEST
+
+START_TEST(temperatures_are_for_all_gpus_or_for_each)
+{
+    const zk_settings *settings = zk_test_load(WORDS(RUN, "-c", config("tstop: [85, _, 80]\n")), NO_WORDS);
+    ck_assert_uint_eq(zk_value_of_gpu(&settings->tstop, 1), 0);
+    ck_assert_uint_eq(zk_value_of_gpu(&settings->tstart, 2), 70);
+    settings = zk_test_load(WORDS(RUN, "--tstop", "85", "--tstart", "60, _"), NO_WORDS);
+    ck_assert_uint_eq(zk_value_of_gpu(&settings->tstop, 1), 85);
+    ck_assert_uint_eq(zk_value_of_gpu(&settings->tstart, 0), 60);
+    ck_assert_uint_eq(zk_value_of_gpu(&settings->tstart, 1), 75);
+}
+END_TEST
+
+START_TEST(the_spellings_of_other_miners_work)
+{
+    ck_assert_str_eq(zk_test_load(WORDS(RUN, "--worker", "rig07"), NO_WORDS)->rig_id, "rig07");
+    ck_assert_int_eq(zk_test_load(WORDS("--list-devices"), NO_WORDS)->command, ZK_COMMAND_DEVICES);
+    ck_assert_double_eq(zk_test_load(WORDS("--benchmark", "--seconds", "3"), NO_WORDS)->seconds, 3);
+    const zk_settings *settings = zk_test_load(WORDS(RUN, "--benchmark", "-t", "2"), NO_WORDS);
+    ck_assert(settings->command == ZK_COMMAND_BENCH && settings->workload && settings->threads == 2);
 }
 END_TEST
 
@@ -197,7 +250,7 @@ static const struct {
     {{"prove", "a", "b", "c"}, "prove needs 4 files, and was given 3: write zkrig prove ZKEY WTNS"},
     {{"verify", "a", "b", "c", "d"}, "unexpected argument \"d\""},
     {{"bench", "--save", "a"}, "--save is not for the workload aleo"},
-    {{"bench", "--witness", "a.wtns"}, "expected dense or bits"},
+    {{"bench", "--witness", "a.wtns"}, "expected one of dense, bits"},
     {{"bench", "--zkey", "a", "--log-n", "9"}, "--zkey: it cannot be used with log-n"},
     {{"pool"}, "add --puzzle"},
     {{"pool", "--puzzle", "--target=5", "--share-seconds=5"},
@@ -214,11 +267,17 @@ static const struct {
     {{"run", "-o", "http://a:1", "-u", ADDRESS}, "--url: the scheme"},
     {{"run", "-o", "me:" SECRET "@a:1", "-u", ADDRESS}, "--url: the URL holds a login"},
     {{"run", "me:" SECRET "@a:1"}, "unexpected argument"},
-    {{RUN, "-o", "b:2"}, "a second pool"},
     {{RUN, "--srs", "/no/such/folder"}, "--srs: /no/such/folder: No such file"},
     {{RUN, "--srs", "/dev/null"}, "Not a directory"},
     {{RUN, "--srs", "/", "--practice-setup"}, "--srs: it cannot be used with practice-setup"},
     {{RUN, "--srs", "a\033[2Jb"}, "control character \\x1b"},
+    {{RUN, "--tstop", "80", "--tstart", "80"}, "--tstart: found 80; expected less than tstop"},
+    {{RUN, "--tstart", "60"}, "add --tstop"},
+    {{RUN, "--tstop", "80,hot"}, "--tstop: "},
+    {{RUN, "--http-no-restricted"}, "add --http-access-token"},
+    {{RUN, "--http-host", "0.0.0.0:80"}, "with no port"},
+    {{RUN, "--no-cpu", "-d", "cpu"}, "--no-cpu is set"},
+    {{RUN, "-a", "kawpow"}, "expected one of any, aleo, groth16"},
     {{RUN, "--srs-url", "ftp://mirror.example/"}, "http:// or https://"},
     {{RUN, "--srs-url", "http://mirror.example:99999/"}, "http:// or https://"},
     {{RUN, "--srs-url", "http://me:" SECRET "@mirror.example/"}, "holds a login"},
@@ -279,6 +338,7 @@ START_TEST(a_dry_run_reads_back_as_a_config_file)
         WORDS(RUN, "--srs", zk_test_path(folder, "it's: odd"), "--max-memory=1234567891", "--watchdog=0.25"),
         WORDS("pool", "--puzzle", "--listen=[::1]:0", "--target=7", "--practice-setup", "--address", ADDRESS),
         WORDS("pool", "--puzzle", "--srs-url=https://mirror.example/aleo", "--share-seconds=2.5"),
+        WORDS(RUN, "-k", "-o", "[::1]:2", "--tls", "--tstop=80,_", "-a", "aleo", "--http-port=0"),
         WORDS("demo", "-d", "cpu"),
         WORDS("bench", "--json"),
         WORDS("selftest"),
@@ -301,7 +361,7 @@ START_TEST(the_table_has_no_gap_or_clash)
         ck_assert(setting->name && setting->help && setting->type && setting->commands);
         ck_assert_ptr_eq(zk_setting_named(setting->name, strlen(setting->name)), setting);
         for (const zk_setting *earlier = zk_setting_table; earlier < setting; earlier++) {
-            ck_assert_uint_ne(earlier->offset, setting->offset);
+            ck_assert_uint_ne(zk_setting_offset(earlier, 0), zk_setting_offset(setting, 0));
             ck_assert(!setting->letter || earlier->letter != setting->letter);
         }
     }
@@ -318,6 +378,10 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, values_reach_the_layers_below);
     tcase_add_test(tests, flags_beat_variables_which_beat_the_file);
     tcase_add_test(tests, a_login_may_come_from_three_places);
+    tcase_add_test(tests, flags_after_a_url_are_that_pools);
+    tcase_add_test(tests, the_strongest_source_decides_the_list_of_pools);
+    tcase_add_test(tests, temperatures_are_for_all_gpus_or_for_each);
+    tcase_add_test(tests, the_spellings_of_other_miners_work);
     tcase_add_test(tests, a_stronger_choice_cancels_its_rival);
     tcase_add_test(tests, unknown_variables_get_a_warning);
     tcase_add_test(tests, a_bad_variable_is_named);

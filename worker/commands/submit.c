@@ -64,11 +64,11 @@ static zk_status read_signals(submission *job, zk_error *err)
 static zk_status prepare(submission *job, zk_error *err)
 {
     const zk_settings *settings = job->settings;
-    job->fingerprint = zk_fingerprint_format(&settings->tls_fingerprint);
+    job->fingerprint = zk_fingerprint_format(&settings->pools[0].tls_fingerprint);
     zk_api_settings pool = {
         .url = settings->pool,
         .token = settings->token,
-        .fingerprint = settings->tls_fingerprint.is_set ? job->fingerprint.text : NULL,
+        .fingerprint = settings->pools[0].tls_fingerprint.is_set ? job->fingerprint.text : NULL,
         .patience = settings->patience,
         .cancelled = zk_stop_callback,
     };

@@ -4,6 +4,7 @@
 
 #include "worker/settings/sources.h"
 #include "worker/settings/suggest.h"
+#include "worker/settings/values.h"
 #include "worker/settings/yaml_file.h"
 
 #define POOLS_KEY "pools"
@@ -15,6 +16,7 @@ typedef struct {
     zk_settings *settings;
     const char *path;
     yaml_document_t document;
+    size_t pool; /* the entry that is being read */
     zk_error *err;
 } reader;
 
@@ -62,10 +64,20 @@ static zk_status read_pools(reader *file, const yaml_node_t *list)
                             POOLS_KEY " is a list: start each entry with a dash, as in " POOLS_EXAMPLE);
     const yaml_node_item_t *first = list->data.sequence.items.start;
     ptrdiff_t count = list->data.sequence.items.top - first;
-    if (count > 1)
-        return zk_yaml_fail(file->err, file->path, line_of(node_at(file, first[1])),
-                            "a second pool starts here, but this version works for only one");
-    return count ? read_mapping(file, node_at(file, first[0]), ZK_SCOPE_POOL) : ZK_OK;
+    if (count > ZK_MAX_POOL_ENTRIES)
+        return zk_yaml_fail(file->err, file->path, line_of(node_at(file, first[ZK_MAX_POOL_ENTRIES])),
+                            "there are too many pools: expected at most %d", ZK_MAX_POOL_ENTRIES);
+    zk_status status = ZK_OK;
+    for (file->pool = 0; status == ZK_OK && file->pool < (size_t)count; file->pool++)
+        status = read_mapping(file, node_at(file, first[file->pool]), ZK_SCOPE_POOL);
+    file->settings->pool_count = (size_t)count;
+    return status;
+}
+
+static zk_status offer(reader *file, const zk_setting *setting, const char *text, const yaml_node_t *node)
+{
+    return zk_settings_offer(file->settings, setting, text,
+                             (zk_source){ZK_FROM_FILE, line_of(node), file->pool}, file->err);
 }
 
 /* Reads [0, 2, cpu] as "0,2,cpu". */
@@ -80,10 +92,11 @@ static zk_status read_device_list(reader *file, const zk_setting *setting, const
             used += (size_t)snprintf(joined + used, sizeof joined - used, item > first ? ",%s" : "%s", text);
         if (!text || used >= sizeof joined)
             return zk_yaml_fail(file->err, file->path, line_of(node_at(file, *item)),
-                                "%s: expected a list of up to %d devices, such as [0, 2, cpu]", setting->name,
-                                ZK_MAX_DEVICES);
+                                "%s: expected a list of up to %d devices, such as %s", setting->name,
+                                ZK_MAX_DEVICES,
+                                setting->type == &zk_value_devices ? "[0, 2, cpu]" : "[80, _, 85]");
     }
-    return zk_settings_offer(file->settings, setting, joined, ZK_FROM_FILE, line_of(list), file->err);
+    return offer(file, setting, joined, list);
 }
 
 /* Reads "CIRCUIT: PROGRAM" or "CIRCUIT: [PROGRAM, ARGUMENT...]". */
@@ -124,14 +137,14 @@ static zk_status read_programs(reader *file, const yaml_node_t *mapping)
 static zk_status read_value(reader *file, const zk_setting *setting, const yaml_node_t *value)
 {
     if (is_null(value)) return ZK_OK;
-    if (value->type == YAML_SEQUENCE_NODE && setting == &zk_setting_table[ZK_SETTING_DEVICES])
+    if (value->type == YAML_SEQUENCE_NODE &&
+        (setting->type == &zk_value_devices || setting->type == &zk_value_per_gpu))
         return read_device_list(file, setting, value);
     if (!text_of(value))
         return zk_yaml_fail(file->err, file->path, line_of(value),
                             "%s: found a %s: expected one value, in quotes if it starts with a bracket",
                             setting->name, value->type == YAML_SEQUENCE_NODE ? "list" : "group of keys");
-    return zk_settings_offer(file->settings, setting, text_of(value), ZK_FROM_FILE, line_of(value),
-                             file->err);
+    return offer(file, setting, text_of(value), value);
 }
 
 static zk_status refuse_unknown(reader *file, const yaml_node_t *key, zk_scope scope)
@@ -148,9 +161,11 @@ static zk_status refuse_unknown(reader *file, const yaml_node_t *key, zk_scope s
     if (likely)
         return zk_yaml_fail(file->err, file->path, line_of(key), "unknown key \"%s\": did you mean %s?",
                             name.text, likely);
-    return zk_yaml_fail(file->err, file->path, line_of(key), "unknown key \"%s\": %s", name.text,
-                        scope == ZK_SCOPE_POOL ? "a pool has url, user, pass and tls-fingerprint"
-                                               : "keys are named as the flags in zkrig COMMAND --help");
+    return zk_yaml_fail(
+        file->err, file->path, line_of(key), "unknown key \"%s\": %s", name.text,
+        scope == ZK_SCOPE_POOL
+            ? "a pool has url, user, pass, tls, tls-fingerprint, no-strict-ssl, proxy and keepalive"
+            : "keys are named as the flags in zkrig COMMAND --help");
 }
 
 static zk_status refuse_misplaced(reader *file, const yaml_node_t *key, const zk_setting *setting)

@@ -52,7 +52,8 @@ zk_status zk_settings_read_environment(zk_settings *settings, const char *const 
         if (!setting)
             warn_of_unknown(variable.text);
         else if (equals[1])
-            status = zk_settings_offer(settings, setting, equals + 1, ZK_FROM_ENVIRONMENT, 0, err);
+            status = zk_settings_offer(settings, setting, equals + 1,
+                                       (zk_source){ZK_FROM_ENVIRONMENT, .pool = ZK_EVERY_POOL}, err);
     }
     return status;
 }

@@ -46,6 +46,13 @@ static zk_status read_workload(zk_settings *settings, const char *word, zk_error
                    likely);
 }
 
+static bool is_given_anywhere(const zk_settings *settings, zk_setting_id id)
+{
+    for (size_t pool = 0; pool < ZK_MAX_POOL_ENTRIES; pool++)
+        if (zk_settings_given(settings, id, pool)->text) return true;
+    return false;
+}
+
 static zk_status read_operand(zk_settings *settings, const char *word, zk_error *err)
 {
     if (settings->command == ZK_COMMAND_NONE) return read_command(settings, word, err);
@@ -56,7 +63,7 @@ static zk_status read_operand(zk_settings *settings, const char *word, zk_error 
         return ZK_OK;
     }
     for (size_t id = 0; id < ZK_SETTING_COUNT; id++)
-        if (settings->given[id].text && !zk_setting_table[id].type->print)
+        if (is_given_anywhere(settings, id) && !zk_setting_table[id].type->print)
             return zk_fail(err, ZK_E_SETTING,
                            "unexpected argument after --%s: put a password that has spaces in quotes",
                            zk_setting_table[id].name);
@@ -81,9 +88,10 @@ static zk_status refuse_unknown(zk_command_id command, const char *flag, zk_erro
 
 static zk_status refuse_misplaced(zk_command_id command, const zk_setting *setting, zk_error *err)
 {
-    zk_short_text owners = {0};
-    for (zk_command_id id = 0; id < ZK_COMMAND_NONE; id++)
-        if (zk_setting_applies(setting, id)) zk_list_add(&owners, zk_commands[id].name);
+    const zk_short_text owners = zk_setting_owners(setting);
+    if (!owners.text[0])
+        return zk_fail(err, ZK_E_SETTING, "--%s takes no command: write zkrig --%s", setting->name,
+                       setting->name);
     if (command == ZK_COMMAND_NONE)
         return zk_fail(err, ZK_E_SETTING, "--%s needs a command before it: %s", setting->name, owners.text);
     return zk_fail(err, ZK_E_SETTING, "--%s is not a flag of %s: it belongs to %s", setting->name,
@@ -97,6 +105,16 @@ static const zk_setting *lettered(char letter)
     return NULL;
 }
 
+static const zk_setting *spelt(const char *name, size_t length)
+{
+    for (size_t id = 0; id < ZK_SETTING_COUNT; id++) {
+        const char *alias = zk_setting_table[id].alias;
+        if (alias && strlen(alias) == length && memcmp(alias, name, length) == 0)
+            return &zk_setting_table[id];
+    }
+    return zk_setting_named(name, length);
+}
+
 /* Takes apart --name, --name=VALUE, -x, -xVALUE or -x=VALUE. *value is NULL if none is attached. */
 static zk_status split_flag(const zk_setting **setting, const char **value, zk_command_id command,
                             const char *argument, zk_error *err)
@@ -104,7 +122,7 @@ static zk_status split_flag(const zk_setting **setting, const char **value, zk_c
     bool is_long = argument[1] == '-';
     const char *name = argument + (is_long ? 2 : 1);
     size_t length = strcspn(name, "=");
-    *setting = zk_setting_named(name, length);
+    *setting = spelt(name, length);
     if (*setting && !is_long) /* -threads is not -t with the value "hreads" */
         return zk_fail(err, ZK_E_SETTING, "unknown flag -%s: did you mean --%s?", (*setting)->name,
                        (*setting)->name);
@@ -127,8 +145,15 @@ static bool is_value(const char *argument)
     return !is_flag(argument) || (argument[1] != '-' && (argument[2] || !lettered(argument[1])));
 }
 
-/* Moves *rest past the flag and its value. */
-static zk_status read_flag(zk_settings *settings, const char *const **rest, zk_error *err)
+static zk_command_id command_meant_by(const zk_setting *setting)
+{
+    if (setting == &zk_setting_table[ZK_SETTING_LIST_DEVICES]) return ZK_COMMAND_DEVICES;
+    return setting == &zk_setting_table[ZK_SETTING_BENCHMARK] ? ZK_COMMAND_BENCH : ZK_COMMAND_NONE;
+}
+
+/* Moves *rest past the flag and its value. *pool is the one that the latest --url began: flags before the
+ * first are for them all. */
+static zk_status read_flag(zk_settings *settings, const char *const **rest, size_t *pool, zk_error *err)
 {
     const zk_setting *setting = NULL;
     const char *value = NULL;
@@ -139,24 +164,27 @@ static zk_status read_flag(zk_settings *settings, const char *const **rest, zk_e
     if (!value)
         return zk_fail(err, ZK_E_SETTING, "--%s needs a value: write --%s=%s", setting->name, setting->name,
                        setting->placeholder);
-    if (setting == &zk_setting_table[ZK_SETTING_URL] && settings->given[ZK_SETTING_URL].text)
-        return zk_fail(err, ZK_E_SETTING, "--url names a second pool, but this version works for only one");
-    return zk_settings_offer(settings, setting, value, ZK_FROM_FLAG, 0, err);
+    if (setting == &zk_setting_table[ZK_SETTING_URL]) *pool = *pool == ZK_EVERY_POOL ? 0 : *pool + 1;
+    if (*pool == ZK_MAX_POOL_ENTRIES)
+        return zk_fail(err, ZK_E_SETTING, "--url is given too often: expected at most %d pools",
+                       ZK_MAX_POOL_ENTRIES);
+    if (settings->command == ZK_COMMAND_NONE) settings->command = command_meant_by(setting);
+    return zk_settings_offer(settings, setting, value, (zk_source){ZK_FROM_FLAG, .pool = *pool}, err);
 }
 
 zk_status zk_settings_read_flags(zk_settings *settings, const char *const *arguments, zk_error *err)
 {
     zk_status status = ZK_OK;
+    size_t pool = ZK_EVERY_POOL;
     if (*arguments && strcmp(*arguments, "help") == 0) {
-        status =
-            zk_settings_offer(settings, &zk_setting_table[ZK_SETTING_HELP], "true", ZK_FROM_FLAG, 0, err);
+        status = zk_settings_offer(settings, &zk_setting_table[ZK_SETTING_HELP], "true",
+                                   (zk_source){.origin = ZK_FROM_FLAG}, err);
         arguments++;
     }
     while (status == ZK_OK && *arguments && strcmp(*arguments, "--") != 0)
-        status = is_flag(*arguments) ? read_flag(settings, &arguments, err)
+        status = is_flag(*arguments) ? read_flag(settings, &arguments, &pool, err)
                                      : read_operand(settings, *arguments++, err);
     /* After "--", a file's name may start with a dash. */
     while (status == ZK_OK && *arguments && *++arguments) status = read_operand(settings, *arguments, err);
-    if (settings->command == ZK_COMMAND_BENCH && !settings->workload) settings->workload = zk_workload_at(0);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Layers the sources, parses what won, and checks the settings against each other. */
+/* Layers the sources, and parses what won. */
 #include "worker/settings/settings.h"
 
 #include <ctype.h>
@@ -6,10 +6,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "proofs/groth16/workload.h"
 #include "proofs/workloads.h"
 #include "worker/settings/sources.h"
 #include "worker/settings/values.h"
+
+#define GIVEN_COUNT ((size_t)ZK_MAX_POOL_ENTRIES * ZK_SETTING_COUNT)
 
 /* Two ways to make one choice. The one from the stronger origin cancels the other. */
 static const struct {
@@ -17,6 +18,7 @@ static const struct {
     bool may_agree; /* both may come from one origin */
 } rivals[] = {
     {ZK_SETTING_DEVICES, ZK_SETTING_CPU_ONLY, true},
+    {ZK_SETTING_CPU_ONLY, ZK_SETTING_NO_CPU, false},
     {ZK_SETTING_SRS, ZK_SETTING_SRS_URL, true},
     {ZK_SETTING_SRS, ZK_SETTING_PRACTICE_SETUP, false},
     {ZK_SETTING_SRS_URL, ZK_SETTING_PRACTICE_SETUP, false},
@@ -33,26 +35,36 @@ static void forget(zk_given *given)
     *given = (zk_given){0};
 }
 
-zk_status zk_settings_offer(zk_settings *settings, const zk_setting *setting, const char *text,
-                            zk_origin origin, size_t line, zk_error *err)
+static zk_status keep(zk_given *given, const char *text, size_t length, zk_source source, zk_error *err)
 {
-    zk_given *given = &settings->given[setting - zk_setting_table];
-    if (given->origin > origin || !zk_setting_applies(setting, settings->command)) return ZK_OK;
+    if (given->origin > source.origin) return ZK_OK;
+    forget(given);
+    *given = (zk_given){strndup(text, length), source.origin, source.line};
+    return given->text ? ZK_OK : zk_fail(err, ZK_E_NOMEM, "out of memory for the settings");
+}
+
+zk_status zk_settings_offer(zk_settings *settings, const zk_setting *setting, const char *text,
+                            zk_source source, zk_error *err)
+{
+    if (!zk_setting_applies(setting, settings->command)) return ZK_OK;
     size_t length = strlen(text);
     if (setting->type != &zk_value_secret) {
         for (; isspace((unsigned char)*text); length--) text++;
         while (length && isspace((unsigned char)text[length - 1])) length--;
     }
-    forget(given);
-    *given = (zk_given){strndup(text, length), origin, line};
-    return given->text ? ZK_OK : zk_fail(err, ZK_E_NOMEM, "out of memory for the settings");
+    const zk_setting_id id = (zk_setting_id)(setting - zk_setting_table);
+    const size_t chosen = setting->scope == ZK_SCOPE_POOL ? source.pool : 0;
+    zk_status status = ZK_OK;
+    for (size_t pool = 0; pool < ZK_MAX_POOL_ENTRIES && status == ZK_OK; pool++)
+        if (chosen == pool || chosen == ZK_EVERY_POOL)
+            status = keep(zk_settings_given(settings, id, pool), text, length, source, err);
+    return status;
 }
 
-/* Puts the flag, the variable or the file and line before the message. */
-static zk_status blame(const zk_settings *settings, zk_setting_id id, zk_error *err)
+zk_status zk_settings_blame(const zk_settings *settings, zk_setting_id id, size_t pool, zk_error *err)
 {
     const zk_setting *setting = &zk_setting_table[id];
-    const zk_given *given = &settings->given[id];
+    const zk_given *given = zk_settings_given(settings, id, pool);
     if (given->origin == ZK_FROM_FILE)
         zk_error_context(err, "%s:%zu: %s", settings->config, given->line, setting->name);
     else if (given->origin == ZK_FROM_ENVIRONMENT)
@@ -62,10 +74,10 @@ static zk_status blame(const zk_settings *settings, zk_setting_id id, zk_error *
     return ZK_E_SETTING;
 }
 
-const char *zk_settings_text(const zk_settings *settings, zk_setting_id id)
+const char *zk_settings_text(const zk_settings *settings, zk_setting_id id, size_t pool)
 {
     const char *fallback = zk_setting_table[id].fallback;
-    const char *text = settings->given[id].text ? settings->given[id].text : fallback;
+    const char *given = zk_settings_given(settings, id, pool)->text, *text = given ? given : fallback;
     return fallback && strcmp(fallback, ZK_AUTO) == 0 && strcasecmp(text, ZK_AUTO) == 0 ? NULL : text;
 }
 
@@ -79,22 +91,31 @@ static zk_status check_printable(const char *text, zk_error *err)
     return ZK_OK;
 }
 
-static zk_status parse(zk_settings *settings, zk_setting_id id, zk_error *err)
+static zk_status parse_for_pool(zk_settings *settings, zk_setting_id id, size_t pool, zk_error *err)
 {
     const zk_setting *setting = &zk_setting_table[id];
-    const char *text = zk_settings_text(settings, id);
+    const char *text = zk_settings_text(settings, id, pool);
     if (!text || !zk_setting_applies(setting, settings->command)) return ZK_OK;
     zk_status status = setting->type == &zk_value_secret ? ZK_OK : check_printable(text, err);
     if (status == ZK_OK)
-        status = setting->type->parse((char *)settings + setting->offset, text, setting, err);
-    return status == ZK_OK ? ZK_OK : blame(settings, id, err);
+        status =
+            setting->type->parse((char *)settings + zk_setting_offset(setting, pool), text, setting, err);
+    return status == ZK_OK ? ZK_OK : zk_settings_blame(settings, id, pool, err);
 }
 
-/* Whether the user gave the setting as something other than "auto" or false. */
-static bool is_chosen(const zk_settings *settings, zk_setting_id id)
+static zk_status parse(zk_settings *settings, zk_setting_id id, zk_error *err)
+{
+    const size_t count = zk_setting_table[id].scope == ZK_SCOPE_POOL ? settings->pool_count : 1;
+    zk_status status = ZK_OK;
+    for (size_t pool = 0; pool < count && status == ZK_OK; pool++)
+        status = parse_for_pool(settings, id, pool, err);
+    return status;
+}
+
+bool zk_settings_is_chosen(const zk_settings *settings, zk_setting_id id)
 {
     const zk_setting *setting = &zk_setting_table[id];
-    const char *text = zk_settings_text(settings, id);
+    const char *text = zk_settings_text(settings, id, 0);
     if (!settings->given[id].text || !text) return false;
     bool on = true;
     return setting->type != &zk_value_switch || setting->type->parse(&on, text, setting, NULL) != ZK_OK || on;
@@ -103,90 +124,31 @@ static bool is_chosen(const zk_settings *settings, zk_setting_id id)
 static zk_status settle_rivals(zk_settings *settings, zk_error *err)
 {
     for (size_t i = 0; i < ZK_COUNT_OF(rivals); i++) {
-        if (!is_chosen(settings, rivals[i].one) || !is_chosen(settings, rivals[i].other)) continue;
+        if (!zk_settings_is_chosen(settings, rivals[i].one) ||
+            !zk_settings_is_chosen(settings, rivals[i].other))
+            continue;
         zk_given *one = &settings->given[rivals[i].one], *other = &settings->given[rivals[i].other];
         if (one->origin != other->origin) {
             forget(one->origin < other->origin ? one : other);
         } else if (!rivals[i].may_agree) {
             zk_error_set(err, ZK_E_SETTING, "it cannot be used with %s: leave out one of them",
                          zk_setting_table[rivals[i].other].name);
-            return blame(settings, rivals[i].one, err);
+            return zk_settings_blame(settings, rivals[i].one, 0, err);
         }
     }
     return ZK_OK;
 }
 
-static zk_status require(const zk_settings *settings, zk_setting_id id, const char *what, zk_error *err)
+/* The pools are those of the strongest source that names any. Entries of the file count with or without
+ * their url, which is then missed. */
+static void count_pools(zk_settings *settings)
 {
-    const zk_setting *setting = &zk_setting_table[id];
-    if (settings->given[id].text) return ZK_OK;
-    return zk_fail(err, ZK_E_SETTING,
-                   "run needs %s: give -%c %s, set %s, or put %s under pools in a config file", what,
-                   setting->letter, setting->placeholder, zk_setting_variable(setting).text, setting->name);
-}
-
-static zk_status check_run(const zk_settings *settings, zk_error *err)
-{
-    if (require(settings, ZK_SETTING_URL, "a pool", err) != ZK_OK ||
-        require(settings, ZK_SETTING_USER, "a name for this rig, or your Aleo address", err) != ZK_OK)
-        return ZK_E_SETTING;
-    if (!settings->tls_fingerprint.is_set || settings->url.is_tls) return ZK_OK;
-    zk_error_set(err, ZK_E_SETTING,
-                 "the pool's URL has no TLS, so nothing would be checked: write stratum+ssl://%s",
-                 zk_endpoint_format(&settings->url).text);
-    return blame(settings, ZK_SETTING_TLS_FINGERPRINT, err);
-}
-
-static zk_status check_bench(const zk_settings *settings, zk_error *err)
-{
-    static const zk_setting_id of_groth16[] = {ZK_SETTING_WITNESS, ZK_SETTING_SAVE, ZK_SETTING_ZKEY,
-                                               ZK_SETTING_WTNS};
-    for (size_t i = 0; i < ZK_COUNT_OF(of_groth16); i++)
-        if (settings->given[of_groth16[i]].text && settings->workload != &zk_groth16_workload)
-            return zk_fail(err, ZK_E_SETTING, "--%s is not for the workload %s: write zkrig bench groth16",
-                           zk_setting_table[of_groth16[i]].name, settings->workload->name);
-    if (!settings->zkey != !settings->wtns)
-        return zk_fail(err, ZK_E_SETTING, "--zkey and --wtns go together: add --%s FILE",
-                       settings->zkey ? "wtns" : "zkey");
-    zk_workload_options options = zk_settings_workload_options(settings);
-    return zk_workload_check_options(settings->workload, &options, err);
-}
-
-static zk_status check_pool(const zk_settings *settings, zk_error *err)
-{
-    static const zk_setting_id of_jobs[] = {ZK_SETTING_HTTP, ZK_SETTING_STORE, ZK_SETTING_WORKER_TOKEN,
-                                            ZK_SETTING_CLIENT_TOKEN};
-    if (!settings->data && !settings->puzzle)
-        return zk_fail(err, ZK_E_SETTING,
-                       "the pool has no work to serve: add --data DIR for proof jobs, or add --puzzle");
-    for (size_t i = 0; !settings->data && i < ZK_COUNT_OF(of_jobs); i++) {
-        if (!is_chosen(settings, of_jobs[i])) continue;
-        zk_error_set(err, ZK_E_SETTING, "it is for proof jobs, which need a folder: add --data DIR");
-        return blame(settings, of_jobs[i], err);
-    }
-    if (settings->no_tls || !settings->tls_cert == !settings->tls_key) return ZK_OK;
-    return zk_fail(err, ZK_E_SETTING, "a certificate and its key go together: add --tls-%s FILE",
-                   settings->tls_key ? "cert" : "key");
-}
-
-static zk_status check_command(const zk_settings *settings, zk_error *err)
-{
-    switch (settings->command) {
-    case ZK_COMMAND_RUN:
-        return check_run(settings, err);
-    case ZK_COMMAND_POOL:
-        return check_pool(settings, err);
-    case ZK_COMMAND_BENCH:
-        return check_bench(settings, err);
-    default: {
-        if (settings->command == ZK_COMMAND_SUBMIT && !settings->pool)
-            return zk_fail(err, ZK_E_SETTING, "submit needs a pool: give --pool URL, or set ZKRIG_POOL");
-        const zk_command *command = &zk_commands[settings->command];
-        if (settings->file_count == command->files || settings->dry_run) return ZK_OK;
-        return zk_fail(err, ZK_E_SETTING, "%s needs %zu files, and was given %zu: write zkrig %s%s",
-                       command->name, command->files, settings->file_count, command->name, command->usage);
-    }
-    }
+    const zk_origin origin = settings->given[ZK_SETTING_URL].origin;
+    if (origin <= ZK_FROM_FILE && settings->pool_count > 0) return;
+    settings->pool_count = 1;
+    while (origin == ZK_FROM_FLAG && settings->pool_count < ZK_MAX_POOL_ENTRIES &&
+           zk_settings_given(settings, ZK_SETTING_URL, settings->pool_count)->origin == origin)
+        settings->pool_count++;
 }
 
 static zk_status read_sources(zk_settings *settings, const char *const *environment, zk_error *err)
@@ -199,21 +161,26 @@ static zk_status read_sources(zk_settings *settings, const char *const *environm
 
 static zk_status resolve(zk_settings *settings, zk_error *err)
 {
+    count_pools(settings);
     zk_status status = settle_rivals(settings, err);
     for (zk_setting_id id = 0; status == ZK_OK && id < ZK_SETTING_COUNT; id++)
         status = parse(settings, id, err);
     zk_device_choice choice = zk_settings_device_choice(settings);
     if (status == ZK_OK) status = zk_device_choice_check(&choice, err);
-    return status == ZK_OK ? check_command(settings, err) : status;
+    return status == ZK_OK ? zk_settings_check(settings, err) : status;
 }
 
 static zk_status load(zk_settings *settings, const char *const *arguments, const char *const *environment,
                       zk_error *err)
 {
     zk_status status = zk_settings_read_flags(settings, arguments, err);
-    if (status == ZK_OK) status = parse(settings, ZK_SETTING_HELP, err);
-    if (status == ZK_OK) status = parse(settings, ZK_SETTING_VERSION, err);
-    if (status != ZK_OK || settings->help || settings->version) return status;
+    for (zk_setting_id id = ZK_SETTING_LIST_DEVICES; status == ZK_OK && id <= ZK_SETTING_HELP; id++)
+        status = parse(settings, id, err);
+    if (status != ZK_OK || settings->help || settings->version || settings->man || settings->bash_completion)
+        return status;
+    if (settings->list_devices) settings->command = ZK_COMMAND_DEVICES;
+    if (settings->benchmark) settings->command = ZK_COMMAND_BENCH;
+    if (settings->command == ZK_COMMAND_BENCH && !settings->workload) settings->workload = zk_workload_at(0);
     if (settings->command == ZK_COMMAND_NONE)
         return zk_fail(err, ZK_E_SETTING, "no command was given: try zkrig demo, or see zkrig --help");
     status = read_sources(settings, environment, err);
@@ -223,8 +190,12 @@ static zk_status load(zk_settings *settings, const char *const *arguments, const
 zk_status zk_settings_load(zk_settings *settings, const char *const *arguments,
                            const char *const *environment, zk_error *err)
 {
-    *settings =
-        (zk_settings){.command = ZK_COMMAND_NONE, .given = calloc(ZK_SETTING_COUNT, sizeof(zk_given))};
+    *settings = (zk_settings){
+        .command = ZK_COMMAND_NONE,
+        .given = calloc(GIVEN_COUNT, sizeof(zk_given)),
+        .arguments = arguments,
+        .environment = environment,
+    };
     if (!settings->given) return zk_fail(err, ZK_E_NOMEM, "out of memory for the settings");
     zk_status status = load(settings, arguments, environment, err);
     if (status == ZK_OK || status == ZK_E_NOMEM) return status;
@@ -235,10 +206,30 @@ zk_status zk_settings_load(zk_settings *settings, const char *const *arguments,
 
 void zk_settings_free(zk_settings *settings)
 {
-    for (size_t id = 0; settings->given && id < ZK_SETTING_COUNT; id++) forget(&settings->given[id]);
+    for (size_t i = 0; settings->given && i < GIVEN_COUNT; i++) forget(&settings->given[i]);
     free(settings->given);
     zk_witness_programs_free(&settings->witness_programs);
     *settings = (zk_settings){0};
+}
+
+bool zk_settings_differ_for_worker(const zk_settings *one, const zk_settings *other)
+{
+    if (one->pool_count != other->pool_count) return true;
+    for (size_t pool = 0; pool < one->pool_count; pool++) {
+        for (zk_setting_id id = 0; id < ZK_SETTING_COUNT; id++) {
+            const char *a = zk_settings_text(one, id, pool), *b = zk_settings_text(other, id, pool);
+            if (!zk_setting_table[id].is_live && (a && b ? strcmp(a, b) != 0 : a != b)) return true;
+        }
+    }
+    return !zk_witness_programs_equal(&one->witness_programs, &other->witness_programs);
+}
+
+bool zk_settings_api_endpoint(zk_endpoint *out, const zk_settings *settings)
+{
+    if (!zk_settings_text(settings, ZK_SETTING_HTTP_PORT, 0)) return false;
+    *out = (zk_endpoint){.port = (uint16_t)settings->http_port};
+    snprintf(out->host, sizeof out->host, "%s", settings->http_host);
+    return true;
 }
 
 zk_device_choice zk_settings_device_choice(const zk_settings *settings)
@@ -246,6 +237,7 @@ zk_device_choice zk_settings_device_choice(const zk_settings *settings)
     return (zk_device_choice){
         .list = settings->devices,
         .cpu_only = settings->cpu_only || settings->command == ZK_COMMAND_POOL,
+        .no_cpu = settings->no_cpu,
         .cpu_tier = settings->cpu_tier,
         .threads = (unsigned)settings->threads,
         .max_memory = settings->max_memory,
@@ -261,7 +253,7 @@ zk_request zk_settings_request(const zk_settings *settings)
 
 zk_workload_options zk_settings_workload_options(const zk_settings *settings)
 {
-    bool has_size = zk_settings_text(settings, ZK_SETTING_LOG_N) != NULL;
+    bool has_size = zk_settings_text(settings, ZK_SETTING_LOG_N, 0) != NULL;
     return (zk_workload_options){
         .log_n = has_size ? (unsigned)settings->log_n : settings->workload->default_log_n,
         .table = settings->table,

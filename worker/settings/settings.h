@@ -12,6 +12,7 @@
 #include "worker/settings/witness_programs.h"
 
 #define ZK_MAX_OPERANDS 4
+#define ZK_MAX_POOL_ENTRIES 16
 
 typedef enum {
     ZK_COMMAND_RUN,
@@ -28,16 +29,54 @@ typedef enum {
 
 typedef struct zk_given zk_given;
 
+typedef struct {
+    zk_endpoint url;
+    const char *user, *pass;
+    bool tls, no_strict_ssl, keepalive;
+    zk_fingerprint tls_fingerprint;
+    const char *proxy;
+} zk_pool_entry;
+
+typedef enum { ZK_ALGO_ANY, ZK_ALGO_ALEO, ZK_ALGO_GROTH16 } zk_algo;
+typedef enum { ZK_LOG_FORMAT_TEXT, ZK_LOG_FORMAT_JSON } zk_log_format;
+
+/* One value for all GPUs, or one for each. 0 stands for none. */
+typedef struct {
+    size_t count;
+    uint64_t values[ZK_MAX_GPUS];
+} zk_per_gpu;
+
+static inline uint64_t zk_value_of_gpu(const zk_per_gpu *list, size_t number)
+{
+    return list->values[list->count == 1 ? 0 : number];
+}
+
 /* A setting that is unset, "auto" or not the command's is zero here. */
 typedef struct {
     zk_command_id command;
-    bool help, version, dry_run, verbose;
+    bool help, man, bash_completion, version, dry_run, list_devices, benchmark;
     const char *config;
+
+    bool verbose, no_color;
+    const char *log_file;
+    unsigned log_format; /* a zk_log_format */
     double print_time;
 
-    zk_endpoint url;
-    const char *user, *pass;
-    zk_fingerprint tls_fingerprint;
+    zk_pool_entry pools[ZK_MAX_POOL_ENTRIES]; /* in order of priority; submit has the first's fingerprint */
+    size_t pool_count;
+    const char *rig_id;
+    unsigned algo; /* a zk_algo */
+    uint64_t retries;
+    double retry_pause, connect_seconds, reply_seconds, job_seconds, silence_seconds, return_seconds;
+
+    zk_per_gpu tstop, tstart;
+    bool no_watchdog;
+    uint64_t restarts;
+    double restart_pause;
+
+    const char *http_host, *http_access_token;
+    uint64_t http_port;
+    bool http_no_restricted;
 
     const char *key_cache;
     uint64_t key_cache_size, witness_memory;
@@ -45,7 +84,7 @@ typedef struct {
     zk_witness_programs witness_programs;
 
     const char *devices, *cpu_tier;
-    bool cpu_only;
+    bool cpu_only, no_cpu;
     uint64_t threads, streams, batch, max_memory;
     double watchdog;
 
@@ -72,24 +111,31 @@ typedef struct {
     double seconds;
     uint64_t log_n;
     bool table, natural_order, json;
-    zk_witness_kind witness;
+    unsigned witness; /* a zk_witness_kind */
     const char *save, *zkey, *wtns;
 
     const char *files[ZK_MAX_OPERANDS]; /* of prove, verify or submit; they point into the arguments */
     size_t file_count;
 
     zk_given *given; /* each setting's text and where it came from; owns the other strings */
+    const char *const *arguments, *const *environment; /* as they were passed, for loading again */
 } zk_settings;
 
 /* Reads and checks every setting of the command. Opens no device or socket. With --help or --version it
  * reads no further than the flags.
- * Needs:  both lists end in NULL, and `arguments` lacks the program's name.
+ * Needs:  both lists end in NULL and outlive the settings, and `arguments` lacks the program's name.
  * Fails:  ZK_E_SETTING, naming the flag, the variable or the file and line, but never a password. The
  *         settings are to be freed either way. */
 zk_status zk_settings_load(zk_settings *settings, const char *const *arguments,
                            const char *const *environment, zk_error *err);
 
 void zk_settings_free(zk_settings *settings);
+
+/* Whether they differ in more than what the supervisor applies by itself: the log and the restarts. */
+bool zk_settings_differ_for_worker(const zk_settings *one, const zk_settings *other);
+
+/* Where the worker's API listens. False if it has none. */
+bool zk_settings_api_endpoint(zk_endpoint *out, const zk_settings *settings);
 
 zk_device_choice zk_settings_device_choice(const zk_settings *settings);
 zk_request zk_settings_request(const zk_settings *settings);
@@ -100,3 +146,7 @@ void zk_settings_print(FILE *out, const zk_settings *settings);
 
 /* A command's flags, or for ZK_COMMAND_NONE the list of commands. */
 void zk_help_print(FILE *out, zk_command_id command);
+
+/* The manual page, in roff, and the completions for bash. */
+void zk_man_page_print(FILE *out);
+void zk_bash_completion_print(FILE *out);

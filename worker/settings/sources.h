@@ -12,13 +12,37 @@ struct zk_given {
     size_t line; /* in the file */
 };
 
+#define ZK_EVERY_POOL SIZE_MAX
+
+/* Where a value was found. */
+typedef struct {
+    zk_origin origin;
+    size_t line;
+    size_t pool; /* read only for a pool's setting; may be ZK_EVERY_POOL */
+} zk_source;
+
 /* Keeps a copy of the text, unless the setting is not the command's or already has one from a stronger
  * origin. Spaces around anything but a secret are dropped. */
 zk_status zk_settings_offer(zk_settings *settings, const zk_setting *setting, const char *text,
-                            zk_origin origin, size_t line, zk_error *err);
+                            zk_source source, zk_error *err);
+
+/* `given` has a row for each pool. Other settings are in the first. */
+static inline zk_given *zk_settings_given(const zk_settings *settings, zk_setting_id id, size_t pool)
+{
+    return &settings->given[pool * ZK_SETTING_COUNT + id];
+}
 
 /* The text in force, whether given or the default. NULL if there is none, or it is "auto". */
-const char *zk_settings_text(const zk_settings *settings, zk_setting_id id);
+const char *zk_settings_text(const zk_settings *settings, zk_setting_id id, size_t pool);
+
+/* Whether the user gave the setting as something other than "auto" or false. */
+bool zk_settings_is_chosen(const zk_settings *settings, zk_setting_id id);
+
+/* Puts the flag, the variable or the file and line before the message. Gives ZK_E_SETTING. */
+zk_status zk_settings_blame(const zk_settings *settings, zk_setting_id id, size_t pool, zk_error *err);
+
+/* Checks the parsed settings against each other, and fills in those that follow from others. */
+zk_status zk_settings_check(zk_settings *settings, zk_error *err);
 
 /* Also sets the command and the workload. */
 zk_status zk_settings_read_flags(zk_settings *settings, const char *const *arguments, zk_error *err);

@@ -5,10 +5,15 @@
 
 #include "pool/client/client.h"
 #include "pool/server/http/http.h"
+#include "worker/settings/suggest.h"
 #include "worker/settings/values.h"
 
 const zk_command zk_commands[ZK_COMMAND_NONE] = {
-    [ZK_COMMAND_RUN] = {"run", " -o URL -u USER", .summary = "Prove and mine for a pool until stopped"},
+    [ZK_COMMAND_RUN] =
+        {"run", " -o URL -u USER", .summary = "Prove and mine for a pool until stopped",
+         .notes = "Each -o starts a pool, in order of priority, and the flags from --user to\n"
+                  "--keepalive that follow it are that pool's. SIGHUP reads the config file again,\n"
+                  "and SIGTERM stops once the last shares are answered.\n"},
     [ZK_COMMAND_POOL] =
         {"pool", " --data DIR", .summary = "Serve proof jobs or puzzles to workers, and verify them",
          .notes = "--data serves Groth16 proof jobs, with an HTTP API and a status page. --puzzle\n"
@@ -57,25 +62,85 @@ enum {
 #define DAY 86400
 #define MAX_URL_BYTES 4096
 #define VALUE(kind, member) .type = &zk_value_##kind, .offset = offsetof(zk_settings, member)
+#define POOL_VALUE(kind, member) \
+    .scope = ZK_SCOPE_POOL, .type = &zk_value_##kind, .offset = offsetof(zk_pool_entry, member)
+
+/* Each in the order of its enum. */
+static const char *const algos[] = {"any", "aleo", "groth16", NULL};
+static const char *const log_formats[] = {"text", "json", NULL};
+static const char *const witness_kinds[] = {"dense", "bits", NULL};
 
 /* clang-format off */
 const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
     [ZK_SETTING_URL] = {
-        .name = "url", .letter = 'o', .placeholder = "URL", .commands = RUN, .scope = ZK_SCOPE_POOL,
-        VALUE(pool_url, url),
-        .help = "the pool, as [stratum+tcp://]HOST[:PORT], or stratum+ssl://HOST[:PORT] for TLS"},
+        .name = "url", .letter = 'o', .placeholder = "URL", .commands = RUN,
+        POOL_VALUE(pool_url, url),
+        .help = "a pool, as [stratum+tcp://]HOST[:PORT] or stratum+ssl://HOST[:PORT]; repeat it for backups"},
     [ZK_SETTING_USER] = {
-        .name = "user", .letter = 'u', .placeholder = "USER", .commands = RUN, .scope = ZK_SCOPE_POOL,
-        VALUE(user, user),
+        .name = "user", .letter = 'u', .placeholder = "USER", .commands = RUN,
+        POOL_VALUE(user, user),
         .help = "a name for this rig, or at an Aleo pool your bare address"},
     [ZK_SETTING_PASS] = {
-        .name = "pass", .letter = 'p', .placeholder = "TEXT", .commands = RUN, .scope = ZK_SCOPE_POOL,
-        VALUE(secret, pass), .most = ZK_MAX_LOGIN_BYTES,
+        .name = "pass", .letter = 'p', .placeholder = "TEXT", .commands = RUN,
+        POOL_VALUE(secret, pass), .most = ZK_MAX_LOGIN_BYTES,
         .help = "the pool's worker token or password, if it wants one"},
+    [ZK_SETTING_TLS] = {
+        .name = "tls", .commands = RUN,
+        POOL_VALUE(switch, tls),
+        .help = "use TLS, as stratum+ssl:// does"},
     [ZK_SETTING_TLS_FINGERPRINT] = {
-        .name = "tls-fingerprint", .placeholder = "HEX", .commands = RUN | SUBMIT, .scope = ZK_SCOPE_POOL,
-        VALUE(fingerprint, tls_fingerprint), .fallback = ZK_AUTO,
+        .name = "tls-fingerprint", .placeholder = "HEX", .commands = RUN | SUBMIT,
+        POOL_VALUE(fingerprint, tls_fingerprint), .fallback = ZK_AUTO,
         .help = "trust only the certificate with this SHA-256; auto trusts the system's roots"},
+    [ZK_SETTING_NO_STRICT_SSL] = {
+        .name = "no-strict-ssl", .commands = RUN,
+        POOL_VALUE(switch, no_strict_ssl),
+        .help = "trust any certificate, which lets anyone on the path pose as the pool"},
+    [ZK_SETTING_PROXY] = {
+        .name = "proxy", .letter = 'x', .placeholder = "HOST:PORT", .commands = RUN,
+        POOL_VALUE(secret, proxy), .most = MAX_URL_BYTES,
+        .help = "reach the pool through this SOCKS5 proxy"},
+    [ZK_SETTING_KEEPALIVE] = {
+        .name = "keepalive", .letter = 'k', .commands = RUN,
+        POOL_VALUE(switch, keepalive),
+        .help = "keep an idle link busy, for routers that drop quiet ones"},
+
+    [ZK_SETTING_RIG_ID] = {
+        .name = "rig-id", .letter = 'w', .placeholder = "NAME", .commands = RUN,
+        VALUE(name, rig_id), .alias = "worker", .fallback = ZK_AUTO,
+        .help = "this rig's name in the status and the API, also spelt --worker; auto is the host name"},
+    [ZK_SETTING_ALGO] = {
+        .name = "algo", .letter = 'a', .placeholder = "KIND", .commands = RUN,
+        VALUE(choice, algo), .choices = algos, .fallback = "any",
+        .help = "the work to take: aleo (puzzles), groth16 (proof jobs) or any"},
+    [ZK_SETTING_RETRIES] = {
+        .name = "retries", .letter = 'r', .placeholder = "N", .commands = RUN,
+        VALUE(count, retries), .least = 1, .most = 1000, .fallback = "3",
+        .help = "failures in a row after which a pool is left for the next"},
+    [ZK_SETTING_RETRY_PAUSE] = {
+        .name = "retry-pause", .letter = 'R', .placeholder = "SECONDS", .commands = RUN,
+        VALUE(seconds, retry_pause), .most = DAY, .fallback = "1",
+        .help = "the first pause before a pool is tried again"},
+    [ZK_SETTING_RETURN_SECONDS] = {
+        .name = "return-seconds", .placeholder = "SECONDS", .commands = RUN,
+        VALUE(seconds, return_seconds), .most = DAY, .fallback = "60",
+        .help = "how often a pool of higher priority is tried again"},
+    [ZK_SETTING_CONNECT_SECONDS] = {
+        .name = "connect-seconds", .placeholder = "SECONDS", .commands = RUN,
+        VALUE(seconds, connect_seconds), .most = DAY, .fallback = "10",
+        .help = "how long a connection may take to open"},
+    [ZK_SETTING_REPLY_SECONDS] = {
+        .name = "reply-seconds", .placeholder = "SECONDS", .commands = RUN,
+        VALUE(seconds, reply_seconds), .most = DAY, .fallback = "20",
+        .help = "how long a pool may take to answer"},
+    [ZK_SETTING_JOB_SECONDS] = {
+        .name = "job-seconds", .placeholder = "SECONDS", .commands = RUN,
+        VALUE(seconds, job_seconds), .most = DAY, .fallback = "60",
+        .help = "how long a pool may give no job after the login"},
+    [ZK_SETTING_SILENCE_SECONDS] = {
+        .name = "silence-seconds", .placeholder = "SECONDS", .commands = RUN,
+        VALUE(seconds, silence_seconds), .most = DAY, .fallback = "600",
+        .help = "how long a pool may send nothing"},
 
     [ZK_SETTING_POOL] = {
         .name = "pool", .placeholder = "URL", .commands = SUBMIT,
@@ -218,7 +283,7 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .help = "NTT: leave the output in natural order, not bit-reversed"},
     [ZK_SETTING_WITNESS] = {
         .name = "witness", .placeholder = "KIND", .commands = BENCH, .scope = ZK_SCOPE_FLAG,
-        VALUE(witness_kind, witness), .fallback = "dense",
+        VALUE(choice, witness), .choices = witness_kinds, .fallback = "dense",
         .help = "Groth16: the practice circuit's values: dense (full-width) or bits"},
     [ZK_SETTING_SAVE] = {
         .name = "save", .placeholder = "DIR", .commands = BENCH, .scope = ZK_SCOPE_FLAG,
@@ -245,6 +310,10 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .name = "cpu-only", .commands = CHOOSING_DEVICES,
         VALUE(switch, cpu_only),
         .help = "use no GPU"},
+    [ZK_SETTING_NO_CPU] = {
+        .name = "no-cpu", .commands = SCHEDULING,
+        VALUE(switch, no_cpu),
+        .help = "fail if no GPU can be used, rather than fall back on the CPU"},
     [ZK_SETTING_THREADS] = {
         .name = "threads", .letter = 't', .placeholder = "N", .commands = COMPUTING,
         VALUE(count, threads), .least = 1, .most = ZK_MAX_THREADS, .fallback = ZK_AUTO,
@@ -269,6 +338,27 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .name = "cpu-tier", .placeholder = "TIER", .commands = COMPUTING,
         VALUE(cpu_tier, cpu_tier), .fallback = ZK_AUTO,
         .help = "ifma, adx or portable; auto is the fastest that the CPU can run"},
+
+    [ZK_SETTING_TSTOP] = {
+        .name = "tstop", .placeholder = "CELSIUS", .commands = RUN,
+        VALUE(per_gpu, tstop), .least = 30, .most = 120,
+        .help = "pause a GPU at this temperature; a list has one for each GPU, or _ for none"},
+    [ZK_SETTING_TSTART] = {
+        .name = "tstart", .placeholder = "CELSIUS", .commands = RUN,
+        VALUE(per_gpu, tstart), .least = 20, .most = 119, .fallback = ZK_AUTO,
+        .help = "resume it at this one; auto is 10 below --tstop"},
+    [ZK_SETTING_RESTARTS] = {
+        .name = "restarts", .placeholder = "N", .commands = RUN,
+        VALUE(count, restarts), .most = 1000, .fallback = "5", .is_live = true,
+        .help = "how often a device that keeps failing is tried again before it stays out"},
+    [ZK_SETTING_RESTART_PAUSE] = {
+        .name = "restart-pause", .placeholder = "SECONDS", .commands = RUN,
+        VALUE(seconds, restart_pause), .most = DAY, .fallback = "2", .is_live = true,
+        .help = "the time from a fault to the worker's restart, which doubles with each fault"},
+    [ZK_SETTING_NO_WATCHDOG] = {
+        .name = "no-watchdog", .commands = RUN,
+        VALUE(switch, no_watchdog), .is_live = true,
+        .help = "never restart the worker after a fault"},
 
     [ZK_SETTING_KEY_CACHE] = {
         .name = "key-cache", .placeholder = "DIR", .commands = RUN,
@@ -304,13 +394,42 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         VALUE(degree, degree), .fallback = "8191",
         .help = "the puzzle's degree, 2^k-1; for run, the highest that the practice setup is made for"},
 
+    [ZK_SETTING_HTTP_PORT] = {
+        .name = "http-port", .placeholder = "PORT", .commands = RUN,
+        VALUE(count, http_port), .most = UINT16_MAX, .is_live = true,
+        .help = "serve the status API on this port; 0 takes any free one"},
+    [ZK_SETTING_HTTP_HOST] = {
+        .name = "http-host", .placeholder = "HOST", .commands = RUN,
+        VALUE(host, http_host), .fallback = ZK_DEFAULT_LISTEN_HOST, .is_live = true,
+        .help = "the address to serve it on"},
+    [ZK_SETTING_HTTP_ACCESS_TOKEN] = {
+        .name = "http-access-token", .placeholder = "TOKEN", .commands = RUN,
+        VALUE(token, http_access_token), .is_live = true,
+        .help = "what its clients must send as a bearer token"},
+    [ZK_SETTING_HTTP_NO_RESTRICTED] = {
+        .name = "http-no-restricted", .commands = RUN,
+        VALUE(switch, http_no_restricted), .is_live = true,
+        .help = "let them pause, resume and stop the worker; needs the token"},
+
     [ZK_SETTING_PRINT_TIME] = {
         .name = "print-time", .placeholder = "SECONDS", .commands = RUN | POOL | DEMO,
-        VALUE(seconds, print_time), .most = DAY, .fallback = "10",
-        .help = "the time between status lines"},
+        VALUE(seconds, print_time), .most = DAY, .fallback = "30", .is_live = true,
+        .help = "the time between status reports in the log"},
+    [ZK_SETTING_LOG_FILE] = {
+        .name = "log-file", .letter = 'l', .placeholder = "FILE", .commands = RUN | POOL | DEMO,
+        VALUE(path, log_file), .is_live = true,
+        .help = "append the log to this file too"},
+    [ZK_SETTING_LOG_FORMAT] = {
+        .name = "log-format", .placeholder = "FORMAT", .commands = RUN | POOL | DEMO,
+        VALUE(choice, log_format), .choices = log_formats, .fallback = "text", .is_live = true,
+        .help = "text, or json for one object a line"},
+    [ZK_SETTING_NO_COLOR] = {
+        .name = "no-color", .commands = RUN | DEMO,
+        VALUE(switch, no_color), .is_live = true,
+        .help = "use no colour on a terminal, as with the variable NO_COLOR"},
     [ZK_SETTING_VERBOSE] = {
         .name = "verbose", .commands = EVERY_COMMAND,
-        VALUE(switch, verbose),
+        VALUE(switch, verbose), .is_live = true,
         .help = "log more detail"},
     [ZK_SETTING_CONFIG] = {
         .name = "config", .letter = 'c', .placeholder = "FILE", .commands = EVERY_COMMAND,
@@ -321,6 +440,22 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .name = "dry-run", .commands = EVERY_COMMAND, .scope = ZK_SCOPE_ENVIRONMENT,
         VALUE(switch, dry_run),
         .help = "check the settings, print those in force and exit"},
+    [ZK_SETTING_LIST_DEVICES] = {
+        .name = "list-devices", .commands = RUN | NO_COMMAND, .scope = ZK_SCOPE_FLAG,
+        VALUE(switch, list_devices),
+        .help = "do zkrig devices instead"},
+    [ZK_SETTING_BENCHMARK] = {
+        .name = "benchmark", .commands = RUN | NO_COMMAND, .scope = ZK_SCOPE_FLAG,
+        VALUE(switch, benchmark),
+        .help = "do zkrig bench instead"},
+    [ZK_SETTING_MAN] = {
+        .name = "man", .commands = NO_COMMAND, .scope = ZK_SCOPE_FLAG,
+        VALUE(switch, man),
+        .help = "print the manual page and exit"},
+    [ZK_SETTING_BASH_COMPLETION] = {
+        .name = "bash-completion", .commands = NO_COMMAND, .scope = ZK_SCOPE_FLAG,
+        VALUE(switch, bash_completion),
+        .help = "print the completions for bash and exit"},
     [ZK_SETTING_VERSION] = {
         .name = "version", .letter = 'V', .commands = EVERY_COMMAND | NO_COMMAND, .scope = ZK_SCOPE_FLAG,
         VALUE(switch, version),
@@ -347,4 +482,12 @@ zk_short_text zk_setting_variable(const zk_setting *setting)
     snprintf(variable.text, sizeof variable.text, ZK_VARIABLE_PREFIX "%s", setting->name);
     for (char *at = variable.text; *at; at++) *at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
     return variable;
+}
+
+zk_short_text zk_setting_owners(const zk_setting *setting)
+{
+    zk_short_text owners = {0};
+    for (zk_command_id id = 0; id < ZK_COMMAND_NONE; id++)
+        if (zk_setting_applies(setting, id)) zk_list_add(&owners, zk_commands[id].name);
+    return owners;
 }

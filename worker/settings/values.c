@@ -1,5 +1,6 @@
 #include "worker/settings/values.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -12,6 +13,7 @@
 #include "pool/jobs.h"
 #include "pool/server/credentials.h"
 #include "proofs/aleo/setup.h"
+#include "worker/settings/suggest.h"
 
 #define LEAST_SECONDS 0.001
 
@@ -35,8 +37,9 @@ static zk_status parse_switch(void *field, const char *text, const zk_setting *s
     return refuse(text, "true or false", err);
 }
 
-static void print_switch(FILE *out, const void *field)
+static void print_switch(FILE *out, const void *field, const zk_setting *setting)
 {
+    (void)setting;
     fputs(*(const bool *)field ? "true" : "false", out);
 }
 
@@ -59,8 +62,9 @@ static zk_status parse_integer(void *field, const char *text, const zk_setting *
     return ZK_OK;
 }
 
-static void print_integer(FILE *out, const void *field)
+static void print_integer(FILE *out, const void *field, const zk_setting *setting)
 {
+    (void)setting;
     fprintf(out, "%" PRId64, *(const int64_t *)field);
 }
 
@@ -71,8 +75,9 @@ static zk_status parse_degree(void *field, const char *text, const zk_setting *s
     return status == ZK_OK ? zk_aleo_degree_check(*(uint64_t *)field, err) : status;
 }
 
-static void print_count(FILE *out, const void *field)
+static void print_count(FILE *out, const void *field, const zk_setting *setting)
 {
+    (void)setting;
     fprintf(out, "%" PRIu64, *(const uint64_t *)field);
 }
 
@@ -85,14 +90,14 @@ static zk_status parse_bytes(void *field, const char *text, const zk_setting *se
     return status;
 }
 
-static void print_bytes(FILE *out, const void *field)
+static void print_bytes(FILE *out, const void *field, const zk_setting *setting)
 {
     uint64_t bytes = *(const uint64_t *)field, rounded = 0;
     zk_short_text brief = zk_bytes_text(bytes);
     if (zk_parse_bytes(&rounded, brief.text, NULL) == ZK_OK && rounded == bytes)
         fputs(brief.text, out);
     else
-        print_count(out, field);
+        print_count(out, field, setting);
 }
 
 /* The program stays in the C locale, so strtod's point is a full stop. */
@@ -113,27 +118,61 @@ static zk_status parse_seconds(void *field, const char *text, const zk_setting *
     return ZK_OK;
 }
 
-static void print_seconds(FILE *out, const void *field)
+static void print_seconds(FILE *out, const void *field, const zk_setting *setting)
 {
+    (void)setting;
     fprintf(out, "%.15g", *(const double *)field);
 }
 
-static const char *const witness_kinds[] = {[ZK_WITNESS_DENSE] = "dense", [ZK_WITNESS_BITS] = "bits"};
-
-static zk_status parse_witness_kind(void *field, const char *text, const zk_setting *setting, zk_error *err)
+static zk_status parse_choice(void *field, const char *text, const zk_setting *setting, zk_error *err)
 {
-    (void)setting;
-    for (zk_witness_kind kind = 0; kind < ZK_COUNT_OF(witness_kinds); kind++) {
-        if (strcasecmp(text, witness_kinds[kind]) != 0) continue;
-        *(zk_witness_kind *)field = kind;
+    zk_short_text expected = {0};
+    for (unsigned i = 0; setting->choices[i]; i++) {
+        zk_list_add(&expected, setting->choices[i]);
+        if (strcasecmp(text, setting->choices[i]) != 0) continue;
+        *(unsigned *)field = i;
         return ZK_OK;
     }
-    return refuse(text, "dense or bits (a witness file is given with --wtns)", err);
+    return zk_fail(err, ZK_E_SETTING, "found \"%s\"; expected one of %s%s",
+                   zk_excerpt(text, strlen(text)).text, expected.text,
+                   setting == &zk_setting_table[ZK_SETTING_WITNESS] ? " (a witness file is given with --wtns)"
+                                                                    : "");
 }
 
-static void print_witness_kind(FILE *out, const void *field)
+static void print_choice(FILE *out, const void *field, const zk_setting *setting)
 {
-    fputs(witness_kinds[*(const zk_witness_kind *)field], out);
+    fputs(setting->choices[*(const unsigned *)field], out);
+}
+
+static zk_status parse_per_gpu(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    zk_per_gpu *list = field;
+    for (*list = (zk_per_gpu){0}; list->count < ZK_MAX_GPUS; text++) {
+        text += strspn(text, " ");
+        const size_t whole = strcspn(text, ",");
+        size_t length = whole;
+        while (length > 0 && text[length - 1] == ' ') length--;
+        const zk_short_text entry = zk_excerpt(text, length);
+        uint64_t *value = &list->values[list->count++];
+        if (strcmp(entry.text, "_") != 0 &&
+            zk_parse_unsigned(value, entry.text, setting->least, setting->most, err) != ZK_OK)
+            return ZK_E_SETTING;
+        text += whole;
+        if (!*text) return ZK_OK;
+    }
+    return zk_fail(err, ZK_E_SETTING, "the list is too long: expected at most %d values", ZK_MAX_GPUS);
+}
+
+static void print_per_gpu(FILE *out, const void *field, const zk_setting *setting)
+{
+    const zk_per_gpu *list = field;
+    for (size_t i = 0; i < list->count; i++) {
+        if (i > 0) fputc(',', out);
+        if (list->values[i])
+            print_count(out, &list->values[i], setting);
+        else
+            fputc('_', out);
+    }
 }
 
 /* Endpoints */
@@ -144,8 +183,9 @@ static zk_status parse_pool_url(void *field, const char *text, const zk_setting 
     return zk_url_parse(field, text, err);
 }
 
-static void print_pool_url(FILE *out, const void *field)
+static void print_pool_url(FILE *out, const void *field, const zk_setting *setting)
 {
+    (void)setting;
     const zk_endpoint *pool = field;
     fprintf(out, "'stratum+%s://%s'", pool->is_tls ? "ssl" : "tcp", zk_endpoint_format(pool).text);
 }
@@ -156,8 +196,9 @@ static zk_status parse_listen(void *field, const char *text, const zk_setting *s
     return zk_listen_parse(field, text, err);
 }
 
-static void print_listen(FILE *out, const void *field)
+static void print_listen(FILE *out, const void *field, const zk_setting *setting)
 {
+    (void)setting;
     fprintf(out, "'%s'", zk_endpoint_format(field).text);
 }
 
@@ -167,8 +208,9 @@ static zk_status parse_fingerprint(void *field, const char *text, const zk_setti
     return zk_fingerprint_parse(field, text, err);
 }
 
-static void print_fingerprint(FILE *out, const void *field)
+static void print_fingerprint(FILE *out, const void *field, const zk_setting *setting)
 {
+    (void)setting;
     fprintf(out, "'%s'", zk_fingerprint_format(field).text);
 }
 
@@ -180,8 +222,9 @@ static zk_status keep_if(zk_status status, void *field, const char *text)
     return status;
 }
 
-static void print_text(FILE *out, const void *field)
+static void print_text(FILE *out, const void *field, const zk_setting *setting)
 {
+    (void)setting;
     fputc('\'', out);
     for (const char *at = *(const char *const *)field; *at; at++) {
         if (*at == '\'') fputc('\'', out);
@@ -197,8 +240,28 @@ static zk_status parse_address(void *field, const char *text, const zk_setting *
     if (strncasecmp(text, "aleo1", strlen("aleo1")) == 0 && strchr(text, '.'))
         return zk_fail(err, ZK_E_SETTING,
                        "found ADDRESS.NAME, but Aleo pools take a bare address and hang up on a rig name: "
-                       "remove the dot and what follows it");
+                       "remove the dot and what follows it, and name the rig with --rig-id");
     return keep_if(zk_aleo_address_parse(&address, text, err), field, text);
+}
+
+static zk_status parse_name(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    if (strlen(text) > ZK_JOBS_MAX_NAME)
+        return zk_fail(err, ZK_E_SETTING, "found %zu bytes; expected at most %d", strlen(text),
+                       ZK_JOBS_MAX_NAME);
+    return keep_if(ZK_OK, field, text);
+}
+
+static zk_status parse_host(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    struct in6_addr address;
+    zk_endpoint endpoint;
+    if (inet_pton(AF_INET6, text, &address) != 1 &&
+        (strpbrk(text, ":/") || zk_url_parse(&endpoint, text, NULL) != ZK_OK))
+        return refuse(text, "a host name or an address with no port, such as 0.0.0.0 or ::1", err);
+    return keep_if(ZK_OK, field, text);
 }
 
 /* What looks like an address must be one, and so must what looks like the keys that get mistaken for it. */
@@ -208,10 +271,7 @@ static zk_status parse_user(void *field, const char *text, const zk_setting *set
     for (size_t i = 0; i < ZK_COUNT_OF(prefixes); i++)
         if (strncasecmp(text, prefixes[i], strlen(prefixes[i])) == 0)
             return parse_address(field, text, setting, err);
-    if (strlen(text) > ZK_JOBS_MAX_NAME)
-        return zk_fail(err, ZK_E_SETTING, "found %zu bytes; expected at most %d", strlen(text),
-                       ZK_JOBS_MAX_NAME);
-    return keep_if(ZK_OK, field, text);
+    return parse_name(field, text, setting, err);
 }
 
 static zk_status parse_secret(void *field, const char *text, const zk_setting *setting, zk_error *err)
@@ -296,11 +356,14 @@ const zk_value_type zk_value_integer = {parse_integer, print_integer};
 const zk_value_type zk_value_degree = {parse_degree, print_count};
 const zk_value_type zk_value_bytes = {parse_bytes, print_bytes};
 const zk_value_type zk_value_seconds = {parse_seconds, print_seconds};
-const zk_value_type zk_value_witness_kind = {parse_witness_kind, print_witness_kind};
+const zk_value_type zk_value_choice = {parse_choice, print_choice};
+const zk_value_type zk_value_per_gpu = {parse_per_gpu, print_per_gpu};
 const zk_value_type zk_value_pool_url = {parse_pool_url, print_pool_url};
 const zk_value_type zk_value_listen = {parse_listen, print_listen};
 const zk_value_type zk_value_fingerprint = {parse_fingerprint, print_fingerprint};
 const zk_value_type zk_value_user = {parse_user, print_text};
+const zk_value_type zk_value_name = {parse_name, print_text};
+const zk_value_type zk_value_host = {parse_host, print_text};
 const zk_value_type zk_value_address = {parse_address, print_text};
 const zk_value_type zk_value_secret = {parse_secret, NULL};
 const zk_value_type zk_value_token = {parse_token, NULL};

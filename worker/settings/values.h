@@ -3,18 +3,21 @@
 
 #include "worker/settings/table.h"
 
-extern const zk_value_type zk_value_switch;       /* bool */
-extern const zk_value_type zk_value_count;        /* uint64_t */
-extern const zk_value_type zk_value_integer;      /* int64_t, from -most to most */
-extern const zk_value_type zk_value_degree;       /* uint64_t */
-extern const zk_value_type zk_value_bytes;        /* uint64_t */
-extern const zk_value_type zk_value_seconds;      /* double */
-extern const zk_value_type zk_value_witness_kind; /* zk_witness_kind */
-extern const zk_value_type zk_value_pool_url;     /* zk_endpoint */
-extern const zk_value_type zk_value_listen;       /* zk_endpoint */
-extern const zk_value_type zk_value_fingerprint;  /* zk_fingerprint */
-extern const zk_value_type zk_value_address;      /* const char *, as are the rest */
+extern const zk_value_type zk_value_switch;      /* bool */
+extern const zk_value_type zk_value_count;       /* uint64_t */
+extern const zk_value_type zk_value_integer;     /* int64_t, from -most to most */
+extern const zk_value_type zk_value_degree;      /* uint64_t */
+extern const zk_value_type zk_value_bytes;       /* uint64_t */
+extern const zk_value_type zk_value_seconds;     /* double */
+extern const zk_value_type zk_value_choice;      /* unsigned, the place of a word in the choices */
+extern const zk_value_type zk_value_per_gpu;     /* zk_per_gpu */
+extern const zk_value_type zk_value_pool_url;    /* zk_endpoint */
+extern const zk_value_type zk_value_listen;      /* zk_endpoint */
+extern const zk_value_type zk_value_fingerprint; /* zk_fingerprint */
+extern const zk_value_type zk_value_address;     /* const char *, as are the rest */
 extern const zk_value_type zk_value_user;
+extern const zk_value_type zk_value_name;
+extern const zk_value_type zk_value_host;
 extern const zk_value_type zk_value_secret;
 extern const zk_value_type zk_value_token;
 extern const zk_value_type zk_value_api_url;

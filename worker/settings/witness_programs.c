@@ -89,7 +89,7 @@ void zk_witness_programs_print(FILE *out, const zk_witness_programs *programs)
         fprintf(out, "  '%s': [", it->circuit);
         for (char *const *word = it->command; *word; word++) {
             if (word > it->command) fputs(", ", out);
-            zk_value_path.print(out, word);
+            zk_value_path.print(out, word, NULL);
         }
         fputs("]\n", out);
     }
@@ -103,4 +103,16 @@ void zk_witness_programs_free(zk_witness_programs *programs)
         free(it->circuit);
     }
     programs->count = 0;
+}
+
+bool zk_witness_programs_equal(const zk_witness_programs *one, const zk_witness_programs *other)
+{
+    for (size_t i = 0; i < one->count; i++) {
+        char *const *ours = one->entries[i].command;
+        const char *const *theirs = zk_witness_programs_find(other, one->entries[i].circuit);
+        if (!theirs) return false;
+        while (*ours && *theirs && strcmp(*ours, *theirs) == 0) ours++, theirs++;
+        if (*ours || *theirs) return false;
+    }
+    return one->count == other->count;
 }

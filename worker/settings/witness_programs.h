@@ -28,6 +28,8 @@ zk_status zk_witness_programs_add(zk_witness_programs *programs, const char *cir
 /* NULL if the circuit has none. */
 const char *const *zk_witness_programs_find(const zk_witness_programs *programs, const char *circuit);
 
+bool zk_witness_programs_equal(const zk_witness_programs *one, const zk_witness_programs *other);
+
 /* As the config file has them. */
 void zk_witness_programs_print(FILE *out, const zk_witness_programs *programs);
 

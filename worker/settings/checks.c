@@ -1,0 +1,118 @@
+/* What each command needs of its settings taken together. */
+#include <inttypes.h>
+
+#include "proofs/groth16/workload.h"
+#include "proofs/workloads.h"
+#include "worker/settings/sources.h"
+
+#define DEGREES_TO_COOL 10
+
+static zk_status require(const zk_settings *settings, zk_setting_id id, const char *what, zk_error *err)
+{
+    const zk_setting *setting = &zk_setting_table[id];
+    for (size_t pool = 0; pool < settings->pool_count; pool++)
+        if (zk_settings_given(settings, id, pool)->text) return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING,
+                   "run needs %s: give -%c %s, set %s, or put %s under pools in a config file", what,
+                   setting->letter, setting->placeholder, zk_setting_variable(setting).text, setting->name);
+}
+
+/* A pool without a user takes the first that is given. A password is never lent: it is that pool's secret. */
+static zk_status check_entry(zk_settings *settings, size_t pool, zk_error *err)
+{
+    zk_pool_entry *entry = &settings->pools[pool];
+    if (!entry->url.host[0])
+        return zk_fail(err, ZK_E_SETTING, "%s: pool %zu has no url: add one, or remove the entry",
+                       settings->config, pool + 1);
+    for (size_t other = 0; !entry->user; other++) entry->user = settings->pools[other].user;
+    entry->url.is_tls |= entry->tls;
+    if (!entry->tls_fingerprint.is_set || entry->url.is_tls) return ZK_OK;
+    zk_error_set(err, ZK_E_SETTING,
+                 "the pool's URL has no TLS, so nothing would be checked: write stratum+ssl://%s",
+                 zk_endpoint_format(&entry->url).text);
+    return zk_settings_blame(settings, ZK_SETTING_TLS_FINGERPRINT, pool, err);
+}
+
+static zk_status check_temperatures(zk_settings *settings, zk_error *err)
+{
+    const zk_per_gpu *stop = &settings->tstop, given = settings->tstart;
+    if (given.count > 0 && stop->count == 0)
+        return zk_fail(err, ZK_E_SETTING, "nothing would ever be paused: add --tstop");
+    if (given.count > 1 && stop->count > 1 && given.count != stop->count)
+        return zk_fail(err, ZK_E_SETTING, "it has %zu values, but tstop has %zu", given.count, stop->count);
+    settings->tstart.count = zk_max(given.count, stop->count);
+    for (size_t i = 0; i < settings->tstart.count; i++) {
+        const uint64_t high = zk_value_of_gpu(stop, i), low = zk_value_of_gpu(&given, i);
+        if (high && low >= high)
+            return zk_fail(err, ZK_E_SETTING,
+                           "found %" PRIu64 "; expected less than tstop, which is %" PRIu64, low, high);
+        settings->tstart.values[i] = low || !high ? low : high - DEGREES_TO_COOL;
+    }
+    return ZK_OK;
+}
+
+static zk_status check_run(zk_settings *settings, zk_error *err)
+{
+    if (require(settings, ZK_SETTING_URL, "a pool", err) != ZK_OK ||
+        require(settings, ZK_SETTING_USER, "a name for this rig, or your Aleo address", err) != ZK_OK)
+        return ZK_E_SETTING;
+    for (size_t pool = 0; pool < settings->pool_count; pool++)
+        if (check_entry(settings, pool, err) != ZK_OK) return ZK_E_SETTING;
+    if (check_temperatures(settings, err) != ZK_OK)
+        return zk_settings_blame(settings, ZK_SETTING_TSTART, 0, err);
+    if (!settings->http_no_restricted || settings->http_access_token) return ZK_OK;
+    zk_error_set(err, ZK_E_SETTING, "anyone could then stop the worker: add --http-access-token");
+    return zk_settings_blame(settings, ZK_SETTING_HTTP_NO_RESTRICTED, 0, err);
+}
+
+static zk_status check_bench(const zk_settings *settings, zk_error *err)
+{
+    static const zk_setting_id of_groth16[] = {ZK_SETTING_WITNESS, ZK_SETTING_SAVE, ZK_SETTING_ZKEY,
+                                               ZK_SETTING_WTNS};
+    for (size_t i = 0; i < ZK_COUNT_OF(of_groth16); i++)
+        if (settings->given[of_groth16[i]].text && settings->workload != &zk_groth16_workload)
+            return zk_fail(err, ZK_E_SETTING, "--%s is not for the workload %s: write zkrig bench groth16",
+                           zk_setting_table[of_groth16[i]].name, settings->workload->name);
+    if (!settings->zkey != !settings->wtns)
+        return zk_fail(err, ZK_E_SETTING, "--zkey and --wtns go together: add --%s FILE",
+                       settings->zkey ? "wtns" : "zkey");
+    zk_workload_options options = zk_settings_workload_options(settings);
+    return zk_workload_check_options(settings->workload, &options, err);
+}
+
+static zk_status check_pool(const zk_settings *settings, zk_error *err)
+{
+    static const zk_setting_id of_jobs[] = {ZK_SETTING_HTTP, ZK_SETTING_STORE, ZK_SETTING_WORKER_TOKEN,
+                                            ZK_SETTING_CLIENT_TOKEN};
+    if (!settings->data && !settings->puzzle)
+        return zk_fail(err, ZK_E_SETTING,
+                       "the pool has no work to serve: add --data DIR for proof jobs, or add --puzzle");
+    for (size_t i = 0; !settings->data && i < ZK_COUNT_OF(of_jobs); i++) {
+        if (!zk_settings_is_chosen(settings, of_jobs[i])) continue;
+        zk_error_set(err, ZK_E_SETTING, "it is for proof jobs, which need a folder: add --data DIR");
+        return zk_settings_blame(settings, of_jobs[i], 0, err);
+    }
+    if (settings->no_tls || !settings->tls_cert == !settings->tls_key) return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING, "a certificate and its key go together: add --tls-%s FILE",
+                   settings->tls_key ? "cert" : "key");
+}
+
+zk_status zk_settings_check(zk_settings *settings, zk_error *err)
+{
+    switch (settings->command) {
+    case ZK_COMMAND_RUN:
+        return check_run(settings, err);
+    case ZK_COMMAND_POOL:
+        return check_pool(settings, err);
+    case ZK_COMMAND_BENCH:
+        return check_bench(settings, err);
+    default: {
+        if (settings->command == ZK_COMMAND_SUBMIT && !settings->pool)
+            return zk_fail(err, ZK_E_SETTING, "submit needs a pool: give --pool URL, or set ZKRIG_POOL");
+        const zk_command *command = &zk_commands[settings->command];
+        if (settings->file_count == command->files || settings->dry_run) return ZK_OK;
+        return zk_fail(err, ZK_E_SETTING, "%s needs %zu files, and was given %zu: write zkrig %s%s",
+                       command->name, command->files, settings->file_count, command->name, command->usage);
+    }
+    }
+}
