@@ -26,8 +26,10 @@ typedef struct {
 typedef struct {
     uint64_t batch;
     unsigned count;
-    operand operands[1 + ZK_MAX_MSM_RANGES];
+    operand operands[1 + ZK_POSEIDON2_RATE];
 } footprint;
+
+_Static_assert(ZK_MAX_MSM_RANGES <= ZK_POSEIDON2_RATE, "a footprint holds an MSM's operands");
 
 /* Sizes stop at UINT64_MAX, which no buffer reaches, instead of wrapping. */
 static uint64_t capped_sum(uint64_t a, uint64_t b)
@@ -226,6 +228,36 @@ static bool describe_msm(footprint *touched, const zk_msm_op *op, const zk_devic
     return true;
 }
 
+static bool describe_gl_ntt(footprint *touched, const zk_gl_ntt_op *op, zk_error *err)
+{
+    if (op->log_n > ZK_MAX_LOG_DOMAIN)
+        return refuse(err, "log_n is %u, expected at most %d", op->log_n, ZK_MAX_LOG_DOMAIN);
+    touched->batch = op->batch;
+    add_operand(touched, "out", WRITTEN, op->out, sizeof(uint64_t) << op->log_n);
+    add_operand(touched, "in", READ_IN_PLACE, op->in, sizeof(uint64_t) << op->log_n);
+    return check_id("output_order", op->output_order, ZK_ORDER_BIT_REVERSED + 1, err);
+}
+
+static bool describe_absorb(footprint *touched, const zk_absorb_op *op, zk_error *err)
+{
+    if (op->column_count < 1 || op->column_count > ZK_POSEIDON2_RATE)
+        return refuse(err, "column_count is %u, expected 1 to %d", op->column_count, ZK_POSEIDON2_RATE);
+    add_operand(touched, "sponges", WRITTEN, without_stride(op->sponges),
+                capped_product(op->rows, sizeof(zk_gl_digest)));
+    for (unsigned i = 0; i < op->column_count; i++)
+        add_operand(touched, "a column", READ, without_stride(op->columns[i]),
+                    capped_product(op->rows, sizeof(uint64_t)));
+    return true;
+}
+
+static bool describe_join(footprint *touched, const zk_join_op *op)
+{
+    touched->batch = op->batch;
+    add_operand(touched, "parents", WRITTEN, op->parents, capped_product(op->count, sizeof(zk_gl_digest)));
+    add_operand(touched, "children", READ, op->children, capped_product(op->count, 2 * sizeof(zk_gl_digest)));
+    return true;
+}
+
 static bool describe_point_scale(footprint *touched, const zk_point_scale_op *op, zk_error *err)
 {
     if (!check_id("group", op->group, ZK_GROUP_IDS, err)) return false;
@@ -270,6 +302,12 @@ static bool describe(footprint *touched, const zk_op *op, const zk_device *devic
         return describe_prepare(touched, &op->prepare, device, err);
     case ZK_OP_MSM:
         return describe_msm(touched, &op->msm, device, err);
+    case ZK_OP_GL_NTT:
+        return describe_gl_ntt(touched, &op->gl_ntt, err);
+    case ZK_OP_ABSORB:
+        return describe_absorb(touched, &op->absorb, err);
+    case ZK_OP_JOIN:
+        return describe_join(touched, &op->join);
     case ZK_OP_POINT_SCALE:
         return check_is_host(device, err) && describe_point_scale(touched, &op->point_scale, err);
     case ZK_OP_POINT_NTT:
@@ -381,6 +419,9 @@ static const char *name_of(zk_op_kind kind)
         [ZK_OP_NTT] = "NTT",
         [ZK_OP_PREPARE] = "prepare",
         [ZK_OP_MSM] = "MSM",
+        [ZK_OP_GL_NTT] = "Goldilocks NTT",
+        [ZK_OP_ABSORB] = "absorb",
+        [ZK_OP_JOIN] = "join",
         [ZK_OP_POINT_SCALE] = "point scale",
         [ZK_OP_POINT_NTT] = "point NTT",
     };

@@ -1,12 +1,13 @@
 /* The operations that go on a stream (core/backend.h). Each is a plain description: every backend
  * computes the same bytes from it.
  *
- * Buffers hold packed, reduced, little-endian elements in Montgomery form, R = 2^(64 * words). A point is
- * affine, x then y, and all zero bytes at infinity. Counts and batches may be 0. An output overlaps an
- * input only where its operation says so. */
+ * Buffers hold packed, reduced, little-endian elements in Montgomery form, R = 2^(64 * words), but for
+ * Goldilocks. A point is affine, x then y, and all zero bytes at infinity. Counts and batches may be 0. An
+ * output overlaps an input only where its operation says so. */
 #pragma once
 
 #include "core/algebra/catalog.h"
+#include "core/hash/poseidon2.h"
 
 typedef struct zk_buffer zk_buffer;
 typedef struct zk_bases zk_bases;
@@ -119,6 +120,37 @@ typedef struct {
     zk_msm_range ranges[ZK_MAX_MSM_RANGES];
 } zk_msm_op;
 
+/* The next three are over Goldilocks (core/algebra/goldilocks.h). They take any words, and give words
+ * below p. */
+
+/* With n = 2^log_n, and w the standard root of order n or else its inverse:
+ *     out[k] = scale * sum over j of in[j] * shift^j * w^(jk)
+ * The input is in natural order, and out may be the same view. Natural output takes one more pass. */
+typedef struct {
+    zk_view out, in;
+    unsigned log_n;
+    uint64_t batch;
+    bool inverse_root;
+    uint64_t scale, shift;
+    zk_order output_order;
+} zk_gl_ntt_op;
+
+/* Takes one chunk into a sponge (zk_poseidon2_hash) for each row: word i of row r's chunk is columns[i][r].
+ * A row's sponge is one zk_gl_digest, which holds the capacity between chunks and the digest after the last,
+ * so any number of columns can pass through. There is no batch, so strides are ignored. */
+typedef struct {
+    zk_view sponges, columns[ZK_POSEIDON2_RATE];
+    unsigned column_count;
+    uint64_t rows;
+    bool is_first, is_last;
+} zk_absorb_op;
+
+/* parents[i] = zk_poseidon2_join(children[2i], children[2i + 1]), for i below count. */
+typedef struct {
+    zk_view parents, children;
+    uint64_t count, batch;
+} zk_join_op;
+
 /* CPU only: out[i] = scalars[i] * points[i], for points of order r or at infinity. out may be the same
  * view as points. There is no batch, so strides are ignored. */
 typedef struct {
@@ -150,6 +182,9 @@ typedef enum {
     ZK_OP_NTT,
     ZK_OP_PREPARE,
     ZK_OP_MSM,
+    ZK_OP_GL_NTT,
+    ZK_OP_ABSORB,
+    ZK_OP_JOIN,
     ZK_OP_POINT_SCALE,
     ZK_OP_POINT_NTT,
     ZK_OP_KINDS
@@ -167,6 +202,9 @@ typedef struct {
         zk_ntt_op ntt;
         zk_prepare_op prepare;
         zk_msm_op msm;
+        zk_gl_ntt_op gl_ntt;
+        zk_absorb_op absorb;
+        zk_join_op join;
         zk_point_scale_op point_scale;
         zk_point_ntt_op point_ntt;
     };

@@ -15,6 +15,7 @@
 #define ZK_DEFAULT_STREAMS 2 /* so that a device has its next batch queued when one ends */
 #define ZK_MAX_STREAMS 16
 #define ZK_MAX_BATCH 65536
+#define ZK_MAX_BENCH_COLUMNS 65536
 
 /* The host's side of any work, whichever devices do the rest. */
 typedef struct {
@@ -70,6 +71,7 @@ typedef struct {
 /* For a workload that makes up its own inputs, as in a benchmark. */
 typedef struct {
     unsigned log_n;
+    unsigned columns;   /* commitments: how many; 0 for other work */
     bool table;         /* MSMs: keep multiples of the bases */
     bool natural_order; /* NTTs: leave the output in natural order, not bit-reversed */
 } zk_workload_options;
@@ -82,6 +84,7 @@ struct zk_workload {
     const char *summary; /* what one operation is */
     unsigned variant;    /* which field or group, where several tables share their functions */
     unsigned least_log_n, default_log_n, most_log_n;
+    unsigned default_columns, most_columns; /* 0 if it has no columns */
     bool has_table_option, has_order_option;
     size_t result_bytes;
 

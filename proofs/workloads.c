@@ -42,6 +42,12 @@ zk_status zk_workload_check_options(const zk_workload *workload, const zk_worklo
     if (options->log_n < workload->least_log_n || options->log_n > workload->most_log_n)
         return zk_fail(err, ZK_E_SETTING, "--log-n is %u, expected %u to %u for %s", options->log_n,
                        workload->least_log_n, workload->most_log_n, workload->name);
+    if (options->columns > 0 && workload->most_columns == 0)
+        return zk_fail(err, ZK_E_SETTING, "--columns is a choice only for -commit workloads, not for %s",
+                       workload->name);
+    if (workload->most_columns > 0 && (options->columns < 1 || options->columns > workload->most_columns))
+        return zk_fail(err, ZK_E_SETTING, "--columns is %u, expected 1 to %u for %s", options->columns,
+                       workload->most_columns, workload->name);
     if (options->table && !workload->has_table_option)
         return zk_fail(err, ZK_E_SETTING,
                        "a table was asked for, but that is a choice only for msm- workloads, not for %s",

@@ -3,9 +3,10 @@
 import argparse
 import sys
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
-from . import cuda, g1, ifma, tower
+from . import cuda, g1, ifma, poseidon2, tower
 from .curves import CURVES
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -28,20 +29,25 @@ def render(definitions: list[str]) -> str:
     return "".join(wrap(line) + "\n" for line in text.splitlines())
 
 
+def headers() -> Iterator[tuple[str, list[str]]]:
+    for curve in CURVES:
+        for pattern, define in HEADERS.items():
+            yield pattern.format(curve.name), define(curve)
+    yield "core/hash/poseidon2_constants.h", poseidon2.header()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/gen-constants", description=__doc__)
     parser.add_argument("--check", action="store_true", help="fail if a header is out of date")
     check = parser.parse_args().check
     status = 0
-    for curve in CURVES:
-        for pattern, define in HEADERS.items():
-            name = pattern.format(curve.name)
-            path, text = ROOT / name, render(define(curve))
-            if not check:
-                path.write_text(text)
-            elif not path.exists() or path.read_text() != text:
-                print(f"{name} is out of date: run scripts/gen-constants", file=sys.stderr)
-                status = 1
+    for name, definitions in headers():
+        path, text = ROOT / name, render(definitions)
+        if not check:
+            path.write_text(text)
+        elif not path.exists() or path.read_text() != text:
+            print(f"{name} is out of date: run scripts/gen-constants", file=sys.stderr)
+            status = 1
     return status
 
 

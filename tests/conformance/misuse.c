@@ -74,6 +74,9 @@ static zk_op valid_op(zk_op_kind kind)
         {ZK_OP_NTT, .ntt = ntt},
         {ZK_OP_PREPARE, .prepare = {bases, at(0), 1, 2}},
         {ZK_OP_MSM, .msm = {at(0), false, 2, 2, {{bases, 1, 2, 3, at(1024)}, {bases, 0, 0, 2, at(2048)}}}},
+        {ZK_OP_GL_NTT, .gl_ntt = {at(0), at(1024), 2, 2, false, 1, 1, ZK_ORDER_NATURAL}},
+        {ZK_OP_ABSORB, .absorb = {at(0), {at(1024), at(2048)}, 2, 4, true, true}},
+        {ZK_OP_JOIN, .join = {at(0), at(1024), 3, 2}},
         {ZK_OP_POINT_SCALE, .point_scale = {group, at(0), at(1024), at(2048), 2}},
         {ZK_OP_POINT_NTT, .point_ntt = {group, at(0), 2, ntt.root, ZK_ORDER_NATURAL, 1, 3}},
     };

@@ -121,6 +121,15 @@ static zk_op planned_op(zk_op_kind kind, zk_bases *bases, unsigned log_n, uint64
     case ZK_OP_MSM:
         op.msm = (zk_msm_op){.batch = grown, .range_count = 1, .ranges = {{.bases = bases, .count = count}}};
         break;
+    case ZK_OP_GL_NTT:
+        op.gl_ntt = (zk_gl_ntt_op){.log_n = log_n, .batch = grown};
+        break;
+    case ZK_OP_ABSORB:
+        op.absorb = (zk_absorb_op){.column_count = 1, .rows = grown};
+        break;
+    case ZK_OP_JOIN:
+        op.join = (zk_join_op){.count = count, .batch = grown};
+        break;
     case ZK_OP_POINT_SCALE:
         op.point_scale = (zk_point_scale_op){.group = zk_rig_group, .count = grown};
         break;

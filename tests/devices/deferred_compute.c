@@ -60,7 +60,7 @@ void zk_deferred_memory_free(zk_buffer *buffer, zk_device *cpu)
 
 /* Where an operation's description names memory. Both lists end with NULL. */
 typedef struct {
-    zk_view *views[ZK_MAX_MSM_RANGES + 2];
+    zk_view *views[ZK_POSEIDON2_RATE + 2];
     const zk_bases **bases[ZK_MAX_MSM_RANGES + 1];
 } references;
 
@@ -71,6 +71,13 @@ static references msm_references(zk_msm_op *op)
         found.views[1 + i] = &op->ranges[i].out;
         found.bases[i] = &op->ranges[i].bases;
     }
+    return found;
+}
+
+static references absorb_references(zk_absorb_op *op)
+{
+    references found = {.views = {&op->sponges}};
+    for (unsigned i = 0; i < op->column_count; i++) found.views[1 + i] = &op->columns[i];
     return found;
 }
 
@@ -96,6 +103,12 @@ static references references_of(zk_op *op)
         return (references){.views = {&op->prepare.points}, .bases = {(const zk_bases **)&op->prepare.bases}};
     case ZK_OP_MSM:
         return msm_references(&op->msm);
+    case ZK_OP_GL_NTT:
+        return (references){.views = {&op->gl_ntt.out, &op->gl_ntt.in}};
+    case ZK_OP_ABSORB:
+        return absorb_references(&op->absorb);
+    case ZK_OP_JOIN:
+        return (references){.views = {&op->join.parents, &op->join.children}};
     case ZK_OP_POINT_SCALE:
     case ZK_OP_POINT_NTT:
     case ZK_OP_KINDS:

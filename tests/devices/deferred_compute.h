@@ -5,7 +5,7 @@
 #include "core/backend_impl.h"
 
 /* The most buffers that one operation names: an MSM's scalars, bases and outputs. */
-#define ZK_DEFERRED_MAX_USES (1 + 2 * ZK_MAX_MSM_RANGES)
+#define ZK_DEFERRED_MAX_USES (1 + 2 * ZK_MAX_MSM_RANGES + ZK_POSEIDON2_RATE)
 
 /* Backs a deferred buffer with junk, which the seed decides. */
 zk_status zk_deferred_memory_new(zk_buffer *buffer, zk_device *cpu, uint64_t seed, zk_error *err);

@@ -46,6 +46,8 @@ static zk_status print_json(const zk_bench_report *report, const zk_bench_settin
     json_object *root = json_object_new_object();
     bool built = add(root, "workload", json_object_new_string(bench->workload->name)) &&
                  add(root, "log_n", json_object_new_int64(bench->options.log_n)) &&
+                 (bench->options.columns == 0 ||
+                  add(root, "columns", json_object_new_int64(bench->options.columns))) &&
                  add(root, "rate", figure(report->rate)) && add(root, "devices", json_object_new_array());
     for (size_t i = 0; built && i < devices->count; i++)
         built = add_device(json_object_object_get(root, "devices"), zk_device_describe(devices->workers[i]),
@@ -96,6 +98,9 @@ static zk_short_text describe(const benchmark *bench)
     else if (is_of_proofs(bench))
         snprintf(out.text, sizeof out.text, "%s at 2^%u (%s)%s", name, options->log_n,
                  bench->circuit.witness == ZK_WITNESS_BITS ? "a witness of bits" : "a dense witness", table);
+    else if (options->columns > 0)
+        snprintf(out.text, sizeof out.text, "%s of %u column%s at 2^%u", name, options->columns,
+                 options->columns == 1 ? "" : "s", options->log_n);
     else
         snprintf(out.text, sizeof out.text, "%s at 2^%u%s%s", name, options->log_n, table,
                  options->natural_order ? " in natural order" : "");

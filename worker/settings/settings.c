@@ -256,6 +256,7 @@ zk_workload_options zk_settings_workload_options(const zk_settings *settings)
     bool has_size = zk_settings_text(settings, ZK_SETTING_LOG_N, 0) != NULL;
     return (zk_workload_options){
         .log_n = has_size ? (unsigned)settings->log_n : settings->workload->default_log_n,
+        .columns = settings->columns ? (unsigned)settings->columns : settings->workload->default_columns,
         .table = settings->table,
         .natural_order = settings->natural_order,
     };

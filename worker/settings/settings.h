@@ -109,7 +109,7 @@ typedef struct {
 
     const zk_workload *workload;
     double seconds;
-    uint64_t log_n;
+    uint64_t log_n, columns;
     bool table, natural_order, json;
     unsigned witness; /* a zk_witness_kind */
     const char *save, *zkey, *wtns;

@@ -273,6 +273,10 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .name = "log-n", .placeholder = "K", .commands = BENCH,
         VALUE(count, log_n), .most = ZK_MAX_LOG_DOMAIN, .fallback = ZK_AUTO,
         .help = "work on 2^K elements; auto is the workload's usual size"},
+    [ZK_SETTING_COLUMNS] = {
+        .name = "columns", .placeholder = "N", .commands = BENCH,
+        VALUE(count, columns), .least = 1, .most = ZK_MAX_BENCH_COLUMNS, .fallback = ZK_AUTO,
+        .help = "commitments: how many columns; auto is the workload's usual number"},
     [ZK_SETTING_TABLE] = {
         .name = "table", .commands = BENCH,
         VALUE(switch, table),
