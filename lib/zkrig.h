@@ -92,6 +92,7 @@ typedef struct zkrig_bases zkrig_bases;
 zkrig_status zkrig_bases_new(zkrig_bases **out, zkrig_engine *engine, zkrig_group group, const void *points,
                              size_t count, zkrig_error *err);
 void zkrig_bases_free(zkrig_bases *bases);
+size_t zkrig_bases_count(const zkrig_bases *bases);
 
 /* Sets the point *out to the sum of scalars[i] * bases[first + i] over i < count. */
 zkrig_status zkrig_bases_msm(const zkrig_bases *bases, void *out, size_t first, const void *scalars,
@@ -114,7 +115,7 @@ enum {
 /* Transforms, in place, `vectors` consecutive vectors of n = 2^log_n elements, with log_n at most 27:
  *     out[k] = sum over j < n of in[j] * (shift * root^k)^j
  * root is an element of order n, or NULL for generator^((p - 1) / n). shift is not zero, or NULL for 1.
- * After ZKRIG_E_DEVICE the values are unspecified; after any other failure they are unchanged. */
+ * After ZKRIG_E_ARGUMENT or ZKRIG_E_INPUT the values are unchanged; after other failures, unspecified. */
 zkrig_status zkrig_ntt(zkrig_engine *engine, zkrig_field field, void *values, unsigned log_n, size_t vectors,
                        const void *root, const void *shift, uint32_t flags, zkrig_error *err);
 

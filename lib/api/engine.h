@@ -2,13 +2,14 @@
  * of zk_status and zk_error, and ends in zk_api_answer. */
 #pragma once
 
-#include "lib/devices.h"
+#include "lib/api/dispatch.h"
 #include "lib/zkrig.h"
 
 /* How long a GPU may take over one piece of a call before it counts as hung. */
-#define ZK_API_PATIENCE_SECONDS 600.0
+#define ZK_API_PATIENCE_SECONDS 120.0
 
 const zk_devices *zk_api_devices(const zkrig_engine *engine);
+zk_dispatch *zk_api_dispatch(const zkrig_engine *engine);
 
 /* A handle that is made on an engine holds it, so that the caller may free the two in either order. It lets
  * go with zkrig_engine_free. */
@@ -22,6 +23,9 @@ zkrig_status zk_api_answer(zk_status status, const zk_error *reason, zkrig_error
 
 /* Fails:  ZK_E_MISUSE, naming the argument, if the pointer is NULL or not aligned to 8. */
 zk_status zk_api_check_pointer(const void *pointer, const char *name, zk_error *err);
+
+/* Fails:  ZK_E_MISUSE if a bit outside `known` is set. */
+zk_status zk_api_check_flags(uint32_t flags, uint32_t known, zk_error *err);
 
 /* Copies a caller's struct that begins with its size into ours, which is `size` bytes. The fields that an
  * older caller lacks are zero. `first_size` is the struct's size in the release that introduced it.

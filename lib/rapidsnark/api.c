@@ -1,7 +1,7 @@
 /* libzkrig_rapidsnark. It keeps no state outside its provers. */
 #include <stdlib.h>
 
-#include "lib/rapidsnark/environment.h"
+#include "lib/environment.h"
 #include "lib/rapidsnark/messages.h"
 #include "proofs/groth16/json.h"
 #include "proofs/groth16/verify_json.h"

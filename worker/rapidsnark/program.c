@@ -5,7 +5,7 @@
 
 #include "core/sys/log.h"
 #include "core/sys/text.h"
-#include "lib/rapidsnark/environment.h"
+#include "lib/environment.h"
 #include "worker/console.h"
 #include "worker/stop.h"
 

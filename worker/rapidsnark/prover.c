@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "lib/rapidsnark/environment.h"
+#include "lib/environment.h"
 #include "lib/rapidsnark/messages.h"
 #include "worker/groth16/prove_files.h"
 #include "worker/rapidsnark/program.h"

@@ -1,4 +1,4 @@
-#include "lib/rapidsnark/environment.h"
+#include "lib/environment.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,15 +63,20 @@ static zk_status read_name(const char **out, const zk_device_choice *choice, con
     return *out ? named(variable, zk_device_choice_check(choice, err), err) : ZK_OK;
 }
 
+zk_status zk_device_choice_from_environment(zk_device_choice *out, zk_error *err)
+{
+    *out = (zk_device_choice){0};
+    zk_status status = zk_switch_from_environment(&out->cpu_only, "ZKRIG_CPU_ONLY", err);
+    if (status == ZK_OK) status = read_threads(&out->threads, "ZKRIG_THREADS", err);
+    if (status == ZK_OK) status = read_size(&out->max_memory, "ZKRIG_MAX_MEMORY", err);
+    if (status == ZK_OK) status = read_name(&out->cpu_tier, out, "ZKRIG_CPU_TIER", err);
+    if (status == ZK_OK) status = read_name(&out->list, out, "ZKRIG_DEVICES", err);
+    return status;
+}
+
 zk_status zk_prover_settings_from_environment(zk_prover_settings *out, zk_error *err)
 {
     *out = (zk_prover_settings){0};
-    zk_device_choice *choice = &out->devices;
-    zk_status status = zk_switch_from_environment(&choice->cpu_only, "ZKRIG_CPU_ONLY", err);
-    if (status == ZK_OK) status = zk_switch_from_environment(&out->table, "ZKRIG_TABLE", err);
-    if (status == ZK_OK) status = read_threads(&choice->threads, "ZKRIG_THREADS", err);
-    if (status == ZK_OK) status = read_size(&choice->max_memory, "ZKRIG_MAX_MEMORY", err);
-    if (status == ZK_OK) status = read_name(&choice->cpu_tier, choice, "ZKRIG_CPU_TIER", err);
-    if (status == ZK_OK) status = read_name(&choice->list, choice, "ZKRIG_DEVICES", err);
-    return status;
+    zk_status status = zk_switch_from_environment(&out->table, "ZKRIG_TABLE", err);
+    return status == ZK_OK ? zk_device_choice_from_environment(&out->devices, err) : status;
 }

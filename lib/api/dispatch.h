@@ -1,0 +1,35 @@
+/* Shares an engine's devices among the calls of many threads. A call is cut into pieces, and each piece takes
+ * a free workspace on the least busy device. A GPU that fails or hangs is not used again. */
+#pragma once
+
+#include "lib/api/workspace.h"
+#include "lib/devices.h"
+
+typedef struct zk_dispatch zk_dispatch;
+
+/* The devices outlive it. `patience` is the seconds that a GPU may take over a piece. */
+zk_status zk_dispatch_new(zk_dispatch **out, const zk_devices *devices, double patience, zk_error *err);
+void zk_dispatch_free(zk_dispatch *dispatch);
+
+/* Devices are named by their place in zk_devices.workers. */
+typedef struct {
+    void *context;
+    uint64_t pieces;
+    /* Whether the piece may go to this device. NULL allows all. Called under a lock. */
+    bool (*suits)(void *context, uint64_t piece, size_t device);
+    /* After ZK_E_NOMEM, which must leave the piece undone, it is called again with the device to itself. */
+    zk_status (*run)(void *context, uint64_t piece, size_t device, zk_workspace *space, zk_error *err);
+    bool repeatable; /* a piece whose device fails may be done again on another */
+} zk_pieces;
+
+/* Returns when no piece is running. It gives the first failure, after which no further piece begins. */
+zk_status zk_dispatch_run(zk_dispatch *dispatch, const zk_pieces *work, zk_error *err);
+
+/* How many pieces at once keep every working device busy. At least 1. */
+unsigned zk_dispatch_width(zk_dispatch *dispatch);
+
+/* Fails:  ZK_E_DEVICE, with its fault, if the device has been given up. */
+zk_status zk_dispatch_check_device(zk_dispatch *dispatch, size_t device, zk_error *err);
+
+/* Empties the workspaces that are not in use. */
+void zk_dispatch_trim(zk_dispatch *dispatch);

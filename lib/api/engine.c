@@ -1,0 +1,139 @@
+#include "lib/api/engine.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/environment.h"
+
+struct zkrig_engine {
+    atomic_size_t holders;
+    zk_devices *devices;
+    zk_dispatch *dispatch;
+    zk_error notice;
+};
+
+const char *zkrig_version(void)
+{
+    return ZK_VERSION;
+}
+
+static zk_status choose_devices(zk_device_choice *choice, const zkrig_options *theirs, zk_error *err)
+{
+    zkrig_options options = {0};
+    zk_status status = zk_device_choice_from_environment(choice, err);
+    if (status == ZK_OK && theirs)
+        status = zk_api_read_struct(&options, sizeof options, sizeof options, theirs, "options", err);
+    if (status != ZK_OK) return status;
+    if (options.threads > ZK_MAX_THREADS)
+        return zk_fail(err, ZK_E_MISUSE, "options->threads is %" PRIu64 ", expected at most %d",
+                       options.threads, ZK_MAX_THREADS);
+    if (options.threads) choice->threads = (unsigned)options.threads;
+    if (options.max_memory) choice->max_memory = options.max_memory;
+    if (options.devices) {
+        choice->list = options.devices;
+        choice->cpu_only = false;
+    }
+    return ZK_OK;
+}
+
+static void write_notice(zkrig_engine *engine)
+{
+    const zk_gpu_list *gpus = &engine->devices->gpus;
+    zk_error *notice = &engine->notice;
+    if (engine->devices->no_gpus.status != ZK_OK) *notice = engine->devices->no_gpus;
+    for (const zk_gpu_card *card = gpus->cards; card < gpus->cards + gpus->count; card++)
+        if (card->unusable.status != ZK_OK)
+            zk_error_set(notice, ZK_E_DEVICE, "%s%s%s", notice->message, *notice->message ? "; " : "",
+                         card->unusable.message);
+}
+
+static zk_status open_engine(zkrig_engine *engine, const zkrig_options *options, zk_error *err)
+{
+    zk_device_choice choice;
+    zk_status status = choose_devices(&choice, options, err);
+    if (status == ZK_OK)
+        status = zk_devices_open_under(&engine->devices, &choice, &(zk_device_policy){0}, err);
+    if (status != ZK_OK) return status;
+    write_notice(engine);
+
+    /* A library's user has no flags. */
+    zk_budget *memory = &engine->devices->memory;
+    if (strstr(memory->source, "--max-memory"))
+        memory->source = "max_memory (less a reserve of 16 MiB and 0.8%)";
+    return zk_dispatch_new(&engine->dispatch, engine->devices, ZK_API_PATIENCE_SECONDS, err);
+}
+
+static zk_status engine_new(zkrig_engine **out, const zkrig_options *options, zk_error *err)
+{
+    zk_status status = zk_api_check_pointer(out, "out", err);
+    if (status != ZK_OK) return status;
+    zkrig_engine *engine = *out = calloc(1, sizeof *engine);
+    if (!engine) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for an engine");
+    atomic_init(&engine->holders, 1);
+    status = open_engine(engine, options, err);
+    if (status != ZK_OK) {
+        zkrig_engine_free(engine);
+        *out = NULL;
+    }
+    return status;
+}
+
+zkrig_status zkrig_engine_new(zkrig_engine **out, const zkrig_options *options, zkrig_error *err)
+{
+    zk_error reason;
+    return zk_api_answer(engine_new(out, options, &reason), &reason, err);
+}
+
+zkrig_engine *zk_api_hold(zkrig_engine *engine)
+{
+    atomic_fetch_add(&engine->holders, 1);
+    return engine;
+}
+
+void zkrig_engine_free(zkrig_engine *engine)
+{
+    if (!engine || atomic_fetch_sub(&engine->holders, 1) > 1) return;
+    zk_dispatch_free(engine->dispatch);
+    zk_devices_close(engine->devices);
+    free(engine);
+}
+
+const zk_devices *zk_api_devices(const zkrig_engine *engine)
+{
+    return engine->devices;
+}
+
+zk_dispatch *zk_api_dispatch(const zkrig_engine *engine)
+{
+    return engine->dispatch;
+}
+
+void zk_api_trim(zkrig_engine *engine)
+{
+    zk_dispatch_trim(engine->dispatch);
+}
+
+/* Devices */
+
+size_t zkrig_device_count(const zkrig_engine *engine)
+{
+    return engine ? engine->devices->count : 0;
+}
+
+const char *zkrig_device_id(const zkrig_engine *engine, size_t index)
+{
+    return index < zkrig_device_count(engine) ? zk_device_describe(engine->devices->workers[index])->id
+                                              : NULL;
+}
+
+const char *zkrig_device_name(const zkrig_engine *engine, size_t index)
+{
+    return index < zkrig_device_count(engine) ? zk_device_describe(engine->devices->workers[index])->name
+                                              : NULL;
+}
+
+const char *zkrig_device_notice(const zkrig_engine *engine)
+{
+    return engine ? engine->notice.message : "";
+}

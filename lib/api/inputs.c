@@ -1,0 +1,118 @@
+#include "lib/api/inputs.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+
+#include "core/algebra/bls377.h"
+#include "core/algebra/bn254_tower.h"
+#include "core/algebra/words.h"
+
+/* Each is about a tenth of a millisecond's work. */
+#define SCALARS_AN_ITEM 32768
+#define POINTS_AN_ITEM 1024
+
+/* Searching in parallel */
+
+/* Gives the index of the first wrong one from `first`, or else `end`. */
+typedef uint64_t finder(unsigned kind, const void *array, uint64_t first, uint64_t end);
+
+typedef struct {
+    finder *find;
+    unsigned kind; /* a field or a group */
+    const void *array;
+    uint64_t count, an_item;
+    _Atomic uint64_t earliest;
+} search;
+
+static void search_item(void *context, uint64_t item, unsigned runner)
+{
+    (void)runner;
+    search *it = context;
+    uint64_t first = item * it->an_item, end = zk_min(first + it->an_item, it->count), known = it->earliest;
+    if (first > known) return;
+    uint64_t found = it->find(it->kind, it->array, first, end);
+    while (found < zk_min(end, known) && !atomic_compare_exchange_weak(&it->earliest, &known, found))
+        continue;
+}
+
+static uint64_t first_wrong(zk_threads *threads, search *it)
+{
+    if (it->count <= it->an_item) return it->find(it->kind, it->array, 0, it->count);
+    it->earliest = it->count;
+    zk_threads_enter(threads);
+    zk_parallel_for(threads, zk_div_ceil(it->count, it->an_item), search_item, it);
+    zk_threads_leave(threads);
+    return it->earliest;
+}
+
+/* Scalars */
+
+static uint64_t find_unreduced(unsigned field, const void *array, uint64_t first, uint64_t end)
+{
+    const zk_scalar *scalars = array;
+    const uint64_t *modulus = zk_field_of(field)->p;
+    while (first < end && zk_words_less(scalars[first].word, modulus, ZK_SCALAR_WORDS)) first++;
+    return first;
+}
+
+zk_status zk_check_scalars(zk_threads *threads, zk_field_id field, const void *scalars, uint64_t count,
+                           const char *name, zk_error *err)
+{
+    search it = {find_unreduced, field, scalars, count, .an_item = SCALARS_AN_ITEM};
+    uint64_t wrong = first_wrong(threads, &it);
+    if (wrong == count) return ZK_OK;
+    return zk_fail(err, ZK_E_INPUT,
+                   "%s[%" PRIu64
+                   "] is not below the field's modulus; expected 32 little-endian bytes, reduced",
+                   name, wrong);
+}
+
+/* Points */
+
+static bool is_reduced(zk_group_id group, const uint64_t *point)
+{
+    const zk_modulus *field = group == ZK_GROUP_BLS377_G1 ? &zk_bls377_fq_modulus : &zk_bn254_fq_modulus;
+    const uint64_t *end = point + zk_group_of(group)->point_bytes / sizeof *point;
+    for (; point < end; point += field->words) {
+        unsigned top = field->words - 1;
+        while (top > 0 && point[top] == field->p[top]) top--;
+        if (point[top] >= field->p[top]) return false;
+    }
+    return true;
+}
+
+static bool is_on_curve(zk_group_id group, const void *point)
+{
+    if (group == ZK_GROUP_BLS377_G1) return zk_bls377_g1_affine_on_curve(*(const zk_bls377_g1_affine *)point);
+    if (group == ZK_GROUP_BN254_G1) return zk_bn254_g1_affine_on_curve(*(const zk_bn254_g1_affine *)point);
+    return zk_bn254_g2_affine_on_curve(*(const zk_bn254_g2_affine *)point);
+}
+
+static const void *point_at(zk_group_id group, const void *points, uint64_t index)
+{
+    return (const uint8_t *)points + index * zk_group_of(group)->point_bytes;
+}
+
+static uint64_t find_stray_point(unsigned group, const void *points, uint64_t first, uint64_t end)
+{
+    for (; first < end; first++) {
+        const void *point = point_at(group, points, first);
+        if (!is_reduced(group, point) || !is_on_curve(group, point)) break;
+    }
+    return first;
+}
+
+zk_status zk_check_points(zk_threads *threads, zk_group_id group, const void *points, uint64_t count,
+                          const char *name, zk_error *err)
+{
+    search it = {find_stray_point, group, points, count, .an_item = POINTS_AN_ITEM};
+    uint64_t wrong = first_wrong(threads, &it);
+    if (wrong == count) return ZK_OK;
+    const char *fault = is_reduced(group, point_at(group, points, wrong))
+                            ? "is not on the curve"
+                            : "has a coordinate that is not below the modulus";
+    return zk_fail(err, ZK_E_INPUT,
+                   "%s[%" PRIu64 "] %s; expected a point of %s in %zu bytes, x then y in Montgomery form, or "
+                   "zeros for infinity",
+                   name, wrong, fault, zk_group_of(group)->name, zk_group_of(group)->point_bytes);
+}

@@ -1,0 +1,12 @@
+/* Checks of the caller's elements and points, which the backends take on trust. Long arrays are checked in
+ * parallel, so the caller holds no compute slot. */
+#pragma once
+
+#include "core/algebra/catalog.h"
+#include "core/sys/threads.h"
+
+/* Both fail with ZK_E_INPUT, and name the first that is wrong as name[index]. */
+zk_status zk_check_scalars(zk_threads *threads, zk_field_id field, const void *scalars, uint64_t count,
+                           const char *name, zk_error *err);
+zk_status zk_check_points(zk_threads *threads, zk_group_id group, const void *points, uint64_t count,
+                          const char *name, zk_error *err);

@@ -1,0 +1,12 @@
+/* The libraries and the drop-in programs take their settings from ZKRIG_* variables, spelt as for the zkrig
+ * program. An empty variable, or "auto", is unset. */
+#pragma once
+
+#include "lib/prove.h"
+
+/* Their strings point into the environment. Fails: ZK_E_SETTING, naming the variable. */
+zk_status zk_device_choice_from_environment(zk_device_choice *out, zk_error *err);
+zk_status zk_prover_settings_from_environment(zk_prover_settings *out, zk_error *err);
+
+/* Leaves *out alone if the variable is unset. Fails: likewise. */
+zk_status zk_switch_from_environment(bool *out, const char *variable, zk_error *err);
