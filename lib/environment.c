@@ -37,13 +37,10 @@ zk_status zk_switch_from_environment(bool *out, const char *variable, zk_error *
     return refuse(variable, text, "true or false", err);
 }
 
-static zk_status read_threads(unsigned *out, const char *variable, zk_error *err)
+zk_status zk_count_from_environment(uint64_t *out, const char *variable, uint64_t most, zk_error *err)
 {
     const char *text = value_of(variable);
-    uint64_t threads = 0;
-    zk_status status = text ? zk_parse_unsigned(&threads, text, 1, ZK_MAX_THREADS, err) : ZK_OK;
-    *out = (unsigned)threads;
-    return named(variable, status, err);
+    return text ? named(variable, zk_parse_unsigned(out, text, 1, most, err), err) : ZK_OK;
 }
 
 static zk_status read_size(uint64_t *out, const char *variable, zk_error *err)
@@ -66,8 +63,10 @@ static zk_status read_name(const char **out, const zk_device_choice *choice, con
 zk_status zk_device_choice_from_environment(zk_device_choice *out, zk_error *err)
 {
     *out = (zk_device_choice){0};
+    uint64_t threads = 0;
     zk_status status = zk_switch_from_environment(&out->cpu_only, "ZKRIG_CPU_ONLY", err);
-    if (status == ZK_OK) status = read_threads(&out->threads, "ZKRIG_THREADS", err);
+    if (status == ZK_OK) status = zk_count_from_environment(&threads, "ZKRIG_THREADS", ZK_MAX_THREADS, err);
+    out->threads = (unsigned)threads;
     if (status == ZK_OK) status = read_size(&out->max_memory, "ZKRIG_MAX_MEMORY", err);
     if (status == ZK_OK) status = read_name(&out->cpu_tier, out, "ZKRIG_CPU_TIER", err);
     if (status == ZK_OK) status = read_name(&out->list, out, "ZKRIG_DEVICES", err);

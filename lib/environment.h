@@ -8,5 +8,6 @@
 zk_status zk_device_choice_from_environment(zk_device_choice *out, zk_error *err);
 zk_status zk_prover_settings_from_environment(zk_prover_settings *out, zk_error *err);
 
-/* Leaves *out alone if the variable is unset. Fails: likewise. */
+/* These leave *out alone if the variable is unset. A count is at least 1. Fails: likewise. */
 zk_status zk_switch_from_environment(bool *out, const char *variable, zk_error *err);
+zk_status zk_count_from_environment(uint64_t *out, const char *variable, uint64_t most, zk_error *err);

@@ -6,10 +6,13 @@
 
 #include "lib/environment.h"
 
+#define MOST_PATIENCE_SECONDS 86400
+
 struct zkrig_engine {
     atomic_size_t holders;
     zk_devices *devices;
     zk_dispatch *dispatch;
+    double patience;
     zk_error notice;
 };
 
@@ -37,6 +40,14 @@ static zk_status choose_devices(zk_device_choice *choice, const zkrig_options *t
     return ZK_OK;
 }
 
+static zk_status read_patience(double *out, zk_error *err)
+{
+    uint64_t seconds = (uint64_t)ZK_API_PATIENCE_SECONDS;
+    zk_status status = zk_count_from_environment(&seconds, "ZKRIG_WATCHDOG", MOST_PATIENCE_SECONDS, err);
+    *out = (double)seconds;
+    return status;
+}
+
 static void write_notice(zkrig_engine *engine)
 {
     const zk_gpu_list *gpus = &engine->devices->gpus;
@@ -52,6 +63,7 @@ static zk_status open_engine(zkrig_engine *engine, const zkrig_options *options,
 {
     zk_device_choice choice;
     zk_status status = choose_devices(&choice, options, err);
+    if (status == ZK_OK) status = read_patience(&engine->patience, err);
     if (status == ZK_OK)
         status = zk_devices_open_under(&engine->devices, &choice, &(zk_device_policy){0}, err);
     if (status != ZK_OK) return status;
@@ -61,7 +73,7 @@ static zk_status open_engine(zkrig_engine *engine, const zkrig_options *options,
     zk_budget *memory = &engine->devices->memory;
     if (strstr(memory->source, "--max-memory"))
         memory->source = "max_memory (less a reserve of 16 MiB and 0.8%)";
-    return zk_dispatch_new(&engine->dispatch, engine->devices, ZK_API_PATIENCE_SECONDS, err);
+    return zk_dispatch_new(&engine->dispatch, engine->devices, engine->patience, err);
 }
 
 static zk_status engine_new(zkrig_engine **out, const zkrig_options *options, zk_error *err)
@@ -107,6 +119,11 @@ const zk_devices *zk_api_devices(const zkrig_engine *engine)
 zk_dispatch *zk_api_dispatch(const zkrig_engine *engine)
 {
     return engine->dispatch;
+}
+
+double zk_api_patience(const zkrig_engine *engine)
+{
+    return engine->patience;
 }
 
 void zk_api_trim(zkrig_engine *engine)

@@ -5,8 +5,9 @@
 #include "lib/api/dispatch.h"
 #include "lib/zkrig.h"
 
-/* How long a GPU may take over one piece of a call before it counts as hung. */
+/* How long a GPU may take over one piece of a call before it counts as hung: ZKRIG_WATCHDOG, or else this. */
 #define ZK_API_PATIENCE_SECONDS 120.0
+double zk_api_patience(const zkrig_engine *engine);
 
 const zk_devices *zk_api_devices(const zkrig_engine *engine);
 zk_dispatch *zk_api_dispatch(const zkrig_engine *engine);

@@ -1,0 +1,134 @@
+/* Three simulated cards. Each test is a process of its own, and sets the driver up before its first use. */
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "tests/gpusim/gpusim.h"
+#include "tests/library/fixture.h"
+
+enum { CARDS = 3 };
+
+static uint64_t counter(const char *name, int card)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    ck_assert(driver);
+    return ((__typeof__(&zk_gpusim_counter))dlsym(driver, "zk_gpusim_counter"))(name, card, NULL);
+}
+
+static void check_sum(zkrig_engine *engine, const zk_terms *terms)
+{
+    zkrig_error err;
+    zk_ref_point sum = {0}, expected = zk_expected_sum(terms, 0, terms->count);
+    SUCCEEDS(zkrig_msm(engine, ZKRIG_BN254_G1, &sum, terms->points, terms->scalars, terms->count, 0, &err));
+    ck_assert_mem_eq(&sum, &expected, sizeof sum);
+}
+
+static void check_prepared_sum(zkrig_engine *engine, const zk_terms *terms, size_t first)
+{
+    zkrig_error err;
+    zkrig_bases *bases;
+    zk_ref_point sum = {0}, expected = zk_expected_sum(terms, first, terms->count - first);
+    SUCCEEDS(zkrig_bases_new(&bases, engine, ZKRIG_BN254_G1, terms->points, terms->count, &err));
+    SUCCEEDS(zkrig_bases_msm(bases, &sum, first, terms->scalars, terms->count - first, 0, &err));
+    ck_assert_mem_eq(&sum, &expected, sizeof sum);
+    zkrig_bases_free(bases);
+}
+
+START_TEST(a_long_sum_uses_every_card_and_leaves_nothing_behind)
+{
+    setenv("GPUSIM_DELAY_MS", "20", true); /* so that no piece ends before the last has begun */
+    zkrig_engine *engine = zk_open_engine(0);
+    ck_assert_uint_eq(zkrig_device_count(engine), CARDS);
+    ck_assert_str_eq(zkrig_device_notice(engine), "");
+    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], (CARDS << 16) + 5, 30);
+    check_prepared_sum(engine, &terms, 3);
+    for (int card = 0; card < CARDS; card++) ck_assert_uint_gt(counter("launches", card), 0);
+
+    zkrig_engine_free(engine);
+    const char *const mistakes[] = {"violations", "leaks", "memory_used", "pageable_copies"};
+    for (size_t i = 0; i < ZK_COUNT_OF(mistakes); i++)
+        ck_assert_msg(counter(mistakes[i], ZK_GPUSIM_ALL_DEVICES) == 0, "there were %s", mistakes[i]);
+    zk_terms_free(&terms);
+}
+END_TEST
+
+START_TEST(a_repeated_call_allocates_nothing)
+{
+    zkrig_engine *engine = zk_open_engine(0);
+    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    check_sum(engine, &terms);
+    const uint64_t allocations = counter("allocations", 0) + counter("pinned_allocations", 0);
+    check_sum(engine, &terms);
+    ck_assert_uint_eq(counter("allocations", 0) + counter("pinned_allocations", 0), allocations);
+    zkrig_engine_free(engine);
+    zk_terms_free(&terms);
+}
+END_TEST
+
+START_TEST(a_sum_survives_the_loss_of_a_card)
+{
+    const char *const faults[] = {"sticky:device=0", "call:device=0:name=cuMemcpyHtoDAsync*:code=719",
+                                  "hang:device=0:ms=4000"};
+    setenv("GPUSIM_FAULTS", faults[_i], true);
+    if (_i == 2) setenv("ZKRIG_WATCHDOG", "2", true);
+    zkrig_engine *engine = zk_open_engine(0);
+    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    check_prepared_sum(engine, &terms, 0);
+    check_sum(engine, &terms);
+    ck_assert_uint_gt(counter("launches", 1), 0);
+    zkrig_engine_free(engine);
+    zk_terms_free(&terms);
+}
+END_TEST
+
+START_TEST(a_transform_reports_its_card_and_the_next_avoids_it)
+{
+    setenv("GPUSIM_FAULTS", "sticky", true);
+    setenv("ZKRIG_DEVICES", _i ? "0,1" : "0", true);
+    zkrig_error err;
+    zkrig_engine *engine = zk_open_engine(0);
+    zk_scalar values[2] = {{{5}}, {{3}}};
+    FAILS(zkrig_ntt(engine, ZKRIG_BN254_FR, values, 1, 1, NULL, NULL, 0, &err), ZKRIG_E_DEVICE, "gpu0");
+    if (_i) {
+        SUCCEEDS(zkrig_ntt(engine, ZKRIG_BN254_FR, values, 1, 1, NULL, NULL, 0, &err));
+        ck_assert_uint_eq(values[0].word[0], 8);
+    } else {
+        FAILS(zkrig_ntt(engine, ZKRIG_BN254_FR, values, 1, 1, NULL, NULL, 0, &err), ZKRIG_E_DEVICE,
+              "no working device is left");
+    }
+    zkrig_engine_free(engine);
+}
+END_TEST
+
+START_TEST(bases_pass_over_a_card_without_room)
+{
+    setenv("GPUSIM_FAULTS", "alloc:device=0:count=all", true);
+    zkrig_engine *engine = zk_open_engine(0);
+    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    check_prepared_sum(engine, &terms, 1);
+    ck_assert_uint_eq(counter("launches", 0), 0);
+    zkrig_engine_free(engine);
+    zk_terms_free(&terms);
+}
+END_TEST
+
+START_TEST(the_notice_says_why_cards_were_left_out)
+{
+    zkrig_error err;
+    zkrig_engine *engine;
+    setenv(_i ? "GPUSIM_CAPABILITY" : "GPUSIM_DRIVER", _i ? "6.1,8.6" : "mismatch", true);
+    SUCCEEDS(zkrig_engine_new(&engine, NULL, &err));
+    ck_assert_str_eq(zkrig_device_id(engine, 0), _i ? "gpu1" : "cpu");
+    ZK_ASSERT_CONTAINS(zkrig_device_notice(engine), _i ? "gpu0" : "driver");
+    zkrig_engine_free(engine);
+}
+END_TEST
+
+void zk_add_card_tests(TCase *tests)
+{
+    tcase_add_test(tests, a_long_sum_uses_every_card_and_leaves_nothing_behind);
+    tcase_add_test(tests, a_repeated_call_allocates_nothing);
+    tcase_add_loop_test(tests, a_sum_survives_the_loss_of_a_card, 0, 3);
+    tcase_add_loop_test(tests, a_transform_reports_its_card_and_the_next_avoids_it, 0, 2);
+    tcase_add_test(tests, bases_pass_over_a_card_without_room);
+    tcase_add_loop_test(tests, the_notice_says_why_cards_were_left_out, 0, 2);
+}

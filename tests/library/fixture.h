@@ -1,0 +1,58 @@
+/* What the library's tests share. They see it as users do, through zkrig.h and libzkrig.so, and hold it to
+ * the conformance suite's reference on OpenSSL's BIGNUM. */
+#pragma once
+
+#include "lib/zkrig.h"
+#include "tests/conformance/reference.h"
+#include "tests/support/test.h"
+
+/* Both need a local `zkrig_error err`, which the call is given. */
+#define SUCCEEDS(call)                                                      \
+    do {                                                                    \
+        if ((call) != ZKRIG_OK) ck_abort_msg("%s: %s", #call, err.message); \
+    } while (0)
+
+#define FAILS(call, expected, text)               \
+    do {                                          \
+        err = (zkrig_error){0};                   \
+        ck_assert_int_eq((call), (expected));     \
+        ck_assert_int_eq(err.status, (expected)); \
+        ZK_ASSERT_CONTAINS(err.message, (text));  \
+    } while (0)
+
+/* Whether the simulated driver stands in for cards. If not, engines are opened on the CPU. */
+bool zk_on_gpus(void);
+
+/* max_memory may be 0. */
+zkrig_engine *zk_open_engine(uint64_t max_memory);
+
+typedef struct {
+    zkrig_group group;
+    zk_group_id id;
+    zk_field_id field;
+} zk_curve;
+
+enum { ZK_BN254_G1, ZK_BLS377_G1, ZK_BN254_G2, ZK_CURVES };
+extern const zk_curve zk_curves[ZK_CURVES];
+
+/* Random points with known logarithms, and scalars. They last as long as the test. */
+typedef struct {
+    zk_curve curve;
+    size_t count, point_bytes;
+    uint8_t *points;
+    zk_scalar *logs, *scalars;
+} zk_terms;
+
+/* Only about `nonzero` scalars are not zero, which keeps long sums cheap for the simulator. */
+zk_terms zk_random_terms(zk_curve curve, size_t count, size_t nonzero);
+void zk_terms_free(zk_terms *terms);
+
+/* The sum of scalars[i] * points[first + i] over i < count. */
+zk_ref_point zk_expected_sum(const zk_terms *terms, size_t first, size_t count);
+
+void zk_add_msm_tests(TCase *tests);
+void zk_add_ntt_tests(TCase *tests);
+void zk_add_misuse_tests(TCase *tests);
+void zk_add_thread_tests(TCase *tests);
+void zk_add_budget_tests(TCase *tests);
+void zk_add_card_tests(TCase *tests);
