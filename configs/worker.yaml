@@ -9,8 +9,8 @@ version: 1
 # stratum+ssl://HOST:PORT.
 pools:
   - url: stratum+tcp://127.0.0.1:3333
-    # At a zkrig pool with proof jobs, any name for this rig. Elsewhere, your own Aleo address, with
-    # no ".rig" after it. Nobody has the key to this one.
+    # At a zkrig pool with proof jobs, any name for this rig. Elsewhere, your own Aleo address.
+    # Nobody has the key to this one.
     user: aleo15hgf77hfeda626ydw7s00zhdt0n4hd2mpgst428jsnhsyy98qspqx688ad
     # The pool's worker token, or a password, in quotes. To keep it out of this file, set ZKRIG_PASS.
     #pass: 'x'
@@ -18,7 +18,7 @@ pools:
     #tls-fingerprint: auto
     #tls: false
     #no-strict-ssl: false
-    # A SOCKS5 proxy, and traffic on an idle link for routers that drop quiet ones.
+    # A SOCKS5 proxy, as [USER:PASSWORD@]HOST:PORT, and TCP keepalives for routers that drop idle links.
     #proxy: 127.0.0.1:1080
     #keepalive: true
   # A backup. It takes the first pool's user unless it has one.
@@ -31,11 +31,11 @@ pools:
 # When a pool is left for the next, and how soon it is tried again. See docs/links.md.
 #retries: 3
 #retry-pause: 1
-#return-seconds: 60
+#return-seconds: 15
 #connect-seconds: 10
 #reply-seconds: 20
 #job-seconds: 60
-#silence-seconds: 600
+#silence-seconds: 90
 
 # What to compute on; "zkrig devices" lists it. The default is every usable GPU, else the CPU.
 #devices: [cpu]

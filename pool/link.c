@@ -26,7 +26,8 @@ struct zk_link {
     struct bufferevent *socket; /* NULL while a server waits for the first byte, or if that went wrong */
     struct event *first_byte;
     zk_tls *offered;
-    SSL *tls; /* the socket's */
+    SSL *tls;                /* the socket's */
+    const char *tls_version; /* NULL until the handshake is over */
     zk_tls_check check;
     void (*ready)(void *context);
     void *context;
@@ -68,7 +69,11 @@ static unsigned long tls_error_of(struct bufferevent *socket)
 static void on_event(struct bufferevent *socket, short what, void *argument)
 {
     zk_link *link = argument;
-    if (what == BEV_EVENT_CONNECTED) return;
+    if (what == BEV_EVENT_CONNECTED) {
+        link->tls_version = SSL_get_version(link->tls);
+        link->ready(link->context);
+        return;
+    }
     if (!link->is_ended && (what & BEV_EVENT_ERROR)) {
         link->end_errno = errno == EAGAIN ? 0 : errno;
         if (link->tls) link->tls_error = tls_error_of(socket);
@@ -163,6 +168,12 @@ zk_status zk_link_accept(zk_link **out, struct event_base *base, int fd, zk_tls 
 bool zk_link_is_tls(const zk_link *link)
 {
     return link->tls != NULL;
+}
+
+zk_link_security zk_link_get_security(const zk_link *link)
+{
+    return link->tls_version ? (zk_link_security){link->tls_version, link->check.seen}
+                             : (zk_link_security){0};
 }
 
 /* The offset of the first newline, or -1. A line that arrives in pieces is searched only once. */

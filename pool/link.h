@@ -26,8 +26,8 @@ typedef enum {
 zk_status zk_link_new(zk_link **out, struct event_base *base, int fd, void (*ready)(void *context),
                       void *context, zk_error *err);
 
-/* The same, as a TLS client of the host that was dialled. Lines may be queued at once: none is sent before
- * the certificate has been accepted. */
+/* The same, as a TLS client of the host that was dialled, unless `tls` is NULL. Lines may be queued at once:
+ * none is sent before the certificate has been accepted. */
 zk_status zk_link_new_tls(zk_link **out, struct event_base *base, int fd, zk_tls *tls, const char *host,
                           void (*ready)(void *context), void *context, zk_error *err);
 
@@ -37,6 +37,14 @@ zk_status zk_link_accept(zk_link **out, struct event_base *base, int fd, zk_tls 
                          void (*ready)(void *context), void *context, zk_error *err);
 
 bool zk_link_is_tls(const zk_link *link);
+
+/* All zero on a plain link, and until the handshake is over. */
+typedef struct {
+    const char *version;        /* such as "TLSv1.3"; it lasts for ever */
+    zk_fingerprint fingerprint; /* of the server's certificate, on a client's link */
+} zk_link_security;
+
+zk_link_security zk_link_get_security(const zk_link *link);
 
 /* The error gives the cause of ZK_LINK_CLOSED and ZK_LINK_FAILED, after which the link is to be freed. Its
  * status is ZK_E_SETTING if the peer's certificate was refused. */

@@ -106,6 +106,9 @@ zk_short_text zk_message_name(const zk_message *message);
 /* The start of a line that cannot be read, for the log. A login is not quoted, as it may hold a token. */
 zk_short_text zk_line_excerpt(const char *line, size_t length);
 
+/* Reads a login of the form ADDRESS or ADDRESS.WORKER. Gives false for any other. */
+bool zk_login_address(zk_aleo_address *out, const char *login);
+
 /* Whether an agent string announces the extension. */
 bool zk_agent_takes_jobs(const char *agent);
 

@@ -336,6 +336,14 @@ void zk_message_release(zk_message *message)
     message->json.root = NULL;
 }
 
+bool zk_login_address(zk_aleo_address *out, const char *login)
+{
+    char address[ZK_ALEO_ADDRESS_LENGTH + 1] = "";
+    if (strcspn(login, ".") != ZK_ALEO_ADDRESS_LENGTH) return false;
+    memcpy(address, login, ZK_ALEO_ADDRESS_LENGTH);
+    return zk_aleo_address_parse(out, address, NULL) == ZK_OK;
+}
+
 zk_short_text zk_message_name(const zk_message *message)
 {
     if (message->method) return zk_excerpt(message->method, strlen(message->method));

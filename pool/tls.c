@@ -122,12 +122,25 @@ static int judge_for_link(X509_STORE_CTX *chain, void *unused)
     return judge(chain, SSL_get_app_data(connection));
 }
 
+static int only_take_note(X509_STORE_CTX *chain, void *unused)
+{
+    (void)unused;
+    SSL *connection = X509_STORE_CTX_get_ex_data(chain, SSL_get_ex_data_X509_STORE_CTX_idx());
+    ((zk_tls_check *)SSL_get_app_data(connection))->seen = fingerprint_of(X509_STORE_CTX_get0_cert(chain));
+    return 1;
+}
+
 bool zk_tls_was_refused(const zk_tls_check *check, zk_error *err)
 {
     if (check->fault == X509_V_OK) return false;
     if (check->pin.is_set)
         zk_error_set(err, ZK_E_SETTING, "its certificate has the fingerprint %s, but %s is pinned",
                      zk_fingerprint_format(&check->seen).text, zk_fingerprint_format(&check->pin).text);
+    else if (check->fault == X509_V_ERR_CERT_HAS_EXPIRED || check->fault == X509_V_ERR_CERT_NOT_YET_VALID)
+        zk_error_set(err, ZK_E_SETTING,
+                     "its certificate is not trusted (%s): check this machine's clock, tell the pool, or add "
+                     "--tls-fingerprint %s",
+                     X509_verify_cert_error_string(check->fault), zk_fingerprint_format(&check->seen).text);
     else
         zk_error_set(err, ZK_E_SETTING,
                      "its certificate is not trusted (%s): if the pool printed the same fingerprint, add "
@@ -212,6 +225,13 @@ zk_status zk_tls_client_new(zk_tls **out, const zk_fingerprint *pin, zk_error *e
     SSL_CTX_set_verify(tls->context, SSL_VERIFY_PEER, NULL);
     SSL_CTX_set_cert_verify_callback(tls->context, judge_for_link, NULL);
     return ZK_OK;
+}
+
+zk_status zk_tls_trusting_client_new(zk_tls **out, zk_error *err)
+{
+    zk_status status = new_context(out, TLS_client_method(), err);
+    if (status == ZK_OK) SSL_CTX_set_cert_verify_callback((*out)->context, only_take_note, NULL);
+    return status;
 }
 
 void zk_tls_free(zk_tls *tls)

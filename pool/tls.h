@@ -33,6 +33,9 @@ zk_status zk_tls_server_new(zk_tls **out, const char *certificate, const char *k
 /* The pin may be NULL or unset. Fails: ZK_E_NOMEM. */
 zk_status zk_tls_client_new(zk_tls **out, const zk_fingerprint *pin, zk_error *err);
 
+/* A client that takes any certificate, and so is safe from listeners but not from impostors. */
+zk_status zk_tls_trusting_client_new(zk_tls **out, zk_error *err);
+
 /* NULL is allowed. */
 void zk_tls_free(zk_tls *tls);
 

@@ -87,9 +87,10 @@ static zk_status split(char **host, char **port, char *text, zk_error *err)
     return is_bracketed ? check_ipv6(*host, err) : check_name(*host, err);
 }
 
-static zk_status parse_endpoint(zk_endpoint *out, char *text, unsigned least_port, zk_error *err)
+static zk_status parse_endpoint(zk_endpoint *out, char *text, unsigned least_port, uint16_t usual_port,
+                                zk_error *err)
 {
-    zk_endpoint endpoint = {.port = ZK_DEFAULT_PORT};
+    zk_endpoint endpoint = {.port = usual_port};
     char *host = NULL;
     char *port = NULL;
     zk_status status = split(&host, &port, text, err);
@@ -133,7 +134,7 @@ zk_status zk_url_parse(zk_endpoint *out, const char *url, zk_error *err)
         return zk_fail(err, ZK_E_SETTING, "the URL has the path \"%s\": expected only " SCHEME "://HOST:PORT",
                        path);
     *path = '\0';
-    if (parse_endpoint(out, rest, 1, err) != ZK_OK) return ZK_E_SETTING;
+    if (parse_endpoint(out, rest, 1, ZK_DEFAULT_PORT, err) != ZK_OK) return ZK_E_SETTING;
     out->is_tls = is_tls;
     return ZK_OK;
 }
@@ -151,7 +152,63 @@ zk_status zk_listen_parse(zk_endpoint *out, const char *text, zk_error *err)
         prefix = ZK_DEFAULT_LISTEN_HOST;
     char full[sizeof ZK_DEFAULT_LISTEN_HOST ":" + MAX_URL_LENGTH];
     snprintf(full, sizeof full, "%s%s", prefix, text);
-    return parse_endpoint(out, full, 0, err);
+    return parse_endpoint(out, full, 0, ZK_DEFAULT_PORT, err);
+}
+
+static zk_status parse_proxy_login(zk_proxy *out, const char *login, size_t length, zk_error *err)
+{
+    const size_t user = strcspn(login, ":");
+    if (user == 0 || user >= length || user > ZK_MAX_PROXY_LOGIN || length - user - 1 > ZK_MAX_PROXY_LOGIN)
+        return zk_fail(err, ZK_E_SETTING,
+                       "the login before \"@\" is not USER:PASSWORD, of at most %d bytes each",
+                       ZK_MAX_PROXY_LOGIN);
+    memcpy(out->user, login, user);
+    memcpy(out->password, login + user + 1, length - user - 1);
+    return ZK_OK;
+}
+
+zk_status zk_proxy_parse(zk_proxy *out, const char *text, zk_error *err)
+{
+    const char *scheme_end = text + strcspn(text, ":");
+    if (strncmp(scheme_end, "://", strlen("://")) == 0) {
+        if (strncasecmp(text, "socks5:", strlen("socks5:")) != 0 &&
+            strncasecmp(text, "socks5h:", strlen("socks5h:")) != 0)
+            return zk_fail(err, ZK_E_SETTING, "the scheme \"%.*s\" is not supported: use socks5://HOST:PORT",
+                           (int)(scheme_end - text), text);
+        text = scheme_end + strlen("://");
+    }
+    zk_proxy proxy = {0};
+    const char *at = strrchr(text, '@');
+    if (at && parse_proxy_login(&proxy, text, (size_t)(at - text), err) != ZK_OK) return ZK_E_SETTING;
+    if (at) text = at + 1;
+    if (check_length(text, err) != ZK_OK) return ZK_E_SETTING;
+
+    char address[sizeof ZK_DEFAULT_LISTEN_HOST ":" + MAX_URL_LENGTH];
+    snprintf(address, sizeof address, "%s%.*s", is_all(text, DIGITS) ? ZK_DEFAULT_LISTEN_HOST ":" : "",
+             (int)strlen(text) - (text[strlen(text) - 1] == '/'), text);
+    /* The fault is not passed on: in USER:PASSWORD with no "@", it would quote the password. */
+    if (parse_endpoint(&proxy.endpoint, address, 1, ZK_DEFAULT_PROXY_PORT, NULL) != ZK_OK)
+        return zk_fail(err, ZK_E_SETTING,
+                       "the proxy is not [USER:PASSWORD@]HOST:PORT, with a port from 1 to 65535 and any IPv6 "
+                       "address in brackets");
+    *out = proxy;
+    return ZK_OK;
+}
+
+zk_url_text zk_proxy_format(const zk_proxy *proxy)
+{
+    zk_url_text out;
+    snprintf(out.text, sizeof out.text, "socks5://%s%s", proxy->user[0] ? "***@" : "",
+             zk_endpoint_format(&proxy->endpoint).text);
+    return out;
+}
+
+zk_url_text zk_url_format(const zk_endpoint *pool)
+{
+    zk_url_text out;
+    snprintf(out.text, sizeof out.text, "stratum+%s://%s", pool->is_tls ? "ssl" : "tcp",
+             zk_endpoint_format(pool).text);
+    return out;
 }
 
 zk_endpoint_text zk_endpoint_format(const zk_endpoint *endpoint)

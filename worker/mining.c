@@ -40,8 +40,7 @@ struct zk_mining {
 
 static void on_share(void *context, size_t device, const void *share)
 {
-    (void)device;
-    zk_client_submit(context, share);
+    zk_client_submit(context, share, device);
 }
 
 static bool is_stopping(void *context)

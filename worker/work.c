@@ -27,7 +27,8 @@ static void go_idle(const shift *work, const char *reason, const char *cause)
 {
     zk_mining_pause(work->mining);
     snprintf(work->progress->idle, sizeof work->progress->idle, "%s %.80s%s%.120s", reason,
-             zk_endpoint_format(&work->order->pool).text, cause ? ": " : "", cause ? cause : "");
+             zk_endpoint_format(&work->order->links.pools[0].endpoint).text, cause ? ": " : "",
+             cause ? cause : "");
 }
 
 static void on_link_up(void *context)
@@ -56,11 +57,6 @@ static void on_puzzle(void *context, const zk_aleo_challenge *challenge, const z
 
 static zk_status start_client(shift *work, zk_error *err)
 {
-    zk_client_settings settings = zk_client_defaults();
-    settings.pool = work->order->pool;
-    settings.pin = work->order->jobs.pin;
-    settings.user = work->order->user;
-    settings.password = work->order->jobs.token;
     const zk_client_callbacks callbacks = {
         .link_up = on_link_up,
         .target = on_target,
@@ -71,7 +67,7 @@ static zk_status start_client(shift *work, zk_error *err)
         .jobs_context = work->desk,
     };
     go_idle(work, "connecting to", NULL);
-    zk_status status = zk_client_new(&work->client, work->rig->loop, &settings, &callbacks, err);
+    zk_status status = zk_client_new(&work->client, work->rig->loop, &work->order->links, &callbacks, err);
     zk_desk_serve(work->desk, work->client);
     zk_mining_serve(work->mining, work->client);
     return status;
@@ -100,6 +96,9 @@ static void take_readings(const shift *work)
     if (news > 1)
         zk_log(ZK_LOG_INFO, "%" PRIu64 " shares accepted (%" PRIu64 " so far)", news, shares.accepted);
     progress->shares = shares;
+    zk_client_status link;
+    zk_client_get_status(&link, work->client);
+    if (link.state == ZK_CLIENT_AWAITING_WORK) go_idle(work, "waiting for a job from", NULL);
     zk_rates_record(&progress->jobs.proofs, zk_now(), progress->jobs.accepted);
     for (size_t i = 0; i < progress->device_count; i++) {
         const zk_bay_stats stats = zk_bays_stats(work->bays, i);
@@ -161,7 +160,7 @@ static void wind_down(shift *work)
 zk_status zk_work(zk_progress *progress, zk_rig *rig, const zk_work_order *order, zk_error *err)
 {
     shift work = {rig, order, .progress = progress};
-    start_counting(progress, rig, order->user);
+    start_counting(progress, rig, order->links.pools[0].user);
     zk_status status = start(&work, err);
     if (status == ZK_OK) {
         status = keep_working(&work, err);

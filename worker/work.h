@@ -4,10 +4,9 @@
 #include "worker/jobs/desk.h"
 
 typedef struct {
-    zk_endpoint pool;
-    const char *user;
-    zk_desk_settings jobs; /* its token is the password, and its pin is the link's too */
-    double seconds;        /* INFINITY to go on until a stop is requested */
+    zk_client_settings links;
+    zk_desk_settings jobs;
+    double seconds; /* INFINITY to go on until a stop is requested */
 
     /* If set, the work goes on past its time for as long as this is true. */
     const atomic_bool *is_awaited;

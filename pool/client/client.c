@@ -1,4 +1,5 @@
-/* The client's life: pause, look up, dial, hold a dialogue, and begin again when any of them fails. */
+/* Chooses among the pools. Whatever happens on any of their calls leads to one review of them all, which
+ * also sets the one timer. A pool is called while none before it has work, or has retries left. */
 #include "pool/client/client.h"
 
 #include <math.h>
@@ -9,26 +10,23 @@
 
 #include "core/sys/clock.h"
 #include "core/sys/log.h"
-#include "core/sys/random.h"
-#include "pool/client/dial.h"
-#include "pool/client/dialogue.h"
-#include "pool/client/lookup.h"
-
-_Static_assert(ZK_MAX_LOGIN_BYTES <= ZK_STRATUM_MAX_LOGIN, "a login must fit a line");
+#include "pool/client/candidate.h"
 
 struct zk_client {
-    struct event_base *base;
-    zk_miner miner;
-    char user[ZK_MAX_LOGIN_BYTES + 1], password[ZK_MAX_LOGIN_BYTES + 1];
-    zk_tls *tls; /* NULL for plain TCP */
+    zk_miner miner; /* its settings have no pools, since those point to the caller's strings */
+    zk_candidate *pools[ZK_MAX_POOLS];
+    size_t pool_count;
+    zk_candidate *serving; /* the one being worked for, or NULL */
+    zk_call *parting;      /* of a pool that was left with shares in flight */
+    double parting_until, outage_at;
+
     zk_wakeup *has_news;
     atomic_bool has_overflowed;
+    struct event *timer;
+    double review_at;
 
-    zk_lookup *lookup;
-    zk_dial *dial;
-    zk_dialogue dialogue;
-    struct event *timer; /* ends the pause, the lookup or the dialogue's wait, whichever is going on */
-    double retry_seconds;
+    zk_link_failure recent[ZK_MAX_RECENT_FAILURES];
+    size_t recent_count;
 
     bool is_stopping;
     struct event *stop_timer;
@@ -36,227 +34,298 @@ struct zk_client {
     void *stopped_context;
 };
 
-static void drop_connection(zk_client *client)
+static zk_endpoint_text name_of(const zk_candidate *pool)
 {
-    zk_dialogue_end(&client->dialogue);
-    zk_dial_free(client->dial);
-    zk_lookup_free(client->lookup);
-    client->dial = NULL;
-    client->lookup = NULL;
+    return zk_endpoint_format(&pool->account.access.endpoint);
 }
 
-static void hang_up(zk_client *client, const char *cause, bool is_failure)
+static void review_by(zk_client *client, double time)
+{
+    client->review_at = fmin(client->review_at, time);
+}
+
+/* If it has not, there will be a review when it does. */
+static bool has_come(zk_client *client, double time)
+{
+    if (zk_now() >= time) return true;
+    review_by(client, time);
+    return false;
+}
+
+/* Taking up a pool, and leaving it */
+
+static void take_up(zk_client *client, zk_candidate *pool)
+{
+    client->serving = pool;
+    client->outage_at = INFINITY;
+    pool->last_failure = (zk_error){0};
+    for (size_t i = 0; i < client->pool_count && client->pool_count > 1; i++)
+        if (client->pools[i] == pool)
+            zk_log(ZK_LOG_INFO, "pool %s: working for it, number %zu of %zu", name_of(pool).text, i + 1,
+                   client->pool_count);
+    zk_dialogue_serve(&pool->call->dialogue);
+    review_by(client, 0); /* for the shares that are waiting */
+}
+
+static void announce_down(zk_client *client, bool had_jobs, const char *cause)
 {
     const zk_client_callbacks *callbacks = &client->miner.callbacks;
-    bool was_up = client->dialogue.stage >= ZK_AWAIT_WORK;
-    bool had_jobs = client->dialogue.leases.link != NULL;
-    event_del(client->timer);
-    drop_connection(client);
-    zk_outbox_link_down(&client->miner.outbox, is_failure);
+    client->serving = NULL;
+    client->outage_at = zk_now() + client->miner.settings.coast_seconds;
+    zk_outbox_link_down(&client->miner.outbox);
     if (had_jobs) callbacks->jobs.closed(callbacks->jobs_context);
-    if (was_up && callbacks->link_down) callbacks->link_down(callbacks->context, cause);
+    if (callbacks->link_down) callbacks->link_down(callbacks->context, cause);
 }
 
-/* From half the present backoff to all of it, so that a farm's rigs do not all come back together. */
-static double next_pause(zk_client *client)
+static void end_parting(zk_client *client)
 {
-    const zk_client_settings *settings = &client->miner.settings;
-    if (zk_dialogue_was_useful(&client->dialogue)) client->retry_seconds = settings->first_retry_seconds;
-    uint16_t jitter;
-    if (zk_random_bytes(&jitter, sizeof jitter, NULL) != ZK_OK) jitter = UINT16_MAX;
-    double pause = client->retry_seconds * (0.5 + 0.5 * jitter / UINT16_MAX);
-    client->retry_seconds = fmin(2 * client->retry_seconds, settings->max_retry_seconds);
-    return pause;
+    zk_call_free(client->parting);
+    client->parting = NULL;
 }
 
-/* On this turn of the loop. A zero time-out would be put off for as long as the pool kept talking. */
-static void stop_now(zk_client *client)
+/* For a link that is sound, and so may still answer its shares. */
+static void leave(zk_client *client, const char *reason)
 {
-    event_active(client->stop_timer, EV_TIMEOUT, 0);
+    zk_candidate *pool = client->serving;
+    const bool had_jobs = pool->call->dialogue.leases.link != NULL;
+    end_parting(client);
+    client->parting = pool->call;
+    client->parting_until = zk_now() + client->miner.settings.stop_seconds;
+    pool->call = NULL;
+    zk_dialogue_part(&client->parting->dialogue);
+    zk_candidate_rest(pool);
+    announce_down(client, had_jobs, reason);
 }
 
-static void fail(zk_client *client, const char *cause)
+static void see_off(zk_client *client)
 {
-    const char *pool = client->miner.pool_name.text;
-    double pause = next_pause(client);
+    zk_error err;
+    double deadline;
+    if (client->parting &&
+        (zk_call_advance(client->parting, &deadline, &err) != ZK_OK ||
+         client->parting->dialogue.flights.count == 0 || has_come(client, client->parting_until)))
+        end_parting(client);
+}
+
+/* Failures */
+
+static void remember(zk_client *client, const zk_candidate *pool, const zk_error *cause)
+{
+    client->recent_count = zk_min(client->recent_count + 1, ZK_MAX_RECENT_FAILURES);
+    memmove(client->recent + 1, client->recent, (client->recent_count - 1) * sizeof *client->recent);
+    client->recent[0] = (zk_link_failure){time(NULL), pool->account.access.endpoint, *cause};
+    zk_outbox_count_failure(&client->miner.outbox);
+}
+
+static void fail(zk_client *client, zk_candidate *pool, const zk_error *cause)
+{
+    const bool had_jobs = pool->call && pool->call->dialogue.leases.link;
+    /* While another pool gives work, it is no news that this one is still away. */
+    const bool is_news = !client->serving || strcmp(cause->message, pool->last_failure.message) != 0;
+    const double pause = zk_candidate_fail(pool, &client->miner.settings, cause);
     if (client->is_stopping)
-        zk_log(ZK_LOG_WARNING, "pool %s: %s", pool, cause);
+        zk_log(ZK_LOG_WARNING, "pool %s: %s", name_of(pool).text, cause->message);
     else
-        zk_log(ZK_LOG_WARNING, "pool %s: %s; trying again in %.3g s", pool, cause, pause);
-    hang_up(client, cause, true);
-    if (client->is_stopping)
-        stop_now(client);
+        zk_log(is_news ? ZK_LOG_WARNING : ZK_LOG_DEBUG, "pool %s: %s; trying again in %.3g s",
+               name_of(pool).text, cause->message, pause);
+    remember(client, pool, cause);
+    if (pool == client->serving) announce_down(client, had_jobs, cause->message);
+}
+
+/* The review */
+
+static void attend(zk_client *client, zk_candidate *pool)
+{
+    zk_error err;
+    double deadline;
+    if (!pool->call) return;
+    if (zk_call_advance(pool->call, &deadline, &err) == ZK_OK)
+        review_by(client, deadline);
     else
-        zk_event_add_seconds(client->timer, pause);
+        fail(client, pool, &err);
+}
+
+static void choose(zk_client *client)
+{
+    for (size_t i = 0; i < client->pool_count && client->pools[i] != client->serving; i++) {
+        zk_candidate *pool = client->pools[i];
+        if (!pool->call || !zk_dialogue_has_work(&pool->call->dialogue)) continue;
+        if (client->serving && !has_come(client, zk_candidate_trusted_at(pool, &client->miner.settings)))
+            continue;
+        if (client->serving) leave(client, "a pool before it in the list has work");
+        take_up(client, pool);
+        return;
+    }
+}
+
+static void keep_calling(zk_client *client, zk_candidate *pool)
+{
+    zk_error err;
+    if (!pool->is_wanted) pool->wanted_since = zk_now();
+    pool->is_wanted = true;
+    if (pool->call || !has_come(client, pool->call_at)) return;
+    if (zk_call_start(&pool->call, &client->miner, &pool->account, pool->tls, &err) != ZK_OK)
+        fail(client, pool, &err);
+    review_by(client, 0); /* to learn the call's deadline */
+}
+
+static void make_calls(zk_client *client)
+{
+    size_t i = 0;
+    for (bool needs_next = true; needs_next && i < client->pool_count; i++) {
+        zk_candidate *pool = client->pools[i];
+        keep_calling(client, pool);
+        needs_next = client->serving
+                         ? pool != client->serving
+                         : has_come(client, zk_candidate_given_up_at(pool, &client->miner.settings));
+    }
+    for (; i < client->pool_count; i++)
+        if (client->pools[i]->is_wanted) zk_candidate_rest(client->pools[i]);
+}
+
+static void watch_for_outage(zk_client *client)
+{
+    const zk_client_callbacks *callbacks = &client->miner.callbacks;
+    if (!has_come(client, client->outage_at)) return;
+    client->outage_at = INFINITY;
+    if (callbacks->outage) callbacks->outage(callbacks->context);
 }
 
 static bool awaits_answers(zk_client *client)
 {
-    return (client->dialogue.stage == ZK_MINING && zk_outbox_totals(&client->miner.outbox).waiting > 0) ||
-           zk_leases_are_unsettled(&client->dialogue.leases);
+    return client->parting || (client->serving && zk_dialogue_is_unsettled(&client->serving->call->dialogue));
 }
 
-static void advance(void *context)
+static void review(void *context)
 {
     zk_client *client = context;
-    if (!client->dialogue.link) return;
-    zk_error err;
-    double deadline;
-    if (zk_dialogue_advance(&client->dialogue, &deadline, &err) != ZK_OK) {
-        fail(client, err.message);
-        return;
+    client->review_at = INFINITY;
+    for (size_t i = 0; i < client->pool_count; i++) attend(client, client->pools[i]);
+    if (!client->is_stopping) choose(client);
+    see_off(client);
+    if (!client->is_stopping) {
+        make_calls(client);
+        watch_for_outage(client);
+    } else if (evtimer_pending(client->stop_timer, NULL) && !awaits_answers(client)) {
+        /* On this turn of the loop: a zero time-out would be put off for as long as the pool kept talking. */
+        event_active(client->stop_timer, EV_TIMEOUT, 0);
     }
-    zk_event_add_seconds(client->timer, deadline - zk_now());
-    if (client->is_stopping && !awaits_answers(client)) stop_now(client);
+    zk_event_add_seconds(client->timer, client->review_at - zk_now());
 }
 
-static zk_status make_link(zk_link **out, zk_client *client, int fd, zk_error *err)
-{
-    if (!client->tls) return zk_link_new(out, client->base, fd, advance, client, err);
-    return zk_link_new_tls(out, client->base, fd, client->tls, client->miner.settings.pool.host, advance,
-                           client, err);
-}
-
-static void on_dialled(void *context, int fd, const zk_error *failure)
-{
-    zk_client *client = context;
-    zk_error err;
-    zk_link *link = NULL;
-    if (failure || make_link(&link, client, fd, &err) != ZK_OK) {
-        fail(client, failure ? failure->message : err.message);
-        return;
-    }
-    drop_connection(client);
-    zk_dialogue_begin(&client->dialogue, &client->miner, link);
-    advance(client);
-}
-
-static void on_looked_up(void *context)
-{
-    zk_client *client = context;
-    zk_error err;
-    const struct addrinfo *addresses;
-    event_del(client->timer);
-    if (zk_lookup_result(&addresses, client->lookup, &err) != ZK_OK ||
-        zk_dial_start(&client->dial, client->base, addresses, client->miner.settings.connect_seconds,
-                      on_dialled, client, &err) != ZK_OK)
-        fail(client, err.message);
-}
-
-static void on_timer(evutil_socket_t fd, short what, void *argument)
+static void on_timer(evutil_socket_t fd, short what, void *client)
 {
     (void)fd, (void)what;
-    zk_client *client = argument;
-    const zk_client_settings *settings = &client->miner.settings;
-    zk_error err;
-    if (client->dialogue.link) {
-        advance(client);
-    } else if (client->lookup) {
-        zk_error_set(&err, ZK_E_TIMEOUT, "looking up its name took more than %g s: check this machine's DNS",
-                     settings->connect_seconds);
-        fail(client, err.message);
-    } else if (zk_lookup_start(&client->lookup, client->base, &settings->pool, on_looked_up, client, &err) !=
-               ZK_OK) {
-        fail(client, err.message);
-    } else {
-        zk_event_add_seconds(client->timer, settings->connect_seconds);
-    }
+    review(client);
 }
+
+/* Work */
+
+void zk_client_submit(zk_client *client, const zk_aleo_share *share, size_t origin)
+{
+    if (!zk_outbox_push(&client->miner.outbox, &(zk_found_share){*share, origin}) &&
+        !atomic_exchange(&client->has_overflowed, true))
+        zk_log(ZK_LOG_WARNING, "%d shares are waiting for the pool, so the oldest are being dropped",
+               ZK_OUTBOX_MAX_QUEUED);
+    zk_wakeup_signal(client->has_news);
+}
+
+void zk_client_offer(zk_client *client, const zk_jobs_offer *offer)
+{
+    if (client->serving) zk_leases_offer(&client->serving->call->dialogue.leases, offer);
+    zk_wakeup_signal(client->has_news); /* the first starts the heartbeat */
+}
+
+void zk_client_report(zk_client *client, const zk_jobs_result *result)
+{
+    if (client->serving) zk_leases_report(&client->serving->call->dialogue.leases, result);
+}
+
+void zk_client_fail(zk_client *client, const zk_jobs_failure *failure)
+{
+    if (client->serving) zk_leases_fail(&client->serving->call->dialogue.leases, failure);
+}
+
+/* Figures */
+
+zk_client_totals zk_client_get_totals(zk_client *client)
+{
+    return zk_outbox_totals(&client->miner.outbox);
+}
+
+static zk_client_state state_of(const zk_candidate *pool)
+{
+    if (pool->call) return zk_dialogue_state(&pool->call->dialogue);
+    return pool->failures ? ZK_CLIENT_PAUSING : ZK_CLIENT_CONNECTING;
+}
+
+void zk_client_get_status(zk_client_status *out, const zk_client *client)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < client->pool_count; i++)
+        if (client->pools[i]->is_wanted && state_of(client->pools[i]) > state_of(client->pools[best]))
+            best = i;
+    const zk_candidate *pool = client->pools[best];
+    const zk_pool_access *access = &pool->account.access;
+    *out = (zk_client_status){
+        .state = state_of(pool),
+        .pool_index = best,
+        .pool_count = client->pool_count,
+        .pool = access->endpoint,
+        .is_pinned = access->endpoint.is_tls && access->pin.is_set,
+        .has_proxy = zk_proxy_is_set(&access->proxy),
+        .retry_seconds = fmax(0, pool->call_at - zk_now()),
+        .recent_count = client->recent_count,
+    };
+    snprintf(out->cause, sizeof out->cause, "%s", pool->last_failure.message);
+    memcpy(out->recent, client->recent, sizeof out->recent);
+    if (!pool->call) return;
+    snprintf(out->address, sizeof out->address, "%.63s", pool->call->peer.host);
+    zk_dialogue_describe(out, &pool->call->dialogue);
+}
+
+/* The client's life */
 
 static void on_stop_timer(evutil_socket_t fd, short what, void *argument)
 {
     (void)fd, (void)what;
     zk_client *client = argument;
     zk_outbox *outbox = &client->miner.outbox;
-    if (outbox->flight_count > 0)
-        zk_log(ZK_LOG_WARNING, "pool %s: stopping with shares unanswered: %zu", client->miner.pool_name.text,
-               outbox->flight_count);
-    hang_up(client, "the client was stopped", false);
-    zk_aleo_share share;
+    if (client->serving && client->serving->call->dialogue.flights.count > 0)
+        zk_log(ZK_LOG_WARNING, "pool %s: stopping with shares unanswered: %zu", name_of(client->serving).text,
+               client->serving->call->dialogue.flights.count);
+    if (client->serving) leave(client, "the client was stopped");
+    end_parting(client);
+    for (size_t i = 0; i < client->pool_count; i++) zk_candidate_rest(client->pools[i]);
+    zk_found_share share;
     while (zk_outbox_pop(outbox, &share)) zk_outbox_withhold(outbox);
     if (client->stopped) client->stopped(client->stopped_context);
-}
-
-zk_client_settings zk_client_defaults(void)
-{
-    return (zk_client_settings){
-        .connect_seconds = 10,
-        .reply_seconds = 20,
-        .job_seconds = 60,
-        .silence_seconds = 90,
-        .first_retry_seconds = 1,
-        .max_retry_seconds = 30,
-        .stop_seconds = 2,
-    };
-}
-
-static zk_status check_login(const char *text, const char *name, zk_error *err)
-{
-    if (strlen(text) > ZK_MAX_LOGIN_BYTES)
-        return zk_fail(err, ZK_E_SETTING, "the %s has %zu bytes: expected at most %d", name, strlen(text),
-                       ZK_MAX_LOGIN_BYTES);
-    char quoted[ZK_JSON_QUOTED_SIZE(ZK_MAX_LOGIN_BYTES)];
-    char object[sizeof quoted + sizeof "{\"\":}"];
-    snprintf(object, sizeof object, "{\"\":%s}", zk_json_quote(quoted, text));
-    zk_json parsed;
-    if (zk_json_parse_object(&parsed, object, strlen(object), NULL) != ZK_OK)
-        return zk_fail(err, ZK_E_SETTING, "the %s is not valid UTF-8, which is all that stratum can carry",
-                       name);
-    json_object_put(parsed.root);
-    return ZK_OK;
-}
-
-static zk_status check_settings(const zk_client_settings *settings, zk_error *err)
-{
-    if (!settings->pool.host[0] || settings->pool.port == 0)
-        return zk_fail(err, ZK_E_SETTING, "no pool is set: expected stratum+tcp://HOST:PORT");
-    if (!settings->user || !*settings->user)
-        return zk_fail(err, ZK_E_SETTING, "no user is set: expected an Aleo address, or a name for this rig");
-    if (check_login(settings->user, "user", err) != ZK_OK ||
-        check_login(settings->password ? settings->password : "", "password", err) != ZK_OK ||
-        zk_duration_check(settings->connect_seconds, "the time to connect", err) != ZK_OK ||
-        zk_duration_check(settings->reply_seconds, "the wait for a reply", err) != ZK_OK ||
-        zk_duration_check(settings->job_seconds, "the wait for a job", err) != ZK_OK ||
-        zk_duration_check(settings->silence_seconds, "the longest silence", err) != ZK_OK ||
-        zk_duration_check(settings->first_retry_seconds, "the first pause before reconnecting", err) !=
-            ZK_OK ||
-        zk_duration_check(settings->max_retry_seconds, "the longest pause before reconnecting", err) != ZK_OK)
-        return ZK_E_SETTING;
-    return zk_duration_check(settings->stop_seconds, "the wait when stopping", err);
-}
-
-static void adopt_settings(zk_client *client, const zk_client_settings *given)
-{
-    snprintf(client->user, sizeof client->user, "%s", given->user);
-    snprintf(client->password, sizeof client->password, "%s", given->password ? given->password : "");
-    zk_client_settings *settings = &client->miner.settings;
-    *settings = *given;
-    settings->user = client->user;
-    settings->password = client->password;
-    settings->max_retry_seconds = fmax(given->max_retry_seconds, given->first_retry_seconds);
-    client->retry_seconds = settings->first_retry_seconds;
-    client->miner.pool_name = zk_endpoint_format(&settings->pool);
 }
 
 zk_status zk_client_new(zk_client **out, struct event_base *base, const zk_client_settings *settings,
                         const zk_client_callbacks *callbacks, zk_error *err)
 {
     *out = NULL;
-    if (check_settings(settings, err) != ZK_OK) return ZK_E_SETTING;
+    if (zk_client_settings_check(settings, err) != ZK_OK) return ZK_E_SETTING;
     zk_client *client = calloc(1, sizeof *client);
     if (!client) return zk_fail(err, ZK_E_NOMEM, "the pool client needs %zu bytes", sizeof *client);
-    client->base = base;
+    client->miner.base = base;
+    client->miner.has_news = review;
+    client->miner.owner = client;
+    client->miner.settings = *settings;
+    memset(client->miner.settings.pools, 0, sizeof settings->pools);
     if (callbacks) client->miner.callbacks = *callbacks;
-    adopt_settings(client, settings);
     zk_outbox_init(&client->miner.outbox);
+    client->outage_at = INFINITY;
 
     client->timer = evtimer_new(base, on_timer, client);
     client->stop_timer = evtimer_new(base, on_stop_timer, client);
     zk_status status = client->timer && client->stop_timer
-                           ? zk_wakeup_new(&client->has_news, base, advance, client, err)
+                           ? zk_wakeup_new(&client->has_news, base, review, client, err)
                            : zk_fail(err, ZK_E_NOMEM, "no memory for the pool client's timers");
-    if (status == ZK_OK && settings->pool.is_tls)
-        status = zk_tls_client_new(&client->tls, &settings->pin, err);
+    for (; status == ZK_OK && client->pool_count < settings->pool_count; client->pool_count++)
+        status =
+            zk_candidate_new(&client->pools[client->pool_count], &settings->pools[client->pool_count], err);
     if (status != ZK_OK) {
         zk_client_free(client);
         return status;
@@ -264,35 +333,6 @@ zk_status zk_client_new(zk_client **out, struct event_base *base, const zk_clien
     zk_event_add_seconds(client->timer, 0);
     *out = client;
     return ZK_OK;
-}
-
-void zk_client_submit(zk_client *client, const zk_aleo_share *share)
-{
-    if (!zk_outbox_push(&client->miner.outbox, share) && !atomic_exchange(&client->has_overflowed, true))
-        zk_log(ZK_LOG_WARNING, "pool %s: %d shares are waiting for it, so the oldest are being dropped",
-               client->miner.pool_name.text, ZK_OUTBOX_MAX_QUEUED);
-    zk_wakeup_signal(client->has_news);
-}
-
-void zk_client_offer(zk_client *client, const zk_jobs_offer *offer)
-{
-    zk_leases_offer(&client->dialogue.leases, offer);
-    zk_wakeup_signal(client->has_news); /* the first starts the heartbeat */
-}
-
-void zk_client_report(zk_client *client, const zk_jobs_result *result)
-{
-    zk_leases_report(&client->dialogue.leases, result);
-}
-
-void zk_client_fail(zk_client *client, const zk_jobs_failure *failure)
-{
-    zk_leases_fail(&client->dialogue.leases, failure);
-}
-
-zk_client_totals zk_client_get_totals(zk_client *client)
-{
-    return zk_outbox_totals(&client->miner.outbox);
 }
 
 void zk_client_stop(zk_client *client, void (*stopped)(void *context), void *context)
@@ -308,12 +348,11 @@ void zk_client_stop(zk_client *client, void (*stopped)(void *context), void *con
 void zk_client_free(zk_client *client)
 {
     if (!client) return;
-    drop_connection(client);
+    end_parting(client);
+    for (size_t i = 0; i < client->pool_count; i++) zk_candidate_free(client->pools[i]);
     zk_event_discard(client->timer);
     zk_event_discard(client->stop_timer);
     zk_wakeup_free(client->has_news);
-    zk_tls_free(client->tls);
     zk_outbox_destroy(&client->miner.outbox);
-    explicit_bzero(client->password, sizeof client->password);
     free(client);
 }

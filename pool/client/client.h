@@ -1,40 +1,35 @@
-/* The AleoStratum/2.0.0 client: keeps one pool logged in, reports its work, and sends it shares and proofs.
+/* The AleoStratum/2.0.0 client: works for the first of its pools that has work, and sends it shares and
+ * proofs. docs/links.md gives the rules for leaving a pool and for coming back.
  *
  * It runs on the caller's event loop, and every call but submit and totals belongs to that loop's thread.
- * The loop needs no locking (evthread_use_pthreads). The client logs what happens to its link, so its
+ * The loop needs no locking (evthread_use_pthreads). The client logs what happens to its links, so its
  * callbacks need not. SIGPIPE is ignored from the first connection on, unless the program handles it. */
 #pragma once
 
+#include <time.h>
+
+#include "pool/client/settings.h"
 #include "pool/jobs.h"
-#include "pool/tls.h"
-#include "pool/url.h"
 #include "proofs/aleo/puzzle.h"
 
-#define ZK_MAX_LOGIN_BYTES 256 /* for the user, and again for the password */
+#define ZK_MAX_RECENT_FAILURES 8
 
 struct event_base;
 typedef struct zk_client zk_client;
 
-typedef struct {
-    zk_endpoint pool;
-    zk_fingerprint pin; /* of its certificate, if the link has TLS */
-    const char *user;
-    const char *password;       /* NULL for an empty one */
-    double connect_seconds;     /* to look up the name, and then for each of its addresses */
-    double reply_seconds;       /* for the answer to any request */
-    double job_seconds;         /* from logging in to the first job, at a pool without proof jobs */
-    double silence_seconds;     /* between any two messages from the pool */
-    double first_retry_seconds; /* the pause before reconnecting, which doubles with each failure... */
-    double max_retry_seconds;   /* ...up to this */
-    double stop_seconds;        /* how long a clean stop waits for replies */
-} zk_client_settings;
-
 typedef enum { ZK_ANSWER_ACCEPTED, ZK_ANSWER_STALE, ZK_ANSWER_REJECTED } zk_answer;
+
+typedef struct {
+    size_t origin; /* as given to zk_client_submit */
+    zk_answer answer;
+    uint64_t target;  /* in force when it was sent, and so its credit */
+    uint64_t reached; /* the highest that it would have met */
+} zk_share_answer;
 
 /* All or none. With none, the extension for proof jobs is not announced. */
 typedef struct {
     /* The pool has proof jobs, and awaits an offer. It comes just before link_up. */
-    void (*opened)(void *context, const zk_endpoint *http, bool has_puzzle);
+    void (*opened)(void *context, const zk_pool_access *http, bool has_puzzle);
     /* The lease is renewed until it is reported, failed or cancelled, or the jobs are closed. */
     void (*lease)(void *context, const zk_jobs_lease *lease);
     void (*cancel)(void *context, const char *lease, const char *reason);
@@ -45,19 +40,25 @@ typedef struct {
     void (*closed)(void *context);
 } zk_job_callbacks;
 
-/* Any of these may be NULL. They may make any call but free. On each link they come in this order: up,
- * target, job (of the puzzle), then more targets and jobs as they change, and down. */
+/* Any of these may be NULL. They may make any call but free.
+ * One link is up at a time, from when its pool has work. Its callbacks come in this order: up, target, job
+ * (of the puzzle), then more targets and jobs as they change, and down. */
 typedef struct {
     void (*link_up)(void *context);
     void (*target)(void *context, uint64_t target);
     /* Not called for a repeated job, except that each link reports its first. */
     void (*job)(void *context, const zk_aleo_challenge *challenge, const zk_aleo_address *address);
     void (*link_down)(void *context, const char *cause);
+    /* No link has come up in the coast_seconds since one went down. Until now, its job was worth mining. */
+    void (*outage)(void *context);
+    /* It may come after its link's down. */
+    void (*answered)(void *context, const zk_share_answer *share);
     void *context;
     zk_job_callbacks jobs;
     void *jobs_context;
 } zk_client_callbacks;
 
+/* Over all pools, since the client was made. */
 typedef struct {
     uint64_t accepted, stale, rejected;
     uint64_t unanswered; /* sent, but the link ended first */
@@ -65,21 +66,57 @@ typedef struct {
     uint64_t waiting;    /* now queued or in flight */
     double credited;     /* the sum of the targets of accepted shares, which estimates attempts */
     uint64_t failures;   /* connections that failed or were lost */
+    uint64_t links;      /* that have come up; all but the first are reconnections */
     bool is_up;
     uint64_t target; /* the latest; 0 before the first */
 } zk_client_totals;
 
-/* Everything but the pool and the user. */
-zk_client_settings zk_client_defaults(void);
+/* In the order of progress. */
+typedef enum {
+    ZK_CLIENT_PAUSING, /* before another try */
+    ZK_CLIENT_CONNECTING,
+    ZK_CLIENT_LOGGING_IN,
+    ZK_CLIENT_AWAITING_WORK,
+    ZK_CLIENT_WORKING,
+} zk_client_state;
 
-/* Copies the settings and callbacks. Connects once the loop runs, and again whenever the link is lost.
- * Fails:  ZK_E_SETTING, before anything is sent anywhere. */
+typedef struct {
+    time_t when;
+    zk_endpoint pool;
+    zk_error cause; /* it may quote the pool */
+} zk_link_failure;
+
+/* Of the pool that is being worked for, or else of the one that is nearest to it. It holds no pointers. */
+typedef struct {
+    zk_client_state state;
+    size_t pool_index, pool_count;
+    zk_endpoint pool;
+    bool is_pinned, has_proxy;
+    char cause[sizeof(zk_error)]; /* of this pool's last failure; empty once it has work */
+    double retry_seconds;         /* left of the pause */
+
+    /* Zero or empty until they are known on this connection. */
+    char address[64];     /* numeric; with a proxy, the proxy's */
+    char tls_version[16]; /* such as "TLSv1.3" */
+    zk_fingerprint fingerprint;
+    double uptime_seconds;
+    double ping_seconds; /* the latest request's round trip */
+    char job_id[24];     /* escaped, and cut short */
+    double job_seconds;  /* since the job last changed */
+
+    zk_link_failure recent[ZK_MAX_RECENT_FAILURES]; /* of any pool, the newest first */
+    size_t recent_count;
+} zk_client_status;
+
+/* Copies the settings, with their strings, and the callbacks. Connects once the loop runs, and again whenever
+ * the link is lost.
+ * Fails:  ZK_E_SETTING, before anything is sent anywhere; ZK_E_NOMEM. */
 zk_status zk_client_new(zk_client **out, struct event_base *base, const zk_client_settings *settings,
                         const zk_client_callbacks *callbacks, zk_error *err);
 
-/* Queues a copy of a share, from any thread, without blocking. It is sent as soon as the link allows, if its
- * job is then current and it meets the target then in force. */
-void zk_client_submit(zk_client *client, const zk_aleo_share *share);
+/* Queues a copy of a share, from any thread, without blocking. It is sent as soon as a link allows, if its
+ * job is then current and it meets the target then in force. The origin comes back with the answer. */
+void zk_client_submit(zk_client *client, const zk_aleo_share *share, size_t origin);
 
 /* These do nothing unless proof jobs are open, and the last two nothing for a lease that is over. */
 void zk_client_offer(zk_client *client, const zk_jobs_offer *offer);
@@ -88,6 +125,8 @@ void zk_client_fail(zk_client *client, const zk_jobs_failure *failure);
 
 /* Safe from any thread. */
 zk_client_totals zk_client_get_totals(zk_client *client);
+
+void zk_client_get_status(zk_client_status *out, const zk_client *client);
 
 /* Sends what is queued, waits up to stop_seconds for the replies, and hangs up for good. Then calls
  * `stopped` from the loop, never from within this call; it may free the client. Call it once. */

@@ -50,8 +50,7 @@ static void try_remaining(zk_dial *dial)
         give_up_address(dial, errno);
     }
     zk_error failure;
-    zk_error_set(&failure, ZK_E_SYSTEM, "cannot connect (%s): check the URL and that the pool is running",
-                 dial->failures);
+    zk_error_set(&failure, ZK_E_SYSTEM, "cannot connect (%s)", dial->failures);
     dial->done(dial->context, -1, &failure);
 }
 

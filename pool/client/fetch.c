@@ -10,7 +10,7 @@
 #include "core/sys/clock.h"
 #include "core/sys/log.h"
 #include "core/sys/text.h"
-#include "proofs/download.h"
+#include "pool/curl.h"
 
 #define POLL_SECONDS 0.05
 #define FIRST_PAUSE_SECONDS 0.05
@@ -23,10 +23,9 @@ enum { HTTP_OK = 200, HTTP_PARTIAL = 206, HTTP_UNAUTHORIZED = 401, HTTP_FORBIDDE
 enum { HTTP_TIMEOUT = 408, HTTP_BAD_RANGE = 416, HTTP_TOO_MANY = 429, HTTP_SERVER_ERROR = 500 };
 
 struct zk_fetcher {
-    CURLM *multi; /* owns the open connections */
-    CURL *to_pool, *to_store;
+    zk_pool_access pool;
+    zk_curl to_pool, to_store; /* open from the first download for this pool */
     zk_tls_check check;
-    zk_endpoint pool;
     double patience;
 };
 
@@ -92,109 +91,93 @@ static bool are_accepted(const CURLcode *results, size_t count)
     return count == 0;
 }
 
-static bool configure(CURL *easy)
+static bool use_proxy(CURL *easy, const zk_proxy *proxy)
 {
     const CURLcode results[] = {
-        curl_easy_setopt(easy, CURLOPT_USERAGENT, "zkrig/" ZK_VERSION),
-        curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive),
-        curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, BUFFER_BYTES),
-        curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L),
-#if CURL_AT_LEAST_VERSION(7, 85, 0)
-        curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https"),
-#else
-        curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS)),
-#endif
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-        curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L), /* or cancelling would wait for a slow resolver */
-#endif
+        curl_easy_setopt(easy, CURLOPT_PROXY, zk_endpoint_format(&proxy->endpoint).text),
+        curl_easy_setopt(easy, CURLOPT_PROXYTYPE, (long)CURLPROXY_SOCKS5_HOSTNAME),
+        curl_easy_setopt(easy, CURLOPT_SOCKS5_AUTH, CURLAUTH_BASIC),
+        curl_easy_setopt(easy, CURLOPT_NOPROXY, ""), /* or the environment could make exceptions */
+        curl_easy_setopt(easy, CURLOPT_PROXYUSERNAME, proxy->user[0] ? proxy->user : NULL),
+        curl_easy_setopt(easy, CURLOPT_PROXYPASSWORD, proxy->user[0] ? proxy->password : NULL),
     };
     return are_accepted(results, ZK_COUNT_OF(results));
 }
 
-/* The token is set on one handle, which follows no redirect and, like stratum, goes through no proxy. */
-static bool configure_both(zk_fetcher *fetcher, const char *token)
+/* The token is set on one handle, which follows no redirect and takes the same way as stratum. */
+static bool configure(const zk_fetcher *fetcher)
 {
+    CURL *to_pool = fetcher->to_pool.easy, *to_store = fetcher->to_store.easy;
+    const char *token = fetcher->pool.password[0] ? fetcher->pool.password : NULL;
+    const zk_proxy *proxy = &fetcher->pool.proxy;
     const CURLcode results[] = {
-        curl_easy_setopt(fetcher->to_pool, CURLOPT_PROXY, ""),
-        curl_easy_setopt(fetcher->to_pool, CURLOPT_HTTPAUTH, token ? CURLAUTH_BEARER : CURLAUTH_BASIC),
-        curl_easy_setopt(fetcher->to_pool, CURLOPT_XOAUTH2_BEARER, token),
-        curl_easy_setopt(fetcher->to_store, CURLOPT_FOLLOWLOCATION, 1L),
-        curl_easy_setopt(fetcher->to_store, CURLOPT_MAXREDIRS, MAX_REDIRECTS),
+        curl_easy_setopt(to_pool, CURLOPT_PROXY, ""),
+        curl_easy_setopt(to_pool, CURLOPT_HTTPAUTH, token ? CURLAUTH_BEARER : CURLAUTH_BASIC),
+        curl_easy_setopt(to_pool, CURLOPT_XOAUTH2_BEARER, token),
+        curl_easy_setopt(to_store, CURLOPT_FOLLOWLOCATION, 1L),
+        curl_easy_setopt(to_store, CURLOPT_MAXREDIRS, MAX_REDIRECTS),
     };
-    return are_accepted(results, ZK_COUNT_OF(results)) && configure(fetcher->to_pool) &&
-           configure(fetcher->to_store);
+    return are_accepted(results, ZK_COUNT_OF(results)) &&
+           (!zk_proxy_is_set(proxy) || (use_proxy(to_pool, proxy) && use_proxy(to_store, proxy)));
 }
 
-zk_status zk_fetcher_new(zk_fetcher **out, const zk_fetcher_settings *settings, zk_error *err)
+static void close_handles(zk_fetcher *fetcher)
 {
-    *out = NULL;
-    if (zk_curl_start(err) != ZK_OK) return ZK_E_SYSTEM;
-    zk_fetcher *fetcher = malloc(sizeof *fetcher);
-    if (!fetcher) return zk_fail(err, ZK_E_SYSTEM, "no memory for downloads");
-    *fetcher =
-        (zk_fetcher){curl_multi_init(), curl_easy_init(), curl_easy_init(), .patience = settings->patience};
-    const char *token = settings->token && *settings->token ? settings->token : NULL;
-    zk_status status =
-        fetcher->multi && fetcher->to_pool && fetcher->to_store && configure_both(fetcher, token)
-            ? zk_tls_apply_to_curl(fetcher->to_pool, &fetcher->check, &settings->pin, err)
-            : zk_fail(err, ZK_E_SYSTEM, "libcurl has no memory, or lacks HTTP");
+    zk_curl_close(&fetcher->to_pool);
+    zk_curl_close(&fetcher->to_store);
+}
+
+static zk_status open_handles(zk_fetcher *fetcher, zk_error *err)
+{
+    const double stall_seconds = fmin(STALL_SECONDS, fetcher->patience);
+    zk_status status = zk_curl_open(&fetcher->to_pool, stall_seconds, err);
+    if (status == ZK_OK) status = zk_curl_open(&fetcher->to_store, stall_seconds, err);
+    if (status == ZK_OK && !configure(fetcher))
+        status = zk_fail(err, ZK_E_SYSTEM, "libcurl has no memory, or lacks HTTP or SOCKS5");
     if (status == ZK_OK)
-        *out = fetcher;
-    else
-        zk_fetcher_free(fetcher);
+        status = zk_tls_apply_to_curl(fetcher->to_pool.easy, &fetcher->check, &fetcher->pool.pin, err);
+    if (status != ZK_OK) close_handles(fetcher);
     return status;
 }
 
-void zk_fetcher_aim(zk_fetcher *fetcher, const zk_endpoint *pool)
+zk_status zk_fetcher_new(zk_fetcher **out, double patience, zk_error *err)
 {
+    *out = malloc(sizeof **out);
+    if (!*out) return zk_fail(err, ZK_E_NOMEM, "no memory for downloads");
+    **out = (zk_fetcher){.patience = patience};
+    return ZK_OK;
+}
+
+/* A connection that was kept had its certificate judged by the old pin. */
+void zk_fetcher_aim(zk_fetcher *fetcher, const zk_pool_access *pool)
+{
+    if (!zk_pool_access_equal(&fetcher->pool, pool)) close_handles(fetcher);
     fetcher->pool = *pool;
 }
 
 void zk_fetcher_free(zk_fetcher *fetcher)
 {
-    if (!fetcher) return;
-    curl_multi_cleanup(fetcher->multi);
-    curl_easy_cleanup(fetcher->to_pool);
-    curl_easy_cleanup(fetcher->to_store);
+    if (fetcher) close_handles(fetcher);
     free(fetcher);
 }
 
 /* One request */
 
-/* curl_easy_perform, but quick to cancel whatever the transfer is waiting for. */
-static CURLcode perform(const zk_fetcher *fetcher, download *work)
-{
-    const double stall_seconds = fmin(STALL_SECONDS, fetcher->patience);
-    for (int running;;) {
-        if (curl_multi_perform(fetcher->multi, &running) != CURLM_OK) return CURLE_FAILED_INIT;
-        if (!running) break;
-        if (zk_is_cancelled(work->order->canceller)) return CURLE_ABORTED_BY_CALLBACK;
-        if (zk_now() > work->heard_at + stall_seconds) return CURLE_OPERATION_TIMEDOUT;
-        curl_multi_poll(fetcher->multi, NULL, 0, (int)(1000 * POLL_SECONDS), NULL);
-    }
-    int left;
-    const CURLMsg *message = curl_multi_info_read(fetcher->multi, &left);
-    return message ? message->data.result : CURLE_FAILED_INIT;
-}
-
-static CURLcode request(const zk_fetcher *fetcher, CURL *easy, const char *url, download *work)
+static CURLcode request(zk_curl *curl, const char *url, download *work)
 {
     char range[32];
     snprintf(range, sizeof range, "%" PRIu64 "-", work->have);
-    work->easy = easy;
+    work->easy = curl->easy;
     work->has_begun = false;
-    work->heard_at = zk_now();
     const CURLcode results[] = {
-        curl_easy_setopt(easy, CURLOPT_URL, url),
-        curl_easy_setopt(easy, CURLOPT_RANGE, work->have ? range : NULL),
-        curl_easy_setopt(easy, CURLOPT_WRITEDATA, work),
+        curl_easy_setopt(curl->easy, CURLOPT_RANGE, work->have ? range : NULL),
+        curl_easy_setopt(curl->easy, CURLOPT_BUFFERSIZE, BUFFER_BYTES),
+        curl_easy_setopt(curl->easy, CURLOPT_WRITEFUNCTION, receive),
+        curl_easy_setopt(curl->easy, CURLOPT_WRITEDATA, work),
     };
-    if (!are_accepted(results, ZK_COUNT_OF(results)) ||
-        curl_multi_add_handle(fetcher->multi, easy) != CURLM_OK)
-        return CURLE_FAILED_INIT;
-    const CURLcode result = perform(fetcher, work);
-    curl_multi_remove_handle(fetcher->multi, easy);
-    return result;
+    if (!are_accepted(results, ZK_COUNT_OF(results))) return CURLE_FAILED_INIT;
+    const zk_canceller canceller = work->order->canceller;
+    return zk_curl_perform(curl, url, canceller.is_cancelled, canceller.context);
 }
 
 static bool is_lasting(CURLcode result)
@@ -245,16 +228,15 @@ static zk_short_text host_of(const char *url)
 /* Starts at the pool each time, since the URL that it redirects to may have been renewed. */
 static zk_status try_once(zk_fetcher *fetcher, download *work, zk_error *err)
 {
-    const zk_endpoint_text pool = zk_endpoint_format(&fetcher->pool);
+    const zk_endpoint_text pool = zk_endpoint_format(&fetcher->pool.endpoint);
     char url[2 * sizeof pool], *elsewhere = NULL;
-    snprintf(url, sizeof url, "%s://%s%s", fetcher->pool.is_tls ? "https" : "http", pool.text,
+    snprintf(url, sizeof url, "%s://%s%s", fetcher->pool.endpoint.is_tls ? "https" : "http", pool.text,
              work->order->path);
-    const CURLcode result = request(fetcher, fetcher->to_pool, url, work);
+    const CURLcode result = request(&fetcher->to_pool, url, work);
     if (result == CURLE_OK && work->order->may_redirect)
-        curl_easy_getinfo(fetcher->to_pool, CURLINFO_REDIRECT_URL, &elsewhere);
+        curl_easy_getinfo(fetcher->to_pool.easy, CURLINFO_REDIRECT_URL, &elsewhere);
 
-    zk_status status =
-        judge(work, elsewhere ? request(fetcher, fetcher->to_store, elsewhere, work) : result, err);
+    zk_status status = judge(work, elsewhere ? request(&fetcher->to_store, elsewhere, work) : result, err);
     if (status == ZK_OK || status == ZK_E_CANCELLED) return status;
     if (result == CURLE_PEER_FAILED_VERIFICATION && zk_tls_was_refused(&fetcher->check, err))
         err->status = status;
@@ -262,11 +244,14 @@ static zk_status try_once(zk_fetcher *fetcher, download *work, zk_error *err)
         zk_error_context(err, "from the store at %s", host_of(elsewhere).text);
     else
         zk_error_context(err, "from the pool's HTTP port, %s", pool.text);
+    if (zk_proxy_is_set(&fetcher->pool.proxy))
+        zk_error_context(err, "through %s", zk_proxy_format(&fetcher->pool.proxy).text);
     return status;
 }
 
 zk_status zk_fetch(zk_fetcher *fetcher, const zk_fetch_order *order, zk_error *err)
 {
+    if (!fetcher->to_pool.easy && open_handles(fetcher, err) != ZK_OK) return ZK_E_SYSTEM;
     download work = {order, .have = order->have};
     uint64_t most = order->have;
     double pause = FIRST_PAUSE_SECONDS, progressed_at = zk_now();

@@ -2,11 +2,11 @@
  * connections open between downloads.
  *
  * A redirect leads to a store that is not the pool. It gets no token, its certificate is checked against the
- * system's roots, and the proxy variables apply to it alone. Messages show only its host. */
+ * system's roots, and the proxy variables apply to it alone, unless the pool has a proxy, which then serves
+ * both. Messages show only its host. */
 #pragma once
 
-#include "pool/tls.h"
-#include "pool/url.h"
+#include "pool/client/account.h"
 
 typedef struct zk_fetcher zk_fetcher;
 
@@ -24,17 +24,11 @@ static inline bool zk_is_cancelled(zk_canceller canceller)
 /* Sleeps. Fails: ZK_E_CANCELLED, as soon as it is. */
 zk_status zk_pause(double seconds, zk_canceller canceller, zk_error *err);
 
-typedef struct {
-    const char *token; /* or NULL */
-    zk_fingerprint pin;
-    double patience; /* seconds without progress after which a download is given up */
-} zk_fetcher_settings;
+/* A download is given up after `patience` seconds without progress. Fails: ZK_E_NOMEM. */
+zk_status zk_fetcher_new(zk_fetcher **out, double patience, zk_error *err);
 
-/* Keeps nothing of the settings. Fails: ZK_E_SYSTEM. */
-zk_status zk_fetcher_new(zk_fetcher **out, const zk_fetcher_settings *settings, zk_error *err);
-
-/* Says where the pool's HTTP port is, for the downloads that follow. */
-void zk_fetcher_aim(zk_fetcher *fetcher, const zk_endpoint *pool);
+/* Says how to reach the pool's HTTP port, for the downloads that follow. Its password is the token. */
+void zk_fetcher_aim(zk_fetcher *fetcher, const zk_pool_access *pool);
 
 /* NULL is allowed. */
 void zk_fetcher_free(zk_fetcher *fetcher);

@@ -38,7 +38,7 @@ static uint64_t expect_answer(zk_leases *leases, zk_message_kind kind, const cha
     if (leases->request_count == ZK_MAX_JOB_REQUESTS)
         leases->is_swamped = true;
     else
-        leases->requests[leases->request_count++] = (zk_job_request){id, kind, id_of(lease)};
+        leases->requests[leases->request_count++] = (zk_job_request){id, kind, zk_now(), id_of(lease)};
     return id;
 }
 
@@ -78,6 +78,12 @@ double zk_leases_beat(zk_leases *leases)
     return leases->next_heartbeat = zk_now() + leases->heartbeat_seconds;
 }
 
+void zk_leases_close(zk_leases *leases)
+{
+    leases->link = NULL;
+    leases->held_count = 0;
+}
+
 bool zk_leases_are_unsettled(const zk_leases *leases)
 {
     for (size_t i = 0; i < leases->request_count; i++)
@@ -92,10 +98,8 @@ static void on_offer_refused(zk_leases *leases, const char *reason)
     zk_log(ZK_LOG_WARNING,
            "pool %s: it gives this worker no proof jobs (%s): check the token, which is --pass",
            leases->pool_name, reason);
-    const zk_client_callbacks *callbacks = leases->callbacks;
-    leases->link = NULL;
-    leases->held_count = 0;
-    callbacks->jobs.closed(callbacks->jobs_context);
+    zk_leases_close(leases);
+    leases->callbacks->jobs.closed(leases->callbacks->jobs_context);
 }
 
 static bool on_answer(zk_leases *leases, const zk_message *message)
@@ -111,6 +115,8 @@ static bool on_answer(zk_leases *leases, const zk_message *message)
         reply->is_error ? zk_excerpt(reply->text, strlen(reply->text)) : (zk_short_text){0};
     if (request.kind == ZK_MESSAGE_OFFER && reply->is_error && leases->link) {
         on_offer_refused(leases, refusal.text);
+    } else if (request.kind == ZK_MESSAGE_HEARTBEAT) {
+        *leases->ping_seconds = zk_now() - request.sent_at;
     } else if (request.kind == ZK_MESSAGE_RESULT) {
         zk_answer answer = reply->code == ZK_STRATUM_STALE ? ZK_ANSWER_STALE : ZK_ANSWER_REJECTED;
         if (!reply->is_error) answer = ZK_ANSWER_ACCEPTED;

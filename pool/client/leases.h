@@ -15,12 +15,14 @@ typedef struct {
 typedef struct {
     uint64_t id;
     zk_message_kind kind;
+    double sent_at;
     zk_lease_id lease; /* of a result or a failure */
 } zk_job_request;
 
 typedef struct {
     zk_link *link; /* NULL unless the pool gives this link proof jobs */
     uint64_t *last_id;
+    double *ping_seconds; /* is set by each heartbeat */
     const zk_client_callbacks *callbacks;
     const char *pool_name;
     double heartbeat_seconds, next_heartbeat;
@@ -44,6 +46,9 @@ bool zk_leases_receive(zk_leases *leases, const zk_message *message);
 
 /* Sends a heartbeat if one is due, and gives the time of the next, or INFINITY. */
 double zk_leases_beat(zk_leases *leases);
+
+/* Drops every lease, with no callback. Answers are still recognised. */
+void zk_leases_close(zk_leases *leases);
 
 /* Whether a result or a failure awaits its answer. */
 bool zk_leases_are_unsettled(const zk_leases *leases);

@@ -19,7 +19,7 @@ static void drop_oldest(zk_outbox *outbox)
     outbox->queue_count--;
 }
 
-bool zk_outbox_push(zk_outbox *outbox, const zk_aleo_share *share)
+bool zk_outbox_push(zk_outbox *outbox, const zk_found_share *share)
 {
     pthread_mutex_lock(&outbox->lock);
     bool has_room = outbox->queue_count < ZK_OUTBOX_MAX_QUEUED;
@@ -34,9 +34,8 @@ bool zk_outbox_push(zk_outbox *outbox, const zk_aleo_share *share)
     return has_room;
 }
 
-bool zk_outbox_pop(zk_outbox *outbox, zk_aleo_share *share)
+bool zk_outbox_pop(zk_outbox *outbox, zk_found_share *share)
 {
-    if (outbox->flight_count == ZK_OUTBOX_MAX_IN_FLIGHT) return false;
     pthread_mutex_lock(&outbox->lock);
     bool has_share = outbox->queue_count > 0;
     if (has_share) {
@@ -55,34 +54,40 @@ void zk_outbox_withhold(zk_outbox *outbox)
     pthread_mutex_unlock(&outbox->lock);
 }
 
-void zk_outbox_launch(zk_outbox *outbox, zk_flight flight)
-{
-    outbox->flights[outbox->flight_count++] = flight;
-}
-
-bool zk_outbox_answer(zk_outbox *outbox, uint64_t id, zk_answer answer)
+bool zk_outbox_answer(zk_flight *out, zk_outbox *outbox, zk_flights *flights, uint64_t id, zk_answer answer)
 {
     size_t index = 0;
-    while (index < outbox->flight_count && outbox->flights[index].id != id) index++;
-    if (index == outbox->flight_count) return false;
+    while (index < flights->count && flights->list[index].id != id) index++;
+    if (index == flights->count) return false;
+    zk_flight *flight = &flights->list[index];
+    *out = *flight;
+    out->share.answer = answer;
+    memmove(flight, flight + 1, (--flights->count - index) * sizeof *flight);
 
-    zk_flight *flight = &outbox->flights[index];
     pthread_mutex_lock(&outbox->lock);
     outbox->totals.waiting--;
     outbox->totals.accepted += answer == ZK_ANSWER_ACCEPTED;
     outbox->totals.stale += answer == ZK_ANSWER_STALE;
     outbox->totals.rejected += answer == ZK_ANSWER_REJECTED;
-    if (answer == ZK_ANSWER_ACCEPTED) outbox->totals.credited += (double)flight->target;
+    if (answer == ZK_ANSWER_ACCEPTED) outbox->totals.credited += (double)out->share.target;
     pthread_mutex_unlock(&outbox->lock);
-
-    memmove(flight, flight + 1, (--outbox->flight_count - index) * sizeof *flight);
     return true;
+}
+
+void zk_outbox_abandon(zk_outbox *outbox, zk_flights *flights)
+{
+    pthread_mutex_lock(&outbox->lock);
+    outbox->totals.unanswered += flights->count;
+    outbox->totals.waiting -= flights->count;
+    pthread_mutex_unlock(&outbox->lock);
+    flights->count = 0;
 }
 
 void zk_outbox_link_up(zk_outbox *outbox)
 {
     pthread_mutex_lock(&outbox->lock);
     outbox->totals.is_up = true;
+    outbox->totals.links++;
     pthread_mutex_unlock(&outbox->lock);
 }
 
@@ -93,15 +98,18 @@ void zk_outbox_set_target(zk_outbox *outbox, uint64_t target)
     pthread_mutex_unlock(&outbox->lock);
 }
 
-void zk_outbox_link_down(zk_outbox *outbox, bool is_failure)
+void zk_outbox_link_down(zk_outbox *outbox)
 {
     pthread_mutex_lock(&outbox->lock);
     outbox->totals.is_up = false;
-    outbox->totals.failures += is_failure;
-    outbox->totals.unanswered += outbox->flight_count;
-    outbox->totals.waiting -= outbox->flight_count;
     pthread_mutex_unlock(&outbox->lock);
-    outbox->flight_count = 0;
+}
+
+void zk_outbox_count_failure(zk_outbox *outbox)
+{
+    pthread_mutex_lock(&outbox->lock);
+    outbox->totals.failures++;
+    pthread_mutex_unlock(&outbox->lock);
 }
 
 zk_client_totals zk_outbox_totals(zk_outbox *outbox)

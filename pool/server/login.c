@@ -41,7 +41,8 @@ static zk_status admit_miner(zk_login_state *login, const zk_server_settings *se
 {
     zk_aleo_address address;
     if (!settings->setup) return zk_fail(err, ZK_E_INPUT, "it came without TLS, which proof jobs need");
-    if (zk_aleo_address_parse(&address, user, err) != ZK_OK) {
+    const bool names_rig = login->has_terms && zk_login_address(&address, user);
+    if (!names_rig && zk_aleo_address_parse(&address, user, err) != ZK_OK) {
         zk_error_context(err, "bad mining.authorize: the worker name must be a bare Aleo address");
         return ZK_E_INPUT;
     }

@@ -25,8 +25,8 @@ static void fetch_keys(void)
     zk_web *pool = zk_web_start();
     const zk_endpoint http = zk_web_endpoint(pool);
     zk_fetcher *fetcher;
-    ZK_ASSERT_OK(zk_fetcher_new(&fetcher, &(zk_fetcher_settings){.patience = 120}, &err));
-    zk_fetcher_aim(fetcher, &http);
+    ZK_ASSERT_OK(zk_fetcher_new(&fetcher, 120, &err));
+    zk_fetcher_aim(fetcher, &(zk_pool_access){.endpoint = http});
     ZK_ASSERT_OK(zk_key_cache_new(&cache, zk_test_temp_dir(), UINT64_MAX, &err));
     for (size_t i = 0; i < ZK_TEST_CIRCUITS; i++) {
         const zk_test_circuit *circuit = zk_test_circuit_at(i);

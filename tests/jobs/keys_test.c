@@ -57,9 +57,9 @@ static void tear_down(void)
 static worker *new_worker(uint64_t max_bytes, double patience)
 {
     worker *it = &workers[worker_count++];
-    const zk_endpoint http = zk_web_endpoint(pool);
+    const zk_pool_access http = {zk_web_endpoint(pool), .password = TOKEN};
     ZK_ASSERT_OK(zk_key_cache_new(&it->cache, folder, max_bytes, &err));
-    ZK_ASSERT_OK(zk_fetcher_new(&it->fetcher, &(zk_fetcher_settings){TOKEN, .patience = patience}, &err));
+    ZK_ASSERT_OK(zk_fetcher_new(&it->fetcher, patience, &err));
     zk_fetcher_aim(it->fetcher, &http);
     return it;
 }

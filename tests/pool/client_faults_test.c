@@ -105,7 +105,7 @@ static void answer_in_advance(const char *lines)
 {
     ck_assert_int_eq(listen(zk_rig.listener, 16), 0);
     zk_rig_start();
-    zk_client_submit(zk_rig.client, &zk_rig.share);
+    zk_client_submit(zk_rig.client, &zk_rig.share, 0);
     zk_peer_accept(pool, zk_rig.listener);
     zk_peer_say(pool, "%s", lines);
 }
@@ -151,8 +151,8 @@ START_TEST(a_share_found_in_an_outage_is_sent_if_still_current)
     zk_rig_await_events("up target=512 job=288 down ");
     zk_aleo_share outdated = zk_rig.share;
     outdated.challenge.block_hash[0] ^= 1;
-    zk_client_submit(zk_rig.client, &outdated);
-    zk_client_submit(zk_rig.client, &zk_rig.share);
+    zk_client_submit(zk_rig.client, &outdated, 0);
+    zk_client_submit(zk_rig.client, &zk_rig.share, 0);
 
     zk_rig_play(ZK_AT_WORK);
     zk_peer_expect(pool, SUBMIT("3"));
@@ -222,7 +222,7 @@ START_TEST(writing_to_a_closed_pool_raises_no_sigpipe)
     struct sigaction action;
     sigaction(SIGPIPE, NULL, &action);
     ck_assert(action.sa_handler == SIG_IGN);
-    for (int i = 0; i < 100; i++) zk_client_submit(zk_rig.client, &zk_rig.share);
+    for (int i = 0; i < 100; i++) zk_client_submit(zk_rig.client, &zk_rig.share, 0);
     zk_peer_expect(pool, SUBMIT("3"));
     zk_peer_close(pool);
     zk_loop_await_log("it closed the connection");
@@ -242,7 +242,7 @@ END_TEST
 START_TEST(reports_a_name_that_cannot_be_looked_up)
 {
     /* A label over 63 bytes does not fit a DNS query, so none is sent. */
-    memset(zk_rig.settings.pool.host, 'x', 70);
+    memset(zk_rig.settings.pools[0].endpoint.host, 'x', 70);
     zk_rig_start();
     zk_loop_await_log("cannot look up its name");
 }

@@ -65,11 +65,12 @@ static void set_up(void)
     zk_loop_open();
     zk_rig = (zk_client_fixture){.settings = zk_client_defaults(), .pool.fd = -1, .share = real_share()};
     zk_client_settings *settings = &zk_rig.settings;
-    settings->user = MINER;
+    settings->pool_count = 1;
+    settings->pools[0].user = MINER;
     settings->connect_seconds = settings->reply_seconds = settings->job_seconds = ZK_NEVER;
     settings->silence_seconds = settings->stop_seconds = settings->max_retry_seconds = ZK_NEVER;
     settings->first_retry_seconds = 0.002;
-    zk_rig.listener = zk_peer_bind(&settings->pool);
+    zk_rig.listener = zk_peer_bind(&settings->pools[0].endpoint);
 }
 
 static void tear_down(void)
@@ -116,7 +117,7 @@ void zk_rig_play(zk_rig_step until)
 
 void zk_rig_submit(int id)
 {
-    zk_client_submit(zk_rig.client, &zk_rig.share);
+    zk_client_submit(zk_rig.client, &zk_rig.share, 0);
     zk_peer_expect(&zk_rig.pool, SUBMIT("%d"), id);
 }
 

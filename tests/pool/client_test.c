@@ -79,7 +79,7 @@ START_TEST(a_job_may_name_its_own_address)
     zk_peer_say(pool, NOTIFICATION("notify", "'" JOB_ID "','" CHALLENGE "','%s',true"), text);
     zk_rig_await_events(LOGGED_IN "job=288 ");
     ck_assert_mem_eq(&zk_rig.address, &other, sizeof other);
-    zk_client_submit(zk_rig.client, &zk_rig.share);
+    zk_client_submit(zk_rig.client, &zk_rig.share, 0);
     ZK_AWAIT(zk_rig_totals().withheld == 1);
 
     zk_peer_say(pool, NOTIFY);
@@ -93,7 +93,7 @@ START_TEST(echoes_the_latest_job_id)
     zk_rig_play(ZK_AT_WORK);
     zk_peer_say(pool, NOTIFICATION("notify", "'a\\'b','" CHALLENGE "',null,false") "\n" SET_TARGET("2"));
     zk_rig_await_events(LOGGED_IN "target=2 ");
-    zk_client_submit(zk_rig.client, &zk_rig.share);
+    zk_client_submit(zk_rig.client, &zk_rig.share, 0);
     zk_peer_expect(pool, SUBMIT_OF("a\\'b", NONCE, COMMITMENT, PROOF, "3"));
 }
 END_TEST
@@ -103,7 +103,7 @@ START_TEST(withholds_weak_and_outdated_shares)
     zk_rig_play(ZK_AT_WORK);
     zk_peer_say(pool, SET_TARGET("%d"), SHARE_TARGET + 1);
     ZK_AWAIT(zk_rig_totals().target == SHARE_TARGET + 1);
-    zk_client_submit(zk_rig.client, &zk_rig.share);
+    zk_client_submit(zk_rig.client, &zk_rig.share, 0);
     ZK_AWAIT(zk_rig_totals().withheld == 1);
 
     zk_peer_say(pool, SET_TARGET("%d"), SHARE_TARGET);
@@ -112,7 +112,7 @@ START_TEST(withholds_weak_and_outdated_shares)
 
     zk_peer_say(pool, NEXT_JOB);
     zk_loop_await_log("job for epoch 289");
-    zk_client_submit(zk_rig.client, &zk_rig.share);
+    zk_client_submit(zk_rig.client, &zk_rig.share, 0);
     ZK_AWAIT(zk_rig_totals().withheld == 2);
 }
 END_TEST
@@ -152,7 +152,7 @@ END_TEST
 
 START_TEST(quotes_the_password_and_warns_of_a_nonce_prefix)
 {
-    zk_rig.settings.password = "a\"b\\\n";
+    zk_rig.settings.pools[0].password = "a\"b\\\n";
     zk_rig_play(ZK_AT_SUBSCRIBE);
     zk_peer_say(pool, "{'id':1,'result':['session','ab','" POOL "']}");
     zk_peer_expect(pool, REQUEST("authorize", "'" MINER "','a\\'b\\\\\\u000a'", "2"));
@@ -165,7 +165,7 @@ enum { SUBMITTERS = 4, SHARES_EACH = 100 };
 static void *submit_many(void *share)
 {
     for (int i = 0; i < SHARES_EACH; i++) {
-        zk_client_submit(zk_rig.client, share);
+        zk_client_submit(zk_rig.client, share, 0);
         zk_rig_totals();
     }
     return NULL;
@@ -191,7 +191,7 @@ END_TEST
 START_TEST(bounds_what_waits_for_a_slow_pool)
 {
     zk_rig_play(ZK_AT_WORK);
-    for (int i = 0; i < ZK_OUTBOX_MAX_QUEUED + 5; i++) zk_client_submit(zk_rig.client, &zk_rig.share);
+    for (int i = 0; i < ZK_OUTBOX_MAX_QUEUED + 5; i++) zk_client_submit(zk_rig.client, &zk_rig.share, 0);
     ck_assert_uint_eq(zk_rig_totals().withheld, 5);
     ck_assert_uint_eq(zk_test_log_count("the oldest are being dropped"), 1);
 
@@ -206,7 +206,7 @@ END_TEST
 START_TEST(a_clean_stop_waits_for_replies)
 {
     zk_rig_play(ZK_AT_WORK);
-    zk_client_submit(zk_rig.client, &zk_rig.share);
+    zk_client_submit(zk_rig.client, &zk_rig.share, 0);
     zk_rig_stop();
     zk_peer_expect(pool, SUBMIT("3"));
     zk_loop_run_for(0.02);
@@ -237,7 +237,7 @@ START_TEST(stops_at_any_moment_of_connecting)
 {
     ck_assert_int_eq(listen(zk_rig.listener, 16), 0);
     zk_rig_start();
-    zk_client_submit(zk_rig.client, &zk_rig.share);
+    zk_client_submit(zk_rig.client, &zk_rig.share, 0);
     for (int turn = 0; turn < _i; turn++) zk_loop_run_for(0);
     zk_rig_stop();
     ck_assert_str_eq(zk_rig.events, "");
@@ -260,11 +260,11 @@ START_TEST(refuses_bad_settings)
     zk_client_settings settings = zk_rig.settings;
     settings.reply_seconds = 0;
     expect_refusal(settings, "the wait for a reply is 0 seconds");
-    settings.password = "\xff";
+    settings.pools[0].password = "\xff";
     expect_refusal(settings, "the password is not valid UTF-8");
-    settings.user = memset(long_text, 'a', ZK_MAX_LOGIN_BYTES + 1);
+    settings.pools[0].user = memset(long_text, 'a', ZK_MAX_LOGIN_BYTES + 1);
     expect_refusal(settings, "the user has 257 bytes");
-    settings.user = NULL;
+    settings.pools[0].user = NULL;
     expect_refusal(settings, "no user is set");
     expect_refusal(zk_client_defaults(), "no pool is set");
 }

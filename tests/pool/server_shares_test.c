@@ -232,8 +232,7 @@ START_TEST(serves_our_client_on_the_same_loop)
     zk_client *client;
     zk_aleo_address address = {0};
     zk_client_settings settings = zk_client_defaults();
-    settings.pool = zk_server_endpoint(zk_host.server);
-    settings.user = MINER;
+    settings.pools[settings.pool_count++] = (zk_upstream){zk_server_endpoint(zk_host.server), .user = MINER};
     settings.connect_seconds = settings.reply_seconds = settings.silence_seconds = ZK_NEVER;
     ZK_ASSERT_OK(zk_client_new(&client, zk_loop, &settings,
                                &(zk_client_callbacks){.job = on_job, .context = &address}, &err));
@@ -242,7 +241,7 @@ START_TEST(serves_our_client_on_the_same_loop)
 
     for (int i = 0; i < 20; i++) {
         zk_aleo_share share = zk_host_mine(2, ANY);
-        zk_client_submit(client, &share);
+        zk_client_submit(client, &share, 0);
     }
     ZK_AWAIT(zk_client_get_totals(client).waiting == 0);
     ck_assert(zk_client_get_totals(client).credited == 40 && zk_host_totals().credited == 40);

@@ -80,7 +80,7 @@ static const struct {
     {POOL "witness-programs:\n  a: /dev/null\n", "rig.yaml:5: a: cannot run /dev/null: Permission denied"},
     {POOL "witness-programs:\n  a: /\n", "cannot run /: Is a directory"},
     {POOL "? [a]\n: 1\n", "rig.yaml:4: a key must be a name"},
-    {"pools:\n  - url: a:1\n    user: " ADDRESS ".rig\n", "rig.yaml:3: user: found ADDRESS.NAME"},
+    {"pools:\n  - url: a:1\n    user: " ADDRESS "q.rig\n", "rig.yaml:3: user: the address has 64 characters"},
     {"pools:\n\t- url: a:1\n", "rig.yaml:2: the line is indented with a tab"},
     {POOL "  \tpass: x\n", "rig.yaml:4: the line is indented with a tab"},
     {POOL "threads:\xc2\xa0 4\n", "rig.yaml:4: the line holds a no-break space"},

@@ -21,7 +21,7 @@ static const struct {
     const char *flag, *value, *message;
 } wrong_flags[] = {
     {"-u", MISTYPED_ADDRESS, "--user: the address fails its checksum"},
-    {"-u", ADDRESS ".rig7", "bare address"},
+    {"-u", ADDRESS "q.rig7", "64 characters"},
     {"-u", "aleo1abc", "expected 63"},
     {"--tls-fingerprint", "abc", "--tls-fingerprint: "},
     {"--tls-fingerprint", "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef",

@@ -261,7 +261,7 @@ static const struct {
     {{"run"}, "run needs a pool: give -o URL"},
     {{"run", "-o", "a:1"}, "run needs a name for this rig, or your Aleo address: give -u USER"},
     {{"run", "-o", "a:1", "-u", "-p", SECRET}, "--user needs a value"},
-    {{"run", "-o", "a:1", "-u", ADDRESS ".rig7"}, "bare address"},
+    {{"run", "-o", "a:1", "-u", ADDRESS "q.rig7"}, "64 characters"},
     {{"run", "-o", "a:1", "-u", MISTYPED_ADDRESS}, "checksum"},
     {{"run", "-o", "a:1", "-u", "APrivateKey1" SECRET}, "--user: "},
     {{"run", "-o", "http://a:1", "-u", ADDRESS}, "--url: the scheme"},

@@ -95,9 +95,10 @@ static zk_status work_for(const zk_pool *pool, zk_rig *rig, const char *key_cach
 {
     const double seconds = rig->settings->seconds > 0 ? rig->settings->seconds : DEFAULT_SECONDS;
     zk_customer customer = {zk_pool_http_endpoint(pool), rig->devices->host, .seconds = seconds / 2};
+    zk_client_settings links = zk_client_defaults();
+    links.pools[links.pool_count++] = (zk_upstream){zk_pool_stratum_endpoint(pool), .user = "demo"};
     const zk_work_order order = {
-        .pool = zk_pool_stratum_endpoint(pool),
-        .user = "demo",
+        .links = links,
         .jobs = {.key_cache = key_cache, .key_cache_bytes = UINT64_MAX},
         .seconds = seconds,
         .is_awaited = &customer.is_waiting,

@@ -7,10 +7,8 @@ static zk_status work(zk_rig *rig, zk_error *err)
 {
     const zk_settings *settings = rig->settings;
     const zk_work_order order = {
-        .pool = settings->pools[0].url,
-        .user = settings->pools[0].user,
-        .jobs = {settings->pools[0].pass, settings->pools[0].tls_fingerprint, settings->key_cache,
-                 settings->key_cache_size},
+        .links = zk_settings_client(settings),
+        .jobs = {settings->key_cache, settings->key_cache_size},
         .seconds = INFINITY,
     };
     zk_progress progress;

@@ -21,7 +21,7 @@ struct zk_desk {
     zk_hands *hands; /* with the key cache, from the first time that a pool has jobs */
     zk_error failure;
 
-    zk_endpoint http;
+    zk_pool_access http;
     LIST_HEAD(, zk_rig_job) jobs;
     bool is_stopping;
 
@@ -170,14 +170,14 @@ static zk_status equip(zk_desk *desk, zk_error *err)
     const zk_hands_settings hands = {
         .shop = &desk->shop,
         .count = ZK_JOBS_LEASES_PER_DEVICE * count_devices(desk),
-        .fetching = {settings->token, settings->pin, PATIENCE_SECONDS},
+        .patience = PATIENCE_SECONDS,
         .done = on_done,
         .context = desk,
     };
     return zk_hands_new(&desk->hands, desk->rig->loop, &hands, err);
 }
 
-static void on_opened(void *context, const zk_endpoint *http, bool has_puzzle)
+static void on_opened(void *context, const zk_pool_access *http, bool has_puzzle)
 {
     zk_desk *desk = context;
     if (desk->failure.status != ZK_OK || (!desk->hands && equip(desk, &desk->failure) != ZK_OK)) return;

@@ -12,9 +12,7 @@
 typedef struct zk_desk zk_desk;
 
 typedef struct {
-    const char *token; /* or NULL; outlives the desk, as does the folder */
-    zk_fingerprint pin;
-    const char *key_cache; /* NULL for the user's cache */
+    const char *key_cache; /* NULL for the user's cache; outlives the desk */
     uint64_t key_cache_bytes;
 } zk_desk_settings;
 

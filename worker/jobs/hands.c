@@ -68,7 +68,7 @@ static zk_status start_hand(zk_hands *team, zk_error *err)
 {
     hand *self = &team->hands[team->started];
     self->team = team;
-    zk_status status = zk_fetcher_new(&self->fetcher, &team->settings.fetching, err);
+    zk_status status = zk_fetcher_new(&self->fetcher, team->settings.patience, err);
     if (status == ZK_OK) status = zk_thread_start(&self->thread, "zk-job", work, self, err);
     if (status == ZK_OK)
         team->started++;

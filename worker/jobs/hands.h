@@ -9,8 +9,8 @@ typedef struct zk_hands zk_hands;
 
 typedef struct {
     zk_workshop *shop;
-    size_t count; /* at most ZK_JOBS_MAX_LEASES */
-    zk_fetcher_settings fetching;
+    size_t count;                                 /* at most ZK_JOBS_MAX_LEASES */
+    double patience;                              /* for a download that makes no progress, in seconds */
     void (*done)(void *context, zk_rig_job *job); /* called from the loop */
     void *context;
 } zk_hands_settings;

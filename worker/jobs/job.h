@@ -21,7 +21,7 @@ typedef struct zk_rig_job {
     /* Fixed before the work begins. */
     char id[ZK_JOBS_MAX_ID + 1], circuit[ZK_JOBS_MAX_NAME + 1];
     zk_lease_id first_lease; /* under which its data is fetched */
-    zk_endpoint http;
+    zk_pool_access http;
     zk_key_hash key;
     uint64_t key_bytes, data_bytes;
     bool is_input;

@@ -58,6 +58,8 @@ static zk_status check_run(zk_settings *settings, zk_error *err)
         return ZK_E_SETTING;
     for (size_t pool = 0; pool < settings->pool_count; pool++)
         if (check_entry(settings, pool, err) != ZK_OK) return ZK_E_SETTING;
+    const zk_client_settings client = zk_settings_client(settings);
+    if (zk_client_settings_check(&client, err) != ZK_OK) return ZK_E_SETTING;
     if (check_temperatures(settings, err) != ZK_OK)
         return zk_settings_blame(settings, ZK_SETTING_TSTART, 0, err);
     if (!settings->http_no_restricted || settings->http_access_token) return ZK_OK;

@@ -232,6 +232,32 @@ bool zk_settings_api_endpoint(zk_endpoint *out, const zk_settings *settings)
     return true;
 }
 
+zk_client_settings zk_settings_client(const zk_settings *settings)
+{
+    zk_client_settings client = zk_client_defaults();
+    for (; client.pool_count < settings->pool_count; client.pool_count++) {
+        const zk_pool_entry *entry = &settings->pools[client.pool_count];
+        client.pools[client.pool_count] = (zk_upstream){
+            .endpoint = entry->url,
+            .user = entry->user,
+            .password = entry->pass,
+            .rig_id = settings->rig_id,
+            .pin = entry->tls_fingerprint,
+            .trusts_any = entry->no_strict_ssl,
+            .proxy = entry->proxy,
+            .keepalive = entry->keepalive,
+        };
+    }
+    client.retries = (unsigned)settings->retries;
+    client.first_retry_seconds = settings->retry_pause;
+    client.return_seconds = settings->return_seconds;
+    client.connect_seconds = settings->connect_seconds;
+    client.reply_seconds = settings->reply_seconds;
+    client.job_seconds = settings->job_seconds;
+    client.silence_seconds = settings->silence_seconds;
+    return client;
+}
+
 zk_device_choice zk_settings_device_choice(const zk_settings *settings)
 {
     return (zk_device_choice){

@@ -5,14 +5,13 @@
 #include <stdio.h>
 
 #include "lib/devices.h"
-#include "pool/tls.h"
-#include "pool/url.h"
+#include "pool/client/settings.h"
 #include "proofs/aleo/address.h"
 #include "proofs/groth16/practice.h"
 #include "worker/settings/witness_programs.h"
 
 #define ZK_MAX_OPERANDS 4
-#define ZK_MAX_POOL_ENTRIES 16
+#define ZK_MAX_POOL_ENTRIES ZK_MAX_POOLS
 
 typedef enum {
     ZK_COMMAND_RUN,
@@ -34,7 +33,7 @@ typedef struct {
     const char *user, *pass;
     bool tls, no_strict_ssl, keepalive;
     zk_fingerprint tls_fingerprint;
-    const char *proxy;
+    zk_proxy proxy;
 } zk_pool_entry;
 
 typedef enum { ZK_ALGO_ANY, ZK_ALGO_ALEO, ZK_ALGO_GROTH16 } zk_algo;
@@ -136,6 +135,9 @@ bool zk_settings_differ_for_worker(const zk_settings *one, const zk_settings *ot
 
 /* Where the worker's API listens. False if it has none. */
 bool zk_settings_api_endpoint(zk_endpoint *out, const zk_settings *settings);
+
+/* Its strings are those of the settings. */
+zk_client_settings zk_settings_client(const zk_settings *settings);
 
 zk_device_choice zk_settings_device_choice(const zk_settings *settings);
 zk_request zk_settings_request(const zk_settings *settings);

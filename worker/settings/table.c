@@ -79,7 +79,7 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
     [ZK_SETTING_USER] = {
         .name = "user", .letter = 'u', .placeholder = "USER", .commands = RUN,
         POOL_VALUE(user, user),
-        .help = "a name for this rig, or at an Aleo pool your bare address"},
+        .help = "a name for this rig, or at an Aleo pool your address, which .WORKER may follow"},
     [ZK_SETTING_PASS] = {
         .name = "pass", .letter = 'p', .placeholder = "TEXT", .commands = RUN,
         POOL_VALUE(secret, pass), .most = ZK_MAX_LOGIN_BYTES,
@@ -98,33 +98,33 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .help = "trust any certificate, which lets anyone on the path pose as the pool"},
     [ZK_SETTING_PROXY] = {
         .name = "proxy", .letter = 'x', .placeholder = "HOST:PORT", .commands = RUN,
-        POOL_VALUE(secret, proxy), .most = MAX_URL_BYTES,
-        .help = "reach the pool through this SOCKS5 proxy"},
+        POOL_VALUE(proxy, proxy),
+        .help = "reach the pool through this SOCKS5 proxy; USER:PASSWORD@ may come first"},
     [ZK_SETTING_KEEPALIVE] = {
         .name = "keepalive", .letter = 'k', .commands = RUN,
         POOL_VALUE(switch, keepalive),
-        .help = "keep an idle link busy, for routers that drop quiet ones"},
+        .help = "send TCP keepalives after 60 s of quiet, for routers that drop idle links"},
 
     [ZK_SETTING_RIG_ID] = {
         .name = "rig-id", .letter = 'w', .placeholder = "NAME", .commands = RUN,
         VALUE(name, rig_id), .alias = "worker", .fallback = ZK_AUTO,
-        .help = "this rig's name in the status and the API, also spelt --worker; auto is the host name"},
+        .help = "this rig's name, also spelt --worker; it follows the user at login, but auto, the host name, does not"},
     [ZK_SETTING_ALGO] = {
         .name = "algo", .letter = 'a', .placeholder = "KIND", .commands = RUN,
         VALUE(choice, algo), .choices = algos, .fallback = "any",
         .help = "the work to take: aleo (puzzles), groth16 (proof jobs) or any"},
     [ZK_SETTING_RETRIES] = {
         .name = "retries", .letter = 'r', .placeholder = "N", .commands = RUN,
-        VALUE(count, retries), .least = 1, .most = 1000, .fallback = "3",
-        .help = "failures in a row after which a pool is left for the next"},
+        VALUE(count, retries), .most = 1000, .fallback = "3",
+        .help = "how often a pool that has failed is tried before the next is"},
     [ZK_SETTING_RETRY_PAUSE] = {
         .name = "retry-pause", .letter = 'R', .placeholder = "SECONDS", .commands = RUN,
         VALUE(seconds, retry_pause), .most = DAY, .fallback = "1",
-        .help = "the first pause before a pool is tried again"},
+        .help = "the first pause before a pool is tried again, which doubles up to 30"},
     [ZK_SETTING_RETURN_SECONDS] = {
         .name = "return-seconds", .placeholder = "SECONDS", .commands = RUN,
-        VALUE(seconds, return_seconds), .most = DAY, .fallback = "60",
-        .help = "how often a pool of higher priority is tried again"},
+        VALUE(seconds, return_seconds), .most = DAY, .fallback = "15",
+        .help = "how long a pool that has failed must stay up before it takes over from a backup"},
     [ZK_SETTING_CONNECT_SECONDS] = {
         .name = "connect-seconds", .placeholder = "SECONDS", .commands = RUN,
         VALUE(seconds, connect_seconds), .most = DAY, .fallback = "10",
@@ -139,7 +139,7 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .help = "how long a pool may give no job after the login"},
     [ZK_SETTING_SILENCE_SECONDS] = {
         .name = "silence-seconds", .placeholder = "SECONDS", .commands = RUN,
-        VALUE(seconds, silence_seconds), .most = DAY, .fallback = "600",
+        VALUE(seconds, silence_seconds), .most = DAY, .fallback = "90",
         .help = "how long a pool may send nothing"},
 
     [ZK_SETTING_POOL] = {

@@ -186,8 +186,13 @@ static zk_status parse_pool_url(void *field, const char *text, const zk_setting 
 static void print_pool_url(FILE *out, const void *field, const zk_setting *setting)
 {
     (void)setting;
-    const zk_endpoint *pool = field;
-    fprintf(out, "'stratum+%s://%s'", pool->is_tls ? "ssl" : "tcp", zk_endpoint_format(pool).text);
+    fprintf(out, "'%s'", zk_url_format(field).text);
+}
+
+static zk_status parse_proxy(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    return zk_proxy_parse(field, text, err);
 }
 
 static zk_status parse_listen(void *field, const char *text, const zk_setting *setting, zk_error *err)
@@ -237,10 +242,6 @@ static zk_status parse_address(void *field, const char *text, const zk_setting *
 {
     (void)setting;
     zk_aleo_address address;
-    if (strncasecmp(text, "aleo1", strlen("aleo1")) == 0 && strchr(text, '.'))
-        return zk_fail(err, ZK_E_SETTING,
-                       "found ADDRESS.NAME, but Aleo pools take a bare address and hang up on a rig name: "
-                       "remove the dot and what follows it, and name the rig with --rig-id");
     return keep_if(zk_aleo_address_parse(&address, text, err), field, text);
 }
 
@@ -268,9 +269,12 @@ static zk_status parse_host(void *field, const char *text, const zk_setting *set
 static zk_status parse_user(void *field, const char *text, const zk_setting *setting, zk_error *err)
 {
     static const char *const prefixes[] = {"aleo1", "APrivateKey1", "AViewKey1"};
-    for (size_t i = 0; i < ZK_COUNT_OF(prefixes); i++)
-        if (strncasecmp(text, prefixes[i], strlen(prefixes[i])) == 0)
-            return parse_address(field, text, setting, err);
+    for (size_t i = 0; i < ZK_COUNT_OF(prefixes); i++) {
+        if (strncasecmp(text, prefixes[i], strlen(prefixes[i])) != 0) continue;
+        zk_aleo_address address;
+        if (zk_aleo_address_parse(&address, zk_excerpt(text, strcspn(text, ".")).text, err) != ZK_OK)
+            return ZK_E_SETTING;
+    }
     return parse_name(field, text, setting, err);
 }
 
@@ -361,6 +365,7 @@ const zk_value_type zk_value_per_gpu = {parse_per_gpu, print_per_gpu};
 const zk_value_type zk_value_pool_url = {parse_pool_url, print_pool_url};
 const zk_value_type zk_value_listen = {parse_listen, print_listen};
 const zk_value_type zk_value_fingerprint = {parse_fingerprint, print_fingerprint};
+const zk_value_type zk_value_proxy = {parse_proxy, NULL};
 const zk_value_type zk_value_user = {parse_user, print_text};
 const zk_value_type zk_value_name = {parse_name, print_text};
 const zk_value_type zk_value_host = {parse_host, print_text};

@@ -14,6 +14,7 @@ extern const zk_value_type zk_value_per_gpu;     /* zk_per_gpu */
 extern const zk_value_type zk_value_pool_url;    /* zk_endpoint */
 extern const zk_value_type zk_value_listen;      /* zk_endpoint */
 extern const zk_value_type zk_value_fingerprint; /* zk_fingerprint */
+extern const zk_value_type zk_value_proxy;       /* zk_proxy */
 extern const zk_value_type zk_value_address;     /* const char *, as are the rest */
 extern const zk_value_type zk_value_user;
 extern const zk_value_type zk_value_name;
