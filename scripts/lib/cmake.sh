@@ -9,7 +9,7 @@ need_build_packages() {
 }
 
 need_test_packages() {
-    need_build_packages check python3 g++ postgresql curl jq openssl iproute2
+    need_build_packages check python3 g++ postgresql curl jq openssl iproute2 microsocks
 }
 
 # configure FOLDER [OPTION...]: prints only warnings and errors.

@@ -14,12 +14,12 @@
 static zk_process pool, worker, client;
 static char stratum[64], http[64], fingerprint[2 * ZK_SHA256_BYTES + 1];
 
-static void read_word_after(char *out, size_t size, const char *label)
+static void read_word_after(char *out, size_t size, zk_process *server, const char *label)
 {
-    while (!strstr(pool.out, "Status page"))
-        ck_assert_msg(!zk_process_has_ended(&pool, 0.01), "%s", pool.log);
-    ZK_ASSERT_CONTAINS(pool.out, label);
-    const char *word = strstr(pool.out, label) + strlen(label);
+    while (!strstr(server->out, "Status page"))
+        ck_assert_msg(!zk_process_has_ended(server, 0.01), "%s", server->log);
+    ZK_ASSERT_CONTAINS(server->out, label);
+    const char *word = strstr(server->out, label) + strlen(label);
     snprintf(out, size, "%.*s", (int)strcspn(word, " \n"), word);
 }
 
@@ -33,9 +33,9 @@ static void start_pool(void)
     zk_process_start(&pool, WORDS("pool", "--data", zk_test_path(folder, "data"), "--listen", "0", "--puzzle",
                                   "--target", "32", "--tls-cert", both, "--tls-key", both, "--worker-token",
                                   WORKER_TOKEN, "--client-token", CLIENT_TOKEN, PRACTICE));
-    read_word_after(stratum, sizeof stratum, " -o ");
-    read_word_after(http, sizeof http, " --pool ");
-    read_word_after(fingerprint, sizeof fingerprint, " --tls-fingerprint ");
+    read_word_after(stratum, sizeof stratum, &pool, " -o ");
+    read_word_after(http, sizeof http, &pool, " --pool ");
+    read_word_after(fingerprint, sizeof fingerprint, &pool, " --tls-fingerprint ");
 }
 
 static void stop_pool(void)
@@ -67,6 +67,24 @@ START_TEST(a_rig_proves_jobs_and_mines_between_them)
     zk_process_stop(&worker, SIGTERM);
     ZK_ASSERT_CONTAINS(zk_process_last_line(&worker, "proofs/min"), "jobs: 1 accepted, 0 rejected, 1 failed");
     ck_assert(!strstr(worker.log, WORKER_TOKEN));
+}
+END_TEST
+
+START_TEST(a_rig_proves_for_its_backup_when_the_first_pool_dies)
+{
+    static zk_process first;
+    char address[64];
+    zk_process_start(&first, WORDS("pool", "--data", zk_test_temp_dir(), "--listen", "0", "--worker-token",
+                                   CLIENT_TOKEN, "--client-token", WORKER_TOKEN, PRACTICE));
+    read_word_after(address, sizeof address, &first, " -o ");
+    zk_process_start(&worker,
+                     WORDS("run", "-u", "rig07", "-o", address, "-p", CLIENT_TOKEN, "-o", stratum, "-p",
+                           WORKER_TOKEN, "--tls-fingerprint", fingerprint, "-R", "0.01", PRACTICE));
+    zk_process_await(&worker, "working for it, number 1 of 2", 1);
+    kill(first.pid, SIGKILL);
+    zk_process_finish(&first, 128 + SIGKILL);
+    submit(zk_test_circuit_at(0), zk_test_circuit_at(0)->witness, 0);
+    zk_process_stop(&worker, SIGTERM);
 }
 END_TEST
 
@@ -103,6 +121,7 @@ Suite *zk_test_suite(void)
     tcase_add_unchecked_fixture(tests, zk_test_circuits_make, NULL);
     tcase_add_checked_fixture(tests, start_pool, stop_pool);
     tcase_add_test(tests, a_rig_proves_jobs_and_mines_between_them);
+    tcase_add_test(tests, a_rig_proves_for_its_backup_when_the_first_pool_dies);
     tcase_add_test(tests, a_wrong_token_fingerprint_or_scheme_is_named);
     suite_add_tcase(suite, tests);
     return suite;

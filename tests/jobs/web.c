@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     zk_web *web;
     int socket;
+    struct sockaddr_in caller;
     pthread_t thread;
 } connection;
 
@@ -131,6 +132,7 @@ static void *welcome(void *argument)
         if (web->connection_count == MOST_CONNECTIONS) abort();
         connection *it = &web->connections[web->connection_count++];
         *it = (connection){web, .socket = socket};
+        getpeername(socket, (struct sockaddr *)&it->caller, &(socklen_t){sizeof it->caller});
         if (zk_thread_start(&it->thread, "web", converse, it, NULL) != ZK_OK) abort();
         pthread_mutex_unlock(&web->lock);
     }
@@ -216,6 +218,16 @@ size_t zk_web_connections(zk_web *web)
 {
     pthread_mutex_lock(&web->lock);
     const size_t count = web->connection_count;
+    pthread_mutex_unlock(&web->lock);
+    return count;
+}
+
+size_t zk_web_callers_from(zk_web *web, const char *address)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&web->lock);
+    for (size_t i = 0; i < web->connection_count; i++)
+        count += web->connections[i].caller.sin_addr.s_addr == inet_addr(address);
     pthread_mutex_unlock(&web->lock);
     return count;
 }

@@ -33,3 +33,6 @@ size_t zk_web_count(zk_web *web, const char *text);
 void zk_web_await(zk_web *web, const char *text, size_t count);
 
 size_t zk_web_connections(zk_web *web);
+
+/* Those of them that came from an IPv4 address. */
+size_t zk_web_callers_from(zk_web *web, const char *address);

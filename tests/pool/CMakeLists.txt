@@ -1,4 +1,4 @@
-add_library(zk_test_peer STATIC peer.c)
+add_library(zk_test_peer STATIC certificate.c peer.c transcript.c)
 target_link_libraries(zk_test_peer PUBLIC zk_pool zk_test_support)
 
 zk_add_test(pool_url SOURCES url_test.c LIBS zk_pool)

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/sys/text.h"
-
 zk_client_fixture zk_rig;
 
 ZK_PRINTF(2, 3) static void record(void *context, const char *format, ...)
@@ -47,23 +45,11 @@ static void on_stopped(void *context)
     record(context, "stopped ");
 }
 
-static zk_aleo_share real_share(void)
-{
-    zk_error err;
-    zk_aleo_share share = {.challenge = {.epoch = 288, .degree = 8191}, .nonce = NONCE_VALUE};
-    ZK_ASSERT_OK(zk_hex_decode(share.challenge.block_hash, ZK_ALEO_BLOCK_HASH_BYTES, BLOCK_HASH,
-                               strlen(BLOCK_HASH), &err));
-    ZK_ASSERT_OK(
-        zk_hex_decode(share.commitment, sizeof share.commitment, COMMITMENT, strlen(COMMITMENT), &err));
-    ZK_ASSERT_OK(zk_hex_decode(share.proof, sizeof share.proof, PROOF, strlen(PROOF), &err));
-    ZK_ASSERT_OK(zk_aleo_address_parse(&share.address, POOL, &err));
-    return share;
-}
-
 static void set_up(void)
 {
     zk_loop_open();
-    zk_rig = (zk_client_fixture){.settings = zk_client_defaults(), .pool.fd = -1, .share = real_share()};
+    zk_rig =
+        (zk_client_fixture){.settings = zk_client_defaults(), .pool.fd = -1, .share = zk_transcript_share()};
     zk_client_settings *settings = &zk_rig.settings;
     settings->pool_count = 1;
     settings->pools[0].user = MINER;

@@ -1,6 +1,10 @@
 /* A share that a Testnet3 pool accepted, and lines around it. ' stands for ", as in tests/pool/peer.h. */
 #pragma once
 
+#include "proofs/aleo/puzzle.h"
+
+zk_aleo_share zk_transcript_share(void);
+
 #define POOL "aleo1y2vft8fz8uaardpgvw77fcvv7u6yn2l8e98zwte0cxcsaytvv5yqe424z9"
 #define MINER POOL
 #define JOB_ID "20010000"
