@@ -119,7 +119,36 @@ enum {
 zkrig_status zkrig_ntt(zkrig_engine *engine, zkrig_field field, void *values, unsigned log_n, size_t vectors,
                        const void *root, const void *shift, uint32_t flags, zkrig_error *err);
 
-/* halo2's commitment stage */
+/* halo2's commitment stage, for KZG over BN254 */
+
+/* Reads k, the base-2 logarithm of the number of rows, from a params file: zkWasm's, raw or processed. */
+zkrig_status zkrig_halo2_params_k(unsigned *k, const char *path, zkrig_error *err);
+
+/* Reads the file's two sets of 2^k points of ZKRIG_BN254_G1. Either may be NULL, and is then not read. Every
+ * point is checked, and so is each set's sum. A file with another k is an error. */
+zkrig_status zkrig_halo2_params_read(zkrig_engine *engine, void *g, void *g_lagrange, unsigned k,
+                                     const char *path, zkrig_error *err);
+
+/* Each callback gets n elements of ZKRIG_BN254_FR in natural order, which are valid until it returns, and
+ * returns 0 to go on. The calls for one column come in this order, on one thread. Those for different columns
+ * overlap, on the caller's thread and on the library's. Leaving out a `take_` also leaves out its work. */
+typedef struct {
+    size_t size;
+    void *context;
+    /* Writes every one of the column's values. */
+    int (*fill)(void *context, size_t column, void *values);
+    int (*take_coefficients)(void *context, size_t column, const void *coefficients);
+    /* Row i of a part is row i * 2^log_extension + part of halo2's extended column. */
+    int (*take_part)(void *context, size_t column, size_t part, const void *values);
+} zkrig_halo2_callbacks;
+
+/* Takes each column through its commitment, its inverse transform and its 2^log_extension-fold extension, on
+ * halo2's domains, and keeps none of it. g_lagrange has n = 2^k points, with k at most 27 and k +
+ * log_extension at most 28. commitments gets one point for each column. All memory is taken before the first
+ * callback. */
+zkrig_status zkrig_halo2_commit(const zkrig_bases *g_lagrange, void *commitments, size_t columns,
+                                unsigned log_extension, const zkrig_halo2_callbacks *callbacks,
+                                zkrig_error *err);
 
 /* Boojum's commitment stage */
 

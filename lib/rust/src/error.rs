@@ -40,6 +40,10 @@ impl Error {
     pub(crate) fn argument(message: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Argument, message: message.into() }
     }
+
+    pub(crate) fn memory(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Memory, message: message.into() }
+    }
 }
 
 impl fmt::Display for Error {

@@ -21,6 +21,7 @@
 mod engine;
 mod error;
 mod ffi;
+pub mod halo2;
 mod msm;
 mod ntt;
 

@@ -1,0 +1,56 @@
+#include "proofs/halo2/points.h"
+
+#define WINDOW_BITS 4
+
+static const char not_reduced[] = "has a coordinate that is not below the modulus",
+                  off_curve[] = "is not on the curve", at_infinity[] = "is zero, or the point at infinity";
+
+static bool is_reduced(zk_bn254_fq a)
+{
+    return zk_words_less(a.word, zk_bn254_fq_modulus.p, ZK_COUNT_OF(a.word));
+}
+
+const char *zk_halo2_read_raw(zk_bn254_g1_affine *out, const uint8_t *bytes)
+{
+    memcpy(out, bytes, sizeof *out);
+    if (!is_reduced(out->x) || !is_reduced(out->y)) return not_reduced;
+    if (zk_bn254_g1_affine_is_infinity(*out)) return at_infinity;
+    return zk_bn254_g1_affine_on_curve(*out) ? NULL : off_curve;
+}
+
+/* a^((q + 1) / 4), which is a square root of a if it has one. About 320 multiplies. */
+static zk_bn254_fq candidate_root(zk_bn254_fq a)
+{
+    const uint64_t *q = zk_bn254_fq_modulus.p;
+    const uint64_t exponent[] = {(q[0] >> 2 | q[1] << 62) + 1, q[1] >> 2 | q[2] << 62, q[2] >> 2 | q[3] << 62,
+                                 q[3] >> 2};
+    zk_bn254_fq powers[1 << WINDOW_BITS] = {zk_bn254_fq_one()}, root = powers[0];
+    for (size_t i = 1; i < ZK_COUNT_OF(powers); i++) powers[i] = zk_bn254_fq_mul(powers[i - 1], a);
+    for (unsigned bit = zk_bn254_fq_modulus.bits - 2; bit > 0;) {
+        bit -= WINDOW_BITS;
+        for (unsigned i = 0; i < WINDOW_BITS; i++) root = zk_bn254_fq_sqr(root);
+        const size_t digit = exponent[bit / 64] >> bit % 64 & (ZK_COUNT_OF(powers) - 1);
+        if (digit != 0) root = zk_bn254_fq_mul(root, powers[digit]);
+    }
+    return root;
+}
+
+/* zkWasm and PSE put the sign in the top bit and Axiom in the next, and a file does not say whose it is. The
+ * other bit is only ever set for infinity, whose x is 0, so either may be taken for the sign. */
+const char *zk_halo2_read_compressed(zk_bn254_g1_affine *out, const uint8_t *bytes)
+{
+    zk_bn254_fq x;
+    memcpy(&x, bytes, sizeof x);
+    const unsigned flags = (unsigned)(x.word[3] >> 62);
+    x.word[3] &= UINT64_MAX >> 2;
+    if (zk_bn254_fq_is_zero(x)) return at_infinity;
+    if (flags == 3) return "has both of its flags set";
+    if (!is_reduced(x)) return not_reduced;
+
+    out->x = zk_bn254_fq_from_integer(x);
+    const zk_bn254_fq y_squared = zk_bn254_g1_y_squared(out->x), y = candidate_root(y_squared);
+    if (!zk_bn254_fq_equal(zk_bn254_fq_sqr(y), y_squared)) return off_curve;
+    const bool is_odd = zk_bn254_fq_to_integer(y).word[0] & 1;
+    out->y = is_odd == (flags != 0) ? y : zk_bn254_fq_neg(y);
+    return NULL;
+}
