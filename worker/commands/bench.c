@@ -2,8 +2,10 @@
 #include <json.h>
 
 #include "core/sys/log.h"
+#include "lib/halo2_bench.h"
 #include "lib/prove_bench.h"
 #include "proofs/groth16/workload.h"
+#include "proofs/halo2/practice.h"
 #include "worker/commands/commands.h"
 #include "worker/status_line.h"
 #include "worker/stop.h"
@@ -114,6 +116,9 @@ static zk_status measure(void *context, zk_error *err)
     if (is_of_proofs(bench))
         return zk_bench_proofs(&bench->report, &bench->settings, &bench->circuit, &devices->host,
                                devices->workers, devices->count, err);
+    if (bench->settings.workload == &zk_halo2_workload)
+        return zk_bench_halo2(&bench->report, &bench->settings, bench->circuit.witness == ZK_WITNESS_BITS,
+                              &devices->host, devices->workers, devices->count, err);
     return zk_bench(&bench->report, &bench->settings, &devices->host, devices->workers, devices->count, err);
 }
 

@@ -288,7 +288,7 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
     [ZK_SETTING_WITNESS] = {
         .name = "witness", .placeholder = "KIND", .commands = BENCH, .scope = ZK_SCOPE_FLAG,
         VALUE(choice, witness), .choices = witness_kinds, .fallback = "dense",
-        .help = "Groth16: the practice circuit's values: dense (full-width) or bits"},
+        .help = "Groth16 and halo2: the made-up values: dense (full-width) or bits"},
     [ZK_SETTING_SAVE] = {
         .name = "save", .placeholder = "DIR", .commands = BENCH, .scope = ZK_SCOPE_FLAG,
         VALUE(path, save),

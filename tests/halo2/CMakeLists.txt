@@ -1,0 +1,9 @@
+add_library(zk_test_halo2 STATIC setup.c ../conformance/reference.c ../conformance/reference_points.c)
+target_link_libraries(zk_test_halo2 PUBLIC zk_test_support)
+
+zk_add_test(halo2_stage SOURCES stage_test.c LIBS zk_test_halo2 zk_test_rig LABELS threaded)
+zk_add_test(halo2_params SOURCES params_test.c LIBS zk_test_halo2 zkrig_shared LABELS threaded)
+target_compile_definitions(test_halo2_params PRIVATE PUBLISHED_PARAMS="${PROJECT_SOURCE_DIR}/../shared/data/halo2")
+zk_add_test(halo2_commit SOURCES commit_test.c LIBS zk_test_halo2 zkrig_shared LABELS threaded)
+zk_add_gpusim_test(halo2_commit_on_cards COMMAND test_halo2_commit ENVIRONMENT GPUSIM_DEVICES=2 LABELS gpu)
+zk_add_test(halo2_memory SOURCES memory_test.c LIBS zk_test_program)
