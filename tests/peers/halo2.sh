@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # root and dev_cache come from scripts/lib/common.sh.
+# The two builds of tests/interop/halo2. Source tests/peers/toolchains.sh first.
+
+halo2_version=0.5.3
+halo2_peer_source=$root/tests/interop/halo2
+halo2_patch=$root/lib/halo2/halo2-axiom-$halo2_version.patch
+
+# cargo_halo2 FOLDER NAME PROFILE [CARGO_FLAG...]: builds the folder's program, and prints the path of a copy
+# with that name. The two builds share their dependencies, and so also the place where cargo leaves them.
+cargo_halo2() {
+    local program=$dev_cache/peers/$2-$3
+    note "building $2 (slow only the first time)"
+    cargo build --quiet --manifest-path "$1/Cargo.toml" --target-dir "$dev_cache/cargo" --profile "${@:3}" >&2 ||
+        die "cargo could not build $2; its errors are above"
+    install -D "$dev_cache/cargo/$3/halo2-peer" "$program" && echo "$program"
+}
+
+# build_halo2 PROFILE [CARGO_FLAG...]: on halo2-axiom as it is published.
+build_halo2() {
+    rust_manifest=$halo2_peer_source/Cargo.toml need_rust
+    cargo_halo2 "$halo2_peer_source" halo2-unpatched "$@" --locked
+}
+
+# patch_halo2 FOLDER: makes it a patched copy of cargo's source, unless it has this patch already.
+patch_halo2() {
+    local manifest
+    ! cmp --silent "$halo2_patch" "$1/applied.patch" || return 0
+    manifest=$(cargo metadata --quiet --locked --format-version 1 --manifest-path "$halo2_peer_source/Cargo.toml" \
+        --filter-platform "$(cargo --version --verbose | sed -n 's/^host: //p')" |
+        jq --exit-status --raw-output '.packages[] | select(.name == "halo2-axiom") | .manifest_path') || return
+    rm -rf "$1" && cp --recursive "${manifest%/*}" "$1" &&
+        patch --quiet --strip 1 --directory "$1" <"$halo2_patch" || return
+    # cargo shows the warnings of a crate in a folder, and these would be about halo2's own code.
+    printf '\n[lints.rust]\nwarnings = "allow"\n' >>"$1/Cargo.toml" && cp "$halo2_patch" "$1/applied.patch"
+}
+
+# build_patched_halo2 LIBRARY_FOLDER PROFILE [CARGO_FLAG...]: does as docs/halo2.md tells users to, in the cache.
+build_patched_halo2() {
+    local folder=$dev_cache/halo2-patched
+    rust_manifest=$halo2_peer_source/Cargo.toml need_rust
+    need_packages jq patch
+    mkdir -p "$folder/prover"
+    patch_halo2 "$folder/halo2-axiom" || die "could not patch a copy of halo2-axiom $halo2_version"
+    # The copies keep their times, which are what cargo goes by.
+    rm -rf "$folder/zkrig" "$folder/prover/src"
+    mkdir "$folder/zkrig"
+    cp --archive "$root"/lib/rust/{Cargo.toml,build.rs,src} "$folder/zkrig"
+    cp --archive "$halo2_peer_source"/{Cargo.toml,Cargo.lock,src} "$folder/prover"
+    cat >>"$folder/prover/Cargo.toml" <<'END'
+
+[patch.crates-io]
+halo2-axiom = { path = "../halo2-axiom" }
+
+[dependencies.zkrig]
+path = "../zkrig"
+END
+    ZKRIG_LIB_DIR=$1 cargo_halo2 "$folder/prover" halo2-patched "${@:2}" --features patched --offline
+}
