@@ -9,10 +9,9 @@ include(cmake/Kernels.cmake)
 
 # One library a layer, lowest first.
 foreach(layer core cpu_fallback cuda proofs lib pool worker)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-        add_subdirectory(${layer})
-    endif()
+    add_subdirectory(${layer})
 endforeach()
+include(cmake/Install.cmake)
 
 # The simulated driver is also for trying the program without a card, so it does not wait for ZKRIG_TESTS.
 if(ZK_NVCC AND NOT ZKRIG_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/gpusim/CMakeLists.txt)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/sys/trust.h"
 #include "proofs/download.h"
 
 #define POLL_MILLISECONDS 100
@@ -17,6 +18,7 @@ zk_status zk_curl_open(zk_curl *out, double stall_seconds, zk_error *err)
     }
     curl_easy_setopt(out->easy, CURLOPT_USERAGENT, "zkrig/" ZK_VERSION);
     curl_easy_setopt(out->easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(out->easy, CURLOPT_CAINFO, zk_trusted_roots_file());
     curl_easy_setopt(out->easy, CURLOPT_CONNECTTIMEOUT, (long)ceil(stall_seconds));
     curl_easy_setopt(out->easy, CURLOPT_LOW_SPEED_TIME, (long)ceil(stall_seconds));
     curl_easy_setopt(out->easy, CURLOPT_LOW_SPEED_LIMIT, 1L);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/sys/text.h"
+#include "core/sys/trust.h"
 
 struct zk_tls {
     SSL_CTX *context;
@@ -213,6 +214,14 @@ zk_status zk_tls_server_new(zk_tls **out, const char *certificate, const char *k
     return status;
 }
 
+/* Roots that cannot be read show later, as a certificate that is not trusted. */
+static void trust_the_system(SSL_CTX *context)
+{
+    const char *roots = zk_trusted_roots_file();
+    SSL_CTX_set_default_verify_paths(context);
+    if (roots && !SSL_CTX_load_verify_locations(context, roots, NULL)) ERR_clear_error();
+}
+
 zk_status zk_tls_client_new(zk_tls **out, const zk_fingerprint *pin, zk_error *err)
 {
     zk_status status = new_context(out, TLS_client_method(), err);
@@ -221,7 +230,7 @@ zk_status zk_tls_client_new(zk_tls **out, const zk_fingerprint *pin, zk_error *e
     if (pin && pin->is_set)
         tls->pin = *pin;
     else
-        SSL_CTX_set_default_verify_paths(tls->context);
+        trust_the_system(tls->context);
     SSL_CTX_set_verify(tls->context, SSL_VERIFY_PEER, NULL);
     SSL_CTX_set_cert_verify_callback(tls->context, judge_for_link, NULL);
     return ZK_OK;

@@ -10,6 +10,7 @@
 #include "core/hash/digest.h"
 #include "core/sys/log.h"
 #include "core/sys/text.h"
+#include "core/sys/trust.h"
 
 #define MAX_REDIRECTS 5L
 #define STALLED_BYTES_PER_SECOND 1024L
@@ -118,6 +119,7 @@ static bool configure(CURL *easy, transfer *job)
         curl_easy_setopt(easy, CURLOPT_WRITEDATA, job),
         curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, job->detail),
         curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L),
+        curl_easy_setopt(easy, CURLOPT_CAINFO, zk_trusted_roots_file()),
         curl_easy_setopt(easy, CURLOPT_FAILONERROR, 1L),
         curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, 1L),
         curl_easy_setopt(easy, CURLOPT_MAXREDIRS, MAX_REDIRECTS),

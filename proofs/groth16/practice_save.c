@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/sys/file.h"
@@ -21,7 +22,7 @@ typedef struct {
 static zk_status draft_open(draft *out, const char *folder, const char *name, zk_error *err)
 {
     char draft_name[64];
-    snprintf(draft_name, sizeof draft_name, "%s.%d.part", name, (int)gettid());
+    snprintf(draft_name, sizeof draft_name, "%s.%d.part", name, (int)syscall(SYS_gettid));
     zk_status status = zk_path_join(out->path, sizeof out->path, folder, name, err);
     if (status == ZK_OK)
         status = zk_path_join(out->draft_path, sizeof out->draft_path, folder, draft_name, err);

@@ -2,10 +2,11 @@
 # shellcheck disable=SC2154 # root comes from scripts/lib/common.sh.
 # Building with CMake. Source scripts/lib/common.sh first.
 
+library_packages=(libc6-dev libssl-dev libcurl4-openssl-dev libevent-dev libjson-c-dev libyaml-dev
+    libmicrohttpd-dev libgnutls28-dev libpq-dev libsqlite3-dev)
+
 need_build_packages() {
-    need_packages gcc libc6-dev cmake ninja-build pkg-config \
-        libssl-dev libcurl4-openssl-dev libevent-dev libjson-c-dev libyaml-dev \
-        libmicrohttpd-dev libgnutls28-dev libpq-dev libsqlite3-dev "$@"
+    need_packages gcc cmake ninja-build pkg-config "${library_packages[@]}" "$@"
 }
 
 need_test_packages() {
