@@ -35,6 +35,10 @@ static const char *const spellings[] = {
     CLEAN,
     "\xef\xbb\xbf" CLEAN,
     "\xef\xbb\xbf# one\xc2\xa0note\n" CLEAN,
+    "\xef\xbb\xbf\t# after a tab\n" CLEAN,
+    "pools:\r- url: pool.example:4040\r  user: " ADDRESS "\r  pass: x\r\t\rthreads: 4\r"
+    "max-memory: '8 gib'\rdevices: cpu\rverbose: On\r",
+    POOL "    pass: |\n      x\nthreads: '4'\nmax-memory: 8Gi\ndevices: cpu\nverbose: 1\n",
     "%YAML 1.1\n---\nversion: 1\n" CLEAN "...\n",
     "version: '1'\n" CLEAN "batch:\nstreams: ~\nwatchdog: Auto\n",
     CLEAN "\t\n\t# after a tab\nlisten: ':4000'\npuzzle: true\njson: false",
@@ -83,6 +87,24 @@ static const struct {
     {"pools:\n  - url: a:1\n    user: " ADDRESS "q.rig\n", "rig.yaml:3: user: the address has 64 characters"},
     {"pools:\n\t- url: a:1\n", "rig.yaml:2: the line is indented with a tab"},
     {POOL "  \tpass: x\n", "rig.yaml:4: the line is indented with a tab"},
+    {"pools:\r\t- url: a:1\r", "rig.yaml:2: the line is indented with a tab"},
+    {"\xef\xbb\xbf\tthreads: 4\n", "rig.yaml:1: the line is indented with a tab"},
+    {POOL "  -\turl: b:2\n",
+     "rig.yaml:4: not valid YAML: found character that cannot start any token; use spaces"},
+    {POOL "\xef\xbb\xbfthreads: 4\n", "rig.yaml:4: the line holds an invisible character"},
+    {POOL "    pass: " SECRET "\u200b\n", "rig.yaml:4: the line holds an invisible character"},
+    {POOL "    pass: \u201c" SECRET "\u201d\n", "rig.yaml:4: the text is in curly quotes"},
+    {POOL "    pass: " SECRET "\n      keepalive:true\n", "rig.yaml:4: the value runs on into the next line"},
+    {POOL "threads = 4\n", "rig.yaml:4: not valid YAML: could not find expected ':'; write \"key: value\""},
+    {"pools:\n  - url: [::1]:3333\n", "quote a value that starts with a bracket"},
+    {"pools:\n  - url: [fd00::1]:3333\n", "quote a value that starts with a bracket"},
+    {POOL " threads: 4\n", "line the key up with its neighbours"},
+    {POOL "key-cache: ~/keys\n", "rig.yaml:4: key-cache: found \"~/keys\"; expected a path without"},
+    {POOL "worker: rig7\n", "rig.yaml:4: unknown key \"worker\": did you mean rig-id?"},
+    {POOL "retry: 4\n", "rig.yaml:4: unknown key \"retry\": did you mean retry-pause?"},
+    {POOL "puzle: true\n", "rig.yaml:4: unknown key \"puzle\": did you mean puzzle?"},
+    {POOL "  - url: b:2\n    usr: me\n", "rig.yaml:5: unknown key \"usr\": did you mean user?"},
+    {POOL "  - url: b:2\n    proxy: me:" SECRET "\n", "rig.yaml:5: proxy: the proxy is not"},
     {POOL "threads:\xc2\xa0 4\n", "rig.yaml:4: the line holds a no-break space"},
     {"```yaml\n" POOL "```\n", "rig.yaml:1: the line is a Markdown fence"},
     {"a: &a [x, x]\nb: [*a, *a]\n", "rig.yaml:1: anchors, aliases and tags are not supported"},
@@ -90,7 +112,7 @@ static const struct {
     {POOL "    pass: &" SECRET "\n", "rig.yaml:4: anchors, aliases and tags"},
     {POOL "    pass: !" SECRET "\n", "rig.yaml:4: anchors, aliases and tags"},
     {POOL "    pass: '" SECRET "\n", "that starts on line 4"},
-    {POOL "    pass:" SECRET "\n", "that starts on line 4"},
+    {POOL "    pass:" SECRET "\n", "rig.yaml:4: not valid YAML: could not find expected ':'"},
     {POOL "    pass: {" SECRET "}\n", "rig.yaml:4: pass: found a group of keys"},
     {"pools: [{url: 'a:1', pass=" SECRET "}]\n", "rig.yaml:1: the key pass needs a colon and a space"},
     {"pass=" SECRET "\n", "rig.yaml:1: expected keys and values"},
@@ -145,6 +167,20 @@ START_TEST(deep_nesting_is_refused)
     ZK_ASSERT_CONTAINS(refusal_of(text, sizeof text), "rig.yaml:1: nested more than 64 levels deep");
     memset(text + 64, ']', 64);
     ZK_ASSERT_CONTAINS(refusal_of(text, 128), "expected keys and values");
+}
+END_TEST
+
+/* Written out, it would be 10^20 words. */
+START_TEST(an_alias_bomb_is_refused_at_its_first_anchor)
+{
+    char text[2048] = POOL "a: &a [x]\n";
+    for (char name = 'b'; name <= 'u'; name++) {
+        char *end = text + strlen(text);
+        end += sprintf(end, "%c: &%c [", name, name);
+        for (int i = 0; i < 10; i++) end += sprintf(end, "*%c%s", name - 1, i < 9 ? ", " : "]\n");
+    }
+    ZK_ASSERT_CONTAINS(refusal_of(text, strlen(text)),
+                       "rig.yaml:4: anchors, aliases and tags are not supported");
 }
 END_TEST
 
@@ -229,6 +265,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, witness_programs_survive_a_dry_run);
     tcase_add_test(tests, the_size_limit_is_exact);
     tcase_add_test(tests, deep_nesting_is_refused);
+    tcase_add_test(tests, an_alias_bomb_is_refused_at_its_first_anchor);
     tcase_add_test(tests, damaged_files_never_crash_the_reader);
     tcase_add_test(tests, the_examples_load_and_show_every_setting);
     suite_add_tcase(suite, tests);

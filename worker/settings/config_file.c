@@ -147,14 +147,25 @@ static zk_status read_value(reader *file, const zk_setting *setting, const yaml_
     return offer(file, setting, text_of(value), value);
 }
 
-static zk_status refuse_unknown(reader *file, const yaml_node_t *key, zk_scope scope)
+/* Among the keys of the command at hand, or of any. */
+static const char *likely_key(const char *word, zk_scope scope, zk_command_id command)
 {
     const char *names[ZK_SETTING_COUNT + 3] = {POOLS_KEY, VERSION_KEY, ZK_WITNESS_PROGRAMS_KEY};
     size_t count = scope == ZK_SCOPE_FILE ? 3 : 0;
-    for (size_t id = 0; id < ZK_SETTING_COUNT; id++)
-        if (zk_setting_table[id].scope == scope) names[count++] = zk_setting_table[id].name;
+    for (const zk_setting *setting = zk_setting_table; setting < zk_setting_table + ZK_SETTING_COUNT;
+         setting++) {
+        if (setting->alias && strcmp(setting->alias, word) == 0) return setting->name;
+        if (setting->scope == scope && (command == ZK_COMMAND_NONE || zk_setting_applies(setting, command)))
+            names[count++] = setting->name;
+    }
+    return zk_likely_word(word, names, count);
+}
+
+static zk_status refuse_unknown(reader *file, const yaml_node_t *key, zk_scope scope)
+{
     zk_short_text name = zk_leading_name(text_of(key));
-    const char *likely = zk_likely_word(name.text, names, count);
+    const char *likely = likely_key(name.text, scope, file->settings->command);
+    if (!likely) likely = likely_key(name.text, scope, ZK_COMMAND_NONE);
     if (likely && strcmp(likely, name.text) == 0)
         return zk_yaml_fail(file->err, file->path, line_of(key),
                             "the key %s needs a colon and a space after it", likely);

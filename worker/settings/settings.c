@@ -52,6 +52,7 @@ zk_status zk_settings_offer(zk_settings *settings, const zk_setting *setting, co
         for (; isspace((unsigned char)*text); length--) text++;
         while (length && isspace((unsigned char)text[length - 1])) length--;
     }
+    while (length && strchr("\r\n", text[length - 1])) length--; /* a secret that came from a file */
     const zk_setting_id id = (zk_setting_id)(setting - zk_setting_table);
     const size_t chosen = setting->scope == ZK_SCOPE_POOL ? source.pool : 0;
     zk_status status = ZK_OK;

@@ -22,7 +22,7 @@ typedef struct {
 } zk_source;
 
 /* Keeps a copy of the text, unless the setting is not the command's or already has one from a stronger
- * origin. Spaces around anything but a secret are dropped. */
+ * origin. Spaces around anything but a secret are dropped, and so is a line's end after one. */
 zk_status zk_settings_offer(zk_settings *settings, const zk_setting *setting, const char *text,
                             zk_source source, zk_error *err);
 

@@ -313,7 +313,8 @@ static zk_status parse_cpu_tier(void *field, const char *text, const zk_setting 
 static zk_status parse_path(void *field, const char *text, const zk_setting *setting, zk_error *err)
 {
     (void)setting;
-    (void)err;
+    if (strncmp(text, "~/", strlen("~/")) == 0)
+        return refuse(text, "a path without \"~\", which only a shell turns into the home folder", err);
     return keep_if(ZK_OK, field, text);
 }
 

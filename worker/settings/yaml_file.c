@@ -7,6 +7,8 @@
 #include "core/sys/file.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
+#define ZERO_WIDTH_SPACE "\xe2\x80\x8b"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
     const char *path;
@@ -24,10 +26,17 @@ zk_status zk_yaml_fail(zk_error *err, const char *path, size_t line, const char 
     return zk_fail(err, ZK_E_SETTING, "%s:%zu: %s", path, line, fault.message);
 }
 
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* A line ends in LF, CRLF or CR. */
 static size_t line_at(const source *file, size_t offset)
 {
     size_t line = 1;
-    for (size_t at = 0; at < zk_min(offset, file->size); at++) line += file->text[at] == '\n';
+    for (size_t at = 0; at < zk_min(offset, file->size); at++)
+        line += file->text[at] == '\n' || (file->text[at] == '\r' && file->text[at + 1] != '\n');
     return line;
 }
 
@@ -36,9 +45,13 @@ static const char *fault_of_line(const char *line, size_t indent)
 {
     if (memchr(line, '\t', indent) && !strchr("#\r\n", line[indent]))
         return "the line is indented with a tab: YAML needs spaces";
-    if (memmem(line, strcspn(line, "#'\"\n"), NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+    const size_t unquoted = strcspn(line, "#'\"\r\n");
+    if (memmem(line, unquoted, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) ||
+        memmem(line, unquoted, ZERO_WIDTH_SPACE, strlen(ZERO_WIDTH_SPACE)))
+        return "the line holds an invisible character, as text that was pasted or joined may: type it again";
+    if (memmem(line, unquoted, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
         return "the line holds a no-break space, as text copied from a web page may: type a plain space";
-    if (strncmp(line, "```", 3) == 0) return "the line is a Markdown fence, not YAML: remove it";
+    if (starts_with(line, "```")) return "the line is a Markdown fence, not YAML: remove it";
     return NULL;
 }
 
@@ -46,15 +59,37 @@ static const char *fault_of_line(const char *line, size_t indent)
 static zk_status check_lines(source *file, zk_error *err)
 {
     bool is_utf16 = file->text[0] >= 0xfe;
-    for (size_t start = 0; start < file->size && !is_utf16;) {
+    size_t start = starts_with((const char *)file->text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    while (start < file->size && !is_utf16) {
         char *line = (char *)file->text + start;
         size_t indent = strspn(line, " \t");
         const char *fault = fault_of_line(line, indent);
         if (fault) return zk_yaml_fail(err, file->path, line_at(file, start), "%s", fault);
         memset(line, ' ', indent);
-        start += strcspn(line, "\n") + 1;
+        start += strcspn(line, "\r\n") + 1;
     }
     return ZK_OK;
+}
+
+/* What usually lies behind one of libyaml's complaints. */
+static const char *remedy_for(const char *problem)
+{
+    static const struct {
+        const char *problem, *remedy;
+    } remedies[] = {
+        {"cannot start any token",
+         "; use spaces and not a tab, and quote a value that starts with @, % or `"},
+        {"tab character", "; use spaces"},
+        {"expected ':'", "; write \"key: value\", with a space after the colon"},
+        {"expected node content", "; quote a value that starts with a bracket, such as an IPv6 address"},
+        {"expected key",
+         "; line the key up with its neighbours, and quote a value that starts with a bracket"},
+        {"mapping values", "; line the key up with its neighbours, and quote a value that holds \": \""},
+        {"unknown escape", "; put a value with a backslash in single quotes"},
+    };
+    for (size_t i = 0; i < ZK_COUNT_OF(remedies); i++)
+        if (strstr(problem, remedies[i].problem)) return remedies[i].remedy;
+    return "";
 }
 
 static zk_status refuse_syntax(const source *file, const yaml_parser_t *parser, zk_error *err)
@@ -63,11 +98,14 @@ static zk_status refuse_syntax(const source *file, const yaml_parser_t *parser, 
     if (parser->error == YAML_READER_ERROR)
         return zk_yaml_fail(err, file->path, line_at(file, parser->problem_offset),
                             "%s: save the file as UTF-8 text", parser->problem);
-    size_t line = parser->problem_mark.line + 1;
-    if (parser->context)
-        return zk_yaml_fail(err, file->path, line, "not valid YAML: %s, %s that starts on line %zu",
-                            parser->problem, parser->context, parser->context_mark.line + 1);
-    return zk_yaml_fail(err, file->path, line, "not valid YAML: %s", parser->problem);
+    /* A missing colon is noticed only on the next line. */
+    const size_t line =
+        (strstr(parser->problem, "expected ':'") ? parser->context_mark : parser->problem_mark).line + 1;
+    const char *remedy = remedy_for(parser->problem);
+    if (parser->context && parser->context_mark.line + 1 != line)
+        return zk_yaml_fail(err, file->path, line, "not valid YAML: %s, %s that starts on line %zu%s",
+                            parser->problem, parser->context, parser->context_mark.line + 1, remedy);
+    return zk_yaml_fail(err, file->path, line, "not valid YAML: %s%s", parser->problem, remedy);
 }
 
 static bool has_anchor_or_tag(const yaml_event_t *event)
@@ -84,6 +122,20 @@ static bool has_anchor_or_tag(const yaml_event_t *event)
     default:
         return false;
     }
+}
+
+/* Valid YAML that would be read as something other than what was meant. */
+static const char *fault_of_plain_text(const yaml_event_t *event)
+{
+    static const char *const curly_quotes[] = {"\u2018", "\u2019", "\u201a", "\u201c", "\u201d", "\u201e"};
+    if (event->type != YAML_SCALAR_EVENT || event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE) return NULL;
+    for (size_t i = 0; i < ZK_COUNT_OF(curly_quotes); i++)
+        if (starts_with((const char *)event->data.scalar.value, curly_quotes[i]))
+            return "the text is in curly quotes, which would be taken as part of it: type straight ones";
+    if (event->end_mark.line > event->start_mark.line)
+        return "the value runs on into the next line: give that line a key, a colon and a space, or remove "
+               "it";
+    return NULL;
 }
 
 typedef struct {
@@ -106,7 +158,8 @@ static zk_status check_event(position *at, const source *file, const yaml_event_
                             "it starts with &, * or !");
     if (event->type == YAML_SCALAR_EVENT && memchr(event->data.scalar.value, 0, event->data.scalar.length))
         return zk_yaml_fail(err, file->path, line, "the text holds a zero byte");
-    return ZK_OK;
+    const char *fault = at->depth > 0 ? fault_of_plain_text(event) : NULL;
+    return fault ? zk_yaml_fail(err, file->path, line, "%s", fault) : ZK_OK;
 }
 
 static zk_status start_parser(yaml_parser_t *parser, const source *file, zk_error *err)
