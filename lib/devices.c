@@ -151,6 +151,8 @@ static zk_status open_gpus(zk_devices *devices, uint64_t named, const zk_device_
         .seconds = choice->roster ? choice->roster->seconds : 0,
     };
     devices->wanted = request.wanted;
+    for (size_t i = 0; i < list->count; i++)
+        devices->tried |= (uint64_t)(choice->roster || list->cards[i].unusable.status == ZK_OK) << i;
     zk_device *opened[ZK_MAX_GPUS];
     zk_gpus_admit(opened, list, &request, &devices->host);
     for (size_t i = 0; i < list->count; i++)

@@ -36,7 +36,8 @@ typedef struct {
     size_t count;
     zk_budget memory;
     zk_gpu_list gpus; /* all that were seen, with the reason for each that was left out */
-    uint64_t wanted;  /* a bit for each of those that was chosen */
+    uint64_t wanted;  /* a bit for each of those that was chosen... */
+    uint64_t tried;   /* ...and for each that nothing was known against before it was opened */
     zk_error no_gpus; /* if they were looked for and none was seen, why; else its status is ZK_OK */
 } zk_devices;
 

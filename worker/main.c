@@ -6,24 +6,27 @@
 #include "worker/commands/commands.h"
 #include "worker/console.h"
 #include "worker/stop.h"
+#include "worker/supervisor/supervisor.h"
 
 enum { EXIT_DONE, EXIT_WORK_FAILED, EXIT_WRONG_SETTING };
 
 /* Those that work on a rig. */
 static zk_work_fn *const commands[ZK_COMMAND_NONE] = {
-    [ZK_COMMAND_RUN] = zk_command_run,           [ZK_COMMAND_POOL] = zk_command_pool,
-    [ZK_COMMAND_DEMO] = zk_command_demo,         [ZK_COMMAND_BENCH] = zk_command_bench,
-    [ZK_COMMAND_SELFTEST] = zk_command_selftest, [ZK_COMMAND_DEVICES] = zk_command_devices,
+    [ZK_COMMAND_POOL] = zk_command_pool,       [ZK_COMMAND_DEMO] = zk_command_demo,
+    [ZK_COMMAND_BENCH] = zk_command_bench,     [ZK_COMMAND_SELFTEST] = zk_command_selftest,
+    [ZK_COMMAND_DEVICES] = zk_command_devices,
 };
 
 static zk_status work(zk_rig *rig, const zk_settings *settings, zk_error *err)
 {
-    if (settings->verbose) zk_console_be_verbose();
+    zk_status status = zk_console_configure(settings, err);
+    if (status != ZK_OK) return status;
+    if (settings->command == ZK_COMMAND_RUN) return zk_supervise(settings, err);
     if (settings->command == ZK_COMMAND_PROVE) return zk_command_prove(settings, err);
     if (settings->command == ZK_COMMAND_VERIFY) return zk_command_verify(settings, err);
     if (settings->command == ZK_COMMAND_SUBMIT) return zk_command_submit(settings, err);
     zk_stop_install();
-    zk_status status = zk_rig_open(rig, settings, err);
+    status = zk_rig_open(rig, settings, NULL, err);
     return status == ZK_OK ? commands[settings->command](rig, err) : status;
 }
 
@@ -62,6 +65,7 @@ int main(int argc, char **argv)
     zk_status status = zk_settings_load(&settings, arguments, (const char *const *)environ, &err);
     if (status == ZK_OK) status = obey(&rig, &settings, &err);
 
+    zk_console_pin("");
     int code = conclude(status, &err);
     /* Exit handlers would free what a device's threads still use. */
     if (rig.is_busy || zk_prover_left_work_behind()) _exit(code);

@@ -1,5 +1,6 @@
 #include "worker/mining.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/sys/clock.h"
@@ -15,7 +16,7 @@ typedef enum { UNEQUIPPED, EQUIPPING, EQUIPPED } stage;
 struct zk_mining {
     zk_rig *rig;
     zk_bays *bays;
-    zk_progress *progress;
+    zk_report *report;
     zk_client *client;
     stage stage;
     bool has_hinted;
@@ -90,14 +91,14 @@ static void finish_equipping(zk_mining *work)
 
 static void go_idle(const zk_mining *work, const char *reason, const char *cause)
 {
-    snprintf(work->progress->idle, sizeof work->progress->idle, "%.60s%s%.180s", reason, cause ? ": " : "",
+    snprintf(work->report->idle, sizeof work->report->idle, "%.60s%s%.180s", reason, cause ? ": " : "",
              cause ? cause : "");
 }
 
 static void mine_the_job(zk_mining *work)
 {
     zk_error cause;
-    work->progress->idle[0] = '\0';
+    work->report->idle[0] = '\0';
     if (zk_aleo_miner_set_job(work->miner, &work->challenge, &work->address, &cause) == ZK_OK) return;
     zk_log(ZK_LOG_ERROR, "cannot mine the pool's job: %s%s", cause.message,
            work->challenge.degree > work->rig->setup->max_degree ? "; raise --degree" : "");
@@ -105,19 +106,11 @@ static void mine_the_job(zk_mining *work)
     go_idle(work, "cannot mine the job of this pool", cause.message);
 }
 
-static void start_counting(zk_progress *progress)
-{
-    const double now = zk_now();
-    zk_rates_start(&progress->attempts, now, 0);
-    for (size_t i = 0; i < progress->device_count; i++)
-        zk_rates_start(&progress->devices[i].attempts, now, 0);
-}
-
 /* A worker that has proof jobs goes on with those, and tries again at the next puzzle. */
 static void excuse_failure(zk_mining *work)
 {
     go_idle(work, "cannot mine", work->failure.message);
-    if (!work->progress->jobs.are_open) return;
+    if (!work->report->jobs.are_open) return;
     zk_log(ZK_LOG_ERROR, "only proof jobs will be done, since mining cannot start: %s",
            work->failure.message);
     work->failure.status = ZK_OK;
@@ -132,18 +125,16 @@ static void on_equipped(void *context)
         excuse_failure(work);
         return;
     }
-    start_counting(work->progress);
     zk_bays_share_with(work->bays, work->scheduler);
     zk_aleo_miner_set_target(work->miner, work->target);
     if (work->has_job) mine_the_job(work);
 }
 
-zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_bays *bays, zk_progress *progress, zk_error *err)
+zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_bays *bays, zk_report *report, zk_error *err)
 {
     zk_mining *work = *out = malloc(sizeof *work);
     if (!work) return zk_fail(err, ZK_E_NOMEM, "no memory to keep track of mining");
-    *work = (zk_mining){rig, bays, progress, .stage = UNEQUIPPED};
-    start_counting(progress);
+    *work = (zk_mining){rig, bays, report, .stage = UNEQUIPPED};
     return zk_wakeup_new(&work->equipped, rig->loop, on_equipped, work, err);
 }
 
@@ -187,42 +178,65 @@ void zk_mining_pause(zk_mining *mining)
 
 static void take_readings(const zk_mining *work)
 {
-    zk_progress *progress = work->progress;
-    const double now = zk_now();
-    uint64_t attempts = 0;
-    for (size_t i = 0; i < progress->device_count; i++) {
-        zk_device_progress *device = &progress->devices[i];
-        if (work->stage == EQUIPPED) device->stats = zk_scheduler_stats(work->scheduler, i);
-        zk_rates_record(&device->attempts, now, device->stats.operations);
-        attempts += device->stats.operations;
+    zk_report *report = work->report;
+    for (size_t i = 0; work->stage == EQUIPPED && i < work->rig->devices->count; i++) {
+        const zk_device_stats stats = zk_scheduler_stats(work->scheduler, i);
+        zk_device_counts *counts = &report->devices[i].counts;
+        counts->attempts = stats.operations;
+        counts->wrong = stats.wrong;
+        counts->dropped = stats.dropped;
     }
-    zk_rates_record(&progress->attempts, now, attempts);
-    progress->is_warming_up = work->stage != EQUIPPED || !zk_aleo_miner_at_full_rate(work->miner);
+    report->has_miner = work->stage == EQUIPPED;
+    report->is_warming_up = work->stage != EQUIPPED || !zk_aleo_miner_at_full_rate(work->miner);
+}
+
+/* Only shares are checked, so one that is wrong stands for many attempts that were. */
+static void take_out_the_faulty(const zk_mining *work)
+{
+    static const zk_error wrong = {
+        ZK_E_DEVICE, "it made a share that failed the CPU's check; lower its clocks, and check its cooling"};
+    zk_scheduler_patrol(work->scheduler, fmax(work->rig->settings->watchdog, ZK_DEFAULT_WATCHDOG_SECONDS));
+    for (size_t i = 0; i < work->rig->devices->count; i++)
+        if (work->report->devices[i].counts.wrong > 0) zk_scheduler_take_out(work->scheduler, i, &wrong);
 }
 
 static void explain_rejections(zk_mining *work)
 {
-    const zk_client_totals *shares = &work->progress->shares;
+    const zk_client_totals *shares = &work->report->shares;
     if (work->has_hinted || shares->accepted || shares->rejected < REJECTIONS_BEFORE_HINT) return;
     work->has_hinted = true;
     zk_log(
         ZK_LOG_WARNING,
         "the pool rejects shares that pass our own check, so it may have another setup: this worker has %s",
-        work->progress->is_practice ? "the practice one, from --practice-setup"
-                                    : "Aleo's, and a practice pool needs --practice-setup");
+        zk_rig_is_practice(work->rig) ? "the practice one, from --practice-setup"
+                                      : "Aleo's, and a practice pool needs --practice-setup");
 }
 
-/* Mining never finishes, so a scheduler that has ended has lost every device. */
 zk_status zk_mining_check(zk_mining *mining, zk_error *err)
 {
     take_readings(mining);
     explain_rejections(mining);
+    if (mining->stage == EQUIPPED) take_out_the_faulty(mining);
     if (mining->stage == UNEQUIPPED && mining->failure.status != ZK_OK)
         return zk_fail(err, mining->failure.status, "%s", mining->failure.message);
-    if (mining->stage != EQUIPPED || !zk_scheduler_wait_end(mining->scheduler, 0)) return ZK_OK;
-    const char *fault = zk_scheduler_stats(mining->scheduler, 0).fault;
-    go_idle(mining, "every device has failed", NULL);
-    return zk_fail(err, ZK_E_DEVICE, "every device has failed: %s", fault ? fault : "no reason was given");
+    return ZK_OK;
+}
+
+static const char *failure_of(const zk_mining *work, size_t device, bool is_at_the_start)
+{
+    if (work->stage != EQUIPPED) return NULL;
+    const zk_device_stats stats = zk_scheduler_stats(work->scheduler, device);
+    return stats.never_started == is_at_the_start ? stats.fault : NULL;
+}
+
+const char *zk_mining_fault(const zk_mining *mining, size_t device)
+{
+    return failure_of(mining, device, false);
+}
+
+const char *zk_mining_excuse(const zk_mining *mining, size_t device)
+{
+    return failure_of(mining, device, true);
 }
 
 /* Stopping */
@@ -247,8 +261,6 @@ bool zk_mining_free(zk_mining *mining, double seconds)
         finish_equipping(mining);
     }
     zk_bays_share_with(mining->bays, NULL);
-    for (size_t i = 0; i < mining->progress->device_count; i++)
-        mining->progress->devices[i].stats.fault = NULL;
     if (!zk_scheduler_free(mining->scheduler, seconds)) return false;
     zk_aleo_miner_free(mining->miner);
     zk_wakeup_free(mining->equipped);

@@ -4,12 +4,12 @@
 
 #include "worker/jobs/bays.h"
 #include "worker/rig.h"
-#include "worker/status_line.h"
+#include "worker/status/report.h"
 
 typedef struct zk_mining zk_mining;
 
-/* Keeps the mining figures of *progress up to date, and its reason for idling while there is a puzzle. */
-zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_bays *bays, zk_progress *progress, zk_error *err);
+/* Keeps the mining figures of *report up to date, and its reason for idling while there is a puzzle. */
+zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_bays *bays, zk_report *report, zk_error *err);
 
 /* Says where shares go. Needed before the loop runs. */
 void zk_mining_serve(zk_mining *mining, zk_client *client);
@@ -18,9 +18,13 @@ void zk_mining_set_target(zk_mining *mining, uint64_t target);
 void zk_mining_set_job(zk_mining *mining, const zk_aleo_challenge *challenge, const zk_aleo_address *address);
 void zk_mining_pause(zk_mining *mining);
 
-/* For between turns of the loop.
- * Fails:  once every device has failed, or if mining cannot start and the pool has no proof jobs. */
+/* For between turns of the loop. Takes out a device that hangs or has made a wrong share.
+ * Fails:  if mining cannot start and the pool has no proof jobs. */
 zk_status zk_mining_check(zk_mining *mining, zk_error *err);
+
+/* Why a device does not mine, or NULL: it has failed, or it is sound but lacks something, such as memory. */
+const char *zk_mining_fault(const zk_mining *mining, size_t device);
+const char *zk_mining_excuse(const zk_mining *mining, size_t device);
 
 /* Stops the devices, which ends the rates. No share is submitted after it. */
 void zk_mining_stop(zk_mining *mining);

@@ -5,15 +5,16 @@
 
 #include "core/sys/clock.h"
 #include "core/sys/log.h"
-#include "worker/status_line.h"
+#include "worker/status/lines.h"
 #include "worker/stop.h"
 
 #define TURN_SECONDS 0.1
 
-zk_status zk_rig_open(zk_rig *rig, const zk_settings *settings, zk_error *err)
+zk_status zk_rig_open(zk_rig *rig, const zk_settings *settings, const zk_roster *roster, zk_error *err)
 {
-    *rig = (zk_rig){.settings = settings};
+    *rig = (zk_rig){.settings = settings, .has_roster = roster != NULL};
     zk_device_choice choice = zk_settings_device_choice(settings);
+    choice.roster = roster;
     return zk_devices_open(&rig->devices, &choice, err);
 }
 
@@ -44,13 +45,18 @@ static void log_for_libevent(int severity, const char *message)
     zk_log(severity >= EVENT_LOG_WARN ? ZK_LOG_WARNING : ZK_LOG_DEBUG, "libevent: %s", message);
 }
 
-zk_status zk_rig_with_loop(zk_rig *rig, zk_work_fn *work, zk_error *err)
+zk_status zk_loop_new(struct event_base **out, zk_error *err)
 {
     event_set_log_callback(log_for_libevent);
-    rig->loop = event_base_new();
-    if (!rig->loop)
-        return zk_fail(err, ZK_E_SYSTEM, "cannot make an event loop: check the limit on open files");
-    return work(rig, err);
+    *out = event_base_new();
+    if (*out) return ZK_OK;
+    return zk_fail(err, ZK_E_SYSTEM, "cannot make an event loop: check the limit on open files");
+}
+
+zk_status zk_rig_with_loop(zk_rig *rig, zk_work_fn *work, zk_error *err)
+{
+    const zk_status status = zk_loop_new(&rig->loop, err);
+    return status == ZK_OK ? work(rig, err) : status;
 }
 
 static zk_status get_setup(void *context, zk_error *err)
@@ -64,8 +70,7 @@ static void log_early_stop(void *context)
     if (rig->settings->command == ZK_COMMAND_POOL)
         zk_log_pool_status(&(zk_server_totals){0}, 0, zk_rig_is_practice(rig));
     else
-        zk_log_worker_status(&(zk_progress){.is_practice = zk_rig_is_practice(rig),
-                                            .idle = "stopped while getting the setup"});
+        zk_log(ZK_LOG_INFO, "stopped while getting the setup");
 }
 
 zk_status zk_rig_with_puzzles(zk_rig *rig, zk_work_fn *work, zk_error *err)
@@ -89,11 +94,11 @@ zk_server_settings zk_rig_server_settings(const zk_rig *rig)
     return server;
 }
 
-void zk_rig_turn(zk_rig *rig, double deadline)
+void zk_loop_turn(struct event_base *loop, double deadline)
 {
     double seconds = fmax(0, fmin(deadline - zk_now(), TURN_SECONDS));
-    event_base_loopexit(rig->loop, &(struct timeval){.tv_usec = (suseconds_t)ceil(seconds * 1e6)});
-    event_base_dispatch(rig->loop);
+    event_base_loopexit(loop, &(struct timeval){.tv_usec = (suseconds_t)ceil(seconds * 1e6)});
+    event_base_dispatch(loop);
 }
 
 void zk_rig_close(zk_rig *rig)

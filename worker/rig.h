@@ -9,11 +9,12 @@ typedef struct {
     zk_devices *devices;
     zk_aleo_setup *setup;
     struct event_base *loop;
-    bool is_busy; /* a device is hung or still at work, so that nothing may be freed */
+    bool has_roster; /* it took over from an earlier worker */
+    bool is_busy;    /* a device is hung or still at work, so that nothing may be freed */
 } zk_rig;
 
-/* Opens the devices. The rig is to be closed either way. */
-zk_status zk_rig_open(zk_rig *rig, const zk_settings *settings, zk_error *err);
+/* Opens the devices: those of the roster, unless it is NULL. The rig is to be closed either way. */
+zk_status zk_rig_open(zk_rig *rig, const zk_settings *settings, const zk_roster *roster, zk_error *err);
 
 typedef zk_status zk_work_fn(zk_rig *rig, zk_error *err);
 
@@ -26,15 +27,17 @@ zk_status zk_rig_get_setup(zk_rig *rig, bool (*cancelled)(void *context), void *
 /* Makes the loop, and then calls `work`. */
 zk_status zk_rig_with_loop(zk_rig *rig, zk_work_fn *work, zk_error *err);
 
-/* The same, after getting the setup. If a stop is requested first, it only logs a last status line. */
+/* The same, after getting the setup. If a stop is requested first, it only logs that. */
 zk_status zk_rig_with_puzzles(zk_rig *rig, zk_work_fn *work, zk_error *err);
 
 /* The server's defaults, with the setup, CPU, degree and target of a rig that has its puzzles. */
 zk_server_settings zk_rig_server_settings(const zk_rig *rig);
 
+zk_status zk_loop_new(struct event_base **out, zk_error *err);
+
 /* Runs the loop until zk_now() passes the deadline, but for no more than a tenth of a second: the caller
  * looks for a stop request and for failed devices between turns. */
-void zk_rig_turn(zk_rig *rig, double deadline);
+void zk_loop_turn(struct event_base *loop, double deadline);
 
 /* Does nothing to a busy rig. */
 void zk_rig_close(zk_rig *rig);

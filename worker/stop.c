@@ -13,7 +13,7 @@
 #define POLL_SECONDS 0.1
 #define POLLS_OF_GRACE 5
 
-static atomic_bool requested;
+static atomic_bool requested, is_reload_requested;
 static double requested_at; /* only the handler uses it, and the handler does not interrupt itself */
 
 static void on_stop_signal(int number)
@@ -35,6 +35,29 @@ void zk_stop_install(void)
     sigaddset(&action.sa_mask, SIGTERM);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+}
+
+static void on_polite_signal(int number)
+{
+    atomic_store(number == SIGHUP ? &is_reload_requested : &requested, true);
+}
+
+void zk_stop_install_for_worker(void)
+{
+    const struct sigaction action = {.sa_handler = on_polite_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    signal(SIGHUP, SIG_IGN);
+}
+
+void zk_reload_install(void)
+{
+    sigaction(SIGHUP, &(struct sigaction){.sa_handler = on_polite_signal, .sa_flags = SA_RESTART}, NULL);
+}
+
+bool zk_reload_requested(void)
+{
+    return atomic_exchange(&is_reload_requested, false);
 }
 
 static void on_abrupt_signal(int number)

@@ -6,6 +6,13 @@
 /* Installs the handlers. Until then, either signal ends the program. */
 void zk_stop_install(void);
 
+/* For a worker, whose supervisor does the insisting: either signal only asks, and SIGHUP is ignored. */
+void zk_stop_install_for_worker(void);
+
+/* From now on SIGHUP asks for a reload. The second says whether it has since the last call. */
+void zk_reload_install(void);
+bool zk_reload_requested(void);
+
 /* For work that is of no use unfinished: either signal ends the program at once, and never with status 0.
  * That holds for the first process of a container too, which signals without a handler do not reach. */
 void zk_stop_install_abrupt(void);

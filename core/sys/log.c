@@ -8,7 +8,7 @@
 
 #include "core/sys/text.h"
 
-enum { LINE_BYTES = 2048, SILENT = -1 };
+enum { SILENT = -1 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static zk_log_sink *current_sink;
@@ -31,7 +31,7 @@ void zk_log(zk_log_level level, const char *format, ...)
     int callers_errno = errno;
 
     /* `raw` is the longer, so it is zk_escape that cuts a long line: between characters, and with a mark. */
-    char raw[LINE_BYTES + 8], line[LINE_BYTES];
+    char raw[ZK_LOG_LINE_BYTES + 8], line[ZK_LOG_LINE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     int length = vsnprintf(raw, sizeof raw, format, arguments);

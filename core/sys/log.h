@@ -3,6 +3,8 @@
 
 #include "core/sys/compiler.h"
 
+#define ZK_LOG_LINE_BYTES 2048 /* with its terminator */
+
 typedef enum { ZK_LOG_ERROR, ZK_LOG_WARNING, ZK_LOG_INFO, ZK_LOG_DEBUG } zk_log_level;
 
 /* Receives one line, without its newline and with control characters and invalid UTF-8 escaped, so that

@@ -181,14 +181,15 @@ await() {
     done
 }
 
+# cpu_ticks LOG: of the worker, which is a child of the process that was started.
 cpu_ticks() {
-    sed 's/.*) //' "/proc/$1/stat" | awk '{ print $12 + $13 }'
+    sed 's/.*) //' "/proc/$(sed -n 's/.*the worker is process //p' "$1" | tail -n 1)/stat" | awk '{ print $12 + $13 }'
 }
 
 # Prints the load on the host and the cards, over what time there is.
 watch_miner() {
-    local miner=$1 started=$SECONDS ticks samples=$scratch/samples.csv
-    ticks=$(cpu_ticks "$miner")
+    local miner=$1 log=$2 started=$SECONDS ticks samples=$scratch/samples.csv
+    ticks=$(cpu_ticks "$log")
     : >"$samples"
     while ((SECONDS < started + $(at_most 15 "$log_n") && SECONDS + 6 < deadline)) && kill -0 "$miner" 2>/dev/null; do
         ! type -P nvidia-smi >/dev/null || nvidia-smi --format=csv,noheader,nounits \
@@ -198,7 +199,7 @@ watch_miner() {
     ((SECONDS > started)) && kill -0 "$miner" 2>/dev/null || return 0
     # The kernel's ticks are hundredths of a second.
     echo "Over $((SECONDS - started)) s of mining, the worker took" \
-        "$((($(cpu_ticks "$miner") - ticks) / (SECONDS - started)))% of one CPU."
+        "$((($(cpu_ticks "$log") - ticks) / (SECONDS - started)))% of one CPU."
     [[ -s $samples ]] || echo "nvidia-smi is missing or gave nothing, so utilisation was not sampled."
     awk -F ', ' 'NF == 6 {
         if (!n[$1]++ || $2 < least[$1]) least[$1] = $2
@@ -210,7 +211,7 @@ watch_miner() {
 }
 
 without_rates() {
-    sed -E 's/[^ ]+ attempts\/s \([^)]*\) \| //; s/ \| credited [^ ]+//'
+    sed -E '/^\[/!d; s/[^ ]+ attempts\/s \([^)]*\) \| //; s/ \| credited [^ ]+//'
 }
 
 stage_mining() {
@@ -233,7 +234,7 @@ stage_mining() {
     # A status line that ends so is past its warm-up.
     await "$miner" "$miner_log" 'shares: [1-9][0-9]* accepted.*practice setup$|using the CPU' &&
         grep -q ' using gpu' "$miner_log" || status=1
-    $simulated || ((status != 0)) || watch_miner "$miner"
+    $simulated || ((status != 0)) || watch_miner "$miner" "$miner_log"
     kill -TERM "$miner" 2>/dev/null
     wait "$miner" || status=1
     kill -TERM "$pool" 2>/dev/null
@@ -244,7 +245,7 @@ stage_mining() {
     echo "The pool's:"
     tail -n 2 "$pool_log" | $show
     ((status == 0)) &&
-        ! grep -qE ' [1-9][0-9]* (rejected|failed our check)| failed: |leaving out' "$miner_log" &&
+        ! grep -qE ' [1-9][0-9]* (rejected|failed our check)| is taken out|leaving out' "$miner_log" &&
         grep 'shares: ' "$pool_log" | tail -n 1 | grep -qE ' [1-9][0-9]* accepted.* 0 duplicate, 0 weak, 0 invalid'
 }
 

@@ -65,7 +65,8 @@ START_TEST(a_rig_proves_jobs_and_mines_between_them)
     ZK_ASSERT_CONTAINS(client.log, "does not satisfy");
     zk_process_await(&worker, " so far)", zk_process_count(&worker, " so far)") + 2);
     zk_process_stop(&worker, SIGTERM);
-    ZK_ASSERT_CONTAINS(zk_process_last_line(&worker, "proofs/min"), "jobs: 1 accepted, 0 rejected, 1 failed");
+    ZK_ASSERT_CONTAINS(zk_process_last_line(&worker, "proofs/min ("),
+                       "jobs: 1 accepted, 0 rejected, 1 failed");
     ck_assert(!strstr(worker.log, WORKER_TOKEN));
 }
 END_TEST

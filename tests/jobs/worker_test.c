@@ -53,7 +53,7 @@ static const zk_jobs_offer *start(const char *const *flags)
 static const char *stop(void)
 {
     zk_process_stop(&worker, SIGTERM);
-    return zk_process_last_line(&worker, "proofs/min");
+    return zk_process_last_line(&worker, "proofs/min (");
 }
 
 static const zk_jobs_result *prove(zk_scripted_job job)

@@ -1,4 +1,4 @@
-foreach(name rates status_line settings config_file usage_doc)
+foreach(name rates settings config_file usage_doc)
     zk_add_test(worker_${name} SOURCES test_${name}.c load.c LIBS zk_worker)
     target_compile_definitions(test_worker_${name} PRIVATE ZK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endforeach()

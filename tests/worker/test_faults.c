@@ -164,7 +164,7 @@ START_TEST(rejected_shares_get_a_hint)
     for (int share = 0; share < 3; share++) zk_listener_reject_share(&peer);
     zk_process_await(&zkrig, "it may have another setup: this worker has the practice one", 1);
     zk_process_stop(&zkrig, SIGTERM);
-    ZK_ASSERT_CONTAINS(zk_process_last_line(&zkrig, "attempts/s"), " 0 accepted, 0 stale, 3 rejected");
+    ZK_ASSERT_CONTAINS(zk_process_last_line(&zkrig, "attempts/s ("), " 0 accepted, 0 stale, 3 rejected");
 }
 END_TEST
 
@@ -176,7 +176,7 @@ START_TEST(a_job_too_large_for_the_setup_is_explained)
     zk_listener_send_job(&peer);
     zk_process_await(&zkrig, "raise --degree", 1);
     zk_process_stop(&zkrig, SIGTERM);
-    ZK_ASSERT_CONTAINS(zk_process_last_line(&zkrig, "attempts/s"), "| idle: cannot mine the job of ");
+    ZK_ASSERT_CONTAINS(zk_process_last_line(&zkrig, "attempts/s ("), "| idle: cannot mine the job of ");
 }
 END_TEST
 
@@ -184,7 +184,7 @@ START_TEST(losing_every_device_is_a_failure)
 {
     zk_listener peer = zk_listener_open();
     zk_process_start(&zkrig, WORDS("run", "-o", peer.endpoint, "-u", ADDRESS, PRACTICE, "--batch", "2048",
-                                   "--watchdog", "0.001"));
+                                   "--watchdog", "0.001", "--restarts", "0"));
     zk_listener_log_in(&peer);
     zk_listener_send_job(&peer);
     zk_process_finish(&zkrig, 1);

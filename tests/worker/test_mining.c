@@ -153,7 +153,7 @@ START_TEST(a_signal_stops_a_read_that_hangs)
     zk_process_start(&worker, WORDS("run", "-o", peer.endpoint, "-u", ADDRESS, "--srs", folder));
     zk_process_await(&worker, "using the CPU", 1);
     zk_process_stop(&worker, SIGTERM);
-    ZK_ASSERT_CONTAINS(zk_process_last_line(&worker, WORKER_STATUS), "idle: stopped while getting the setup");
+    ZK_ASSERT_CONTAINS(worker.log, "stopped while getting the setup");
 }
 END_TEST
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "tests/support/test.h"
-#include "worker/rates.h"
+#include "worker/status/rates.h"
 
 #define ASSERT_RATE(found, expected) ck_assert_double_eq_tol(found, expected, 1e-6)
 

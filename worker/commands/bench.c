@@ -7,7 +7,7 @@
 #include "proofs/groth16/workload.h"
 #include "proofs/halo2/practice.h"
 #include "worker/commands/commands.h"
-#include "worker/status_line.h"
+#include "worker/status/lines.h"
 #include "worker/stop.h"
 
 #define DEFAULT_SECONDS 5

@@ -1,9 +1,9 @@
-/* The commands. Most are given an open rig, and give ZK_OK when a signal stops it. */
+/* The commands but run, which is worker/supervisor/supervisor.h. Most are given an open rig, and give ZK_OK
+ * when a signal stops it. */
 #pragma once
 
 #include "worker/rig.h"
 
-zk_status zk_command_run(zk_rig *rig, zk_error *err);
 zk_status zk_command_pool(zk_rig *rig, zk_error *err);
 zk_status zk_command_demo(zk_rig *rig, zk_error *err);
 zk_status zk_command_bench(zk_rig *rig, zk_error *err);

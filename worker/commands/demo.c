@@ -10,6 +10,8 @@
 #include "pool/server/pool.h"
 #include "worker/commands/commands.h"
 #include "worker/demo/customer.h"
+#include "worker/status/display.h"
+#include "worker/status/lines.h"
 #include "worker/stop.h"
 #include "worker/work.h"
 
@@ -54,10 +56,23 @@ static zk_status start_pool(zk_pool **out, const zk_rig *rig, const char *data, 
     return zk_pool_new(out, rig->loop, &pool, err);
 }
 
-static void print_summary(const zk_progress *progress, const zk_customer *customer, const zk_rig *rig)
+typedef struct {
+    const zk_settings *settings;
+    zk_tally *tally;
+    zk_display display;
+} audience;
+
+static void on_report(void *context, const zk_report *report, bool is_last)
 {
-    const zk_rates *attempts = &progress->attempts;
-    const zk_client_totals *shares = &progress->shares;
+    audience *it = context;
+    zk_tally_take(it->tally, report);
+    (is_last ? zk_display_end : zk_display_update)(&it->display, it->tally, it->settings);
+}
+
+static void print_summary(const zk_tally *tally, const zk_customer *customer, const zk_rig *rig)
+{
+    const zk_rates *attempts = &tally->pace.attempts;
+    const zk_client_totals *shares = &tally->now.shares;
     puts("\nWorked for a built-in pool.");
     for (size_t i = 0; i < rig->devices->count; i++) {
         const zk_device_info *device = zk_device_describe(rig->devices->workers[i]);
@@ -70,50 +85,53 @@ static void print_summary(const zk_progress *progress, const zk_customer *custom
     printf("Mined between them for %.1f s at degree %" PRIu64 ", with a practice setup.\n",
            attempts->latest.time - attempts->first.time, rig->settings->degree);
     printf("  Rate      %s attempts/s overall", zk_rate_text(zk_rates_overall(attempts)).text);
-    if (progress->is_warming_up)
+    if (tally->now.is_warming_up)
         puts(", still warming up: a longer --seconds shows the full rate");
     else
         printf(", %s at the end\n", zk_rate_text(zk_rates_recent(attempts, CLOSING_SECONDS)).text);
     printf("  Shares    %" PRIu64 " accepted, %" PRIu64 " stale, %" PRIu64 " rejected\n", shares->accepted,
            shares->stale, shares->rejected);
     printf("  Credited  %s attempts/s, as the pool estimates it from those shares\n",
-           zk_rate_text(zk_credited_rate(progress)).text);
+           zk_rate_text(zk_credited_rate(tally)).text);
 }
 
-static zk_status judge(const zk_progress *progress, const zk_pool_totals *pool, zk_error *err)
+static zk_status judge(const zk_tally *tally, const zk_pool_totals *pool, zk_error *err)
 {
-    uint64_t invalid = pool->stratum.invalid + pool->bad_proofs + zk_wrong_shares(progress);
+    uint64_t invalid = pool->stratum.invalid + pool->bad_proofs + tally->all.wrong;
     if (invalid)
         return zk_fail(err, ZK_E_DEVICE, "%" PRIu64 " shares or proofs were invalid: run zkrig selftest",
                        invalid);
-    if (!progress->shares.accepted && !zk_stop_requested())
+    if (!tally->now.shares.accepted && !zk_stop_requested())
         return zk_fail(err, ZK_E_TIMEOUT, "no share was accepted in time: give it longer with --seconds");
     return ZK_OK;
 }
 
-static zk_status work_for(const zk_pool *pool, zk_rig *rig, const char *key_cache, zk_error *err)
+static zk_status work_for(const zk_pool *pool, zk_rig *rig, const char *key_cache, zk_tally *tally,
+                          zk_error *err)
 {
     const double seconds = rig->settings->seconds > 0 ? rig->settings->seconds : DEFAULT_SECONDS;
     zk_customer customer = {zk_pool_http_endpoint(pool), rig->devices->host, .seconds = seconds / 2};
     zk_client_settings links = zk_client_defaults();
     links.pools[links.pool_count++] = (zk_upstream){zk_pool_stratum_endpoint(pool), .user = "demo"};
+    audience watching = {rig->settings, .tally = tally};
     const zk_work_order order = {
         .links = links,
         .jobs = {.key_cache = key_cache, .key_cache_bytes = UINT64_MAX},
         .seconds = seconds,
         .is_awaited = &customer.is_waiting,
+        .on_report = on_report,
+        .context = &watching,
     };
     zk_log(ZK_LOG_INFO, "proving jobs, and mining between them, for %g s", seconds);
     zk_status status = zk_customer_start(&customer, err);
     if (status != ZK_OK) return status;
 
-    zk_progress progress;
-    status = zk_work(&progress, rig, &order, err);
+    status = zk_work(rig, &order, err);
     const zk_status customers = zk_customer_dismiss(&customer, status == ZK_OK ? err : NULL);
     if (status != ZK_OK || customers != ZK_OK) return status != ZK_OK ? status : customers;
-    print_summary(&progress, &customer, rig);
+    print_summary(tally, &customer, rig);
     const zk_pool_totals totals = zk_pool_get_totals(pool);
-    status = judge(&progress, &totals, err);
+    status = judge(tally, &totals, err);
     if (status == ZK_OK)
         puts("Next, try zkrig bench, zkrig pool --help, or zkrig run --help to join a pool.");
     return status;
@@ -125,10 +143,13 @@ static zk_status serve_and_work(zk_rig *rig, zk_error *err)
     zk_status status = make_folder(folder, err);
     if (status != ZK_OK) return status;
     zk_pool *pool = NULL;
+    zk_tally *tally = NULL;
     status = zk_path_join(data, sizeof data, folder, "pool", err);
     if (status == ZK_OK) status = zk_path_join(key_cache, sizeof key_cache, folder, "worker", err);
     if (status == ZK_OK) status = start_pool(&pool, rig, data, err);
-    if (status == ZK_OK) status = work_for(pool, rig, key_cache, err);
+    if (status == ZK_OK) status = zk_tally_new(&tally, rig->settings, err);
+    if (status == ZK_OK) status = work_for(pool, rig, key_cache, tally, err);
+    free(tally);
     zk_pool_free(pool);
     nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     return status;

@@ -6,7 +6,7 @@
 #include "core/sys/log.h"
 #include "worker/commands/commands.h"
 #include "worker/commands/invitation.h"
-#include "worker/status_line.h"
+#include "worker/status/lines.h"
 #include "worker/stop.h"
 
 static zk_endpoint http_endpoint(const zk_settings *settings)
@@ -91,7 +91,7 @@ static void keep_serving(const zk_pool *pool, zk_rig *rig)
     double interval = rig->settings->print_time;
     double start = zk_now(), next_status = start + interval;
     for (bool is_last = false; !is_last;) {
-        zk_rig_turn(rig, next_status);
+        zk_loop_turn(rig->loop, next_status);
         is_last = zk_stop_requested();
         double now = zk_now();
         if (now < next_status && !is_last) continue;

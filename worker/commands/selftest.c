@@ -36,7 +36,7 @@ static zk_status test_tier(tally *count, zk_rig *rig, const char *tier, zk_error
     settings.cpu_only = true;
     settings.cpu_tier = tier;
     zk_rig other;
-    zk_status status = zk_rig_open(&other, &settings, err);
+    zk_status status = zk_rig_open(&other, &settings, NULL, err);
     if (status == ZK_OK) test_device(count, &other, other.devices->host.cpu);
     rig->is_busy = other.is_busy;
     zk_rig_close(&other);

@@ -15,7 +15,6 @@
 typedef struct {
     zk_device *device;
     zk_bay_stats stats;
-    bool is_taken;
     size_t resident_count;
 } bay;
 
@@ -181,6 +180,11 @@ static zk_status settle(resident **out, zk_bays *bays, bay *home, zk_cached_key 
 
 /* Taking turns. All of these need the lock. */
 
+static bool is_free(const bay *place)
+{
+    return !place->stats.is_proving && !place->stats.is_resting && !place->stats.is_out;
+}
+
 static bool may_use(const zk_bays *bays, const waiter *proof, size_t device)
 {
     return !proof->is_barred[device] && !bays->bays[device].stats.is_out;
@@ -205,7 +209,7 @@ static bay *best_free_bay(zk_bays *bays, const waiter *proof)
     bay *best = NULL;
     for (size_t i = 0; i < bays->count; i++) {
         bay *place = &bays->bays[i];
-        if (place->is_taken || !may_use(bays, proof, i)) continue;
+        if (!is_free(place) || !may_use(bays, proof, i)) continue;
         if (!best || cost_of(bays, place, proof->key) < cost_of(bays, best, proof->key)) best = place;
     }
     return best;
@@ -216,10 +220,10 @@ static void assign(zk_bays *bays)
 {
     for (waiter *proof = TAILQ_FIRST(&bays->waiters); proof; proof = TAILQ_NEXT(proof, link)) {
         if (!proof->given) proof->given = best_free_bay(bays, proof);
-        if (proof->given) proof->given->is_taken = true;
+        if (proof->given) proof->given->stats.is_proving = true;
     }
     for (size_t i = 0; bays->mining && i < bays->count; i++)
-        zk_scheduler_hold(bays->mining, i, bays->bays[i].is_taken || bays->bays[i].stats.is_out);
+        zk_scheduler_hold(bays->mining, i, !is_free(&bays->bays[i]));
     pthread_cond_broadcast(&bays->changed);
 }
 
@@ -229,6 +233,22 @@ void zk_bays_share_with(zk_bays *bays, zk_scheduler *mining)
 {
     pthread_mutex_lock(&bays->lock);
     bays->mining = mining;
+    assign(bays);
+    pthread_mutex_unlock(&bays->lock);
+}
+
+void zk_bays_rest(zk_bays *bays, size_t device, bool is_resting)
+{
+    pthread_mutex_lock(&bays->lock);
+    bays->bays[device].stats.is_resting = is_resting;
+    assign(bays);
+    pthread_mutex_unlock(&bays->lock);
+}
+
+void zk_bays_take_out(zk_bays *bays, size_t device)
+{
+    pthread_mutex_lock(&bays->lock);
+    bays->bays[device].stats.is_out = true;
     assign(bays);
     pthread_mutex_unlock(&bays->lock);
 }
@@ -247,17 +267,15 @@ static bay *enter(zk_bays *bays, waiter *proof, zk_canceller canceller)
     return proof->given;
 }
 
-static void leave(zk_bays *bays, bay *place, bool has_proved, bool is_faulty)
+static void leave(zk_bays *bays, bay *place, bool is_faulty)
 {
     if (is_faulty) {
-        zk_log(ZK_LOG_ERROR, "%s takes no more jobs: check it with zkrig selftest, and restart the worker",
-               zk_device_describe(place->device)->id);
+        zk_log(ZK_LOG_ERROR, "%s takes no more jobs", zk_device_describe(place->device)->id);
         while (evict(take_idle(bays, place, NULL))) continue;
     }
     pthread_mutex_lock(&bays->lock);
-    place->is_taken = false;
-    place->stats.is_out = is_faulty;
-    place->stats.proofs += has_proved && !is_faulty;
+    place->stats.is_proving = false;
+    place->stats.is_out |= is_faulty;
     assign(bays);
     pthread_mutex_unlock(&bays->lock);
 }
@@ -294,7 +312,7 @@ zk_status zk_bays_prove(zk_prove_result *out, zk_bays *bays, const zk_bay_order 
         zk_error reason;
         const zk_status status = prove_in(out, bays, place, order, &reason);
         const bool is_faulty = status == ZK_E_DEVICE || out->blame == ZK_BLAME_DEVICE;
-        leave(bays, place, status == ZK_OK, is_faulty);
+        leave(bays, place, is_faulty);
         if (status == ZK_OK) return ZK_OK;
         if (status != ZK_E_DEVICE && status != ZK_E_NOMEM && status != ZK_E_SETTING)
             return zk_fail(err, status, "%s", reason.message);

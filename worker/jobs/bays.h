@@ -37,9 +37,14 @@ zk_status zk_bays_prove(zk_prove_result *out, zk_bays *bays, const zk_bay_order 
 /* Lets go of the least recently used key that is not in use, on any device. False if there is none. */
 bool zk_bays_shed(zk_bays *bays);
 
+/* A device that rests finishes what it is doing, and then neither proves nor mines. */
+void zk_bays_rest(zk_bays *bays, size_t device, bool is_resting);
+
+/* The same for good. */
+void zk_bays_take_out(zk_bays *bays, size_t device);
+
 typedef struct {
-    uint64_t proofs;
-    bool is_out;
+    bool is_proving, is_resting, is_out;
 } zk_bay_stats;
 
 zk_bay_stats zk_bays_stats(zk_bays *bays, size_t device);

@@ -16,6 +16,7 @@ struct zk_desk {
     zk_rig *rig;
     zk_desk_settings settings;
     zk_job_progress *progress;
+    zk_device_report *devices;
     zk_client *client;
     zk_workshop shop;
     zk_hands *hands; /* with the key cache, from the first time that a pool has jobs */
@@ -38,7 +39,8 @@ static size_t list_devices(zk_jobs_device out[ZK_JOBS_MAX_DEVICES], const zk_des
     size_t count = 0;
     for (size_t i = 0; i < devices->count && count < ZK_JOBS_MAX_DEVICES; i++) {
         const zk_device_info *info = zk_device_describe(devices->workers[i]);
-        if (!zk_bays_stats(desk->shop.bays, i).is_out)
+        const zk_bay_stats bay = zk_bays_stats(desk->shop.bays, i);
+        if (!bay.is_out && !bay.is_resting)
             out[count++] = (zk_jobs_device){info->id, info->name, info->memory->limit};
     }
     return count;
@@ -169,7 +171,7 @@ static zk_status equip(zk_desk *desk, zk_error *err)
     keep_witnesses_from_core_dumps();
     const zk_hands_settings hands = {
         .shop = &desk->shop,
-        .count = ZK_JOBS_LEASES_PER_DEVICE * count_devices(desk),
+        .count = ZK_JOBS_LEASES_PER_DEVICE * zk_min(desk->rig->devices->count, ZK_JOBS_MAX_DEVICES),
         .patience = PATIENCE_SECONDS,
         .done = on_done,
         .context = desk,
@@ -261,6 +263,9 @@ static void on_answer(void *context, const char *lease, zk_answer answer, const 
     zk_desk *desk = context;
     zk_rig_job *job = find(desk, lease);
     if (!job) return;
+    for (size_t i = 0; i < desk->rig->devices->count; i++)
+        if (strcmp(desk->devices[i].id, job->proof.device_id) == 0)
+            zk_answers_count(&desk->devices[i].counts.proofs, answer);
     desk->progress->accepted += answer == ZK_ANSWER_ACCEPTED;
     desk->progress->withdrawn += answer == ZK_ANSWER_STALE;
     desk->progress->rejected += answer == ZK_ANSWER_REJECTED;
@@ -294,12 +299,13 @@ const zk_job_callbacks zk_desk_callbacks = {on_opened, on_lease, on_cancel, on_r
 
 /* The desk's life */
 
-zk_status zk_desk_new(zk_desk **out, zk_rig *rig, zk_bays *bays, zk_job_progress *progress,
+zk_status zk_desk_new(zk_desk **out, zk_rig *rig, zk_bays *bays, zk_report *report,
                       const zk_desk_settings *settings, zk_error *err)
 {
     zk_desk *desk = *out = malloc(sizeof *desk);
     if (!desk) return zk_fail(err, ZK_E_NOMEM, "no memory to keep track of proof jobs");
-    *desk = (zk_desk){rig, *settings, progress, .shop = {rig->settings, &rig->devices->memory, .bays = bays}};
+    *desk = (zk_desk){rig, *settings, &report->jobs, report->devices,
+                      .shop = {rig->settings, &rig->devices->memory, .bays = bays}};
     zk_room_init(&desk->shop.room);
     return ZK_OK;
 }
@@ -307,6 +313,17 @@ zk_status zk_desk_new(zk_desk **out, zk_rig *rig, zk_bays *bays, zk_job_progress
 void zk_desk_serve(zk_desk *desk, zk_client *client)
 {
     desk->client = client;
+}
+
+/* With every device at rest or out, they would wait here while other rigs are idle. */
+static void hand_back_waiting(zk_desk *desk)
+{
+    for (zk_rig_job *job = LIST_FIRST(&desk->jobs), *next; job; job = next) {
+        next = LIST_NEXT(job, on_desk);
+        if (!job->lease.text[0] || job->ended_at > 0 || atomic_load(&job->has_begun)) continue;
+        hand_back(desk, job->lease.text, "no device can take it now");
+        drop(job);
+    }
 }
 
 zk_status zk_desk_check(zk_desk *desk, zk_error *err)
@@ -321,8 +338,10 @@ zk_status zk_desk_check(zk_desk *desk, zk_error *err)
     }
     desk->progress->in_hand = in_hand;
     if (desk->failure.status != ZK_OK) return zk_fail(err, desk->failure.status, "%s", desk->failure.message);
-    if (in_hand > 0 || count_devices(desk) > 0) return ZK_OK;
-    return zk_fail(err, ZK_E_DEVICE, "every device has failed: run zkrig selftest");
+    if (desk->progress->are_open && !desk->is_stopping && desk->device_count != count_devices(desk))
+        make_offer(desk);
+    if (desk->device_count == 0) hand_back_waiting(desk);
+    return ZK_OK;
 }
 
 void zk_desk_stop(zk_desk *desk)

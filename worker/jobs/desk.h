@@ -7,7 +7,7 @@
 
 #include "worker/jobs/bays.h"
 #include "worker/rig.h"
-#include "worker/status_line.h"
+#include "worker/status/report.h"
 
 typedef struct zk_desk zk_desk;
 
@@ -19,14 +19,15 @@ typedef struct {
 /* The callbacks for a client whose jobs_context is a desk. */
 extern const zk_job_callbacks zk_desk_callbacks;
 
-/* Starts no thread and touches no file until a pool has proof jobs. Keeps *progress up to date. */
-zk_status zk_desk_new(zk_desk **out, zk_rig *rig, zk_bays *bays, zk_job_progress *progress,
+/* Starts no thread and touches no file until a pool has proof jobs. Keeps the report's jobs and proofs up to
+ * date. */
+zk_status zk_desk_new(zk_desk **out, zk_rig *rig, zk_bays *bays, zk_report *report,
                       const zk_desk_settings *settings, zk_error *err);
 
 /* Needed before the loop runs. */
 void zk_desk_serve(zk_desk *desk, zk_client *client);
 
-/* For between turns of the loop. Fails:  if jobs cannot be taken at all, or once every device has failed. */
+/* For between turns of the loop. Fails:  if jobs cannot be taken at all. */
 zk_status zk_desk_check(zk_desk *desk, zk_error *err);
 
 /* Reports the proofs that are finished, and hands back the other jobs and any that come later. */

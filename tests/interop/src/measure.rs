@@ -139,7 +139,7 @@ struct Status {
 }
 
 fn parse_status(line: &Line) -> Option<Status> {
-    let rate = line.text.split_once(" attempts/s")?.0.rsplit(' ').next()?.parse().ok()?;
+    let rate = line.text.split_once(" attempts/s (")?.0.rsplit(' ').next()?.parse().ok()?;
     Some(Status { arrived: line.arrived, rate })
 }
 

@@ -96,9 +96,11 @@ impl Process {
         self.spawned.elapsed() < PATIENCE && !self.readers.iter().all(JoinHandle::is_finished)
     }
 
-    /// Read from /proc, because the figure that wait4 gives can be our own from before the exec.
+    /// The worker's, if it has one. Read from /proc, because the figure that wait4 gives can be our own from before the exec.
     pub fn peak_resident_bytes(&self) -> Result<u64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
+        let worker = |line: &Line| line.text.split_once("the worker is process ")?.1.trim().parse().ok();
+        let pid: u32 = self.search(worker).pop().unwrap_or(self.child.id());
+        let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
         let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
         Ok(kib.context("no VmHWM in /proc")?.trim().parse::<u64>()? * 1024)
     }

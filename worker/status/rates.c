@@ -1,4 +1,4 @@
-#include "worker/rates.h"
+#include "worker/status/rates.h"
 
 #include <math.h>
 
