@@ -50,6 +50,7 @@ START_TEST(the_table_has_a_row_for_each_card)
 {
     report.devices[0].counts.shares = (zk_answers){1290, 2, 0};
     report.devices[0].sensors = (zk_sensor_reading){.celsius = 64, .watts = 310, .fan_percent = 55};
+    work(10, 0, 0);
     work(840, 12000, 40);
     report.devices[1].duty = ZK_DUTY_COOLING;
     strcpy(report.devices[1].reason, "it reached 85C");

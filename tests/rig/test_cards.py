@@ -69,14 +69,15 @@ class Cards(Case):
         self.finish()
 
     def test_a_hot_card_rests_until_it_has_cooled(self) -> None:
-        heat = "heat:device=1:count=2:celsius=91,heat:device=1:after=2:count=2:celsius=78"
+        heat = "heat:device=1:count=3:celsius=91,heat:device=1:after=3:count=4:celsius=78"
         rig = self.start(heat, "--tstop", "_,85,85,85", "--tstart", 70)
         self.assert_all_agree("cooling", "reached 91C")
         attempts = re.compile(r'zkrig_attempts_total\{device="gpu1"\} (\d+)')
         rig.until(lambda: rig.device("gpu1")["temperature"] == 78)
-        self.assertEqual(rig.device("gpu1")["state"], "cooling")
-        self.assertEqual(attempts.findall(rig.ask("/metrics")[1]), ["0"])
+        before = attempts.findall(rig.ask("/metrics")[1])
         rig.earns(*OTHERS)
+        after = attempts.findall(rig.ask("/metrics")[1])
+        self.assertEqual((rig.device("gpu1")["state"], after), ("cooling", before))
         rig.logged("gpu1 has cooled to 56C")
         rig.earns("gpu1")
         readings = [(it["bus_id"], it["temperature"], it["power"]) for it in rig.summary()["devices"]]

@@ -267,7 +267,7 @@ static bay *enter(zk_bays *bays, waiter *proof, zk_canceller canceller)
     return proof->given;
 }
 
-static void leave(zk_bays *bays, bay *place, bool is_faulty)
+static void leave(zk_bays *bays, bay *place, bool has_proved, bool is_faulty)
 {
     if (is_faulty) {
         zk_log(ZK_LOG_ERROR, "%s takes no more jobs", zk_device_describe(place->device)->id);
@@ -276,6 +276,7 @@ static void leave(zk_bays *bays, bay *place, bool is_faulty)
     pthread_mutex_lock(&bays->lock);
     place->stats.is_proving = false;
     place->stats.is_out |= is_faulty;
+    place->stats.proofs += has_proved && !is_faulty;
     assign(bays);
     pthread_mutex_unlock(&bays->lock);
 }
@@ -312,7 +313,7 @@ zk_status zk_bays_prove(zk_prove_result *out, zk_bays *bays, const zk_bay_order 
         zk_error reason;
         const zk_status status = prove_in(out, bays, place, order, &reason);
         const bool is_faulty = status == ZK_E_DEVICE || out->blame == ZK_BLAME_DEVICE;
-        leave(bays, place, is_faulty);
+        leave(bays, place, status == ZK_OK, is_faulty);
         if (status == ZK_OK) return ZK_OK;
         if (status != ZK_E_DEVICE && status != ZK_E_NOMEM && status != ZK_E_SETTING)
             return zk_fail(err, status, "%s", reason.message);

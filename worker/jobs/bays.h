@@ -44,6 +44,7 @@ void zk_bays_rest(zk_bays *bays, size_t device, bool is_resting);
 void zk_bays_take_out(zk_bays *bays, size_t device);
 
 typedef struct {
+    uint64_t proofs;
     bool is_proving, is_resting, is_out;
 } zk_bay_stats;
 
