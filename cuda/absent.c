@@ -7,6 +7,11 @@ zk_status zk_gpu_check_build(zk_error *err)
                    "this build has no GPU support (to get it, run scripts/build -DZKRIG_CUDA=ON)");
 }
 
+zk_gpu_build zk_gpu_describe_build(void)
+{
+    return (zk_gpu_build){0};
+}
+
 zk_status zk_gpu_find(zk_gpu_list *list, zk_error *err)
 {
     list->cuda_version = 0;

@@ -14,6 +14,17 @@ zk_status zk_gpu_check_build(zk_error *err)
     return ZK_OK;
 }
 
+zk_gpu_build zk_gpu_describe_build(void)
+{
+    zk_gpu_build build = {CUDA_VERSION, .ptx_architecture = zk_gpu_oldest_architecture()};
+    for (size_t i = 0; zk_gpu_built_architecture(i); i++) {
+        const size_t used = strlen(build.machine_code);
+        snprintf(build.machine_code + used, sizeof build.machine_code - used, "%ssm_%u", i ? " " : "",
+                 zk_gpu_built_architecture(i));
+    }
+    return build;
+}
+
 static CUresult read_identity(zk_gpu_card *card, int ordinal)
 {
     size_t memory_bytes = 0;
@@ -44,7 +55,7 @@ static void check_architecture(zk_gpu_card *card)
                      "%s has compute capability %u.%u, and %u.%u or newer is needed; %s", card->name,
                      found / 10, found % 10, oldest / 10, oldest % 10,
                      found >= 70 ? "build zkrig with CUDA 12 to use it" : "use a newer card");
-    else if (!zk_gpu_has_machine_code(found) && zk_driver.version < CUDA_VERSION)
+    else if (!card->has_machine_code && zk_driver.version < CUDA_VERSION)
         zk_error_set(&card->unusable, ZK_E_DEVICE,
                      "this build has no machine code for %s (%s), and making it needs a driver for CUDA "
                      "%d.%d, not %d.%d; install a newer driver, or build with -DZKRIG_CUDA_ARCHITECTURES=%u",
@@ -66,6 +77,7 @@ static void examine(zk_gpu_card *card, int ordinal)
     }
 
     card->architecture = 10 * major + minor;
+    card->has_machine_code = zk_gpu_has_machine_code(card->architecture);
     snprintf(card->tier, sizeof card->tier, "sm_%u", card->architecture);
     if (mode == CU_COMPUTEMODE_PROHIBITED)
         zk_error_set(&card->unusable, ZK_E_DEVICE,

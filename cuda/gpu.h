@@ -16,6 +16,7 @@ typedef struct {
     zk_error unusable;     /* its status is ZK_OK if nothing is known against the card */
     int handle;            /* the driver's name for it */
     unsigned architecture; /* 86... */
+    bool has_machine_code; /* if not, the driver compiles the PTX for it */
 } zk_gpu_card;
 
 /* The cards that the driver shows (so not those that CUDA_VISIBLE_DEVICES hides), in PCI order. */
@@ -30,6 +31,15 @@ typedef struct {
 
 /* Opens nothing. Fails:  ZK_E_SETTING in a build without GPU support, saying how to get it. */
 zk_status zk_gpu_check_build(zk_error *err);
+
+/* The kernels that are embedded. All zero in a build without GPU support. */
+typedef struct {
+    int cuda_version;       /* of the toolkit */
+    char machine_code[160]; /* "sm_86 sm_89" */
+    unsigned ptx_architecture;
+} zk_gpu_build;
+
+zk_gpu_build zk_gpu_describe_build(void);
 
 /* Makes no context, and takes no memory on any card.
  * Fails:  ZK_E_SYSTEM if there is no usable driver or no card at all, or as above; the list is then empty. */

@@ -15,9 +15,15 @@
 ZK_FIELD_INSTANCES(EMBED)
 ZK_GROUP_INSTANCES(EMBED)
 
+static const unsigned built[] = {ZK_CUDA_ARCHITECTURES};
+
+unsigned zk_gpu_built_architecture(size_t index)
+{
+    return index < ZK_COUNT_OF(built) ? built[index] : 0;
+}
+
 bool zk_gpu_has_machine_code(unsigned architecture)
 {
-    static const unsigned built[] = {ZK_CUDA_ARCHITECTURES};
     for (size_t i = 0; i < ZK_COUNT_OF(built); i++)
         if (built[i] / 10 == architecture / 10 && built[i] <= architecture) return true;
     return false;

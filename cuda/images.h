@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "cuda/kernels/list.h"
 
@@ -13,6 +14,9 @@ ZK_GROUP_INSTANCES(ZK_DECLARE_IMAGE)
 
 /* Architectures are numbered as in sm_86. */
 bool zk_gpu_has_machine_code(unsigned architecture);
+
+/* Those that there is machine code for; 0 past the last. */
+unsigned zk_gpu_built_architecture(size_t index);
 
 /* The oldest architecture that a driver can compile the PTX for. */
 unsigned zk_gpu_oldest_architecture(void);

@@ -137,7 +137,8 @@ static zk_status open_gpus(zk_devices *devices, uint64_t named, const zk_device_
     zk_gpu_list *list = &devices->gpus;
     zk_gpu_find(list, &devices->no_gpus);
     if (choice->roster) zk_gpus_align(list, &choice->roster->known, &devices->no_gpus);
-    zk_status status = choice->roster ? ZK_OK : check_named_gpus(devices, named, err);
+    const bool is_strict = !choice->roster && !choice->is_lenient;
+    zk_status status = !is_strict ? ZK_OK : check_named_gpus(devices, named, err);
     if (status != ZK_OK) return status;
 
     if (policy->one_device) named &= -named;
@@ -158,7 +159,7 @@ static zk_status open_gpus(zk_devices *devices, uint64_t named, const zk_device_
     for (size_t i = 0; i < list->count; i++)
         if (opened[i]) devices->workers[devices->count++] = opened[i];
 
-    if (!choice->roster) status = check_named_gpus(devices, named, err);
+    if (is_strict) status = check_named_gpus(devices, named, err);
     for (size_t i = 0; i < list->count && status == ZK_OK; i++)
         if (request.wanted >> i & 1) log_gpu(&list->cards[i], opened[i]);
     return status;
@@ -195,6 +196,7 @@ static zk_status open_workers(zk_devices *devices, const selection *chosen, cons
     }
     if (devices->count > 0 && (!chosen->cpu || policy->one_device)) return ZK_OK;
     if (choice->roster && !chosen->cpu) return ZK_OK;
+    if (choice->is_lenient && !chosen->cpu && (chosen->named || choice->no_cpu)) return ZK_OK;
     if (choice->no_cpu)
         return zk_fail(err, ZK_E_DEVICE, "--no-cpu is set, and %s", why_cpu(devices, chosen, policy));
 

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t max_memory;  /* --max-memory */
     double watchdog;      /* --watchdog: may lengthen the wait for a card that seems hung */
     bool untested;        /* for a caller that runs the known answers itself (lib/selftest.h) */
+    bool is_lenient;      /* a GPU that is named, or needed under no_cpu, and cannot be used is no error */
 
     /* If set, it stands for the list. A card that cannot be used is then no error, and the CPU never stands
      * in, so that there may be no worker at all. */

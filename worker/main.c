@@ -42,6 +42,8 @@ static zk_status obey(zk_rig *rig, const zk_settings *settings, zk_error *err)
         puts("zkrig " ZK_VERSION);
     else if (settings->dry_run)
         zk_settings_print(stdout, settings);
+    else if (settings->command == ZK_COMMAND_DOCTOR)
+        return zk_command_doctor(settings, err);
     else
         return work(rig, settings, err);
     return ZK_OK;

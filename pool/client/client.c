@@ -73,7 +73,7 @@ static void announce_down(zk_client *client, bool had_jobs, const char *cause)
     client->serving = NULL;
     client->outage_at = zk_now() + client->miner.settings.coast_seconds;
     zk_outbox_link_down(&client->miner.outbox);
-    if (had_jobs) callbacks->jobs.closed(callbacks->jobs_context);
+    if (had_jobs && callbacks->jobs.closed) callbacks->jobs.closed(callbacks->jobs_context);
     if (callbacks->link_down) callbacks->link_down(callbacks->context, cause);
 }
 

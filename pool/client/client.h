@@ -26,7 +26,7 @@ typedef struct {
     uint64_t reached; /* the highest that it would have met */
 } zk_share_answer;
 
-/* All or none. With none, the extension for proof jobs is not announced. */
+/* Without `opened`, the extension for proof jobs is not announced. A caller that makes an offer needs all. */
 typedef struct {
     /* The pool has proof jobs, and awaits an offer. It comes just before link_up. */
     void (*opened)(void *context, const zk_pool_access *http, bool has_puzzle);
@@ -100,9 +100,10 @@ typedef struct {
     char tls_version[16]; /* such as "TLSv1.3" */
     zk_fingerprint fingerprint;
     double uptime_seconds;
-    double ping_seconds; /* the latest request's round trip */
-    char job_id[24];     /* escaped, and cut short */
-    double job_seconds;  /* since the job last changed */
+    double ping_seconds;   /* the latest request's round trip */
+    char job_id[24];       /* escaped, and cut short */
+    char jobs_refusal[96]; /* why it only gives puzzles, if it has said; escaped */
+    double job_seconds;    /* since the job last changed */
 
     zk_link_failure recent[ZK_MAX_RECENT_FAILURES]; /* of any pool, the newest first */
     size_t recent_count;

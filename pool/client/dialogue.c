@@ -65,6 +65,7 @@ static zk_status weigh_terms(const char **password, zk_dialogue *dialogue, zk_er
     zk_aleo_address address;
     if (!subscription->has_address || !zk_login_address(&address, dialogue->account->login))
         return zk_fail(err, ZK_E_INPUT, "it gives this connection no proof jobs: %.300s", refusal);
+    dialogue->jobs_refusal = zk_excerpt(refusal, strlen(refusal));
     zk_log(ZK_LOG_WARNING, "pool %s: only mining, since it gives this connection no proof jobs: %.300s",
            dialogue->pool_name.text, refusal);
     return ZK_OK;
@@ -470,6 +471,7 @@ void zk_dialogue_describe(zk_client_status *out, const zk_dialogue *dialogue)
     const zk_link_security security = zk_link_get_security(dialogue->link);
     if (security.version) snprintf(out->tls_version, sizeof out->tls_version, "%s", security.version);
     out->fingerprint = security.fingerprint;
+    snprintf(out->jobs_refusal, sizeof out->jobs_refusal, "%s", dialogue->jobs_refusal.text);
     out->ping_seconds = dialogue->ping_seconds;
     if (dialogue->role == ZK_SERVING) out->uptime_seconds = zk_now() - dialogue->serving_since;
     if (!dialogue->job.has_address) return;

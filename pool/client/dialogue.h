@@ -38,6 +38,7 @@ typedef struct {
     double ping_seconds;
     zk_flights flights;
     zk_subscription subscription; /* its terms are kept only if they are for us, and have no refusal */
+    zk_short_text jobs_refusal;
     zk_leases leases;
 
     /* The pool's latest, which is held back until it is served and there is both a target and a job. */

@@ -20,7 +20,13 @@
 #define BUFFER_BYTES (512L * 1024)
 
 enum { HTTP_OK = 200, HTTP_PARTIAL = 206, HTTP_UNAUTHORIZED = 401, HTTP_FORBIDDEN = 403 };
-enum { HTTP_TIMEOUT = 408, HTTP_BAD_RANGE = 416, HTTP_TOO_MANY = 429, HTTP_SERVER_ERROR = 500 };
+enum {
+    HTTP_NOT_FOUND = 404,
+    HTTP_TIMEOUT = 408,
+    HTTP_BAD_RANGE = 416,
+    HTTP_TOO_MANY = 429,
+    HTTP_SERVER_ERROR = 500
+};
 
 struct zk_fetcher {
     zk_pool_access pool;
@@ -247,6 +253,25 @@ static zk_status try_once(zk_fetcher *fetcher, download *work, zk_error *err)
     if (zk_proxy_is_set(&fetcher->pool.proxy))
         zk_error_context(err, "through %s", zk_proxy_format(&fetcher->pool.proxy).text);
     return status;
+}
+
+static zk_status refuse_content(void *context, uint64_t offset, const void *data, size_t size, zk_error *err)
+{
+    (void)context, (void)offset, (void)data, (void)size;
+    return zk_fail(err, ZK_E_INPUT, "it has a witness for a lease that does not exist");
+}
+
+zk_status zk_fetcher_probe(zk_fetcher *fetcher, zk_error *err)
+{
+    if (!fetcher->to_pool.easy && open_handles(fetcher, err) != ZK_OK) return ZK_E_SYSTEM;
+    const zk_fetch_order order = {"/v1/leases/probe/witness", UINT64_MAX, .store = refuse_content};
+    download work = {.order = &order};
+    zk_error cause;
+    const zk_status status = try_once(fetcher, &work, &cause);
+    const long code = status_of(work.easy);
+    if (code == HTTP_NOT_FOUND) return ZK_OK;
+    return zk_fail(err, code == HTTP_UNAUTHORIZED || code == HTTP_FORBIDDEN ? ZK_E_SETTING : status, "%s",
+                   cause.message);
 }
 
 zk_status zk_fetch(zk_fetcher *fetcher, const zk_fetch_order *order, zk_error *err)

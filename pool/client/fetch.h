@@ -33,6 +33,10 @@ void zk_fetcher_aim(zk_fetcher *fetcher, const zk_pool_access *pool);
 /* NULL is allowed. */
 void zk_fetcher_free(zk_fetcher *fetcher);
 
+/* Asks once for the witness of a lease that cannot exist, to see that the pool is there and takes the token.
+ * Fails:  ZK_E_SETTING if it denies access; else as zk_fetch does. */
+zk_status zk_fetcher_probe(zk_fetcher *fetcher, zk_error *err);
+
 typedef struct {
     const char *path; /* on the pool. It is never shown, since it may be a secret */
     uint64_t bytes;   /* exactly what is expected */

@@ -45,6 +45,7 @@ static uint64_t expect_answer(zk_leases *leases, zk_message_kind kind, const cha
 void zk_leases_offer(zk_leases *leases, const zk_jobs_offer *offer)
 {
     if (!leases->link) return;
+    leases->has_offered = true;
     zk_link_send_text(leases->link, zk_write_offer(expect_answer(leases, ZK_MESSAGE_OFFER, ""), offer));
     leases->next_heartbeat = fmin(leases->next_heartbeat, zk_now() + leases->heartbeat_seconds);
 }
@@ -141,7 +142,7 @@ static void on_lease(zk_leases *leases, const zk_jobs_lease *lease)
 bool zk_leases_receive(zk_leases *leases, const zk_message *message)
 {
     if (message->kind == ZK_MESSAGE_REPLY) return on_answer(leases, message);
-    if (!leases->link) return false;
+    if (!leases->link || !leases->has_offered) return false;
     const zk_job_callbacks *tell = &leases->callbacks->jobs;
     void *context = leases->callbacks->jobs_context;
     switch (message->kind) {

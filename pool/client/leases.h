@@ -31,6 +31,7 @@ typedef struct {
     size_t held_count;
     zk_job_request requests[ZK_MAX_JOB_REQUESTS];
     size_t request_count;
+    bool has_offered;
     bool is_swamped;   /* more were due than `requests` holds */
     bool was_credited; /* the pool has accepted a proof */
 } zk_leases;

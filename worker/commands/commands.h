@@ -14,5 +14,8 @@ zk_status zk_command_devices(zk_rig *rig, zk_error *err);
 zk_status zk_command_prove(const zk_settings *settings, zk_error *err);
 zk_status zk_command_verify(const zk_settings *settings, zk_error *err);
 
+/* It opens the devices itself, and leaves the log file alone. Fails if any finding does. */
+zk_status zk_command_doctor(const zk_settings *settings, zk_error *err);
+
 /* It needs no device. A signal cancels its job, and it then fails. */
 zk_status zk_command_submit(const zk_settings *settings, zk_error *err);

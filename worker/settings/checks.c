@@ -14,8 +14,9 @@ static zk_status require(const zk_settings *settings, zk_setting_id id, const ch
     for (size_t pool = 0; pool < settings->pool_count; pool++)
         if (zk_settings_given(settings, id, pool)->text) return ZK_OK;
     return zk_fail(err, ZK_E_SETTING,
-                   "run needs %s: give -%c %s, set %s, or put %s under pools in a config file", what,
-                   setting->letter, setting->placeholder, zk_setting_variable(setting).text, setting->name);
+                   "%s needs %s: give -%c %s, set %s, or put %s under pools in a config file",
+                   zk_commands[settings->command].name, what, setting->letter, setting->placeholder,
+                   zk_setting_variable(setting).text, setting->name);
 }
 
 /* A pool without a user takes the first that is given. A password is never lent: it is that pool's secret. */
@@ -52,15 +53,25 @@ static zk_status check_temperatures(zk_settings *settings, zk_error *err)
     return ZK_OK;
 }
 
-static zk_status check_run(zk_settings *settings, zk_error *err)
+static zk_status check_pools(zk_settings *settings, zk_error *err)
 {
+    if (settings->command == ZK_COMMAND_DOCTOR && settings->pool_count == 1 &&
+        !settings->pools[0].url.host[0]) {
+        settings->pool_count = 0;
+        return ZK_OK;
+    }
     if (require(settings, ZK_SETTING_URL, "a pool", err) != ZK_OK ||
         require(settings, ZK_SETTING_USER, "a name for this rig, or your Aleo address", err) != ZK_OK)
         return ZK_E_SETTING;
     for (size_t pool = 0; pool < settings->pool_count; pool++)
         if (check_entry(settings, pool, err) != ZK_OK) return ZK_E_SETTING;
     const zk_client_settings client = zk_settings_client(settings);
-    if (zk_client_settings_check(&client, err) != ZK_OK) return ZK_E_SETTING;
+    return zk_client_settings_check(&client, err);
+}
+
+static zk_status check_run(zk_settings *settings, zk_error *err)
+{
+    if (check_pools(settings, err) != ZK_OK) return ZK_E_SETTING;
     if (check_temperatures(settings, err) != ZK_OK)
         return zk_settings_blame(settings, ZK_SETTING_TSTART, 0, err);
     if (!settings->http_no_restricted || settings->http_access_token) return ZK_OK;
@@ -108,6 +119,7 @@ zk_status zk_settings_check(zk_settings *settings, zk_error *err)
 {
     switch (settings->command) {
     case ZK_COMMAND_RUN:
+    case ZK_COMMAND_DOCTOR:
         return check_run(settings, err);
     case ZK_COMMAND_POOL:
         return check_pool(settings, err);

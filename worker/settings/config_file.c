@@ -122,7 +122,9 @@ static zk_status read_program(reader *file, const yaml_node_t *key, const yaml_n
 
 static zk_status read_programs(reader *file, const yaml_node_t *mapping)
 {
-    if (is_null(mapping) || file->settings->command != ZK_COMMAND_RUN) return ZK_OK;
+    if (is_null(mapping) ||
+        !zk_setting_applies(&zk_setting_table[ZK_SETTING_WITNESS_SECONDS], file->settings->command))
+        return ZK_OK;
     if (mapping->type != YAML_MAPPING_NODE)
         return zk_yaml_fail(file->err, file->path, line_of(mapping),
                             ZK_WITNESS_PROGRAMS_KEY

@@ -23,6 +23,7 @@ typedef enum {
     ZK_COMMAND_BENCH,
     ZK_COMMAND_SELFTEST,
     ZK_COMMAND_DEVICES,
+    ZK_COMMAND_DOCTOR,
     ZK_COMMAND_NONE, /* only --help or --version; also the number of commands */
 } zk_command_id;
 

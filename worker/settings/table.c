@@ -40,10 +40,15 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
     [ZK_COMMAND_SELFTEST] = {"selftest", "",
                              .summary = "Check every device and CPU tier against known answers"},
     [ZK_COMMAND_DEVICES] = {"devices", "", .summary = "List what zkrig can compute on"},
+    [ZK_COMMAND_DOCTOR] =
+        {"doctor", "", .summary = "Find what would stop or slow this rig, and say how to fix it",
+         .notes = "Give it the flags or the config file of run. It tests the driver, each card, the\n"
+                  "CPU and memory, and logs in to each pool without taking work. It exits with 1 if\n"
+                  "anything has failed, but not for warnings.\n"},
 };
 
 enum {
-    RUN = 1 << ZK_COMMAND_RUN,
+    RUN = 1 << ZK_COMMAND_RUN | 1 << ZK_COMMAND_DOCTOR, /* the doctor examines a run, so it takes the same */
     POOL = 1 << ZK_COMMAND_POOL,
     SUBMIT = 1 << ZK_COMMAND_SUBMIT,
     DEMO = 1 << ZK_COMMAND_DEMO,

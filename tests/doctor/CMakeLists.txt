@@ -1,0 +1,15 @@
+zk_add_test(doctor_findings SOURCES findings_test.c LIBS zk_worker)
+zk_add_test(doctor_pools SOURCES pools_test.c visit.c LIBS zk_test_links zk_test_program)
+
+if(NOT ZK_NVCC)
+    return()
+endif()
+add_executable(test_doctor_gpus gpus_test.c visit.c)
+target_link_libraries(test_doctor_gpus PRIVATE zk_test_program)
+add_dependencies(test_doctor_gpus gpusim)
+list(GET ZK_CUDA_ARCHITECTURES 0 architecture)
+string(REGEX REPLACE "(.)$" ".\\1" capability ${architecture})
+string(REGEX REPLACE "[0-9]+$" 0 first_driver ${ZK_NVCC_VERSION})
+target_compile_definitions(test_doctor_gpus PRIVATE
+    TOOLKIT="${ZK_NVCC_VERSION}" FIRST_DRIVER="${first_driver}" BUILT_CAPABILITY="${capability}")
+zk_add_gpusim_test(doctor_gpus COMMAND test_doctor_gpus)
