@@ -35,7 +35,7 @@ zk_status zk_account_make(zk_account *out, const zk_upstream *entry, zk_error *e
         check_text(rig_id, "rig id", err) != ZK_OK)
         return ZK_E_SETTING;
 
-    *out = (zk_account){.access = {entry->endpoint, entry->pin, entry->proxy},
+    *out = (zk_account){.access = {entry->endpoint, entry->pin, .proxy = entry->proxy},
                         .trusts_any = entry->trusts_any && !entry->pin.is_set,
                         .keepalive = entry->keepalive};
     snprintf(out->access.password, sizeof out->access.password, "%s", password);

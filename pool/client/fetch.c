@@ -97,6 +97,15 @@ static bool are_accepted(const CURLcode *results, size_t count)
     return count == 0;
 }
 
+/* libcurl undoes percent-encoding in these, and the link does not. */
+static CURLcode set_login_part(CURL *easy, CURLoption option, const char *text)
+{
+    char *escaped = curl_easy_escape(easy, text, 0);
+    const CURLcode result = escaped ? curl_easy_setopt(easy, option, escaped) : CURLE_OUT_OF_MEMORY;
+    curl_free(escaped);
+    return result;
+}
+
 static bool use_proxy(CURL *easy, const zk_proxy *proxy)
 {
     const CURLcode results[] = {
@@ -104,8 +113,8 @@ static bool use_proxy(CURL *easy, const zk_proxy *proxy)
         curl_easy_setopt(easy, CURLOPT_PROXYTYPE, (long)CURLPROXY_SOCKS5_HOSTNAME),
         curl_easy_setopt(easy, CURLOPT_SOCKS5_AUTH, CURLAUTH_BASIC),
         curl_easy_setopt(easy, CURLOPT_NOPROXY, ""), /* or the environment could make exceptions */
-        curl_easy_setopt(easy, CURLOPT_PROXYUSERNAME, proxy->user[0] ? proxy->user : NULL),
-        curl_easy_setopt(easy, CURLOPT_PROXYPASSWORD, proxy->user[0] ? proxy->password : NULL),
+        proxy->user[0] ? set_login_part(easy, CURLOPT_PROXYUSERNAME, proxy->user) : CURLE_OK,
+        proxy->user[0] ? set_login_part(easy, CURLOPT_PROXYPASSWORD, proxy->password) : CURLE_OK,
     };
     return are_accepted(results, ZK_COUNT_OF(results));
 }

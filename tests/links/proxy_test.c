@@ -11,7 +11,7 @@
 #include "tests/jobs/web.h"
 #include "tests/links/scene.h"
 
-#define LOGIN "farm:p@ss:word@"
+#define LOGIN "farm:p@ss:%41@"
 #define ONWARD "127.0.0.2" /* the address that MicroSocks calls from */
 #define BYTES(text) text, sizeof(text) - 1
 
@@ -65,7 +65,7 @@ static void start_microsocks(bool wants_login)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
         execlp("microsocks", "microsocks", "-i", "127.0.0.1", "-p", port, "-b", ONWARD,
-               wants_login ? "-u" : NULL, "farm", "-P", "p@ss:word", NULL);
+               wants_login ? "-u" : NULL, "farm", "-P", "p@ss:%41", NULL);
         _exit(127);
     }
     ZK_AWAIT(is_listening());

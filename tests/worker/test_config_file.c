@@ -174,7 +174,7 @@ END_TEST
 START_TEST(an_alias_bomb_is_refused_at_its_first_anchor)
 {
     char text[2048] = POOL "a: &a [x]\n";
-    for (char name = 'b'; name <= 'u'; name++) {
+    for (int name = 'b'; name <= 'u'; name++) {
         char *end = text + strlen(text);
         end += sprintf(end, "%c: &%c [", name, name);
         for (int i = 0; i < 10; i++) end += sprintf(end, "*%c%s", name - 1, i < 9 ? ", " : "]\n");
