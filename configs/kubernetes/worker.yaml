@@ -47,9 +47,12 @@ spec:
               value: /etc/zkrig/tls/ca.crt
           ports:
             - {name: status, containerPort: 4067}
-          # There is no liveness probe: the worker's own supervisor restarts it, and remembers which card failed.
-          readinessProbe:
+          # The worker's own supervisor deals with a card that fails. This acts only once every card is out.
+          livenessProbe:
             httpGet: {path: /healthz, port: status}
+            periodSeconds: 30
+            timeoutSeconds: 10
+            failureThreshold: 10
           resources:
             requests: {cpu: "2", memory: 8Gi}
             # The worker plans within its memory limit. Set the GPUs to the number that each node has.

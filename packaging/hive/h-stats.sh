@@ -15,10 +15,10 @@ zkrig_stats() {
         def hexadecimal: ascii_downcase | explode | reduce .[] as $c (0; 16 * . + $c - (if $c >= 97 then 87 else 48 end));
         def bus: if (. // "") == "" then null else split(":")[-2] | hexadecimal end;
         {
-            hs: [.devices[].rate | . // 0],
+            hs: [.devices[] | .hashrate[0] // 0],
             hs_units: "hs",
             temp: [.devices[].temperature],
-            fan: [.devices[].fan],
+            fan: [.devices[].fan_speed],
             uptime,
             ar: [.results.shares_good, .results.shares_total - .results.shares_good],
             algo: "zkrig",

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds the arithmetic's tests for aarch64, and runs them under qemu. Debian's arm64 libraries are unpacked in
-# the development cache, so the system gains no foreign architecture.
+# Builds the program and the arithmetic's tests for aarch64, and runs the tests and the self-test under qemu.
+# Debian's arm64 libraries are unpacked in the development cache, so the system gains no architecture.
 set -euo pipefail
 
 # shellcheck source=scripts/lib/common.sh
@@ -35,8 +35,8 @@ configure "$folder" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -
     "-DCMAKE_SYSROOT=$sysroot" "-DCMAKE_C_FLAGS=-isystem $sysroot/usr/include/aarch64-linux-gnu" \
     -DZKRIG_CUDA=OFF -DZKRIG_TESTS=ON "-DZKRIG_WERROR=${CI:+ON}"
 suites=({bls377,bn254}_{field,g1,tower,pairing})
-compile "$folder" "${suites[@]/#/test_}" test_conformance
+compile "$folder" "${suites[@]/#/test_}" zkrig
 
 export QEMU_LD_PREFIX=$sysroot CK_VERBOSITY=minimal
 printf '%s\0' "${suites[@]/#/$folder/tests/algebra/test_}" | xargs --null --max-args 1 --max-procs "$(job_count)" qemu-aarch64
-ZKRIG_TEST_DEVICE=portable CK_EXCLUDE_TAGS=threaded qemu-aarch64 "$folder/tests/conformance/test_conformance"
+qemu-aarch64 "$folder/zkrig" selftest

@@ -31,10 +31,10 @@ if [[ ! -e $tools/$release ]]; then
 fi
 "$tools/bin/kubernetes-validate" --strict --quiet "${manifests[@]}" || die "a manifest breaks Kubernetes's schemas"
 
-# The containers' arguments, with stand-ins for what the secrets hold.
+# The containers' arguments, with stand-ins for the certificate and the node's name.
 openssl req -x509 -newkey ed25519 -nodes -subj /CN=zkrig-pool -keyout "$scratch/tls.key" -out "$scratch/tls.crt" 2>/dev/null
 for manifest in "${manifests[@]}"; do
     mapfile -t command < <(sed -n "/ args:/,/ env:/{s|/etc/zkrig/tls|$scratch|;s/^ *- //p}" "$manifest")
-    ZKRIG_USER=node ZKRIG_HTTP_ACCESS_TOKEN=stand-in "$prefix/bin/zkrig" "${command[@]}" --dry-run >/dev/null ||
+    ZKRIG_USER=node "$prefix/bin/zkrig" "${command[@]}" --dry-run >/dev/null ||
         die "zkrig refuses the arguments in $manifest"
 done

@@ -42,25 +42,25 @@ holds "$(poll)" '. == {khs: 0, stats: null}' || die "with no worker, the agent g
 # shellcheck disable=SC2016
 CUSTOM_URL=$'127.0.0.1:3399\r\nstratum+tcp://127.0.0.1:3333\n' CUSTOM_PASS=$'x" \\ # \'$(exit 9)\': [y'
 CUSTOM_TEMPLATE=aleo15hgf77hfeda626ydw7s00zhdt0n4hd2mpgst428jsnhsyy98qspqx688ad CUSTOM_ALGO=blake2b WORKER_NAME='rig: 07'
-CUSTOM_USER_CONFIG=$'--practice-setup --degree 15\r\n--devices "0, 1, cpu" --batch 2 --retries 1'
+CUSTOM_USER_CONFIG=$'--practice-setup --degree 15\r\n--devices "0, 3, cpu" --batch 2 --retries 1'
 (set +euo pipefail && source "$miner/h-config.sh")
 
 "$miner/bin/zkrig" pool --puzzle --practice-setup --degree 15 --target 64 >/dev/null 2>&1 &
-GPUSIM_DEVICES=2 LD_LIBRARY_PATH=$driver "$miner/h-run.sh" </dev/null >/hive/console.txt 2>&1 &
+GPUSIM_DEVICES=4 LD_LIBRARY_PATH=$driver "$miner/h-run.sh" </dev/null >/hive/console.txt 2>&1 &
 worker=$!
 
 until report=$(poll) && holds "$report" '.stats != null and .stats.ar[0] > 0 and all(.stats.hs[]; . > 0)'; do
-    kill -0 "$worker" && ((SECONDS < 240)) || die "the agent got $report from a worker that said: $(cat /hive/console.txt)"
+    kill -0 "$worker" && ((SECONDS < 150)) || die "the agent got $report from a worker that said: $(tail /hive/console.txt)"
     sleep 0.5
 done
 holds "$report" '
     (.khs * 1000 - (.stats.hs | add) | fabs) < 0.001 and (.stats |
     keys == ["algo", "ar", "bus_numbers", "fan", "hs", "hs_units", "temp", "uptime", "ver"] and
-    (.hs | length) == 3 and .hs_units == "hs" and .temp == [55, 56, null] and
+    (.hs | length) == 3 and .hs_units == "hs" and .temp == [55, 58, null] and
     (.fan | map(type)) == ["number", "number", "null"] and .bus_numbers == [1, 10, null] and
     (.uptime | type) == "number" and .ar[1] == 0 and .algo == "zkrig" and .ver == $version)' ||
     die "the agent got $report"
 
 kill -TERM "$worker"
-wait "$worker" || die "the worker did not stop cleanly: $(cat /hive/console.txt)"
+wait "$worker" || die "the worker did not stop cleanly: $(tail /hive/console.txt)"
 grep --quiet 127.0.0.1:3399 "$CUSTOM_LOG_BASENAME.log" || die "Hive's log says nothing of the pool that was down"
