@@ -59,6 +59,16 @@ static int take_part(void *context, size_t column, size_t part, const void *valu
 
 static const zkrig_halo2_callbacks whole = {sizeof whole, NULL, fill, take_coefficients, take_part};
 
+static void check_whole_run(void)
+{
+    zkrig_error err;
+    right_results = 0;
+    SUCCEEDS(zkrig_halo2_commit(bases, commitments, COLUMNS, LOG_EXTENSION, &whole, &err));
+    ck_assert_uint_eq(right_results, COLUMNS * (1 + (UINT64_C(1) << LOG_EXTENSION)));
+    for (size_t i = 0; i < COLUMNS; i++)
+        ck_assert_mem_eq(&commitments[i], &columns[i].commitment, sizeof commitments[i]);
+}
+
 START_TEST(the_results_are_halo2s_even_after_a_call_was_stopped)
 {
     zkrig_error err;
@@ -69,11 +79,17 @@ START_TEST(the_results_are_halo2s_even_after_a_call_was_stopped)
           "take_part returned 7 for column 1");
     ck_assert_uint_ge(right_results, 1);
 
-    right_results = 0;
-    SUCCEEDS(zkrig_halo2_commit(bases, commitments, COLUMNS, LOG_EXTENSION, &whole, &err));
-    ck_assert_uint_eq(right_results, COLUMNS * (1 + (UINT64_C(1) << LOG_EXTENSION)));
-    for (size_t i = 0; i < COLUMNS; i++)
-        ck_assert_mem_eq(&commitments[i], &columns[i].commitment, sizeof commitments[i]);
+    check_whole_run();
+}
+END_TEST
+
+/* Needs the second card to fail in its first transform. */
+START_TEST(a_card_that_fails_is_left_out_of_the_next_call)
+{
+    zkrig_error err;
+    FAILS(zkrig_halo2_commit(bases, commitments, COLUMNS, LOG_EXTENSION, &whole, &err), ZKRIG_E_DEVICE,
+          "gpu1");
+    check_whole_run();
 }
 END_TEST
 
@@ -111,7 +127,10 @@ Suite *zk_test_suite(void)
     TCase *tcase = tcase_create("commit");
     tcase_set_timeout(tcase, 600);
     tcase_add_checked_fixture(tcase, begin, end);
-    tcase_add_test(tcase, the_results_are_halo2s_even_after_a_call_was_stopped);
+    if (getenv("GPUSIM_FAULTS"))
+        tcase_add_test(tcase, a_card_that_fails_is_left_out_of_the_next_call);
+    else
+        tcase_add_test(tcase, the_results_are_halo2s_even_after_a_call_was_stopped);
     if (!getenv("GPUSIM_DEVICES")) tcase_add_test(tcase, bad_arguments_and_values_are_refused);
     Suite *suite = suite_create("halo2_commit");
     suite_add_tcase(suite, tcase);
