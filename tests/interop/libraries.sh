@@ -59,10 +59,11 @@ halo2_proof() {
         "$unpatched" verify "$scratch/raw.params" "$scratch/proof" && count_calls zkrig_bases_msm=9 zkrig_ntt=45
 }
 
-# halo2_stage BACKEND LAYOUT
+# halo2_stage BACKEND LAYOUT: the program's second call is one that it stops, which is status 6.
 halo2_stage() {
     run_on "$1" "$patched" stage "$scratch/$2.params" >"$scratch/our-stage" &&
-        cmp "$scratch/their-stage" "$scratch/our-stage" && count_calls zkrig_halo2_commit=1 zkrig_msm=5
+        cmp "$scratch/their-stage" "$scratch/our-stage" && sed --in-place '/^zkrig_halo2_commit 6$/d' "$scratch/calls" &&
+        count_calls zkrig_halo2_commit=1 zkrig_msm=5
 }
 
 check_halo2() {

@@ -71,6 +71,7 @@ pub fn commit(params: &Path) -> Result<Vec<Committed>> {
 #[cfg(feature = "patched")]
 pub fn commit(params: &Path) -> Result<Vec<Committed>> {
     use std::mem::transmute;
+    use std::panic::{catch_unwind, resume_unwind, AssertUnwindSafe};
     use zkrig::halo2::{Commit, ParamsFile};
     use zkrig::{Bases, Bn254G1, Scalar};
 
@@ -94,6 +95,10 @@ pub fn commit(params: &Path) -> Result<Vec<Committed>> {
         .coefficients(&|index, coefficients| result(index).coefficients = from_words(coefficients))
         .parts(LOG_EXTENSION, &|index, _, values| result(index).parts.push(from_words(values)))
         .run(&g_lagrange)?;
+
+    let give_up = |_, _: &mut [Scalar]| resume_unwind(Box::new("given up"));
+    let panic = catch_unwind(AssertUnwindSafe(|| Commit::new(3, &give_up).run(&g_lagrange)));
+    anyhow::ensure!(panic.is_err_and(|payload| payload.is::<&str>()), "a closure's panic did not reach the caller");
 
     // The coefficients over g give the same commitment, here through the patch's route for any bases.
     let g: Vec<_> = params.g(engine)?.into_iter().map(to_point).collect();
