@@ -7,10 +7,15 @@ zk_arithmetic_sources(VECTORS ifma/tier.c)
 
 # Carry chains are slower when the compiler moves their words through vector registers.
 set_property(SOURCE scalar/portable.c scalar/adx.c APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
-set_property(SOURCE msm/digits.c APPEND PROPERTY COMPILE_OPTIONS -ftree-vectorize -fno-tree-slp-vectorize)
+set_property(SOURCE scalar/portable.c scalar/adx.c ifma/tier.c APPEND PROPERTY COMPILE_OPTIONS
+    $<$<C_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     target_sources(zk_cpu PRIVATE scalar/adx.c ifma/tier.c)
     set_property(SOURCE scalar/adx.c APPEND PROPERTY COMPILE_OPTIONS -madx -mbmi2 -mavx2)
     set_property(SOURCE ifma/tier.c APPEND PROPERTY COMPILE_OPTIONS -mavx512ifma -mavx512dq -mavx512vl -mbmi2)
+    # The processor looks only a product's length ahead, so GCC is to mix carries in with the multiplies.
+    if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ZKRIG_SANITIZE)
+        set_property(SOURCE ifma/tier.c APPEND PROPERTY COMPILE_OPTIONS -fschedule-insns -fsched-pressure)
+    endif()
 endif()

@@ -89,8 +89,19 @@ typedef struct {
 /* Infinity, in any group and form. */
 extern const zk_any_point zk_no_point;
 
+/* Digits */
+
+/* One window of many scalars, with the bit below it, and its buckets among those of its task. */
+typedef struct {
+    const uint32_t *low, *high; /* 32 bits of each scalar, and the 32 above them */
+    unsigned shift, width;
+    uint32_t first_bucket, buckets, bucket_of_zeros;
+} zk_window_bits;
+
 struct zk_cpu_tier {
     const char *name;
+    /* Gives each scalar's key: twice its digit's bucket, plus 1 if the digit is negative. */
+    void (*make_keys)(uint32_t *keys, const zk_window_bits *window, size_t count);
     const zk_field_kernels *field[ZK_FIELD_IDS];
     const zk_group_kernels *group[ZK_GROUP_IDS];
 };

@@ -72,7 +72,7 @@ ZK_INLINE V F(_carry)(V a)
 
 ZK_INLINE V F(_operand)(V a)
 {
-    return F(_carry)(F(_add_multiple_of_p)(a, 4));
+    return F(_add_multiple_of_p)(a, 8);
 }
 
 ZK_INLINE V F(_settle)(V a)
@@ -109,24 +109,19 @@ ZK_INLINE V F(_mul)(V a, V b)
 ZK_INLINE void F(_mul_both)(V a, V *b, V *c)
 {
     if (LIMBS > ZK_MOST_PAIRED_LIMBS) {
-        *b = F(_mul)(a, *b);
-        *c = F(_mul)(a, *c);
+        *b = F(_mul_loose)(a, *b);
+        *c = F(_mul_loose)(a, *c);
         return;
     }
     zk_limbs_montgomery((zk_limb *[]){b->limb, c->limb}, a.limb, (const zk_limb *[]){b->limb, c->limb}, 2,
                         &MODULUS, LIMBS);
-    *b = F(_carry)(*b);
-    *c = F(_carry)(*c);
 }
 
 ZK_INLINE void F(_mul_complex)(V out[2], const V a[2], const V b[2])
 {
-    V real, imaginary;
-    zk_limbs_montgomery_complex((zk_limb *[]){real.limb, imaginary.limb},
+    zk_limbs_montgomery_complex((zk_limb *[]){out[0].limb, out[1].limb},
                                 (const zk_limb *[]){a[0].limb, a[1].limb},
                                 (const zk_limb *[]){b[0].limb, b[1].limb}, &MODULUS, LIMBS);
-    out[0] = F(_carry)(real);
-    out[1] = F(_carry)(imaginary);
 }
 
 ZK_INLINE zk_mask F(_equal)(V a, V b)

@@ -110,21 +110,23 @@ ZK_INLINE void zk_limbs_clear_lowest(zk_limb *sum, const zk_limb_modulus *m, uns
 }
 
 /* out[k] = a * b[k] / R mod p, for one or two products: below a * b[k] / R + p and not carried, in 4 count^2
- * multiplies each. A product runs a row ahead of its reduction, which keeps it off the chain from one
- * quotient to the next. Two take turns row by row, and so fill each other's waits. */
+ * multiplies each. b need not be carried: that is done row by row, where it delays nothing. A product runs a
+ * row ahead of its reduction, which keeps it off the chain from one quotient to the next. Two take turns row
+ * by row, and so fill each other's waits. */
 ZK_INLINE void zk_limbs_montgomery(zk_limb *const *out, const zk_limb *a, const zk_limb *const *b,
                                    unsigned products, const zk_limb_modulus *m, unsigned count)
 {
-    zk_limb sum[2][2 * ZK_MAX_LIMBS];
+    zk_limb sum[2][2 * ZK_MAX_LIMBS], row[2];
     ZK_UNROLL
     for (unsigned k = 0; k < products; k++) {
         zk_limbs_start_columns(sum[k], count);
-        zk_limbs_add_row(sum[k], a, b[k][0], count);
+        zk_limbs_add_row(sum[k], a, row[k] = b[k][0], count);
     }
     ZK_UNROLL
     for (unsigned turn = 0; turn < count * products; turn++) {
         unsigned i = turn / products, k = turn % products;
-        if (i + 1 < count) zk_limbs_add_row(sum[k] + i + 1, a, b[k][i + 1], count);
+        if (i + 1 < count)
+            zk_limbs_add_row(sum[k] + i + 1, a, row[k] = b[k][i + 1] + zk_limb_carry(row[k]), count);
         zk_limbs_clear_lowest(sum[k] + i, m, count);
     }
     ZK_UNROLL
@@ -132,8 +134,8 @@ ZK_INLINE void zk_limbs_montgomery(zk_limb *const *out, const zk_limb *a, const 
         out[i / count][i % count] = sum[i / count][count + i % count];
 }
 
-/* The same for a square, in 3 count^2 + count multiplies. Row i holds the products of limb i with those
- * above it, which count twice; once it is in, columns 2i and 2i + 1 are complete. */
+/* The same for the square of a carried value, in 3 count^2 + count multiplies. Row i holds the products of
+ * limb i with those above it, which count twice; once it is in, columns 2i and 2i + 1 are complete. */
 ZK_INLINE void zk_limbs_montgomery_square(zk_limb *out, const zk_limb *a, const zk_limb_modulus *m,
                                           unsigned count)
 {
@@ -150,51 +152,32 @@ ZK_INLINE void zk_limbs_montgomery_square(zk_limb *out, const zk_limb *a, const 
     for (unsigned i = 0; i < count; i++) out[i] = sum[count + i];
 }
 
-/* sum[0 .. 2 count - 1] += a * b */
-ZK_INLINE void zk_limbs_add_product(zk_limb *sum, const zk_limb *a, const zk_limb *b, unsigned count)
-{
-    ZK_UNROLL
-    for (unsigned i = 0; i < count; i++) zk_limbs_add_row(sum + i, a, b[i], count);
-}
-
-/* The Montgomery product of a[0] + a[1] i and b[0] + b[1] i, where i^2 = -1, not carried: Karatsuba's three
- * products and two reductions, in 10 count^2 multiplies. Each a[j] * b[k] must be below p R / 2. That much is
- * added to the real part, so both parts are in [0, 2p). */
+/* The Montgomery product of a[0] + a[1] i and b[0] + b[1] i, where i^2 = -1, in the same way. Each part is
+ * two products and one reduction, so 12 count^2 multiplies in all. Karatsuba's 10 do not fit the registers.
+ * Needs b[1] < 20p. */
 ZK_INLINE void zk_limbs_montgomery_complex(zk_limb *const out[2], const zk_limb *const a[2],
                                            const zk_limb *const b[2], const zk_limb_modulus *m,
                                            unsigned count)
 {
-    zk_limb real[2 * ZK_MAX_LIMBS], imaginary[2 * ZK_MAX_LIMBS] = {0};
+    zk_limb real[2 * ZK_MAX_LIMBS], imaginary[2 * ZK_MAX_LIMBS];
+    zk_limb row[3] = {0};
     zk_limbs_start_columns(real, count);
-    zk_limbs_add_product(real, a[0], b[0], count);
-    zk_limbs_add_product(imaginary, a[1], b[1], count);
-    ZK_UNROLL
-    for (unsigned i = 0; i < 2 * count; i++) {
-        zk_limb both = real[i] + imaginary[i];
-        real[i] -= imaginary[i];
-        imaginary[i] = (i < count ? 2 * ZK_LIMB_MASK : 0) - both; /* started as the real part was */
-    }
-    zk_limb a_sum[ZK_MAX_LIMBS], b_sum[ZK_MAX_LIMBS];
+    zk_limbs_start_columns(imaginary, count);
     ZK_UNROLL
     for (unsigned i = 0; i < count; i++) {
-        a_sum[i] = a[0][i] + a[1][i];
-        b_sum[i] = b[0][i] + b[1][i];
-    }
-    zk_limbs_carry_unmasked(a_sum, count);
-    zk_limbs_carry_unmasked(b_sum, count);
-    real[count - 1] += UINT64_C(1) << (ZK_LIMB_BITS - 1); /* with p >> 1 below, p R / 2, as p is odd */
-    ZK_UNROLL
-    for (unsigned i = 0; i < count; i++) {
+        row[0] = b[0][i] + zk_limb_carry(row[0]);
+        row[1] = b[1][i] + zk_limb_carry(row[1]);
+        row[2] = 20 * m->p[i] - b[1][i] + zk_limb_carry(row[2]);
+        zk_limbs_add_row(real + i, a[0], row[0], count);
+        zk_limbs_add_row(real + i, a[1], row[2], count);
+        if (i > 0) zk_limbs_clear_lowest(imaginary + i - 1, m, count);
+        zk_limbs_add_row(imaginary + i, a[0], row[1], count);
         zk_limbs_clear_lowest(real + i, m, count);
-        zk_limbs_add_row(imaginary + i, a_sum, b_sum[i], count);
-        zk_limbs_clear_lowest(imaginary + i, m, count);
+        zk_limbs_add_row(imaginary + i, a[1], row[0], count);
     }
+    zk_limbs_clear_lowest(imaginary + count - 1, m, count);
     ZK_UNROLL
-    for (unsigned i = 0; i < count; i++) {
-        uint64_t odd_above = i + 1 < count ? m->p[i + 1] & 1 : 0;
-        out[0][i] = real[count + i] + (m->p[i] >> 1 | odd_above << (ZK_LIMB_BITS - 1));
-        out[1][i] = imaginary[count + i];
-    }
+    for (unsigned i = 0; i < count; i++) out[0][i] = real[count + i], out[1][i] = imaginary[count + i];
 }
 
 /* sum += a * b mod R, in count^2 multiplies, where b is the same in every lane. */
@@ -238,11 +221,11 @@ ZK_INLINE void zk_limbs_shoup(zk_limb *out, const zk_limb *a, const uint64_t *w,
     for (unsigned i = 0; i < count; i++) out[i] = sum[i];
 }
 
-/* Takes a from (-15p, 48p) to [0, 2p), carried. The quotient by p is estimated from the top limbs, never
- * too high, with 16p added so that it is positive. */
+/* Takes a from (-31p, 48p) to [0, 2p), carried. The quotient by p is estimated from the top limbs, never
+ * too high, with 32p added so that it is positive. */
 ZK_INLINE void zk_limbs_settle(zk_limb *a, const zk_limb_modulus *m, unsigned count)
 {
-    const uint64_t bias = 16;
+    const uint64_t bias = 32;
     zk_limb top = a[count - 1] + zk_limb_carry(a[count - 2]) + (bias * m->p[count - 1] - 1);
     zk_limb quotient = zk_add_high_product(zk_splat(-bias), top, zk_splat(m->top_reciprocal));
     ZK_UNROLL

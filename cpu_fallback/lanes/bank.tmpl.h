@@ -1,16 +1,17 @@
 /* The zk_group_kernels of a curve y^2 = x^3 + b over ZK_F. Included by tier.h, once a group.
  *
- * A step needs slope = rise / run for every sum, and gets them all from one inversion. The forward pass
- * keeps the product of the runs so far, and multiplies each rise by it. The backward pass peels the runs
- * off the inverse of the whole product, which leaves each slope one multiply away.
+ * A step needs slope = rise / run for every sum, and gets them all from one inversion (fractions.tmpl.h):
+ * the forward pass enters the slopes, and the backward pass resolves and uses them.
  *
  * Lanes with nothing to divide (an end at infinity, or opposite points) are idle: their run counts as 1.
  * Equal x is too rare to test for in each lane. It makes the product zero, and as no finite sum has
  * changed by then, the forward pass is simply run again with the tests. */
 
+#include "cpu_fallback/lanes/fractions.tmpl.h"
+
 typedef struct {
-    V x, y;             /* the sum */
-    V run, scaled_rise; /* between the two passes */
+    V x, y;             /* the sum; loose, in [0, 4p) */
+    F(_fraction) slope; /* between the two passes */
 } F(_slot);
 
 typedef struct {
@@ -34,27 +35,29 @@ __attribute__((noinline)) static void F(_multiply_by)(V *value, const V *factor)
     *value = F(_mul)(*factor, *value);
 }
 
-/* Enters one slot's fraction in the forward pass. */
-ZK_INLINE void F(_enter)(F(_slot) * slot, V *product, V rise, V run)
-{
-    slot->run = run;
-    F(_mul_both)(*product, &run, &rise);
-    *product = run;
-    slot->scaled_rise = rise;
-}
-
+/* x is tight. */
 ZK_INLINE V F(_tangent_rise)(V x)
 {
     V square = F(_sqr_loose)(x);
-    return F(_operand)(F(_add)(F(_add)(square, square), square));
+    return F(_add)(F(_add)(square, square), square);
 }
 
-/* The forward pass for a slot that needs more than a chord in every lane. `absent` marks the lanes with
- * no addend. Gives whether any lane had equal x. */
-__attribute__((noinline)) static bool F(_enter_special)(F(_slot) * slot, F(_slot_state) * state, V *product,
-                                                        const V *addend, zk_mask negative, zk_mask absent,
-                                                        bool test_x)
+/* Reads a slot's addends, and gives the lanes that have none. */
+ZK_INLINE zk_mask F(_fetch)(V addend[2], zk_mask *negative, zk_addends addends, size_t first)
 {
+    zk_rows rows;
+    *negative = zk_rows_of_addends(&rows, addends, first);
+    return F(_gather)(addend, rows, 2);
+}
+
+/* The forward pass for a slot that needs more than a chord in every lane. It reads the addends again, so that
+ * the common path can keep them in registers. Gives whether any lane had equal x. */
+__attribute__((noinline)) static bool F(_enter_special)(F(_slot) * slot, F(_slot_state) * state,
+                                                        F(_divisor) * product, zk_addends addends,
+                                                        size_t first, bool test_x)
+{
+    V addend[2];
+    zk_mask negative, absent = F(_fetch)(addend, &negative, addends, first);
     V x = addend[0], y = F(_settle)(F(_negate_where)(negative, addend[1]));
     zk_mask taken = state->infinite & ~absent;
     state->idle = state->infinite | absent;
@@ -64,7 +67,7 @@ __attribute__((noinline)) static bool F(_enter_special)(F(_slot) * slot, F(_slot
     slot->y = F(_select)(taken, y, slot->y);
     if (state->idle == ZK_ALL_LANES) return false;
 
-    V rise = F(_operand)(F(_sub)(y, slot->y)), run = F(_sub)(x, slot->x);
+    V rise = F(_sub)(y, slot->y), run = F(_sub)(x, slot->x);
     zk_mask equal_x = test_x ? F(_equal)(x, slot->x) & ~state->idle : 0;
     if (equal_x) {
         V both_y = F(_add)(y, slot->y);
@@ -76,55 +79,69 @@ __attribute__((noinline)) static bool F(_enter_special)(F(_slot) * slot, F(_slot
         run = F(_select)(state->doubled, both_y, run);
     }
     if (state->idle != ZK_ALL_LANES)
-        F(_enter)(slot, product, rise, F(_select)(state->idle, F(_one)(), F(_operand)(run)));
+        F(_enter)(&slot->slope, product, rise, F(_select)(state->idle, F(_one)(), run));
     return equal_x != 0;
 }
 
 /* Gives whether any lane had equal x, which only `test_x` can find. */
-static bool F(_forward)(F(_bank) * bank, V *product, zk_addends addends, bool test_x)
+static bool F(_forward)(F(_bank) * bank, F(_divisor) * product, zk_addends addends, bool test_x)
 {
     bool met_equal_x = false;
-    *product = F(_one)();
+    *product = DIVISOR(_one)();
     for (size_t first = 0; first < addends.count; first += ZK_LANES) {
         F(_slot) *slot = &bank->slot[first / ZK_LANES];
         F(_slot_state) *state = &bank->state[first / ZK_LANES];
         zk_prefetch_addends(addends, first + 2 * ZK_LANES, POINT_BYTES, true);
-        zk_rows rows;
-        zk_mask negative = zk_rows_of_addends(&rows, addends, first);
         V addend[2];
-        zk_mask absent = F(_gather)(addend, rows, 2);
+        zk_mask negative, absent = F(_fetch)(addend, &negative, addends, first);
         if (ZK_UNLIKELY(test_x || (absent | state->infinite))) {
-            V copy[2] = {addend[0], addend[1]}; /* so that the common path can keep it in registers */
-            met_equal_x |= F(_enter_special)(slot, state, product, copy, negative, absent, test_x);
+            met_equal_x |= F(_enter_special)(slot, state, product, addends, first, test_x);
             continue;
         }
         *state = (F(_slot_state)){0};
-        V rise = F(_operand)(F(_sub)(F(_negate_where)(negative, addend[1]), slot->y));
-        F(_enter)(slot, product, rise, F(_operand)(F(_sub)(addend[0], slot->x)));
+        V rise = F(_sub)(F(_negate_where)(negative, addend[1]), slot->y);
+        F(_enter)(&slot->slope, product, rise, F(_sub)(addend[0], slot->x));
     }
     return met_equal_x;
 }
 
-/* Finishes a step, given the inverse of the product. 3 multiplies and a square a slot. */
-static void F(_backward)(F(_bank) * bank, V *inverse, size_t count, zk_addends next)
-{
-    for (size_t index = zk_div_ceil(count, ZK_LANES); index-- > 0;) {
-        F(_slot) *slot = &bank->slot[index];
-        F(_slot_state) *state = &bank->state[index];
-        zk_prefetch_addends(next, index * ZK_LANES, POINT_BYTES, false);
-        state->infinite = state->ends_infinite;
-        if (state->idle == ZK_ALL_LANES) continue;
+/* The later stages of a slot's backward pass. Each settles all but its product, which it need not wait for.
+ * The first leaves the old x less the new one in place of the run. */
 
-        V slope = slot->scaled_rise, peeled = slot->run;
-        F(_mul_both)(*inverse, &peeled, &slope);
-        *inverse = peeled;
-        /* The other point's x is x + run on a chord, and x on a tangent. */
-        V x = F(_sub)(F(_sub)(F(_sqr_loose)(slope), slot->x), slot->x);
-        if (state->doubled != ZK_ALL_LANES) x = F(_select)(state->doubled, x, F(_sub)(x, slot->run));
-        x = F(_settle)(x);
-        V y = F(_settle)(F(_sub)(F(_mul_loose)(slope, F(_operand)(F(_sub)(slot->x, x))), slot->y));
-        slot->x = F(_select)(state->idle, slot->x, x);
-        slot->y = F(_select)(state->idle, slot->y, y);
+ZK_INLINE void F(_find_x)(F(_slot) * slot, F(_slot_state) state)
+{
+    if (ZK_UNLIKELY(state.idle == ZK_ALL_LANES)) return;
+    /* The other point's x is x + run on a chord, and x on a tangent. */
+    V rest = F(_sub)(F(_zero)(), F(_add)(slot->x, slot->x));
+    rest = F(_settle)(F(_select)(state.doubled, rest, F(_sub)(rest, slot->slope.denominator)));
+    V x = F(_add)(F(_sqr_loose)(slot->slope.value), rest);
+    slot->slope.denominator = F(_operand)(F(_sub)(slot->x, x));
+    slot->x = F(_select)(state.idle, slot->x, x);
+}
+
+ZK_INLINE void F(_find_y)(F(_slot) * slot, F(_slot_state) state)
+{
+    if (ZK_UNLIKELY(state.idle == ZK_ALL_LANES)) return;
+    V rest = F(_settle)(F(_sub)(F(_zero)(), slot->y));
+    V y = F(_add)(F(_mul_loose)(slot->slope.value, slot->slope.denominator), rest);
+    slot->y = F(_select)(state.idle, slot->y, y);
+}
+
+/* Finishes a step, given the inverse of the product. Each stage waits for
+ * the carries of the one before, so a turn takes them from three different slots. */
+static void F(_backward)(F(_bank) * bank, F(_divisor) * inverse, size_t count, zk_addends next)
+{
+    const size_t slots = zk_div_ceil(count, ZK_LANES);
+    for (size_t turn = 0; turn < slots + 2; turn++) {
+        const size_t newest = slots - 1 - turn, middle = newest + 1, oldest = newest + 2; /* they wrap */
+        if (newest < slots) {
+            zk_prefetch_addends(next, newest * ZK_LANES, POINT_BYTES, false);
+            F(_slot_state) *state = &bank->state[newest];
+            state->infinite = state->ends_infinite;
+            if (state->idle != ZK_ALL_LANES) F(_resolve)(&bank->slot[newest].slope, inverse);
+        }
+        if (oldest < slots) F(_find_y)(&bank->slot[oldest], bank->state[oldest]);
+        if (middle < slots) F(_find_x)(&bank->slot[middle], bank->state[middle]);
     }
 }
 
@@ -138,10 +155,10 @@ static void F(_bank_clear)(void *memory, size_t count)
 static void F(_bank_add)(void *memory, zk_addends now, zk_addends next)
 {
     F(_bank) *bank = memory;
-    V product;
+    F(_divisor) product;
     for (bool test_x = bank->expect_equal_x;; test_x = true) {
         bank->expect_equal_x = F(_forward)(bank, &product, now, test_x);
-        if (F(_invert)(&product) || test_x) break;
+        if (DIVISOR(_invert)(&product) || test_x) break;
     }
     F(_backward)(bank, &product, now.count, next);
 }
@@ -149,9 +166,9 @@ static void F(_bank_add)(void *memory, zk_addends now, zk_addends next)
 static void F(_bank_twice)(void *memory, size_t count)
 {
     F(_bank) *bank = memory;
-    V product;
+    F(_divisor) product;
     for (bool test_y = false;; test_y = true) {
-        product = F(_one)();
+        product = DIVISOR(_one)();
         for (size_t i = 0; i < zk_div_ceil(count, ZK_LANES); i++) {
             F(_slot) *slot = &bank->slot[i];
             zk_mask idle = bank->state[i].infinite;
@@ -159,10 +176,10 @@ static void F(_bank_twice)(void *memory, size_t count)
             bank->state[i].idle = bank->state[i].ends_infinite = idle;
             bank->state[i].doubled = ZK_ALL_LANES;
             if (idle == ZK_ALL_LANES) continue;
-            V run = F(_select)(idle, F(_one)(), F(_operand)(F(_add)(slot->y, slot->y)));
-            F(_enter)(slot, &product, F(_tangent_rise)(slot->x), run);
+            V run = F(_select)(idle, F(_one)(), F(_add)(slot->y, slot->y));
+            F(_enter)(&slot->slope, &product, F(_tangent_rise)(F(_settle)(slot->x)), run);
         }
-        if (F(_invert)(&product) || test_y) break;
+        if (DIVISOR(_invert)(&product) || test_y) break;
     }
     F(_backward)(bank, &product, count, (zk_addends){0});
 }
@@ -174,7 +191,8 @@ static void F(_bank_store)(void *const *to, const void *memory, size_t count)
     for (size_t first = 0; first < count; first += ZK_LANES) {
         const F(_slot) *slot = &bank->slot[first / ZK_LANES];
         zk_mask infinite = bank->state[first / ZK_LANES].infinite;
-        V point[2] = {F(_select)(infinite, F(_zero)(), slot->x), F(_select)(infinite, F(_zero)(), slot->y)};
+        V point[2] = {F(_select)(infinite, F(_zero)(), F(_settle)(slot->x)),
+                      F(_select)(infinite, F(_zero)(), F(_settle)(slot->y))};
         zk_rows rows;
         ZK_UNROLL
         for (size_t lane = 0; lane < ZK_LANES; lane++)
@@ -229,3 +247,4 @@ static const zk_group_kernels F(_kernels) = {
 
 #undef POINT_BYTES
 #undef SLOTS
+#undef DIVISOR

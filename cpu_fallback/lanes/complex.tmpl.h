@@ -53,30 +53,29 @@ ZK_INLINE V F(_reduce)(V a)
     return (V){{REAL(_reduce)(a.part[0]), REAL(_reduce)(a.part[1])}};
 }
 
-ZK_INLINE V F(_mul)(V a, V b)
+ZK_INLINE V F(_carry)(V a)
+{
+    return (V){{REAL(_carry)(a.part[0]), REAL(_carry)(a.part[1])}};
+}
+
+ZK_INLINE V F(_mul_loose)(V a, V b)
 {
     V product;
     REAL(_mul_complex)(product.part, a.part, b.part);
     return product;
 }
 
-ZK_INLINE void F(_mul_both)(V a, V *b, V *c)
+ZK_INLINE V F(_mul)(V a, V b)
 {
-    *b = F(_mul)(a, *b);
-    *c = F(_mul)(a, *c);
-}
-
-ZK_INLINE V F(_mul_loose)(V a, V b)
-{
-    return F(_mul)(a, b);
+    return F(_carry)(F(_mul_loose)(a, b));
 }
 
 /* (x + y i)^2 = (x + y) (x - y) + 2 x y i */
 ZK_INLINE V F(_sqr_loose)(V a)
 {
     REAL_V x = a.part[0], y = a.part[1];
-    return (V){{REAL(_mul_loose)(REAL(_operand)(REAL(_add)(x, y)), REAL(_operand)(REAL(_sub)(x, y))),
-                REAL(_mul_loose)(x, REAL(_operand)(REAL(_add)(y, y)))}};
+    REAL_V sum = REAL(_carry)(REAL(_add)(x, y)), imaginary = REAL(_mul_loose)(x, REAL(_add)(y, y));
+    return (V){{REAL(_mul_loose)(sum, REAL(_operand)(REAL(_sub)(x, y))), imaginary}};
 }
 
 ZK_INLINE zk_mask F(_equal)(V a, V b)
@@ -84,14 +83,9 @@ ZK_INLINE zk_mask F(_equal)(V a, V b)
     return REAL(_equal)(a.part[0], b.part[0]) & REAL(_equal)(a.part[1], b.part[1]);
 }
 
-/* The conjugate over the norm. */
-static inline bool F(_invert)(V *a)
+ZK_INLINE V F(_conjugate)(V a)
 {
-    V conjugate = {{a->part[0], REAL(_operand)(REAL(_sub)(REAL(_zero)(), a->part[1]))}};
-    V norm = F(_mul)(*a, conjugate);
-    if (!REAL(_invert)(&norm.part[0])) return false;
-    *a = F(_mul)(norm, conjugate); /* the norm's imaginary part is zero */
-    return true;
+    return (V){{a.part[0], REAL(_sub)(REAL(_zero)(), a.part[1])}};
 }
 
 ZK_INLINE zk_mask F(_gather)(V *out, zk_rows rows, unsigned count)

@@ -7,21 +7,23 @@
  *
  * Values are lazy, in one of three states. A tier may make all three the same.
  *     tight     in [0, 2p); valid everywhere
- *     loose     a sum or difference of tight values, not yet carried
- *     operand   a loose value made ready to multiply
+ *     loose     not carried: a product, or a sum or difference of values
+ *     operand   a loose value that is not negative
  *
  *     add, sub (a, b)            loose, from any values
  *     negate_where (mask, a)     loose
  *     select (mask, a, b)        a in the lanes of the mask, else b
- *     operand (a)                from a loose value in (-4p, 30p); adds at most 4p
- *     settle (a)                 tight, from a loose value in (-15p, 48p)
- *     mul (a, b)                 tight, from tight values or operands whose product is below 80 p^2
- *     mul_loose, sqr_loose       the same values, for when they will only be added or subtracted
- *     mul_both (a, &b, &c)       multiplies b and c by a, which may be faster than one at a time
- *     mul_complex (out, a, b)    the tight product of pairs that stand for a[0] + a[1] i, where i^2 = -1;
- *                                a is tight, and b is a pair of operands below 20p
- *     equal (a, b)               the lanes in which tight values are congruent
- *     invert (&a)                false if any lane is zero
+ *     operand (a)                from a loose value in (-8p, 30p); adds at most 8p
+ *     settle (a)                 tight, from a loose value in (-31p, 48p)
+ *     carry (a)                  an operand made fit to be a first factor; tight if it is below 2p
+ *     mul_loose (a, b)           an operand below 2p, from a carried a and an operand b, with a b < 80 p^2
+ *     mul (a, b)                 the same, carried
+ *     sqr_loose (a)              likewise, from a tight value
+ *     mul_both (a, &b, &c)       mul_loose of b and of c by a, which may be faster than one at a time
+ *     mul_complex (out, a, b)    mul_loose of pairs that stand for a[0] + a[1] i, where i^2 = -1; a is
+ *                                tight, and b is below 20p
+ *     equal (a, b)               the lanes in which values in [0, 4p) are congruent
+ *     invert (&a)                of a tight value; false if any lane is zero
  *     zero, one ()
  *     gather (out, rows, n)      reads n consecutive elements from each lane's address, and gives the
  *                                lanes whose bytes were all zero; n elements are a multiple of 32 bytes

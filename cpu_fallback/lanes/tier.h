@@ -5,6 +5,7 @@
 #include "core/algebra/bn254_tower.h"
 #include "cpu_fallback/lanes/blake2b.h"
 #include "cpu_fallback/lanes/field.h"
+#include "cpu_fallback/lanes/keys.h"
 
 /* In the templates, V is the lanes of ZK_F. */
 #define V ZK_CAT(ZK_F, _lanes)
@@ -44,6 +45,7 @@
 /* clang-format off */
 #define ZK_TIER(tier_name) {                                   \
     .name = (tier_name),                                       \
+    .make_keys = zk_make_keys,                                 \
     .field[ZK_FIELD_BLS377_FR] = &zk_bls377_fr_lanes_kernels,  \
     .field[ZK_FIELD_BN254_FR] = &zk_bn254_fr_lanes_kernels,    \
     .group[ZK_GROUP_BLS377_G1] = &zk_bls377_fq_lanes_kernels,  \

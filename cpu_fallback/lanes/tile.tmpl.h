@@ -60,9 +60,10 @@ static void F(_ramp_start)(F(_ramp) * ramp, const zk_tile_side *side)
 
 ZK_INLINE V F(_ramp_apply)(F(_ramp) * ramp, V value)
 {
-    V factor = ramp->factor;
-    ramp->factor = F(_mul)(factor, ramp->ratio);
-    return F(_mul)(factor, value);
+    V next = ramp->ratio;
+    F(_mul_both)(ramp->factor, &next, &value);
+    ramp->factor = F(_carry)(next);
+    return F(_carry)(value);
 }
 
 static void F(_tile_load)(V *rows, const zk_tile *tile)

@@ -2,52 +2,38 @@
 
 #include <string.h>
 
-/* A window's buckets among those of its task. */
-typedef struct {
-    uint32_t first, count;
-    uint32_t of_zeros; /* one past all of the task's */
-} bucket_set;
-
-/* Gives each scalar's key: twice its bucket, plus 1 if the digit is negative. Booth's digit is the window's
- * bits read as signed, plus the bit below them, so no window waits for another's carry. There are no branches
- * here, and compilers vectorise it. */
-static void make_keys(uint32_t *restrict keys, const zk_digit_task *task, unsigned window, bucket_set buckets)
+/* No window runs past the last plane of magnitudes, so the tags are always masked off. */
+static void aim_at_window(zk_window_bits *bits, const zk_digit_task *task, unsigned window)
 {
-    const unsigned offset = zk_window_offset(task->windows, window),
-                   width = zk_window_width(task->windows, window), shift = offset % 32;
-    /* No window runs past the last plane of magnitudes, so the tags are always masked off. */
-    const uint32_t *low = zk_folded_plane(task->scalars, offset / 32),
-                   *high = low + task->scalars.plane_stride;
-    const uint32_t mask = (2U << width) - 1;
-    for (size_t i = 0, count = task->count; i < count; i++) {
-        uint32_t bits = (low[i] >> shift | high[i] << 1 << (31 - shift)) & mask;
-        uint32_t negative = bits >> width;
-        uint32_t magnitude = (((bits ^ -negative) & mask) + 1) >> 1;
-        uint32_t bucket = magnitude ? buckets.first + (magnitude & (buckets.count - 1)) : buckets.of_zeros;
-        keys[i] = 2 * bucket + negative;
-    }
+    const unsigned offset = zk_window_offset(task->windows, window);
+    bits->low = zk_folded_plane(task->scalars, offset / 32);
+    bits->high = bits->low + task->scalars.plane_stride;
+    bits->shift = offset % 32;
+    bits->width = zk_window_width(task->windows, window);
+    bits->buckets = (uint32_t)zk_window_buckets(task->windows, task->table ? 0 : window);
 }
 
 void zk_sort_digits(zk_bucket_lists *out, uint32_t *work, const zk_digit_task *task)
 {
     const size_t count = task->count, windows = task->end_window - task->first_window;
-    bucket_set set = {0};
+    uint32_t buckets = 0;
     for (unsigned w = task->first_window; w < (task->table ? 1 : task->end_window); w++)
-        set.of_zeros += (uint32_t)zk_window_buckets(task->windows, w);
-    out->buckets = set.of_zeros;
+        buckets += (uint32_t)zk_window_buckets(task->windows, w);
+    out->buckets = buckets;
 
     /* Counted two places up and filled one place up, the cursors end as the bounds. */
     uint32_t *counts = out->bounds + 2, *cursors = out->bounds + 1, *sorted = out->tags;
-    memset(out->bounds, 0, (set.of_zeros + 3) * sizeof *out->bounds);
+    memset(out->bounds, 0, (buckets + 3) * sizeof *out->bounds);
+    zk_window_bits bits = {.bucket_of_zeros = buckets};
     for (unsigned w = 0; w < windows; w++) {
         uint32_t *keys = work + w * count;
-        set.count = (uint32_t)zk_window_buckets(task->windows, task->table ? 0 : task->first_window + w);
-        make_keys(keys, task, task->first_window + w, set);
+        aim_at_window(&bits, task, task->first_window + w);
+        task->tier->make_keys(keys, &bits, count);
         for (size_t i = 0; i < count; i++) counts[keys[i] / 2]++;
-        if (!task->table) set.first += set.count;
+        if (!task->table) bits.first_bucket += bits.buckets;
     }
     uint32_t total = 0;
-    for (size_t bucket = 0; bucket < set.of_zeros; bucket++) counts[bucket] = total += counts[bucket];
+    for (size_t bucket = 0; bucket < buckets; bucket++) counts[bucket] = total += counts[bucket];
 
     const uint32_t *tags = zk_folded_plane(task->scalars, ZK_MAGNITUDE_PLANES);
     for (unsigned w = 0; w < windows; w++) {

@@ -6,6 +6,7 @@
 
 /* One task's share of the scalars. */
 typedef struct {
+    const zk_cpu_tier *tier;
     zk_folded scalars;
     size_t count;
     zk_windows windows;

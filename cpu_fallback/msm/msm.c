@@ -153,6 +153,7 @@ static void run_task(void *context, uint64_t item, unsigned runner)
     if (first >= count) return;
     unsigned window = (unsigned)(item / job->vector_count / job->cuts) * plan->windows_a_task;
     zk_digit_task task = {
+        .tier = job->cpu->tier,
         .scalars = zk_folded_class(&job->vectors[vector], job->size),
         .count = zk_min(plan->points_a_task, count - first),
         .windows = plan->windows,

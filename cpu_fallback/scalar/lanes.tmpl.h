@@ -69,6 +69,11 @@ ZK_INLINE V F(_operand)(V a)
     return a;
 }
 
+ZK_INLINE V F(_carry)(V a)
+{
+    return a;
+}
+
 ZK_INLINE V F(_settle)(V a)
 {
     return a;
