@@ -51,7 +51,8 @@ static inline uint64_t zk_value_of_gpu(const zk_per_gpu *list, size_t number)
     return list->values[list->count == 1 ? 0 : number];
 }
 
-/* A setting that is unset, "auto" or not the command's is zero here. */
+/* A setting that is unset, "auto" or not the command's is zero here.
+ * NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, and it is ordered for the reader */
 typedef struct {
     zk_command_id command;
     bool help, man, bash_completion, version, dry_run, list_devices, benchmark;

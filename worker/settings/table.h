@@ -138,6 +138,7 @@ typedef struct {
     void (*print)(FILE *out, const void *field, const zk_setting *setting);
 } zk_value_type;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it is ordered for the reader */
 struct zk_setting {
     const char *name;
     char letter;             /* of the short flag, if any */
