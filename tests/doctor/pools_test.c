@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "core/sys/threads.h"
 #include "tests/links/scene.h"
 /* After it, since the field headers use the name WORDS for a while. */
 #include "tests/doctor/visit.h"
@@ -63,11 +64,13 @@ START_TEST(settings_that_defeat_their_purpose_are_named)
     zk_fingerprint seen;
     zk_stand_in_secure(&pools[0], &seen, 3600);
     const zk_url_text url = zk_url_format(&pools[0].endpoint);
-    visit(WORDS(DOCTOR, "-u", "rig", "-o", url.text, "--no-strict-ssl", "--algo", "groth16", "-t", "1024"),
+    char too_many[16];
+    snprintf(too_many, sizeof too_many, "%u", zk_threads_available() + 1);
+    visit(WORDS(DOCTOR, "-u", "rig", "-o", url.text, "--no-strict-ssl", "--algo", "groth16", "-t", too_many),
           1);
     zk_expect_finding(&doctor, "warning  pool1", "--no-strict-ssl", zk_fingerprint_format(&seen).text);
     zk_expect_finding(&doctor, "FAILED   pool1", "only puzzles", "leave out --algo");
-    zk_expect_finding(&doctor, "warning  cpu", "--threads is 1024", "leave out --threads");
+    zk_expect_finding(&doctor, "warning  cpu", "--threads is ", "leave out --threads");
 }
 END_TEST
 

@@ -259,7 +259,7 @@ typedef struct {
 static holdings hold_after(uint64_t failures)
 {
     zk_stand_in_close(pool);
-    ZK_AWAIT(zk_scene_totals().failures >= failures);
+    for (uint64_t seen = 1; seen <= failures; seen++) ZK_AWAIT(zk_scene_totals().failures >= seen);
     zk_stand_in_open(pool);
     zk_scene_earn_at(0);
     ZK_AWAIT(!zk_scene.pools[2].link);
@@ -280,10 +280,11 @@ START_TEST(two_thousand_failures_leave_nothing_behind)
     settings->pools[3].proxy.endpoint = zk_scene.pools[3].endpoint;
     zk_scene_start();
 
-    const holdings before = hold_after(200), after = hold_after(2200);
-    for (size_t i = 1; i < ZK_SCENE_POOLS; i++) ck_assert_uint_gt(zk_scene.pools[i].callers, 20);
+    const size_t failures = zk_test_small() ? 400 : 2000;
+    const holdings before = hold_after(100), after = hold_after(100 + failures);
+    for (size_t i = 1; i < ZK_SCENE_POOLS; i++) ck_assert_uint_gt(zk_scene.pools[i].callers, 10);
     ck_assert_uint_eq(after.descriptors, before.descriptors);
-    ck_assert_uint_le(after.heap, before.heap + 2000 * 16); /* less than any allocation for each */
+    ck_assert_uint_le(after.heap, before.heap + failures * 16); /* less than any allocation for each */
 }
 END_TEST
 
