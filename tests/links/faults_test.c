@@ -283,7 +283,8 @@ START_TEST(two_thousand_failures_leave_nothing_behind)
     const size_t failures = zk_test_small() ? 400 : 2000;
     const holdings before = hold_after(100), after = hold_after(100 + failures);
     for (size_t i = 1; i < ZK_SCENE_POOLS; i++) ck_assert_uint_gt(zk_scene.pools[i].callers, 10);
-    ck_assert_uint_eq(after.descriptors, before.descriptors);
+    ZK_AWAIT(count_descriptors(NULL) <=
+             before.descriptors); /* a lookup that was given up may still be ending */
     ck_assert_uint_le(after.heap, before.heap + failures * 16); /* less than any allocation for each */
 }
 END_TEST
