@@ -162,9 +162,14 @@ ZK_INLINE V F(_broadcast)(const uint64_t *words)
     return value;
 }
 
+/* With five limbs the two radices differ by a factor of only 16. */
 ZK_INLINE V F(_to_native)(V a)
 {
-    return F(_mul)(a, F(_constant)(MODULUS.from_packed));
+    const unsigned gap = ZK_LIMB_BITS * LIMBS - 64 * WORDS;
+    if (gap > 4) return F(_mul)(a, F(_constant)(MODULUS.from_packed));
+    ZK_UNROLL
+    for (unsigned i = 0; i < LIMBS; i++) a.limb[i] <<= gap;
+    return F(_settle)(a);
 }
 
 ZK_INLINE V F(_to_packed)(V a)

@@ -217,10 +217,17 @@ static void F(_rescale_points)(void *out, const void *in, size_t count, V factor
 
 static void F(_points_to_native)(void *out, const void *in, size_t count)
 {
-    if (ZK_NATIVE_IS_PACKED)
+    if (ZK_NATIVE_IS_PACKED) {
         memmove(out, in, count * POINT_BYTES);
-    else
-        F(_rescale_points)(out, in, count, F(_to_native)(F(_one)()), 2);
+        return;
+    }
+    for (size_t first = 0; first < count; first += ZK_LANES) {
+        V point[2];
+        zk_mask infinite = F(_gather)(point, zk_rows_of_array(in, POINT_BYTES, first, count), 2);
+        ZK_UNROLL
+        for (size_t i = 0; i < 2; i++) point[i] = F(_select)(infinite, point[i], F(_to_native)(point[i]));
+        F(_scatter)(zk_rows_of_array(out, POINT_BYTES, first, count), point, 2);
+    }
 }
 
 static void F(_points_to_packed)(void *out, const void *in, size_t count)

@@ -108,7 +108,7 @@ ZK_INLINE V F(_broadcast)(const uint64_t *words)
     return (V){{REAL(_broadcast)(words), REAL(_broadcast)(words + sizeof(ZK_REAL_F) / sizeof *words)}};
 }
 
-static inline V F(_to_native)(V a)
+ZK_INLINE V F(_to_native)(V a)
 {
     return (V){{REAL(_to_native)(a.part[0]), REAL(_to_native)(a.part[1])}};
 }

@@ -1,20 +1,24 @@
 #include "proofs/groth16/reading.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Worth a system call, and still in the second-level cache when it is checked. */
-#define BYTES_AN_ITEM (1 << 18)
+/* An item is worth a system call, and is still in the second-level cache when it is checked. */
+#define LEAST_ITEM_BYTES (1 << 15)
+#define MOST_ITEM_BYTES (1 << 18)
 
 typedef struct reading reading;
 
 struct reading {
     /* Reads `count` records, from number `done` of the range on. */
-    zk_status (*read)(const reading *range, uint64_t done, uint64_t count, zk_error *err);
+    zk_status (*read)(reading *range, uint64_t done, uint64_t count, zk_error *err);
     const void *source;
     zk_zkey_array array;
     void *out;
     uint64_t first, count, record_bytes;
+    uint64_t share;              /* records an item */
+    atomic_bool is_out_of_order; /* of terms */
 
     pthread_mutex_t lock;
     uint64_t failed_item;
@@ -25,7 +29,7 @@ static void read_item(void *context, uint64_t item, unsigned runner)
 {
     (void)runner;
     reading *range = context;
-    const uint64_t share = BYTES_AN_ITEM / range->record_bytes, done = item * share;
+    const uint64_t share = range->share, done = item * share;
     zk_error error;
     if (range->read(range, done, zk_min(share, range->count - done), &error) == ZK_OK) return;
     pthread_mutex_lock(&range->lock);
@@ -36,13 +40,15 @@ static void read_item(void *context, uint64_t item, unsigned runner)
     pthread_mutex_unlock(&range->lock);
 }
 
-static zk_status read_range(reading range, zk_threads *threads, zk_error *err)
+static zk_status read_range(reading *range, zk_threads *threads, zk_error *err)
 {
-    pthread_mutex_init(&range.lock, NULL);
-    zk_parallel_for(threads, zk_div_ceil(range.count, BYTES_AN_ITEM / range.record_bytes), read_item, &range);
-    pthread_mutex_destroy(&range.lock);
-    if (range.error.status != ZK_OK && err) *err = range.error;
-    return range.error.status;
+    pthread_mutex_init(&range->lock, NULL);
+    range->share = zk_clamp(zk_div_ceil(range->count, zk_threads_count(threads)),
+                            LEAST_ITEM_BYTES / range->record_bytes, MOST_ITEM_BYTES / range->record_bytes);
+    zk_parallel_for(threads, zk_div_ceil(range->count, range->share), read_item, range);
+    pthread_mutex_destroy(&range->lock);
+    if (range->error.status != ZK_OK && err) *err = range->error;
+    return range->error.status;
 }
 
 static void *place_of(const reading *range, uint64_t done)
@@ -52,7 +58,7 @@ static void *place_of(const reading *range, uint64_t done)
 
 /* Witnesses */
 
-static zk_status read_values(const reading *range, uint64_t done, uint64_t count, zk_error *err)
+static zk_status read_values(reading *range, uint64_t done, uint64_t count, zk_error *err)
 {
     return zk_wtns_read(place_of(range, done), range->source, range->first + done, count, err);
 }
@@ -61,7 +67,7 @@ zk_status zk_groth16_read_witness(zk_scalar *out, const zk_wtns *witness, uint64
                                   zk_threads *threads, zk_error *err)
 {
     reading range = {read_values, witness, .out = out, first, count, sizeof *out};
-    return read_range(range, threads, err);
+    return read_range(&range, threads, err);
 }
 
 /* Points */
@@ -71,7 +77,7 @@ static uint64_t point_bytes(zk_zkey_array array)
     return zk_group_of(zk_zkey_group(array))->point_bytes;
 }
 
-static zk_status read_points(const reading *range, uint64_t done, uint64_t count, zk_error *err)
+static zk_status read_points(reading *range, uint64_t done, uint64_t count, zk_error *err)
 {
     return zk_zkey_read_points(place_of(range, done), range->source, range->array, range->first + done, count,
                                err);
@@ -90,10 +96,10 @@ zk_status zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array ar
                      zk_max(first, absent) - absent,
                      count - padding,
                      .record_bytes = each};
-    return read_range(range, threads, err);
+    return read_range(&range, threads, err);
 }
 
-static zk_status check_points(const reading *range, uint64_t done, uint64_t count, zk_error *err)
+static zk_status check_points(reading *range, uint64_t done, uint64_t count, zk_error *err)
 {
     return zk_zkey_check_on_curve(range->source, range->array, done, count, err);
 }
@@ -101,15 +107,10 @@ static zk_status check_points(const reading *range, uint64_t done, uint64_t coun
 zk_status zk_groth16_check_points(const zk_zkey *key, zk_zkey_array array, zk_threads *threads, zk_error *err)
 {
     reading range = {check_points, key, array, .count = zk_zkey_point_count(key, array), point_bytes(array)};
-    return read_range(range, threads, err);
+    return read_range(&range, threads, err);
 }
 
 /* Terms */
-
-static zk_status read_terms(const reading *range, uint64_t done, uint64_t count, zk_error *err)
-{
-    return zk_zkey_read_terms(place_of(range, done), range->source, range->first + done, count, err);
-}
 
 /* The order in which snarkjs writes them. */
 static uint64_t rank_of(const zk_sparse_term *term)
@@ -129,11 +130,22 @@ static bool are_in_order(const zk_sparse_term *terms, uint64_t count)
     return true;
 }
 
+static zk_status read_terms(reading *range, uint64_t done, uint64_t count, zk_error *err)
+{
+    zk_status status =
+        zk_zkey_read_terms(place_of(range, done), range->source, range->first + done, count, err);
+    if (status == ZK_OK && !are_in_order(place_of(range, done), count)) range->is_out_of_order = true;
+    return status;
+}
+
 zk_status zk_groth16_read_terms(zk_sparse_term *out, const zk_zkey *key, uint64_t first, uint64_t count,
                                 zk_threads *threads, zk_error *err)
 {
     reading range = {read_terms, key, .out = out, first, count, sizeof *out};
-    zk_status status = read_range(range, threads, err);
-    if (status == ZK_OK && !are_in_order(out, count)) qsort(out, count, sizeof *out, compare_terms);
-    return status;
+    zk_status status = read_range(&range, threads, err);
+    if (status != ZK_OK) return status;
+    for (uint64_t seam = range.share; seam < count; seam += range.share)
+        if (!are_in_order(out + seam - 1, 2)) range.is_out_of_order = true;
+    if (range.is_out_of_order) qsort(out, count, sizeof *out, compare_terms);
+    return ZK_OK;
 }
