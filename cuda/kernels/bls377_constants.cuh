@@ -61,3 +61,24 @@ struct zk_bls377_fr_modulus {
         return limb[i];
     }
 };
+
+struct zk_bls377_edwards_form {
+    __device__ static constexpr uint32_t root_of_3(int i)
+    {
+        constexpr uint32_t limb[] = {0x8894e1e4, 0x3fabdfd0, 0xcc1f55aa, 0xcbf921dd, 0x460edc0c, 0xd17deff1,
+        0x7897028d, 0xd394e81e, 0x0912681a, 0xc29c995d, 0xaff9d568, 0x01515e6c};
+        return limb[i];
+    }
+    __device__ static constexpr uint32_t x_scale(int i)
+    {
+        constexpr uint32_t limb[] = {0xead605e4, 0xfb7c0ab8, 0xe2752c7a, 0x363b93d1, 0x144be536, 0xd2246835,
+        0x429f2077, 0xeb8bf6dd, 0x0234d423, 0x3a9efda2, 0xba0c72a4, 0x013c7943};
+        return limb[i];
+    }
+    __device__ static constexpr uint32_t d(int i)
+    {
+        constexpr uint32_t limb[] = {0x22538363, 0x7925bf42, 0xc07d547d, 0xf57011ba, 0x3f79c7d2, 0x07a6be79,
+        0xe2f95d93, 0x2acb84be, 0x86cad49f, 0x45fb60ee, 0x7dffb145, 0x00bc2301};
+        return limb[i];
+    }
+};

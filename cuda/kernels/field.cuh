@@ -17,12 +17,13 @@ template <class Modulus> class montgomery_sum
     static constexpr int limbs = Modulus::limbs;
     uint32_t part[2][2 * limbs] = {};
 
-    /* Adds a(j) * b at limb i + j, for odd j. Nothing can overflow the top limb. */
-    template <class Limbs> ZK_DEVICE void add_odd(int i, add_chain chain, Limbs a, uint32_t b)
+    /* Adds a(j) * b at limb i + j, for odd j from `first`. Nothing can overflow the top limb. */
+    template <class Limbs> ZK_DEVICE void add_odd(int i, add_chain chain, Limbs a, uint32_t b, int first)
     {
         uint32_t *odd = &part[1 - i % 2][i];
 #pragma unroll
-        for (int j = 1; j < limbs; j += 2) chain.add_product(odd[j], odd[j + 1], a(j), b);
+        for (int j = 1; j < limbs; j += 2)
+            if (j >= first) chain.add_product(odd[j], odd[j + 1], a(j), b);
     }
 
     /* The same for even j from `first`. The carry goes to the other accumulator's top limb. */
@@ -30,19 +31,41 @@ template <class Modulus> class montgomery_sum
     {
         uint32_t *even = &part[i % 2][i], &top = part[1 - i % 2][i + limbs];
 #pragma unroll
-        for (int j = first; j < limbs; j += 2) chain.add_product(even[j], even[j + 1], a(j), b);
+        for (int j = 0; j < limbs; j += 2)
+            if (j >= first) chain.add_product(even[j], even[j + 1], a(j), b);
         top = chain.add(top, 0);
     }
 
+    /* Leaves all of limb i in one accumulator. Its carry is for a chain that starts at the next limb. */
+    ZK_DEVICE add_chain merge(int i)
+    {
+        add_chain chain;
+        if (i > 0) part[i % 2][i] = chain.add(part[i % 2][i], part[1 - i % 2][i]);
+        return chain;
+    }
+
   public:
-    /* Step i adds one or more rows, the first of them with `merge` set, and then clears its limb. */
-    ZK_DEVICE void add(int i, const uint32_t *a, uint32_t b, bool merge)
+    /* Step i adds one or more rows, and then clears its limb. */
+    ZK_DEVICE void add(int i, const uint32_t *a, uint32_t b, bool is_first_row)
     {
         auto factor = [a](int j) { return a[j]; };
-        add_chain chain;
-        if (merge && i > 0) part[i % 2][i] = chain.add(part[i % 2][i], part[1 - i % 2][i]);
-        add_odd(i, chain, factor, b);
+        add_odd(i, is_first_row ? merge(i) : add_chain(), factor, b, 1);
         add_even(i, add_chain(), factor, b, 0);
+    }
+
+    /* The whole of a square's step i: a[i] times itself and twice the higher limbs. */
+    ZK_DEVICE void add_square_and_clear(int i, const uint32_t *a)
+    {
+        auto factor = [=](int j) {
+            return j == i ? a[j] : __funnelshift_l(j > i + 1 ? a[j - 1] : 0, a[j], 1);
+        };
+        auto modulus = [](int j) { return Modulus::p(j); };
+        add_odd(i, add_chain(), factor, a[i], i);
+        if (i + 1 < limbs) add_even(i, add_chain(), factor, a[i], i);
+        const add_chain merged = merge(i);
+        const uint32_t quotient = part[i % 2][i] * Modulus::negated_inverse;
+        add_odd(i, merged, modulus, quotient, 1);
+        add_even(i, add_chain(), modulus, quotient, 0);
     }
 
     ZK_DEVICE void clear(int i)
@@ -60,15 +83,15 @@ template <class Modulus> class montgomery_sum
             quotient = even[0] * Modulus::negated_inverse;
             add_even(i, chain, modulus, quotient, 0);
         }
-        add_odd(i, add_chain(), modulus, quotient);
+        add_odd(i, add_chain(), modulus, quotient, 1);
     }
 
-    /* After the last step: the sum over R. */
-    ZK_DEVICE void finish(uint32_t *out) const
+    /* After the last step: the sum over 2^(32 steps). */
+    ZK_DEVICE void finish(uint32_t *out, int steps) const
     {
         add_chain chain;
 #pragma unroll
-        for (int j = 0; j < limbs; j++) out[j] = chain.add(part[0][limbs + j], part[1][limbs + j]);
+        for (int j = 0; j < limbs; j++) out[j] = chain.add(part[0][steps + j], part[1][steps + j]);
     }
 };
 
@@ -167,9 +190,27 @@ template <class Modulus, bool is_compact = false> struct alignas(16) field {
             return sum_of_products(a, b);
     }
 
+    /* (a * u + b * v) / 2^32, where u + v is below 2^32. */
+    static ZK_DEVICE field short_dot(const field &a, uint32_t u, const field &b, uint32_t v)
+    {
+        montgomery_sum<Modulus> sum;
+        sum.add(0, a.limb, u, true);
+        sum.add(0, b.limb, v, false);
+        sum.clear(0);
+        return result_of(sum, 1);
+    }
+
+    /* Where it is inlined, each product of two different limbs is taken once: 0.8 multiplies. */
     ZK_DEVICE field squared() const
     {
-        return *this * *this;
+        if constexpr (is_compact) {
+            return *this * *this;
+        } else {
+            montgomery_sum<Modulus> sum;
+#pragma unroll
+            for (int i = 0; i < limbs; i++) sum.add_square_and_clear(i, limb);
+            return result_of(sum, limbs);
+        }
     }
 
     ZK_DEVICE field twice() const
@@ -191,20 +232,6 @@ template <class Modulus, bool is_compact = false> struct alignas(16) field {
         return r_squared * low + r_cubed * high;
     }
 
-    /* By Fermat's theorem, so 0 gives 0. About 1.5 multiplies a bit, all in one chain. */
-    ZK_DEVICE field inverse() const
-    {
-        field exponent = zero() - field{{2}}, power = one();
-#pragma unroll 1
-        for (int bit = 32 * limbs - 1; bit >= 0; bit--) {
-            if (bit < bits) power = power.squared();
-            if (exponent.limb[limbs - 1] >> 31) power = power * *this;
-            add_chain shift;
-            exponent = from_limbs([&](int i) { return shift.add(exponent.limb[i], exponent.limb[i]); });
-        }
-        return power;
-    }
-
   private:
     /* From a value below 2p. */
     ZK_DEVICE field reduced() const
@@ -212,6 +239,13 @@ template <class Modulus, bool is_compact = false> struct alignas(16) field {
         sub_chain chain;
         field less = from_limbs([&](int i) { return chain.sub(limb[i], Modulus::p(i)); });
         return select(chain.borrow_mask() != 0, *this, less);
+    }
+
+    static ZK_DEVICE field result_of(const montgomery_sum<Modulus> &sum, int steps)
+    {
+        field value;
+        sum.finish(value.limb, steps);
+        return value.reduced();
     }
 
     template <int terms>
@@ -225,9 +259,7 @@ template <class Modulus, bool is_compact = false> struct alignas(16) field {
             for (int term = 0; term < terms; term++) sum.add(i, a[term].limb, b[term].limb[i], term == 0);
             sum.clear(i);
         }
-        field value;
-        sum.finish(value.limb);
-        return value.reduced();
+        return result_of(sum, limbs);
     }
 
     static __device__ __noinline__ field called_product(field a, field b)

@@ -31,8 +31,10 @@
 
 /* In points.cu. */
 #define ZK_GROUP_KERNELS(KERNEL) \
-    KERNEL(build_table)          \
+    KERNEL(prepare_bases)        \
     KERNEL(accumulate)           \
+    KERNEL(mend_runs)            \
     KERNEL(merge_heads)          \
     KERNEL(reduce_buckets)       \
-    KERNEL(join_windows)
+    KERNEL(sum_chains)           \
+    KERNEL(make_affine)

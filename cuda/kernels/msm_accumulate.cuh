@@ -8,7 +8,8 @@
 namespace zk
 {
 
-constexpr uint32_t no_bucket = 0xffffffff;
+/* What a head may have in the place of its bucket. */
+constexpr uint32_t no_bucket = 0xffffffff, run_was_lost = 0xfffffffe;
 
 /* The bucket that holds the position, which is `first` or a later one. */
 ZK_DEVICE uint32_t bucket_at(uint32_t position, const uint32_t *ends, uint32_t first, uint32_t buckets)
@@ -25,13 +26,9 @@ ZK_DEVICE uint32_t bucket_at(uint32_t position, const uint32_t *ends, uint32_t f
     return first;
 }
 
-/* The buckets' sums start at infinity. */
-template <class Group> ZK_DEVICE void accumulate(const zk_accumulate_parameters &p)
+/* The buckets' sums start empty. */
+template <class Sum, bool can_lose> ZK_DEVICE void sum_run(const zk_accumulate_parameters &p, uint32_t thread)
 {
-    using point = typename Group::inlined_point;
-    using sum = typename Group::inlined_sum;
-    const uint32_t thread = thread_number();
-    if (thread >= p.heads.count) return;
     const uint32_t *ends = array_at<uint32_t>(p.sorted.ends), *refs = array_at<uint32_t>(p.sorted.refs);
     const uint32_t total = ends[p.buckets - 1],
                    run = max((total + p.heads.count - 1) / p.heads.count, ZK_LEAST_RUN);
@@ -40,28 +37,48 @@ template <class Group> ZK_DEVICE void accumulate(const zk_accumulate_parameters 
     if (position >= total) return;
 
     uint32_t bucket = bucket_at(position, ends, 0, p.buckets), bucket_end = ends[bucket];
-    sum *destination = array_at<sum>(p.sums) + bucket;
+    Sum *destination = array_at<Sum>(p.sums) + bucket;
     if (position > (bucket > 0 ? ends[bucket - 1] : 0)) {
         *head_bucket = bucket;
-        destination = array_at<sum>(p.heads.sums) + thread;
+        destination = array_at<Sum>(p.heads.sums) + thread;
     }
 
-    sum running = {};
+    Sum running = {};
+    running.restart();
+    auto put_away = [&] {
+        *destination = running;
+        if (can_lose && running.is_empty()) *head_bucket = run_was_lost;
+    };
 #pragma unroll 1
     for (const uint32_t end = min(position + run, total); position < end; position++) {
         if (position == bucket_end) {
-            *destination = running;
-            running.zz = {};
+            put_away();
+            running.restart();
             bucket = bucket_at(position, ends, bucket + 1, p.buckets);
             bucket_end = ends[bucket];
-            destination = array_at<sum>(p.sums) + bucket;
+            destination = array_at<Sum>(p.sums) + bucket;
         }
-        uint32_t ref = refs[position];
-        point addend = array_at<point>(p.points)[ref / 2];
-        addend.y = addend.y.select(ref % 2, -addend.y, addend.y);
-        running.add(addend);
+        const uint32_t ref = refs[position];
+        running.add(array_at<typename Sum::base>(p.points)[ref / 2], ref % 2);
     }
-    *destination = running;
+    put_away();
+}
+
+template <class Group> ZK_DEVICE void accumulate(const zk_accumulate_parameters &p)
+{
+    const uint32_t thread = thread_number();
+    if (thread < p.heads.count) sum_run<typename Group::hot_sum, Group::can_lose_sums>(p, thread);
+}
+
+/* Sums the lost runs again, with care. Only bases outside the subgroup of odd order can cause one. This is a
+ * kernel of its own so that its registers do not cost the accumulation any warps. */
+template <class Group> ZK_DEVICE void mend_runs(const zk_mend_runs_parameters &p)
+{
+    if constexpr (Group::can_lose_sums) {
+        const uint32_t thread = thread_number();
+        if (thread < p.heads.count && array_at<uint32_t>(p.heads.buckets)[thread] == run_was_lost)
+            sum_run<typename Group::sum, false>(p, thread);
+    }
 }
 
 /* The same rule, one level up. A bucket's heads are consecutive: the thread that has the first adds its

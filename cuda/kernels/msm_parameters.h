@@ -7,8 +7,8 @@
 #define ZK_SCAN_STEP (4 * ZK_SCALAR_THREADS) /* counts that a block scans at once */
 #define ZK_POINT_THREADS 128
 #define ZK_LEAST_RUN 16 /* refs for one thread to add, so that its head is worth merging */
-#define ZK_MERGE_FAN 8
-#define ZK_JOINED_RANGES 4
+#define ZK_MERGE_FAN 4
+#define ZK_TEAM_LANES 4
 
 /* A scalar s is folded to s or s - r, whichever is smaller, and cut into signed digits. The first
  * wide_count windows have one bit more than the rest. */
@@ -16,13 +16,13 @@ typedef struct {
     uint32_t count, narrow_bits, wide_count;
 } zk_gpu_windows;
 
-/* A base's row of the table holds it times 2^offset, for the offset of each window. */
+/* A base's row holds it times 2^offset, for the offset of each window. Each thread takes `run` bases. */
 typedef struct {
-    zk_gpu_address points, table;
-    zk_gpu_address multiples, products; /* scratch: a point in XYZZ and a field element, for each entry */
-    uint32_t count;
-    zk_gpu_windows windows;
-} zk_build_table_parameters;
+    zk_gpu_address points, bases;
+    zk_gpu_address multiples, products; /* scratch: a sum and a field element, for each entry of a row */
+    uint32_t count, run;
+    zk_gpu_windows row; /* without a table, a count of 1 */
+} zk_prepare_bases_parameters;
 
 /* Sets a bit for each of the scalars: whether it is one of first .. first + count - 1 and its base, counted
  * from `first`, is finite. */
@@ -72,7 +72,7 @@ typedef struct {
     zk_gpu_sorted sorted;
     uint32_t buckets;
     zk_gpu_heads heads; /* one for each thread */
-} zk_accumulate_parameters;
+} zk_accumulate_parameters, zk_mend_runs_parameters;
 
 typedef struct {
     zk_gpu_address sums;
@@ -82,13 +82,18 @@ typedef struct {
 /* Joins nodes of 2^log_span buckets, 2^log_fan at a time. */
 typedef struct {
     zk_gpu_address sums;
-    zk_gpu_address totals; /* takes each set's; 0 until the parents are whole sets */
     uint32_t parents, log_span, log_fan;
 } zk_reduce_buckets_parameters;
 
+/* Horner's rule over chains of sums. Either the links are the planes of a set of buckets, and its sum goes
+ * to `totals`; or they are a vector's totals, `totals` is 0, and the sum stays in the last of them. */
 typedef struct {
-    zk_gpu_view out[ZK_JOINED_RANGES];
-    zk_gpu_address totals; /* by range, vector and set */
-    uint32_t ranges, batch;
-    zk_gpu_windows sets; /* with a table, a count of 1 */
-} zk_join_windows_parameters;
+    zk_gpu_address sums, totals;
+    uint32_t chains, stride;
+    zk_gpu_windows links; /* of planes, only a count */
+} zk_sum_chains_parameters;
+
+typedef struct {
+    zk_gpu_view out, sums;
+    uint32_t batch;
+} zk_make_affine_parameters;

@@ -1,9 +1,9 @@
-/* From buckets to points: a tree over each set of buckets, in place, and then Horner's rule over the sets.
+/* From buckets to points: a tree over each set of buckets, in place, and then Horner's rule, twice.
  *
- * A node stands for `span` consecutive buckets, and keeps two points in the first two of them:
- *     plain       span times their sum
- *     weighted    the sum of each bucket times its place in the node, counted from 1
- * A parent's weighted point is that of its children, plus j times the plain point of child j. */
+ * A node stands for 2^k consecutive buckets, and keeps k + 1 sums of them, its planes. Plane 0 has them
+ * all, and is in the first bucket. Plane b + 1 has those whose place in the node has bit b, and is in bucket
+ * 2^b. Two nodes are joined by adding plane to plane, for the second's plane 0 already lies where the new
+ * plane belongs. So the tree takes two additions a bucket, and is only one addition deep for each bit. */
 #pragma once
 
 #include "cuda/kernels/group.cuh"
@@ -11,53 +11,64 @@
 namespace zk
 {
 
-constexpr unsigned plain = 0, weighted = 1;
-
-/* One thread a parent. The lowest level costs two additions a bucket. */
-template <class Group> ZK_DEVICE void reduce_buckets(const zk_reduce_buckets_parameters &p)
+ZK_DEVICE uint32_t place_of_plane(uint32_t plane)
 {
-    const uint32_t parent = thread_number(), fan = 1U << p.log_fan;
-    if (parent >= p.parents) return;
-    auto *node = array_at<typename Group::sum>(p.sums) + (parent << (p.log_span + p.log_fan));
-    auto child = [&](uint32_t j) { return node + (j << p.log_span); };
-
-    /* Suffix sums, twice: child 0 ends with the sum of all, and child 1 with the sum of j times each. */
-#pragma unroll 1
-    for (uint32_t lowest = 0; lowest < 2; lowest++)
-#pragma unroll 1
-        for (uint32_t j = fan - 1; j > lowest; j--) add_into(child(j - 1) + plain, child(j) + plain);
-
-    /* A bucket is both of its own points, and child 1 of the lowest level is where `weighted` goes. */
-    add_into(node + weighted, p.log_span == 0 ? node + plain : child(1) + plain);
-#pragma unroll 1
-    for (uint32_t j = 1; j < fan && p.log_span > 0; j++) add_into(node + weighted, child(j) + weighted);
-    if (p.totals)
-        array_at<typename Group::sum>(p.totals)[parent] = node[weighted];
-    else
-        double_in_place(node + plain, p.log_fan);
+    return (1U << plane) / 2;
 }
 
-/* One thread for each range and vector. */
-template <class Group> ZK_DEVICE void join_windows(const zk_join_windows_parameters &p)
+/* One thread for each parent and each plane of its children. Plane 0 also makes the parent's new planes. */
+template <class Group> ZK_DEVICE void reduce_buckets(const zk_reduce_buckets_parameters &p)
 {
-    const uint32_t number = thread_number(), range = number / p.batch, vector = number % p.batch;
-    if (range >= p.ranges) return;
+    const uint32_t parent = thread_number() % p.parents, plane = thread_number() / p.parents;
+    if (plane > p.log_span) return;
+    auto *node = array_at<typename Group::sum>(p.sums) + (parent << (p.log_span + p.log_fan));
+    auto child = [&](uint32_t j) { return node + (j << p.log_span) + place_of_plane(plane); };
 
-    /* An index into the parameters would cost a stack frame, and a choice among them hangs cicc 12.9. */
-    zk_gpu_address out = 0;
-#pragma unroll
-    for (uint32_t i = 0; i < ZK_JOINED_RANGES; i++)
-        out += (i == range) * (p.out[i].address + vector * p.out[i].stride);
-
-    auto *sets = array_at<typename Group::sum>(p.totals) + number * p.sets.count;
-    auto *total = sets + p.sets.count - 1;
 #pragma unroll 1
-    for (uint32_t window = p.sets.count - 1; window-- > 0;) {
-        double_in_place(total, window_bits(p.sets, window));
-        add_into(total, sets + window);
+    for (uint32_t level = 0; level < p.log_fan; level++)
+#pragma unroll 1
+        for (uint32_t pair = 0; pair < 1U << p.log_fan; pair += 2 << level)
+#pragma unroll 1
+            for (uint32_t own = 0; own <= (plane == 0 ? level : 0); own++) {
+                const uint32_t j = pair + place_of_plane(own);
+                add_into(child(j), child(j + (1U << level)));
+            }
+}
+
+/* One team a chain, which it sums in its last link. */
+template <class Group> ZK_DEVICE void sum_chains(const zk_sum_chains_parameters &p)
+{
+    using sum = typename Group::sum;
+    const team lanes;
+    const uint32_t number = thread_number() / ZK_TEAM_LANES;
+    if (number >= p.chains) return;
+    auto link = [&](uint32_t i) {
+        return array_at<sum>(p.sums) + number * p.stride + (p.totals ? place_of_plane(i) : i);
+    };
+
+    /* Bucket j holds the digit j + 1, so planes 0 and 1 both have a weight of 1. */
+    sum *total = link(p.links.count - 1);
+#pragma unroll 1
+    for (uint32_t i = p.links.count - 1; i-- > 0;) {
+        const sum shifted = doubled(*total, p.totals ? i > 0 : window_bits(p.links, i), lanes);
+        lanes.meet();
+        if (lanes.member == 0) {
+            *total = shifted;
+            add_into(total, link(i));
+        }
+        lanes.meet();
     }
-    invert_in_place(&total->zzz);
-    *array_at<typename Group::point>(out) = total->to_affine(total->zzz);
+    if (p.totals && lanes.member == 0) array_at<sum>(p.totals)[number] = *total;
+}
+
+/* One thread a vector. */
+template <class Group> ZK_DEVICE void make_affine(const zk_make_affine_parameters &p)
+{
+    const uint32_t vector = thread_number();
+    if (vector >= p.batch) return;
+    const auto *total = vector_of<typename Group::sum>(p.sums, vector);
+    const auto inverse = called_inverse(total->affine_denominator());
+    *vector_of<typename Group::point>(p.out, vector) = typename Group::sum(*total).to_affine(inverse);
 }
 
 } // namespace zk

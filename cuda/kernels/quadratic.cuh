@@ -2,7 +2,7 @@
  * multiplies. */
 #pragma once
 
-#include "cuda/kernels/field.cuh"
+#include "cuda/kernels/inverse.cuh"
 
 namespace zk
 {
@@ -72,10 +72,10 @@ template <class Base> struct quadratic {
     }
 
     /* The conjugate over the norm, so 0 gives 0. */
-    ZK_DEVICE quadratic inverse() const
+    friend ZK_DEVICE quadratic inverse_of(const quadratic &a)
     {
-        Base scale = Base::dot(c0, c0, c1, c1).inverse();
-        return {c0 * scale, -c1 * scale};
+        Base scale = inverse_of(Base::dot(a.c0, a.c0, a.c1, a.c1));
+        return {a.c0 * scale, -a.c1 * scale};
     }
 };
 

@@ -2,7 +2,7 @@
  * infinity. Costs count multiplies, with a field::dot as one and a half. */
 #pragma once
 
-#include "cuda/kernels/field.cuh"
+#include "cuda/kernels/team.cuh"
 
 namespace zk
 {
@@ -19,6 +19,7 @@ template <class Field> struct affine {
 
 /* The point (x / zz, y / zzz), where zz^3 = zzz^2; infinity if zz is 0. */
 template <class Field> struct xyzz {
+    using base = affine<Field>;
     Field x, y, zz, zzz;
 
     static ZK_DEVICE xyzz from(const affine<Field> &a)
@@ -27,9 +28,19 @@ template <class Field> struct xyzz {
         return {a.x, a.y, z, z};
     }
 
-    ZK_DEVICE bool is_infinity() const
+    ZK_DEVICE bool is_empty() const
     {
         return zz.is_zero();
+    }
+
+    ZK_DEVICE void restart()
+    {
+        zz = Field::zero();
+    }
+
+    ZK_DEVICE Field affine_denominator() const
+    {
+        return zzz;
     }
 
     /* 4 multiplies, given 1 / zzz. Zero in its place gives infinity. */
@@ -38,14 +49,41 @@ template <class Field> struct xyzz {
         return {x * (zz * zzz_inverse).squared(), y * zzz_inverse};
     }
 
+    ZK_DEVICE Field base_denominator() const
+    {
+        return zzz;
+    }
+
+    ZK_DEVICE base to_base(const Field &zzz_inverse) const
+    {
+        return to_affine(zzz_inverse);
+    }
+
     /* 8.5 multiplies. */
-    ZK_DEVICE void twice()
+    ZK_DEVICE void twice(const alone &)
     {
         Field xx = x.squared();
         follow_line(y.twice(), xx.twice() + xx, false);
     }
 
-    /* The mixed addition in its general case is add_chord(run_to(a), rise_to(a)): 9.5 multiplies. */
+    /* The same in three rounds. */
+    ZK_DEVICE void twice(const team &lanes)
+    {
+        const Field run = y.twice();
+        const auto first = lanes.multiply({run, x}, {run, x});
+        const auto &[run_squared, xx] = first.value;
+        const Field rise = xx.twice() + xx;
+        const auto second = lanes.multiply({run, x, zz, rise}, {run_squared, run_squared, run_squared, rise});
+        const auto &[run_cubed, scaled_x, new_zz, rise_squared] = second.value;
+        x = rise_squared - scaled_x.twice();
+        zz = new_zz;
+        const auto third = lanes.multiply({rise, y, zzz}, {scaled_x - x, run_cubed, run_cubed});
+        y = third.value[0] - third.value[1];
+        zzz = third.value[2];
+    }
+
+    /* The mixed addition in its general case is add_chord(run_to(a), rise_to(a)): 9.5 multiplies,
+     * two of which are squares. */
     ZK_DEVICE Field run_to(const affine<Field> &a) const
     {
         return a.x * zz - x;
@@ -61,10 +99,11 @@ template <class Field> struct xyzz {
         follow_line(run, rise, true);
     }
 
-    ZK_DEVICE void add(const affine<Field> &a)
+    ZK_DEVICE void add(affine<Field> a, bool negated)
     {
+        a.y = Field::select(negated, -a.y, a.y);
         if (a.is_infinity()) return;
-        if (is_infinity())
+        if (is_empty())
             *this = from(a);
         else
             add_finite(run_to(a), rise_to(a));
@@ -73,8 +112,8 @@ template <class Field> struct xyzz {
     /* 13.5 multiplies: this point is first scaled to the denominators that the two will share. */
     ZK_DEVICE void add(const xyzz &a)
     {
-        if (a.is_infinity()) return;
-        if (is_infinity()) {
+        if (a.is_empty()) return;
+        if (is_empty()) {
             *this = a;
             return;
         }
@@ -110,28 +149,5 @@ template <class Field> struct xyzz {
         follow_line(run, rise, !equal);
     }
 };
-
-/* For the kernels that do a small part of the work. Their points stay in memory, which costs little
- * beside the multiplies, and their code exists once. */
-template <class Field> __device__ __noinline__ void add_into(xyzz<Field> *sum, const xyzz<Field> *addend)
-{
-    if (addend->is_infinity()) return; /* as nearly every bucket of a witness of bits is */
-    xyzz<Field> value = *sum;
-    value.add(*addend);
-    *sum = value;
-}
-
-template <class Field> __device__ __noinline__ void double_in_place(xyzz<Field> *point, unsigned times)
-{
-    xyzz<Field> value = *point;
-#pragma unroll 1
-    for (; times > 0 && !value.is_infinity(); times--) value.twice();
-    *point = value;
-}
-
-template <class Field> __device__ __noinline__ void invert_in_place(Field *value)
-{
-    *value = value->inverse();
-}
 
 } // namespace zk

@@ -54,7 +54,7 @@ static void mark_bases(zk_launcher *launcher, const zk_msm_plan *plan, const zk_
         .scalars = (uint32_t)plan->ranges[0]->count,
         .first = zk_msm_lead_of(plan, range),
         .count = (uint32_t)range->count,
-        .point_bytes = (uint32_t)zk_group_of(range->bases->shape.group)->point_bytes,
+        .point_bytes = (uint32_t)zk_gpu_prepared_point_bytes(range->bases->shape.group),
     };
     zk_launch(launcher, ZK_KERNEL_mark_bases, plan->field, zk_grid_over(mark.scalars, ZK_SCALAR_THREADS),
               &mark);

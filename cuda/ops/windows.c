@@ -9,9 +9,9 @@
  * scratch. So without a table, a choice with fewer buckets is taken if it costs no more than this. */
 #define TOLERANCE 1.03
 
-/* In multiplies. A bucket's first point is free, and reducing it takes a little over two full additions. */
-#define DIGIT_COST 9.5
-#define BUCKET_COST (2.3 * 13.5 - DIGIT_COST)
+/* In digits. Reducing a bucket takes two full additions. In XYZZ that is 3 mixed ones, and the bucket's first
+ * point is free; in Edwards form it is 2.6. */
+#define BUCKET_COST 2.27
 
 static zk_gpu_windows cut(unsigned bits, unsigned count)
 {
@@ -23,7 +23,7 @@ static double cost_of(zk_gpu_windows windows, uint64_t points, bool table)
     const uint64_t buckets = table ? UINT64_C(1) << zk_gpu_log_buckets(windows)
                                    : (uint64_t)(windows.count + windows.wide_count)
                                          << (windows.narrow_bits - 1);
-    return DIGIT_COST * (double)points * windows.count + BUCKET_COST * (double)buckets;
+    return (double)points * windows.count + BUCKET_COST * (double)buckets;
 }
 
 zk_gpu_windows zk_gpu_windows_for(const zk_bases_shape *shape, uint64_t count)
@@ -44,8 +44,12 @@ zk_gpu_windows zk_gpu_windows_for(const zk_bases_shape *shape, uint64_t count)
     return best;
 }
 
+zk_gpu_windows zk_gpu_row_of(const zk_bases_shape *shape)
+{
+    return shape->table ? zk_gpu_windows_for(shape, shape->count) : (zk_gpu_windows){.count = 1};
+}
+
 uint64_t zk_gpu_base_bytes(const zk_bases_shape *shape)
 {
-    uint64_t points = shape->table ? zk_gpu_windows_for(shape, shape->count).count : 1;
-    return points * zk_group_of(shape->group)->point_bytes;
+    return zk_gpu_row_of(shape).count * zk_gpu_prepared_point_bytes(shape->group);
 }

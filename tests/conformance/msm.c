@@ -191,6 +191,33 @@ START_TEST(points_of_small_order)
 }
 END_TEST
 
+/* A twisted Edwards form has four of these at infinity, and its usual law cannot add two points that differ
+ * by one. Each is summed alone, and with other points in one bucket and in several. */
+START_TEST(points_that_differ_by_one_of_order_2_or_4)
+{
+    enum { GROUP_SIZE = 3, COUNT = GROUP_SIZE * ZK_REF_FOUR_TORSION };
+    zk_ref_point torsion[ZK_REF_FOUR_TORSION];
+    zk_ref_four_torsion(torsion);
+    known_bases bases =
+        unprepared_bases((zk_bases_shape){zk_rig_group, COUNT, _i}, COUNT, ZK_POINTS_DISTINCT);
+    bases.logs = NULL;
+    for (size_t i = 0; i < ZK_REF_FOUR_TORSION; i++) {
+        bases.points[GROUP_SIZE * i + 1] = zk_ref_point_add(zk_rig_group, bases.points[0], torsion[i]);
+        bases.points[GROUP_SIZE * i + 2] = torsion[i];
+        bases.points[GROUP_SIZE * i] = bases.points[0];
+    }
+    prepare(&bases, 0, COUNT);
+    for (uint64_t first = 0; first < COUNT; first += GROUP_SIZE) {
+        check_msm(
+            (msm_case){ZK_SCALARS_ONE, 1, .ranges = {{&bases, first, 0, 2}, {&bases, first + 2, 0, 1}}});
+        check_msm((msm_case){ZK_SCALARS_SMALL, 2, .ranges = {{&bases, first, 0, GROUP_SIZE}}});
+    }
+    check_whole(&bases, ZK_SCALARS_BITS, 4);
+    check_whole(&bases, ZK_SCALARS_SMALL, 2);
+    zk_bases_free(bases.prepared);
+}
+END_TEST
+
 START_TEST(batches)
 {
     uint64_t count = zk_max(30, zk_rig_scaled(zk_rig_pick(75, 300, 300)));
@@ -396,5 +423,7 @@ void zk_add_msm_tests(TCase *tcase, unsigned threads)
     tcase_add_test(tcase, the_end_of_a_huge_table);
     tcase_add_loop_test(tcase, every_number_of_bases, 0, 2);
     tcase_add_loop_test(tcase, every_pair_of_patterns, 0, 2 * ZK_POINT_PATTERNS);
-    if (zk_rig_group == ZK_GROUP_BLS377_G1) tcase_add_loop_test(tcase, points_of_small_order, 0, 2);
+    if (zk_rig_group != ZK_GROUP_BLS377_G1) return;
+    tcase_add_loop_test(tcase, points_of_small_order, 0, 2);
+    tcase_add_loop_test(tcase, points_that_differ_by_one_of_order_2_or_4, 0, 2);
 }

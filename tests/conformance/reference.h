@@ -65,3 +65,7 @@ void zk_ref_random_points(zk_group_id group, zk_ref_point *points, zk_scalar *lo
 /* Of BLS12-377's curve: any of the three points of order 2, the two of order 3 and the six of order 6 that
  * they add up to. */
 zk_ref_point zk_ref_small_order_point(void);
+
+/* Of the same curve: all the points that give infinity when taken four times. */
+#define ZK_REF_FOUR_TORSION 16
+void zk_ref_four_torsion(zk_ref_point points[ZK_REF_FOUR_TORSION]);

@@ -284,6 +284,29 @@ zk_ref_point zk_ref_small_order_point(void)
     return store_and_leave(sum);
 }
 
+/* The halves of (-1, 0) have x = -1 - sqrt(3) or its conjugate. Times a cube root of 1, that x halves another
+ * point of order 2, and those two halves generate the rest. */
+void zk_ref_four_torsion(zk_ref_point points[ZK_REF_FOUR_TORSION])
+{
+    enter(ZK_GROUP_BLS377_G1);
+    BIGNUM *number = new_number(), *root = new_number();
+    const element one = of_integer(BN_value_one());
+    must(BN_set_word(number, 3) && BN_mod_sqrt(root, number, fq->modulus, zk_bn_context));
+    const element x = sub(sub(zero(), one), of_integer(root));
+    must(BN_sub(number, fq->modulus, number) && BN_mod_sqrt(root, number, fq->modulus, zk_bn_context));
+    const element cube_root = mul(sub(of_integer(root), one), invert(twice(one)));
+    must(BN_from_montgomery(number, add(mul(mul(x, x), x), one).c[0], fq->montgomery, zk_bn_context) &&
+         BN_mod_sqrt(root, number, fq->modulus, zk_bn_context));
+    const point first = {x, of_integer(root), one}, second = {mul(x, cube_root), of_integer(root), one};
+
+    point sums[ZK_REF_FOUR_TORSION] = {infinity()};
+    for (size_t i = 1; i < ZK_REF_FOUR_TORSION; i++)
+        sums[i] = i < 4 ? added(sums[i - 1], first) : added(sums[i - 4], second);
+    points[0] = (zk_ref_point){0};
+    store_all(points + 1, sums + 1, ZK_REF_FOUR_TORSION - 1);
+    leave();
+}
+
 /* Set-up */
 
 /* The cofactor times (1, sqrt(1 + b)). */

@@ -4,7 +4,8 @@
 # usage: gate.sh TOOLKIT_BIN VERSION frames CUBIN...
 #        gate.sh TOOLKIT_BIN VERSION multiplies PROBES_CUBIN GROUP_CUBIN...
 #   frames       no kernel or device function has a stack frame, which is also where spills go
-#   multiplies   no operation has more IMAD-class instructions than sppark's
+#   multiplies   no operation has more IMAD-class instructions than sppark's; a mixed addition has 20% fewer
+#                on BLS12-377, and 5% fewer on BN254
 # Code from another VERSION of the toolkit is measured, but not refused.
 set -euo pipefail
 shopt -s inherit_errexit
@@ -98,9 +99,9 @@ gate_multiplies() {
     judge_chain multiply_bls377_fq 300
     judge_chain multiply_bn254_fr 136
     judge_chain multiply_bn254_fq 136
-    judge_chain add_bls377_g1 2874
-    judge_chain add_bn254_g1 1310
-    judge zk_accumulate_bls377_g1 4787
+    judge_chain add_bls377_g1 $((2874 * 80 / 100))
+    judge_chain add_bn254_g1 $((1310 * 95 / 100))
+    judge zk_accumulate_bls377_g1 $((2874 * 80 / 100)) # its special cases are in another kernel
     judge zk_accumulate_bn254_g1 2190
     judge zk_accumulate_bn254_g2 6570
 }

@@ -13,9 +13,15 @@ template <class Field> ZK_DEVICE void add_general(zk::xyzz<Field> &sum, const zk
     sum.add_chord(sum.run_to(addend), sum.rise_to(addend));
 }
 
+/* Either sign, as a digit would choose it. */
+template <class Sum> ZK_DEVICE void add_edwards(Sum &sum, const typename Sum::base &addend)
+{
+    sum.add(addend, threadIdx.x % 2);
+}
+
 DEFINE_CHAINS(multiply_bls377_fr, zk::bls377_fr, zk::bls377_fr, multiply)
 DEFINE_CHAINS(multiply_bls377_fq, zk::bls377_fq, zk::bls377_fq, multiply)
 DEFINE_CHAINS(multiply_bn254_fr, zk::bn254_fr, zk::bn254_fr, multiply)
 DEFINE_CHAINS(multiply_bn254_fq, zk::bn254_fq, zk::bn254_fq, multiply)
-DEFINE_CHAINS(add_bls377_g1, zk::bls377_g1::inlined_sum, zk::bls377_g1::inlined_point, add_general)
-DEFINE_CHAINS(add_bn254_g1, zk::bn254_g1::inlined_sum, zk::bn254_g1::inlined_point, add_general)
+DEFINE_CHAINS(add_bls377_g1, zk::bls377_g1::hot_sum, zk::bls377_g1::hot_sum::base, add_edwards)
+DEFINE_CHAINS(add_bn254_g1, zk::bn254_g1::hot_sum, zk::bn254_g1::hot_sum::base, add_general)

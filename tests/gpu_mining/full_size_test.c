@@ -17,8 +17,8 @@
 #define TERMS (ZK_ALEO_MAX_DEGREE + 1)
 #define BATCH 2
 #define WIDE_MULTIPLIES_EACH 288 /* in one multiplication of the base field */
-#define MOST_MULTIPLICATIONS 2000000
-#define LEAST_LANE_BALANCE 0.85
+#define MOST_MULTIPLICATIONS 1400000
+#define LEAST_LANE_BALANCE 0.92
 #define MOST_BUS_BYTES 128 /* a seed up and a point down */
 
 static zk_error err;

@@ -1,0 +1,58 @@
+/* Ways to take up to four products that do not depend on each other. */
+#pragma once
+
+#include "cuda/kernels/kernel.cuh"
+#include "cuda/kernels/msm_parameters.h"
+
+namespace zk
+{
+
+template <class Field, int count> struct products {
+    Field value[count];
+};
+
+/* One after another. */
+struct alone {
+    template <class Field, int count>
+    ZK_DEVICE products<Field, count> multiply(const Field (&a)[count], const Field (&b)[count]) const
+    {
+        products<Field, count> out;
+#pragma unroll
+        for (int i = 0; i < count; i++) out.value[i] = a[i] * b[i];
+        return out;
+    }
+};
+
+/* All at once, on neighbouring lanes that hold the same values and make the same calls. It shortens a chain
+ * that the whole card would otherwise wait for. A block is one warp. */
+struct team {
+    const unsigned member = threadIdx.x % ZK_TEAM_LANES, first_lane = threadIdx.x - member;
+
+    /* Each member then sees what the others have written. */
+    ZK_DEVICE void meet() const
+    {
+        __syncwarp(((1U << ZK_TEAM_LANES) - 1) << first_lane);
+    }
+
+    template <class Field, int count>
+    ZK_DEVICE products<Field, count> multiply(const Field (&a)[count], const Field (&b)[count]) const
+    {
+        static_assert(count <= ZK_TEAM_LANES, "a product for each member");
+        __shared__ Field results[warp_lanes];
+        Field own_a = a[0], own_b = b[0];
+#pragma unroll
+        for (int i = 1; i < count; i++) {
+            own_a = Field::select(member == i, a[i], own_a);
+            own_b = Field::select(member == i, b[i], own_b);
+        }
+        if (member < count) results[threadIdx.x] = own_a * own_b;
+        meet();
+        products<Field, count> out;
+#pragma unroll
+        for (int i = 0; i < count; i++) out.value[i] = results[first_lane + i];
+        meet();
+        return out;
+    }
+};
+
+} // namespace zk
