@@ -29,6 +29,7 @@ static const char *const names[ZK_SIM_COUNTERS] = {
     [ZK_SIM_CRITICAL_PATH] = "critical_path",
     [ZK_SIM_BYTES_READ] = "bytes_read",
     [ZK_SIM_BYTES_WRITTEN] = "bytes_written",
+    [ZK_SIM_WATCHED_LINES] = "watched_lines",
 };
 
 typedef struct {

@@ -24,6 +24,7 @@ typedef enum {
     ZK_SIM_CRITICAL_PATH,
     ZK_SIM_BYTES_READ,
     ZK_SIM_BYTES_WRITTEN,
+    ZK_SIM_WATCHED_LINES,
     ZK_SIM_COUNTERS
 } zk_sim_counter;
 

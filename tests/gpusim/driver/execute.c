@@ -68,6 +68,7 @@ static void count_launch(const zk_sim_card *card, const char *kernel, const zk_s
     zk_sim_count(card, kernel, ZK_SIM_CRITICAL_PATH, outcome->longest_thread);
     zk_sim_count(card, kernel, ZK_SIM_BYTES_READ, outcome->bytes_read);
     zk_sim_count(card, kernel, ZK_SIM_BYTES_WRITTEN, outcome->bytes_written);
+    zk_sim_count(card, kernel, ZK_SIM_WATCHED_LINES, outcome->watched_lines);
 }
 
 static bool run_kernel(zk_sim_card *card, zk_sim_operation *operation)

@@ -24,6 +24,8 @@ static uint8_t *in_global(zk_sim_grid *grid, zk_sim_thread *thread, uint64_t add
     if (!place) fault_with(thread, &why);
     if (direction & ZK_SIM_READ) grid->outcome.bytes_read += size;
     if (direction & ZK_SIM_WRITE) grid->outcome.bytes_written += size;
+    if (address - grid->watch.address < grid->watch.bytes)
+        zk_sim_watch_access(grid, thread, address - grid->watch.address, direction & ZK_SIM_WRITE);
     return place;
 }
 

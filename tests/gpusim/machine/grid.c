@@ -74,6 +74,7 @@ zk_sim_grid *zk_sim_grid_new(const zk_sim_launch *launch)
     choose_block_order(grid);
     place_segments(grid);
     make_threads(grid);
+    zk_sim_start_watch(&grid->watch);
     return grid;
 }
 
@@ -86,6 +87,7 @@ void zk_sim_grid_free(zk_sim_grid *grid)
     free(grid->registers);
     free(grid->local);
     free(grid->shared);
+    free(grid->watch.lines);
     free(grid->outcome.message.data);
     free(grid);
 }

@@ -13,7 +13,7 @@ typedef struct {
 } zk_sim_launch;
 
 typedef struct {
-    uint64_t threads, multiplies, longest_thread, warp_multiplies, bytes_read, bytes_written;
+    uint64_t threads, multiplies, longest_thread, warp_multiplies, bytes_read, bytes_written, watched_lines;
     int error; /* a CUresult */
     zk_sim_text message;
 } zk_sim_outcome;

@@ -17,10 +17,16 @@ typedef struct {
     uint32_t expected; /* 0 for every thread that has not exited */
 } zk_sim_barrier;
 
+typedef struct {
+    uint64_t address, bytes;
+    struct zk_sim_line *lines;
+} zk_sim_watch;
+
 struct zk_sim_grid {
     zk_sim_block_view view; /* first, so that a thread leads to its grid */
     const zk_sim_launch *launch;
     zk_sim_outcome outcome;
+    zk_sim_watch watch;
     jmp_buf on_fault;
     uint64_t random;
     uint64_t block_count, blocks_done, next_block, block_step;
@@ -54,6 +60,10 @@ _Noreturn void zk_sim_fault_at(const zk_sim_thread *thread, CUresult error, cons
 /* access.c: the view's `access`. */
 void *zk_sim_access(zk_sim_thread *thread, uint64_t address, unsigned size, zk_sim_space space,
                     zk_sim_direction direction, uint32_t instruction);
+
+/* watch.c: counts the lines of the watched memory that each warp reads, and those that it writes. */
+void zk_sim_start_watch(zk_sim_watch *watch);
+void zk_sim_watch_access(zk_sim_grid *grid, const zk_sim_thread *thread, uint64_t offset, bool writes);
 
 /* block.c: runs the block that the view names. */
 void zk_sim_run_block(zk_sim_grid *grid);

@@ -1,0 +1,219 @@
+#include "tests/cuda_work/model.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "cuda/kernels/msm_parameters.h"
+
+typedef struct {
+    double multiplies, longest;
+} price;
+
+static const double scalar_products[ZK_FIELD_IDS] = {[ZK_FIELD_BLS377_FR] = 120, [ZK_FIELD_BN254_FR] = 128};
+
+typedef struct {
+    double mixed_addition, addition;
+    double doubling, doubling_depth; /* by a team: all its members' multiplies, and those of the first */
+    double to_affine;
+    bool first_is_free; /* the first point of a bucket or of a head */
+} group_costs;
+
+static const group_costs groups[ZK_GROUP_IDS] = {
+    [ZK_GROUP_BLS377_G1] = {7 * 276, 9 * 276, 8 * 276, 2 * 276, 14 * 276, false},
+    [ZK_GROUP_BN254_G1] = {1160, 13.5 * 128, 9 * 128, 3 * 128, 14 * 128, true},
+    [ZK_GROUP_BN254_G2] = {3456, 40 * 128, 27 * 128, 9 * 128, 24 * 128, true},
+};
+
+static bool kernels_do_run = true, has_bits;
+static double finite_bases = 1;
+static zk_model_cost costs[ZK_KERNELS + 1];
+
+/* What the last sort left, for each range that uses it. */
+static struct {
+    double digits;
+    double used, filled; /* buckets that a digit can name, and those that one does */
+    double buckets, fullest;
+} sorted;
+
+/* What is left to merge: how many heads, and the mean and the most of them in one bucket. */
+static struct {
+    double count, mean, most;
+} heads;
+
+static price each(double threads, double multiplies)
+{
+    return (price){threads * multiplies, multiplies};
+}
+
+/* Kernels over scalars, in products */
+
+/* A factor takes a second product unless its exponent's low bits are 0. */
+static double products_for(const zk_ntt_pass_parameters *p, const zk_gpu_tile_side *side)
+{
+    if (side->factor == ZK_FACTOR_NONE) return 0;
+    if (side->factor != ZK_FACTOR_TWIDDLE) return 2 - exp2(-(double)side->powers.low_bits);
+    const double bits = fmax(0, (double)side->powers.low_bits - (p->log_n - p->log_span));
+    return 2 - (bits + 2) / exp2(bits + 1);
+}
+
+/* Block 0 of each layer has no twiddle. */
+static price price_ntt_pass(const zk_ntt_pass_parameters *p)
+{
+    const double height = exp2(p->log_height), in = products_for(p, &p->input),
+                 out = products_for(p, &p->output);
+    return (price){(double)p->lines * (height * (p->log_height / 2.0 + in + out) - (height - 1)),
+                   4 * (floor(p->log_height / 2.0) + ceil(in) + ceil(out))};
+}
+
+static price price_digits(const zk_place_digits_parameters *p)
+{
+    const double scalars = (double)p->count * p->batch, narrow = exp2(p->windows.narrow_bits - 1);
+    const double sets = p->table ? 1 : p->windows.count;
+    sorted.buckets = p->batch * sets * exp2(p->log_buckets);
+    if (has_bits) {
+        sorted.digits = finite_bases * scalars / 2;
+        sorted.used = sorted.filled = p->batch;
+        sorted.fullest = sorted.digits / p->batch;
+    } else {
+        sorted.digits = finite_bases * scalars * p->windows.count;
+        sorted.used = p->table ? sorted.buckets : p->batch * (sets + p->windows.wide_count) * narrow;
+        sorted.filled = sorted.used * -expm1(-sorted.digits / sorted.used);
+        sorted.fullest = 3 * sorted.digits / sorted.used + 16; /* narrow windows and the top one have more */
+    }
+    return each(scalars, !p->integers);
+}
+
+static price price_over_scalars(zk_kernel kernel, zk_grid grid, const void *parameters)
+{
+    const double threads = (double)grid.blocks * grid.threads;
+    const zk_make_powers_parameters *powers = parameters;
+    switch (kernel) {
+    case ZK_KERNEL_hash:
+        return each(threads, 2);
+    case ZK_KERNEL_vector:
+        return each(threads, ((const zk_vector_parameters *)parameters)->multiply);
+    case ZK_KERNEL_sum_rows:
+        return each(threads, ((const zk_sum_rows_parameters *)parameters)->in != 0);
+    case ZK_KERNEL_make_powers:
+        return (price){exp2(powers->log_count - 1) * powers->log_count, powers->log_count};
+    case ZK_KERNEL_ntt_pass:
+        return price_ntt_pass(parameters);
+    case ZK_KERNEL_count_digits:
+    case ZK_KERNEL_place_digits:
+        return price_digits(parameters);
+    default:
+        return (price){0};
+    }
+}
+
+/* Kernels over points */
+
+static price price_accumulation(const group_costs *cost, const zk_accumulate_parameters *p)
+{
+    const double run = fmax(ceil(sorted.digits / p->heads.count), ZK_LEAST_RUN), runs = sorted.digits / run;
+    heads.count = runs * (1 - sorted.filled / sorted.digits);
+    heads.mean = heads.count / sorted.filled;
+    heads.most = ceil(sorted.fullest / run);
+    const double free = cost->first_is_free ? sorted.filled + heads.count : 0;
+    return (price){(sorted.digits - free) * cost->mixed_addition, run * cost->mixed_addition};
+}
+
+/* A thread passes a head on if its first continues a bucket. Every other head is one addition. */
+static price price_merge(const group_costs *cost)
+{
+    if (heads.most == 0) return (price){0};
+    const double passed = heads.count / ZK_MERGE_FAN * fmax(0, 1 - 1 / heads.mean);
+    const double additions = heads.count - passed;
+    heads.count = passed;
+    heads.mean /= ZK_MERGE_FAN;
+    heads.most = ceil((heads.most - 1) / ZK_MERGE_FAN);
+    return (price){additions * cost->addition, ZK_MERGE_FAN * cost->addition};
+}
+
+static price price_reduction(const group_costs *cost, const zk_reduce_buckets_parameters *p)
+{
+    if (has_bits) return (price){0}; /* all but each vector's first bucket are empty */
+    const double fan = exp2(p->log_fan), of_plane_0 = 2 * (fan - 1) - p->log_fan;
+    const double additions =
+        p->parents * (of_plane_0 + p->log_span * (fan - 1)) * sorted.used / sorted.buckets;
+    return (price){additions * cost->addition, of_plane_0 * cost->addition};
+}
+
+static price price_chains(const group_costs *cost, const zk_sum_chains_parameters *p)
+{
+    if (has_bits) return (price){0};
+    const double additions = p->links.count - 1;
+    const double doublings =
+        p->totals ? additions - 1 : additions * p->links.narrow_bits + p->links.wide_count;
+    return (price){p->chains * (doublings * cost->doubling + additions * cost->addition),
+                   doublings * cost->doubling_depth + additions * cost->addition};
+}
+
+static price price_of(zk_kernel kernel, unsigned instance, zk_grid grid, const void *parameters)
+{
+    switch (kernel) {
+    case ZK_KERNEL_accumulate:
+        return price_accumulation(&groups[instance], parameters);
+    case ZK_KERNEL_merge_heads:
+        return price_merge(&groups[instance]);
+    case ZK_KERNEL_reduce_buckets:
+        return price_reduction(&groups[instance], parameters);
+    case ZK_KERNEL_sum_chains:
+        return price_chains(&groups[instance], parameters);
+    case ZK_KERNEL_make_affine:
+        return each(((const zk_make_affine_parameters *)parameters)->batch, groups[instance].to_affine);
+    default:
+        break;
+    }
+    const price products = price_over_scalars(kernel, grid, parameters);
+    if (products.longest == 0) return products;
+    return (price){products.multiplies * scalar_products[instance],
+                   products.longest * scalar_products[instance]};
+}
+
+/* The books */
+
+static void charge(zk_model_cost *cost, price launch)
+{
+    cost->launches++;
+    cost->multiplies += launch.multiplies;
+    cost->longest += launch.longest;
+    cost->time += fmax(launch.multiplies / ZK_MODEL_LANES, launch.longest);
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+__typeof__(zk_launch) __real_zk_launch, __wrap_zk_launch;
+__typeof__(zk_launch_zero) __real_zk_launch_zero, __wrap_zk_launch_zero;
+
+void __wrap_zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_grid grid,
+                      const void *parameters)
+{
+    if (grid.blocks == 0) return;
+    const price launch = price_of(kernel, instance, grid, parameters);
+    charge(&costs[kernel], launch);
+    charge(&costs[ZK_KERNELS], launch);
+    if (kernels_do_run) __real_zk_launch(launcher, kernel, instance, grid, parameters);
+}
+
+void __wrap_zk_launch_zero(zk_launcher *launcher, zk_gpu_address to, uint64_t bytes)
+{
+    if (kernels_do_run) __real_zk_launch_zero(launcher, to, bytes);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+void zk_model_start(bool kernels_run)
+{
+    kernels_do_run = kernels_run;
+    memset(costs, 0, sizeof costs);
+}
+
+void zk_model_expect(bool bits, double finite_share)
+{
+    has_bits = bits;
+    finite_bases = finite_share;
+}
+
+zk_model_cost zk_model_cost_of(zk_kernel kernel)
+{
+    return costs[kernel];
+}

@@ -1,0 +1,243 @@
+/* The work of full-size jobs, and how much of it a wide card would spend waiting for a few threads. These
+ * figures are computed by model.c. Each job is first run at a small size, to hold the model to the simulator.
+ */
+#include <math.h>
+#include <stdio.h>
+
+#include "proofs/groth16/layout.h"
+#include "tests/cuda_work/card.h"
+#include "tests/cuda_work/model.h"
+#include "tests/gpusim/gpusim.h"
+#include "tests/support/test.h"
+
+#define TERMS_A_ROW 4
+#define LINE_BYTES 128
+
+/* A job makes its inputs only if its kernels are to run. It starts the counts when it has. */
+typedef void job_fn(unsigned log_n, bool runs);
+
+static void start_counting(bool runs)
+{
+    zk_card_reset_counters();
+    zk_model_start(runs);
+    zk_model_expect(false, 1);
+}
+
+/* Of 2^13 terms at full size, in a batch of 1,024. */
+static void attempts(unsigned log_n, bool runs)
+{
+    const uint64_t terms = UINT64_C(1) << log_n, batch = runs ? 4 : 1024;
+    zk_bases *table = zk_card_bases((zk_bases_shape){ZK_GROUP_BLS377_G1, terms, true});
+    zk_view seeds = zk_card_memory(batch * ZK_SEED_BYTES), out = zk_card_memory(batch * ZK_MAX_POINT_BYTES),
+            polynomials = zk_card_memory(batch * terms * sizeof(zk_scalar));
+    seeds.stride = ZK_SEED_BYTES, out.stride = ZK_MAX_POINT_BYTES,
+    polynomials.stride = terms * sizeof(zk_scalar);
+    if (runs) {
+        zk_card_fill_bases(table, NULL);
+        zk_card_fill_scalars(seeds, batch, zk_card_dense);
+    }
+    const zk_msm_op msm = {polynomials, .batch = batch, .range_count = 1,
+                           .ranges = {{table, 0, 0, terms, out}}};
+    start_counting(runs);
+    zk_card_run((zk_op[]){{ZK_OP_HASH, .hash = {ZK_FIELD_BLS377_FR, polynomials, seeds, terms, batch}},
+                          {ZK_OP_MSM, .msm = msm}},
+                2);
+}
+
+static void one_sum(zk_group_id group, unsigned log_n, bool runs)
+{
+    const uint64_t count = UINT64_C(1) << log_n;
+    zk_bases *bases = zk_card_bases((zk_bases_shape){group, count, false});
+    const zk_view scalars = zk_card_memory(count * sizeof(zk_scalar)),
+                  out = zk_card_memory(ZK_MAX_POINT_BYTES);
+    const zk_hash_op draw = {zk_group_of(group)->scalar_field, scalars, zk_card_memory(ZK_SEED_BYTES), count,
+                             1};
+    if (runs) {
+        zk_card_fill_bases(bases, NULL);
+        zk_card_run(&(zk_op){ZK_OP_HASH, .hash = draw}, 1);
+    }
+    const zk_msm_op msm = {scalars, .batch = 1, .range_count = 1, .ranges = {{bases, 0, 0, count, out}}};
+    start_counting(runs);
+    zk_card_run(&(zk_op){ZK_OP_MSM, .msm = msm}, 1);
+}
+
+static void bn254_sum(unsigned log_n, bool runs)
+{
+    one_sum(ZK_GROUP_BN254_G1, log_n, runs);
+}
+
+static void bls377_sum(unsigned log_n, bool runs)
+{
+    one_sum(ZK_GROUP_BLS377_G1, log_n, runs);
+}
+
+/* A proof's operations, with its key on the card. All four sums over the wires lack a third of their bases,
+ * where a real key's A and C have them all: that leaves less work to hide the same tails. */
+static void prove(unsigned log_n, bool bits, bool runs)
+{
+    const uint64_t rows = UINT64_C(1) << log_n, vector_bytes = rows * sizeof(zk_scalar);
+    const zk_zkey_header key = {.wires = rows, .rows = rows, .log_rows = log_n, .terms = TERMS_A_ROW * rows};
+    const zk_plan plan = {.streams = 2, .max_batch = rows, .resident = true};
+    const zk_groth16_layout layout = zk_groth16_layout_of(&plan, &key, zk_card());
+    zk_bases *bases[ZK_GROTH16_SUMS];
+    for (size_t i = 0; i < ZK_GROTH16_SUMS; i++) {
+        bases[i] = zk_card_bases(layout.shapes[i]);
+        if (runs) zk_card_fill_bases(bases[i], i == ZK_ZKEY_H ? NULL : zk_card_b_lacks);
+    }
+    zk_buffer *work = zk_card_memory(ZK_GROTH16_VECTORS * vector_bytes).buffer,
+              *sums = zk_card_memory(ZK_GROTH16_SUMS_BYTES).buffer;
+    const zk_view a = {work, 0, vector_bytes}, b = {work, vector_bytes, 0}, c = {work, 2 * vector_bytes, 0};
+    const zk_view witness = zk_card_memory(vector_bytes),
+                  terms = zk_card_memory(key.terms * sizeof(zk_sparse_term));
+    if (runs) {
+        zk_card_fill_scalars(witness, rows, bits ? zk_card_bits : zk_card_dense);
+        zk_card_fill_scalars(a, 2 * rows, zk_card_dense);
+        zk_card_run(&(zk_op){ZK_OP_ZERO, .zero = {terms, key.terms * sizeof(zk_sparse_term), 1}}, 1);
+    }
+
+    const zk_field_id field = ZK_FIELD_BN254_FR;
+    zk_op_list list = {0};
+    zk_op_list_add(&list,
+                   (zk_op){ZK_OP_SPARSE, .sparse = {field, a, witness, terms, 2, rows, rows, 0, key.terms}});
+    zk_op_list_add(&list, (zk_op){ZK_OP_VECTOR, .vector = {field, ZK_VECTOR_MUL, c, a, b, rows, 1}});
+    zk_groth16_list_transforms(&list, &layout, a);
+    zk_op_list_add(&list, (zk_op){ZK_OP_VECTOR, .vector = {field, ZK_VECTOR_MUL, a, a, b, rows, 1}});
+    zk_op_list_add(&list, (zk_op){ZK_OP_VECTOR, .vector = {field, ZK_VECTOR_SUB, a, a, c, rows, 1}});
+    zk_op_list_add(&list, zk_groth16_msm(&layout.quotient, bases, 0, a, rows, sums));
+    const zk_op sum_wires = zk_groth16_msm(&layout.wires, bases, 0, witness, rows, sums);
+    start_counting(runs);
+    zk_card_run(list.ops, list.count);
+    zk_model_expect(bits, 2.0 / 3);
+    zk_card_run(&sum_wires, 1);
+}
+
+static void dense_proof(unsigned log_n, bool runs)
+{
+    prove(log_n, false, runs);
+}
+
+static void proof_of_bits(unsigned log_n, bool runs)
+{
+    prove(log_n, true, runs);
+}
+
+static zk_op transform_of(unsigned log_n)
+{
+    zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(ZK_FIELD_BN254_FR, log_n)};
+    op.ntt.data = zk_card_memory(sizeof(zk_scalar) << log_n);
+    return op;
+}
+
+static void transform(unsigned log_n, bool runs)
+{
+    const zk_op op = transform_of(log_n);
+    if (runs) zk_card_fill_scalars(op.ntt.data, UINT64_C(1) << log_n, zk_card_dense);
+    start_counting(runs);
+    zk_card_run(&op, 1);
+}
+
+static const struct {
+    const char *name;
+    job_fn *run;
+    unsigned small_log_n, small_multiprocessors; /* on one, runs are long and fans wide, as at full size */
+    unsigned log_n;
+    double items;                                      /* attempts, points and so on */
+    double wide_multiplies_each, most_multiplications; /* for an item */
+    double most_tail;                                  /* its time, over that of perfectly spread work */
+} jobs[] = {
+    {"1,024 Aleo attempts", attempts, 9, 1, 13, 1024, 288, 1.4e6, 1.15},
+    {"a dense Groth16 proof of 2^21", dense_proof, 11, 132, 21, 1 << 21, 128, INFINITY, 1.15},
+    {"a Groth16 proof of 2^21 bits", proof_of_bits, 12, 1, 21, 1 << 21, 128, INFINITY, 1.15},
+    {"a BN254 G1 MSM of 2^20", bn254_sum, 13, 1, 20, 1 << 20, 128, 185, INFINITY},
+    {"a BLS12-377 MSM of 2^24", bls377_sum, 11, 132, 24, 1 << 24, 288, INFINITY, 1.15},
+    {"a BN254 NTT of 2^24", transform, 16, 1, 24, 1 << 24, 128, INFINITY, 1.15},
+};
+
+/* Kernels' totals are near the counts. Longest threads may be overrated, which errs against the product. */
+static void compare(zk_kernel kernel, const char *pattern)
+{
+    const zk_model_cost model = zk_model_cost_of(kernel), whole = zk_model_cost_of(ZK_KERNELS);
+    const double multiplies = zk_card_counter("multiplies", pattern),
+                 longest = zk_card_counter("critical_path", pattern);
+    if (multiplies == 0 && model.multiplies == 0) return;
+    printf("  %-22s multiplies %10.0f counted, %10.0f computed; longest threads %8.0f, %8.0f\n", pattern,
+           multiplies, model.multiplies, longest, model.longest);
+    fflush(stdout);
+    ck_assert_double_eq_tol(model.multiplies, multiplies, 0.03 * multiplies + 0.01 * whole.multiplies);
+    ck_assert_double_le(longest, 1.03 * model.longest + 0.005 * whole.longest);
+}
+
+START_TEST(the_model_agrees_with_the_simulator)
+{
+    zk_card_open(jobs[_i].small_multiprocessors);
+    jobs[_i].run(jobs[_i].small_log_n, true);
+    printf("%s, cut down to 2^%u:\n", jobs[_i].name, jobs[_i].small_log_n);
+#define COMPARE(name) compare(ZK_KERNEL_##name, "zk_" #name "_*");
+    ZK_FIELD_KERNELS(COMPARE)
+    ZK_GROUP_KERNELS(COMPARE)
+    compare(ZK_KERNELS, "*");
+    zk_card_close();
+}
+
+/* A multiprocessor takes 32 wide multiplies a clock. */
+static const struct {
+    const char *name;
+    double multiprocessors, hertz;
+} cards[] = {{"RTX 3090", 82, 1.70e9}, {"RTX 4090", 128, 2.52e9}, {"H100 SXM", 132, 1.98e9}};
+
+START_TEST(full_size_jobs_keep_a_wide_card_busy)
+{
+    zk_card_open(ZK_MODEL_LANES / 128);
+    jobs[_i].run(jobs[_i].log_n, false);
+    const zk_model_cost cost = zk_model_cost_of(ZK_KERNELS);
+    const double multiplications = cost.multiplies / jobs[_i].wide_multiplies_each / jobs[_i].items,
+                 tail = cost.time / (cost.multiplies / ZK_MODEL_LANES);
+    printf("%s, computed: %.1f multiplications each, %.0f launches, %.3f times the spread cost; floors",
+           jobs[_i].name, multiplications, cost.launches, tail);
+    for (size_t i = 0; i < ZK_COUNT_OF(cards); i++)
+        printf(" %.3g ms (%s)", 1e3 * cost.multiplies / (32 * cards[i].multiprocessors * cards[i].hertz),
+               cards[i].name);
+    printf("\n");
+    fflush(stdout);
+    ck_assert_double_gt(multiplications, 1);
+    ck_assert_double_le(multiplications, jobs[_i].most_multiplications);
+    ck_assert_double_le(tail, jobs[_i].most_tail);
+    zk_card_close();
+}
+
+/* 2^24 is three passes of 2^8 rows, and 2^16 is two of the same. */
+START_TEST(a_transform_passes_over_memory_three_times_in_whole_lines)
+{
+    zk_card_open(ZK_MODEL_LANES / 128);
+    zk_op small = transform_of(16), large = transform_of(24);
+    if (_i) small.ntt = zk_ntt_inverse(&small.ntt), large.ntt = zk_ntt_inverse(&large.ntt);
+    const uint64_t bytes = sizeof(zk_scalar) << small.ntt.log_n;
+    zk_card_fill_scalars(small.ntt.data, UINT64_C(1) << small.ntt.log_n, zk_card_dense);
+    __typeof__(zk_gpusim_watch) *watch = zk_card_entry("zk_gpusim_watch");
+    watch(zk_gpu_view_of(small.ntt.data).address, bytes);
+    start_counting(true);
+    zk_card_run(&small, 1);
+    ck_assert_double_eq(zk_card_counter("launches", "zk_ntt_pass_*"), 2);
+    ck_assert_double_eq(zk_card_counter("watched_lines", NULL) * LINE_BYTES, 2 * 2 * (double)bytes);
+
+    start_counting(false);
+    zk_card_run(&large, 1);
+    ck_assert_double_eq(zk_model_cost_of(ZK_KERNEL_ntt_pass).launches, 3);
+    ck_assert_double_eq(
+        zk_model_cost_of(ZK_KERNELS).launches - zk_model_cost_of(ZK_KERNEL_make_powers).launches, 3);
+    zk_card_close();
+}
+
+Suite *zk_test_suite(void)
+{
+    Suite *suite = suite_create("a model of a wide card");
+    TCase *small = tcase_create("small"), *full = tcase_create("full");
+    tcase_set_timeout(small, 300);
+    tcase_add_loop_test(small, the_model_agrees_with_the_simulator, 0, ZK_COUNT_OF(jobs));
+    tcase_add_loop_test(small, a_transform_passes_over_memory_three_times_in_whole_lines, 0, 2);
+    suite_add_tcase(suite, small);
+    tcase_set_timeout(full, 300);
+    tcase_add_loop_test(full, full_size_jobs_keep_a_wide_card_busy, 0, ZK_COUNT_OF(jobs));
+    suite_add_tcase(suite, full);
+    return suite;
+}
