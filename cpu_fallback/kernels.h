@@ -7,6 +7,7 @@
 
 #include "core/algebra/catalog.h"
 #include "cpu_fallback/cpu.h"
+#include "cpu_fallback/goldilocks/kernels.h"
 
 #define ZK_MAX_LANES 8
 #define ZK_CACHE_LINE 64
@@ -104,6 +105,7 @@ struct zk_cpu_tier {
     void (*make_keys)(uint32_t *keys, const zk_window_bits *window, size_t count);
     const zk_field_kernels *field[ZK_FIELD_IDS];
     const zk_group_kernels *group[ZK_GROUP_IDS];
+    const zk_gl_kernels *goldilocks;
 };
 
 extern const zk_cpu_tier zk_tier_ifma, zk_tier_adx, zk_tier_portable;

@@ -15,6 +15,9 @@ static const struct {
     [ZK_OP_NTT] = {zk_cpu_ntt, zk_cpu_ntt_scratch},
     [ZK_OP_PREPARE] = {zk_cpu_prepare, zk_cpu_prepare_scratch},
     [ZK_OP_MSM] = {zk_cpu_msm, zk_cpu_msm_scratch},
+    [ZK_OP_GL_NTT] = {zk_cpu_gl_ntt, NULL},
+    [ZK_OP_ABSORB] = {zk_cpu_absorb, NULL},
+    [ZK_OP_JOIN] = {zk_cpu_join, NULL},
     [ZK_OP_POINT_SCALE] = {zk_cpu_point_scale, zk_cpu_point_scale_scratch},
     [ZK_OP_POINT_NTT] = {zk_cpu_point_ntt, zk_cpu_point_ntt_scratch},
 };

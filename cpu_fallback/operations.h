@@ -43,6 +43,7 @@ typedef void zk_cpu_run_fn(const zk_cpu *cpu, const zk_op *op, void *scratch);
 
 zk_cpu_run_fn zk_cpu_copy, zk_cpu_zero, zk_cpu_hash, zk_cpu_vector, zk_cpu_divide, zk_cpu_sparse;
 zk_cpu_run_fn zk_cpu_ntt, zk_cpu_prepare, zk_cpu_msm, zk_cpu_point_scale, zk_cpu_point_ntt;
+zk_cpu_run_fn zk_cpu_gl_ntt, zk_cpu_absorb, zk_cpu_join;
 zk_cpu_scratch_fn zk_cpu_ntt_scratch, zk_cpu_prepare_scratch, zk_cpu_msm_scratch;
 zk_cpu_scratch_fn zk_cpu_point_scale_scratch, zk_cpu_point_ntt_scratch;
 

@@ -12,4 +12,4 @@
 #define ZK_LANES_TEMPLATE "cpu_fallback/ifma/lanes.tmpl.h"
 #include "cpu_fallback/lanes/tier.h"
 
-const zk_cpu_tier zk_tier_ifma = ZK_TIER("ifma");
+const zk_cpu_tier zk_tier_ifma = ZK_TIER("ifma", &zk_gl_avx512);

@@ -43,7 +43,7 @@
 #undef V
 
 /* clang-format off */
-#define ZK_TIER(tier_name) {                                   \
+#define ZK_TIER(tier_name, goldilocks_kernels) {               \
     .name = (tier_name),                                       \
     .make_keys = zk_make_keys,                                 \
     .field[ZK_FIELD_BLS377_FR] = &zk_bls377_fr_lanes_kernels,  \
@@ -51,5 +51,6 @@
     .group[ZK_GROUP_BLS377_G1] = &zk_bls377_fq_lanes_kernels,  \
     .group[ZK_GROUP_BN254_G1] = &zk_bn254_fq_lanes_kernels,    \
     .group[ZK_GROUP_BN254_G2] = &zk_bn254_fq2_lanes_kernels,   \
+    .goldilocks = (goldilocks_kernels),                        \
 }
 /* clang-format on */

@@ -1,4 +1,4 @@
-/* The tier for x86-64 since Broadwell and Zen: mulx with two carry chains, and AVX2 for hashing. */
+/* The tier for x86-64 since Broadwell and Zen: mulx with two carry chains, and AVX2 for hashes and Goldilocks. */
 #include "core/algebra/adx.h"
 
 #define ZK_LANES 1
@@ -9,4 +9,4 @@
 #define ZK_MONTGOMERY zk_adx_montgomery
 #include "cpu_fallback/lanes/tier.h"
 
-const zk_cpu_tier zk_tier_adx = ZK_TIER("adx");
+const zk_cpu_tier zk_tier_adx = ZK_TIER("adx", &zk_gl_avx2);

@@ -7,4 +7,4 @@
 #define ZK_MONTGOMERY zk_words_montgomery
 #include "cpu_fallback/lanes/tier.h"
 
-const zk_cpu_tier zk_tier_portable = ZK_TIER("portable");
+const zk_cpu_tier zk_tier_portable = ZK_TIER("portable", &zk_gl_portable);

@@ -1,6 +1,6 @@
-add_library(zk_test_ifma STATIC emulated.c)
+add_library(zk_test_ifma STATIC emulated.c goldilocks.c)
 target_include_directories(zk_test_ifma BEFORE PRIVATE stand_in)
 target_compile_definitions(zk_test_ifma PRIVATE ZK_COMPACT_CODE)
 target_compile_options(zk_test_ifma PRIVATE -Wno-psabi)
 target_link_libraries(zk_test_ifma PUBLIC zk_cpu)
-zk_arithmetic_sources(VECTORS emulated.c)
+zk_arithmetic_sources(VECTORS emulated.c goldilocks.c)

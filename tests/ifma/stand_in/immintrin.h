@@ -31,6 +31,35 @@ static inline __m512i _mm512_mullo_epi64(__m512i a, __m512i b)
     return a * b;
 }
 
+static inline __m512i _mm512_mul_epu32(__m512i a, __m512i b)
+{
+    return (a & UINT32_MAX) * (b & UINT32_MAX);
+}
+
+static inline __m512i _mm512_mask_add_epi64(__m512i others, uint8_t mask, __m512i a, __m512i b)
+{
+    EACH_LANE(i) others[i] = mask >> i & 1 ? a[i] + b[i] : others[i];
+    return others;
+}
+
+static inline uint8_t _mm512_cmplt_epu64_mask(__m512i a, __m512i b)
+{
+    unsigned mask = 0;
+    EACH_LANE(i) mask |= (unsigned)(a[i] < b[i]) << i;
+    return (uint8_t)mask;
+}
+
+enum { _MM_PERM_CCAA = 0xa0 };
+
+static inline __m512i _mm512_mask_shuffle_epi32(__m512i others, uint16_t mask, __m512i a, int order)
+{
+    typedef uint32_t halves __attribute__((vector_size(64)));
+    halves out = (halves)others, in = (halves)a;
+    for (int i = 0; i < 16; i++)
+        if (mask >> i & 1) out[i] = in[i / 4 * 4 + (order >> i % 4 * 2 & 3)];
+    return (__m512i)out;
+}
+
 static inline __m512i _mm512_mask_blend_epi64(uint8_t mask, __m512i a, __m512i b)
 {
     EACH_LANE(i) a[i] = mask >> i & 1 ? b[i] : a[i];

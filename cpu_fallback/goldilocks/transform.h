@@ -1,0 +1,189 @@
+/* The transform's inner loops (see kernels.h), for the including tier. */
+#pragma once
+
+#include "cpu_fallback/goldilocks/lanes.h"
+
+/* Small transforms of reduced words, from natural order to bit-reversed. The root of order 8 is -2^24, its
+ * square is -2^-48 and its cube is 2^-24. */
+
+ZK_INLINE void transform_2(lanes *x)
+{
+    const lanes sum = add(x[0], x[1]);
+    x[1] = subtract(x[0], x[1]);
+    x[0] = sum;
+}
+
+ZK_INLINE void transform_4(lanes *x)
+{
+    const lanes even = subtract(x[0], x[2]), odd = divide_by_2_48(subtract(x[3], x[1]));
+    x[0] = add(x[0], x[2]);
+    x[1] = add(x[1], x[3]);
+    x[2] = even;
+    x[3] = odd;
+    transform_2(x);
+    transform_2(x + 2);
+}
+
+ZK_INLINE void transform_8(lanes *x)
+{
+    const lanes differences[4] = {subtract(x[0], x[4]), times_2_24(subtract(x[5], x[1])),
+                                  divide_by_2_48(subtract(x[6], x[2])), divide_by_2_24(subtract(x[3], x[7]))};
+    ZK_UNROLL
+    for (unsigned j = 0; j < 4; j++) {
+        x[j] = add(x[j], x[j + 4]);
+        x[j + 4] = differences[j];
+    }
+    transform_4(x);
+    transform_4(x + 4);
+}
+
+/* Inverting the root is the same as negating the inputs' indices. */
+ZK_INLINE void transform_column(lanes *x, unsigned radix, bool inverse)
+{
+    if (inverse) {
+        ZK_UNROLL
+        for (unsigned j = 1; j < radix / 2; j++) {
+            const lanes held = x[j];
+            x[j] = x[radix - j];
+            x[radix - j] = held;
+        }
+    }
+    if (radix == 2) transform_2(x);
+    if (radix == 4) transform_4(x);
+    if (radix == 8) transform_8(x);
+}
+
+/* The kind and the radix are given again, as constants. */
+ZK_INLINE void step_as(const zk_gl_step *given, zk_gl_step_kind kind, unsigned radix)
+{
+    const zk_gl_step step = *given;
+    for (size_t column = 0; column < step.columns; column += LANES) {
+        lanes x[ZK_GL_RADIX];
+        ZK_UNROLL
+        for (unsigned j = 0; j < radix; j++) {
+            x[j] = load(step.in + j * step.stride + column);
+            if (kind == ZK_GL_STEP_PLAIN)
+                x[j] = reduce(x[j]);
+            else if (kind == ZK_GL_STEP_SCALED || j > 0)
+                x[j] = twist_by(x[j], broadcast(step.twist.row[j]));
+        }
+        transform_column(x, radix, step.inverse);
+        ZK_UNROLL
+        for (unsigned j = 0; j < radix; j++) store(step.out + j * step.stride + column, x[j]);
+    }
+}
+
+ZK_INLINE void first_step_as(const zk_gl_step *step, zk_gl_step_kind kind)
+{
+    if (step->log_radix == 0) step_as(step, kind, 1);
+    if (step->log_radix == 1) step_as(step, kind, 2);
+    if (step->log_radix == 2) step_as(step, kind, 4);
+    if (step->log_radix == 3) step_as(step, kind, 8);
+}
+
+static void take_step(const zk_gl_step *step)
+{
+    if (step->kind == ZK_GL_STEP_PLAIN) first_step_as(step, ZK_GL_STEP_PLAIN);
+    if (step->kind == ZK_GL_STEP_SCALED) first_step_as(step, ZK_GL_STEP_SCALED);
+    if (step->kind == ZK_GL_STEP_LATER) step_as(step, ZK_GL_STEP_LATER, ZK_GL_RADIX);
+}
+
+/* Chunks */
+
+/* The factors for row j of LANES blocks, from `block` on. */
+ZK_INLINE lanes block_twists(const zk_gl_twist *first, const zk_gl_twist_group *ratios, size_t block, unsigned j)
+{
+    return twist_by(load(&ratios[block / ZK_GL_RADIX].row[j - 1][block % ZK_GL_RADIX]), broadcast(first->row[j]));
+}
+
+/* A step whose rows fill the lanes. */
+static void step_across_columns(const zk_gl_chunk *chunk, unsigned number)
+{
+    const size_t blocks = (size_t)1 << ZK_GL_LOG_RADIX * number;
+    zk_gl_step step = {.inverse = chunk->inverse};
+    step.stride = step.columns = (size_t)1 << ZK_GL_LOG_RADIX * (chunk->steps - 1 - number);
+    for (size_t first = 0; first < blocks; first += LANES) {
+        uint64_t twists[ZK_GL_RADIX][LANES];
+        for (unsigned j = 1; j < ZK_GL_RADIX; j++)
+            store(twists[j], block_twists(&chunk->twists[number], chunk->ratios, first, j));
+        for (size_t lane = 0; lane < zk_min(LANES, blocks); lane++) {
+            ZK_UNROLL
+            for (unsigned j = 1; j < ZK_GL_RADIX; j++) step.twist.row[j] = twists[j][lane];
+            step.in = step.out = chunk->data + (first + lane) * ZK_GL_RADIX * step.stride;
+            step_as(&step, ZK_GL_STEP_LATER, ZK_GL_RADIX);
+        }
+    }
+}
+
+/* The last step, whose rows are single words: each lane takes a block. */
+static void step_across_blocks(const zk_gl_chunk *given)
+{
+    const zk_gl_chunk chunk = *given;
+    const size_t blocks = (size_t)1 << ZK_GL_LOG_RADIX * (chunk.steps - 1);
+    for (size_t first = 0; first < blocks; first += LANES) {
+        uint64_t *words = chunk.data + first * ZK_GL_RADIX;
+        lanes x[ZK_GL_RADIX];
+        ZK_UNROLL
+        for (unsigned j = 0; j < ZK_GL_RADIX; j++) x[j] = load(words + j % LANES * ZK_GL_RADIX + j - j % LANES);
+        ZK_UNROLL
+        for (unsigned j = 0; j < ZK_GL_RADIX; j += LANES) transpose(x + j);
+        ZK_UNROLL
+        for (unsigned j = 1; j < ZK_GL_RADIX; j++)
+            x[j] = twist_by(x[j], block_twists(&chunk.twists[chunk.steps - 1], chunk.ratios, first, j));
+        transform_column(x, ZK_GL_RADIX, chunk.inverse);
+        ZK_UNROLL
+        for (unsigned j = 0; j < ZK_GL_RADIX; j += LANES) transpose(x + j);
+        ZK_UNROLL
+        for (unsigned j = 0; j < ZK_GL_RADIX; j++) store(words + j % LANES * ZK_GL_RADIX + j - j % LANES, x[j]);
+    }
+}
+
+static void finish_chunk(const zk_gl_chunk *chunk)
+{
+    for (unsigned number = 0; number + 1 < chunk->steps; number++) step_across_columns(chunk, number);
+    step_across_blocks(chunk);
+}
+
+/* Bit reversal. Rows that are a large power of 2 apart share a set of the cache, so each is visited once. */
+
+typedef struct {
+    _Alignas(64) uint64_t word[ZK_GL_SQUARE_SIDE][ZK_GL_SQUARE_SIDE];
+} square;
+
+ZK_INLINE size_t reversed_row(size_t row)
+{
+    return zk_reverse_bits(row, zk_bit_length(ZK_GL_SQUARE_SIDE - 1));
+}
+
+static void read_transposed(square *to, const uint64_t *from, size_t stride)
+{
+    for (size_t row = 0; row < ZK_GL_SQUARE_SIDE; row += LANES) {
+        const uint64_t *first = from + reversed_row(row) * stride;
+        for (size_t column = 0; column < ZK_GL_SQUARE_SIDE; column += LANES) {
+            lanes x[LANES];
+            ZK_UNROLL
+            for (size_t i = 0; i < LANES; i++) x[i] = load(first + reversed_row(i) * stride + column);
+            transpose(x);
+            ZK_UNROLL
+            for (size_t i = 0; i < LANES; i++) store(&to->word[column + i][row], x[i]);
+        }
+    }
+}
+
+static void write_rows(uint64_t *to, size_t stride, const square *from)
+{
+    for (size_t row = 0; row < ZK_GL_SQUARE_SIDE; row++) {
+        ZK_UNROLL
+        for (size_t column = 0; column < ZK_GL_SQUARE_SIDE; column += LANES)
+            store(to + reversed_row(row) * stride + column, load(&from->word[row][column]));
+    }
+}
+
+static void swap_squares(uint64_t *first, uint64_t *second, size_t stride)
+{
+    square held[2];
+    read_transposed(&held[0], first, stride);
+    read_transposed(&held[1], second, stride);
+    write_rows(second, stride, &held[0]);
+    write_rows(first, stride, &held[1]);
+}
