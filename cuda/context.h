@@ -4,8 +4,13 @@
 #include "cuda/launch.h"
 #include "cuda/sitter.h"
 
-/* One for each field, and then one for each group. */
-#define ZK_GPU_MODULES ((unsigned)ZK_FIELD_IDS + (unsigned)ZK_GROUP_IDS)
+/* Where each family's modules begin: one for each field, one for each group, and Goldilocks's. */
+enum {
+    ZK_FIELD_MODULES = 0,
+    ZK_GROUP_MODULES = ZK_FIELD_MODULES + ZK_FIELD_IDS,
+    ZK_GOLDILOCKS_MODULE = ZK_GROUP_MODULES + ZK_GROUP_IDS,
+    ZK_GPU_MODULES
+};
 
 typedef struct {
     CUmodule handle;

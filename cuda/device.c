@@ -61,6 +61,9 @@ static const struct {
     [ZK_OP_NTT] = {zk_gpu_ntt, zk_gpu_ntt_scratch},
     [ZK_OP_PREPARE] = {zk_gpu_prepare, zk_gpu_prepare_scratch},
     [ZK_OP_MSM] = {zk_gpu_msm, zk_gpu_msm_scratch},
+    [ZK_OP_GL_NTT] = {zk_gpu_gl_ntt, zk_gpu_gl_ntt_scratch},
+    [ZK_OP_ABSORB] = {zk_gpu_absorb, NULL},
+    [ZK_OP_JOIN] = {zk_gpu_join, NULL},
 };
 
 static uint64_t op_scratch(const zk_device *device, const zk_op *op)

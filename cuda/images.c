@@ -12,8 +12,7 @@
             ".incbin \"" ZK_FATBIN_FOLDER "/" #instance ".fatbin\"\n" \
             ".popsection");
 
-ZK_FIELD_INSTANCES(EMBED)
-ZK_GROUP_INSTANCES(EMBED)
+ZK_ALL_INSTANCES(EMBED)
 
 static const unsigned built[] = {ZK_CUDA_ARCHITECTURES};
 

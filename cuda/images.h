@@ -8,8 +8,7 @@
 
 /* Fat binaries: machine code for several architectures, and the PTX that it was made from. */
 #define ZK_DECLARE_IMAGE(id, instance) extern const unsigned char zk_gpu_##instance##_image[];
-ZK_FIELD_INSTANCES(ZK_DECLARE_IMAGE)
-ZK_GROUP_INSTANCES(ZK_DECLARE_IMAGE)
+ZK_ALL_INSTANCES(ZK_DECLARE_IMAGE)
 #undef ZK_DECLARE_IMAGE
 
 /* Architectures are numbered as in sm_86. */

@@ -6,7 +6,7 @@
 #include "cuda/kernels/list.h"
 
 #define ZK_KERNEL_ID(name) ZK_KERNEL_##name,
-typedef enum { ZK_FIELD_KERNELS(ZK_KERNEL_ID) ZK_GROUP_KERNELS(ZK_KERNEL_ID) ZK_KERNELS } zk_kernel;
+typedef enum { ZK_ALL_KERNELS(ZK_KERNEL_ID) ZK_KERNELS } zk_kernel;
 #undef ZK_KERNEL_ID
 
 /* All that plans know of a card. */
@@ -29,7 +29,7 @@ typedef struct {
     zk_error *err;
 } zk_launcher;
 
-/* `instance` is a zk_field_id or a zk_group_id, as the kernel's list says. The parameters are copied.
+/* `instance` is a zk_field_id, a zk_group_id or 0, as the kernel's list says. The parameters are copied.
  * An instance's first launch on a card loads its module, which may wait for the card. */
 void zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_grid grid,
                const void *parameters);
@@ -69,8 +69,8 @@ typedef uint64_t zk_gpu_scratch_fn(const zk_gpu_shape *shape, const zk_op *op);
 typedef void zk_gpu_launch_fn(zk_launcher *launcher, const zk_op *op);
 
 zk_gpu_launch_fn zk_gpu_hash, zk_gpu_vector, zk_gpu_divide, zk_gpu_sparse, zk_gpu_ntt, zk_gpu_prepare,
-    zk_gpu_msm;
+    zk_gpu_msm, zk_gpu_gl_ntt, zk_gpu_absorb, zk_gpu_join;
 zk_gpu_scratch_fn zk_gpu_divide_scratch, zk_gpu_sparse_scratch, zk_gpu_ntt_scratch, zk_gpu_prepare_scratch,
-    zk_gpu_msm_scratch;
+    zk_gpu_msm_scratch, zk_gpu_gl_ntt_scratch;
 
 uint64_t zk_gpu_bases_bytes(const zk_device *device, const zk_bases_shape *shape);

@@ -5,23 +5,27 @@
 #include "cuda/images.h"
 #include "cuda/stream.h"
 
-#define FIELD_MODULE(id, instance) [id] = {#instance, zk_gpu_##instance##_image},
-#define GROUP_MODULE(id, instance) [ZK_FIELD_IDS + (id)] = {#instance, zk_gpu_##instance##_image},
+#define MODULE(number, instance) [number] = {#instance, zk_gpu_##instance##_image},
+#define FIELD_MODULE(id, instance) MODULE(ZK_FIELD_MODULES + (id), instance)
+#define GROUP_MODULE(id, instance) MODULE(ZK_GROUP_MODULES + (id), instance)
 static const struct {
     const char *name;
     const unsigned char *image;
-} modules[] = {ZK_FIELD_INSTANCES(FIELD_MODULE) ZK_GROUP_INSTANCES(GROUP_MODULE)};
+} modules[] = {ZK_FIELD_INSTANCES(FIELD_MODULE) ZK_GROUP_INSTANCES(GROUP_MODULE)
+                   MODULE(ZK_GOLDILOCKS_MODULE, goldilocks)};
 
 #define LISTED(id, instance) LISTED_##instance,
-enum { ZK_FIELD_INSTANCES(LISTED) ZK_GROUP_INSTANCES(LISTED) INSTANCES };
-_Static_assert(INSTANCES == ZK_GPU_MODULES, "each field and each group has kernels");
+enum { ZK_ALL_INSTANCES(LISTED) INSTANCES };
+_Static_assert((int)INSTANCES == ZK_GPU_MODULES, "each field and each group has kernels");
 
-#define FIELD_KERNEL(name) [ZK_KERNEL_##name] = {#name, false},
-#define GROUP_KERNEL(name) [ZK_KERNEL_##name] = {#name, true},
+#define FIELD_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_FIELD_MODULES, ZK_GROUP_MODULES},
+#define GROUP_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_GROUP_MODULES, ZK_GOLDILOCKS_MODULE},
+#define GOLDILOCKS_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_GOLDILOCKS_MODULE, ZK_GPU_MODULES},
 static const struct {
     const char *name;
-    bool of_group;
-} kernels[ZK_KERNELS] = {ZK_FIELD_KERNELS(FIELD_KERNEL) ZK_GROUP_KERNELS(GROUP_KERNEL)};
+    unsigned first_module, end_module; /* those that have it */
+} kernels[ZK_KERNELS] = {ZK_FIELD_KERNELS(FIELD_KERNEL) ZK_GROUP_KERNELS(GROUP_KERNEL)
+                             ZK_GOLDILOCKS_KERNELS(GOLDILOCKS_KERNEL)};
 
 /* Writes "<verb> the kernel <symbol>", and gives the symbol's place in it. */
 static const char *name_action(char *out, size_t size, const char *verb, zk_kernel kernel, unsigned module)
@@ -42,7 +46,7 @@ static zk_status load_module(zk_gpu *gpu, unsigned number, zk_error *err)
         module->handle = handle;
     }
     for (zk_kernel kernel = 0; kernel < ZK_KERNELS; kernel++) {
-        if (kernels[kernel].of_group != (number >= ZK_FIELD_IDS)) continue;
+        if (number < kernels[kernel].first_module || number >= kernels[kernel].end_module) continue;
         char action[96];
         const char *symbol = name_action(action, sizeof action, "load", kernel, number);
         CUresult result = zk_driver.cuModuleGetFunction(&module->kernels[kernel], module->handle, symbol);
@@ -73,7 +77,7 @@ void zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_gr
                     gpu->device.info.id, kernels[kernel].name, grid.blocks, INT32_MAX);
         return;
     }
-    const unsigned module = kernels[kernel].of_group ? ZK_FIELD_IDS + instance : instance;
+    const unsigned module = kernels[kernel].first_module + instance;
     launcher->status = need_module(gpu, module, launcher->err);
     if (launcher->status != ZK_OK) return;
 

@@ -1,4 +1,4 @@
-/* Every kernel. Each takes one parameter struct, and is built once for each field or each group, as
+/* Every kernel. Each takes one parameter struct, and is built once for each instance of its family, as
  * zk_<name>_<instance>. An instance's kernels are one module. */
 #pragma once
 
@@ -11,6 +11,8 @@
     INSTANCE(ZK_GROUP_BLS377_G1, bls377_g1) \
     INSTANCE(ZK_GROUP_BN254_G1, bn254_g1)   \
     INSTANCE(ZK_GROUP_BN254_G2, bn254_g2)
+
+#define ZK_GOLDILOCKS_INSTANCES(INSTANCE) INSTANCE(0, goldilocks)
 
 /* In scalars.cu. */
 #define ZK_FIELD_KERNELS(KERNEL) \
@@ -38,3 +40,16 @@
     KERNEL(reduce_buckets)       \
     KERNEL(sum_chains)           \
     KERNEL(make_affine)
+
+/* In goldilocks.cu. */
+#define ZK_GOLDILOCKS_KERNELS(KERNEL) \
+    KERNEL(make_ratios)               \
+    KERNEL(transform)                 \
+    KERNEL(swap_squares)              \
+    KERNEL(absorb)                    \
+    KERNEL(join)
+
+#define ZK_ALL_INSTANCES(INSTANCE) \
+    ZK_FIELD_INSTANCES(INSTANCE) ZK_GROUP_INSTANCES(INSTANCE) ZK_GOLDILOCKS_INSTANCES(INSTANCE)
+
+#define ZK_ALL_KERNELS(KERNEL) ZK_FIELD_KERNELS(KERNEL) ZK_GROUP_KERNELS(KERNEL) ZK_GOLDILOCKS_KERNELS(KERNEL)

@@ -13,6 +13,7 @@ DEFINE_CHAINS(multiply_bls377_fr, uint32_t, uint32_t, waste<137>)
 DEFINE_CHAINS(multiply_bls377_fq, uint32_t, uint32_t, waste<301>)
 DEFINE_CHAINS(multiply_bn254_fr, uint32_t, uint32_t, waste<137>)
 DEFINE_CHAINS(multiply_bn254_fq, uint32_t, uint32_t, waste<137>)
+DEFINE_CHAINS(multiply_goldilocks, uint32_t, uint32_t, waste<22>) /* and its operand's load */
 DEFINE_CHAINS(add_bls377_g1, uint32_t, uint32_t, waste<2875>)
 DEFINE_CHAINS(add_bn254_g1, uint32_t, uint32_t, waste<1311>)
 

@@ -5,7 +5,7 @@
 #        gate.sh TOOLKIT_BIN VERSION multiplies PROBES_CUBIN GROUP_CUBIN...
 #   frames       no kernel or device function has a stack frame, which is also where spills go
 #   multiplies   no operation has more IMAD-class instructions than sppark's; a mixed addition has 20% fewer
-#                on BLS12-377, and 5% fewer on BN254
+#                on BLS12-377, and 5% fewer on BN254. A Goldilocks multiply has no more instructions of any kind.
 # Code from another VERSION of the toolkit is measured, but not refused.
 set -euo pipefail
 shopt -s inherit_errexit
@@ -78,14 +78,30 @@ judge() {
         "${instructions[$name]}"
 }
 
-# judge_chain NAME LIMIT: one link of the chains in chain.cuh, rounded up.
-judge_chain() {
+# count_link NAME: one link of the chains in chain.cuh, rounded up.
+count_link() {
     local once=$1_x1 thrice=$1_x3
     [[ -v imads[$once] && -v imads[$thrice] ]] || die "the probes have no kernels $once and $thrice"
     instructions[$1]=$(((${instructions[$thrice]} - ${instructions[$once]} + 1) / 2))
     imads[$1]=$(((${imads[$thrice]} - ${imads[$once]} + 1) / 2))
     wide[$1]=$(((${wide[$thrice]} - ${wide[$once]} + 1) / 2))
+}
+
+# judge_chain NAME LIMIT
+judge_chain() {
+    count_link "$1"
     judge "$@"
+}
+
+# judge_short_chain NAME LIMIT: every instruction counts, the load of the link's operand among them.
+judge_short_chain() {
+    local name=$1 limit=$2 verdict=ok
+    count_link "$name"
+    local found=${instructions[$name]}
+    ((found > limit / 2)) || die "$name has $found instructions, too few to be the whole operation"
+    ((found <= limit)) || verdict=EXCESS excesses=$((excesses + 1))
+    printf '%-6s %-24s %6d %6s %10d %12s\n' "$verdict" "$name" "${imads[$name]}" - "${wide[$name]}" \
+        "$found of $limit"
 }
 
 # ptxas can pair the halves of a product in a probe and fail to in a kernel, so the kernel that does the
@@ -99,6 +115,7 @@ gate_multiplies() {
     judge_chain multiply_bls377_fq 300
     judge_chain multiply_bn254_fr 136
     judge_chain multiply_bn254_fq 136
+    judge_short_chain multiply_goldilocks 22
     judge_chain add_bls377_g1 $((2874 * 80 / 100))
     judge_chain add_bn254_g1 $((1310 * 95 / 100))
     judge zk_accumulate_bls377_g1 $((2874 * 80 / 100)) # its special cases are in another kernel

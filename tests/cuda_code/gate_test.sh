@@ -28,6 +28,7 @@ expect '^ok .* multiply_bn254_fq_x1$'
 gate 1 12.9 multiplies "$faults"
 for name in multiply_{bls377_fr,bn254_fr,bn254_fq}; do expect "^EXCESS $name +137 "; done
 expect '^EXCESS multiply_bls377_fq +301 '
+expect '^EXCESS multiply_goldilocks +22 .* 23 of 22$'
 expect '^EXCESS add_bls377_g1 +2875 '
 expect '^EXCESS add_bn254_g1 +1311 '
 expect '^EXCESS zk_accumulate_bls377_g1 +47[89][0-9] '
