@@ -60,7 +60,8 @@ zk_status zk_crew_equip(zk_crew *crew, zk_error *err)
     if (status == ZK_OK) status = make_streams(crew, plan.streams, plan.scratch_bytes, err);
     if (status == ZK_OK)
         status = workload->attach(&crew->attachment, settings->shared, crew->device, &plan, err);
-    if (status == ZK_OK && !info->is_host && plan.streams == 1 && settings->request.streams == 0)
+    if (status == ZK_OK && !info->is_host && plan.streams == 1 && !plan.one_stream_will_do &&
+        settings->request.streams == 0)
         zk_log(ZK_LOG_WARNING, "%s has memory for only one stream, so it will idle between batches",
                info->id);
     if (status == ZK_OK)

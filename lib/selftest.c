@@ -8,7 +8,7 @@
 #define EVERY_FIELD ZK_FIELD_IDS
 
 /* What a test is run for, one after another. */
-typedef enum { ONCE, EACH_FIELD, EACH_GROUP, ALEO_FIELD } variants;
+typedef enum { ONCE, EACH_FIELD, EACH_GROUP, ALEO_FIELD, GOLDILOCKS } variants;
 
 typedef struct {
     const char *name;
@@ -30,6 +30,8 @@ static const selftest selftests[] = {
     {"MSM of a witness", EACH_FIELD, .probe = zk_selftest_msm_witness},
     {"point scaling", EACH_GROUP, .probe = zk_selftest_point_scale, .cpu_only = true},
     {"point NTT", EACH_GROUP, .probe = zk_selftest_point_ntt, .cpu_only = true},
+    {"Goldilocks NTT", GOLDILOCKS, .probe = zk_selftest_gl_ntt},
+    {"Poseidon2", GOLDILOCKS, .probe = zk_selftest_poseidon2},
     {"Aleo puzzle", ALEO_FIELD, .whole = zk_selftest_puzzle},
 };
 
@@ -99,6 +101,7 @@ static unsigned variant_count(const selftest *test)
 static bool concerns(const selftest *test, unsigned variant, zk_field_id field)
 {
     if (field == EVERY_FIELD || test->variants == ONCE) return true;
+    if (test->variants == GOLDILOCKS) return false;
     if (test->variants == EACH_GROUP) return field == zk_group_of(variant)->scalar_field;
     return field == (test->variants == EACH_FIELD ? variant : ZK_FIELD_BLS377_FR);
 }

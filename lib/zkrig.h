@@ -150,7 +150,32 @@ zkrig_status zkrig_halo2_commit(const zkrig_bases *g_lagrange, void *commitments
                                 unsigned log_extension, const zkrig_halo2_callbacks *callbacks,
                                 zkrig_error *err);
 
-/* Boojum's commitment stage */
+/* Boojum's commitment stage, over Goldilocks. An element is one plain word, and a digest is four. */
+
+typedef struct {
+    size_t size;
+    size_t columns;         /* 1 to 65536 */
+    uint32_t log_n;         /* a column has n = 2^log_n elements; at most 27 */
+    uint32_t log_extension; /* it is extended to 2^log_extension blocks of n; at most 8, and 32 - log_n */
+    uint32_t log_committed; /* the rows of the first 2^log_committed blocks are the tree's leaves */
+    uint32_t log_cap;       /* the tree ends in a layer of 2^log_cap digests */
+} zkrig_boojum_shape;
+
+enum {
+    ZKRIG_BOOJUM_COEFFICIENTS = 1, /* the columns are coefficients, not values in natural order */
+};
+
+/* Extends the columns, which may hold any words, and builds their Poseidon2 Merkle tree.
+ * blocks[(c << log_extension) + b] gets block b of column c, reduced and in bit-reversed order. tree gets
+ * 2 * leaves - 2^log_cap digests: the leaves', then each layer's, and last the cap; or it is NULL, to only
+ * extend. No two arrays may overlap. After a failure the outputs are unspecified. */
+zkrig_status zkrig_boojum_commit(zkrig_engine *engine, uint64_t *const *blocks, void *tree,
+                                 const uint64_t *const *columns, const zkrig_boojum_shape *shape,
+                                 uint32_t flags, zkrig_error *err);
+
+/* Copies a leaf's log_n + log_committed - log_cap siblings out of such a tree, from the bottom up. */
+zkrig_status zkrig_boojum_path(void *path, const void *tree, const zkrig_boojum_shape *shape, uint64_t leaf,
+                               zkrig_error *err);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -33,11 +33,12 @@ typedef struct {
 typedef struct {
     unsigned streams;
     uint64_t max_batch;
-    bool fixed_batch;       /* steps have max_batch operations, however long they take */
-    bool table;             /* bases keep their multiples */
-    bool resident;          /* a key stays on the device, and is not streamed through it */
-    uint64_t scratch_bytes; /* for each stream */
-    uint64_t device_bytes;  /* in all, scratch included */
+    bool fixed_batch;        /* steps have max_batch operations, however long they take */
+    bool one_stream_will_do; /* its steps overlap the host's work with the device's by themselves */
+    bool table;              /* bases keep their multiples */
+    bool resident;           /* a key stays on the device, and is not streamed through it */
+    uint64_t scratch_bytes;  /* for each stream */
+    uint64_t device_bytes;   /* in all, scratch included */
     uint64_t host_bytes;
 } zk_plan;
 

@@ -5,6 +5,7 @@
 
 #include "core/sys/text.h"
 #include "proofs/aleo/miner.h"
+#include "proofs/boojum/workload.h"
 #include "proofs/groth16/workload.h"
 #include "proofs/halo2/practice.h"
 #include "proofs/primitives/msm.h"
@@ -18,7 +19,9 @@ static const zk_workload *const workloads[] = {
     ZK_MSM_WORKLOAD("msm-bn254-g2", ZK_GROUP_BN254_G2),
     ZK_NTT_WORKLOAD("ntt-bls12-377", ZK_FIELD_BLS377_FR),
     ZK_NTT_WORKLOAD("ntt-bn254", ZK_FIELD_BN254_FR),
+    ZK_NTT_WORKLOAD("ntt-goldilocks", ZK_NTT_GOLDILOCKS),
     &zk_halo2_workload,
+    &zk_boojum_workload,
 };
 
 const zk_workload *zk_workload_at(size_t index)

@@ -1,9 +1,9 @@
 /* What a tier supplies for Goldilocks: single-threaded inner loops, written once over lanes.h.
  *
  * The transform takes remainders. A block of m coefficients is a polynomial to be evaluated on a coset c<w>
- * of m points. A step of radix r cuts it into r rows, twists row j by (c^(m/r))^j, and transforms each column,
- * which leaves in every row the block for a coset of m/r points. The roots of order 8 are powers of 2, so
- * only the twist multiplies; and a shift costs nothing, as it is just the first coset. */
+ * of m points. A step of radix r cuts it into r rows, twists row j by (c^(m/r))^j, and transforms each
+ * column, which leaves in every row the block for a coset of m/r points. The roots of order 8 are powers of
+ * 2, so only the twist multiplies; and a shift costs nothing, as it is just the first coset. */
 #pragma once
 
 #include "core/algebra/goldilocks.h"

@@ -15,7 +15,8 @@ static void read_digests(zk_gl_states *states, unsigned word, const zk_gl_digest
 {
     for (size_t i = 0; i < count; i++) {
         ZK_UNROLL
-        for (unsigned j = 0; j < ZK_POSEIDON2_DIGEST; j++) states->word[word + j][i] = from[i * stride].word[j];
+        for (unsigned j = 0; j < ZK_POSEIDON2_DIGEST; j++)
+            states->word[word + j][i] = from[i * stride].word[j];
     }
 }
 
@@ -38,7 +39,8 @@ static void absorb_item(void *context, uint64_t item, unsigned runner)
         zk_gl_digest *sponges = (zk_gl_digest *)zk_view_address(op->sponges, 0) + row;
         zk_gl_states states = {0};
         for (unsigned i = 0; i < op->column_count; i++)
-            memcpy(states.word[i], (uint64_t *)zk_view_address(op->columns[i], 0) + row, count * sizeof(uint64_t));
+            memcpy(states.word[i], (uint64_t *)zk_view_address(op->columns[i], 0) + row,
+                   count * sizeof(uint64_t));
         if (!op->is_first) read_digests(&states, ZK_POSEIDON2_RATE, sponges, 1, count);
         job->kernels->permute(&states);
         write_digests(sponges, &states, op->is_last ? 0 : ZK_POSEIDON2_RATE, count);
@@ -74,5 +76,6 @@ void zk_cpu_join(const zk_cpu *cpu, const zk_op *op, void *scratch)
 {
     (void)scratch;
     hashing job = {cpu->tier->goldilocks, op};
-    zk_parallel_for(cpu->threads, op->join.batch * zk_div_ceil(op->join.count, STATES_AN_ITEM), join_item, &job);
+    zk_parallel_for(cpu->threads, op->join.batch * zk_div_ceil(op->join.count, STATES_AN_ITEM), join_item,
+                    &job);
 }

@@ -4,8 +4,8 @@
 
 #define LOG_CHUNK (ZK_GL_LOG_RADIX * ZK_GL_CHUNK_STEPS)
 #define LOG_ITEM (LOG_CHUNK + ZK_GL_LOG_RADIX) /* words in one item of a parallel loop */
-#define LOG_SWEEP 20                           /* small vectors go through the steps so many words at a time */
-#define LEAST_LOG_N_FOR_VECTORS 7              /* the first step then leaves a block for each of 8 lanes */
+#define LOG_SWEEP 20              /* small vectors go through the steps so many words at a time */
+#define LEAST_LOG_N_FOR_VECTORS 7 /* the first step then leaves a block for each of 8 lanes */
 #define LOG_SQUARE_SIDE 5
 #define LOG_SQUARES_AN_ITEM 5
 
@@ -47,7 +47,8 @@ static void compute_constants(void)
             const uint64_t power = zk_reverse_bits(block, LOG_CHUNK - ZK_GL_LOG_RADIX);
             const zk_gl_twist twist = twist_of(1, zk_gl_pow(roots[LOG_CHUNK], power));
             for (unsigned j = 1; j < ZK_GL_RADIX; j++)
-                directions[inverse].ratios[block / ZK_GL_RADIX].row[j - 1][block % ZK_GL_RADIX] = twist.row[j];
+                directions[inverse].ratios[block / ZK_GL_RADIX].row[j - 1][block % ZK_GL_RADIX] =
+                    twist.row[j];
         }
     }
 }
@@ -146,7 +147,8 @@ static void reverse_squares(void *context, uint64_t item, unsigned runner)
         const uint64_t middle = square % (UINT64_C(1) << middle_bits);
         const uint64_t partner = zk_reverse_bits(middle, middle_bits);
         if (partner >= middle)
-            job->kernels->swap_squares(words + (middle << LOG_SQUARE_SIDE), words + (partner << LOG_SQUARE_SIDE),
+            job->kernels->swap_squares(words + (middle << LOG_SQUARE_SIDE),
+                                       words + (partner << LOG_SQUARE_SIDE),
                                        (size_t)ZK_GL_SQUARE_SIDE << middle_bits);
     }
 }
@@ -179,7 +181,8 @@ void zk_cpu_gl_ntt(const zk_cpu *cpu, const zk_op *any_op, void *scratch)
     pthread_once(&once, compute_constants);
 
     const zk_gl_ntt_op *op = &any_op->gl_ntt;
-    transform job = {op->log_n < LEAST_LOG_N_FOR_VECTORS ? &zk_gl_portable : cpu->tier->goldilocks, .op = *op};
+    transform job = {op->log_n < LEAST_LOG_N_FOR_VECTORS ? &zk_gl_portable : cpu->tier->goldilocks,
+                     .op = *op};
     const uint64_t most = zk_max((UINT64_C(1) << LOG_SWEEP) >> op->log_n, 1);
     for (uint64_t first = 0; first < op->batch; first += most) {
         job.op.batch = zk_min(most, op->batch - first);

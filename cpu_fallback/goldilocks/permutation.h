@@ -119,7 +119,8 @@ static void permute(zk_gl_states *states)
     for (size_t first = 0; first < ZK_GL_STATES; first += WAYS * LANES) {
         lanes state[WAYS][WIDTH];
         for (unsigned i = 0; i < WIDTH; i++)
-            for (unsigned way = 0; way < WAYS; way++) state[way][i] = load(&states->word[i][first + way * LANES]);
+            for (unsigned way = 0; way < WAYS; way++)
+                state[way][i] = load(&states->word[i][first + way * LANES]);
         permute_ways(state);
         for (unsigned i = 0; i < WIDTH; i++)
             for (unsigned way = 0; way < WAYS; way++)

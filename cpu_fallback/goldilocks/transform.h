@@ -91,9 +91,11 @@ static void take_step(const zk_gl_step *step)
 /* Chunks */
 
 /* The factors for row j of LANES blocks, from `block` on. */
-ZK_INLINE lanes block_twists(const zk_gl_twist *first, const zk_gl_twist_group *ratios, size_t block, unsigned j)
+ZK_INLINE lanes block_twists(const zk_gl_twist *first, const zk_gl_twist_group *ratios, size_t block,
+                             unsigned j)
 {
-    return twist_by(load(&ratios[block / ZK_GL_RADIX].row[j - 1][block % ZK_GL_RADIX]), broadcast(first->row[j]));
+    return twist_by(load(&ratios[block / ZK_GL_RADIX].row[j - 1][block % ZK_GL_RADIX]),
+                    broadcast(first->row[j]));
 }
 
 /* A step whose rows fill the lanes. */
@@ -124,7 +126,8 @@ static void step_across_blocks(const zk_gl_chunk *given)
         uint64_t *words = chunk.data + first * ZK_GL_RADIX;
         lanes x[ZK_GL_RADIX];
         ZK_UNROLL
-        for (unsigned j = 0; j < ZK_GL_RADIX; j++) x[j] = load(words + j % LANES * ZK_GL_RADIX + j - j % LANES);
+        for (unsigned j = 0; j < ZK_GL_RADIX; j++)
+            x[j] = load(words + j % LANES * ZK_GL_RADIX + j - j % LANES);
         ZK_UNROLL
         for (unsigned j = 0; j < ZK_GL_RADIX; j += LANES) transpose(x + j);
         ZK_UNROLL
@@ -134,7 +137,8 @@ static void step_across_blocks(const zk_gl_chunk *given)
         ZK_UNROLL
         for (unsigned j = 0; j < ZK_GL_RADIX; j += LANES) transpose(x + j);
         ZK_UNROLL
-        for (unsigned j = 0; j < ZK_GL_RADIX; j++) store(words + j % LANES * ZK_GL_RADIX + j - j % LANES, x[j]);
+        for (unsigned j = 0; j < ZK_GL_RADIX; j++)
+            store(words + j % LANES * ZK_GL_RADIX + j - j % LANES, x[j]);
     }
 }
 

@@ -1,4 +1,5 @@
-/* The tier for x86-64 since Broadwell and Zen: mulx with two carry chains, and AVX2 for hashes and Goldilocks. */
+/* The tier for x86-64 since Broadwell and Zen: mulx with two carry chains, and AVX2 for hashes and
+ * Goldilocks. */
 #include "core/algebra/adx.h"
 
 #define ZK_LANES 1

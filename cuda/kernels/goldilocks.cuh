@@ -20,7 +20,8 @@ struct goldilocks_sum {
     /* Needs bits < 32. */
     ZK_DEVICE goldilocks_sum operator<<(unsigned bits) const
     {
-        return {{limb[0] << bits, __funnelshift_l(limb[0], limb[1], bits), __funnelshift_l(limb[1], limb[2], bits)}};
+        return {{limb[0] << bits, __funnelshift_l(limb[0], limb[1], bits),
+                 __funnelshift_l(limb[1], limb[2], bits)}};
     }
 };
 

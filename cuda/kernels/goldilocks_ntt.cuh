@@ -85,26 +85,28 @@ class goldilocks_tile
     ZK_DEVICE void load() const
     {
 #pragma unroll 8
-        for (unsigned word = threadIdx.x; word < count; word += ZK_GL_THREADS) at(word) = in_memory(p.in, word);
+        for (unsigned word = threadIdx.x; word < count; word += ZK_GL_THREADS)
+            at(word) = in_memory(p.in, word);
         __syncthreads();
     }
 
     ZK_DEVICE void store() const
     {
 #pragma unroll 8
-        for (unsigned word = threadIdx.x; word < count; word += ZK_GL_THREADS) in_memory(p.out, word) = at(word);
+        for (unsigned word = threadIdx.x; word < count; word += ZK_GL_THREADS)
+            in_memory(p.out, word) = at(word);
     }
 
     /* Its rows are 2^log_rows_apart rows of the tile apart. */
-    template <unsigned log_radix>
-    ZK_DEVICE void step(unsigned log_rows_apart, goldilocks scale) const
+    template <unsigned log_radix> ZK_DEVICE void step(unsigned log_rows_apart, goldilocks scale) const
     {
         constexpr unsigned radix = 1 << log_radix;
         const unsigned log_gap = log_rows_apart + p.log_width;
 #pragma unroll 1
         for (unsigned column = threadIdx.x; column < count / radix; column += ZK_GL_THREADS) {
             const unsigned top = column >> log_gap << (log_gap + log_radix) | column & (1 << log_gap) - 1;
-            const uint32_t entry = (1 << p.log_n | index_of(top)) >> (p.log_stride + log_rows_apart + log_radix);
+            const uint32_t entry =
+                (1 << p.log_n | index_of(top)) >> (p.log_stride + log_rows_apart + log_radix);
             const goldilocks ratio = array_at<goldilocks>(p.ratios)[entry];
             goldilocks x[radix], twist = ratio;
 #pragma unroll

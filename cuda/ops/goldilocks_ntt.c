@@ -1,9 +1,10 @@
 /* ZK_OP_GL_NTT, as at most three passes of steps in shared memory.
  *
- * A block of m coefficients is a polynomial to be evaluated on a coset c<w> of m points. A step of radix r cuts
- * it into r rows, twists row j by (c^(m/r))^j, and transforms each column, which leaves in every row the block
- * for a coset of m/r points. The roots of order 8 are powers of 2, so only the twist multiplies; and a shift
- * costs nothing, as it is just the first coset. A table, made on the device, has c^(m/r) for every block. */
+ * A block of m coefficients is a polynomial to be evaluated on a coset c<w> of m points. A step of radix r
+ * cuts it into r rows, twists row j by (c^(m/r))^j, and transforms each column, which leaves in every row the
+ * block for a coset of m/r points. The roots of order 8 are powers of 2, so only the twist multiplies; and a
+ * shift costs nothing, as it is just the first coset. A table, made on the device, has c^(m/r) for every
+ * block. */
 #include "core/algebra/goldilocks.h"
 #include "cuda/kernels/goldilocks_parameters.h"
 #include "cuda/launch.h"
@@ -25,7 +26,8 @@ uint64_t zk_gpu_gl_ntt_scratch(const zk_gpu_shape *shape, const zk_op *op)
     return sizeof(uint64_t) << depths(&op->gl_ntt);
 }
 
-/* Block b has the coset of shift * root^bit_reverse(b). Only the first step, of one block, has another radix. */
+/* Block b has the coset of shift * root^bit_reverse(b). Only the first step, of one block, has another radix.
+ */
 static void make_ratios(zk_launcher *launcher, const zk_gl_ntt_op *op)
 {
     zk_make_ratios_parameters table = {.out = launcher->scratch, .depths = depths(op), .shifts = {op->shift}};
@@ -42,7 +44,8 @@ static void make_ratios(zk_launcher *launcher, const zk_gl_ntt_op *op)
 }
 
 /* Turns blocks of 2^log_block words into blocks of 2^log_stride. */
-static void launch_pass(zk_launcher *launcher, const zk_gl_ntt_op *op, unsigned log_block, unsigned log_stride)
+static void launch_pass(zk_launcher *launcher, const zk_gl_ntt_op *op, unsigned log_block,
+                        unsigned log_stride)
 {
     const bool is_first = log_block == op->log_n;
     zk_transform_parameters pass = {
@@ -69,7 +72,8 @@ void zk_gpu_gl_ntt(zk_launcher *launcher, const zk_op *any_op)
     while (log_block > ZK_GL_LOG_TILE) {
         const unsigned bits = log_block - ZK_GL_LOG_TILE;
         const unsigned log_stride =
-            ZK_GL_LOG_TILE + (bits <= MAX_LOG_STRIDED_HEIGHT ? 0 : (unsigned)zk_round_up(bits / 2, ZK_GL_LOG_RADIX));
+            ZK_GL_LOG_TILE +
+            (bits <= MAX_LOG_STRIDED_HEIGHT ? 0 : (unsigned)zk_round_up(bits / 2, ZK_GL_LOG_RADIX));
         launch_pass(launcher, op, log_block, log_stride);
         log_block = log_stride;
     }

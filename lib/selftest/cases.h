@@ -47,6 +47,10 @@ zk_status zk_selftest_point_ntt(zk_probe *probe, zk_error *err);
 /* points.c: `variant` is a field, all of whose groups are summed in one call. */
 zk_status zk_selftest_msm_witness(zk_probe *probe, zk_error *err);
 
+/* goldilocks.c */
+zk_status zk_selftest_gl_ntt(zk_probe *probe, zk_error *err);
+zk_status zk_selftest_poseidon2(zk_probe *probe, zk_error *err);
+
 /* puzzle.c */
 zk_status zk_selftest_puzzle(zk_device *device, const zk_host *host, zk_error *err);
 

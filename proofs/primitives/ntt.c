@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/algebra/goldilocks.h"
 #include "core/algebra/scalar.h"
 #include "proofs/plan.h"
 #include "proofs/primitives/reference.h"
@@ -11,13 +12,25 @@
 #define MOST_VECTORS 256
 #define ELEMENTS_TO_FILL_A_GPU (UINT64_C(1) << 22)
 
+/* Room for the pattern, and then for the samples. */
 #define PATTERN_BYTES (PERIOD * sizeof(zk_scalar))
-#define MAILBOX_BYTES                                                                     \
-    (PATTERN_BYTES + ZK_NTT_SAMPLES * sizeof(zk_scalar)) /* the pattern, then the samples \
-                                                          */
+#define MAILBOX_BYTES (PATTERN_BYTES + ZK_NTT_SAMPLES * sizeof(zk_scalar))
+
+/* As much as the checks need to treat it like the other fields. 2^256 is 2^64 in it, and 2^512 is -2^32. */
+static const zk_modulus goldilocks = {
+    .words = ZK_SCALAR_WORDS,
+    .p = {ZK_GL_MODULUS},
+    .negated_inverse = ZK_GL_MODULUS - 2,
+    .one = {ZK_GL_EPSILON},
+    .r_squared = {ZK_GL_MODULUS - ZK_GL_EPSILON - 1},
+};
 
 typedef struct {
-    zk_ntt_op transform;
+    zk_op transform;
+    const zk_modulus *field;
+    zk_scalar root;
+    zk_workload_options options;
+    size_t element_bytes;
     uint64_t n, vectors;
     zk_scalar pattern[2 * PERIOD]; /* twice over, so that any rotation of it is one run */
 } ntt_bench;
@@ -37,18 +50,42 @@ typedef struct {
 
 /* The input, and checks */
 
+static void describe_in_scalars(ntt_bench *bench, zk_field_id field, zk_order order)
+{
+    bench->transform = (zk_op){ZK_OP_NTT, .ntt = zk_ntt_forward(field, bench->options.log_n)};
+    bench->transform.ntt.output_order = order;
+    bench->field = zk_field_of(field);
+    bench->root = bench->transform.ntt.root;
+    bench->element_bytes = sizeof(zk_scalar);
+    for (unsigned i = 0; i < 2 * PERIOD; i++)
+        bench->pattern[i] = zk_sample_scalar(bench->field, 0, i % PERIOD);
+}
+
+static void describe_in_goldilocks(ntt_bench *bench, zk_order order)
+{
+    const unsigned log_n = bench->options.log_n;
+    bench->transform =
+        (zk_op){ZK_OP_GL_NTT, .gl_ntt = {.log_n = log_n, .scale = 1, .shift = 1, .output_order = order}};
+    bench->field = &goldilocks;
+    bench->root = zk_scalar_from_integer((zk_scalar){{zk_gl_root_of_unity(log_n)}}, &goldilocks);
+    bench->element_bytes = sizeof(uint64_t);
+    for (unsigned i = 0; i < 2 * PERIOD; i++) bench->pattern[i] = (zk_scalar){{zk_gl_invert(2 + i % PERIOD)}};
+}
+
 zk_status zk_ntt_bench_load(void **shared, const zk_workload *workload, const zk_workload_options *options,
                             const zk_host *host, zk_error *err)
 {
     (void)host;
     ntt_bench *bench = *shared = malloc(sizeof *bench);
     if (!bench) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for a benchmark");
-    bench->transform = zk_ntt_forward(workload->variant, options->log_n);
-    if (options->natural_order) bench->transform.output_order = ZK_ORDER_NATURAL;
+    bench->options = *options;
     bench->n = UINT64_C(1) << options->log_n;
     bench->vectors = zk_clamp(ELEMENTS_TO_FILL_A_GPU / bench->n, 1, MOST_VECTORS);
-    for (unsigned i = 0; i < 2 * PERIOD; i++)
-        bench->pattern[i] = zk_sample_scalar(zk_field_of(workload->variant), 0, i % PERIOD);
+    const zk_order order = options->natural_order ? ZK_ORDER_NATURAL : ZK_ORDER_BIT_REVERSED;
+    if (workload->variant == ZK_NTT_GOLDILOCKS)
+        describe_in_goldilocks(bench, order);
+    else
+        describe_in_scalars(bench, workload->variant, order);
     return ZK_OK;
 }
 
@@ -75,7 +112,7 @@ static zk_scalar geometric_sum(zk_scalar ratio, uint64_t count, const zk_modulus
 /* The value of a vector of the input, as a polynomial. The pattern runs on from one vector to the next. */
 static zk_scalar input_value(const ntt_bench *bench, uint64_t vector, zk_scalar point)
 {
-    const zk_modulus *field = zk_field_of(bench->transform.field);
+    const zk_modulus *field = bench->field;
     const zk_scalar *pattern = bench->pattern + vector * bench->n % PERIOD;
     uint64_t periods = bench->n / PERIOD;
     zk_scalar shift = zk_scalar_pow(point, PERIOD, field);
@@ -90,14 +127,12 @@ zk_status zk_ntt_bench_verify(bool *valid, void *shared, const void *result, zk_
 {
     (void)err;
     const ntt_bench *bench = shared;
-    const zk_ntt_op *transform = &bench->transform;
     const zk_ntt_result *found = result;
     *valid = true;
     for (unsigned i = 0; i < ZK_NTT_SAMPLES; i++) {
         uint64_t power = found->places[i];
-        if (transform->output_order == ZK_ORDER_BIT_REVERSED)
-            power = zk_reverse_bits(power, transform->log_n);
-        zk_scalar point = zk_scalar_pow(transform->root, power, zk_field_of(transform->field));
+        if (!bench->options.natural_order) power = zk_reverse_bits(power, bench->options.log_n);
+        zk_scalar point = zk_scalar_pow(bench->root, power, bench->field);
         zk_scalar expected = input_value(bench, found->vector, point);
         *valid &= memcmp(&expected, &found->values[i], sizeof expected) == 0;
     }
@@ -108,16 +143,22 @@ zk_status zk_ntt_bench_verify(bool *valid, void *shared, const void *result, zk_
 
 static zk_op transform_op(const ntt_bench *bench, zk_buffer *data, uint64_t width)
 {
-    zk_op op = {ZK_OP_NTT, .ntt = bench->transform};
-    op.ntt.data = (zk_view){data, 0, bench->n * sizeof(zk_scalar)};
-    op.ntt.batch = width;
+    const zk_view view = {data, 0, bench->n * bench->element_bytes};
+    zk_op op = bench->transform;
+    if (op.kind == ZK_OP_NTT) {
+        op.ntt.data = view;
+        op.ntt.batch = width;
+    } else {
+        op.gl_ntt.out = op.gl_ntt.in = view;
+        op.gl_ntt.batch = width;
+    }
     return op;
 }
 
 /* In whole periods. */
 static uint64_t data_bytes(const ntt_bench *bench, uint64_t width)
 {
-    return zk_round_up(width * bench->n, PERIOD) * sizeof(zk_scalar);
+    return zk_round_up(width * bench->n, PERIOD) * bench->element_bytes;
 }
 
 zk_status zk_ntt_bench_plan(zk_plan *plan, const void *shared, const zk_device *device,
@@ -147,7 +188,9 @@ zk_status zk_ntt_bench_attach(void **attachment, void *shared, zk_device *device
         status = zk_buffer_new(&lane->data, device, data_bytes(bench, self->repeater.width), err);
         if (status == ZK_OK) status = zk_buffer_new(&lane->pattern, device, PATTERN_BYTES, err);
         if (status == ZK_OK) status = zk_buffer_new_host(&lane->mailbox, device, MAILBOX_BYTES, err);
-        if (status == ZK_OK) memcpy(zk_buffer_host(lane->mailbox), bench->pattern, PATTERN_BYTES);
+        for (size_t i = 0; i < PERIOD && status == ZK_OK; i++)
+            memcpy((uint8_t *)zk_buffer_host(lane->mailbox) + i * bench->element_bytes, &bench->pattern[i],
+                   bench->element_bytes);
     }
     if (status == ZK_OK)
         *attachment = self;
@@ -172,14 +215,15 @@ void zk_ntt_bench_detach(void *attachment)
 
 static zk_status queue_fill(const ntt_device *self, const ntt_lane *lane, zk_stream *stream, zk_error *err)
 {
+    const uint64_t bytes = PERIOD * self->bench->element_bytes;
     zk_copy_op spread = {
-        .to = {lane->data, 0, PATTERN_BYTES},
+        .to = {lane->data, 0, bytes},
         .from = {lane->pattern, 0, 0},
-        .bytes = PATTERN_BYTES,
-        .batch = data_bytes(self->bench, self->repeater.width) / PATTERN_BYTES,
+        .bytes = bytes,
+        .batch = data_bytes(self->bench, self->repeater.width) / bytes,
     };
     zk_op_list list = {0};
-    zk_op_list_copy(&list, spread.from, (zk_view){lane->mailbox, 0, 0}, PATTERN_BYTES);
+    zk_op_list_copy(&list, spread.from, (zk_view){lane->mailbox, 0, 0}, bytes);
     zk_op_list_add(&list, (zk_op){ZK_OP_COPY, .copy = spread});
     return zk_op_list_enqueue(&list, stream, err);
 }
@@ -192,13 +236,12 @@ static zk_status queue_sampled_call(const ntt_bench *bench, ntt_lane *lane, uint
     zk_op_list_add(&list, transform_op(bench, lane->data, width));
     lane->sampled.vector = ++lane->steps % width;
     for (unsigned i = 0; i < ZK_NTT_SAMPLES; i++) {
-        uint64_t place =
-            zk_sample_scalar(zk_field_of(bench->transform.field), lane->steps, i).word[0] % bench->n;
+        uint64_t place = zk_sample_scalar(zk_field_of(ZK_FIELD_BN254_FR), lane->steps, i).word[0] % bench->n;
         lane->sampled.places[i] = place;
         zk_op_list_copy(
             &list, (zk_view){lane->mailbox, PATTERN_BYTES + i * sizeof(zk_scalar), 0},
-            (zk_view){lane->data, (lane->sampled.vector * bench->n + place) * sizeof(zk_scalar), 0},
-            sizeof(zk_scalar));
+            (zk_view){lane->data, (lane->sampled.vector * bench->n + place) * bench->element_bytes, 0},
+            bench->element_bytes);
     }
     return zk_op_list_enqueue(&list, stream, err);
 }
@@ -214,10 +257,12 @@ static zk_status queue_transforms(const ntt_device *self, ntt_lane *lane, zk_str
     return status;
 }
 
-static void emit_samples(ntt_lane *lane, const zk_step *step)
+static void emit_samples(const ntt_bench *bench, ntt_lane *lane, const zk_step *step)
 {
     const uint8_t *mailbox = zk_buffer_host(lane->mailbox);
-    memcpy(lane->sampled.values, mailbox + PATTERN_BYTES, sizeof lane->sampled.values);
+    for (size_t i = 0; i < ZK_NTT_SAMPLES; i++)
+        memcpy(&lane->sampled.values[i], mailbox + PATTERN_BYTES + i * sizeof(zk_scalar),
+               bench->element_bytes);
     step->emit(step->sink, &lane->sampled);
 }
 
@@ -231,7 +276,7 @@ zk_step_outcome zk_ntt_bench_step(void *attachment, zk_step *step, zk_error *err
         status = queue_transforms(self, lane, step->stream, err);
     } else {
         if (lane->queued > 0) {
-            emit_samples(lane, step);
+            emit_samples(self->bench, lane, step);
             zk_repeater_record(&self->repeater, lane->queued, step->last_seconds);
         }
         status = queue_fill(self, lane, step->stream, err);

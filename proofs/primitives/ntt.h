@@ -9,6 +9,9 @@
 
 #define ZK_NTT_SAMPLES 4
 
+/* A variant beside the zk_field_ids. Its values are the low words of the samples. */
+#define ZK_NTT_GOLDILOCKS ZK_FIELD_IDS
+
 typedef struct {
     uint64_t vector;
     uint64_t places[ZK_NTT_SAMPLES]; /* in the output as it is stored */
@@ -16,22 +19,23 @@ typedef struct {
 } zk_ntt_result;
 
 /* A pointer to the workload for one field. */
-#define ZK_NTT_WORKLOAD(workload_name, field)                          \
-    (&(const zk_workload){                                             \
-        .name = (workload_name),                                       \
-        .summary = "one forward number-theoretic transform, in place", \
-        .variant = (field),                                            \
-        .default_log_n = 20,                                           \
-        .most_log_n = ZK_MAX_LOG_DOMAIN,                               \
-        .has_order_option = true,                                      \
-        .result_bytes = sizeof(zk_ntt_result),                         \
-        .load = zk_ntt_bench_load,                                     \
-        .unload = zk_ntt_bench_unload,                                 \
-        .plan = zk_ntt_bench_plan,                                     \
-        .attach = zk_ntt_bench_attach,                                 \
-        .detach = zk_ntt_bench_detach,                                 \
-        .step = zk_ntt_bench_step,                                     \
-        .verify = zk_ntt_bench_verify,                                 \
+#define ZK_NTT_WORKLOAD(workload_name, field)                            \
+    (&(const zk_workload){                                               \
+        .name = (workload_name),                                         \
+        .summary = "one forward number-theoretic transform, in place",   \
+        .variant = (field),                                              \
+        .least_log_n = (field) == ZK_NTT_GOLDILOCKS, /* for alignment */ \
+        .default_log_n = 20,                                             \
+        .most_log_n = ZK_MAX_LOG_DOMAIN,                                 \
+        .has_order_option = true,                                        \
+        .result_bytes = sizeof(zk_ntt_result),                           \
+        .load = zk_ntt_bench_load,                                       \
+        .unload = zk_ntt_bench_unload,                                   \
+        .plan = zk_ntt_bench_plan,                                       \
+        .attach = zk_ntt_bench_attach,                                   \
+        .detach = zk_ntt_bench_detach,                                   \
+        .step = zk_ntt_bench_step,                                       \
+        .verify = zk_ntt_bench_verify,                                   \
     })
 
 zk_status zk_ntt_bench_load(void **shared, const zk_workload *workload, const zk_workload_options *options,

@@ -1,6 +1,6 @@
 add_executable(test_conformance
-    copy.c divide.c hash.c inputs.c misuse.c msm.c ntt.c points.c reference.c reference_points.c resources.c
-    rig.c sparse.c streams.c suite.c vector.c)
+    copy.c divide.c goldilocks.c hash.c inputs.c misuse.c msm.c ntt.c points.c reference.c reference_points.c
+    resources.c rig.c sparse.c streams.c suite.c vector.c)
 target_link_libraries(test_conformance PRIVATE zk_test_devices)
 if(NOT TARGET tests_threaded)
     add_custom_target(tests_threaded)

@@ -110,6 +110,12 @@ static const struct {
     {ZK_OP_MSM, offsetof(zk_op, msm.scalars), "MSM operation: scalars", 256 + 160},
     {ZK_OP_MSM, offsetof(zk_op, msm.ranges[0].out), "MSM operation: ranges[0].out", 256 + POINT_BYTES},
     {ZK_OP_MSM, offsetof(zk_op, msm.ranges[1].out), "MSM operation: ranges[1].out", 256 + POINT_BYTES},
+    {ZK_OP_GL_NTT, offsetof(zk_op, gl_ntt.out), "Goldilocks NTT operation: out", 256 + 32},
+    {ZK_OP_GL_NTT, offsetof(zk_op, gl_ntt.in), "Goldilocks NTT operation: in", 256 + 32},
+    {ZK_OP_ABSORB, offsetof(zk_op, absorb.sponges), "absorb operation: sponges", 128},
+    {ZK_OP_ABSORB, offsetof(zk_op, absorb.columns[1]), "absorb operation: a column", 32},
+    {ZK_OP_JOIN, offsetof(zk_op, join.parents), "join operation: parents", 256 + 96},
+    {ZK_OP_JOIN, offsetof(zk_op, join.children), "join operation: children", 256 + 192},
     {ZK_OP_POINT_SCALE, offsetof(zk_op, point_scale.out), "point scale operation: out", 2 * POINT_BYTES},
     {ZK_OP_POINT_SCALE, offsetof(zk_op, point_scale.points), "point scale operation: points",
      2 * POINT_BYTES},
@@ -191,6 +197,9 @@ START_TEST(parameters_out_of_range)
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_VECTOR), vector.field, ZK_FIELD_IDS, "field is");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_VECTOR), vector.kind, ZK_VECTOR_MUL + 1, "kind is 3");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_DIVIDE), divide.field, ZK_FIELD_IDS, "field is");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_GL_NTT), gl_ntt.log_n, ZK_MAX_LOG_DOMAIN + 1, "log_n is 28");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_ABSORB), absorb.column_count, 0, "column_count is 0");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_ABSORB), absorb.column_count, 9, "column_count is 9");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.field, ZK_FIELD_IDS, "field is");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_MSM), msm.range_count, ZK_MAX_MSM_RANGES + 1, "range_count is 5");
     if (!zk_rig->kind->is_host) return;

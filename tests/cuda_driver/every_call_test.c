@@ -153,7 +153,8 @@ static bool try_failing(int stage, uint64_t calls_that_pass)
 
     /* Only a call that gives something back may fail unreported, and only that thing may stay. */
     if (failure.status == ZK_OK) {
-        ck_assert_uint_le(leaks, left ? ZK_FIELD_IDS + ZK_GROUP_IDS + 1 : 1); /* with the context, its modules */
+        ck_assert_uint_le(leaks,
+                          left ? ZK_FIELD_IDS + ZK_GROUP_IDS + 1 : 1); /* with the context, its modules */
         return false;
     }
     ck_assert_msg(leaks == 0 && !left, "a leak after: %s", failure.message);

@@ -38,6 +38,9 @@ static const struct {
     {"ntt-bls12-377", {.log_n = 0}, {.batch = 300}},
     {"ntt-bls12-377", {.log_n = 10}, {.streams = 3, .batch = 5}},
     {"ntt-bls12-377", {.log_n = 5, .natural_order = true}, {0}},
+    {"ntt-goldilocks", {.log_n = 1}, {.batch = 300}},
+    {"ntt-goldilocks", {.log_n = 11, .natural_order = true}, {0}},
+    {"boojum-commit", {.log_n = 4, .columns = 19}, {.streams = 2}},
 };
 
 START_TEST(each_workload_is_timed_and_checked_on_each_device)

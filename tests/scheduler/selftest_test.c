@@ -28,6 +28,9 @@ static const struct {
     {ZK_OP_SPARSE, {"sparse product"}},
     {ZK_OP_NTT, {"NTT", "Aleo puzzle"}},
     {ZK_OP_MSM, {"MSM", "MSM with a table", "MSM of a witness"}},
+    {ZK_OP_GL_NTT, {"Goldilocks NTT"}},
+    {ZK_OP_ABSORB, {"Poseidon2"}},
+    {ZK_OP_JOIN, {"Poseidon2"}},
     {ZK_OP_POINT_SCALE, {"point scaling"}},
     {ZK_OP_POINT_NTT, {"point NTT"}},
 };

@@ -18,6 +18,7 @@
 //! ```
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
+pub mod boojum;
 mod engine;
 mod error;
 mod ffi;
