@@ -52,6 +52,8 @@ pools:
 #cpu-tier: auto
 #streams: 2
 #batch: 16
+# Without those two, each card takes what `zkrig bench --tune` saved for its model in this file.
+#tuning: auto
 
 # Give up on a device whose batch takes more seconds than this.
 #watchdog: 60

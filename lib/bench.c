@@ -31,6 +31,29 @@ typedef struct {
     zk_error *err;
 } bench;
 
+void zk_bench_begin(zk_bench_figures *figures, const zk_bench_settings *settings, size_t device)
+{
+    figures->sensors = settings->sensors ? settings->sensors[device] : NULL;
+    figures->began_joules = zk_sensors_read(figures->sensors).joules;
+    figures->began_at = zk_now();
+    figures->spread = figures->watts = NAN;
+}
+
+void zk_bench_count_round(zk_bench_figures *figures, double seconds_each)
+{
+    const double joules = zk_sensors_read(figures->sensors).joules;
+    figures->watts = (joules - figures->began_joules) / (zk_now() - figures->began_at);
+    figures->best_seconds = figures->rounds++ == 0 ? seconds_each : fmin(figures->best_seconds, seconds_each);
+
+    /* Welford's running variance. */
+    const double rounds = (double)figures->rounds, rate = 1 / seconds_each,
+                 deviation = rate - figures->mean_rate;
+    figures->mean_rate += deviation / rounds;
+    figures->squared_deviations += deviation * (rate - figures->mean_rate);
+    figures->spread =
+        rounds > 1 ? sqrt(figures->squared_deviations / (rounds - 1)) / figures->mean_rate : NAN;
+}
+
 /* False once a device has failed or been wrong, or the user has had enough. */
 static bool may_go_on(bench *run)
 {
@@ -109,9 +132,9 @@ static void count_round(bench *run)
         zk_bench_figures *figures = &run->report->devices[i];
         zk_device_stats after = zk_scheduler_stats(run->scheduler, i);
         uint64_t operations = after.operations - run->before[i].operations;
-        double seconds = after.busy_seconds - run->before[i].busy_seconds,
-               each = seconds / (double)operations;
-        figures->best_seconds = figures->rounds++ == 0 ? each : fmin(figures->best_seconds, each);
+        double seconds = after.busy_seconds - run->before[i].busy_seconds;
+        zk_bench_count_round(figures, seconds / (double)operations);
+        figures->suggestion_declined = after.suggestion_declined;
         figures->operations += operations;
         run->timed_seconds[i] += seconds;
         figures->rate = (double)figures->operations / run->timed_seconds[i];
@@ -123,6 +146,7 @@ static void measure(bench *run)
 {
     /* The first round sizes the batches and touches the memory, and is not counted. */
     if (!wait_until(run, is_at_full_rate) || !run_round(run)) return;
+    for (size_t i = 0; i < run->device_count; i++) zk_bench_begin(&run->report->devices[i], run->settings, i);
     double began = zk_now();
     while (run->report->devices[0].rounds < LEAST_ROUNDS || zk_now() < began + run->settings->seconds) {
         if (!run_round(run)) return;
@@ -158,6 +182,7 @@ zk_status zk_bench(zk_bench_report *report, const zk_bench_settings *settings, c
         .device_count = device_count,
         .request = settings->request,
         .watchdog = settings->watchdog,
+        .suggestions = settings->suggestions,
     };
     run.status = zk_scheduler_start(&run.scheduler, &scheduling, err);
     if (run.status == ZK_OK) measure(&run);

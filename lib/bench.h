@@ -13,6 +13,10 @@ typedef struct {
     double watchdog; /* as in lib/scheduler.h */
     double seconds;  /* of timed rounds; there are at least three */
 
+    /* Optional, each with an entry for each device. */
+    const zk_request *suggestions; /* as in lib/scheduler.h */
+    zk_sensors *const *sensors;    /* NULL for a device that has none */
+
     /* Optional, and asked about 50 times a second. True ends the benchmark with the rounds so far. */
     bool (*interrupted)(void *context);
     void *context;
@@ -24,7 +28,21 @@ typedef struct {
     uint64_t operations, rounds;
     uint64_t checked;    /* results, all of them right */
     double cold_seconds; /* of a proof that starts with nothing on the device; 0 for other work */
+    double spread;       /* the standard deviation of the rounds' rates, over their mean; NAN with only one */
+    double watts;        /* the mean while it was timed, or NAN */
+    bool suggestion_declined;
+
+    /* What those are worked out from. */
+    zk_sensors *sensors;
+    double began_at, began_joules, mean_rate, squared_deviations;
 } zk_bench_figures;
+
+/* For each way of timing: marks the start of a device's first timed round... */
+void zk_bench_begin(zk_bench_figures *figures, const zk_bench_settings *settings, size_t device);
+
+/* ...and the end of each round, in which an operation took so long. Sets all but the rate and the counts of
+ * operations and checks. */
+void zk_bench_count_round(zk_bench_figures *figures, double seconds_each);
 
 typedef struct {
     zk_bench_figures devices[ZK_MAX_DEVICES]; /* in the order given */

@@ -41,6 +41,28 @@ static zk_status make_streams(zk_crew *crew, unsigned count, uint64_t scratch_by
     return status;
 }
 
+static bool is_suggested_one_stream(const zk_crew *crew)
+{
+    const zk_request *suggestions = crew->scheduler->settings.suggestions;
+    return suggestions && suggestions[crew - crew->scheduler->crews].streams == 1;
+}
+
+static zk_status make_plan(zk_plan *plan, zk_crew *crew, zk_error *err)
+{
+    const zk_scheduler_settings *settings = &crew->scheduler->settings;
+    const zk_request asked = settings->request;
+    zk_request request = settings->suggestions ? settings->suggestions[crew - crew->scheduler->crews] : asked;
+    if (asked.streams) request.streams = asked.streams;
+    if (asked.batch) request.batch = asked.batch;
+    const zk_status status = settings->workload->plan(plan, settings->shared, crew->device, &request, err);
+    if (status != ZK_E_NOMEM || (request.streams == asked.streams && request.batch == asked.batch))
+        return status;
+    zk_log(ZK_LOG_WARNING, "%s goes without its tuning: %s", zk_device_describe(crew->device)->id,
+           err->message);
+    crew->stats.suggestion_declined = true;
+    return settings->workload->plan(plan, settings->shared, crew->device, &asked, err);
+}
+
 zk_status zk_crew_equip(zk_crew *crew, zk_error *err)
 {
     const zk_scheduler_settings *settings = &crew->scheduler->settings;
@@ -56,12 +78,12 @@ zk_status zk_crew_equip(zk_crew *crew, zk_error *err)
     if (workload->verify && !crew->results)
         return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for a queue of results");
     zk_plan plan = {0};
-    zk_status status = workload->plan(&plan, settings->shared, crew->device, &settings->request, err);
+    zk_status status = make_plan(&plan, crew, err);
     if (status == ZK_OK) status = make_streams(crew, plan.streams, plan.scratch_bytes, err);
     if (status == ZK_OK)
         status = workload->attach(&crew->attachment, settings->shared, crew->device, &plan, err);
     if (status == ZK_OK && !info->is_host && plan.streams == 1 && !plan.one_stream_will_do &&
-        settings->request.streams == 0)
+        !is_suggested_one_stream(crew) && settings->request.streams == 0)
         zk_log(ZK_LOG_WARNING, "%s has memory for only one stream, so it will idle between batches",
                info->id);
     if (status == ZK_OK)

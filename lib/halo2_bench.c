@@ -80,13 +80,12 @@ static void count_round(zk_bench_report *report, const bench *run, double second
     report->rate = 0;
     for (size_t i = 0; i < run->device_count; i++) {
         zk_bench_figures *figures = &report->devices[i];
-        figures->operations = ++figures->rounds;
+        figures->operations++;
         figures->checked += run->columns_done[i];
         figures->rate = (double)figures->checked / columns / seconds_in_all;
         report->rate += figures->rate;
-        if (run->columns_done[i] == 0) continue;
-        const double scaled = seconds * columns / (double)run->columns_done[i];
-        if (figures->best_seconds == 0 || scaled < figures->best_seconds) figures->best_seconds = scaled;
+        if (run->columns_done[i] > 0)
+            zk_bench_count_round(figures, seconds * columns / (double)run->columns_done[i]);
     }
 }
 
@@ -94,6 +93,7 @@ static zk_status measure(zk_bench_report *report, bench *run, zk_error *err)
 {
     zk_status status = zk_halo2_stage_load(run->stage, zk_halo2_practice_bases(run->practice), err);
     if (status == ZK_OK) status = run_round(run, zk_halo2_stage_lanes(run->stage), err);
+    for (size_t i = 0; i < run->device_count; i++) zk_bench_begin(&report->devices[i], run->settings, i);
     const double began = zk_now();
     for (double last = began; status == ZK_OK && last <= began + run->settings->seconds;) {
         status = run_round(run, run->settings->options.columns, err);

@@ -40,6 +40,7 @@ typedef struct {
 typedef struct {
     bench *run;
     zk_device *device;
+    size_t index;
     zk_bench_figures *figures;
     zk_prover *prover;
     pthread_t thread;
@@ -161,14 +162,15 @@ static void *time_warm(void *argument)
     runner *self = argument;
     zk_bench_figures *figures = self->figures;
     zk_status status = prove(self);
+    zk_bench_begin(figures, self->run->settings, self->index);
     const double began = zk_now();
     for (double last = began; status == ZK_OK && (figures->rounds < LEAST_ROUNDS ||
                                                   last < began + self->run->settings->seconds);) {
         status = prove(self);
         if (status != ZK_OK) break;
         const double now = zk_now();
-        figures->best_seconds = figures->rounds == 0 ? now - last : fmin(figures->best_seconds, now - last);
-        figures->operations = ++figures->rounds;
+        zk_bench_count_round(figures, now - last);
+        figures->operations = figures->rounds;
         figures->rate = (double)figures->rounds / (now - began);
         last = now;
     }
@@ -200,7 +202,8 @@ static zk_status time_devices(zk_bench_report *report, bench *run, zk_device *co
                               zk_error *err)
 {
     runner runners[ZK_MAX_DEVICES];
-    for (size_t i = 0; i < count; i++) runners[i] = (runner){run, devices[i], .figures = &report->devices[i]};
+    for (size_t i = 0; i < count; i++)
+        runners[i] = (runner){run, devices[i], .index = i, .figures = &report->devices[i]};
     measure(run, runners, count);
 
     /* One runner's failure cancels the others. */

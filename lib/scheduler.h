@@ -25,6 +25,10 @@ typedef struct {
     double watchdog;    /* the longest that a step may take; 0 is the default for a GPU, and no limit for
                          * the CPU */
 
+    /* Optional, and read only during the start: one for each device, which fills in what `request` leaves
+     * zero. A device that has no room for it goes without. */
+    const zk_request *suggestions;
+
     /* Both are optional, come from the scheduler's threads, perhaps at once, and should return soon. */
     void (*on_result)(void *context, size_t device, const void *result); /* verified */
     void (*on_end)(void *context); /* once, when every device is done or has failed */
@@ -43,6 +47,7 @@ typedef struct {
     uint64_t dropped;   /* results lost to a full queue, or to a stop */
     const char *fault;  /* why it failed, else NULL; lasts as long as the scheduler */
     bool never_started; /* it failed only in that the work could not be set up on it */
+    bool suggestion_declined;
 } zk_device_stats;
 
 /* Operations a second between two readings of one device; 0 if none finished in between. */

@@ -5,6 +5,7 @@
 
 #include "core/sys/clock.h"
 #include "core/sys/log.h"
+#include "lib/tuning.h"
 #include "pool/loop.h"
 #include "proofs/aleo/miner.h"
 
@@ -56,6 +57,10 @@ static zk_status try_to_equip(zk_mining *work, zk_error *err)
     zk_status status = rig->setup ? ZK_OK : zk_rig_get_setup(rig, is_stopping, work, err);
     if (status == ZK_OK && !work->miner)
         status = zk_aleo_miner_new(&work->miner, rig->setup, &rig->devices->host, err);
+    if (status != ZK_OK) return status;
+    zk_request suggestions[ZK_MAX_DEVICES];
+    zk_tuning_suggest(suggestions, rig->settings->tuning, zk_aleo_workload.name,
+                      zk_bit_length(rig->setup->max_degree), rig->devices->workers, rig->devices->count);
     const zk_scheduler_settings settings = {
         .workload = &zk_aleo_workload,
         .shared = work->miner,
@@ -64,10 +69,11 @@ static zk_status try_to_equip(zk_mining *work, zk_error *err)
         .device_count = rig->devices->count,
         .request = zk_settings_request(rig->settings),
         .watchdog = rig->settings->watchdog,
+        .suggestions = suggestions,
         .on_result = on_share,
         .context = work->client,
     };
-    return status == ZK_OK ? zk_scheduler_start(&work->scheduler, &settings, err) : status;
+    return zk_scheduler_start(&work->scheduler, &settings, err);
 }
 
 static void *equip(void *argument)

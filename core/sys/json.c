@@ -182,3 +182,10 @@ char *zk_json_quote(char *out, const char *text)
     *at = '\0';
     return out;
 }
+
+bool zk_json_add(json_object *object, const char *name, json_object *value)
+{
+    if (object && value && json_object_object_add(object, name, value) == 0) return true;
+    json_object_put(value);
+    return false;
+}

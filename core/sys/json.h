@@ -37,3 +37,7 @@ zk_short_text zk_json_excerpt(json_object *value);
 
 /* Writes text as a JSON string, and gives out. */
 char *zk_json_quote(char *out, const char *text);
+
+/* Adds a member, and takes the value either way. False if the object, the value or the member could not be
+ * allocated. */
+bool zk_json_add(json_object *object, const char *name, json_object *value);

@@ -1,6 +1,7 @@
 /* Boojum's commit stage as users see it, through libzkrig.so: on the CPU, or on simulated cards. */
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/boojum/vectors.h"
 #include "tests/gpusim/gpusim.h"
@@ -9,6 +10,20 @@
 enum { CARDS = 3, MOST_COLUMNS = 156, MOST_BLOCKS = 2 * MOST_COLUMNS };
 
 static zkrig_error err;
+
+static bool on_cards(void)
+{
+    const char *device = getenv("ZKRIG_TEST_DEVICE");
+    return device && strcmp(device, "gpu") == 0;
+}
+
+static zkrig_engine *open_engine(uint64_t max_memory)
+{
+    zkrig_engine *engine;
+    const zkrig_options options = {sizeof options, on_cards() ? "0,1,2" : "cpu", max_memory, .threads = 3};
+    SUCCEEDS(zkrig_engine_new(&engine, &options, &err));
+    return engine;
+}
 
 typedef struct {
     zkrig_boojum_shape shape;
@@ -93,8 +108,8 @@ static void check_vector(zkrig_engine *engine, const zk_boojum_vector *vector)
 
 START_TEST(caps_and_paths_equal_the_crates)
 {
-    zkrig_engine *engine = zk_open_engine(0);
-    const unsigned most_log_n = zk_on_gpus() || zk_test_small() ? 13 : 16;
+    zkrig_engine *engine = open_engine(0);
+    const unsigned most_log_n = on_cards() || zk_test_small() ? 13 : 16;
     for (size_t i = 0; i < ZK_COUNT_OF(zk_boojum_vectors); i++)
         if (zk_boojum_vectors[i].shape.log_n <= most_log_n) check_vector(engine, &zk_boojum_vectors[i]);
     zkrig_engine_free(engine);
@@ -120,7 +135,7 @@ START_TEST(the_cap_of_squares)
         {{0x772ecbdac12dc41c, 0x0506f2d803ae9562, 0x6a2c6261f8738749, 0x44027bce8608f618}},
         {{0x25a32b4faddd2d9b, 0xf7cbb7273755aeee, 0x2a9e6b6d96f1f827, 0x33d5d6865dbe2fc6}},
     };
-    zkrig_engine *engine = zk_open_engine(0);
+    zkrig_engine *engine = open_engine(0);
     const commitment it = prepare(&(zk_boojum_shape){6, 11, 1, 1, 1, false});
     for (uint64_t i = 0; i < 11 * 64; i++) it.columns[i / 64][i % 64] = i * i;
     SUCCEEDS(commit(engine, &it));
@@ -135,7 +150,7 @@ START_TEST(the_least_shapes)
 {
     static const zk_boojum_shape shapes[] = {
         {0, 1, 0, 0, 0, false}, {0, 9, 2, 2, 0, false}, {1, 3, 1, 0, 1, true}, {3, 2, 0, 0, 1, false}};
-    zkrig_engine *engine = zk_open_engine(0);
+    zkrig_engine *engine = open_engine(0);
     for (const zk_boojum_shape *shape = shapes; shape < shapes + ZK_COUNT_OF(shapes); shape++) {
         const commitment it = prepare(shape);
         for (size_t row = 0; row < it.n; row++)
@@ -151,7 +166,7 @@ END_TEST
 
 START_TEST(the_tree_may_be_left_out)
 {
-    zkrig_engine *engine = zk_open_engine(0);
+    zkrig_engine *engine = open_engine(0);
     const zk_boojum_vector *vector = &zk_boojum_vectors[2];
     const commitment it = prepare(&vector->shape);
     commitment bare = it;
@@ -172,7 +187,7 @@ END_TEST
 
 START_TEST(wrong_arguments_are_named)
 {
-    zkrig_engine *engine = zk_open_engine(0);
+    zkrig_engine *engine = open_engine(0);
     const commitment it = prepare(&(zk_boojum_shape){3, 2, 1, 1, 1, false});
     REFUSES(shape.size, 8, "shape");
     REFUSES(shape.columns, 0, "columns is 0, expected 1 to 65536");
@@ -202,10 +217,10 @@ END_TEST
 START_TEST(too_little_memory_is_refused_with_the_figure)
 {
     setenv("GPUSIM_MEMORY", "1G", true);
-    zkrig_engine *engine = zk_open_engine(zk_on_gpus() ? 0 : 64 << 20);
+    zkrig_engine *engine = open_engine(on_cards() ? 0 : 64 << 20);
     commitment it = prepare(&(zk_boojum_shape){1, 8, 1, 1, 1, false});
     it.shape.log_n = 24; /* nothing is read or written before the refusal */
-    FAILS(commit(engine, &it), ZKRIG_E_MEMORY, zk_on_gpus() ? "GiB of device memory" : "GiB of host memory");
+    FAILS(commit(engine, &it), ZKRIG_E_MEMORY, on_cards() ? "GiB of device memory" : "GiB of host memory");
     release(&it);
     zkrig_engine_free(engine);
 }
@@ -221,7 +236,7 @@ static uint64_t counter(const char *name, int card)
 START_TEST(every_card_takes_blocks_and_nothing_is_left_behind)
 {
     setenv("GPUSIM_DELAY_MS", "10", true); /* so that no share ends before the last has begun */
-    zkrig_engine *engine = zk_open_engine(0);
+    zkrig_engine *engine = open_engine(0);
     check_vector(engine, &zk_boojum_vectors[2]);
     for (int card = 0; card < CARDS; card++) ck_assert_uint_gt(counter("launches", card), 0);
     zkrig_engine_free(engine);
@@ -234,7 +249,7 @@ END_TEST
 START_TEST(another_card_redoes_the_share_of_one_that_fails)
 {
     setenv("GPUSIM_FAULTS", "sticky:device=0:name=*absorb*", true);
-    zkrig_engine *engine = zk_open_engine(0);
+    zkrig_engine *engine = open_engine(0);
     check_vector(engine, &zk_boojum_vectors[5]);
     ck_assert_uint_gt(counter("launches", 0), 0);
     zkrig_engine_free(engine);
@@ -250,7 +265,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(tcase, the_least_shapes);
     tcase_add_test(tcase, the_tree_may_be_left_out);
     tcase_add_test(tcase, too_little_memory_is_refused_with_the_figure);
-    if (zk_on_gpus()) {
+    if (on_cards()) {
         tcase_add_test(tcase, every_card_takes_blocks_and_nothing_is_left_behind);
         tcase_add_test(tcase, another_card_redoes_the_share_of_one_that_fails);
     } else {

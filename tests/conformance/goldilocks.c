@@ -114,7 +114,7 @@ START_TEST(transforms_of_every_size)
 }
 END_TEST
 
-/* The least size that takes three passes on a GPU. */
+/* The least size that takes three passes on a GPU. It is too slow for the simulator. */
 START_TEST(a_large_transform)
 {
     check_transform(22, 1, SHIFTED | SCALED);
@@ -187,10 +187,13 @@ END_TEST
 
 void zk_add_goldilocks_tests(TCase *tcase, unsigned threads)
 {
+    if (threads == 2) {
+        if (!zk_rig_kind()->is_host && zk_rig_kind()->size == ZK_TEST_LARGE)
+            tcase_add_test(tcase, a_large_transform);
+        return;
+    }
     if (threads == 1) tcase_add_test(tcase, small_transforms_in_every_form);
-    if (threads != 2) tcase_add_test(tcase, transforms_of_every_size);
-    if (threads == 2 && zk_rig_kind()->size == ZK_TEST_LARGE) tcase_add_test(tcase, a_large_transform);
-    if (threads == 2) return;
+    tcase_add_test(tcase, transforms_of_every_size);
     tcase_add_test(tcase, batches_of_transforms);
     tcase_add_test(tcase, sponges);
     tcase_add_test(tcase, layers);

@@ -125,6 +125,32 @@ static zk_op inverse_coset_ntt(const zk_operands *on)
     return op;
 }
 
+/* A scalar's room holds four Goldilocks words, or one digest. */
+static zk_op goldilocks_ntt(const zk_operands *on)
+{
+    return (zk_op){ZK_OP_GL_NTT,
+                   .gl_ntt = {on->out, on->in, on->log_n + 2, on->batch, false, 3, 7, ZK_ORDER_BIT_REVERSED}};
+}
+
+static zk_op goldilocks_inverse_ntt(const zk_operands *on)
+{
+    return (zk_op){ZK_OP_GL_NTT,
+                   .gl_ntt = {on->in, on->in, on->log_n + 2, on->batch, true, 1, 1, ZK_ORDER_NATURAL}};
+}
+
+/* Its columns overlap. */
+static zk_op absorb(const zk_operands *on)
+{
+    zk_op op = {ZK_OP_ABSORB, .absorb = {on->out, {{0}}, ZK_POSEIDON2_RATE, on->count, true, true}};
+    for (unsigned i = 0; i < ZK_POSEIDON2_RATE; i++) op.absorb.columns[i] = after(on->in, i);
+    return op;
+}
+
+static zk_op join(const zk_operands *on)
+{
+    return (zk_op){ZK_OP_JOIN, .join = {on->out, on->in, on->count, on->batch}};
+}
+
 static zk_op msm(const zk_operands *on)
 {
     return (zk_op){ZK_OP_MSM,
@@ -174,6 +200,10 @@ static const zk_trial_kind kinds[] = {
     {"ntt-natural", natural_ntt, {1, 0}, .groups = EACH_FIELD},
     {"ntt-coset", coset_ntt, {1, 0}, .groups = EACH_FIELD},
     {"ntt-coset-inverse", inverse_coset_ntt, {1, 0}, .coverage = ZK_ALL_SIZES, .groups = EACH_FIELD},
+    {"ntt-goldilocks", goldilocks_ntt, {1, 0}, {1, 0}, .coverage = ZK_ALL_BATCHES, .groups = BLS377},
+    {"ntt-goldilocks-inverse", goldilocks_inverse_ntt, {1, 0}, .groups = BLS377},
+    {"absorb", absorb, {1, ZK_POSEIDON2_RATE}, {1, 0}, .ragged = true, .groups = BLS377},
+    {"join", join, {2, 0}, {1, 0}, .ragged = true, .groups = BLS377},
     {"msm", msm, GIVES_POINTS(1), .bases = ZK_PLAIN_BASES, .coverage = ZK_ALL_BATCHES, .groups = BLS377},
     {"msm", msm, GIVES_POINTS(1), .bases = ZK_PLAIN_BASES, .coverage = ZK_ALL_SIZES,
      .groups = EACH_GROUP & ~BLS377},

@@ -13,4 +13,6 @@ endforeach()
 if(NOT ZKRIG_SANITIZE)
     zk_add_gpusim_test(rig_cards COMMAND ${ZK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_cards.py
                        ENVIRONMENT ${program} LABELS gpu)
+    zk_add_gpusim_test(rig_bench COMMAND ${ZK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_bench.py
+                       ENVIRONMENT ${program} LABELS gpu)
 endif()

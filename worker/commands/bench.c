@@ -1,88 +1,28 @@
-#include <inttypes.h>
-#include <json.h>
+#include <string.h>
 
 #include "core/sys/log.h"
 #include "lib/halo2_bench.h"
 #include "lib/prove_bench.h"
+#include "lib/tuner.h"
+#include "lib/tuning.h"
+#include "proofs/aleo/miner.h"
 #include "proofs/groth16/workload.h"
 #include "proofs/halo2/practice.h"
+#include "worker/bench/results.h"
 #include "worker/commands/commands.h"
-#include "worker/status/lines.h"
 #include "worker/stop.h"
 
 #define DEFAULT_SECONDS 5
-
-/* Takes the value. False if either it or the member could not be allocated. */
-static bool add(json_object *object, const char *key, json_object *value)
-{
-    if (object && value && json_object_object_add(object, key, value) == 0) return true;
-    json_object_put(value);
-    return false;
-}
-
-static json_object *figure(double value)
-{
-    char text[32];
-    snprintf(text, sizeof text, "%.6g", value);
-    return json_object_new_double_s(value, text);
-}
-
-static bool add_device(json_object *list, const zk_device_info *device, const zk_bench_figures *figures)
-{
-    json_object *entry = json_object_new_object();
-    if (add(entry, "id", json_object_new_string(device->id)) &&
-        add(entry, "name", json_object_new_string(device->name)) &&
-        add(entry, "tier", json_object_new_string(device->tier)) &&
-        add(entry, "rate", figure(figures->rate)) &&
-        add(entry, "best_seconds", figure(figures->best_seconds)) &&
-        (figures->cold_seconds == 0 || add(entry, "cold_seconds", figure(figures->cold_seconds))) &&
-        json_object_array_add(list, entry) == 0)
-        return true;
-    json_object_put(entry);
-    return false;
-}
-
-static zk_status print_json(const zk_bench_report *report, const zk_bench_settings *bench,
-                            const zk_devices *devices, zk_error *err)
-{
-    json_object *root = json_object_new_object();
-    bool built = add(root, "workload", json_object_new_string(bench->workload->name)) &&
-                 add(root, "log_n", json_object_new_int64(bench->options.log_n)) &&
-                 (bench->options.columns == 0 ||
-                  add(root, "columns", json_object_new_int64(bench->options.columns))) &&
-                 add(root, "rate", figure(report->rate)) && add(root, "devices", json_object_new_array());
-    for (size_t i = 0; built && i < devices->count; i++)
-        built = add_device(json_object_object_get(root, "devices"), zk_device_describe(devices->workers[i]),
-                           &report->devices[i]);
-    const char *text = built ? json_object_to_json_string_ext(root, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
-    if (text) puts(text);
-    zk_status status = text ? ZK_OK : zk_fail(err, ZK_E_NOMEM, "out of memory for the JSON report");
-    json_object_put(root);
-    return status;
-}
-
-static void print_table(const zk_bench_report *report, const zk_devices *devices)
-{
-    const bool has_cold = report->devices[0].cold_seconds > 0;
-    const int cold_width = has_cold ? 13 : 0;
-    printf("%-7s %-9s %12s %12s%*s %8s  %s\n", "DEVICE", "TIER", "PER SECOND", "BEST (ms)", cold_width,
-           has_cold ? "COLD (ms)" : "", "CHECKED", "NAME");
-    for (size_t i = 0; i < devices->count; i++) {
-        const zk_device_info *device = zk_device_describe(devices->workers[i]);
-        const zk_bench_figures *figures = &report->devices[i];
-        printf("%-7s %-9s %12s %12s%*s %8" PRIu64 "  %s\n", device->id, device->tier,
-               zk_rate_text(figures->rate).text, zk_rate_text(figures->best_seconds * 1e3).text, cold_width,
-               has_cold ? zk_rate_text(figures->cold_seconds * 1e3).text : "", figures->checked,
-               device->name);
-    }
-    if (devices->count > 1) printf("%-7s %-9s %12s\n", "all", "", zk_rate_text(report->rate).text);
-}
+#define SAMPLE_SECONDS 0.1
 
 typedef struct {
     const zk_devices *devices;
     zk_bench_settings settings;
     zk_bench_circuit circuit;
     zk_bench_report report;
+    zk_sensors *sensors[ZK_MAX_DEVICES];
+    zk_request suggestions[ZK_MAX_DEVICES];
+    zk_tuning *tuning; /* that is to be searched for and saved; else NULL */
 } benchmark;
 
 static bool is_of_proofs(const benchmark *bench)
@@ -113,6 +53,9 @@ static zk_status measure(void *context, zk_error *err)
 {
     benchmark *bench = context;
     const zk_devices *devices = bench->devices;
+    if (bench->tuning)
+        return zk_tune(bench->suggestions, &bench->report, &bench->settings, &devices->host, devices->workers,
+                       devices->count, err);
     if (is_of_proofs(bench))
         return zk_bench_proofs(&bench->report, &bench->settings, &bench->circuit, &devices->host,
                                devices->workers, devices->count, err);
@@ -128,6 +71,69 @@ static void log_early_stop(void *unused)
     zk_log(ZK_LOG_INFO, "stopped before the results were checked, so there are no figures");
 }
 
+static void open_sensors(benchmark *bench)
+{
+    const zk_devices *devices = bench->devices;
+    for (size_t i = 0; i < devices->count; i++) {
+        for (const zk_gpu_card *card = devices->gpus.cards; card < devices->gpus.cards + devices->gpus.count;
+             card++) {
+            zk_error cause;
+            if (strcmp(card->id, zk_device_describe(devices->workers[i])->id) != 0 ||
+                zk_sensors_open(&bench->sensors[i], card->pci, SAMPLE_SECONDS, &cause) == ZK_OK)
+                continue;
+            zk_log(ZK_LOG_WARNING, "there will be no watts: %s", cause.message);
+            return;
+        }
+    }
+}
+
+/* Saves the file as it is, so that a place that cannot be written is found before the search. */
+static zk_status prepare_to_tune(benchmark *bench, const char *path, zk_error *err)
+{
+    if (zk_device_describe(bench->devices->workers[0])->is_host)
+        return zk_fail(err, ZK_E_SETTING, "--tune is for GPUs, and none is in use: see `zkrig devices`");
+    zk_error cause;
+    if (zk_tuning_load(&bench->tuning, path, &cause) != ZK_OK)
+        return zk_fail(err, cause.status, "%s; remove the file, or name another with --tuning",
+                       cause.message);
+    return zk_tuning_save(bench->tuning, err);
+}
+
+static zk_status save_tuning(const benchmark *bench, zk_error *err)
+{
+    zk_status status = ZK_OK;
+    for (size_t i = 0; i < bench->devices->count && status == ZK_OK; i++) {
+        const zk_device_info *device = zk_device_describe(bench->devices->workers[i]);
+        if (device->is_host) continue;
+        const zk_tuning_key key = {device->name, bench->settings.workload->name,
+                                   bench->settings.options.log_n};
+        zk_log(ZK_LOG_INFO, "%s is best with %s", device->id, zk_request_text(bench->suggestions[i]).text);
+        status = zk_tuning_set(bench->tuning, &key, bench->suggestions[i], err);
+    }
+    if (status == ZK_OK) status = zk_tuning_save(bench->tuning, err);
+    if (status == ZK_OK) zk_log(ZK_LOG_INFO, "saved in %s, for `zkrig run`", zk_tuning_path(bench->tuning));
+    return status;
+}
+
+static zk_status time_and_print(benchmark *bench, bool as_json, zk_error *err)
+{
+    const zk_bench_settings *settings = &bench->settings;
+    zk_log(ZK_LOG_INFO, "timing %s for %g s after its warm-up%s; an operation is %s", describe(bench).text,
+           settings->seconds, bench->tuning ? ", up to 8 times" : "", settings->workload->summary);
+    zk_status status = zk_run_until_stopped(&(zk_task){measure, log_early_stop, bench}, err);
+    if (status == ZK_OK && bench->report.interrupted) {
+        log_early_stop(NULL);
+        return ZK_OK;
+    }
+    if (status == ZK_OK && bench->tuning) status = save_tuning(bench, err);
+    if (status != ZK_OK) return status;
+    const zk_bench_results results = {settings, &bench->report, bench->devices};
+    if (as_json) return zk_bench_print_json(&results, err);
+    printf("%s: %s\n", describe(bench).text, settings->workload->summary);
+    zk_bench_print_table(&results);
+    return ZK_OK;
+}
+
 zk_status zk_command_bench(zk_rig *rig, zk_error *err)
 {
     const zk_settings *settings = rig->settings;
@@ -141,19 +147,20 @@ zk_status zk_command_bench(zk_rig *rig, zk_error *err)
         .request = zk_settings_request(settings),
         .watchdog = settings->watchdog,
         .seconds = settings->seconds > 0 ? settings->seconds : DEFAULT_SECONDS,
+        .suggestions = bench.suggestions,
+        .sensors = bench.sensors,
         .interrupted = zk_stop_callback,
     };
-    zk_log(ZK_LOG_INFO, "timing %s for %g s after its warm-up; an operation is %s", describe(&bench).text,
-           bench.settings.seconds, settings->workload->summary);
-    zk_status status = zk_run_until_stopped(&(zk_task){measure, log_early_stop, &bench}, err);
-    rig->is_busy = bench.report.device_busy;
-    if (status != ZK_OK) return status;
-    if (bench.report.interrupted) {
-        log_early_stop(NULL);
-        return ZK_OK;
+    zk_status status = settings->tune ? prepare_to_tune(&bench, settings->tuning, err) : ZK_OK;
+    if (!settings->tune && settings->workload == &zk_aleo_workload)
+        zk_tuning_suggest(bench.suggestions, settings->tuning, settings->workload->name,
+                          bench.settings.options.log_n, rig->devices->workers, rig->devices->count);
+    if (status == ZK_OK) {
+        open_sensors(&bench);
+        status = time_and_print(&bench, settings->json, err);
     }
-    if (settings->json) return print_json(&bench.report, &bench.settings, rig->devices, err);
-    printf("%s: %s\n", describe(&bench).text, settings->workload->summary);
-    print_table(&bench.report, rig->devices);
-    return ZK_OK;
+    rig->is_busy = bench.report.device_busy;
+    for (size_t i = 0; i < rig->devices->count; i++) zk_sensors_close(bench.sensors[i]);
+    zk_tuning_free(bench.tuning);
+    return status;
 }

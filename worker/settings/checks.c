@@ -1,6 +1,7 @@
 /* What each command needs of its settings taken together. */
 #include <inttypes.h>
 
+#include "proofs/aleo/miner.h"
 #include "proofs/groth16/workload.h"
 #include "proofs/halo2/practice.h"
 #include "proofs/workloads.h"
@@ -91,6 +92,9 @@ static zk_status check_bench(const zk_settings *settings, zk_error *err)
         if (settings->given[of_groth16[i]].text && settings->workload != &zk_groth16_workload)
             return zk_fail(err, ZK_E_SETTING, "--%s is not for the workload %s: write zkrig bench groth16",
                            zk_setting_table[of_groth16[i]].name, settings->workload->name);
+    if (settings->tune && settings->workload != &zk_aleo_workload)
+        return zk_fail(err, ZK_E_SETTING, "--tune is not for the workload %s, only for aleo",
+                       settings->workload->name);
     if (!settings->zkey != !settings->wtns)
         return zk_fail(err, ZK_E_SETTING, "--zkey and --wtns go together: add --%s FILE",
                        settings->zkey ? "wtns" : "zkey");

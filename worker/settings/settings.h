@@ -84,7 +84,7 @@ typedef struct {
     double witness_seconds;
     zk_witness_programs witness_programs;
 
-    const char *devices, *cpu_tier;
+    const char *devices, *cpu_tier, *tuning;
     bool cpu_only, no_cpu;
     uint64_t threads, streams, batch, max_memory;
     double watchdog;
@@ -111,7 +111,7 @@ typedef struct {
     const zk_workload *workload;
     double seconds;
     uint64_t log_n, columns;
-    bool table, natural_order, json;
+    bool table, natural_order, tune, json;
     unsigned witness; /* a zk_witness_kind */
     const char *save, *zkey, *wtns;
 

@@ -306,6 +306,10 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .name = "wtns", .placeholder = "FILE", .commands = BENCH, .scope = ZK_SCOPE_FLAG,
         VALUE(path, wtns),
         .help = "Groth16: the witness that goes with --zkey"},
+    [ZK_SETTING_TUNE] = {
+        .name = "tune", .commands = BENCH,
+        VALUE(switch, tune),
+        .help = "find each card model's best streams and batch for mining, and save them for run"},
     [ZK_SETTING_JSON] = {
         .name = "json", .commands = BENCH,
         VALUE(switch, json),
@@ -335,6 +339,10 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .name = "batch", .placeholder = "N", .commands = SCHEDULING,
         VALUE(count, batch), .least = 1, .most = ZK_MAX_BATCH, .fallback = ZK_AUTO,
         .help = "operations in a batch; auto aims at 100 ms of work"},
+    [ZK_SETTING_TUNING] = {
+        .name = "tuning", .placeholder = "FILE", .commands = RUN | BENCH,
+        VALUE(path, tuning), .fallback = ZK_AUTO,
+        .help = "where bench --tune keeps its results; auto is tuning.json in the user's cache"},
     [ZK_SETTING_WATCHDOG] = {
         .name = "watchdog", .placeholder = "SECONDS", .commands = SCHEDULING | PROVE,
         VALUE(seconds, watchdog), .most = DAY, .fallback = ZK_AUTO,

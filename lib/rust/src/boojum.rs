@@ -135,7 +135,8 @@ impl Arrays {
     /// # Safety
     /// The arrays are still borrowed, and `tree` is null or has room for the shape's nodes.
     unsafe fn commit(&self, engine: &Engine, form: Form, tree: *mut Digest) -> Result<()> {
-        let (blocks, columns, flags) = (self.blocks.as_ptr(), self.columns.as_ptr(), (form == Form::Coefficients).into());
+        let (blocks, columns, flags) =
+            (self.blocks.as_ptr(), self.columns.as_ptr(), (form == Form::Coefficients).into());
         call(|err| zkrig_boojum_commit(engine.as_ptr(), blocks, tree, columns, &self.shape, flags, err))
     }
 }

@@ -20,7 +20,8 @@ fn best_time(dft: impl TwoAdicSubgroupDft<Goldilocks>, input: &Columns, natural:
         let columns = input.clone();
         let start = Instant::now();
         let values = dft.dft_batch(columns);
-        let stored = if natural { values.to_row_major_matrix() } else { values.bit_reverse_rows().to_row_major_matrix() };
+        let stored =
+            if natural { values.to_row_major_matrix() } else { values.bit_reverse_rows().to_row_major_matrix() };
         let _stored = black_box(stored);
         start.elapsed()
     };
