@@ -133,8 +133,11 @@ stage_bench() {
     workloads=$(ours zkrig bench --help | sed -nE '/^Workloads/,/^$/s/^  ([a-z][^ ]*).*/\1/p' | grep -vx groth16)
     [[ -n $workloads ]] || { echo "zkrig bench --help lists no workloads" && return 1; }
     bench_heading
-    ! $simulated || flags=(--log-n "$(at_most 7 "$log_n")" --batch 2)
-    for workload in $workloads; do bench_row "$workload" "${flags[@]}" || status=1; done
+    for workload in $workloads; do
+        ! $simulated || flags=(--log-n "$(at_most 7 "$log_n")" --batch 2)
+        ! $simulated || [[ $workload != *-commit ]] || flags=(--log-n "$(at_most 4 "$log_n")" --columns 2)
+        bench_row "$workload" "${flags[@]}" || status=1
+    done
     ! $simulated && ((status == 0)) || return "$status"
 
     for workload in $workloads; do

@@ -8,27 +8,24 @@ from typing import Any
 
 from operator_kit import PATIENCE, PROGRAM, Case, environment
 
-WATTS = 150  # of every simulated card
+MODEL, WATTS = "Simulated GPU", 150
 SMALL = ("--log-n", "2", "--seconds", "0.1")  # the degree of the kit's pool
 
 
 class Bench(Case):
     def bench(self, *flags: str, code: int = 0, **variables: str) -> subprocess.CompletedProcess[str]:
-        variables = environment(XDG_CACHE_HOME=str(self.folder), **{"GPUSIM_DEVICES": "2", **variables})
+        simulator = {"GPUSIM_DEVICES": "2", "GPUSIM_DELAY_MS": "1", **variables}
+        variables = environment(XDG_CACHE_HOME=str(self.folder), **simulator)
         command = [PROGRAM, "bench", *flags]
         done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=PATIENCE, check=False)
         self.assertEqual(done.returncode, code, done.stderr)
         return done
 
     def write_tuning(self, version: int = 1, **entry: Any) -> str:  # noqa: ANN401
-        card = {"model": self.model(), "workload": "aleo", "log_n": 2, "streams": 3, "batch": 5, **entry}
+        card = {"model": MODEL, "workload": "aleo", "log_n": 2, "streams": 3, "batch": 5, **entry}
         path = self.folder / "mine.json"
         path.write_text(json.dumps({"version": version, "cards": [card]}))
         return str(path)
-
-    def model(self) -> str:
-        listing = subprocess.check_output([PROGRAM, "devices"], env=environment(GPUSIM_DEVICES="1"), text=True)
-        return re.findall(r"(?m)^gpu0 .*  (\S.*) at ", listing)[0]
 
     def test_each_card_has_its_rate_spread_power_and_work_per_joule(self) -> None:
         report = json.loads(self.bench("ntt-goldilocks", *SMALL, "--json").stdout)
@@ -51,7 +48,7 @@ class Bench(Case):
         winner = int([batch for batch, outcome in trials if "the best so far" in outcome][-1] or 0)
         other, tuned = json.loads((self.folder / "mine.json").read_text())["cards"]
         self.assertEqual(other["model"], "a card that is elsewhere")
-        self.assertEqual(tuned, {"model": self.model(), "workload": "aleo", "log_n": 2, "streams": 3, "batch": winner})
+        self.assertEqual(tuned, {"model": MODEL, "workload": "aleo", "log_n": 2, "streams": 3, "batch": winner})
 
         rig = self.start_rig("-o", self.start_pool().endpoint, "--tuning", path, "--verbose", GPUSIM_DEVICES="1")
         rig.logged(f"gpu0: 3 streams, batches of {winner or 'up to'}")
@@ -74,7 +71,7 @@ class Bench(Case):
             before = (self.folder / "mine.json").read_text()
             self.assertIn(f"{path}: {cause}", self.bench(*SMALL, "--tune", "--tuning", path, code=1).stderr)
             self.assertEqual((self.folder / "mine.json").read_text(), before)
-        self.assertIn(f"not tuned: {path}: {cause}", self.bench(*SMALL, "--tuning", path).stderr)
+        self.assertIn(f"not tuned: {path}: {cause}", self.bench(*SMALL, "-d", "0", "--tuning", path).stderr)
 
     def test_there_must_be_something_to_tune(self) -> None:
         self.assertIn("--tune is for GPUs", self.bench(*SMALL, "--tune", "--cpu-only", code=2).stderr)
