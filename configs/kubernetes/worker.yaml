@@ -47,7 +47,7 @@ spec:
               value: /etc/zkrig/tls/ca.crt
           ports:
             - {name: status, containerPort: 4067}
-          # The worker's own supervisor deals with a card that fails. This acts only once every card is out.
+          # zkrig's own supervisor deals with cards and workers that fail. This is for when it stops answering.
           livenessProbe:
             httpGet: {path: /healthz, port: status}
             periodSeconds: 30

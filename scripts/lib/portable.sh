@@ -7,6 +7,7 @@
 oldest_glibc=2.31
 portable_tools=$dev_cache/portable/tools
 portable_libraries=$dev_cache/portable/libraries
+# shellcheck disable=SC2034 # For scripts/check-install.
 portable_sysroot=$portable_tools/x86_64-conda-linux-gnu/sysroot
 
 # fetch_environment FOLDER ARGUMENT...: again whenever the arguments change.

@@ -50,9 +50,11 @@ GPUSIM_DEVICES=4 LD_LIBRARY_PATH=$driver "$miner/h-run.sh" </dev/null >/hive/con
 worker=$!
 
 until report=$(poll) && holds "$report" '.stats != null and .stats.ar[0] > 0 and all(.stats.hs[]; . > 0)'; do
-    kill -0 "$worker" && ((SECONDS < 150)) || die "the agent got $report from a worker that said: $(tail /hive/console.txt)"
+    kill -0 "$worker" || die "the worker has ended: $(tail /hive/console.txt)"
+    ((SECONDS < 150)) || die "the agent got $report from a worker that said: $(tail /hive/console.txt)"
     sleep 0.5
 done
+# shellcheck disable=SC2016 # $version is jq's.
 holds "$report" '
     (.khs * 1000 - (.stats.hs | add) | fabs) < 0.001 and (.stats |
     keys == ["algo", "ar", "bus_numbers", "fan", "hs", "hs_units", "temp", "uptime", "ver"] and
