@@ -106,38 +106,45 @@ void zk_dispatch_trim(zk_dispatch *dispatch)
     }
 }
 
-/* Under the lock. *out is NULL if every device that would do is busy. */
-static zk_status choose_post(post **out, zk_dispatch *self, const zk_pieces *work, uint64_t piece,
-                             zk_error *err)
+/* A piece, on its way from device to device. */
+typedef struct {
+    const zk_pieces *work;
+    uint64_t number;
+    bool had_no_room[ZK_MAX_DEVICES];
+} errand;
+
+/* Under the lock. *out is NULL if every device that would do is busy. After a device has had no room, err
+ * holds the piece's last failure, which stands if there is no other to try. */
+static zk_status choose_post(post **out, zk_dispatch *self, const errand *piece, zk_error *err)
 {
     *out = NULL;
+    const zk_pieces *work = piece->work;
     const post *failed = NULL;
-    bool any_works = false;
+    bool any_would_do = false, any_had_no_room = false;
     for (size_t i = 0; i < self->count; i++) {
         post *at = &self->posts[i];
-        if (work->suits && !work->suits(work->context, piece, i)) continue;
-        if (at->fault.status != ZK_OK) {
-            failed = at;
-            continue;
-        }
-        any_works = true;
+        if (work->suits && !work->suits(work->context, piece->number, i)) continue;
+        if (at->fault.status != ZK_OK) failed = at;
+        any_had_no_room |= piece->had_no_room[i];
+        if (at == failed || piece->had_no_room[i]) continue;
+        any_would_do = true;
         if (at->taken == ALL_SPACES || at->claims > 0) continue;
         if (!*out || __builtin_popcount(at->taken) < __builtin_popcount((*out)->taken)) *out = at;
     }
-    if (any_works) return ZK_OK;
+    if (any_would_do) return ZK_OK;
+    if (any_had_no_room) return err->status;
     if (!failed) return zk_fail(err, ZK_E_MISUSE, "none of the devices can take this work");
     return zk_fail(err, ZK_E_DEVICE, "no working device is left for this: %s", failed->fault.message);
 }
 
-static zk_status take_space(lease *out, zk_dispatch *self, const zk_pieces *work, uint64_t piece,
-                            zk_error *err)
+static zk_status take_space(lease *out, zk_dispatch *self, const errand *piece, zk_error *err)
 {
     zk_status status;
     pthread_mutex_lock(&self->lock);
-    while ((status = choose_post(&out->at, self, work, piece, err)) == ZK_OK && !out->at)
+    while ((status = choose_post(&out->at, self, piece, err)) == ZK_OK && !out->at)
         pthread_cond_wait(&self->freed, &self->lock);
     if (status == ZK_OK) {
-        out->spaces = ~out->at->taken & (out->at->taken + 1);
+        out->spaces = 1U << __builtin_ctz(~out->at->taken);
         out->at->taken |= out->spaces;
     }
     pthread_mutex_unlock(&self->lock);
@@ -159,29 +166,34 @@ static void take_whole_device(lease *held, zk_dispatch *self)
 
 /* Running */
 
-static zk_status run_in(lease held, zk_dispatch *self, const zk_pieces *work, uint64_t piece, zk_error *err)
+static zk_status run_in(lease held, zk_dispatch *self, const errand *piece, zk_error *err)
 {
+    const zk_pieces *work = piece->work;
     zk_workspace *space = &held.at->spaces[__builtin_ctz(held.spaces)];
-    return work->run(work->context, piece, (size_t)(held.at - self->posts), space, err);
+    return work->run(work->context, piece->number, (size_t)(held.at - self->posts), space, err);
 }
 
-static zk_status run_piece(zk_dispatch *self, const zk_pieces *work, uint64_t piece, zk_error *err)
+static zk_status run_piece(zk_dispatch *self, const zk_pieces *work, uint64_t number, zk_error *err)
 {
+    errand piece = {.work = work, .number = number};
     for (;;) {
         lease held;
-        zk_status status = take_space(&held, self, work, piece, err);
+        zk_status status = take_space(&held, self, &piece, err);
         if (status != ZK_OK) return status;
-        status = run_in(held, self, work, piece, err);
+        status = run_in(held, self, &piece, err);
         if (status == ZK_E_NOMEM) {
             take_whole_device(&held, self);
             empty_spaces(held);
-            status = run_in(held, self, work, piece, err);
+            status = run_in(held, self, &piece, err);
         }
         if (status == ZK_E_TIMEOUT)
             status = zk_fail(err, ZK_E_DEVICE, "%s: it seems to have hung (%s); check its power and riser",
                              info_of(held.at)->id, err->message);
         give_back(self, held, status == ZK_E_DEVICE ? err : NULL);
-        if (status != ZK_E_DEVICE || !work->repeatable) return status;
+        if (status == ZK_E_NOMEM)
+            piece.had_no_room[held.at - self->posts] = true;
+        else if (status != ZK_E_DEVICE || !work->repeatable)
+            return status;
     }
 }
 

@@ -17,7 +17,8 @@ typedef struct {
     uint64_t pieces;
     /* Whether the piece may go to this device. NULL allows all. Called under a lock. */
     bool (*suits)(void *context, uint64_t piece, size_t device);
-    /* After ZK_E_NOMEM, which must leave the piece undone, it is called again with the device to itself. */
+    /* After ZK_E_NOMEM, which must leave the piece undone, it is called again with the device to itself,
+     * and then on the other devices. */
     zk_status (*run)(void *context, uint64_t piece, size_t device, zk_workspace *space, zk_error *err);
     bool repeatable; /* a piece whose device fails may be done again on another */
 } zk_pieces;

@@ -99,12 +99,13 @@ START_TEST(a_transform_reports_its_card_and_the_next_avoids_it)
 }
 END_TEST
 
-START_TEST(bases_pass_over_a_card_without_room)
+START_TEST(bases_and_sums_pass_over_a_card_without_room)
 {
     setenv("GPUSIM_FAULTS", "alloc:device=0:count=all", true);
     zkrig_engine *engine = zk_open_engine(0);
     zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
     check_prepared_sum(engine, &terms, 1);
+    check_sum(engine, &terms);
     ck_assert_uint_eq(counter("launches", 0), 0);
     zkrig_engine_free(engine);
     zk_terms_free(&terms);
@@ -129,6 +130,6 @@ void zk_add_card_tests(TCase *tests)
     tcase_add_test(tests, a_repeated_call_allocates_nothing);
     tcase_add_loop_test(tests, a_sum_survives_the_loss_of_a_card, 0, 3);
     tcase_add_loop_test(tests, a_transform_reports_its_card_and_the_next_avoids_it, 0, 2);
-    tcase_add_test(tests, bases_pass_over_a_card_without_room);
+    tcase_add_test(tests, bases_and_sums_pass_over_a_card_without_room);
     tcase_add_loop_test(tests, the_notice_says_why_cards_were_left_out, 0, 2);
 }
