@@ -66,10 +66,8 @@ END_TEST
 
 START_TEST(a_sum_survives_the_loss_of_a_card)
 {
-    const char *const faults[] = {"sticky:device=0", "call:device=0:name=cuMemcpyHtoDAsync*:code=719",
-                                  "hang:device=0:ms=4000"};
+    const char *const faults[] = {"sticky:device=0", "call:device=0:name=cuMemcpyHtoDAsync*:code=719"};
     setenv("GPUSIM_FAULTS", faults[_i], true);
-    if (_i == 2) setenv("ZKRIG_WATCHDOG", "2", true);
     zkrig_engine *engine = zk_open_engine(0);
     zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
     check_prepared_sum(engine, &terms, 0);
@@ -96,6 +94,21 @@ START_TEST(a_transform_reports_its_card_and_the_next_avoids_it)
               "no working device is left");
     }
     zkrig_engine_free(engine);
+}
+END_TEST
+
+START_TEST(a_hung_card_holds_no_caller_and_touches_nothing_afterwards)
+{
+    setenv("GPUSIM_FAULTS", "hang:ms=5000", true);
+    setenv("ZKRIG_WATCHDOG", "1", true);
+    zkrig_error err;
+    zkrig_engine *engine = zk_open_engine(0);
+    zk_scalar values[2] = {{{5}}, {{3}}};
+    FAILS(zkrig_ntt(engine, ZKRIG_BN254_FR, values, 1, 1, NULL, NULL, 0, &err), ZKRIG_E_DEVICE,
+          "gpu0: it seems to have hung");
+    zkrig_engine_free(engine); /* which waits until the card has woken and done its queued copy */
+    ck_assert_uint_eq(counter("bytes_to_host", 0), sizeof values);
+    ck_assert_uint_eq(values[0].word[0], 5);
 }
 END_TEST
 
@@ -128,8 +141,9 @@ void zk_add_card_tests(TCase *tests)
 {
     tcase_add_test(tests, a_long_sum_uses_every_card_and_leaves_nothing_behind);
     tcase_add_test(tests, a_repeated_call_allocates_nothing);
-    tcase_add_loop_test(tests, a_sum_survives_the_loss_of_a_card, 0, 3);
+    tcase_add_loop_test(tests, a_sum_survives_the_loss_of_a_card, 0, 2);
     tcase_add_loop_test(tests, a_transform_reports_its_card_and_the_next_avoids_it, 0, 2);
+    tcase_add_test(tests, a_hung_card_holds_no_caller_and_touches_nothing_afterwards);
     tcase_add_test(tests, bases_and_sums_pass_over_a_card_without_room);
     tcase_add_loop_test(tests, the_notice_says_why_cards_were_left_out, 0, 2);
 }
