@@ -140,7 +140,7 @@ static zk_status bases_new(zkrig_bases **out, zkrig_engine *engine, zkrig_group 
     zk_status status = zk_api_check_pointer(out, "out", err);
     if (status != ZK_OK) return status;
     *out = NULL;
-    zk_group_id group;
+    zk_group_id group = 0;
     status = zk_api_check_pointer(engine, "engine", err);
     if (status == ZK_OK) status = zk_api_read_group(&group, public_group, err);
     if (status == ZK_OK) status = zk_api_check_point_count(count, err);

@@ -138,7 +138,7 @@ zkrig_status zkrig_ntt(zkrig_engine *engine, zkrig_field field, void *values, un
                        const void *root, const void *shift, uint32_t flags, zkrig_error *err)
 {
     zk_error reason;
-    zk_field_id id;
+    zk_field_id id = 0;
     transform it = {.values = values, .vectors = vectors};
     zk_status status = zk_api_check_pointer(engine, "engine", &reason);
     if (status == ZK_OK) status = read_field(&id, field, &reason);
