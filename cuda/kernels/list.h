@@ -22,7 +22,6 @@
     KERNEL(sum_rows)             \
     KERNEL(make_powers)          \
     KERNEL(ntt_pass)             \
-    KERNEL(bit_reverse)          \
     KERNEL(mark_bases)           \
     KERNEL(count_digits)         \
     KERNEL(total_counts)         \

@@ -77,30 +77,32 @@ template <class Field> struct tile_element {
     /* Consecutive numbers get consecutive addresses: across lines if these lie side by side. */
     ZK_DEVICE tile_element(const zk_ntt_pass_parameters &p, const zk_gpu_tile_side &side, unsigned number)
     {
-        const unsigned log_tile_lines = ZK_LOG_TILE - p.log_height, log_stride = p.log_span - p.log_height;
+        const unsigned log_tile_lines = ZK_LOG_TILE - p.log_height, log_stride = side.log_span - p.log_height;
         const unsigned log_lines = p.log_n - p.log_height;
         const unsigned place = log_stride ? number >> log_tile_lines : low_bits(number, p.log_height);
         line_in_tile = log_stride ? low_bits(number, log_tile_lines) : number >> p.log_height;
         index = side.reversed ? reverse_bits(place, p.log_height) : place;
 
         const uint64_t line = (uint64_t(blockIdx.x) << log_tile_lines) + line_in_tile;
-        const uint32_t in_vector = low_bits(line, log_lines), column = low_bits(line, log_stride);
-        const uint32_t offset = (in_vector >> log_stride << p.log_span) + (place << log_stride) + column;
-        address = line < p.lines ? vector_of<Field>(p.data, line >> log_lines) + offset : nullptr;
-        exponent = side.factor == ZK_FACTOR_TWIDDLE ? index * column << (p.log_n - p.log_span)
-                   : side.factor == ZK_FACTOR_NATURAL_SHIFT
-                       ? (index << log_lines) + column
-                       : (index << log_lines) + reverse_bits(in_vector, log_lines);
+        const uint32_t in_vector = low_bits(line, log_lines), mirror = reverse_bits(in_vector, log_lines);
+        const uint32_t stored = side.mirrored ? mirror : in_vector, column = low_bits(stored, log_stride);
+        const uint32_t offset = (stored >> log_stride << side.log_span) + (place << log_stride) + column;
+        address = line < p.lines ? vector_of<Field>(side.data, line >> log_lines) + offset : nullptr;
+        exponent = side.factor == ZK_FACTOR_TWIDDLE
+                       ? index * column << (p.log_n - side.log_span)
+                       : (index << log_lines) + (side.factor == ZK_FACTOR_NATURAL_SHIFT ? in_vector : mirror);
     }
 
+    /* Keep to one return: with an early one, nvcc 12.9 never finishes this kernel. */
     ZK_DEVICE Field with_factor(Field value, const zk_gpu_tile_side &side) const
     {
-        if (side.factor == ZK_FACTOR_NONE) return value;
-        const Field high = array_at<Field>(side.powers.high)[exponent >> side.powers.low_bits];
-        value = value * high;
-        if (const uint32_t rest = low_bits(exponent, side.powers.low_bits)) {
-            const Field low = array_at<Field>(side.powers.low)[rest];
-            value = value * low;
+        if (side.factor != ZK_FACTOR_NONE) {
+            const Field high = array_at<Field>(side.powers.high)[exponent >> side.powers.low_bits];
+            value = value * high;
+            if (const uint32_t rest = low_bits(exponent, side.powers.low_bits)) {
+                const Field low = array_at<Field>(side.powers.low)[rest];
+                value = value * low;
+            }
         }
         return value;
     }
@@ -172,23 +174,6 @@ template <class Field> ZK_DEVICE void ntt_pass(const zk_ntt_pass_parameters &p)
             (reverse_bits(element.index, p.log_height) << log_tile_lines) + element.line_in_tile;
         if (element.address) *element.address = element.with_factor(shared.get(slot), p.output);
     }
-}
-
-/* One thread an element. Sixteen neighbours take the indices that differ in their top two and bottom two
- * bits, so that both ends of their swaps are whole 128-byte lines. */
-template <class Field> ZK_DEVICE void bit_reverse(const zk_bit_reverse_parameters &p)
-{
-    const uint64_t vector = thread_number() >> p.log_n;
-    if (vector >= p.batch) return;
-    const unsigned log_side = min(2, p.log_n / 2), middle_bits = p.log_n - 2 * log_side;
-    const uint32_t number = low_bits(thread_number(), p.log_n), middle = number >> 2 * log_side;
-    const uint32_t top = low_bits(number >> log_side, log_side), partner = reverse_bits(middle, middle_bits);
-    const uint32_t from = ((top << middle_bits | middle) << log_side) | low_bits(number, log_side);
-    const uint32_t to = reverse_bits(from, p.log_n);
-    if (partner < middle || (partner == middle && to <= from)) return;
-    Field *data = vector_of<Field>(p.data, vector), a = data[from], b = data[to];
-    data[from] = b;
-    data[to] = a;
 }
 
 } // namespace zk

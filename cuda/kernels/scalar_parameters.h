@@ -66,28 +66,25 @@ typedef struct {
 typedef enum {
     ZK_FACTOR_NONE,
     ZK_FACTOR_TWIDDLE,        /* i * column * n / span */
-    ZK_FACTOR_NATURAL_SHIFT,  /* column + i * n / height */
+    ZK_FACTOR_NATURAL_SHIFT,  /* line + i * n / height */
     ZK_FACTOR_REVERSED_SHIFT, /* bit_reverse(line) + i * n / height */
 } zk_factor_kind;
 
-/* How values enter or leave a tile. */
+/* How values enter or leave a tile. Each span of the data is a matrix of 2^log_height rows, and its columns
+ * are the lines. */
 typedef struct {
+    zk_gpu_view data;
+    uint32_t log_span;
     uint32_t reversed; /* index i of a line is stored at place bit_reverse(i) */
+    uint32_t mirrored; /* line j is stored where line bit_reverse(j) would be */
     uint32_t factor;   /* a zk_factor_kind */
     zk_gpu_powers powers;
 } zk_gpu_tile_side;
 
-/* Sees each span of the data as a matrix of 2^log_height rows, and transforms its columns ("lines"). */
+/* Transforms each line. */
 typedef struct {
-    zk_gpu_view data;
     uint64_t lines; /* in the whole batch */
-    uint32_t log_n, log_span, log_height;
+    uint32_t log_n, log_height;
     zk_gpu_powers root;
     zk_gpu_tile_side input, output;
 } zk_ntt_pass_parameters;
-
-typedef struct {
-    zk_gpu_view data;
-    uint64_t batch;
-    uint32_t log_n;
-} zk_bit_reverse_parameters;

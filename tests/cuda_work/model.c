@@ -52,7 +52,7 @@ static double products_for(const zk_ntt_pass_parameters *p, const zk_gpu_tile_si
 {
     if (side->factor == ZK_FACTOR_NONE) return 0;
     if (side->factor != ZK_FACTOR_TWIDDLE) return 2 - exp2(-(double)side->powers.low_bits);
-    const double bits = fmax(0, (double)side->powers.low_bits - (p->log_n - p->log_span));
+    const double bits = fmax(0, (double)side->powers.low_bits - (p->log_n - side->log_span));
     return 2 - (bits + 2) / exp2(bits + 1);
 }
 

@@ -3,6 +3,7 @@
  */
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "proofs/groth16/layout.h"
 #include "tests/cuda_work/card.h"
@@ -148,9 +149,13 @@ static const struct {
     {"1,024 Aleo attempts", attempts, 9, 1, 13, 1024, 288, 1.4e6, 1.15},
     {"a dense Groth16 proof of 2^21", dense_proof, 11, 132, 21, 1 << 21, 128, INFINITY, 1.15},
     {"a Groth16 proof of 2^21 bits", proof_of_bits, 12, 1, 21, 1 << 21, 128, INFINITY, 1.15},
-    {"a BN254 G1 MSM of 2^20", bn254_sum, 13, 1, 20, 1 << 20, 128, 185, INFINITY},
+    {"a BN254 G1 MSM of 2^20", bn254_sum, 13, 1, 20, 1 << 20, 128, 185, 1.15},
     {"a BLS12-377 MSM of 2^24", bls377_sum, 11, 132, 24, 1 << 24, 288, INFINITY, 1.15},
     {"a BN254 NTT of 2^24", transform, 16, 1, 24, 1 << 24, 128, INFINITY, 1.15},
+    /* Other sizes for which times have been published. */
+    {"a BLS12-377 MSM of 2^22", bls377_sum, 0, 0, 22, 1 << 22, 288, INFINITY, 1.15},
+    {"a BLS12-377 MSM of 2^26", bls377_sum, 0, 0, 26, 1 << 26, 288, INFINITY, 1.15},
+    {"a BN254 NTT of 2^22", transform, 0, 0, 22, 1 << 22, 128, INFINITY, 1.15},
 };
 
 /* Kernels' totals are near the counts. Longest threads may be overrated, which errs against the product. */
@@ -187,6 +192,7 @@ static const struct {
 
 START_TEST(full_size_jobs_keep_a_wide_card_busy)
 {
+    setenv("GPUSIM_MEMORY", "24G", true); /* none of it is written */
     zk_card_open(ZK_MODEL_LANES / 128);
     jobs[_i].run(jobs[_i].log_n, false);
     const zk_model_cost cost = zk_model_cost_of(ZK_KERNELS);
@@ -205,26 +211,29 @@ START_TEST(full_size_jobs_keep_a_wide_card_busy)
     zk_card_close();
 }
 
-/* 2^24 is three passes of 2^8 rows, and 2^16 is two of the same. */
+/* 2^24 is three passes of 2^8 rows, and 2^16 is two of the same. Each pair of orders has its turn. */
 START_TEST(a_transform_passes_over_memory_three_times_in_whole_lines)
 {
     zk_card_open(ZK_MODEL_LANES / 128);
     zk_op small = transform_of(16), large = transform_of(24);
-    if (_i) small.ntt = zk_ntt_inverse(&small.ntt), large.ntt = zk_ntt_inverse(&large.ntt);
-    const uint64_t bytes = sizeof(zk_scalar) << small.ntt.log_n;
-    zk_card_fill_scalars(small.ntt.data, UINT64_C(1) << small.ntt.log_n, zk_card_dense);
+    small.ntt.input_order = large.ntt.input_order = _i / 2;
+    small.ntt.output_order = large.ntt.output_order = _i % 2;
+    const uint64_t count = UINT64_C(1) << small.ntt.log_n, bytes = count * sizeof(zk_scalar);
+    zk_card_fill_scalars(small.ntt.data, count, zk_card_dense);
     __typeof__(zk_gpusim_watch) *watch = zk_card_entry("zk_gpusim_watch");
     watch(zk_gpu_view_of(small.ntt.data).address, bytes);
     start_counting(true);
     zk_card_run(&small, 1);
     ck_assert_double_eq(zk_card_counter("launches", "zk_ntt_pass_*"), 2);
-    ck_assert_double_eq(zk_card_counter("watched_lines", NULL) * LINE_BYTES, 2 * 2 * (double)bytes);
+    ck_assert_double_eq(zk_card_counter("bytes_written", "zk_ntt_pass_*"), 2 * (double)bytes);
+    /* Between two passes for the same order, the data is in scratch, where it is not watched. */
+    const double sweeps = small.ntt.input_order == small.ntt.output_order ? 2 : 4;
+    ck_assert_double_eq(zk_card_counter("watched_lines", NULL) * LINE_BYTES, sweeps * (double)bytes);
 
     start_counting(false);
     zk_card_run(&large, 1);
-    ck_assert_double_eq(zk_model_cost_of(ZK_KERNEL_ntt_pass).launches, 3);
-    ck_assert_double_eq(
-        zk_model_cost_of(ZK_KERNELS).launches - zk_model_cost_of(ZK_KERNEL_make_powers).launches, 3);
+    const double tables = zk_model_cost_of(ZK_KERNEL_make_powers).launches;
+    ck_assert_double_eq(zk_model_cost_of(ZK_KERNELS).launches - tables, 3);
     zk_card_close();
 }
 
@@ -233,8 +242,10 @@ Suite *zk_test_suite(void)
     Suite *suite = suite_create("a model of a wide card");
     TCase *small = tcase_create("small"), *full = tcase_create("full");
     tcase_set_timeout(small, 300);
-    tcase_add_loop_test(small, the_model_agrees_with_the_simulator, 0, ZK_COUNT_OF(jobs));
-    tcase_add_loop_test(small, a_transform_passes_over_memory_three_times_in_whole_lines, 0, 2);
+    for (int i = 0; i < (int)ZK_COUNT_OF(jobs); i++)
+        if (jobs[i].small_log_n > 0)
+            tcase_add_loop_test(small, the_model_agrees_with_the_simulator, i, i + 1);
+    tcase_add_loop_test(small, a_transform_passes_over_memory_three_times_in_whole_lines, 0, 4);
     suite_add_tcase(suite, small);
     tcase_set_timeout(full, 300);
     tcase_add_loop_test(full, full_size_jobs_keep_a_wide_card_busy, 0, ZK_COUNT_OF(jobs));
