@@ -16,7 +16,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set_property(SOURCE scalar/adx.c APPEND PROPERTY COMPILE_OPTIONS -madx -mbmi2 -mavx2)
     set_property(SOURCE ifma/tier.c APPEND PROPERTY COMPILE_OPTIONS -mavx512ifma -mavx512dq -mavx512vl -mbmi2)
     set_property(SOURCE goldilocks/avx2.c APPEND PROPERTY COMPILE_OPTIONS -mavx2)
-    set_property(SOURCE goldilocks/avx512.c APPEND PROPERTY COMPILE_OPTIONS -mavx512dq -mavx512vl)
+    set_property(SOURCE goldilocks/avx512.c APPEND PROPERTY COMPILE_OPTIONS -mavx512ifma -mavx512dq -mavx512vl)
     # The processor looks only a product's length ahead, so GCC is to mix carries in with the multiplies.
     if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ZKRIG_SANITIZE)
         set_property(SOURCE ifma/tier.c goldilocks/avx2.c goldilocks/avx512.c APPEND PROPERTY

@@ -17,6 +17,14 @@ ZK_INLINE lanes multiply_low_halves(lanes a, lanes b)
     return (lanes)_mm512_mul_epu32((__m512i)a, (__m512i)b);
 }
 
+#define HAS_IFMA
+
+/* Adds bits 52 and up of the product of the low 52 bits of each. */
+ZK_INLINE lanes add_high_product(lanes sum, lanes a, lanes b)
+{
+    return (lanes)_mm512_madd52hi_epu64((__m512i)sum, (__m512i)a, (__m512i)b);
+}
+
 ZK_INLINE lanes join_low_halves(lanes low, lanes high)
 {
     return (lanes)_mm512_mask_shuffle_epi32((__m512i)low, 0xaaaa, (__m512i)high, _MM_PERM_CCAA);

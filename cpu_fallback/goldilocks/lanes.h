@@ -77,10 +77,10 @@ ZK_INLINE lanes times_2_24(lanes x)
     return add(x << 24, times_epsilon(x >> 40));
 }
 
-/* 2^-32 is -epsilon. */
-ZK_INLINE lanes divide_by_2_24(lanes x)
+/* Needs 1 <= bits <= 32. 2^-32 is -epsilon. */
+ZK_INLINE lanes divide_by_power_of_2(lanes x, unsigned bits)
 {
-    return subtract(x >> 24, times_epsilon(x << 8));
+    return subtract(x >> bits, times_epsilon(x << (32 - bits)));
 }
 
 ZK_INLINE lanes divide_by_2_48(lanes x)

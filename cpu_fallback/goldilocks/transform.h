@@ -1,7 +1,7 @@
 /* The transform's inner loops (see kernels.h), for the including tier. */
 #pragma once
 
-#include "cpu_fallback/goldilocks/lanes.h"
+#include "cpu_fallback/goldilocks/factors.h"
 
 /* Small transforms of reduced words, from natural order to bit-reversed. The root of order 8 is -2^24, its
  * square is -2^-48 and its cube is 2^-24. */
@@ -27,7 +27,8 @@ ZK_INLINE void transform_4(lanes *x)
 ZK_INLINE void transform_8(lanes *x)
 {
     const lanes differences[4] = {subtract(x[0], x[4]), times_2_24(subtract(x[5], x[1])),
-                                  divide_by_2_48(subtract(x[6], x[2])), divide_by_2_24(subtract(x[3], x[7]))};
+                                  divide_by_2_48(subtract(x[6], x[2])),
+                                  divide_by_power_of_2(subtract(x[3], x[7]), 24)};
     ZK_UNROLL
     for (unsigned j = 0; j < 4; j++) {
         x[j] = add(x[j], x[j + 4]);
@@ -53,39 +54,66 @@ ZK_INLINE void transform_column(lanes *x, unsigned radix, bool inverse)
     if (radix == 8) transform_8(x);
 }
 
-/* The kind and the radix are given again, as constants. */
-ZK_INLINE void step_as(const zk_gl_step *given, zk_gl_step_kind kind, unsigned radix)
+/* A factor for each row, of one block in each lane. */
+typedef struct {
+    uint64_t word[ZK_GL_RADIX][FACTOR_WORDS][LANES];
+} row_factors;
+
+ZK_INLINE void set_factor(row_factors *factors, unsigned row, lanes twist)
 {
-    const zk_gl_step step = *given;
-    for (size_t column = 0; column < step.columns; column += LANES) {
+    lanes factor[FACTOR_WORDS];
+    prepare_factor(factor, twist);
+    ZK_UNROLL
+    for (unsigned i = 0; i < FACTOR_WORDS; i++) store(factors->word[row][i], factor[i]);
+}
+
+ZK_INLINE lanes twist_row(lanes x, const row_factors *factors, unsigned row, size_t block)
+{
+    lanes factor[FACTOR_WORDS];
+    ZK_UNROLL
+    for (unsigned i = 0; i < FACTOR_WORDS; i++) factor[i] = broadcast(factors->word[row][i][block]);
+    return times_factor(x, factor);
+}
+
+/* The kind and the radix are given again, as constants, and the twist as one block of the factors. */
+ZK_INLINE void step_as(const zk_gl_step *step, zk_gl_step_kind kind, unsigned radix,
+                       const row_factors *factors, size_t block)
+{
+    const size_t stride = step->stride, columns = step->columns;
+    const bool inverse = step->inverse;
+    const uint64_t *in = step->in;
+    uint64_t *out = step->out;
+    for (size_t column = 0; column < columns; column += LANES) {
         lanes x[ZK_GL_RADIX];
         ZK_UNROLL
         for (unsigned j = 0; j < radix; j++) {
-            x[j] = load(step.in + j * step.stride + column);
+            x[j] = load(in + j * stride + column);
             if (kind == ZK_GL_STEP_PLAIN)
                 x[j] = reduce(x[j]);
             else if (kind == ZK_GL_STEP_SCALED || j > 0)
-                x[j] = twist_by(x[j], broadcast(step.twist.row[j]));
+                x[j] = twist_row(x[j], factors, j, block);
         }
-        transform_column(x, radix, step.inverse);
+        transform_column(x, radix, inverse);
         ZK_UNROLL
-        for (unsigned j = 0; j < radix; j++) store(step.out + j * step.stride + column, x[j]);
+        for (unsigned j = 0; j < radix; j++) store(out + j * stride + column, x[j]);
     }
 }
 
-ZK_INLINE void first_step_as(const zk_gl_step *step, zk_gl_step_kind kind)
+ZK_INLINE void first_step_as(const zk_gl_step *step, zk_gl_step_kind kind, const row_factors *factors)
 {
-    if (step->log_radix == 0) step_as(step, kind, 1);
-    if (step->log_radix == 1) step_as(step, kind, 2);
-    if (step->log_radix == 2) step_as(step, kind, 4);
-    if (step->log_radix == 3) step_as(step, kind, 8);
+    if (step->log_radix == 0) step_as(step, kind, 1, factors, 0);
+    if (step->log_radix == 1) step_as(step, kind, 2, factors, 0);
+    if (step->log_radix == 2) step_as(step, kind, 4, factors, 0);
+    if (step->log_radix == 3) step_as(step, kind, 8, factors, 0);
 }
 
 static void take_step(const zk_gl_step *step)
 {
-    if (step->kind == ZK_GL_STEP_PLAIN) first_step_as(step, ZK_GL_STEP_PLAIN);
-    if (step->kind == ZK_GL_STEP_SCALED) first_step_as(step, ZK_GL_STEP_SCALED);
-    if (step->kind == ZK_GL_STEP_LATER) step_as(step, ZK_GL_STEP_LATER, ZK_GL_RADIX);
+    row_factors factors;
+    for (unsigned j = 0; j < ZK_GL_RADIX; j++) set_factor(&factors, j, broadcast(step->twist.row[j]));
+    if (step->kind == ZK_GL_STEP_PLAIN) first_step_as(step, ZK_GL_STEP_PLAIN, &factors);
+    if (step->kind == ZK_GL_STEP_SCALED) first_step_as(step, ZK_GL_STEP_SCALED, &factors);
+    if (step->kind == ZK_GL_STEP_LATER) step_as(step, ZK_GL_STEP_LATER, ZK_GL_RADIX, &factors, 0);
 }
 
 /* Chunks */
@@ -105,14 +133,12 @@ static void step_across_columns(const zk_gl_chunk *chunk, unsigned number)
     zk_gl_step step = {.inverse = chunk->inverse};
     step.stride = step.columns = (size_t)1 << ZK_GL_LOG_RADIX * (chunk->steps - 1 - number);
     for (size_t first = 0; first < blocks; first += LANES) {
-        uint64_t twists[ZK_GL_RADIX][LANES];
+        row_factors factors;
         for (unsigned j = 1; j < ZK_GL_RADIX; j++)
-            store(twists[j], block_twists(&chunk->twists[number], chunk->ratios, first, j));
+            set_factor(&factors, j, block_twists(&chunk->twists[number], chunk->ratios, first, j));
         for (size_t lane = 0; lane < zk_min(LANES, blocks); lane++) {
-            ZK_UNROLL
-            for (unsigned j = 1; j < ZK_GL_RADIX; j++) step.twist.row[j] = twists[j][lane];
             step.in = step.out = chunk->data + (first + lane) * ZK_GL_RADIX * step.stride;
-            step_as(&step, ZK_GL_STEP_LATER, ZK_GL_RADIX);
+            step_as(&step, ZK_GL_STEP_LATER, ZK_GL_RADIX, &factors, lane);
         }
     }
 }
