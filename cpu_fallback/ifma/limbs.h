@@ -107,6 +107,8 @@ ZK_INLINE void zk_limbs_clear_lowest(zk_limb *sum, const zk_limb_modulus *m, uns
     ZK_UNROLL
     for (unsigned j = 0; j < count; j++)
         sum[j + 1] = zk_add_high_product(sum[j + 1], quotient, zk_splat(m->p[j]));
+    /* The compiler's scheduler would mix in later rows, for which long operands leave no registers. */
+    if (count > ZK_MOST_PAIRED_LIMBS) __asm__ volatile("");
 }
 
 /* out[k] = a * b[k] / R mod p, for one or two products: below a * b[k] / R + p and not carried, in 4 count^2
