@@ -31,7 +31,7 @@ void zk_device_close(zk_device *device)
     device->backend->close(device);
 }
 
-static zk_status check_health(const zk_device *device, zk_error *err)
+zk_status zk_device_check_health(const zk_device *device, zk_error *err)
 {
     if (!atomic_load_explicit(&device->failed, memory_order_acquire)) return ZK_OK;
     if (err) *err = device->fault;
@@ -79,7 +79,7 @@ static zk_status allocate(zk_buffer *buffer, const char *purpose, zk_error *err)
 static zk_status buffer_new(zk_buffer **out, zk_buffer wanted, const char *purpose, zk_error *err)
 {
     *out = NULL;
-    zk_status status = check_health(wanted.device, err);
+    zk_status status = zk_device_check_health(wanted.device, err);
     if (status != ZK_OK) return status;
     zk_buffer *buffer = malloc(sizeof *buffer);
     if (!buffer) return no_memory(purpose, err);
@@ -205,7 +205,7 @@ zk_status zk_stream_enqueue(zk_stream *stream, const zk_op *ops, size_t count, z
 {
     zk_device *device = stream->device;
     zk_error reason;
-    zk_status status = check_health(device, err);
+    zk_status status = zk_device_check_health(device, err);
     for (size_t i = 0; i < count && status == ZK_OK; i++) {
         status = zk_op_check(&ops[i], stream, err);
         if (status != ZK_OK && count > 1) zk_error_context(err, "ops[%zu]", i);
@@ -235,7 +235,7 @@ void zk_stream_free(zk_stream *stream)
 zk_status zk_event_new(zk_event **out, zk_device *device, zk_error *err)
 {
     *out = NULL;
-    zk_status status = check_health(device, err);
+    zk_status status = zk_device_check_health(device, err);
     if (status != ZK_OK) return status;
     zk_event *event = malloc(sizeof *event);
     if (!event) return no_memory("an event", err);
@@ -253,7 +253,7 @@ static zk_status check_pair(const zk_stream *stream, const zk_event *event, zk_e
 {
     if (event->device != stream->device)
         return zk_fail(err, ZK_E_MISUSE, "the event belongs to another device than the stream");
-    return check_health(stream->device, err);
+    return zk_device_check_health(stream->device, err);
 }
 
 zk_status zk_event_record(zk_event *event, zk_stream *stream, zk_error *err)
@@ -276,7 +276,7 @@ zk_status zk_stream_follow(zk_stream *stream, zk_event *event, zk_error *err)
 
 zk_status zk_event_wait(zk_event *event, double seconds, zk_error *err)
 {
-    zk_status status = check_health(event->device, err);
+    zk_status status = zk_device_check_health(event->device, err);
     if (status != ZK_OK) return status;
     zk_error reason;
     zk_threads *paused = zk_threads_pause();

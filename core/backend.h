@@ -29,6 +29,9 @@ typedef struct {
 
 const zk_device_info *zk_device_describe(const zk_device *device);
 
+/* Fails:  ZK_E_DEVICE, with its first fault, if it has had one. It does not ask the hardware. */
+zk_status zk_device_check_health(const zk_device *device, zk_error *err);
+
 /* Needs everything made on the device to have been freed. */
 void zk_device_close(zk_device *device);
 

@@ -60,16 +60,21 @@ static zk_status read_name(const char **out, const zk_device_choice *choice, con
     return *out ? named(variable, zk_device_choice_check(choice, err), err) : ZK_OK;
 }
 
-zk_status zk_device_choice_from_environment(zk_device_choice *out, zk_error *err)
+zk_status zk_device_choice_from_environment(zk_device_choice *choice, zk_error *err)
 {
-    *out = (zk_device_choice){0};
-    uint64_t threads = 0;
-    zk_status status = zk_switch_from_environment(&out->cpu_only, "ZKRIG_CPU_ONLY", err);
-    if (status == ZK_OK) status = zk_count_from_environment(&threads, "ZKRIG_THREADS", ZK_MAX_THREADS, err);
-    out->threads = (unsigned)threads;
-    if (status == ZK_OK) status = read_size(&out->max_memory, "ZKRIG_MAX_MEMORY", err);
-    if (status == ZK_OK) status = read_name(&out->cpu_tier, out, "ZKRIG_CPU_TIER", err);
-    if (status == ZK_OK) status = read_name(&out->list, out, "ZKRIG_DEVICES", err);
+    const char *given_list = choice->list;
+    choice->list = NULL;
+    uint64_t threads = choice->threads;
+    zk_status status =
+        given_list ? ZK_OK : zk_switch_from_environment(&choice->cpu_only, "ZKRIG_CPU_ONLY", err);
+    if (status == ZK_OK && !threads)
+        status = zk_count_from_environment(&threads, "ZKRIG_THREADS", ZK_MAX_THREADS, err);
+    choice->threads = (unsigned)threads;
+    if (status == ZK_OK && !choice->max_memory)
+        status = read_size(&choice->max_memory, "ZKRIG_MAX_MEMORY", err);
+    if (status == ZK_OK) status = read_name(&choice->cpu_tier, choice, "ZKRIG_CPU_TIER", err);
+    choice->list = given_list;
+    if (status == ZK_OK && !given_list) status = read_name(&choice->list, choice, "ZKRIG_DEVICES", err);
     return status;
 }
 

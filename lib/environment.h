@@ -4,8 +4,9 @@
 
 #include "lib/prove.h"
 
-/* Their strings point into the environment. Fails: ZK_E_SETTING, naming the variable. */
-zk_status zk_device_choice_from_environment(zk_device_choice *out, zk_error *err);
+/* Their strings point into the environment. A choice's list, threads and max_memory are kept if they are set,
+ * and their variables are then not read. Fails: ZK_E_SETTING, naming the variable. */
+zk_status zk_device_choice_from_environment(zk_device_choice *choice, zk_error *err);
 zk_status zk_prover_settings_from_environment(zk_prover_settings *out, zk_error *err);
 
 /* These leave *out alone if the variable is unset. A count is at least 1. Fails: likewise. */

@@ -32,8 +32,9 @@ zk_status zk_api_check_point_count(uint64_t count, zk_error *err)
 
 /* Room */
 
-zk_status zk_api_bases_allocate(zkrig_bases **out, zkrig_engine *engine, zk_group_id group, uint64_t count,
-                                zk_error *err)
+/* Fails only if no device has room. */
+static zk_status allocate(zkrig_bases **out, zkrig_engine *engine, zk_group_id group, uint64_t count,
+                          zk_error *err)
 {
     zkrig_bases *bases = *out = calloc(1, sizeof *bases);
     if (!bases) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for a set of bases");
@@ -75,8 +76,8 @@ size_t zkrig_bases_count(const zkrig_bases *bases)
 typedef struct {
     const zkrig_bases *bases;
     const uint8_t *points;
-    uint64_t first, count;
-    size_t devices[ZK_MAX_DEVICES];
+    size_t devices[ZK_MAX_DEVICES];    /* of each piece */
+    zk_status outcome[ZK_MAX_DEVICES]; /* on each device */
 } filling;
 
 static bool is_own_device(void *context, uint64_t piece, size_t device)
@@ -101,33 +102,37 @@ static zk_status fill_part(zk_workspace *space, zk_prepare_op prepare, const voi
 static zk_status fill_device(void *context, uint64_t piece, size_t device, zk_workspace *space, zk_error *err)
 {
     (void)piece;
-    const filling *it = context;
+    filling *it = context;
+    const uint64_t count = it->bases->shape.count;
     const size_t point_bytes = zk_group_of(it->bases->shape.group)->point_bytes;
     zk_status status = ZK_OK;
-    for (uint64_t done = 0; done < it->count && status == ZK_OK; done += POINTS_A_STEP) {
+    for (uint64_t done = 0; done < count && status == ZK_OK; done += POINTS_A_STEP) {
         const zk_prepare_op prepare = {
             .bases = it->bases->on[device],
-            .first = it->first + done,
-            .count = zk_min(POINTS_A_STEP, it->count - done),
+            .first = done,
+            .count = zk_min(POINTS_A_STEP, count - done),
         };
         status = fill_part(space, prepare, it->points + done * point_bytes, err);
     }
-    return status;
+    return it->outcome[device] = status;
 }
 
-zk_status zk_api_bases_fill(zkrig_bases *bases, uint64_t first, const void *points, uint64_t count,
-                            zk_error *err)
+/* A device that fails, or has no room to fill its copy from, is left out, and the others begin again. */
+static zk_status fill(zkrig_bases *bases, const void *points, zk_error *err)
 {
     zk_dispatch *dispatch = zk_api_dispatch(bases->engine);
-    filling it = {.bases = bases, .points = points, .first = first, .count = count};
-
-    /* Each failure of a device takes it out, and the others begin again. */
+    filling it = {.bases = bases, .points = points};
     zk_status status = ZK_E_DEVICE;
-    while (status == ZK_E_DEVICE) {
+    while (status == ZK_E_DEVICE || status == ZK_E_NOMEM) {
         zk_pieces work = {.context = &it, .suits = is_own_device, .run = fill_device};
-        for (size_t i = 0; i < ZK_COUNT_OF(bases->on); i++)
+        for (size_t i = 0; i < ZK_COUNT_OF(bases->on); i++) {
+            if (it.outcome[i] == ZK_E_NOMEM) {
+                zk_bases_free(bases->on[i]);
+                bases->on[i] = NULL;
+            }
             if (bases->on[i] && zk_dispatch_check_device(dispatch, i, err) == ZK_OK)
                 it.devices[work.pieces++] = i;
+        }
         if (work.pieces == 0) break;
         status = zk_dispatch_run(dispatch, &work, err);
     }
@@ -145,11 +150,11 @@ static zk_status bases_new(zkrig_bases **out, zkrig_engine *engine, zkrig_group 
     if (status == ZK_OK) status = zk_api_read_group(&group, public_group, err);
     if (status == ZK_OK) status = zk_api_check_point_count(count, err);
     if (status == ZK_OK && count > 0) status = zk_api_check_pointer(points, "points", err);
-    if (status == ZK_OK) status = zk_api_bases_allocate(out, engine, group, count, err);
+    if (status == ZK_OK) status = allocate(out, engine, group, count, err);
     if (status != ZK_OK) return status;
 
     status = zk_check_points(zk_api_devices(engine)->host.threads, group, points, count, "points", err);
-    if (status == ZK_OK) status = zk_api_bases_fill(*out, 0, points, count, err);
+    if (status == ZK_OK) status = fill(*out, points, err);
     if (status != ZK_OK) {
         zkrig_bases_free(*out);
         *out = NULL;

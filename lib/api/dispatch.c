@@ -54,12 +54,18 @@ static const zk_device_info *info_of(const post *at)
     return zk_device_describe(at->spaces[0].device);
 }
 
+/* Under the lock. The device may have failed in work that did not come through here. */
+static bool works(post *at)
+{
+    return at->fault.status == ZK_OK && zk_device_check_health(at->spaces[0].device, &at->fault) == ZK_OK;
+}
+
 unsigned zk_dispatch_width(zk_dispatch *dispatch)
 {
     unsigned width = 0;
     pthread_mutex_lock(&dispatch->lock);
-    for (const post *at = dispatch->posts; at < dispatch->posts + dispatch->count; at++)
-        if (at->fault.status == ZK_OK) width += info_of(at)->is_host ? 1 : SPACES;
+    for (post *at = dispatch->posts; at < dispatch->posts + dispatch->count; at++)
+        if (works(at)) width += info_of(at)->is_host ? 1 : SPACES;
     pthread_mutex_unlock(&dispatch->lock);
     return width ? width : 1;
 }
@@ -67,9 +73,10 @@ unsigned zk_dispatch_width(zk_dispatch *dispatch)
 zk_status zk_dispatch_check_device(zk_dispatch *dispatch, size_t device, zk_error *err)
 {
     pthread_mutex_lock(&dispatch->lock);
-    const zk_error fault = dispatch->posts[device].fault;
+    post *at = &dispatch->posts[device];
+    const zk_status status = works(at) ? ZK_OK : zk_fail(err, at->fault.status, "%s", at->fault.message);
     pthread_mutex_unlock(&dispatch->lock);
-    return fault.status == ZK_OK ? ZK_OK : zk_fail(err, fault.status, "%s", fault.message);
+    return status;
 }
 
 /* Taking and giving back spaces */
@@ -124,7 +131,7 @@ static zk_status choose_post(post **out, zk_dispatch *self, const errand *piece,
     for (size_t i = 0; i < self->count; i++) {
         post *at = &self->posts[i];
         if (work->suits && !work->suits(work->context, piece->number, i)) continue;
-        if (at->fault.status != ZK_OK) failed = at;
+        if (!works(at)) failed = at;
         any_had_no_room |= piece->had_no_room[i];
         if (at == failed || piece->had_no_room[i]) continue;
         any_would_do = true;

@@ -7,6 +7,7 @@
 #include "lib/environment.h"
 
 #define MOST_PATIENCE_SECONDS 86400
+#define FIRST_OPTIONS_SIZE (offsetof(zkrig_options, threads) + sizeof(uint64_t))
 
 struct zkrig_engine {
     atomic_size_t holders;
@@ -24,20 +25,16 @@ const char *zkrig_version(void)
 static zk_status choose_devices(zk_device_choice *choice, const zkrig_options *theirs, zk_error *err)
 {
     zkrig_options options = {0};
-    zk_status status = zk_device_choice_from_environment(choice, err);
-    if (status == ZK_OK && theirs)
-        status = zk_api_read_struct(&options, sizeof options, sizeof options, theirs, "options", err);
+    const zk_status status =
+        theirs ? zk_api_read_struct(&options, sizeof options, FIRST_OPTIONS_SIZE, theirs, "options", err)
+               : ZK_OK;
     if (status != ZK_OK) return status;
     if (options.threads > ZK_MAX_THREADS)
         return zk_fail(err, ZK_E_MISUSE, "options->threads is %" PRIu64 ", expected at most %d",
                        options.threads, ZK_MAX_THREADS);
-    if (options.threads) choice->threads = (unsigned)options.threads;
-    if (options.max_memory) choice->max_memory = options.max_memory;
-    if (options.devices) {
-        choice->list = options.devices;
-        choice->cpu_only = false;
-    }
-    return ZK_OK;
+    *choice = (zk_device_choice){
+        .list = options.devices, .threads = (unsigned)options.threads, .max_memory = options.max_memory};
+    return zk_device_choice_from_environment(choice, err);
 }
 
 static zk_status read_patience(double *out, zk_error *err)
@@ -64,6 +61,7 @@ static zk_status open_engine(zkrig_engine *engine, const zkrig_options *options,
     zk_device_choice choice;
     zk_status status = choose_devices(&choice, options, err);
     if (status == ZK_OK) status = read_patience(&engine->patience, err);
+    choice.watchdog = engine->patience;
     if (status == ZK_OK)
         status = zk_devices_open_under(&engine->devices, &choice, &(zk_device_policy){0}, err);
     if (status != ZK_OK) return status;

@@ -100,22 +100,13 @@ static zk_status read_shape(zk_halo2_shape *out, const zk_bases_shape *bases, un
     return zk_halo2_check_shape(*out, err);
 }
 
-/* The dispatcher has not heard of a fault that came in an earlier stage, but it is sticky. */
-static zk_status check_device(const zkrig_engine *engine, size_t index, zk_error *err)
-{
-    zk_event *probe = NULL;
-    zk_status status = zk_dispatch_check_device(zk_api_dispatch(engine), index, err);
-    if (status == ZK_OK) status = zk_event_new(&probe, zk_api_devices(engine)->workers[index], err);
-    zk_event_free(probe);
-    return status;
-}
-
 /* The copies that are on devices which still work. Fails with a device's fault if there is none. */
 static zk_status find_usable(const zk_bases **usable, const zkrig_bases *bases, zk_error *err)
 {
     zk_status status = ZK_E_DEVICE;
     for (size_t i = 0; i < zk_api_devices(bases->engine)->count; i++) {
-        if (!bases->on[i] || check_device(bases->engine, i, err) != ZK_OK) continue;
+        if (!bases->on[i] || zk_dispatch_check_device(zk_api_dispatch(bases->engine), i, err) != ZK_OK)
+            continue;
         usable[i] = bases->on[i];
         status = ZK_OK;
     }

@@ -91,14 +91,15 @@ static zk_status refuse(const zk_halo2_settings *settings, const zk_device *devi
 }
 
 /* Sets each runner's device, and their count. */
-static zk_status deal_lanes(zk_halo2_stage *stage, const zk_halo2_settings *settings, zk_error *err)
+static zk_status deal_lanes(zk_halo2_stage *stage, const zk_halo2_settings *settings, const bool *left_out,
+                            zk_error *err)
 {
     uint64_t host_bytes = settings->other_host_bytes;
     zk_error refusal = {0};
     for (unsigned round = 0; round < ZK_MAX_STREAMS; round++) {
         for (size_t i = 0; i < settings->device_count && stage->runner_count < settings->columns; i++) {
             const zk_device *device = settings->devices[i];
-            if (settings->bases && !settings->bases[i]) continue;
+            if (left_out[i]) continue;
             unsigned lanes = 0;
             for (size_t j = 0; j < stage->runner_count; j++) lanes += stage->runners[j].device_index == i;
             if (lanes < round || lanes == lanes_wanted(settings, device)) continue;
@@ -136,6 +137,41 @@ static zk_status open_runner(zk_halo2_stage *stage, runner *self, const zk_halo2
     return zk_halo2_lane_open(&self->lane, err);
 }
 
+/* A device's other lanes come after the one that has its bases, and may have work queued on them. */
+static void close_runners(zk_halo2_stage *stage)
+{
+    while (stage->runner_count > 0) {
+        runner *last = &stage->runners[--stage->runner_count];
+        zk_halo2_lane_close(&last->lane);
+        zk_bases_free(last->own_bases);
+        *last = (runner){0};
+    }
+}
+
+/* A device that fails, or refuses memory which its budget promised, is left out, and the others are dealt
+ * again. */
+static zk_status open_runners(zk_halo2_stage *stage, const zk_halo2_settings *settings, bool *left_out,
+                              zk_error *err)
+{
+    size_t devices_left = 0;
+    for (size_t i = 0; i < settings->device_count; i++) {
+        left_out[i] = settings->bases && !settings->bases[i];
+        devices_left += !left_out[i];
+    }
+    for (;;) {
+        zk_status status = deal_lanes(stage, settings, left_out, err);
+        if (status != ZK_OK) return status;
+        zk_error reason;
+        runner *it = stage->runners;
+        while ((status = open_runner(stage, it, settings, &reason)) == ZK_OK)
+            if (++it == stage->runners + stage->runner_count) return ZK_OK;
+        if (--devices_left == 0) return zk_fail(err, status, "%s", reason.message);
+        zk_log(ZK_LOG_WARNING, "%s", reason.message);
+        left_out[it->device_index] = true;
+        close_runners(stage);
+    }
+}
+
 zk_status zk_halo2_stage_new(zk_halo2_stage **out, const zk_halo2_settings *settings, zk_error *err)
 {
     *out = NULL;
@@ -143,10 +179,11 @@ zk_status zk_halo2_stage_new(zk_halo2_stage **out, const zk_halo2_settings *sett
     if (status != ZK_OK) return status;
     zk_halo2_stage *stage =
         calloc(1, sizeof *stage + settings->device_count * ZK_MAX_STREAMS * sizeof(runner));
-    if (!stage) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for halo2's commit stage");
-    status = deal_lanes(stage, settings, err);
-    for (size_t i = 0; i < stage->runner_count && status == ZK_OK; i++)
-        status = open_runner(stage, &stage->runners[i], settings, err);
+    bool *left_out = calloc(settings->device_count, sizeof *left_out);
+    status = stage && left_out
+                 ? open_runners(stage, settings, left_out, err)
+                 : zk_fail(err, ZK_E_NOMEM, "the system has no memory left for halo2's commit stage");
+    free(left_out);
     if (status == ZK_OK)
         *out = stage;
     else
@@ -159,14 +196,9 @@ size_t zk_halo2_stage_lanes(const zk_halo2_stage *stage)
     return stage->runner_count;
 }
 
-/* A device's other lanes come after the one that has its bases, and may have work queued on them. */
 void zk_halo2_stage_free(zk_halo2_stage *stage)
 {
-    if (!stage) return;
-    for (size_t i = stage->runner_count; i-- > 0;) {
-        zk_halo2_lane_close(&stage->runners[i].lane);
-        zk_bases_free(stage->runners[i].own_bases);
-    }
+    if (stage) close_runners(stage);
     free(stage);
 }
 

@@ -1,5 +1,6 @@
-zk_add_test(library SOURCES cards.c fixture.c misuse.c msm.c ntt.c threads.c ../conformance/reference.c
-    ../conformance/reference_points.c LIBS zkrig_shared ${CMAKE_DL_LIBS} LABELS threaded)
+zk_add_test(library SOURCES abi.c cards.c fixture.c misuse.c msm.c ntt.c threads.c
+    ../conformance/reference.c ../conformance/reference_points.c
+    LIBS zkrig_shared ${CMAKE_DL_LIBS} LABELS threaded)
 zk_add_gpusim_test(library_gpu COMMAND test_library ENVIRONMENT GPUSIM_DEVICES=3)
 
 # scripts/check-install builds it as a user would. Here it meets the compiler's warnings and the linters.

@@ -1,6 +1,9 @@
 /* Three simulated cards. Each test is a process of its own, and sets the driver up before its first use. */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "tests/gpusim/gpusim.h"
 #include "tests/library/fixture.h"
@@ -114,7 +117,9 @@ END_TEST
 
 START_TEST(bases_and_sums_pass_over_a_card_without_room)
 {
-    setenv("GPUSIM_FAULTS", "alloc:device=0:count=all", true);
+    /* The second has room for the bases, but none to fill them from. */
+    const char *const faults[] = {"alloc:device=0:count=all", "alloc:device=0:after=1:count=all"};
+    setenv("GPUSIM_FAULTS", faults[_i], true);
     zkrig_engine *engine = zk_open_engine(0);
     zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
     check_prepared_sum(engine, &terms, 1);
@@ -122,6 +127,100 @@ START_TEST(bases_and_sums_pass_over_a_card_without_room)
     ck_assert_uint_eq(counter("launches", 0), 0);
     zkrig_engine_free(engine);
     zk_terms_free(&terms);
+}
+END_TEST
+
+static void *check_transform(void *engine)
+{
+    zkrig_error err;
+    zk_scalar values[2] = {{{5}}, {{3}}}, sum_and_difference[2] = {{{8}}, {{2}}};
+    SUCCEEDS(zkrig_ntt(engine, ZKRIG_BN254_FR, values, 1, 1, NULL, NULL, 0, &err));
+    ck_assert_mem_eq(values, sum_and_difference, sizeof values);
+    return NULL;
+}
+
+static int fill_from_terms(void *context, size_t column, void *values)
+{
+    (void)column;
+    const zk_terms *terms = context;
+    memcpy(values, terms->scalars, terms->count * sizeof(zk_scalar));
+    return 0;
+}
+
+static zkrig_status commit_to_one_column(zk_ref_point *out, zkrig_engine *engine, zk_terms *terms,
+                                         zkrig_error *err)
+{
+    const zkrig_halo2_callbacks callbacks = {sizeof callbacks, terms, .fill = fill_from_terms};
+    zkrig_bases *bases;
+    ck_assert_int_eq(zkrig_bases_new(&bases, engine, ZKRIG_BN254_G1, terms->points, terms->count, err),
+                     ZKRIG_OK);
+    const zkrig_status status = zkrig_halo2_commit(bases, out, 1, 0, &callbacks, err);
+    zkrig_bases_free(bases);
+    return status;
+}
+
+/* Filling the bases pins two buffers, so the third is the stage's. */
+START_TEST(halo2s_stage_passes_over_a_card_that_refuses_it)
+{
+    const char *const faults[] = {"call:device=0:name=cuMemHostAlloc*:after=2:count=all:code=2",
+                                  "call:device=0:name=cuMemHostAlloc*:after=2:code=719"};
+    setenv("GPUSIM_FAULTS", faults[_i], true);
+    zkrig_error err;
+    zkrig_engine *engine = zk_open_engine(0);
+    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    zk_ref_point commitment = {0}, expected = zk_expected_sum(&terms, 0, terms.count);
+    SUCCEEDS(commit_to_one_column(&commitment, engine, &terms, &err));
+    ck_assert_mem_eq(&commitment, &expected, sizeof commitment);
+    ck_assert_uint_gt(counter("bytes_to_host", 1), 0);
+    check_transform(engine);
+    zkrig_engine_free(engine);
+    ck_assert_uint_eq(counter("memory_used", ZK_GPUSIM_ALL_DEVICES), 0);
+    zk_terms_free(&terms);
+}
+END_TEST
+
+START_TEST(a_card_that_fails_in_halo2s_stage_gets_no_transform)
+{
+    setenv("GPUSIM_FAULTS", "call:device=0:name=cuMemcpyDtoHAsync*:code=719", true);
+    zkrig_error err;
+    zkrig_engine *engine = zk_open_engine(0);
+    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    zk_ref_point commitment;
+    FAILS(commit_to_one_column(&commitment, engine, &terms, &err), ZKRIG_E_DEVICE, "gpu0");
+    check_transform(engine);
+    zkrig_engine_free(engine);
+    zk_terms_free(&terms);
+}
+END_TEST
+
+START_TEST(a_card_that_fails_to_allocate_bases_gets_no_transform)
+{
+    setenv("GPUSIM_FAULTS", "alloc:device=0:code=719", true);
+    zkrig_engine *engine = zk_open_engine(0);
+    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    check_prepared_sum(engine, &terms, 0);
+    check_transform(engine);
+    zkrig_engine_free(engine);
+    zk_terms_free(&terms);
+}
+END_TEST
+
+/* The transform outlasts the 30 s that a free waits by default. */
+START_TEST(freeing_waits_for_a_slow_card_as_long_as_the_watchdog_says)
+{
+    setenv("GPUSIM_FAULTS", "hang:ms=32000", true);
+    setenv("ZKRIG_DEVICES", "0", true);
+    setenv("ZKRIG_WATCHDOG", "600", true);
+    zkrig_error err;
+    zkrig_engine *engine = zk_open_engine(0);
+    zkrig_bases *bases;
+    SUCCEEDS(zkrig_bases_new(&bases, engine, ZKRIG_BN254_G1, NULL, 0, &err));
+    pthread_t caller;
+    ck_assert_int_eq(pthread_create(&caller, NULL, check_transform, engine), 0);
+    while (counter("launches", 0) == 0) usleep(1000);
+    zkrig_bases_free(bases);
+    pthread_join(caller, NULL);
+    zkrig_engine_free(engine);
 }
 END_TEST
 
@@ -144,6 +243,10 @@ void zk_add_card_tests(TCase *tests)
     tcase_add_loop_test(tests, a_sum_survives_the_loss_of_a_card, 0, 2);
     tcase_add_loop_test(tests, a_transform_reports_its_card_and_the_next_avoids_it, 0, 2);
     tcase_add_test(tests, a_hung_card_holds_no_caller_and_touches_nothing_afterwards);
-    tcase_add_test(tests, bases_and_sums_pass_over_a_card_without_room);
+    tcase_add_loop_test(tests, bases_and_sums_pass_over_a_card_without_room, 0, 2);
+    tcase_add_loop_test(tests, halo2s_stage_passes_over_a_card_that_refuses_it, 0, 2);
+    tcase_add_test(tests, a_card_that_fails_in_halo2s_stage_gets_no_transform);
+    tcase_add_test(tests, a_card_that_fails_to_allocate_bases_gets_no_transform);
+    tcase_add_test(tests, freeing_waits_for_a_slow_card_as_long_as_the_watchdog_says);
     tcase_add_loop_test(tests, the_notice_says_why_cards_were_left_out, 0, 2);
 }

@@ -151,6 +151,16 @@ START_TEST(options_are_checked_and_beat_the_environment)
 }
 END_TEST
 
+START_TEST(a_variable_is_not_read_if_its_option_is_set)
+{
+    const char *const variables[] = {"ZKRIG_DEVICES", "ZKRIG_CPU_ONLY", "ZKRIG_THREADS", "ZKRIG_MAX_MEMORY"};
+    setenv(variables[_i], "nonsense", true);
+    zkrig_engine *other;
+    FAILS(zkrig_engine_new(&other, NULL, &err), ZKRIG_E_ARGUMENT, variables[_i]);
+    zkrig_engine_free(zk_open_engine(64 << 20));
+}
+END_TEST
+
 void zk_add_misuse_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -160,4 +170,5 @@ void zk_add_misuse_tests(TCase *tests)
     tcase_add_loop_test(tests, the_first_wrong_point_is_named, 0, ZK_CURVES);
     tcase_add_test(tests, wrong_elements_are_named_and_nothing_is_changed);
     tcase_add_test(tests, options_are_checked_and_beat_the_environment);
+    tcase_add_loop_test(tests, a_variable_is_not_read_if_its_option_is_set, 0, 4);
 }
