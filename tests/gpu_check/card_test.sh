@@ -29,6 +29,7 @@ stand_in bin/zkrig <<END
 case "\$1 \$2" in
 "bench --help") "$build/zkrig" "\$@" | grep -v -e -bn254; exit ;;
 "bench groth16") set -- "\$@" --seconds 0.1 ;;
+"bench "*-commit) set -- "\$@" --log-n 4 --columns 2 --seconds 0.1 ;;
 bench*) set -- "\$@" --log-n 4 --batch 2 --seconds 0.1 ;;
 pool*) set -- "\$@" --degree 15 --target 2 ;;
 run*) set -- "\$@" --degree 15 --batch 2 ;;
