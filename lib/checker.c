@@ -30,6 +30,7 @@ void zk_checker_submit(void *sink, const void *result)
     zk_crew *crew = sink;
     uint64_t dropped = 0;
     pthread_mutex_lock(&crew->lock);
+    crew->stats.found++;
     if (crew->result_count == ZK_RESULT_QUEUE_LENGTH) {
         dropped = ++crew->stats.dropped;
         crew->first_result++;

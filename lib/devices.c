@@ -72,7 +72,8 @@ static zk_status select_devices(selection *chosen, const zk_device_choice *choic
     chosen->cpu |= choice->cpu_only;
     if (status == ZK_OK && choice->no_cpu && chosen->cpu)
         return zk_fail(err, ZK_E_SETTING, "--no-cpu is set, but the CPU is asked for: drop one of them");
-    if (choice->roster) *chosen = (selection){true, choice->roster->gpus, choice->roster->cpu, chosen->tier};
+    if (choice->roster)
+        *chosen = (selection){true, choice->roster->gpus, chosen->cpu && choice->roster->cpu, chosen->tier};
     return status;
 }
 
@@ -152,8 +153,9 @@ static zk_status open_gpus(zk_devices *devices, uint64_t named, const zk_device_
         .seconds = choice->roster ? choice->roster->seconds : 0,
     };
     devices->wanted = request.wanted;
+    devices->tried = choice->roster ? ~choice->roster->unsuited : 0;
     for (size_t i = 0; i < list->count; i++)
-        devices->tried |= (uint64_t)(choice->roster || list->cards[i].unusable.status == ZK_OK) << i;
+        devices->tried |= (uint64_t)(list->cards[i].unusable.status == ZK_OK) << i;
     zk_device *opened[ZK_MAX_GPUS];
     zk_gpus_admit(opened, list, &request, &devices->host);
     for (size_t i = 0; i < list->count; i++)
@@ -182,7 +184,7 @@ zk_status zk_device_choice_check(const zk_device_choice *choice, zk_error *err)
 
 static const char *why_cpu(const zk_devices *devices, const selection *chosen, const zk_device_policy *policy)
 {
-    if (chosen->named) return "it was asked for";
+    if (chosen->named) return chosen->cpu ? "it was asked for" : "no GPU can be used";
     if (policy->prefer_cpu) return policy->prefer_cpu;
     return devices->gpus.count > 0 ? "no GPU can be used" : devices->no_gpus.message;
 }
@@ -195,7 +197,7 @@ static zk_status open_workers(zk_devices *devices, const selection *chosen, cons
         if (status != ZK_OK) return status;
     }
     if (devices->count > 0 && (!chosen->cpu || policy->one_device)) return ZK_OK;
-    if (choice->roster && !chosen->cpu) return ZK_OK;
+    if (choice->roster && !choice->roster->cpu) return ZK_OK;
     if (choice->is_lenient && !chosen->cpu && (chosen->named || choice->no_cpu)) return ZK_OK;
     if (choice->no_cpu)
         return zk_fail(err, ZK_E_DEVICE, "--no-cpu is set, and %s", why_cpu(devices, chosen, policy));

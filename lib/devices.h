@@ -8,9 +8,10 @@
 /* The devices of an earlier process, for one that takes over from it. */
 typedef struct {
     zk_gpu_list known; /* only each card's id, name and address are read */
-    uint64_t gpus;     /* a bit for each of those that is wanted */
-    bool cpu;
-    double seconds; /* for a card to become ready */
+    uint64_t gpus;     /* a bit for each of those that is wanted... */
+    uint64_t unsuited; /* ...and for each that was never fit to be opened */
+    bool cpu;          /* it was at work, by choice or as a stand-in */
+    double seconds;    /* for a card to become ready */
 } zk_roster;
 
 /* All zero is the default: every usable GPU, else the CPU. */
@@ -25,8 +26,8 @@ typedef struct {
     bool untested;        /* for a caller that runs the known answers itself (lib/selftest.h) */
     bool is_lenient;      /* a GPU that is named, or needed under no_cpu, and cannot be used is no error */
 
-    /* If set, it stands for the list. A card that cannot be used is then no error, and the CPU never stands
-     * in, so that there may be no worker at all. */
+    /* If set, it stands for the list. A card that cannot be used is then no error, and the CPU stands in
+     * only if it did before, so that there may be no worker at all. */
     const zk_roster *roster;
 } zk_device_choice;
 

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "core/sys/clock.h"
+
 /* Opening a card can block in the driver, which has no deadlines. It can also be slow with no fault: the
  * driver compiles the kernels for cards newer than the build, one card after another. */
 #define PATIENCES_TO_ADMIT 10
@@ -64,10 +66,22 @@ static admission *begin(zk_gpu_card *card, const zk_gpu_request *request, const 
     return NULL;
 }
 
-/* A thread that misses the deadline keeps its admission, for good. */
-static zk_device *finish(admission *it, zk_gpu_card *card, const struct timespec *deadline, double seconds)
+/* A join can wait only on the wall clock, which jumps when a rig that has just booted learns the time. */
+static bool join_by(pthread_t thread, double deadline)
 {
-    if (pthread_timedjoin_np(it->thread, NULL, deadline) != 0) {
+    while (zk_now() < deadline) {
+        struct timespec soon;
+        clock_gettime(CLOCK_REALTIME, &soon);
+        soon.tv_sec++;
+        if (pthread_timedjoin_np(thread, NULL, &soon) == 0) return true;
+    }
+    return pthread_tryjoin_np(thread, NULL) == 0;
+}
+
+/* A thread that misses the deadline keeps its admission, for good. */
+static zk_device *finish(admission *it, zk_gpu_card *card, double deadline, double seconds)
+{
+    if (!join_by(it->thread, deadline)) {
         atomic_store(&abandoned, true);
         pthread_detach(it->thread);
         zk_error_set(&card->unusable, ZK_E_TIMEOUT,
@@ -85,16 +99,14 @@ void zk_gpus_admit(zk_device *opened[ZK_MAX_GPUS], zk_gpu_list *list, const zk_g
                    const zk_host *host)
 {
     double seconds = ceil(request->seconds > 0 ? request->seconds : PATIENCES_TO_ADMIT * request->patience);
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += (time_t)fmin(seconds, INT32_MAX); /* the patience may be infinite */
+    const double deadline = zk_now() + seconds;
 
     admission *admissions[ZK_MAX_GPUS] = {0};
     for (size_t i = 0; i < list->count; i++)
         if ((request->wanted >> i & 1) && list->cards[i].unusable.status == ZK_OK)
             admissions[i] = begin(&list->cards[i], request, host);
     for (size_t i = 0; i < list->count; i++)
-        opened[i] = admissions[i] ? finish(admissions[i], &list->cards[i], &deadline, seconds) : NULL;
+        opened[i] = admissions[i] ? finish(admissions[i], &list->cards[i], deadline, seconds) : NULL;
 }
 
 static zk_gpu_card find_again(const zk_gpu_list *list, const zk_gpu_card *known, const zk_error *absence)

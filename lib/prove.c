@@ -157,6 +157,8 @@ static zk_status redo_on_cpu(attempt *second, const attempt *first, const order 
     if (!second->is_valid) return explain(second, work, err);
 
     work->result->blame = ZK_BLAME_DEVICE;
+    work->result->fault = reason;
+    work->result->was_wrong = made_a_proof;
     if (!made_a_proof) return ZK_OK;
     zk_log(ZK_LOG_WARNING, "%s, while the CPU's from the same witness does: the card is faulty",
            reason.message);

@@ -39,6 +39,8 @@ typedef struct {
     uint64_t signal_count;
     char device_id[16]; /* of the one that made the proof */
     zk_blame blame;     /* set after a failure too */
+    zk_error fault;     /* if the CPU stood in for a GPU: what that had done... */
+    bool was_wrong;     /* ...and whether it was to make a false proof */
 } zk_prove_result;
 
 /* One proof, at the least cost in time and memory: the key is streamed, no table is built, and at most one

@@ -43,7 +43,7 @@ typedef struct {
     uint64_t operations;
     double counted_at;   /* the zk_now() at which the last of them finished, or the scheduler started */
     double busy_seconds; /* for which operations were queued or running, up to counted_at */
-    uint64_t verified, wrong;
+    uint64_t found, verified, wrong;
     uint64_t dropped;   /* results lost to a full queue, or to a stop */
     const char *fault;  /* why it failed, else NULL; lasts as long as the scheduler */
     bool never_started; /* it failed only in that the work could not be set up on it */

@@ -46,6 +46,7 @@ void zk_health_list_devices(zk_report *report, const zk_rig *rig)
 {
     const zk_device_info *cpu = zk_device_describe(rig->devices->host.cpu);
     memcpy(report->cpu_name, cpu->name, sizeof report->cpu_name);
+    report->card_count = rig->card_count;
     add_cards(report, rig->devices, true);
     if (report->device_count < rig->devices->count) add_device(report, ZK_CPU_NUMBER, cpu->id, cpu->name, "");
     add_cards(report, rig->devices, false);
@@ -53,11 +54,10 @@ void zk_health_list_devices(zk_report *report, const zk_rig *rig)
 
 /* Starting */
 
-/* A roster has been through this already, and ends at its last card. */
 static zk_status check_length(const zk_rig *rig, zk_error *err)
 {
-    const size_t given = rig->settings->tstart.count, cards = rig->devices->gpus.count;
-    if (given <= 1 || given == cards || rig->has_roster) return ZK_OK;
+    const size_t given = rig->settings->tstart.count, cards = rig->card_count;
+    if (given <= 1 || given == cards) return ZK_OK;
     return zk_fail(
         err, ZK_E_SETTING,
         "--tstop or --tstart has %zu values, but zkrig devices lists %zu GPU%s: give one value for "
@@ -92,9 +92,9 @@ void zk_health_stop(zk_health *health)
 static bool find_fault(const zk_health *health, size_t index)
 {
     zk_device_report *device = &health->report->devices[index];
-    const char *fault = zk_mining_fault(health->mining, index);
-    if (!fault && zk_bays_stats(health->bays, index).is_out)
-        fault = "it failed at a proof or made a wrong one; check it with zkrig selftest";
+    const zk_bay_stats bay = zk_bays_stats(health->bays, index);
+    const char *fault = bay.fault ? bay.fault : zk_mining_fault(health->mining, index);
+    device->counts.wrong_proofs = bay.wrong;
     if (!fault) return false;
     set_reason(device, ZK_DUTY_OUT, fault);
     zk_bays_take_out(health->bays, index);

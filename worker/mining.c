@@ -11,8 +11,15 @@
 
 #define GRACE_SECONDS 0.5        /* for the loading of the setup to notice a stop */
 #define REJECTIONS_BEFORE_HINT 3 /* with no share accepted */
+#define MOST_SHARES_DUE 40       /* a sound device finds none of so many with a chance of e^-40 */
 
 typedef enum { UNEQUIPPED, EQUIPPING, EQUIPPED } stage;
+
+/* A device's time since its last share. */
+typedef struct {
+    uint64_t attempts, found; /* at the last look */
+    double shares_due;
+} drought;
 
 struct zk_mining {
     zk_rig *rig;
@@ -21,6 +28,7 @@ struct zk_mining {
     zk_client *client;
     stage stage;
     bool has_hinted;
+    drought droughts[ZK_MAX_DEVICES];
 
     /* The pool's latest. */
     uint64_t target;
@@ -196,14 +204,32 @@ static void take_readings(const zk_mining *work)
     report->is_warming_up = work->stage != EQUIPPED || !zk_aleo_miner_at_full_rate(work->miner);
 }
 
+/* A card that gives the same wrong commitment each time never has a share to check. One look counts for one
+ * share at most: a batch may hold many, which are found only later, or lost to a new job. */
+static bool is_barren(drought *it, const zk_device_stats *stats, uint64_t target)
+{
+    const double due = (double)(stats->operations - it->attempts) / (double)zk_max(target, 1);
+    *it = (drought){stats->operations, stats->found,
+                    stats->found > it->found ? 0 : it->shares_due + fmin(due, 1)};
+    return it->shares_due >= MOST_SHARES_DUE;
+}
+
 /* Only shares are checked, so one that is wrong stands for many attempts that were. */
-static void take_out_the_faulty(const zk_mining *work)
+static void take_out_the_faulty(zk_mining *work)
 {
     static const zk_error wrong = {
         ZK_E_DEVICE, "it made a share that failed the CPU's check; lower its clocks, and check its cooling"};
+    static const zk_error barren = {
+        ZK_E_DEVICE,
+        "it found no share where dozens were due, so it computes wrongly; lower its clocks, and check its "
+        "cooling"};
     zk_scheduler_patrol(work->scheduler, fmax(work->rig->settings->watchdog, ZK_DEFAULT_WATCHDOG_SECONDS));
-    for (size_t i = 0; i < work->rig->devices->count; i++)
-        if (work->report->devices[i].counts.wrong > 0) zk_scheduler_take_out(work->scheduler, i, &wrong);
+    for (size_t i = 0; i < work->rig->devices->count; i++) {
+        const zk_device_stats stats = zk_scheduler_stats(work->scheduler, i);
+        if (stats.wrong > 0) zk_scheduler_take_out(work->scheduler, i, &wrong);
+        if (is_barren(&work->droughts[i], &stats, work->target))
+            zk_scheduler_take_out(work->scheduler, i, &barren);
+    }
 }
 
 static void explain_rejections(zk_mining *work)

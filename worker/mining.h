@@ -18,7 +18,7 @@ void zk_mining_set_target(zk_mining *mining, uint64_t target);
 void zk_mining_set_job(zk_mining *mining, const zk_aleo_challenge *challenge, const zk_aleo_address *address);
 void zk_mining_pause(zk_mining *mining);
 
-/* For between turns of the loop. Takes out a device that hangs or has made a wrong share.
+/* For between turns of the loop. Takes out a device that hangs, makes a wrong share or finds none.
  * Fails:  if mining cannot start and the pool has no proof jobs. */
 zk_status zk_mining_check(zk_mining *mining, zk_error *err);
 

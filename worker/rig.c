@@ -12,10 +12,12 @@
 
 zk_status zk_rig_open(zk_rig *rig, const zk_settings *settings, const zk_roster *roster, zk_error *err)
 {
-    *rig = (zk_rig){.settings = settings, .has_roster = roster != NULL};
+    *rig = (zk_rig){.settings = settings};
     zk_device_choice choice = zk_settings_device_choice(settings);
     choice.roster = roster;
-    return zk_devices_open(&rig->devices, &choice, err);
+    const zk_status status = zk_devices_open(&rig->devices, &choice, err);
+    if (status == ZK_OK) rig->card_count = roster ? roster->known.count : rig->devices->gpus.count;
+    return status;
 }
 
 bool zk_rig_is_practice(const zk_rig *rig)

@@ -9,8 +9,8 @@ typedef struct {
     zk_devices *devices;
     zk_aleo_setup *setup;
     struct event_base *loop;
-    bool has_roster; /* it took over from an earlier worker */
-    bool is_busy;    /* a device is hung or still at work, so that nothing may be freed */
+    size_t card_count; /* that the driver listed: now or, with a roster, at first */
+    bool is_busy;      /* a device is hung or still at work, so that nothing may be freed */
 } zk_rig;
 
 /* Opens the devices: those of the roster, unless it is NULL. The rig is to be closed either way. */

@@ -10,7 +10,7 @@ void zk_test_rig_open(size_t cards)
 {
     zk_error err;
     settings = (zk_settings){.rig_id = "rig07", .pool_count = 1, .restarts = 2, .restart_pause = 2};
-    report = (zk_report){.has_miner = true, .device_count = cards};
+    report = (zk_report){.card_count = cards, .has_miner = true, .device_count = cards};
     for (unsigned i = 0; i < cards; i++) {
         zk_device_report *card = &report.devices[i];
         *card = (zk_device_report){i, .name = "NVIDIA GeForce RTX 4090", .duty = ZK_DUTY_PROVING};

@@ -37,6 +37,7 @@ class Process:
             self.child = subprocess.Popen(
                 [PROGRAM, *map(str, arguments)],
                 stdin=subprocess.DEVNULL,
+                stdout=log,
                 stderr=log if stderr is None else stderr,
                 cwd=folder,
                 env=environment(XDG_CACHE_HOME=str(folder), XDG_CONFIG_HOME=str(folder), **more),
@@ -128,6 +129,11 @@ class Case(unittest.TestCase):
 
     def start_pool(self, target: int = 64) -> Pool:
         pool = Pool(self.folder, ["pool", "--puzzle", "--listen", 0, "--target", target, *PRACTICE, "--print-time", 0.5])
+        self.addCleanup(pool.discard)
+        return pool
+
+    def start_job_pool(self) -> Pool:
+        pool = Pool(self.folder, ["pool", "--data", "jobs", "--listen", 0, "--http", 0, "--threads", 1])
         self.addCleanup(pool.discard)
         return pool
 

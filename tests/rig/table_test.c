@@ -80,6 +80,28 @@ START_TEST(counts_are_carried_over_a_restart)
 }
 END_TEST
 
+START_TEST(answers_stay_when_the_kind_of_work_changes)
+{
+    report.devices[0].counts =
+        (zk_device_counts){.wrong_proofs = 1, .shares = {5, 1, 0}, .proofs = {2, 0, 1}};
+    report.jobs.accepted = 3; /* the CPU redid the wrong one */
+    report.jobs.are_all = _i;
+    work(10, 0, 0);
+    ZK_ASSERT_CONTAINS(table(), " 7/1/1/1 ");
+    ZK_ASSERT_CONTAINS(table(), " 8/1/1/1 ");
+}
+END_TEST
+
+START_TEST(long_names_are_cut_between_characters)
+{
+    strcpy(tally->rig_id, "a\u0444\u0444\u0444\u0444\u0444\u0444\u0444\u0444");
+    strcpy(report.link.job_id, "1234567\u20ac\u20ac");
+    work(0, 0, 0);
+    ZK_ASSERT_CONTAINS(table(), " a\u0444\u0444\u0444\u0444\u0444\u0444...  up ");
+    ZK_ASSERT_CONTAINS(table(), " job 1234567... (");
+}
+END_TEST
+
 START_TEST(an_idle_worker_says_why_in_plain_text)
 {
     strcpy(report.idle, "no link: \033[2J\n");
@@ -128,6 +150,8 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, a_worker_line_has_every_figure);
     tcase_add_test(tests, the_table_has_a_row_for_each_card);
     tcase_add_test(tests, counts_are_carried_over_a_restart);
+    tcase_add_loop_test(tests, answers_stay_when_the_kind_of_work_changes, 0, 2);
+    tcase_add_test(tests, long_names_are_cut_between_characters);
     tcase_add_test(tests, an_idle_worker_says_why_in_plain_text);
     tcase_add_test(tests, a_pool_line_has_every_figure);
     tcase_add_test(tests, rates_keep_three_figures);

@@ -17,7 +17,9 @@ class Bench(Case):
         simulator = {"GPUSIM_DEVICES": "2", "GPUSIM_DELAY_MS": "1", **variables}
         variables = environment(XDG_CACHE_HOME=str(self.folder), **simulator)
         command = [PROGRAM, "bench", *flags]
-        done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=PATIENCE, check=False)
+        done = subprocess.run(
+            command, env=variables, capture_output=True, text=True, timeout=PATIENCE, check=False
+        )
         self.assertEqual(done.returncode, code, done.stderr)
         return done
 
@@ -37,7 +39,9 @@ class Bench(Case):
 
     def test_the_table_shows_no_power_that_was_not_measured(self) -> None:
         table = self.bench("boojum-commit", *SMALL, "--columns", "9", "-d", "1,cpu").stdout
-        self.assertRegex(table, r"\nDEVICE .* SPREAD +WATTS +PER JOULE  NAME\ngpu1 .* [\d.]+% +1[45]\d\S* +[\d.]+  ")
+        self.assertRegex(
+            table, r"\nDEVICE .* SPREAD +WATTS +PER JOULE  NAME\ngpu1 .* [\d.]+% +1[45]\d\S* +[\d.]+  "
+        )
         self.assertRegex(table, r"\ncpu .* [\d.]+% +- +-  .*\nall +[\d.]+ +- +-\n")
 
     def test_tuning_is_saved_for_each_model_and_run_uses_it(self) -> None:
@@ -48,25 +52,38 @@ class Bench(Case):
         winner = int([batch for batch, outcome in trials if "the best so far" in outcome][-1] or 0)
         other, tuned = json.loads((self.folder / "mine.json").read_text())["cards"]
         self.assertEqual(other["model"], "a card that is elsewhere")
-        self.assertEqual(tuned, {"model": MODEL, "workload": "aleo", "log_n": 2, "streams": 3, "batch": winner})
+        self.assertEqual(
+            tuned, {"model": MODEL, "workload": "aleo", "log_n": 2, "streams": 3, "batch": winner}
+        )
 
-        rig = self.start_rig("-o", self.start_pool().endpoint, "--tuning", path, "--verbose", GPUSIM_DEVICES="1")
+        rig = self.start_rig(
+            "-o", self.start_pool().endpoint, "--tuning", path, "--verbose", GPUSIM_DEVICES="1"
+        )
         rig.logged(f"gpu0: 3 streams, batches of {winner or 'up to'}")
         rig.earns("gpu0")
 
     def test_streams_are_searched_and_the_file_is_in_the_cache(self) -> None:
         log = self.bench(*SMALL, "--tune", "--batch", "2", GPUSIM_DEVICES="1").stderr
-        self.assertEqual(re.findall(r" with (.*) streams? and batches of 2: ", log), ["the usual", "1", "3", "4"])
+        self.assertEqual(
+            re.findall(r" with (.*) streams? and batches of 2: ", log), ["the usual", "1", "3", "4"]
+        )
         self.assertEqual(json.loads((self.folder / "zkrig/tuning.json").read_text())["version"], 1)
 
     def test_a_flag_beats_the_tuning_and_a_tuning_that_does_not_fit_is_dropped(self) -> None:
         flags = (*SMALL, "--verbose", "-d", "0", "--tuning")
-        self.assertIn("gpu0: 3 streams, batches of 2,", self.bench(*flags, self.write_tuning(), "--batch", "2").stderr)
+        self.assertIn(
+            "gpu0: 3 streams, batches of 2,", self.bench(*flags, self.write_tuning(), "--batch", "2").stderr
+        )
         log = self.bench(*flags, self.write_tuning(streams=16, batch=65536), GPUSIM_MEMORY="64M").stderr
-        self.assertRegex(log, r"gpu0 goes without its tuning: .* needs [\s\S]*gpu0: 2 streams, batches of up to")
+        self.assertRegex(
+            log, r"gpu0 goes without its tuning: .* needs [\s\S]*gpu0: 2 streams, batches of up to"
+        )
 
     def test_a_file_that_cannot_be_read_stops_no_work_and_is_never_overwritten(self) -> None:
-        for change, cause in [({"version": 2}, "its version is 2"), ({"streams": 99}, "cards[0]: streams is 99")]:
+        for change, cause in [
+            ({"version": 2}, "its version is 2"),
+            ({"streams": 99}, "cards[0]: streams is 99"),
+        ]:
             path = self.write_tuning(**change)
             before = (self.folder / "mine.json").read_text()
             self.assertIn(f"{path}: {cause}", self.bench(*SMALL, "--tune", "--tuning", path, code=1).stderr)
@@ -75,7 +92,9 @@ class Bench(Case):
 
     def test_there_must_be_something_to_tune(self) -> None:
         self.assertIn("--tune is for GPUs", self.bench(*SMALL, "--tune", "--cpu-only", code=2).stderr)
-        self.assertIn("--tune is not for the workload ntt-bn254", self.bench("ntt-bn254", "--tune", code=2).stderr)
+        self.assertIn(
+            "--tune is not for the workload ntt-bn254", self.bench("ntt-bn254", "--tune", code=2).stderr
+        )
 
 
 if __name__ == "__main__":

@@ -4,17 +4,19 @@ earning, and the table, the API and the log tell one story."""
 import os
 import re
 import signal
+import subprocess
 import unittest
 
-from operator_kit import PATIENCE, Case, Rig
+from operator_kit import PATIENCE, PROGRAM, Case, Rig, environment
 
 OTHERS = ("gpu0", "gpu2", "gpu3")
 MINING = "name=*hash*:after=30"  # past the known answers
+PAST_OPENING = "after=40"  # likewise, in copies to the host
 
 
 class Cards(Case):
-    def start(self, faults: str, *flags: object, cards: int = 4) -> Rig:
-        self.pool = self.start_pool(target=1)
+    def start(self, faults: str, *flags: object, cards: int = 4, target: int = 1) -> Rig:
+        self.pool = self.start_pool(target)
         simulator = {"GPUSIM_DEVICES": str(cards), "GPUSIM_DELAY_MS": "2", "GPUSIM_FAULTS": faults}
         self.rig = self.start_rig("-o", self.pool.endpoint, "--batch", 2, *flags, **simulator)
         return self.rig
@@ -43,9 +45,10 @@ class Cards(Case):
         self.finish()
 
     def test_a_card_that_hangs_is_tried_again(self) -> None:
-        rig = self.start(f"hang:device=1:{MINING}:once=hung", "--watchdog", 6, "--restart-pause", 2)
+        rig = self.start(f"hang:device=1:{MINING}:once=hung", "--watchdog", 6, "--restart-pause", 3000)
         self.assert_all_agree("restart", "seems to have hung")
         before = rig.summary()["results"]["shares_good"]
+        os.kill(rig.worker_pid(), signal.SIGTERM)  # the sound cards then do not wait out the pause
         rig.worker_pid(2)
         self.assertGreaterEqual(rig.summary()["results"]["shares_good"], before)
         rig.reaches("gpu1", "proving")
@@ -55,7 +58,7 @@ class Cards(Case):
         self.finish()
 
     def test_a_card_that_keeps_computing_wrongly_stays_out(self) -> None:
-        rig = self.start("wrong:device=1:after=40", "--restarts", 1, "--restart-pause", 0.1)
+        rig = self.start(f"wrong:device=1:{PAST_OPENING}", "--restarts", 1, "--restart-pause", 0.1)
         self.assert_all_agree("out", "it stays out after 2 faults")
         rig.worker_pid(3)
         rig.reaches("gpu0", "proving")
@@ -68,22 +71,79 @@ class Cards(Case):
         self.assertEqual(rig.log.count("using gpu1"), 2)
         self.finish()
 
+    def test_a_card_that_is_wrong_without_a_share_to_show_is_found(self) -> None:
+        # No share may be under way as the fault begins, or its check would find the card first.
+        stingy, generous = self.start_pool(1 << 60), self.start_pool(8)
+        flags = ["-o", stingy.endpoint, "-o", generous.endpoint, "-d", "1,cpu", "--batch", 2, "--restart-pause", 3000]
+        rig = self.rig = self.start_rig(*flags, GPUSIM_DEVICES="2", GPUSIM_FAULTS=f"blank:{PAST_OPENING}")
+        rig.logged("injected: blank")
+        stingy.stop()
+        self.assert_all_agree("restart", "found no share where dozens were due")
+        self.assertEqual((rig.device("gpu1")["wrong"], rig.device("cpu")["faults"]), (0, 0))
+
+    def test_a_card_that_makes_a_wrong_proof_is_named(self) -> None:
+        def run(*arguments: object) -> None:
+            command = [PROGRAM, *map(str, arguments)]
+            subprocess.run(command, cwd=self.folder, env=environment(), check=True, timeout=PATIENCE)
+
+        run("bench", "groth16", "--log-n", 3, "--seconds", 0.01, "--save", "key")
+        files = [next(self.folder.glob(f"key/*.{kind}")) for kind in ("zkey", "wtns")]
+        pool = self.start_job_pool()
+        flags = ["-o", pool.endpoint, "-d", 1, "--restart-pause", 3000]
+        rig = self.rig = self.start_rig(*flags, GPUSIM_DEVICES="2", GPUSIM_FAULTS=f"blank:{PAST_OPENING}")
+        proofs = 0
+        while "takes no more jobs" not in rig.log:
+            run("submit", "--pool", pool.logged(r"(http://127.0.0.1:\d+)"), *files, "proof", "public")
+            proofs += 1
+        rig.logged("gpu1.*made a proof that does not verify")
+        rig.until(lambda: rig.device("gpu1").get("faults") == 1)
+        rig.until(lambda: rig.summary()["results"]["shares_good"] == proofs)
+        self.assertEqual(rig.device("gpu1")["wrong"], 1)
+        rig.stop()
+
     def test_a_hot_card_rests_until_it_has_cooled(self) -> None:
-        heat = "heat:device=1:count=3:celsius=91,heat:device=1:after=3:count=4:celsius=78"
+        heat = "heat:device=1:count=3:celsius=91,heat:device=1:after=3:celsius=78,heat:device=2:count=3"
         rig = self.start(heat, "--tstop", "_,85,85,85", "--tstart", 70)
         self.assert_all_agree("cooling", "reached 91C")
         attempts = re.compile(r'zkrig_attempts_total\{device="gpu1"\} (\d+)')
+        rig.logged("gpu2 has cooled to 57C")
         rig.until(lambda: rig.device("gpu1")["temperature"] == 78)
         before = attempts.findall(rig.ask("/metrics")[1])
         rig.earns(*OTHERS)
         after = attempts.findall(rig.ask("/metrics")[1])
         self.assertEqual((rig.device("gpu1")["state"], after), ("cooling", before))
-        rig.logged("gpu1 has cooled to 56C")
-        rig.earns("gpu1")
         readings = [(it["bus_id"], it["temperature"], it["power"]) for it in rig.summary()["devices"]]
-        self.assertEqual(readings, [(f"{1 + 3 * i:02X}:00.0", 55 + i, 150) for i in range(4)])
+        self.assertEqual(readings, [(f"{1 + 3 * i:02X}:00.0", t, 150) for i, t in enumerate((55, 78, 57, 58))])
         self.assertEqual(rig.summary()["restarts"], 0)
         self.finish()
+
+    def test_the_cpu_stands_in_only_until_a_card_works(self) -> None:
+        rig = self.start("sticky:once=failed", "--restart-pause", 0.1, cards=1)
+        rig.reaches("gpu0", "proving")
+        self.assertEqual([(it["id"], it["faults"]) for it in rig.summary()["devices"]], [("gpu0", 1)])
+        self.assertEqual(rig.log.count("using the CPU"), 1)
+
+    def test_a_dead_card_spoils_no_reload(self) -> None:
+        """Only once the file is gone does the card that -d names fail its opening test, and then for good."""
+        spare, config = self.folder / "spare", self.folder / "rig.yaml"
+        spare.touch()
+        config.write_text("devices: 0,1\n")
+        rig = self.start("sticky:device=1:once=spare", "-c", config, "--restart-pause", 3000, cards=2)
+
+        def reload(text: str) -> None:
+            spare.unlink()
+            config.write_text(text)
+            rig.child.send_signal(signal.SIGHUP)
+
+        rig.earns("gpu1")
+        reload("devices: 0,1\nstreams: 1\n")
+        self.assertIn("ILLEGAL_ADDRESS", rig.reaches("gpu1", "restart")["reason"])
+        rig.earns("gpu0")
+        self.assertNotIn("keeping the old settings", rig.log)
+        reload("devices: 0,7\n")
+        rig.logged("keeping the old settings: GPU 7 was asked for")
+        rig.until(lambda: rig.device("gpu1").get("faults") == 2)
+        rig.earns("gpu0")
 
     def test_a_worker_that_is_killed_is_replaced(self) -> None:
         rig = self.start("", "--restart-pause", 1)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from operator_kit import IS_SANITIZED, PATIENCE, Case, Pool, Rig
 
+UNUSABLE_CACHE = "k" * 4094  # no name fits inside it, which a worker finds once a pool offers jobs
+
 
 def cpu_seconds(pid: int) -> float:
     threads = Path(f"/proc/{pid}/task").glob("*/stat")
@@ -38,8 +40,18 @@ class Restarts(Case):
             self.assertGreaterEqual(after["results"]["hashes_total"], before["hashes_total"])
         rig.earns("cpu")
         self.assertRegex(rig.log, r"(?s)signal 9.*restarting in 0.05 s.*signal 9.*restarting in 0.1 s")
+        self.assertNotIn("because it was asked for", rig.log)
         rig.stop()
         pool.stop_and_count()
+
+    def test_a_rig_that_has_earned_outlasts_a_worker_that_gives_up(self) -> None:
+        backup = self.start_job_pool()
+        first = self.start_pool()
+        rig = self.start_rig("-o", first.endpoint, "-o", backup.endpoint, "-r", 0, "--key-cache", UNUSABLE_CACHE)
+        rig.earns("cpu")
+        first.stop()
+        rig.logged("name a folder for keys.*restarting in")
+        rig.stop()
 
     def test_without_the_watchdog_a_death_is_the_end(self) -> None:
         rig = self.start_rig("-o", self.start_pool().endpoint, "--no-watchdog")
@@ -106,6 +118,26 @@ class Reloads(Case):
         self.assertEqual(rig.summary()["restarts"], 0)
         self.reload(pool, "no-cpu: true\n")  # only a worker can find that there is no GPU
         rig.logged("keeping the old settings: --no-cpu is set")
+        rig.earns("cpu")
+        rig.stop()
+
+    def test_settings_that_have_earned_are_never_taken_back(self) -> None:
+        first, second, backup = self.start_pool(), self.start_pool(), self.start_job_pool()
+        rig = self.start(first)
+        self.reload(second, f"  - url: {backup.endpoint}\nretries: 0\nkey-cache: {UNUSABLE_CACHE}\n")
+        rig.until(lambda: rig.summary()["connection"]["pool"] == second.endpoint)
+        rig.earns("cpu")
+        second.stop()
+        rig.logged("name a folder for keys")
+        self.assertNotIn("keeping the old settings", rig.log)
+        rig.stop()
+
+    def test_a_reload_does_not_wait_for_a_restart_that_is_pending(self) -> None:
+        pool = self.start_pool()
+        rig = self.start(pool, "restart-pause: 3000\n")
+        os.kill(rig.worker_pid(), signal.SIGKILL)
+        rig.logged("restarting in")
+        self.reload(pool, "batch: 2\n")
         rig.earns("cpu")
         rig.stop()
 

@@ -21,6 +21,7 @@ static void set_up(void)
 static void hear_of(uint64_t failing)
 {
     static zk_report news;
+    news.card_count = report.card_count;
     news.device_count = 0;
     for (size_t i = 0; i < report.device_count; i++) {
         if (!(roster.gpus >> i & 1)) continue;
@@ -84,6 +85,33 @@ START_TEST(the_card_that_brings_down_the_others_is_found)
 }
 END_TEST
 
+START_TEST(of_two_cards_the_sound_one_is_kept)
+{
+    const uint64_t culprit = UINT64_C(1) << _i;
+    report.devices[2].is_unsuited = true;
+    lose(4);
+    for (int restarts = 0; roster.gpus & culprit; restarts++) {
+        ck_assert_int_le(restarts, 3);
+        lose(3);
+    }
+    ck_assert_uint_eq(roster.gpus, 3 - culprit);
+}
+END_TEST
+
+START_TEST(a_muster_has_the_cards_that_are_out)
+{
+    report.devices[0].is_unsuited = true;
+    for (int i = 0; i < 3; i++) lose(5);
+    ck_assert(roster.gpus == 2 && roster.known.count == 3);
+    zk_triage_muster(&roster, tally);
+    ck_assert(roster.gpus == 7 && roster.unsuited == 1);
+
+    zk_tally_forget_devices(tally); /* and the next worker dies before it lists any */
+    ck_assert_int_eq(zk_triage_conclude(&roster, &triage, tally, now, NULL), ZK_OK);
+    ck_assert_uint_eq(roster.gpus, 7);
+}
+END_TEST
+
 START_TEST(cards_that_always_fail_together_are_given_up)
 {
     for (int restarts = 0; lose(7) != 0; restarts++) ck_assert_int_lt(restarts, 10);
@@ -125,6 +153,8 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, pauses_double_until_the_card_stays_out);
     tcase_add_test(tests, a_fault_every_few_hours_is_forgiven);
     tcase_add_loop_test(tests, the_card_that_brings_down_the_others_is_found, 0, 3);
+    tcase_add_loop_test(tests, of_two_cards_the_sound_one_is_kept, 0, 2);
+    tcase_add_test(tests, a_muster_has_the_cards_that_are_out);
     tcase_add_test(tests, cards_that_always_fail_together_are_given_up);
     tcase_add_test(tests, an_unsuited_card_needs_no_restart);
     tcase_add_test(tests, cards_keep_their_numbers_when_one_falls_off_the_bus);

@@ -15,6 +15,7 @@
 typedef struct {
     zk_device *device;
     zk_bay_stats stats;
+    zk_error fault;
     size_t resident_count;
 } bay;
 
@@ -267,16 +268,24 @@ static bay *enter(zk_bays *bays, waiter *proof, zk_canceller canceller)
     return proof->given;
 }
 
-static void leave(zk_bays *bays, bay *place, bool has_proved, bool is_faulty)
+/* Needs the proof to be still in the bay. */
+static void condemn(zk_bays *bays, bay *place, const zk_error *fault, bool was_wrong)
 {
-    if (is_faulty) {
-        zk_log(ZK_LOG_ERROR, "%s takes no more jobs", zk_device_describe(place->device)->id);
-        while (evict(take_idle(bays, place, NULL))) continue;
-    }
+    zk_log(ZK_LOG_ERROR, "%s takes no more jobs: %s", zk_device_describe(place->device)->id, fault->message);
+    while (evict(take_idle(bays, place, NULL))) continue;
+    pthread_mutex_lock(&bays->lock);
+    place->fault = *fault;
+    place->stats.fault = place->fault.message;
+    place->stats.wrong += was_wrong;
+    place->stats.is_out = true;
+    pthread_mutex_unlock(&bays->lock);
+}
+
+static void leave(zk_bays *bays, bay *place, bool has_proved)
+{
     pthread_mutex_lock(&bays->lock);
     place->stats.is_proving = false;
-    place->stats.is_out |= is_faulty;
-    place->stats.proofs += has_proved && !is_faulty;
+    place->stats.proofs += has_proved;
     assign(bays);
     pthread_mutex_unlock(&bays->lock);
 }
@@ -313,7 +322,8 @@ zk_status zk_bays_prove(zk_prove_result *out, zk_bays *bays, const zk_bay_order 
         zk_error reason;
         const zk_status status = prove_in(out, bays, place, order, &reason);
         const bool is_faulty = status == ZK_E_DEVICE || out->blame == ZK_BLAME_DEVICE;
-        leave(bays, place, status == ZK_OK, is_faulty);
+        if (is_faulty) condemn(bays, place, status == ZK_OK ? &out->fault : &reason, out->was_wrong);
+        leave(bays, place, status == ZK_OK && !is_faulty);
         if (status == ZK_OK) return ZK_OK;
         if (status != ZK_E_DEVICE && status != ZK_E_NOMEM && status != ZK_E_SETTING)
             return zk_fail(err, status, "%s", reason.message);

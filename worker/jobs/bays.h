@@ -44,8 +44,9 @@ void zk_bays_rest(zk_bays *bays, size_t device, bool is_resting);
 void zk_bays_take_out(zk_bays *bays, size_t device);
 
 typedef struct {
-    uint64_t proofs;
+    uint64_t proofs, wrong;
     bool is_proving, is_resting, is_out;
+    const char *fault; /* if a proof took it out; lasts as long as the bays */
 } zk_bay_stats;
 
 zk_bay_stats zk_bays_stats(zk_bays *bays, size_t device);

@@ -213,13 +213,24 @@ void zk_settings_free(zk_settings *settings)
     *settings = (zk_settings){0};
 }
 
+static bool differ(const char *one, const char *other)
+{
+    return one && other ? strcmp(one, other) != 0 : one != other;
+}
+
+bool zk_settings_differ_in_devices(const zk_settings *one, const zk_settings *other)
+{
+    return differ(one->devices, other->devices) || one->cpu_only != other->cpu_only ||
+           one->no_cpu != other->no_cpu;
+}
+
 bool zk_settings_differ_for_worker(const zk_settings *one, const zk_settings *other)
 {
     if (one->pool_count != other->pool_count) return true;
     for (size_t pool = 0; pool < one->pool_count; pool++) {
         for (zk_setting_id id = 0; id < ZK_SETTING_COUNT; id++) {
             const char *a = zk_settings_text(one, id, pool), *b = zk_settings_text(other, id, pool);
-            if (!zk_setting_table[id].is_live && (a && b ? strcmp(a, b) != 0 : a != b)) return true;
+            if (!zk_setting_table[id].is_live && differ(a, b)) return true;
         }
     }
     return !zk_witness_programs_equal(&one->witness_programs, &other->witness_programs);

@@ -135,6 +135,9 @@ void zk_settings_free(zk_settings *settings);
 /* Whether they differ in more than what the supervisor applies by itself: the log and the restarts. */
 bool zk_settings_differ_for_worker(const zk_settings *one, const zk_settings *other);
 
+/* Whether they may choose different devices. */
+bool zk_settings_differ_in_devices(const zk_settings *one, const zk_settings *other);
+
 /* Where the worker's API listens. False if it has none. */
 bool zk_settings_api_endpoint(zk_endpoint *out, const zk_settings *settings);
 

@@ -96,6 +96,7 @@ static void put_shares(family it, const zk_row *row)
 static void put_proofs(family it, const zk_row *row)
 {
     put_answers(it, row, &row->now.counts.proofs);
+    put(it, (double)row->now.counts.wrong_proofs, LABELS("device", row->now.id, "verdict", "wrong"));
 }
 
 static void put_attempts(family it, const zk_row *row)
@@ -139,7 +140,8 @@ void zk_metrics_print(FILE *out, const zk_tally *tally)
         {"attempts_total", "counter", "Attempts at the puzzle.", put_attempts},
         {"shares_total", "counter", "Shares, by the pool's verdict; wrong ones failed our check.",
          put_shares},
-        {"proofs_total", "counter", "Proofs, by the pool's verdict.", put_proofs},
+        {"proofs_total", "counter", "Proofs, by the pool's verdict; wrong ones failed our check.",
+         put_proofs},
         {"device_faults_total", "counter", "Times that a device was taken out.", put_faults},
         {"gpu_temperature_celsius", "gauge", "The core's temperature.", put_temperature},
         {"gpu_power_watts", "gauge", "The card's draw.", put_power},

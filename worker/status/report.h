@@ -24,8 +24,8 @@ typedef struct {
 
 typedef struct {
     uint64_t attempts;
-    uint64_t wrong;   /* shares that failed our check */
-    uint64_t dropped; /* before they were checked */
+    uint64_t wrong, wrong_proofs; /* shares, and proofs, that failed our check */
+    uint64_t dropped;             /* shares, before they were checked */
     zk_answers shares, proofs;
 } zk_device_counts;
 
@@ -52,6 +52,7 @@ typedef struct {
 typedef struct {
     double made_at; /* a zk_now() */
     char cpu_name[64];
+    size_t card_count; /* as in the rig, chosen or not */
     zk_client_status link;
     zk_client_totals shares;
     uint64_t best_share; /* the highest target that an accepted one would have met */
@@ -68,6 +69,19 @@ typedef struct {
 static inline size_t zk_report_bytes(const zk_report *report)
 {
     return offsetof(zk_report, devices) + report->device_count * sizeof *report->devices;
+}
+
+/* To shares and proofs together, so that they never fall when the kind of work changes. */
+static inline zk_answers zk_all_answers(const zk_device_counts *counts)
+{
+    const zk_answers *shares = &counts->shares, *proofs = &counts->proofs;
+    return (zk_answers){shares->accepted + proofs->accepted, shares->stale + proofs->stale,
+                        shares->rejected + proofs->rejected};
+}
+
+static inline uint64_t zk_all_wrong(const zk_device_counts *counts)
+{
+    return counts->wrong + counts->wrong_proofs;
 }
 
 static inline void zk_answers_count(zk_answers *answers, zk_answer answer)

@@ -35,7 +35,7 @@ static const char *algo_of(const zk_tally *tally)
     return tally->now.jobs.are_all ? "groth16" : "aleo";
 }
 
-/* At a pool with only proof jobs, a hash is a proof, and so is a share. */
+/* At a pool with only proof jobs, a hash is a proof. */
 static void put_hashrate(zk_json_writer *json, const char *name, const zk_tally *tally, const zk_pace *pace)
 {
     const zk_rates *rates = tally->now.jobs.are_all ? &pace->proofs : &pace->attempts;
@@ -44,11 +44,6 @@ static void put_hashrate(zk_json_writer *json, const char *name, const zk_tally 
     put_rate(json, NULL, zk_rates_over(rates, ZK_MINUTE_WINDOW));
     put_rate(json, NULL, zk_rates_over(rates, ZK_LONG_WINDOW));
     zk_put_close(json, ']');
-}
-
-static zk_answers answers_of(const zk_tally *tally, const zk_device_counts *counts)
-{
-    return tally->now.jobs.are_all ? counts->proofs : counts->shares;
 }
 
 static void put_answers(zk_json_writer *json, zk_answers answers)
@@ -73,14 +68,14 @@ static void put_hashrates(zk_json_writer *json, const zk_tally *tally, bool has_
 
 static void put_results(zk_json_writer *json, const zk_tally *tally)
 {
-    const zk_answers answers = answers_of(tally, &tally->all);
+    const zk_answers answers = zk_all_answers(&tally->all);
     const double pause = answers.accepted ? (zk_now() - tally->started_at) / (double)answers.accepted : 0;
     zk_put_open(json, "results", '{');
     put_count(json, "diff_current", tally->now.shares.target);
     put_count(json, "shares_good", answers.accepted);
     put_count(json, "shares_total", answers.accepted + answers.rejected);
     put_count(json, "shares_stale", answers.stale);
-    put_count(json, "shares_wrong", tally->all.wrong);
+    put_count(json, "shares_wrong", zk_all_wrong(&tally->all));
     put_count(json, "shares_dropped", zk_dropped_shares(tally));
     zk_put_real(json, "avg_time", floor(pause));
     zk_put_real(json, "avg_time_ms", floor(1000 * pause));
@@ -122,7 +117,7 @@ static void put_connection(zk_json_writer *json, const zk_tally *tally)
                      link->fingerprint.is_set ? zk_fingerprint_format(&link->fingerprint).text : "");
     zk_put_text(json, "algo", algo_of(tally));
     put_count(json, "diff", tally->now.shares.target);
-    put_answers(json, answers_of(tally, &tally->all));
+    put_answers(json, zk_all_answers(&tally->all));
     put_link_failures(json, link);
     zk_put_close(json, '}');
 }
@@ -177,8 +172,8 @@ static void put_device(zk_json_writer *json, const zk_tally *tally, const zk_row
     start_device(json, tally, row);
     zk_put_text(json, "state", zk_duty_name(row->now.duty));
     put_unless_empty(json, "reason", zk_row_reason(tally, row));
-    put_answers(json, answers_of(tally, &row->now.counts));
-    put_count(json, "wrong", row->now.counts.wrong);
+    put_answers(json, zk_all_answers(&row->now.counts));
+    put_count(json, "wrong", zk_all_wrong(&row->now.counts));
     put_count(json, "faults", row->faults);
     put_unless_empty(json, "last_fault", row->last_fault);
     zk_put_real(json, "temperature", sensors->celsius);

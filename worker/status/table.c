@@ -66,12 +66,20 @@ static zk_short_text sensor_text(double value, const char *unit)
     return out;
 }
 
-static zk_short_text answers_text(const page *it, const zk_device_counts *counts)
+static zk_short_text answers_text(const zk_device_counts *counts)
 {
-    const zk_answers *answers = it->shows_proofs ? &counts->proofs : &counts->shares;
+    const zk_answers answers = zk_all_answers(counts);
     zk_short_text out;
-    snprintf(out.text, sizeof out.text, "%" PRIu64 "/%" PRIu64 "/%" PRIu64 "/%" PRIu64, answers->accepted,
-             answers->stale, answers->rejected, counts->wrong);
+    snprintf(out.text, sizeof out.text, "%" PRIu64 "/%" PRIu64 "/%" PRIu64 "/%" PRIu64, answers.accepted,
+             answers.stale, answers.rejected, zk_all_wrong(counts));
+    return out;
+}
+
+/* Between characters, and with a mark. */
+static zk_short_text cut_text(const char *text, size_t most_bytes)
+{
+    zk_short_text out;
+    zk_escape(out.text, most_bytes + 1, text, strlen(text));
     return out;
 }
 
@@ -97,7 +105,7 @@ static void print_work(const page *it, const zk_pace *pace, const zk_device_coun
     fprintf(it->out, " %5s %5s %5s %*s", brief_text(scale * zk_rates_recent(rates, ZK_SHORT_WINDOW)).text,
             brief_text(scale * zk_rates_over(rates, ZK_MINUTE_WINDOW)).text,
             brief_text(scale * zk_rates_over(rates, ZK_LONG_WINDOW)).text, it->answers_width,
-            answers_text(it, counts).text);
+            answers_text(counts).text);
 }
 
 static void print_row(const page *it, const zk_row *row)
@@ -145,10 +153,11 @@ static void print_heading(const page *it)
     const zk_tally *tally = it->tally;
     const zk_client_status *link = &tally->now.link;
     const zk_client_totals *shares = &tally->now.shares;
-    fprintf(it->out, "%szkrig " ZK_VERSION "  %.16s%s  up %s", ink(it, BOLD), tally->rig_id, ink(it, PLAIN),
-            duration_text(zk_now() - tally->started_at).text);
+    fprintf(it->out, "%szkrig " ZK_VERSION "  %s%s  up %s", ink(it, BOLD), cut_text(tally->rig_id, 16).text,
+            ink(it, PLAIN), duration_text(zk_now() - tally->started_at).text);
     if (link->job_id[0])
-        fprintf(it->out, "  job %.8s (%s old)", link->job_id, duration_text(link->job_seconds).text);
+        fprintf(it->out, "  job %s (%s old)", cut_text(link->job_id, 11).text,
+                duration_text(link->job_seconds).text);
     if (shares->target) fprintf(it->out, "  diff %" PRIu64, shares->target);
 
     fprintf(it->out, "\npool %zu/%zu  %.38s", link->pool_index + 1, zk_max(link->pool_count, 1),
@@ -213,7 +222,7 @@ void zk_table_print(FILE *out, const zk_tally *tally, bool has_color)
     page it = {out, tally, has_color, .shows_proofs = tally->now.jobs.are_all, .id_width = strlen("gpu0")};
     for (size_t i = 0; i < tally->row_count; i++)
         it.id_width = (int)zk_max((size_t)it.id_width, strlen(tally->rows[i]->now.id));
-    it.answers_width = (int)zk_max(ANSWERS_WIDTH, strlen(answers_text(&it, &tally->all).text));
+    it.answers_width = (int)zk_max(ANSWERS_WIDTH, strlen(answers_text(&tally->all).text));
     print_heading(&it);
     print_rows(&it);
     print_earnings(&it);

@@ -20,6 +20,7 @@ static void add_device(zk_device_counts *sum, const zk_device_counts *more)
 {
     sum->attempts += more->attempts;
     sum->wrong += more->wrong;
+    sum->wrong_proofs += more->wrong_proofs;
     sum->dropped += more->dropped;
     add_answers(&sum->shares, &more->shares);
     add_answers(&sum->proofs, &more->proofs);
@@ -60,6 +61,7 @@ static void take_readings(zk_tally *tally, double now)
     tally->has_mined |= mining_begins;
     tally->all = (zk_device_counts){0};
     for (size_t i = 0; i < ZK_MAX_DEVICES; i++) add_device(&tally->all, &tally->by_number[i].now.counts);
+    tally->all.proofs.accepted = tally->now.jobs.accepted; /* a CPU that only redoes proofs has no row */
     for (size_t i = 0; i < tally->row_count; i++)
         keep_pace(&tally->rows[i]->pace, &tally->rows[i]->now.counts, now, mining_begins);
     keep_pace(&tally->pace, &tally->all, now, mining_begins);
@@ -109,6 +111,14 @@ static void take_device(zk_tally *tally, const zk_device_report *device)
     list_row(tally, row);
 }
 
+/* A new worker does without a CPU that stood in, if a card works again. */
+static void unlist_stand_in(zk_tally *tally)
+{
+    const zk_row *cpu = &tally->by_number[ZK_CPU_NUMBER];
+    if (tally->row_count > 0 && tally->rows[tally->row_count - 1] == cpu && cpu->now.duty == ZK_DUTY_OPENING)
+        tally->row_count--;
+}
+
 void zk_tally_take(zk_tally *tally, const zk_report *report)
 {
     const uint64_t accepted = tally->now.shares.accepted;
@@ -116,6 +126,7 @@ void zk_tally_take(zk_tally *tally, const zk_report *report)
     add_worker(&tally->now, &tally->earlier);
     zk_escape(tally->now.idle, sizeof tally->now.idle, report->idle, strlen(report->idle));
     if (tally->now.shares.accepted > accepted) tally->last_share_at = report->made_at;
+    unlist_stand_in(tally);
     for (size_t i = 0; i < report->device_count; i++) take_device(tally, &report->devices[i]);
     take_readings(tally, report->made_at);
 }

@@ -46,7 +46,7 @@ zk_status zk_tally_new(zk_tally **out, const zk_settings *settings, zk_error *er
 
 void zk_tally_configure(zk_tally *tally, const zk_settings *settings);
 
-/* Takes the latest report of the present worker. A device that it lacks keeps its row. */
+/* Takes the latest report of the present worker. A card that it lacks keeps its row. */
 void zk_tally_take(zk_tally *tally, const zk_report *report);
 
 /* The worker has ended, for a reason that stands until the next one reports. Its counts are carried over. */

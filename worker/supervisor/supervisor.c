@@ -22,7 +22,7 @@
 typedef struct {
     const zk_settings *original; /* the caller's; the next two are ours unless they are this */
     const zk_settings *settings;
-    const zk_settings *proven; /* those to go back to, while a reload has not shown that it works */
+    const zk_settings *fallback; /* those before a reload, until the new ones have had work accepted */
 
     struct event_base *loop;
     zk_status_api *api;
@@ -32,13 +32,14 @@ typedef struct {
     zk_triage triage;
 
     zk_worker_process *worker;
-    double started_at;   /* or, if there is no worker, when the next starts */
-    bool has_reported;   /* that worker */
-    bool is_outdated;    /* it has settings that are no longer in force */
-    bool has_succession; /* the roster is for the next one */
-    zk_roster roster;
+    double started_at; /* or, if there is no worker, when the next starts */
+    bool has_reported; /* that worker */
+    bool is_outdated;  /* it has settings that are no longer in force */
+    unsigned deaths;   /* in a row */
+
+    zk_roster roster;       /* for the next worker; if it is empty, the settings choose */
+    zk_roster muster;       /* every device that there was before the reload */
     double opening_seconds; /* that the latest worker without a roster took */
-    unsigned deaths;        /* in a row */
 
     bool is_stopping, is_done;
     zk_error failure;
@@ -55,14 +56,15 @@ static void discard(const supervisor *it, const zk_settings *settings)
 
 static void obey(void *context, zk_api_order order)
 {
+    static const char *const deeds[] = {
+        [ZK_API_PAUSE] = "paused", [ZK_API_RESUME] = "resumed", [ZK_API_STOP] = "stopped"};
     supervisor *it = context;
-    it->is_stopping |= order == ZK_API_STOP;
-    it->tally->is_paused = order == ZK_API_PAUSE;
+    if (order == ZK_API_STOP)
+        it->is_stopping = true;
+    else
+        it->tally->is_paused = order == ZK_API_PAUSE;
     if (it->worker) zk_worker_pause(it->worker, it->tally->is_paused);
-    zk_log(ZK_LOG_INFO, "%s through the API",
-           order == ZK_API_STOP   ? "stopped"
-           : it->tally->is_paused ? "paused"
-                                  : "resumed");
+    zk_log(ZK_LOG_INFO, "%s through the API", deeds[order]);
 }
 
 static zk_status move_api(supervisor *it, zk_error *err)
@@ -107,21 +109,49 @@ static void reload(supervisor *it)
     }
     const bool needs_restart = zk_settings_differ_for_worker(old, fresh);
     zk_log(ZK_LOG_INFO, "the settings are reloaded%s", needs_restart ? ", and need a new worker" : "");
-    const bool has_worked = !it->proven || (it->has_reported && !it->is_outdated);
-    discard(it, needs_restart && has_worked ? it->proven : old);
-    if (needs_restart && has_worked) it->proven = old;
     it->is_outdated |= needs_restart;
+    if (!needs_restart || it->fallback) {
+        discard(it, old);
+        return;
+    }
+    it->fallback = old;
+    zk_triage_muster(&it->muster, it->tally);
 }
 
-/* Workers */
+/* False if there are no settings to go back to. */
+static bool undo_reload(supervisor *it, const zk_error *cause)
+{
+    if (!it->fallback) return false;
+    const zk_settings *faulty = it->settings;
+    go_back(it, it->fallback, cause);
+    discard(it, faulty);
+    it->fallback = NULL;
+    it->is_outdated = true;
+    return true;
+}
+
+/* Starting a worker */
+
+static bool has_earned(const zk_report *report)
+{
+    return report->shares.accepted > 0 || report->jobs.accepted > 0;
+}
+
+static const zk_roster *roster_of(const supervisor *it)
+{
+    return it->roster.gpus || it->roster.cpu ? &it->roster : NULL;
+}
 
 static void on_report(void *context, const zk_report *report)
 {
     supervisor *it = context;
-    if (!it->has_reported && !it->has_succession) it->opening_seconds = zk_now() - it->started_at;
+    if (!it->has_reported && !roster_of(it)) it->opening_seconds = zk_now() - it->started_at;
     it->has_reported = true;
     zk_tally_take(it->tally, report);
     zk_triage_review(&it->triage, it->tally, it->settings, zk_now());
+    if (it->is_outdated || !has_earned(report)) return;
+    discard(it, it->fallback);
+    it->fallback = NULL;
 }
 
 static void give_up(supervisor *it, const zk_error *cause)
@@ -138,11 +168,14 @@ static double pause_after_death(supervisor *it, const zk_error *cause)
     return pause;
 }
 
-/* New settings may choose other devices, and give those that were out another chance. */
+/* After a change of settings every card gets another chance. Unless the choice of devices has changed, they
+ * come by roster: a dead card would fail the whole worker if -d names it, or shift the others' numbers. */
 static void start_afresh(supervisor *it)
 {
+    const bool is_same_choice = !it->fallback || !zk_settings_differ_in_devices(it->fallback, it->settings);
+    it->roster = is_same_choice && it->muster.gpus ? it->muster : (zk_roster){0};
     it->triage = (zk_triage){0};
-    it->has_succession = it->is_outdated = false;
+    it->is_outdated = false;
     zk_tally_forget_devices(it->tally);
 }
 
@@ -151,8 +184,7 @@ static void start_worker(supervisor *it)
     if (it->is_outdated) start_afresh(it);
     it->roster.seconds = fmax(OPENING_ALLOWANCE * it->opening_seconds,
                               fmax(it->settings->watchdog, ZK_DEFAULT_WATCHDOG_SECONDS));
-    const zk_worker_launch launch = {it->settings, it->has_succession ? &it->roster : NULL,
-                                     it->tally->is_paused, on_report, it};
+    const zk_worker_launch launch = {it->settings, roster_of(it), it->tally->is_paused, on_report, it};
     zk_error err;
     it->started_at = zk_now();
     it->has_reported = false;
@@ -163,61 +195,70 @@ static void start_worker(supervisor *it)
         it->started_at += pause_after_death(it, &err);
 }
 
-/* What a worker cannot do with settings that have never worked is the fault of those, and not worth a retry.
- * False if there are no others to go back to. */
-static bool blame_settings(supervisor *it, const zk_error *cause)
+/* A worker's end */
+
+/* Whether we have a reason of our own to end the worker. */
+static bool is_worker_due(const supervisor *it)
 {
-    if (!it->proven) return false;
-    const zk_settings *faulty = it->settings;
-    go_back(it, it->proven, cause);
-    discard(it, faulty);
-    it->proven = NULL;
-    it->is_outdated = true;
-    return true;
+    return it->is_stopping || it->is_outdated ||
+           (it->triage.restart_at > 0 && zk_now() >= it->triage.restart_at);
 }
 
-static void plan_next_worker(supervisor *it, zk_worker_fate fate, const zk_error *cause)
+/* Gives the pause before the next worker, and its roster. `cause` is the error of the last one.
+ * Fails:  if these settings get no further worker. */
+static zk_status plan_next_worker(double *pause, supervisor *it, zk_worker_fate fate, const zk_error *cause,
+                                  zk_error *err)
 {
-    const bool has_device_fault = it->triage.restart_at > 0;
-    const bool is_unable = fate == ZK_WORKER_GAVE_UP && !has_device_fault && !it->is_outdated;
-    double start_at = fmax(zk_now(), it->triage.restart_at);
-    zk_error err = *cause;
-    if (is_unable ? !blame_settings(it, cause) && (it->tally->restarts == 0 || it->settings->no_watchdog)
-                  : fate != ZK_WORKER_STOPPED && it->settings->no_watchdog && !it->is_outdated) {
-        give_up(it, cause);
-        return;
+    const bool was_dismissed = is_worker_due(it);
+    const double retry_at = it->triage.restart_at;
+    *pause = 0;
+    if (fate == ZK_WORKER_DIED && was_dismissed) zk_log(ZK_LOG_ERROR, "%s", cause->message);
+    if (it->is_outdated) return ZK_OK;
+    if (zk_triage_conclude(&it->roster, &it->triage, it->tally, zk_now(), err) != ZK_OK) return ZK_E_DEVICE;
+    if (was_dismissed || fate == ZK_WORKER_STOPPED) return ZK_OK;
+    if (fate == ZK_WORKER_GAVE_UP && retry_at > 0) { /* it had no card left */
+        *pause = retry_at - zk_now();
+        return ZK_OK;
     }
-    if (!it->is_outdated &&
-        zk_triage_conclude(&it->roster, &it->triage, it->tally, zk_now(), &err) != ZK_OK) {
+    /* What a worker cannot do with settings that have never worked is their fault, and not worth a retry. */
+    const bool are_unproven = it->fallback || !has_earned(&it->tally->now);
+    if (it->settings->no_watchdog || (fate == ZK_WORKER_GAVE_UP && are_unproven))
+        return zk_fail(err, cause->status, "%s", cause->message);
+    *pause = pause_after_death(it, cause);
+    return ZK_OK;
+}
+
+static void replace_worker(supervisor *it, zk_worker_fate fate, const zk_error *cause)
+{
+    double pause;
+    zk_error err;
+    const bool may_undo = fate != ZK_WORKER_DIED || !it->settings->no_watchdog;
+    if (plan_next_worker(&pause, it, fate, cause, &err) != ZK_OK && !(may_undo && undo_reload(it, &err))) {
         give_up(it, &err);
         return;
     }
-    if (!it->is_outdated && !has_device_fault && fate != ZK_WORKER_STOPPED)
-        start_at += pause_after_death(it, cause);
-    else if (fate == ZK_WORKER_DIED)
-        zk_log(ZK_LOG_ERROR, "%s", cause->message);
-    it->has_succession = it->tally->row_count > 0;
-    it->started_at = start_at;
+    it->started_at = zk_now() + pause;
     it->tally->restarts++;
     zk_tally_carry(it->tally, "the worker is restarting");
 }
 
 static void watch_worker(supervisor *it)
 {
-    const bool is_due = it->triage.restart_at > 0 && zk_now() >= it->triage.restart_at;
-    if (it->is_stopping || it->is_outdated || is_due) zk_worker_drain(it->worker);
+    if (is_worker_due(it)) zk_worker_drain(it->worker);
     zk_error cause = {0};
     const zk_worker_fate fate = zk_worker_check(it->worker, &cause);
     if (fate == ZK_WORKER_RUNS) return;
     zk_worker_free(it->worker);
     it->worker = NULL;
     if (!it->is_stopping)
-        plan_next_worker(it, fate, &cause);
+        replace_worker(it, fate, &cause);
     else if (fate == ZK_WORKER_DIED && cause.status == ZK_E_TIMEOUT)
         zk_log(ZK_LOG_WARNING, "%s", cause.message);
     else if (fate == ZK_WORKER_DIED)
         give_up(it, &cause);
 }
+
+/* The supervisor's life */
 
 static void take_turn(supervisor *it)
 {
@@ -253,7 +294,7 @@ zk_status zk_supervise(const zk_settings *settings, zk_error *err)
     zk_status_api_free(it->api);
     if (it->loop) event_base_free(it->loop);
     discard(it, it->settings);
-    discard(it, it->proven);
+    discard(it, it->fallback);
     free(it->tally);
     free(it);
     return status;

@@ -71,7 +71,8 @@ void zk_triage_review(zk_triage *triage, zk_tally *tally, const zk_settings *set
     }
 }
 
-/* Some faults of one card break every context of the process, and then nothing says which card it was. */
+/* Some faults of one card break every context of the process, and then nothing says which card it was.
+ * While a suspect is left out, one card may be all that there is to fail. */
 static bool is_wipeout(const zk_triage *triage, const zk_tally *tally)
 {
     size_t failed = 0;
@@ -82,7 +83,7 @@ static bool is_wipeout(const zk_triage *triage, const zk_tally *tally)
         if (!it->has_failed) return false;
         failed++;
     }
-    return failed >= 2;
+    return failed >= (triage->suspect ? 1 : 2);
 }
 
 /* The first may be chance. From the second on, each card in turn is left out, until the others keep going or
@@ -120,15 +121,23 @@ static void enrol(zk_roster *roster, const zk_device_report *device)
     memcpy(card->id, device->id, sizeof card->id);
     memcpy(card->name, device->name, sizeof card->name);
     memcpy(card->pci, device->pci, sizeof card->pci);
-    roster->known.count = device->number + 1;
     roster->gpus |= UINT64_C(1) << device->number;
+    roster->unsuited |= (uint64_t)device->is_unsuited << device->number;
+}
+
+void zk_triage_muster(zk_roster *out, const zk_tally *tally)
+{
+    if (tally->row_count == 0) return;
+    *out = (zk_roster){.known.count = tally->now.card_count};
+    for (size_t i = 0; i < tally->row_count; i++) enrol(out, &tally->rows[i]->now);
 }
 
 zk_status zk_triage_conclude(zk_roster *out, zk_triage *triage, zk_tally *tally, double now, zk_error *err)
 {
+    if (tally->row_count == 0) return ZK_OK;
     if (is_wipeout(triage, tally)) seek_culprit(triage, tally, now);
     triage->restart_at = 0;
-    *out = (zk_roster){0};
+    *out = (zk_roster){.known.count = tally->now.card_count};
     for (size_t i = 0; i < tally->row_count; i++) {
         zk_device_report *device = &tally->rows[i]->now;
         zk_case *it = &triage->cases[device->number];
@@ -138,7 +147,7 @@ zk_status zk_triage_conclude(zk_roster *out, zk_triage *triage, zk_tally *tally,
         device->reason[0] = '\0';
         enrol(out, device);
     }
-    if (out->gpus || out->cpu || tally->row_count == 0) return ZK_OK;
+    if (out->gpus || out->cpu) return ZK_OK;
     const zk_device_report *last = &tally->rows[tally->row_count - 1]->now;
     return zk_fail(err, ZK_E_DEVICE, "every device has failed: %s: %.450s", last->id,
                    triage->cases[last->number].why_out);

@@ -25,7 +25,13 @@ typedef struct {
 /* To be called after each change of the tally. */
 void zk_triage_review(zk_triage *triage, zk_tally *tally, const zk_settings *settings, double now);
 
-/* The worker has ended. Fills in the devices for the next one, but not the time that they may take.
+/* The next two fill in a roster, but not its time. They leave it alone if no worker has listed its devices.
+ */
+
+/* Every device, also those that are out. */
+void zk_triage_muster(zk_roster *out, const zk_tally *tally);
+
+/* The worker has ended. Gives the devices for the next one.
  * Fails:  ZK_E_DEVICE, with a reason, if none is left. */
 zk_status zk_triage_conclude(zk_roster *out, zk_triage *triage, zk_tally *tally, double now, zk_error *err);
 

@@ -82,10 +82,11 @@ _Noreturn void zk_be_worker(zk_channel channel, const zk_settings *settings, con
         status = settings->srs ? zk_rig_with_puzzles(&rig, work, &err) : zk_rig_with_loop(&rig, work, &err);
     err.status = status;
     post(&farewell, &err, sizeof err, 0);
+    const int code = status == ZK_OK ? EXIT_SUCCESS : EXIT_FAILURE; /* in case the farewell was lost */
 
     /* Exit handlers would free what a device's threads still use. */
-    if (rig.is_busy || zk_prover_left_work_behind()) _exit(EXIT_SUCCESS);
+    if (rig.is_busy || zk_prover_left_work_behind()) _exit(code);
     zk_rig_close(&rig);
-    if (zk_gpus_left_threads_behind()) _exit(EXIT_SUCCESS);
-    exit(EXIT_SUCCESS);
+    if (zk_gpus_left_threads_behind()) _exit(code);
+    exit(code);
 }

@@ -21,6 +21,7 @@ static const struct {
     [ZK_SIM_FAULT_STICKY_ALL] = {"sticky-all", "code", 700, 1},
     [ZK_SIM_FAULT_HANG] = {"hang", "ms", ALL, 1},
     [ZK_SIM_FAULT_WRONG] = {"wrong", "byte", 0, ALL},
+    [ZK_SIM_FAULT_BLANK] = {"blank", "value", 0, ALL},
     [ZK_SIM_FAULT_HEAT] = {"heat", "celsius", 95, ALL},
 };
 

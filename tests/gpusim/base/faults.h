@@ -10,6 +10,7 @@ typedef enum {
     ZK_SIM_FAULT_STICKY_ALL,
     ZK_SIM_FAULT_HANG,
     ZK_SIM_FAULT_WRONG,
+    ZK_SIM_FAULT_BLANK,
     ZK_SIM_FAULT_HEAT,
 } zk_sim_fault;
 

@@ -28,9 +28,11 @@ static void fill_row(uint8_t *row, size_t width, uint32_t pattern)
 static void run_transfer(zk_sim_card *card, const zk_sim_operation *operation)
 {
     const zk_sim_transfer *rows = &operation->transfer;
-    uint64_t first_wrong = 0;
+    uint64_t first_wrong = 0, blank = 0;
     bool is_wrong = operation->kind == ZK_SIM_DOWNLOAD &&
                     zk_sim_fault_strikes(ZK_SIM_FAULT_WRONG, (int)card->index, operation->name, &first_wrong);
+    bool is_blank = operation->kind == ZK_SIM_DOWNLOAD &&
+                    zk_sim_fault_strikes(ZK_SIM_FAULT_BLANK, (int)card->index, operation->name, &blank);
     pthread_mutex_unlock(&zk_sim_lock);
     for (size_t y = 0; y < rows->height; y++) {
         uint8_t *row = rows->to + y * rows->to_pitch;
@@ -38,6 +40,7 @@ static void run_transfer(zk_sim_card *card, const zk_sim_operation *operation)
             memmove(row, rows->from + y * rows->from_pitch, rows->width);
         else
             fill_row(row, rows->width, rows->pattern);
+        if (is_blank) memset(row, (uint8_t)blank, rows->width);
         for (size_t x = first_wrong; is_wrong && x < rows->width; x += WRONG_STRIDE) row[x] ^= 1;
     }
     pthread_mutex_lock(&zk_sim_lock);
