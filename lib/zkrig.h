@@ -105,7 +105,7 @@ typedef enum {
     ZKRIG_BLS12_377_FR = 2, /* 32 bytes; generator 22 */
 } zkrig_field;
 
-/* Flags of zkrig_ntt. Asking for exactly one of the two reversed orders saves a pass. */
+/* Flags of zkrig_ntt. Asking for exactly one of the two reversed orders saves a pass, or a GPU's memory. */
 enum {
     ZKRIG_NTT_INVERSE = 1,         /* undo the transform that has this root and shift, 1/n included */
     ZKRIG_NTT_INPUT_REVERSED = 2,  /* this call's input is in bit-reversed order */

@@ -80,7 +80,7 @@ zk_status zk_boojum_station_new(zk_boojum_station **out, const zk_boojum_order *
     zk_boojum_station *self = calloc(1, sizeof *self);
     if (!self) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for Boojum's commit stage");
     *self = (zk_boojum_station){*order, device, zk_device_describe(device)->is_host,
-                                .ferry = {order->threads, order->patience}};
+                                .ferry = {order->threads, .patience = order->patience}};
     zk_status status = zk_buffer_new(&self->coefficients, device, group_bytes(&order->shape), err);
     if (!self->is_host) {
         if (status == ZK_OK) status = zk_buffer_new(&self->values, device, group_bytes(&order->shape), err);

@@ -145,11 +145,11 @@ static zk_status verify(bool *valid, void *shared, const void *result, zk_error 
     uint64_t *row = malloc(shape->columns * sizeof *row);
     if (!row) return zk_fail(err, ZK_E_NOMEM, NO_MEMORY);
     const unsigned log_leaves = shape->log_n + LOG_EXTENSION;
-    const uint64_t root = zk_gl_root_of_unity(shape->log_n);
+    const uint64_t rows = UINT64_C(1) << shape->log_n, root = zk_gl_root_of_unity(shape->log_n);
     uint64_t term =
         zk_gl_mul(zk_gl_mul(RATIO, ZK_GL_GENERATOR),
                   zk_gl_pow(zk_gl_root_of_unity(log_leaves), zk_reverse_bits(found->leaf, log_leaves)));
-    const uint64_t numerator = one_minus(zk_gl_pow(term, UINT64_C(1) << shape->log_n));
+    const uint64_t numerator = one_minus(zk_gl_pow(term, rows));
     for (uint64_t column = 0; column < shape->columns; column++, term = zk_gl_mul(term, root))
         row[column] = zk_gl_mul(numerator, zk_gl_invert(one_minus(term)));
 

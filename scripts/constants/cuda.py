@@ -27,8 +27,8 @@ def modulus(field: Field) -> str:
 
 
 def edwards_form(curve: Curve) -> str:
-    """For y^2 = x^3 + 1. With u = (x + 1) / sqrt(3) it is a Montgomery curve, and that gives the twisted Edwards
-    curve of a = 2 sqrt(3) - 3 and d = -2 sqrt(3) - 3. Its x is then scaled so that a is -1."""
+    """For y^2 = x^3 + 1. With u = (x + 1) / sqrt(3) it is a Montgomery curve, and that gives the twisted
+    Edwards curve of a = 2 sqrt(3) - 3 and d = -2 sqrt(3) - 3. Its x is then scaled so that a is -1."""
     fq, p = curve.fq, curve.fq.p
     root = fq.sqrt(3)
     x_scale = root and fq.sqrt((3 - 2 * root) % p)

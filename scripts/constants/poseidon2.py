@@ -70,7 +70,8 @@ def header() -> list[str]:
     return [
         "#include <stdint.h>",
         TABLE_MACRO,
-        f"ZK_POSEIDON2_TABLE uint64_t zk_poseidon2_full_constants[{2 * OUTER_ROUNDS}][{WIDTH}] = {{\n{full}}};",
+        f"ZK_POSEIDON2_TABLE uint64_t zk_poseidon2_full_constants[{2 * OUTER_ROUNDS}][{WIDTH}] = "
+        f"{{\n{full}}};",
         f"ZK_POSEIDON2_TABLE uint64_t zk_poseidon2_partial_constants[{PARTIAL_ROUNDS}] = {partial};",
         "/* A partial round's matrix is all ones, plus these powers of 2 on its diagonal. */\n"
         f"ZK_POSEIDON2_TABLE unsigned zk_poseidon2_diagonal_shifts[{WIDTH}] = {{{shifts}}};",

@@ -128,7 +128,10 @@ class Case(unittest.TestCase):
         self.folder = Path(folder.name).resolve()
 
     def start_pool(self, target: int = 64) -> Pool:
-        pool = Pool(self.folder, ["pool", "--puzzle", "--listen", 0, "--target", target, *PRACTICE, "--print-time", 0.5])
+        pool = Pool(
+            self.folder,
+            ["pool", "--puzzle", "--listen", 0, "--target", target, *PRACTICE, "--print-time", 0.5],
+        )
         self.addCleanup(pool.discard)
         return pool
 

@@ -23,7 +23,9 @@ class Cards(Case):
 
     def finish(self) -> None:
         self.rig.stop()
-        accepted, dropped = re.findall(r"shares: (\d+) accepted, 0 stale, 0 rej.* (\d+) dropped", self.rig.log)[-1]
+        accepted, dropped = re.findall(
+            r"shares: (\d+) accepted, 0 stale, 0 rej.* (\d+) dropped", self.rig.log
+        )[-1]
         self.assertIn(self.pool.stop_and_count(), range(int(accepted), int(accepted) + int(dropped) + 1))
         self.assertNotIn("gpusim: error", self.rig.log)
 
@@ -74,7 +76,18 @@ class Cards(Case):
     def test_a_card_that_is_wrong_without_a_share_to_show_is_found(self) -> None:
         # No share may be under way as the fault begins, or its check would find the card first.
         stingy, generous = self.start_pool(1 << 60), self.start_pool(8)
-        flags = ["-o", stingy.endpoint, "-o", generous.endpoint, "-d", "1,cpu", "--batch", 2, "--restart-pause", 3000]
+        flags = [
+            "-o",
+            stingy.endpoint,
+            "-o",
+            generous.endpoint,
+            "-d",
+            "1,cpu",
+            "--batch",
+            2,
+            "--restart-pause",
+            3000,
+        ]
         rig = self.rig = self.start_rig(*flags, GPUSIM_DEVICES="2", GPUSIM_FAULTS=f"blank:{PAST_OPENING}")
         rig.logged("injected: blank")
         stingy.stop()
@@ -113,7 +126,9 @@ class Cards(Case):
         after = attempts.findall(rig.ask("/metrics")[1])
         self.assertEqual((rig.device("gpu1")["state"], after), ("cooling", before))
         readings = [(it["bus_id"], it["temperature"], it["power"]) for it in rig.summary()["devices"]]
-        self.assertEqual(readings, [(f"{1 + 3 * i:02X}:00.0", t, 150) for i, t in enumerate((55, 78, 57, 58))])
+        self.assertEqual(
+            readings, [(f"{1 + 3 * i:02X}:00.0", t, 150) for i, t in enumerate((55, 78, 57, 58))]
+        )
         self.assertEqual(rig.summary()["restarts"], 0)
         self.finish()
 
@@ -162,7 +177,9 @@ class Cards(Case):
     def test_a_rig_whose_only_card_is_lost_says_so_and_ends(self) -> None:
         rig = self.start(f"sticky:{MINING}", "--restarts", 1, "--restart-pause", 0.1, cards=1)
         self.assertEqual(rig.child.wait(PATIENCE), 1)
-        self.assertRegex(rig.log.splitlines()[-1], "every device has failed: gpu0: .*ILLEGAL_ADDRESS.*2 faults")
+        self.assertRegex(
+            rig.log.splitlines()[-1], "every device has failed: gpu0: .*ILLEGAL_ADDRESS.*2 faults"
+        )
         self.assertNotIn("using the CPU", rig.log)
 
     def test_a_list_of_temperatures_must_match_the_cards(self) -> None:

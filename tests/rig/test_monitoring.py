@@ -29,14 +29,18 @@ class Api(Case):
         rig.earns("cpu")
         for path in ("/api.json", "/1/summary", "/2/summary"):
             it = json.loads(rig.ask(path)[1])
-            top = "id worker_id uptime restricted version kind ua algo algorithms paused cpu resources features"
+            top = (
+                "id worker_id uptime restricted version kind ua algo algorithms paused cpu resources features"
+            )
             results = "diff_current shares_good shares_total avg_time avg_time_ms hashes_total best"
             link = "pool ip uptime uptime_ms ping failures tls tls-fingerprint algo diff accepted rejected"
             for part, names in ((it, top), (it["results"], results), (it["connection"], link)):
                 self.assertLessEqual(set(names.split()), set(part))
             self.assertGreater(it["hashrate"]["total"][0], 0)
             self.assertIsNone(it["hashrate"]["total"][2])
-            self.assertEqual(it["hashrate"].get("threads"), None if "2" in path else [it["hashrate"]["total"]])
+            self.assertEqual(
+                it["hashrate"].get("threads"), None if "2" in path else [it["hashrate"]["total"]]
+            )
             self.assertEqual(it["results"]["hashes_total"], 64 * it["results"]["shares_good"])
             self.assertGreaterEqual(it["results"]["best"][0], 64)
             self.assertEqual((it["connection"]["pool"], it["connection"]["diff"]), (self.pool.endpoint, 64))
@@ -52,7 +56,9 @@ class Api(Case):
         miner = self.start()
         miner.earns("cpu")
         for metrics in (rig.ask("/metrics")[1], miner.ask("/metrics")[1]):
-            checked = subprocess.run(["promtool", "check", "metrics"], input=metrics, capture_output=True, text=True)
+            checked = subprocess.run(
+                ["promtool", "check", "metrics"], input=metrics, capture_output=True, text=True
+            )
             self.assertEqual((checked.returncode, checked.stdout + checked.stderr), (0, ""))
         self.assertRegex(metrics, r'zkrig_shares_total\{device="cpu",verdict="accepted"\} [1-9]')
         self.assertNotIn("zkrig_gpu_temperature_celsius{", metrics)
@@ -82,7 +88,9 @@ class Api(Case):
 
         self.assertEqual(call("{")["error"]["code"], -32700)
         self.assertEqual(call('{"method":"dance"}')["error"]["code"], -32601)
-        self.assertEqual(call('{"method":"pause","id":7}'), {"jsonrpc": "2.0", "id": 7, "result": {"status": "OK"}})
+        self.assertEqual(
+            call('{"method":"pause","id":7}'), {"jsonrpc": "2.0", "id": 7, "result": {"status": "OK"}}
+        )
         rig.until(lambda: state() == "paused")
         self.assertTrue(rig.summary(TOKEN)["paused"])
         call('{"method":"resume"}')
@@ -117,7 +125,9 @@ class Logs(Case):
         for entry in entries:
             self.assertRegex(entry["time"], r"^\d{4}-\d\d-\d\dT[\d:]{8}\.\d{3}Z$")
             self.assertTrue(entry["level"] and entry["message"])
-        self.assertIn(f"shares: {entries[-1]['summary']['results']['shares_good']} accepted", entries[-2]["message"])
+        self.assertIn(
+            f"shares: {entries[-1]['summary']['results']['shares_good']} accepted", entries[-2]["message"]
+        )
 
     def test_a_full_disk_stops_no_work(self) -> None:
         rig = self.start_rig("-o", self.start_pool().endpoint, "-l", "/dev/full")
@@ -130,12 +140,14 @@ class Logs(Case):
         screen, terminal = pty.openpty()
         fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         (self.folder / "rig.log").write_text("")
-        rig = self.start_rig("-o", self.start_pool().endpoint, "-l", "rig.log", *flags, stderr=terminal, **variables)
+        rig = self.start_rig(
+            "-o", self.start_pool().endpoint, "-l", "rig.log", *flags, stderr=terminal, **variables
+        )
         os.close(terminal)
         rig.log_path, seen = self.folder / "rig.log", []
 
         def watch() -> None:
-            with open(screen, "rb", buffering=0) as source:
+            with os.fdopen(screen, "rb", buffering=0) as source:
                 try:
                     seen.extend(iter(lambda: source.read(4096), b""))
                 except OSError:  # the other side has closed
@@ -175,7 +187,9 @@ class Manuals(unittest.TestCase):
 
     def test_the_manual_page_has_every_flag_of_the_help(self) -> None:
         page = re.sub(r"\\f[BIR]|\\", "", subprocess.check_output([PROGRAM, "--man"], text=True))
-        flags = re.findall(r"(?m)^ +(?:-\w, )?(--\S+)", subprocess.check_output([PROGRAM, "run", "-h"], text=True))
+        flags = re.findall(
+            r"(?m)^ +(?:-\w, )?(--\S+)", subprocess.check_output([PROGRAM, "run", "-h"], text=True)
+        )
         self.assertIn("--tstop", flags)
         for flag in flags:
             self.assertIn(flag, page)

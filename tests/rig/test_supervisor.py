@@ -47,7 +47,9 @@ class Restarts(Case):
     def test_a_rig_that_has_earned_outlasts_a_worker_that_gives_up(self) -> None:
         backup = self.start_job_pool()
         first = self.start_pool()
-        rig = self.start_rig("-o", first.endpoint, "-o", backup.endpoint, "-r", 0, "--key-cache", UNUSABLE_CACHE)
+        rig = self.start_rig(
+            "-o", first.endpoint, "-o", backup.endpoint, "-r", 0, "--key-cache", UNUSABLE_CACHE
+        )
         rig.earns("cpu")
         first.stop()
         rig.logged("name a folder for keys.*restarting in")
@@ -150,7 +152,9 @@ class Reloads(Case):
         self.assertEqual(rig.ask("/2/summary")[0], 401)
         self.assertEqual(rig.summary("a-new-secret")["restarts"], 0)
         rig.stop()
-        self.assertEqual((self.folder / "old.log").read_text() + (self.folder / "rig.log").read_text(), rig.log)
+        self.assertEqual(
+            (self.folder / "old.log").read_text() + (self.folder / "rig.log").read_text(), rig.log
+        )
 
 
 class Idling(Case):
