@@ -54,9 +54,10 @@ zk_status zk_workload_check_options(const zk_workload *workload, const zk_worklo
         return zk_fail(err, ZK_E_SETTING, "--columns is %u, expected 1 to %u for %s", options->columns,
                        workload->most_columns, workload->name);
     if (options->table && !workload->has_table_option)
-        return zk_fail(err, ZK_E_SETTING,
-                       "a table was asked for, but that is a choice only for msm- workloads, not for %s",
-                       workload->name);
+        return zk_fail(
+            err, ZK_E_SETTING,
+            "a table was asked for, but that is a choice only for msm- workloads and groth16, not for %s",
+            workload->name);
     if (options->natural_order && !workload->has_order_option)
         return zk_fail(
             err, ZK_E_SETTING,

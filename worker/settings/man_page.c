@@ -19,12 +19,13 @@ static const char conclusion[] =
     "A flag such as \\fB\\-\\-max\\-memory\\fR beats the variable \\fBZKRIG_MAX_MEMORY\\fR, which beats the\n"
     "key \\fBmax\\-memory\\fR in the config file. \\fBNO_COLOR\\fR turns colour off.\n"
     ".SH SIGNALS\n"
-    "SIGINT and SIGTERM stop a command cleanly, and a second one ends it at once. SIGHUP makes\n"
+    "SIGINT and SIGTERM stop a command cleanly, and a second one ends it at once; prove, verify and doctor "
+    "end at the first. SIGHUP makes\n"
     "\\fBzkrig run\\fR read its config file again and reopen its log file.\n"
     ".SH FILES\n"
     ".TP\n"
     ".I ~/.cache/zkrig\n"
-    "Aleo's setup and proving keys; under \\fB$XDG_CACHE_HOME\\fR if that is set.\n"
+    "Aleo's setup, proving keys and tuning.json; under \\fB$XDG_CACHE_HOME\\fR if that is set.\n"
     ".SH EXIT STATUS\n"
     "0 on success, 1 if the work failed, and 2 for a wrong flag or setting.\n";
 
