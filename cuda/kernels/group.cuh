@@ -45,7 +45,7 @@ template <class Sum> __device__ __noinline__ void add_into(Sum *sum, const Sum *
 {
     if (addend->is_empty()) return; /* as nearly every bucket of a witness of bits is */
     Sum value = *sum;
-    value.add(Sum(*addend));
+    value.add(*addend); /* read as it is needed: a copy would take the last of G2's registers */
     *sum = value;
 }
 

@@ -39,7 +39,7 @@ template <class Group> ZK_DEVICE void reduce_buckets(const zk_reduce_buckets_par
 template <class Group> ZK_DEVICE void sum_chains(const zk_sum_chains_parameters &p)
 {
     using sum = typename Group::sum;
-    const team lanes;
+    const team lanes{};
     const uint32_t number = thread_number() / ZK_TEAM_LANES;
     if (number >= p.chains) return;
     auto link = [&](uint32_t i) {
