@@ -2,18 +2,18 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c msm/*.c)
 add_library(zk_cpu STATIC ${sources} scalar/portable.c goldilocks/merkle.c goldilocks/ntt.c goldilocks/portable.c)
 target_link_libraries(zk_cpu PUBLIC zk_core)
-zk_arithmetic_sources(WORDS scalar/portable.c scalar/adx.c goldilocks/portable.c)
-zk_arithmetic_sources(VECTORS ifma/tier.c goldilocks/avx2.c goldilocks/avx512.c)
+zk_arithmetic_sources(WORDS scalar/portable.c goldilocks/portable.c)
+zk_arithmetic_sources(VECTORS avx2/tier.c ifma/tier.c goldilocks/avx2.c goldilocks/avx512.c)
 
 # Carry chains are slower when the compiler moves their words through vector registers.
-set_property(SOURCE scalar/portable.c scalar/adx.c goldilocks/portable.c APPEND PROPERTY
+set_property(SOURCE scalar/portable.c goldilocks/portable.c APPEND PROPERTY
     COMPILE_OPTIONS -fno-tree-slp-vectorize)
-set_property(SOURCE scalar/portable.c scalar/adx.c ifma/tier.c APPEND PROPERTY COMPILE_OPTIONS
+set_property(SOURCE scalar/portable.c avx2/tier.c ifma/tier.c APPEND PROPERTY COMPILE_OPTIONS
     $<$<C_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    target_sources(zk_cpu PRIVATE scalar/adx.c ifma/tier.c goldilocks/avx2.c goldilocks/avx512.c)
-    set_property(SOURCE scalar/adx.c APPEND PROPERTY COMPILE_OPTIONS -madx -mbmi2 -mavx2)
+    target_sources(zk_cpu PRIVATE avx2/tier.c ifma/tier.c goldilocks/avx2.c goldilocks/avx512.c)
+    set_property(SOURCE avx2/tier.c APPEND PROPERTY COMPILE_OPTIONS -mbmi2 -mavx2)
     set_property(SOURCE ifma/tier.c APPEND PROPERTY COMPILE_OPTIONS -mavx512ifma -mavx512dq -mavx512vl -mbmi2)
     set_property(SOURCE goldilocks/avx2.c APPEND PROPERTY COMPILE_OPTIONS -mavx2)
     set_property(SOURCE goldilocks/avx512.c APPEND PROPERTY COMPILE_OPTIONS -mavx512ifma -mavx512dq -mavx512vl)

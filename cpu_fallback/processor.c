@@ -17,11 +17,9 @@ static bool has_ifma(void)
            __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("bmi2");
 }
 
-static bool has_adx(void)
+static bool has_avx2(void)
 {
-    unsigned eax, ebx, ecx, edx;
-    return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ebx & bit_ADX) &&
-           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("avx2");
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
 }
 #endif
 
@@ -37,12 +35,12 @@ static choice choice_at(size_t index)
 {
     choice choices[CHOICES] = {
         [IFMA] = {"ifma", "AVX-512 IFMA", NULL},
-        [ADX] = {"adx", "ADX, BMI2 and AVX2", NULL},
+        [ADX] = {"adx", "AVX2 and BMI2", NULL},
         [PORTABLE] = {"portable", NULL, &zk_tier_portable},
     };
 #if defined(__x86_64__)
     if (has_ifma()) choices[IFMA].tier = &zk_tier_ifma;
-    if (has_adx()) choices[ADX].tier = &zk_tier_adx;
+    if (has_avx2()) choices[ADX].tier = &zk_tier_adx;
 #endif
     return choices[index];
 }

@@ -147,16 +147,22 @@ zk_status zk_prover_open_on(zk_prover **out, const zk_zkey *key, const zk_prover
  * the key, so that is left out. */
 #define IFMA_SECONDS_A_WIRE 2.1e-6
 #define IFMA_SECONDS_A_ROW 0.8e-6
-#define SLOWNESS_WITHOUT_IFMA 5.5
+#define SLOWNESS_OF_ADX 3.0
+#define SLOWNESS_OF_PORTABLE 6.0
 #define MOST_THREADS_COUNTED 16
 #define CARD_START_SECONDS 0.5
 #define CARD_SECONDS_A_WIRE_OR_ROW 0.05e-6
 
+static double slowness_of(const char *tier)
+{
+    if (strcmp(tier, "ifma") == 0) return 1;
+    return strcmp(tier, "adx") == 0 ? SLOWNESS_OF_ADX : SLOWNESS_OF_PORTABLE;
+}
+
 static bool cpu_is_quicker(const zk_zkey_header *key, const char *tier, unsigned threads)
 {
     const double wires = (double)key->wires, rows = (double)key->rows;
-    const double work = (wires * IFMA_SECONDS_A_WIRE + rows * IFMA_SECONDS_A_ROW) *
-                        (strcmp(tier, "ifma") == 0 ? 1 : SLOWNESS_WITHOUT_IFMA);
+    const double work = (wires * IFMA_SECONDS_A_WIRE + rows * IFMA_SECONDS_A_ROW) * slowness_of(tier);
     return work / (double)zk_min(threads, MOST_THREADS_COUNTED) <=
            CARD_START_SECONDS + (wires + rows) * CARD_SECONDS_A_WIRE_OR_ROW;
 }

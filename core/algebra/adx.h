@@ -62,10 +62,3 @@ ZK_INLINE void zk_adx_montgomery_sum(uint64_t *out, const uint64_t *a, const uin
     ZK_UNROLL
     for (unsigned i = 0; i < count; i++) out[i] = sum[count + i];
 }
-
-/* The contract is that of zk_words_montgomery. */
-ZK_INLINE void zk_adx_montgomery(uint64_t *out, const uint64_t *a, const uint64_t *b, const zk_modulus *m,
-                                 unsigned count)
-{
-    zk_adx_montgomery_sum(out, a, b, NULL, NULL, m, count);
-}

@@ -22,6 +22,7 @@
 #define ZK_INLINE static inline __attribute__((always_inline))
 #define ZK_UNROLL _Pragma("GCC unroll 32")
 #endif
+#define ZK_KEEP_LOOP _Pragma("GCC unroll 1")
 
 static inline uint64_t zk_min(uint64_t a, uint64_t b)
 {

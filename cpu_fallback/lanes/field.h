@@ -8,7 +8,8 @@
  * Values are lazy, in one of three states. A tier may make all three the same.
  *     tight     in [0, 2p); valid everywhere
  *     loose     not carried: a product, or a sum or difference of values
- *     operand   a loose value that is not negative
+ *     operand   a tight value, a product, or what operand() gives; in a field of four words, also the sum
+ *               of two tight values or products
  *
  *     add, sub (a, b)            loose, from any values
  *     negate_where (mask, a)     loose

@@ -1,6 +1,7 @@
 /* The field interface (lanes/field.h) with one lane of 64-bit words. Every value is kept in [0, 2p), so
- * a product needs no final subtraction. The tier defines ZK_MONTGOMERY, which works as
- * zk_words_montgomery does. Included by lanes/tier.h, once a field. */
+ * a product needs no final subtraction. Included by lanes/tier.h, once a field. */
+
+#include "core/algebra/words.h"
 
 #define WORDS ((unsigned)(sizeof(ZK_F) / sizeof(uint64_t)))
 #define MODULUS ZK_CAT(ZK_F, _modulus)
@@ -89,7 +90,7 @@ ZK_INLINE V F(_reduce)(V a)
 ZK_INLINE V F(_mul)(V a, V b)
 {
     V product;
-    ZK_MONTGOMERY(product.word, a.word, b.word, &MODULUS, WORDS);
+    zk_words_montgomery(product.word, a.word, b.word, &MODULUS, WORDS);
     return product;
 }
 

@@ -4,7 +4,6 @@
 #define ZK_BANK_BYTES (192 << 10)
 #define ZK_NATIVE_IS_PACKED true
 #define ZK_LANES_TEMPLATE "cpu_fallback/scalar/lanes.tmpl.h"
-#define ZK_MONTGOMERY zk_words_montgomery
 #include "cpu_fallback/lanes/tier.h"
 
 const zk_cpu_tier zk_tier_portable = ZK_TIER("portable", &zk_gl_portable);

@@ -6,14 +6,15 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import cuda, g1, ifma, poseidon2, tower
+from . import cuda, g1, limbs, poseidon2, tower
 from .curves import CURVES
 
 ROOT = Path(__file__).resolve().parents[2]
 HEADERS = {
     "core/algebra/{}_constants.h": g1.header,
     "core/algebra/{}_tower_constants.h": tower.header,
-    "cpu_fallback/ifma/{}_constants.h": ifma.header,
+    "cpu_fallback/avx2/{}_constants.h": limbs.avx2_header,
+    "cpu_fallback/ifma/{}_constants.h": limbs.ifma_header,
     "cuda/kernels/{}_constants.cuh": cuda.header,
 }
 PREAMBLE = "/* Written by scripts/gen-constants: do not edit. */\n/* clang-format off */\n#pragma once"

@@ -32,7 +32,7 @@ void zk_examine_cpu(zk_findings *findings, const zk_settings *settings, const zk
         zk_find_fault(
             findings, ZK_WARNING, "cpu",
             "in a virtual machine, pass the host's CPU model through; otherwise leave the proving to GPUs",
-            "it lacks ADX, BMI2 or AVX2, so it has only the slowest tier");
+            "it lacks AVX2 or BMI2, so it has only the slowest tier");
 #endif
     if (settings->threads > allowed)
         zk_find_fault(findings, ZK_WARNING, "cpu", "leave out --threads, or raise the CPU quota",

@@ -1,17 +1,13 @@
-/* The field interface (lanes/field.h) over limbs.h. Included by lanes/tier.h, once a field. */
+/* The field interface (lanes/field.h) over a tier's limbs. Included by lanes/tier.h, once a field.
+ * The tier's ZK_PRODUCTS_TEMPLATE supplies all that multiplies, with `operand`, `carry` and the twiddles. */
 
 #define WORDS ((unsigned)(sizeof(ZK_F) / sizeof(uint64_t)))
-#define LIMBS ((64 * WORDS + ZK_LIMB_BITS - 1) / ZK_LIMB_BITS)
+#define LIMBS ZK_LIMBS_FOR(WORDS)
 #define MODULUS ZK_CAT(ZK_F, _limbs)
 
 typedef struct {
     zk_limb limb[LIMBS];
 } V;
-
-/* The plain value w, and floor(w R / p). */
-typedef struct {
-    uint64_t value[LIMBS], over_p[LIMBS];
-} F(_twiddle);
 
 ZK_INLINE V F(_constant)(const uint64_t *limbs)
 {
@@ -64,17 +60,6 @@ ZK_INLINE V F(_negate_where)(zk_mask mask, V a)
     return F(_select)(mask, F(_sub)(F(_zero)(), a), a);
 }
 
-ZK_INLINE V F(_carry)(V a)
-{
-    zk_limbs_carry(a.limb, LIMBS);
-    return a;
-}
-
-ZK_INLINE V F(_operand)(V a)
-{
-    return F(_add_multiple_of_p)(a, 8);
-}
-
 ZK_INLINE V F(_settle)(V a)
 {
     zk_limbs_settle(a.limb, &MODULUS, LIMBS);
@@ -83,46 +68,12 @@ ZK_INLINE V F(_settle)(V a)
 
 ZK_INLINE V F(_reduce)(V a)
 {
-    V less = F(_carry)(F(_add_multiple_of_p)(a, -1));
+    V less = F(_add_multiple_of_p)(a, -1);
+    zk_limbs_carry(less.limb, LIMBS);
     return F(_select)(zk_limb_is_negative(less.limb[LIMBS - 1]), a, less);
 }
 
-ZK_INLINE V F(_mul_loose)(V a, V b)
-{
-    V product;
-    zk_limbs_montgomery((zk_limb *[]){product.limb}, a.limb, (const zk_limb *[]){b.limb}, 1, &MODULUS, LIMBS);
-    return product;
-}
-
-ZK_INLINE V F(_sqr_loose)(V a)
-{
-    V square;
-    zk_limbs_montgomery_square(square.limb, a.limb, &MODULUS, LIMBS);
-    return square;
-}
-
-ZK_INLINE V F(_mul)(V a, V b)
-{
-    return F(_carry)(F(_mul_loose)(a, b));
-}
-
-ZK_INLINE void F(_mul_both)(V a, V *b, V *c)
-{
-    if (LIMBS > ZK_MOST_PAIRED_LIMBS) {
-        *b = F(_mul_loose)(a, *b);
-        *c = F(_mul_loose)(a, *c);
-        return;
-    }
-    zk_limbs_montgomery((zk_limb *[]){b->limb, c->limb}, a.limb, (const zk_limb *[]){b->limb, c->limb}, 2,
-                        &MODULUS, LIMBS);
-}
-
-ZK_INLINE void F(_mul_complex)(V out[2], const V a[2], const V b[2])
-{
-    zk_limbs_montgomery_complex((zk_limb *[]){out[0].limb, out[1].limb},
-                                (const zk_limb *[]){a[0].limb, a[1].limb},
-                                (const zk_limb *[]){b[0].limb, b[1].limb}, &MODULUS, LIMBS);
-}
+#include ZK_PRODUCTS_TEMPLATE
 
 ZK_INLINE zk_mask F(_equal)(V a, V b)
 {
@@ -162,10 +113,10 @@ ZK_INLINE V F(_broadcast)(const uint64_t *words)
     return value;
 }
 
-/* With five limbs the two radices differ by a factor of only 16. */
+/* Radices that differ by a factor of only 16 need no product. */
 ZK_INLINE V F(_to_native)(V a)
 {
-    const unsigned gap = ZK_LIMB_BITS * LIMBS - 64 * WORDS;
+    const unsigned gap = zk_limb_bits(LIMBS) * LIMBS - 64 * WORDS;
     if (gap > 4) return F(_mul)(a, F(_constant)(MODULUS.from_packed));
     ZK_UNROLL
     for (unsigned i = 0; i < LIMBS; i++) a.limb[i] <<= gap;
@@ -208,28 +159,6 @@ static inline bool F(_invert)(V *a)
     if (ZK_CAT(ZK_F, _is_zero)(product)) return false;
     *a = F(_mul)(others, F(_to_native)(F(_broadcast)(ZK_CAT(ZK_F, _invert)(product).word)));
     return true;
-}
-
-/* a is w R mod p, which is w R - floor(w R / p) p. Mod R, that gives the quotient as a * (-1/p). */
-static inline void F(_make_twiddles)(F(_twiddle) * out, V a, size_t count)
-{
-    V value = F(_reduce)(F(_mul)(a, F(_constant)((uint64_t[LIMBS]){1}))), over_p = F(_zero)();
-    zk_limbs_add_low_half(over_p.limb, F(_reduce)(a).limb, MODULUS.negated_inverse, LIMBS);
-    over_p = F(_carry)(over_p);
-    for (size_t lane = 0; lane < count; lane++) {
-        for (unsigned i = 0; i < LIMBS; i++) {
-            out[lane].value[i] = value.limb[i][lane];
-            out[lane].over_p[i] = over_p.limb[i][lane] & ZK_LIMB_MASK;
-        }
-    }
-}
-
-ZK_INLINE V F(_mul_twiddle)(V a, const F(_twiddle) * twiddle)
-{
-    V product;
-    zk_limbs_carry_unmasked(a.limb, LIMBS);
-    zk_limbs_shoup(product.limb, a.limb, twiddle->value, twiddle->over_p, &MODULUS, LIMBS);
-    return product;
 }
 
 ZK_INLINE void F(_butterfly)(V *a, V *b, V t)

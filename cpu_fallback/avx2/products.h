@@ -1,0 +1,95 @@
+/* Montgomery products of 29-bit and 30-bit limbs. */
+#pragma once
+
+#include "cpu_fallback/avx2/limbs.h"
+
+/* Keeps the compiler from gathering a row's products before it adds them, for which it has no registers. */
+ZK_INLINE zk_limb zk_add_product(zk_limb sum, zk_limb a, zk_limb b)
+{
+    sum += zk_limb_product(a, b);
+#ifndef ZK_COMPACT_CODE
+    __asm__ volatile("" : "+x"(sum));
+#endif
+    return sum;
+}
+
+/* sum[0 .. count - 1] += a * b */
+ZK_INLINE void zk_limbs_add_row(zk_limb *sum, const zk_limb *a, zk_limb b, unsigned count)
+{
+    ZK_UNROLL
+    for (unsigned j = 0; j < count; j++) sum[j] = zk_add_product(sum[j], a[j], b);
+}
+
+/* Adds the multiple of p that clears the lowest limb, and drops that limb. A p whose own lowest limb is 1
+ * saves two multiplies. */
+ZK_INLINE void zk_limbs_drop_lowest(zk_limb *sum, const zk_limb_modulus *m, unsigned count)
+{
+    const bool ends_in_one = m->p[0] == 1;
+    zk_limb quotient = ends_in_one ? -sum[0] : zk_limb_product(sum[0], zk_splat(m->negated_inverse[0]));
+    quotient &= zk_limb_mask(count);
+    const zk_limb cleared = sum[0] + (ends_in_one ? quotient : zk_limb_product(quotient, zk_splat(m->p[0])));
+    ZK_UNROLL
+    for (unsigned j = 1; j < count; j++) sum[j - 1] = zk_add_product(sum[j], quotient, zk_splat(m->p[j]));
+    sum[0] += cleared >> zk_limb_bits(count);
+    sum[count - 1] = zk_splat(0);
+}
+
+ZK_INLINE void zk_limbs_finish(zk_limb *out, zk_limb *sum, unsigned count)
+{
+    zk_limbs_carry_unsigned(sum, count);
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) out[i] = sum[i];
+}
+
+/* out = (a[0] * b[0] + a[1] * b[1]) / R mod p, or only the first of those: carried, and less than p above the
+ * plain quotient. The rows stay a loop, which is no slower, and fits any processor's cache of decoded
+ * instructions.
+ *
+ * No column may pass 2^64, which scripts/gen-constants checks. Of 13 limbs that allows one product, of
+ * carried factors. Of 9 it allows three, and a factor that is the sum of two carried values counts twice. */
+ZK_INLINE void zk_limbs_montgomery(zk_limb *out, const zk_limb *const *a, const zk_limb *const *b,
+                                   unsigned products, const zk_limb_modulus *m, unsigned count)
+{
+    /* A loop over the caller's own values would keep them in memory, where GCC moves them by string copies.
+     */
+    zk_limb sum[ZK_MAX_LIMBS] = {0}, factors[2][ZK_MAX_LIMBS], rows[2][ZK_MAX_LIMBS];
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) {
+        factors[0][i] = a[0][i], rows[0][i] = b[0][i];
+        if (products == 2) factors[1][i] = a[1][i], rows[1][i] = b[1][i];
+    }
+    ZK_KEEP_LOOP
+    for (unsigned i = 0; i < count; i++) {
+        ZK_UNROLL
+        for (unsigned k = 0; k < products; k++) zk_limbs_add_row(sum, factors[k], rows[k][i], count);
+        zk_limbs_drop_lowest(sum, m, count);
+    }
+    zk_limbs_finish(out, sum, count);
+}
+
+/* The same for one product, where b is carried and the same in every lane. */
+ZK_INLINE void zk_limbs_montgomery_by_constant(zk_limb *out, const zk_limb *a, const uint64_t *b,
+                                               const zk_limb_modulus *m, unsigned count)
+{
+    zk_limb sum[ZK_MAX_LIMBS] = {0};
+    ZK_KEEP_LOOP
+    for (unsigned i = 0; i < count; i++) {
+        zk_limbs_add_row(sum, a, zk_splat(b[i]), count);
+        zk_limbs_drop_lowest(sum, m, count);
+    }
+    zk_limbs_finish(out, sum, count);
+}
+
+/* The same for the square of a carried value. Row i holds limb i's products with itself and those above. */
+ZK_INLINE void zk_limbs_montgomery_square(zk_limb *out, const zk_limb *a, const zk_limb_modulus *m,
+                                          unsigned count)
+{
+    zk_limb sum[ZK_MAX_LIMBS] = {0};
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) {
+        sum[i] = zk_add_product(sum[i], a[i], a[i]);
+        zk_limbs_add_row(sum + i + 1, a + i + 1, a[i] + a[i], count - 1 - i);
+        zk_limbs_drop_lowest(sum, m, count);
+    }
+    zk_limbs_finish(out, sum, count);
+}

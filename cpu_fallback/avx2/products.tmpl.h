@@ -1,0 +1,66 @@
+/* The tier's part of limbs/lanes.tmpl.h. A product's columns fill their words, so it is carried at once. */
+
+typedef struct {
+    uint64_t limb[LIMBS];
+} F(_twiddle);
+
+ZK_INLINE V F(_carry)(V a)
+{
+    return a;
+}
+
+ZK_INLINE V F(_operand)(V a)
+{
+    a = F(_add_multiple_of_p)(a, 8);
+    zk_limbs_carry(a.limb, LIMBS);
+    return a;
+}
+
+ZK_INLINE V F(_mul)(V a, V b)
+{
+    V product;
+    zk_limbs_montgomery(product.limb, (const zk_limb *[]){a.limb}, (const zk_limb *[]){b.limb}, 1, &MODULUS,
+                        LIMBS);
+    return product;
+}
+
+ZK_INLINE V F(_mul_loose)(V a, V b)
+{
+    return F(_mul)(a, b);
+}
+
+ZK_INLINE V F(_sqr_loose)(V a)
+{
+    V square;
+    zk_limbs_montgomery_square(square.limb, a.limb, &MODULUS, LIMBS);
+    return square;
+}
+
+ZK_INLINE void F(_mul_both)(V a, V *b, V *c)
+{
+    *b = F(_mul)(a, *b);
+    *c = F(_mul)(a, *c);
+}
+
+ZK_INLINE void F(_mul_complex)(V out[2], const V a[2], const V b[2])
+{
+    V negated = F(_add_multiple_of_p)(F(_sub)(F(_zero)(), b[1]), 20);
+    zk_limbs_carry(negated.limb, LIMBS);
+    const zk_limb *parts[] = {a[0].limb, a[1].limb};
+    zk_limbs_montgomery(out[0].limb, parts, (const zk_limb *[]){b[0].limb, negated.limb}, 2, &MODULUS, LIMBS);
+    zk_limbs_montgomery(out[1].limb, parts, (const zk_limb *[]){b[1].limb, b[0].limb}, 2, &MODULUS, LIMBS);
+}
+
+static inline void F(_make_twiddles)(F(_twiddle) * out, V a, size_t count)
+{
+    for (size_t lane = 0; lane < count; lane++)
+        for (unsigned i = 0; i < LIMBS; i++) out[lane].limb[i] = a.limb[i][lane];
+}
+
+ZK_INLINE V F(_mul_twiddle)(V a, const F(_twiddle) * twiddle)
+{
+    V product;
+    zk_limbs_carry(a.limb, LIMBS);
+    zk_limbs_montgomery_by_constant(product.limb, a.limb, twiddle->limb, &MODULUS, LIMBS);
+    return product;
+}
