@@ -43,7 +43,7 @@ typedef struct {
     zk_gl_twist twist;
 } zk_gl_step;
 
-/* All the steps that remain for a block of 8^steps reduced words, which is at least 8 for each lane. */
+/* All the steps that remain for a block of 8^steps reduced words, in two steps or more. */
 typedef struct {
     uint64_t *data;
     unsigned steps;
@@ -58,11 +58,16 @@ typedef struct {
 } zk_gl_states;
 
 typedef struct {
+    uint64_t *first, *second;
+} zk_gl_squares;
+
+typedef struct {
     void (*step)(const zk_gl_step *step);
     void (*finish)(const zk_gl_chunk *chunk);
     /* Two squares, whose rows are `stride` apart, trade places: word (row, column) of each goes to
-     * (bit_reverse(column), bit_reverse(row)) of the other. They may be the same one. */
-    void (*swap_squares)(uint64_t *first, uint64_t *second, size_t stride);
+     * (bit_reverse(column), bit_reverse(row)) of the other. They may be the same one. The next two are
+     * prefetched meanwhile. */
+    void (*swap_squares)(zk_gl_squares now, zk_gl_squares next, size_t stride);
     /* Takes any words, and gives reduced ones. */
     void (*permute)(zk_gl_states *states);
 } zk_gl_kernels;

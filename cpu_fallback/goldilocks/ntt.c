@@ -142,15 +142,19 @@ static void reverse_squares(void *context, uint64_t item, unsigned runner)
     const transform *job = context;
     const unsigned middle_bits = job->op.log_n - 2 * LOG_SQUARE_SIDE;
     const uint64_t end = zk_min((item + 1) << LOG_SQUARES_AN_ITEM, job->op.batch << middle_bits);
+    const size_t stride = (size_t)ZK_GL_SQUARE_SIDE << middle_bits;
+    zk_gl_squares waiting = {0};
     for (uint64_t square = item << LOG_SQUARES_AN_ITEM; square < end; square++) {
         uint64_t *words = zk_view_address(job->op.out, square >> middle_bits);
         const uint64_t middle = square % (UINT64_C(1) << middle_bits);
         const uint64_t partner = zk_reverse_bits(middle, middle_bits);
-        if (partner >= middle)
-            job->kernels->swap_squares(words + (middle << LOG_SQUARE_SIDE),
-                                       words + (partner << LOG_SQUARE_SIDE),
-                                       (size_t)ZK_GL_SQUARE_SIDE << middle_bits);
+        if (partner < middle) continue;
+        const zk_gl_squares found = {words + (middle << LOG_SQUARE_SIDE),
+                                     words + (partner << LOG_SQUARE_SIDE)};
+        if (waiting.first) job->kernels->swap_squares(waiting, found, stride);
+        waiting = found;
     }
+    if (waiting.first) job->kernels->swap_squares(waiting, waiting, stride);
 }
 
 static void sweep(zk_threads *threads, transform *job)
@@ -163,7 +167,7 @@ static void sweep(zk_threads *threads, transform *job)
         zk_parallel_for(threads, words >> log_item(job), step_item, job);
         job->log_block -= job->log_radix;
         job->log_radix = ZK_GL_LOG_RADIX;
-    } while (job->log_block > LOG_ITEM);
+    } while (job->log_block > LOG_ITEM || job->log_block == ZK_GL_LOG_RADIX);
     if (job->log_block > 0) zk_parallel_for(threads, words >> job->log_block, finish_item, job);
 
     if (job->op.output_order == ZK_ORDER_BIT_REVERSED) return;

@@ -116,28 +116,52 @@ static void take_step(const zk_gl_step *step)
     if (step->kind == ZK_GL_STEP_LATER) step_as(step, ZK_GL_STEP_LATER, ZK_GL_RADIX, &factors, 0);
 }
 
-/* Chunks */
+/* Chunks
+ *
+ * A block's twist is that of its step's first block, times a constant. The last step uses each twist once, so
+ * that product would double its multiplies. But its rows are a word's place among eight, which no earlier
+ * step changes: the chunk's first step applies that part of the twist, along with its own. */
 
-/* The factors for row j of LANES blocks, from `block` on. */
-ZK_INLINE lanes block_twists(const zk_gl_twist *first, const zk_gl_twist_group *ratios, size_t block,
-                             unsigned j)
+static void first_step_of_chunk(const zk_gl_chunk *chunk)
 {
-    return twist_by(load(&ratios[block / ZK_GL_RADIX].row[j - 1][block % ZK_GL_RADIX]),
-                    broadcast(first->row[j]));
+    const size_t stride = (size_t)1 << ZK_GL_LOG_RADIX * (chunk->steps - 1);
+    const bool inverse = chunk->inverse;
+    uint64_t *data = chunk->data;
+    for (size_t place = 0; place < ZK_GL_RADIX; place += LANES) {
+        const lanes last_twists = load(&chunk->twists[chunk->steps - 1].row[place]);
+        lanes factors[ZK_GL_RADIX][FACTOR_WORDS];
+        for (unsigned j = 0; j < ZK_GL_RADIX; j++)
+            prepare_factor(factors[j], twist_by(last_twists, broadcast(chunk->twists[0].row[j])));
+        for (size_t column = place; column < stride; column += ZK_GL_RADIX) {
+            lanes x[ZK_GL_RADIX];
+            ZK_UNROLL
+            for (unsigned j = 0; j < ZK_GL_RADIX; j++)
+                x[j] = times_factor(load(data + j * stride + column), factors[j]);
+            transform_column(x, ZK_GL_RADIX, inverse);
+            ZK_UNROLL
+            for (unsigned j = 0; j < ZK_GL_RADIX; j++) store(data + j * stride + column, x[j]);
+        }
+    }
+}
+
+/* The constants for row j of LANES blocks, from `block` on. */
+ZK_INLINE lanes block_ratios(const zk_gl_chunk *chunk, size_t block, unsigned j)
+{
+    return load(&chunk->ratios[block / ZK_GL_RADIX].row[j - 1][block % ZK_GL_RADIX]);
 }
 
 /* A step whose rows fill the lanes. */
-static void step_across_columns(const zk_gl_chunk *chunk, unsigned number)
+ZK_INLINE void step_across_columns(const zk_gl_chunk *chunk, unsigned number, size_t stride)
 {
-    const size_t blocks = (size_t)1 << ZK_GL_LOG_RADIX * number;
-    zk_gl_step step = {.inverse = chunk->inverse};
-    step.stride = step.columns = (size_t)1 << ZK_GL_LOG_RADIX * (chunk->steps - 1 - number);
-    for (size_t first = 0; first < blocks; first += LANES) {
+    zk_gl_step step = {.inverse = chunk->inverse, .stride = stride, .columns = stride};
+    for (size_t first = 0; first < (size_t)1 << ZK_GL_LOG_RADIX * number; first += LANES) {
         row_factors factors;
+        ZK_UNROLL
         for (unsigned j = 1; j < ZK_GL_RADIX; j++)
-            set_factor(&factors, j, block_twists(&chunk->twists[number], chunk->ratios, first, j));
-        for (size_t lane = 0; lane < zk_min(LANES, blocks); lane++) {
-            step.in = step.out = chunk->data + (first + lane) * ZK_GL_RADIX * step.stride;
+            set_factor(&factors, j,
+                       twist_by(block_ratios(chunk, first, j), broadcast(chunk->twists[number].row[j])));
+        for (size_t lane = 0; lane < LANES; lane++) {
+            step.in = step.out = chunk->data + (first + lane) * ZK_GL_RADIX * stride;
             step_as(&step, ZK_GL_STEP_LATER, ZK_GL_RADIX, &factors, lane);
         }
     }
@@ -157,8 +181,7 @@ static void step_across_blocks(const zk_gl_chunk *given)
         ZK_UNROLL
         for (unsigned j = 0; j < ZK_GL_RADIX; j += LANES) transpose(x + j);
         ZK_UNROLL
-        for (unsigned j = 1; j < ZK_GL_RADIX; j++)
-            x[j] = twist_by(x[j], block_twists(&chunk.twists[chunk.steps - 1], chunk.ratios, first, j));
+        for (unsigned j = 1; j < ZK_GL_RADIX; j++) x[j] = twist_by(x[j], block_ratios(&chunk, first, j));
         transform_column(x, ZK_GL_RADIX, chunk.inverse);
         ZK_UNROLL
         for (unsigned j = 0; j < ZK_GL_RADIX; j += LANES) transpose(x + j);
@@ -168,13 +191,19 @@ static void step_across_blocks(const zk_gl_chunk *given)
     }
 }
 
+/* Constant strides let the factors of a block of one column go straight to their products. */
 static void finish_chunk(const zk_gl_chunk *chunk)
 {
-    for (unsigned number = 0; number + 1 < chunk->steps; number++) step_across_columns(chunk, number);
+    _Static_assert(ZK_GL_CHUNK_STEPS == 4, "these are all the steps");
+    first_step_of_chunk(chunk);
+    if (chunk->steps > 3) step_across_columns(chunk, 1, (size_t)ZK_GL_RADIX * ZK_GL_RADIX);
+    if (chunk->steps > 2) step_across_columns(chunk, chunk->steps - 2, ZK_GL_RADIX);
     step_across_blocks(chunk);
 }
 
 /* Bit reversal. Rows that are a large power of 2 apart share a set of the cache, so each is visited once. */
+
+enum { WORDS_A_LINE = 8 };
 
 typedef struct {
     _Alignas(64) uint64_t word[ZK_GL_SQUARE_SIDE][ZK_GL_SQUARE_SIDE];
@@ -200,20 +229,22 @@ static void read_transposed(square *to, const uint64_t *from, size_t stride)
     }
 }
 
-static void write_rows(uint64_t *to, size_t stride, const square *from)
+static void write_rows(uint64_t *to, const uint64_t *next, size_t stride, const square *from)
 {
     for (size_t row = 0; row < ZK_GL_SQUARE_SIDE; row++) {
         ZK_UNROLL
-        for (size_t column = 0; column < ZK_GL_SQUARE_SIDE; column += LANES)
+        for (size_t column = 0; column < ZK_GL_SQUARE_SIDE; column += LANES) {
+            if (column % WORDS_A_LINE == 0) __builtin_prefetch(next + row * stride + column, 0, 2);
             store(to + reversed_row(row) * stride + column, load(&from->word[row][column]));
+        }
     }
 }
 
-static void swap_squares(uint64_t *first, uint64_t *second, size_t stride)
+static void swap_squares(zk_gl_squares now, zk_gl_squares next, size_t stride)
 {
     square held[2];
-    read_transposed(&held[0], first, stride);
-    read_transposed(&held[1], second, stride);
-    write_rows(second, stride, &held[0]);
-    write_rows(first, stride, &held[1]);
+    read_transposed(&held[0], now.first, stride);
+    read_transposed(&held[1], now.second, stride);
+    write_rows(now.second, next.first, stride, &held[0]);
+    write_rows(now.first, next.second, stride, &held[1]);
 }
