@@ -27,6 +27,7 @@ class Api(Case):
     def test_the_summary_has_what_xmrig_dashboards_read(self) -> None:
         rig = self.start()
         rig.earns("cpu")
+        rig.until(lambda: rig.summary()["hashrate"]["total"][0])  # one report can hold shares, but no rate
         for path in ("/api.json", "/1/summary", "/2/summary"):
             it = json.loads(rig.ask(path)[1])
             top = (
