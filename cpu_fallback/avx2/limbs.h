@@ -5,6 +5,7 @@
 
 #include "core/algebra/modulus.h"
 
+#define ZK_LOOSE_BITS 40 /* the limbs of a loose value are within 2^40 of zero */
 #define ZK_MAX_LIMBS 13
 #define ZK_LIMBS_FOR(words) ((words) == ZK_SCALAR_WORDS ? 9U : ZK_MAX_LIMBS)
 
@@ -49,10 +50,10 @@ ZK_INLINE void zk_limbs_carry_unsigned(zk_limb *a, unsigned count)
     }
 }
 
-/* Carries limbs within 2^40 of zero. AVX2 has no signed shift, so each first borrows from the next. */
+/* Carries a loose value. AVX2 has no signed shift, so each limb first borrows from the next. */
 ZK_INLINE void zk_limbs_carry(zk_limb *a, unsigned count)
 {
-    const uint64_t loan = UINT64_C(1) << 41, repayment = loan >> zk_limb_bits(count);
+    const uint64_t loan = UINT64_C(2) << ZK_LOOSE_BITS, repayment = loan >> zk_limb_bits(count);
     ZK_UNROLL
     for (unsigned i = 0; i < count; i++) a[i] += (i + 1 < count ? loan : 0) - (i > 0 ? repayment : 0);
     zk_limbs_carry_unsigned(a, count);
@@ -62,9 +63,11 @@ ZK_INLINE void zk_limbs_carry(zk_limb *a, unsigned count)
  * high, with 32p added so that it is positive. */
 ZK_INLINE void zk_limbs_settle(zk_limb *a, const zk_limb_modulus *m, unsigned count)
 {
-    const uint64_t bias = 32, most_owed_by_lower_limbs = UINT64_C(1) << (41 - zk_limb_bits(count));
+    const uint64_t bias = 32, most_owed_by_lower_limbs = UINT64_C(2) << (ZK_LOOSE_BITS - zk_limb_bits(count));
+    const unsigned dropped = 4; /* of the reciprocal's bits, for it to fit the multiplier */
     const zk_limb top = a[count - 1] + (bias * m->p[count - 1] - most_owed_by_lower_limbs);
-    const zk_limb quotient = zk_limb_product(top, zk_splat(m->top_reciprocal >> 4)) >> 48;
+    const zk_limb quotient =
+        zk_limb_product(top, zk_splat(m->top_reciprocal >> dropped)) >> (ZK_RECIPROCAL_BITS - dropped);
     ZK_UNROLL
     for (unsigned i = 0; i < count; i++)
         a[i] += bias * m->p[i] - zk_limb_product(quotient, zk_splat(m->p[i]));

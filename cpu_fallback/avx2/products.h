@@ -46,12 +46,11 @@ ZK_INLINE void zk_limbs_finish(zk_limb *out, zk_limb *sum, unsigned count)
  * instructions.
  *
  * No column may pass 2^64, which scripts/gen-constants checks. Of 13 limbs that allows one product, of
- * carried factors. Of 9 it allows three, and a factor that is the sum of two carried values counts twice. */
+ * carried factors. Of 9 it allows four, and a factor that is the sum of two carried values counts twice. */
 ZK_INLINE void zk_limbs_montgomery(zk_limb *out, const zk_limb *const *a, const zk_limb *const *b,
                                    unsigned products, const zk_limb_modulus *m, unsigned count)
 {
-    /* A loop over the caller's own values would keep them in memory, where GCC moves them by string copies.
-     */
+    /* Looping over the caller's own values would keep them in memory, for GCC to move by string copies. */
     zk_limb sum[ZK_MAX_LIMBS] = {0}, factors[2][ZK_MAX_LIMBS], rows[2][ZK_MAX_LIMBS];
     ZK_UNROLL
     for (unsigned i = 0; i < count; i++) {

@@ -1,5 +1,5 @@
-/* The adx tier, for x86-64 without AVX-512 IFMA: four elements at once with AVX2, which is twice as fast as
- * one at a time with the instructions that name the tier. */
+/* The adx tier, for x86-64 without AVX-512 IFMA: four elements at once with AVX2. On Zen 4 that multiplies
+ * twice as fast as one at a time with the instructions that name the tier. */
 #include "cpu_fallback/avx2/products.h"
 #include "cpu_fallback/avx2/transpose.h"
 

@@ -167,7 +167,7 @@ static void sweep(zk_threads *threads, transform *job)
         zk_parallel_for(threads, words >> log_item(job), step_item, job);
         job->log_block -= job->log_radix;
         job->log_radix = ZK_GL_LOG_RADIX;
-    } while (job->log_block > LOG_ITEM || job->log_block == ZK_GL_LOG_RADIX);
+    } while (job->log_block > LOG_ITEM || job->log_block == ZK_GL_LOG_RADIX); /* a chunk needs two steps */
     if (job->log_block > 0) zk_parallel_for(threads, words >> job->log_block, finish_item, job);
 
     if (job->op.output_order == ZK_ORDER_BIT_REVERSED) return;

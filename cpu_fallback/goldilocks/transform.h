@@ -191,7 +191,7 @@ static void step_across_blocks(const zk_gl_chunk *given)
     }
 }
 
-/* Constant strides let the factors of a block of one column go straight to their products. */
+/* The strides are constants, so that the loop over a narrow block's columns unrolls. */
 static void finish_chunk(const zk_gl_chunk *chunk)
 {
     _Static_assert(ZK_GL_CHUNK_STEPS == 4, "these are all the steps");

@@ -4,6 +4,8 @@
 #define REAL_V ZK_CAT(ZK_REAL_F, _lanes)
 #define REAL(name) ZK_CAT(REAL_V, name)
 
+_Static_assert(sizeof(ZK_REAL_F) == sizeof(zk_scalar), "mul_complex needs a field of four words");
+
 typedef struct {
     REAL_V part[2];
 } V;

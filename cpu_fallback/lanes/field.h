@@ -16,13 +16,13 @@
  *     select (mask, a, b)        a in the lanes of the mask, else b
  *     operand (a)                from a loose value in (-8p, 30p); adds at most 8p
  *     settle (a)                 tight, from a loose value in (-31p, 48p)
- *     carry (a)                  an operand made fit to be a first factor; tight if it is below 2p
+ *     carry (a)                  an operand made fit to be a first factor; tight if it is a product
  *     mul_loose (a, b)           an operand below 2p, from a carried a and an operand b, with a b < 80 p^2
  *     mul (a, b)                 the same, carried
  *     sqr_loose (a)              likewise, from a tight value
  *     mul_both (a, &b, &c)       mul_loose of b and of c by a, which may be faster than one at a time
  *     mul_complex (out, a, b)    mul_loose of pairs that stand for a[0] + a[1] i, where i^2 = -1; a is
- *                                tight, and b is below 20p
+ *                                tight, b is an operand below 20p, and the field has four words
  *     equal (a, b)               the lanes in which values in [0, 4p) are congruent
  *     invert (&a)                of a tight value; false if any lane is zero
  *     zero, one ()

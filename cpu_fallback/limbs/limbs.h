@@ -7,12 +7,14 @@
 
 #include "core/sys/compiler.h"
 
+#define ZK_RECIPROCAL_BITS 52
+
 /* R is the tier's radix, and P the packed form's. */
 typedef struct {
     uint64_t p[ZK_MAX_LIMBS];
     uint64_t negated_p[ZK_MAX_LIMBS], negated_inverse[ZK_MAX_LIMBS]; /* -p and -1/p, mod R */
-    uint64_t top_reciprocal;                                         /* 2^52 / (p's top limb + 1) */
-    uint64_t one[ZK_MAX_LIMBS];                                      /* R mod p */
+    uint64_t top_reciprocal;    /* 2^ZK_RECIPROCAL_BITS / (p's top limb + 1) */
+    uint64_t one[ZK_MAX_LIMBS]; /* R mod p */
     /* Factors for conversions, mod p: R^2 / P, P, R / P, RP and RP^2. */
     uint64_t from_packed[ZK_MAX_LIMBS], to_packed[ZK_MAX_LIMBS], to_integer[ZK_MAX_LIMBS];
     uint64_t from_integer[ZK_MAX_LIMBS], from_high_integer[ZK_MAX_LIMBS];

@@ -4,6 +4,8 @@ from .curves import Curve
 from .field import Field, digits
 
 RECIPROCAL_BITS = 52
+LEAST_RADIX_OVER_P = 84
+LEAST_NARROW_TOP_BITS = 16
 
 
 def limb_modulus(field: Field, bits: int) -> str:
@@ -11,6 +13,8 @@ def limb_modulus(field: Field, bits: int) -> str:
     limbs = -(-64 * field.words // bits)
     radix = 1 << (bits * limbs)
     top_limb = p >> (bits * (limbs - 1))
+    if radix < LEAST_RADIX_OVER_P * p:
+        raise ValueError(f"limbs of {bits} bits leave {field.name} no room for lazy values")
 
     def split(value: int) -> str:
         return digits(value, limbs, bits)
@@ -30,14 +34,16 @@ def limb_modulus(field: Field, bits: int) -> str:
 
 
 def narrow_bits(field: Field) -> int:
-    """As zk_limb_bits of cpu_fallback/avx2/limbs.h, once it is sure that no column of a product overflows."""
+    """As zk_limb_bits of cpu_fallback/avx2/limbs.h, once it is sure that the field fits those limbs."""
     bits = 29 if field.words == 4 else 30
     limbs = -(-64 * field.words // bits)
-    # Top limbs are small. In four words, a column may hold three products' worth of each pair of limbs.
-    products = limbs * 3 if field.words == 4 else limbs - 1
+    # Top limbs are small. In four words, a column may hold four products' worth of each pair of limbs.
+    products = limbs * 4 if field.words == 4 else limbs - 1
     reduction = sum(field.p >> (bits * i) & ((1 << bits) - 1) for i in range(limbs)) << bits
     if ((products + 1) << 2 * bits) + reduction >= 1 << 64:
         raise ValueError(f"a column of {field.name} would overflow in limbs of {bits} bits")
+    if field.p >> (bits * (limbs - 1)) < 1 << LEAST_NARROW_TOP_BITS:
+        raise ValueError(f"the reciprocal of {field.name}'s top limb would not fit AVX2's multiplier")
     return bits
 
 

@@ -1,5 +1,5 @@
 /* Each tier's bank against the plain group law, on coordinates whose limbs are all ones, all zeros or close
- * to 2p. No point of the curve can be made to have those, but a chord does not need the curve. */
+ * to 2p. No point of the curve can be made to have those, but chords and tangents do not need the curve. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +16,7 @@ static const zk_group_id groups[] = {ZK_GROUP_BN254_G1, ZK_GROUP_BN254_G2};
 static const zk_group_id groups[] = {ZK_GROUP_BLS377_G1};
 #endif
 
-/* Below 2p. One word is mixed up, since points with equal x would have to be on a curve. */
+/* Below 2p. One word is random, since points with equal x would have to be on a curve. */
 static void draw_native_element(uint64_t *out)
 {
     const zk_modulus *m = &FQ(_modulus);
@@ -25,6 +25,14 @@ static void draw_native_element(uint64_t *out)
     memset(out, zk_test_random_below(3) ? 0xff : 0, top * sizeof *out);
     out[top] = tops[zk_test_random_below(ZK_COUNT_OF(tops))];
     out[zk_test_random_below(top)] = zk_test_random();
+}
+
+static void negate_packed_element(uint64_t *words)
+{
+    FQ_T element;
+    memcpy(&element, words, sizeof element);
+    element = FQ(_neg)(element);
+    memcpy(words, &element, sizeof element);
 }
 
 static void check_sums(const zk_group_kernels *kernels, const zk_group *group)
@@ -41,15 +49,21 @@ static void check_sums(const zk_group_kernels *kernels, const zk_group *group)
                 draw_native_element(points[i].word + word);
             zk_any_point packed;
             kernels->to_packed(&packed, &points[i], 1);
+            const bool subtracted = zk_test_random_below(2);
+            for (size_t word = point_words / 2; subtracted && word < point_words; word += FQ_WORDS)
+                negate_packed_element(packed.word + word);
             group->add_affine(&expected[i], &packed);
-            addends[i] = to[i] = points[i].word;
+            to[i] = points[i].word;
+            addends[i] = (zk_addend)to[i] + subtracted;
         }
         kernels->add(bank, (zk_addends){addends, SUMS}, (zk_addends){0});
     }
+    kernels->twice(bank, SUMS);
     kernels->store(to, bank, SUMS);
     for (size_t i = 0; i < SUMS; i++) {
         kernels->to_packed(&points[i], &points[i], 1);
         zk_any_point affine;
+        group->twice(&expected[i]);
         group->to_affine(&affine, &expected[i]);
         ck_assert_mem_eq(&points[i], &affine, group->point_bytes);
     }
