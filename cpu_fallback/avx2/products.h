@@ -1,4 +1,4 @@
-/* Montgomery products of 29-bit and 30-bit limbs. */
+/* Modular products of 29-bit and 30-bit limbs. */
 #pragma once
 
 #include "cpu_fallback/avx2/limbs.h"
@@ -66,19 +66,6 @@ ZK_INLINE void zk_limbs_montgomery(zk_limb *out, const zk_limb *const *a, const 
     zk_limbs_finish(out, sum, count);
 }
 
-/* The same for one product, where b is carried and the same in every lane. */
-ZK_INLINE void zk_limbs_montgomery_by_constant(zk_limb *out, const zk_limb *a, const uint64_t *b,
-                                               const zk_limb_modulus *m, unsigned count)
-{
-    zk_limb sum[ZK_MAX_LIMBS] = {0};
-    ZK_KEEP_LOOP
-    for (unsigned i = 0; i < count; i++) {
-        zk_limbs_add_row(sum, a, zk_splat(b[i]), count);
-        zk_limbs_drop_lowest(sum, m, count);
-    }
-    zk_limbs_finish(out, sum, count);
-}
-
 /* The same for the square of a carried value. Row i holds limb i's products with itself and those above. */
 ZK_INLINE void zk_limbs_montgomery_square(zk_limb *out, const zk_limb *a, const zk_limb_modulus *m,
                                           unsigned count)
@@ -90,5 +77,32 @@ ZK_INLINE void zk_limbs_montgomery_square(zk_limb *out, const zk_limb *a, const 
         zk_limbs_add_row(sum + i + 1, a + i + 1, a[i] + a[i], count - 1 - i);
         zk_limbs_drop_lowest(sum, m, count);
     }
+    zk_limbs_finish(out, sum, count);
+}
+
+/* sum += a * row, where the row is the same in every lane. */
+ZK_INLINE void zk_limbs_add_constant_row(zk_limb *sum, zk_limb a, const uint32_t *row, unsigned count)
+{
+    ZK_UNROLL
+    for (unsigned j = 0; j < count; j++)
+        sum[j] = zk_add_product(sum[j], a, (zk_limb)_mm256_set1_epi32((int)row[j]));
+}
+
+/* out = a * w mod p, for a carried a and a constant w: carried, and below (1 + a / R + 2^-24) p.
+ *
+ * Most of the reduction is done beforehand. There are count - 1 rows of count limbs, and row i is
+ * w 2^(bits (i + 2)) mod p. Each limb of a takes its own row, and the sum drops two limbs. The top limb
+ * comes in between those drops, and so shares the last row. For 9 limbs that is 101 multiplies, not 171. */
+ZK_INLINE void zk_limbs_multiply_by_rows(zk_limb *out, const zk_limb *a, const uint32_t *rows,
+                                         const zk_limb_modulus *m, unsigned count)
+{
+    zk_limb sum[ZK_MAX_LIMBS] = {0};
+    /* In a loop, the compiler would first copy every broadcast to the stack, though most serve only once. */
+    __asm__ volatile("" : "+r"(rows));
+    ZK_UNROLL
+    for (size_t i = 0; i + 1 < count; i++) zk_limbs_add_constant_row(sum, a[i], rows + i * count, count);
+    zk_limbs_drop_lowest(sum, m, count);
+    zk_limbs_add_constant_row(sum, a[count - 1], rows + (size_t)(count - 2) * count, count);
+    zk_limbs_drop_lowest(sum, m, count);
     zk_limbs_finish(out, sum, count);
 }

@@ -1,7 +1,8 @@
 /* The tier's part of limbs/lanes.tmpl.h. A product's columns fill their words, so it is carried at once. */
 
+/* See zk_limbs_multiply_by_rows. */
 typedef struct {
-    uint64_t limb[LIMBS];
+    uint32_t rows[(LIMBS - 1) * LIMBS];
 } F(_twiddle);
 
 ZK_INLINE V F(_carry)(V a)
@@ -51,16 +52,22 @@ ZK_INLINE void F(_mul_complex)(V out[2], const V a[2], const V b[2])
     zk_limbs_montgomery(out[1].limb, parts, (const zk_limb *[]){b[1].limb, b[0].limb}, 2, &MODULUS, LIMBS);
 }
 
+/* a is w R, which is the last row. Dropping a limb gives the row before, and keeps it below p. */
 static inline void F(_make_twiddles)(F(_twiddle) * out, V a, size_t count)
 {
-    for (size_t lane = 0; lane < count; lane++)
-        for (unsigned i = 0; i < LIMBS; i++) out[lane].limb[i] = a.limb[i][lane];
+    a = F(_reduce)(a);
+    for (unsigned row = LIMBS - 1; row-- > 0;) {
+        for (size_t lane = 0; lane < count; lane++)
+            for (unsigned i = 0; i < LIMBS; i++) out[lane].rows[row * LIMBS + i] = (uint32_t)a.limb[i][lane];
+        zk_limbs_drop_lowest(a.limb, &MODULUS, LIMBS);
+        zk_limbs_carry_unsigned(a.limb, LIMBS);
+    }
 }
 
 ZK_INLINE V F(_mul_twiddle)(V a, const F(_twiddle) * twiddle)
 {
     V product;
     zk_limbs_carry(a.limb, LIMBS);
-    zk_limbs_montgomery_by_constant(product.limb, a.limb, twiddle->limb, &MODULUS, LIMBS);
+    zk_limbs_multiply_by_rows(product.limb, a.limb, twiddle->rows, &MODULUS, LIMBS);
     return product;
 }
