@@ -1,4 +1,4 @@
-/* The NTT, as a few passes of small transforms that fit the second-level cache.
+/* The NTT, as a few passes of small transforms that fit a second-level cache of 1 MiB.
  *
  * A pass sees each span of the data as a matrix, `stride` elements wide, and transforms its columns
  * ("lines"). Column c then has its k-th result multiplied by the span's root to the power c * k, and each

@@ -88,11 +88,11 @@ ZK_INLINE void zk_limbs_add_constant_row(zk_limb *sum, zk_limb a, const uint32_t
         sum[j] = zk_add_product(sum[j], a, (zk_limb)_mm256_set1_epi32((int)row[j]));
 }
 
-/* out = a * w mod p, for a carried a and a constant w: carried, and below (1 + a / R + 2^-24) p.
+/* out = a * w mod p, for a carried a in [0, R) and a constant w: carried, and below (1 + a / R + 2^-24) p.
  *
  * Most of the reduction is done beforehand. There are count - 1 rows of count limbs, and row i is
  * w 2^(bits (i + 2)) mod p. Each limb of a takes its own row, and the sum drops two limbs. The top limb
- * comes in between those drops, and so shares the last row. For 9 limbs that is 101 multiplies, not 171. */
+ * comes in between those drops, and so shares the last row. For BN254 that is 101 multiplies, not 171. */
 ZK_INLINE void zk_limbs_multiply_by_rows(zk_limb *out, const zk_limb *a, const uint32_t *rows,
                                          const zk_limb_modulus *m, unsigned count)
 {

@@ -52,7 +52,7 @@ ZK_INLINE void F(_mul_complex)(V out[2], const V a[2], const V b[2])
     zk_limbs_montgomery(out[1].limb, parts, (const zk_limb *[]){b[1].limb, b[0].limb}, 2, &MODULUS, LIMBS);
 }
 
-/* a is w R, which is the last row. Dropping a limb gives the row before, and keeps it below p. */
+/* a is tight and stands for w R: reduced, it is the last row. Dropping a limb gives the row before. */
 static inline void F(_make_twiddles)(F(_twiddle) * out, V a, size_t count)
 {
     a = F(_reduce)(a);
