@@ -32,13 +32,14 @@ endif()
 
 # Field arithmetic that is fully instrumented runs 10 to 30 times slower, and tests spend their time there.
 # ThreadSanitizer leaves these sources alone: it still sees the code that hands them their buffers. Under
-# AddressSanitizer, those on 64-bit WORDS lose only the checks that would keep their locals in memory.
+# AddressSanitizer, the UNROLLED kind loses only the checks that would keep its locals in memory, and the
+# COMPACT kind loses none.
 function(zk_arithmetic_sources kind)
     if(ZKRIG_SANITIZE MATCHES thread)
         set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=thread -O2)
     endif()
-    if(ZKRIG_SANITIZE AND kind STREQUAL WORDS)
-        set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -UZK_COMPACT_CODE
+    if(ZKRIG_SANITIZE AND kind STREQUAL UNROLLED)
+        set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -O2 -UZK_COMPACT_CODE
             -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,pointer-overflow,object-size)
     endif()
 endfunction()

@@ -2,8 +2,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c msm/*.c)
 add_library(zk_cpu STATIC ${sources} scalar/portable.c goldilocks/merkle.c goldilocks/ntt.c goldilocks/portable.c)
 target_link_libraries(zk_cpu PUBLIC zk_core)
-zk_arithmetic_sources(WORDS scalar/portable.c goldilocks/portable.c)
-zk_arithmetic_sources(VECTORS avx2/tier.c ifma/tier.c goldilocks/avx2.c goldilocks/avx512.c)
+zk_arithmetic_sources(UNROLLED avx2/tier.c scalar/portable.c goldilocks/portable.c)
+zk_arithmetic_sources(COMPACT ifma/tier.c goldilocks/avx2.c goldilocks/avx512.c)
 
 # Carry chains are slower when the compiler moves their words through vector registers.
 set_property(SOURCE scalar/portable.c goldilocks/portable.c APPEND PROPERTY
