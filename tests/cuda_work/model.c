@@ -1,9 +1,13 @@
 #include "tests/cuda_work/model.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "cuda/kernels/msm_parameters.h"
+#include "tests/support/test.h"
+
+#define MOST_PREPARED 64
 
 typedef struct {
     double multiplies, longest;
@@ -26,19 +30,39 @@ static const group_costs groups[ZK_GROUP_IDS] = {
 
 static bool kernels_do_run = true, has_bits;
 static double finite_bases = 1;
-static zk_model_cost costs[ZK_KERNELS + 1];
+static zk_model_observer *observe;
 
-/* What the last sort left, for each range that uses it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for the next three */
+static zk_model_cost costs[ZK_KERNELS + 1];
 static struct {
+    zk_gpu_address bases;
+    double finite;
+} prepared[MOST_PREPARED];
+static size_t prepared_count;
+
+/* One thread makes all the launches of an operation, so it carries what they tell each other. */
+static _Thread_local double finite_of_prepared = NAN, finite_of_marked;
+static _Thread_local zk_place_digits_parameters last_sort;
+
+/* What the last sort left, for the range that uses it. */
+static _Thread_local struct {
+    bool has_bits;
     double digits;
     double used, filled; /* buckets that a digit can name, and those that one does */
     double buckets, fullest;
 } sorted;
 
 /* What is left to merge: how many heads, and the mean and the most of them in one bucket. */
-static struct {
+static _Thread_local struct {
     double count, mean, most;
 } heads;
+
+static double finite_share_of(zk_gpu_address bases)
+{
+    for (size_t i = prepared_count; i-- > 0;)
+        if (prepared[i].bases == bases) return prepared[i].finite;
+    return finite_bases;
+}
 
 static price each(double threads, double multiplies)
 {
@@ -65,22 +89,29 @@ static price price_ntt_pass(const zk_ntt_pass_parameters *p)
                    4 * (floor(p->log_height / 2.0) + ceil(in) + ceil(out))};
 }
 
-static price price_digits(const zk_place_digits_parameters *p)
+static void count_digits(const zk_place_digits_parameters *p, double finite)
 {
     const double scalars = (double)p->count * p->batch, narrow = exp2(p->windows.narrow_bits - 1);
     const double sets = p->table ? 1 : p->windows.count;
     sorted.buckets = p->batch * sets * exp2(p->log_buckets);
-    if (has_bits) {
-        sorted.digits = finite_bases * scalars / 2;
+    sorted.has_bits = has_bits && p->integers;
+    if (sorted.has_bits) {
+        sorted.digits = finite * scalars / 2;
         sorted.used = sorted.filled = p->batch;
         sorted.fullest = sorted.digits / p->batch;
     } else {
-        sorted.digits = finite_bases * scalars * p->windows.count;
+        sorted.digits = finite * scalars * p->windows.count;
         sorted.used = p->table ? sorted.buckets : p->batch * (sets + p->windows.wide_count) * narrow;
         sorted.filled = sorted.used * -expm1(-sorted.digits / sorted.used);
         sorted.fullest = 3 * sorted.digits / sorted.used + 16; /* narrow windows and the top one have more */
     }
-    return each(scalars, !p->integers);
+}
+
+static price price_digits(const zk_place_digits_parameters *p)
+{
+    last_sort = *p;
+    count_digits(p, p->wanted ? finite_of_marked : 1);
+    return each((double)p->count * p->batch, !p->integers);
 }
 
 static price price_over_scalars(zk_kernel kernel, zk_grid grid, const void *parameters)
@@ -101,6 +132,13 @@ static price price_over_scalars(zk_kernel kernel, zk_grid grid, const void *para
     case ZK_KERNEL_count_digits:
     case ZK_KERNEL_place_digits:
         return price_digits(parameters);
+    case ZK_KERNEL_mark_bases:
+        finite_of_marked = finite_share_of(((const zk_mark_bases_parameters *)parameters)->bases.address);
+        return (price){0};
+    case ZK_KERNEL_mark_refs:
+    case ZK_KERNEL_keep_refs:
+        count_digits(&last_sort, kernel == ZK_KERNEL_keep_refs ? finite_of_marked : 1);
+        return (price){0};
     default:
         return (price){0};
     }
@@ -132,7 +170,7 @@ static price price_merge(const group_costs *cost)
 
 static price price_reduction(const group_costs *cost, const zk_reduce_buckets_parameters *p)
 {
-    if (has_bits) return (price){0}; /* all but each vector's first bucket are empty */
+    if (sorted.has_bits) return (price){0}; /* all but each vector's first bucket are empty */
     const double fan = exp2(p->log_fan), of_plane_0 = 2 * (fan - 1) - p->log_fan;
     const double additions =
         p->parents * (of_plane_0 + p->log_span * (fan - 1)) * sorted.used / sorted.buckets;
@@ -141,7 +179,7 @@ static price price_reduction(const group_costs *cost, const zk_reduce_buckets_pa
 
 static price price_chains(const group_costs *cost, const zk_sum_chains_parameters *p)
 {
-    if (has_bits) return (price){0};
+    if (sorted.has_bits) return (price){0};
     const double additions = p->links.count - 1;
     const double doublings =
         p->totals ? additions - 1 : additions * p->links.narrow_bits + p->links.wide_count;
@@ -184,20 +222,39 @@ static void charge(zk_model_cost *cost, price launch)
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 __typeof__(zk_launch) __real_zk_launch, __wrap_zk_launch;
 __typeof__(zk_launch_zero) __real_zk_launch_zero, __wrap_zk_launch_zero;
+__typeof__(zk_gpu_prepare) __real_zk_gpu_prepare, __wrap_zk_gpu_prepare;
+
+void __wrap_zk_gpu_prepare(zk_launcher *launcher, const zk_op *op)
+{
+    if (!isnan(finite_of_prepared) && op->prepare.first == 0) {
+        pthread_mutex_lock(&lock);
+        ck_assert_uint_lt(prepared_count, MOST_PREPARED);
+        prepared[prepared_count].bases = (uintptr_t)op->prepare.bases->storage->address;
+        prepared[prepared_count++].finite = finite_of_prepared;
+        pthread_mutex_unlock(&lock);
+    }
+    __real_zk_gpu_prepare(launcher, op);
+}
 
 void __wrap_zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_grid grid,
                       const void *parameters)
 {
     if (grid.blocks == 0) return;
+    pthread_mutex_lock(&lock);
     const price launch = price_of(kernel, instance, grid, parameters);
     charge(&costs[kernel], launch);
     charge(&costs[ZK_KERNELS], launch);
-    if (kernels_do_run) __real_zk_launch(launcher, kernel, instance, grid, parameters);
+    pthread_mutex_unlock(&lock);
+    if (kernels_do_run)
+        __real_zk_launch(launcher, kernel, instance, grid, parameters);
+    else if (observe)
+        observe(launcher, &(zk_model_launch){kernel, instance, parameters, (double)grid.blocks * grid.threads,
+                                             launch.multiplies, launch.longest, sorted.digits});
 }
 
 void __wrap_zk_launch_zero(zk_launcher *launcher, zk_gpu_address to, uint64_t bytes)
 {
-    if (kernels_do_run) __real_zk_launch_zero(launcher, to, bytes);
+    if (kernels_do_run || observe) __real_zk_launch_zero(launcher, to, bytes);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
@@ -211,6 +268,16 @@ void zk_model_expect(bool bits, double finite_share)
 {
     has_bits = bits;
     finite_bases = finite_share;
+}
+
+void zk_model_expect_prepared(double finite_share)
+{
+    finite_of_prepared = finite_share;
+}
+
+void zk_model_observe(zk_model_observer *observer)
+{
+    observe = observer;
 }
 
 zk_model_cost zk_model_cost_of(zk_kernel kernel)

@@ -20,9 +20,25 @@ typedef struct {
 /* Forgets what has been priced. From then on kernels also run, or only are priced. */
 void zk_model_start(bool kernels_run);
 
-/* What the launches do not say about the next MSMs. Scalars are uniform, or else half are 1 and half are 0.
- */
+/* What the launches do not say about the next MSMs. Scalars are uniform, but with `bits` half of those that
+ * are given as integers are 1, and the rest 0. */
 void zk_model_expect(bool bits, double finite_share);
+
+/* Overrides that share for the bases that this thread prepares from now on. */
+void zk_model_expect_prepared(double finite_share);
+
+typedef struct {
+    zk_kernel kernel;
+    unsigned instance;
+    const void *parameters;
+    double threads, multiplies, longest;
+    double digits; /* that an MSM's kernel goes through */
+} zk_model_launch;
+
+/* Is told of each launch that does not run, on the thread that makes it. Memory is then cleared by the
+ * driver. */
+typedef void zk_model_observer(const zk_launcher *launcher, const zk_model_launch *launch);
+void zk_model_observe(zk_model_observer *observer);
 
 /* Of one kernel over all its instances, or of every kernel for ZK_KERNELS. */
 zk_model_cost zk_model_cost_of(zk_kernel kernel);

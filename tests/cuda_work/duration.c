@@ -1,0 +1,127 @@
+#include "tests/cuda_work/duration.h"
+
+#include <math.h>
+
+#include "cuda/kernels/goldilocks_parameters.h"
+#include "cuda/kernels/msm_parameters.h"
+#include "cuda/ops/windows.h"
+#include "tests/support/test.h"
+
+const zk_card_model zk_h100 = {"H100 SXM", 132, 1.98e9, 2.5e12, 50e6, 55e9};
+const zk_card_model zk_rtx_4090 = {"RTX 4090", 128, 2.52e9, 0.9e12, 72e6, 1e9};
+
+/* What one multiprocessor does in a clock. */
+#define WIDE_MULTIPLIES 32
+#define ATOMIC_ADDS 0.32       /* on counters in the cache */
+#define GOLDILOCKS_LAYERS 2.47 /* words taken through one layer of a transform */
+
+/* Clocks of one thread. The accumulation inlines its multiplies, and other kernels pass operands to a call.
+ */
+#define CLOCKS_AN_INLINE_MULTIPLY 6.5 /* a wide one */
+#define CLOCKS_A_CALLED_MULTIPLY 9.5
+#define CLOCKS_AN_INVERSION 36000
+#define CLOCKS_A_KERNEL 2500
+
+/* What an access that misses the cache moves: 64 bytes in, and out again if it writes. */
+#define GATHER_BYTES 64
+#define SCATTER_BYTES 128
+
+/* The share of the multiplier's peak that a kernel reaches on a full card. */
+static double efficiency_of(const zk_model_launch *launch)
+{
+    switch (launch->kernel) {
+    case ZK_KERNEL_accumulate:
+        return launch->instance == ZK_GROUP_BN254_G2 ? 0.7 : 0.85;
+    case ZK_KERNEL_merge_heads:
+    case ZK_KERNEL_reduce_buckets:
+        return 0.6;
+    default:
+        return 0.72;
+    }
+}
+
+/* What a kernel does besides wide multiplies. */
+typedef struct {
+    double bytes;         /* to and from the card's memory, under its arithmetic */
+    double clocks;        /* of one multiprocessor, on top of that */
+    double serial_clocks; /* of its longest thread */
+} other_work;
+
+/* Each digit takes an atomic add and then a write, which misses once a vector's refs outgrow the cache. */
+static other_work of_placing(const zk_model_launch *launch, const zk_card_model *card)
+{
+    const zk_place_digits_parameters *p = launch->parameters;
+    const double misses = fmax(0, 1 - card->cache_bytes / (launch->digits / p->batch * sizeof(uint32_t)));
+    return (other_work){launch->digits * misses * SCATTER_BYTES,
+                        .clocks = 2.3 * launch->digits / ATOMIC_ADDS};
+}
+
+static other_work of_goldilocks_pass(const zk_transform_parameters *p)
+{
+    const double words = (double)p->words;
+    return (other_work){2 * words * sizeof(uint64_t), .clocks = words * p->log_height / GOLDILOCKS_LAYERS};
+}
+
+static other_work of_streaming(double bytes)
+{
+    return (other_work){.bytes = bytes};
+}
+
+static other_work other_work_of(const zk_model_launch *launch, const zk_card_model *card)
+{
+    const double threads = launch->threads, scalar_bytes = sizeof(zk_scalar);
+    const zk_prepare_bases_parameters *prepare = launch->parameters;
+    switch (launch->kernel) {
+    case ZK_KERNEL_vector:
+        return of_streaming(3 * threads * scalar_bytes);
+    case ZK_KERNEL_sum_rows:
+        return of_streaming(threads * (sizeof(zk_gpu_term) + GATHER_BYTES + scalar_bytes));
+    case ZK_KERNEL_mark_bases:
+        return of_streaming(threads * GATHER_BYTES);
+    case ZK_KERNEL_mark_refs:
+    case ZK_KERNEL_keep_refs:
+        return of_streaming(3 * launch->digits * sizeof(uint32_t));
+    case ZK_KERNEL_prepare_bases: /* a table's doublings are not priced */
+        return of_streaming(4.0 * prepare->count * (double)zk_gpu_sum_bytes(launch->instance));
+    case ZK_KERNEL_accumulate:
+        return of_streaming(launch->digits * (double)zk_gpu_prepared_point_bytes(launch->instance));
+    case ZK_KERNEL_count_digits:
+        return (other_work){threads * scalar_bytes, .clocks = launch->digits / ATOMIC_ADDS};
+    case ZK_KERNEL_place_digits:
+        return of_placing(launch, card);
+    case ZK_KERNEL_transform:
+        return of_goldilocks_pass(launch->parameters);
+    case ZK_KERNEL_make_ratios:
+        return (other_work){.clocks = threads * ZK_GL_MAX_DEPTHS / 4 / GOLDILOCKS_LAYERS};
+    case ZK_KERNEL_make_affine:
+        return (other_work){.serial_clocks = CLOCKS_AN_INVERSION};
+    case ZK_KERNEL_hash:
+    case ZK_KERNEL_make_powers:
+    case ZK_KERNEL_ntt_pass:
+    case ZK_KERNEL_total_counts:
+    case ZK_KERNEL_scan_counts:
+    case ZK_KERNEL_mend_runs:
+    case ZK_KERNEL_merge_heads:
+    case ZK_KERNEL_reduce_buckets:
+    case ZK_KERNEL_sum_chains:
+        return (other_work){0};
+    default:
+        ck_abort_msg("kernel %d of cuda/kernels/list.h has no duration: give it one", launch->kernel);
+    }
+}
+
+zk_duration zk_duration_of(const zk_model_launch *launch, const zk_card_model *card)
+{
+    const other_work other = other_work_of(launch, card);
+    const double clocks = launch->multiplies / WIDE_MULTIPLIES / efficiency_of(launch) + other.clocks;
+    const double computing = clocks / card->multiprocessors / card->hertz,
+                 moving = other.bytes / card->memory_bandwidth;
+    const double each =
+        launch->kernel == ZK_KERNEL_accumulate ? CLOCKS_AN_INLINE_MULTIPLY : CLOCKS_A_CALLED_MULTIPLY;
+
+    /* A scattered write waits for its atomic add, so those two do not overlap. */
+    return (zk_duration){
+        .work = launch->kernel == ZK_KERNEL_place_digits ? computing + moving : fmax(computing, moving),
+        .latency = (CLOCKS_A_KERNEL + launch->longest * each + other.serial_clocks) / card->hertz,
+    };
+}

@@ -1,0 +1,18 @@
+/* A Groth16 circuit of which only the counts exist, so that the real prover can be timed at any size. The
+ * linker puts these counts in the place of a small key's, skips the reading of keys and witnesses, and
+ * replaces the verifier by the time that it takes. */
+#pragma once
+
+#include "lib/prove.h"
+
+typedef struct {
+    uint64_t wires, terms;
+    unsigned log_rows;
+    bool has_bits;
+} zk_outline;
+
+/* A process has one. As in circom's circuits, a third of B's points are at infinity. */
+const zk_zkey *zk_outline_open(zk_outline outline);
+
+/* Fails the test unless the card makes the proof. */
+void zk_outline_prove(zk_prover *prover);

@@ -1,0 +1,319 @@
+#include "tests/cuda_work/timeline.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+#include "cuda/stream.h"
+#include "tests/cuda_work/quiescence.h"
+#include "tests/support/test.h"
+
+/* Measured on the H100 and its host. */
+#define GAP_SECONDS 1.5e-6 /* between two operations of a stream */
+#define CALL_SECONDS 3e-6
+#define WAKE_SECONDS 50e-6
+#define STAGING_BANDWIDTH 6.2e9 /* of one thread, between ordinary and pinned memory */
+
+typedef enum { NO_ENGINE, MULTIPROCESSORS, BUS_UP, BUS_DOWN, ENGINES } engine;
+
+/* Operations, streams and events last as long as the process. */
+typedef struct operation {
+    engine engine;
+    zk_duration duration;
+    const struct operation *awaited; /* on another stream, or NULL */
+    double queued_at, ends_at;       /* the second is INFINITY until it starts */
+    STAILQ_ENTRY(operation) next;
+} operation;
+
+typedef struct stream {
+    CUstream handle;
+    STAILQ_HEAD(, operation) unstarted;
+    double free_at;
+    SLIST_ENTRY(stream) next;
+} stream;
+
+typedef struct event {
+    CUevent handle;
+    const operation *record; /* its last, or NULL */
+    SLIST_ENTRY(event) next;
+} event;
+
+typedef struct sleeper {
+    const operation *awaited;
+    double delay; /* from the end of that */
+    bool is_awake;
+    LIST_ENTRY(sleeper) next;
+} sleeper;
+
+static const zk_card_model *card;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for all below */
+static pthread_cond_t has_sleeper = PTHREAD_COND_INITIALIZER, has_woken = PTHREAD_COND_INITIALIZER;
+static SLIST_HEAD(, stream) streams;
+static SLIST_HEAD(, event) events;
+static LIST_HEAD(, sleeper) sleepers;
+static double clock_at, engine_free_at[ENGINES], busy_seconds, busy_until;
+
+/* A thread that is queueing work runs ahead of the clock. */
+static _Thread_local double thread_at;
+
+static void *allocate(size_t bytes)
+{
+    void *memory = calloc(1, bytes);
+    if (!memory) abort();
+    return memory;
+}
+
+static stream *stream_of(CUstream handle)
+{
+    stream *it = SLIST_FIRST(&streams);
+    while (it && it->handle != handle) it = SLIST_NEXT(it, next);
+    if (it) return it;
+    it = allocate(sizeof *it);
+    it->handle = handle;
+    STAILQ_INIT(&it->unstarted);
+    SLIST_INSERT_HEAD(&streams, it, next);
+    return it;
+}
+
+static event *event_of(CUevent handle)
+{
+    event *it = SLIST_FIRST(&events);
+    while (it && it->handle != handle) it = SLIST_NEXT(it, next);
+    if (it) return it;
+    it = allocate(sizeof *it);
+    it->handle = handle;
+    SLIST_INSERT_HEAD(&events, it, next);
+    return it;
+}
+
+/* The clock */
+
+static double ready_at(const stream *it)
+{
+    const operation *first = it ? STAILQ_FIRST(&it->unstarted) : NULL;
+    if (!first) return INFINITY;
+    return fmax(fmax(first->queued_at, it->free_at), first->awaited ? first->awaited->ends_at : 0);
+}
+
+static double wakes_at(const sleeper *it)
+{
+    return it ? it->awaited->ends_at + it->delay : INFINITY;
+}
+
+static void start_first(stream *it)
+{
+    operation *first = STAILQ_FIRST(&it->unstarted);
+    double start = ready_at(it);
+    if (first->engine != NO_ENGINE) {
+        start = fmax(start + GAP_SECONDS, engine_free_at[first->engine]);
+        engine_free_at[first->engine] = start + first->duration.work;
+    }
+    it->free_at = first->ends_at = start + fmax(first->duration.work, first->duration.latency);
+    if (first->engine == MULTIPROCESSORS) {
+        busy_seconds += fmax(0, first->ends_at - fmax(start, busy_until));
+        busy_until = fmax(busy_until, first->ends_at);
+    }
+    STAILQ_REMOVE_HEAD(&it->unstarted, next);
+}
+
+/* Starts all that is ready before the first sleeper is due, as nothing can be queued earlier than that. */
+static void wake_one(void)
+{
+    for (;;) {
+        stream *readiest = NULL;
+        for (stream *it = SLIST_FIRST(&streams); it; it = SLIST_NEXT(it, next))
+            if (ready_at(it) < ready_at(readiest)) readiest = it;
+        sleeper *due = LIST_FIRST(&sleepers);
+        for (sleeper *it = due; it; it = LIST_NEXT(it, next))
+            if (wakes_at(it) <= wakes_at(due)) due = it;
+        if (readiest && ready_at(readiest) <= wakes_at(due)) {
+            start_first(readiest);
+            continue;
+        }
+        clock_at = fmax(clock_at, wakes_at(due));
+        LIST_REMOVE(due, next);
+        due->is_awake = true;
+        pthread_cond_broadcast(&has_woken);
+        return;
+    }
+}
+
+static void *keep_time(void *unused)
+{
+    for (;;) {
+        zk_await_quiescence();
+        pthread_mutex_lock(&lock);
+        if (LIST_EMPTY(&sleepers))
+            pthread_cond_wait(&has_sleeper, &lock);
+        else
+            wake_one();
+        pthread_mutex_unlock(&lock);
+    }
+    return unused;
+}
+
+static void sleep_after(const operation *awaited, double delay)
+{
+    sleeper self = {awaited, .delay = delay};
+    pthread_mutex_lock(&lock);
+    LIST_INSERT_HEAD(&sleepers, &self, next);
+    pthread_cond_signal(&has_sleeper);
+    while (!self.is_awake) pthread_cond_wait(&has_woken, &lock);
+    pthread_mutex_unlock(&lock);
+}
+
+double zk_timeline_now(void)
+{
+    pthread_mutex_lock(&lock);
+    thread_at = fmax(thread_at, clock_at);
+    pthread_mutex_unlock(&lock);
+    return thread_at;
+}
+
+void zk_timeline_spend(double seconds)
+{
+    sleep_after(&(operation){.ends_at = zk_timeline_now()}, seconds);
+}
+
+double zk_timeline_busy_seconds(void)
+{
+    pthread_mutex_lock(&lock);
+    const double seconds = busy_seconds - fmax(0, busy_until - clock_at);
+    pthread_mutex_unlock(&lock);
+    return seconds;
+}
+
+/* What stands in for the driver's calls */
+
+static const operation *queue(CUstream handle, operation wanted, double host_seconds)
+{
+    operation *it = allocate(sizeof *it);
+    *it = wanted;
+    it->queued_at = thread_at = zk_timeline_now() + CALL_SECONDS + host_seconds;
+    it->ends_at = INFINITY;
+    pthread_mutex_lock(&lock);
+    stream *owner = stream_of(handle);
+    STAILQ_INSERT_TAIL(&owner->unstarted, it, next);
+    pthread_mutex_unlock(&lock);
+    return it;
+}
+
+static void on_launch(const zk_launcher *launcher, const zk_model_launch *launch)
+{
+    queue(zk_gpu_queue_of(launcher->stream),
+          (operation){MULTIPROCESSORS, .duration = zk_duration_of(launch, card)}, 0);
+}
+
+static CUresult cross_bus(CUstream handle, engine way, size_t bytes)
+{
+    queue(handle, (operation){way, .duration.work = (double)bytes / card->bus_bandwidth},
+          (double)bytes / STAGING_BANDWIDTH);
+    return CUDA_SUCCESS;
+}
+
+static CUresult touch_memory(CUstream handle, size_t bytes)
+{
+    queue(handle, (operation){MULTIPROCESSORS, .duration.work = (double)bytes / card->memory_bandwidth}, 0);
+    return CUDA_SUCCESS;
+}
+
+/* NOLINTBEGIN(misc-unused-parameters): the signatures are given */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static CUresult upload(CUdeviceptr to, const void *from, size_t bytes, CUstream handle)
+{
+    return cross_bus(handle, BUS_UP, bytes);
+}
+
+static CUresult download(void *to, CUdeviceptr from, size_t bytes, CUstream handle)
+{
+    return cross_bus(handle, BUS_DOWN, bytes);
+}
+
+static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream handle)
+{
+    return touch_memory(handle, 2 * bytes);
+}
+
+static CUresult fill(CUdeviceptr to, unsigned char value, size_t bytes, CUstream handle)
+{
+    return touch_memory(handle, bytes);
+}
+
+static CUresult fill_rows(CUdeviceptr to, size_t pitch, unsigned char value, size_t bytes, size_t rows,
+                          CUstream handle)
+{
+    return touch_memory(handle, rows * bytes);
+}
+
+#pragma GCC diagnostic pop
+/* NOLINTEND(misc-unused-parameters) */
+
+static CUresult copy_rows(const CUDA_MEMCPY2D *rows, CUstream handle)
+{
+    const size_t bytes = rows->Height * rows->WidthInBytes;
+    if (rows->srcMemoryType == CU_MEMORYTYPE_HOST) return cross_bus(handle, BUS_UP, bytes);
+    return rows->dstMemoryType == CU_MEMORYTYPE_HOST ? cross_bus(handle, BUS_DOWN, bytes)
+                                                     : touch_memory(handle, 2 * bytes);
+}
+
+static CUresult record(CUevent marker, CUstream handle)
+{
+    const operation *place = queue(handle, (operation){0}, 0);
+    pthread_mutex_lock(&lock);
+    event_of(marker)->record = place;
+    pthread_mutex_unlock(&lock);
+    return CUDA_SUCCESS;
+}
+
+/* NULL if that has been reached. */
+static const operation *pending_record(CUevent marker)
+{
+    pthread_mutex_lock(&lock);
+    const operation *place = event_of(marker)->record;
+    if (place && place->ends_at <= clock_at) place = NULL;
+    pthread_mutex_unlock(&lock);
+    return place;
+}
+
+static CUresult follow(CUstream handle, CUevent marker, unsigned flags)
+{
+    (void)flags;
+    queue(handle, (operation){.awaited = pending_record(marker)}, 0);
+    return CUDA_SUCCESS;
+}
+
+static CUresult query(CUevent marker)
+{
+    return pending_record(marker) ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
+static CUresult synchronize(CUevent marker)
+{
+    const operation *place = pending_record(marker);
+    if (place) sleep_after(place, WAKE_SECONDS);
+    return CUDA_SUCCESS;
+}
+
+void zk_timeline_start(const zk_card_model *model)
+{
+    card = model;
+    zk_driver.cuMemcpyHtoDAsync = upload;
+    zk_driver.cuMemcpyDtoHAsync = download;
+    zk_driver.cuMemcpyDtoDAsync = copy;
+    zk_driver.cuMemcpy2DAsync = copy_rows;
+    zk_driver.cuMemsetD8Async = fill;
+    zk_driver.cuMemsetD2D8Async = fill_rows;
+    zk_driver.cuEventRecord = record;
+    zk_driver.cuStreamWaitEvent = follow;
+    zk_driver.cuEventQuery = query;
+    zk_driver.cuEventSynchronize = synchronize;
+    zk_model_start(false);
+    zk_model_observe(on_launch);
+    pthread_t timekeeper;
+    ck_assert_int_eq(pthread_create(&timekeeper, NULL, keep_time, NULL), 0);
+    pthread_detach(timekeeper);
+}

@@ -1,0 +1,29 @@
+/* A modelled card and host, on which the unchanged product runs at full size in virtual time.
+ *
+ * No kernel runs and no byte is copied. Each operation is queued on its stream with a duration, and a thread
+ * that waits for an event sleeps until the clock reaches it. The clock moves only when every thread of the
+ * process is asleep, so the product's own threads and locks decide what overlaps, whatever this machine's
+ * speed.
+ *
+ * The card starts kernels in the order in which they become ready. One keeps the next waiting for its work,
+ * but not for its latency. Each way of the bus carries one copy at a time.
+ *
+ * The host has a core for every thread. It pays for each call to the driver, for each wake-up, and for
+ * passing each byte of a copy through pinned memory. Its other work is free, unless zk_timeline_spend charges
+ * it. */
+#pragma once
+
+#include "tests/cuda_work/duration.h"
+
+/* Takes over the queues of the simulated card for the rest of the process. Needs the driver to be loaded, and
+ * the card idle. */
+void zk_timeline_start(const zk_card_model *model);
+
+/* In seconds, as the calling thread sees it. */
+double zk_timeline_now(void);
+
+/* The calling thread computes for so long. */
+void zk_timeline_spend(double seconds);
+
+/* The seconds so far in which some kernel was running. */
+double zk_timeline_busy_seconds(void);
