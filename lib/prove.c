@@ -127,7 +127,7 @@ static zk_status explain(const attempt *it, const order *work, zk_error *err)
     if (it->job.outcome == ZK_JOB_LOST) return zk_fail(err, ZK_E_DEVICE, "%s", what_went_wrong(it).message);
     const zk_prover *prover = work->prover;
     zk_threads_enter(prover->host.threads);
-    zk_status status = zk_groth16_find_damage(prover->key, it->job.sums, prover->host.threads, err);
+    zk_status status = zk_groth16_find_damage(prover->key, prover->host.threads, err);
     zk_threads_leave(prover->host.threads);
     if (status != ZK_OK) return blame_if_input(work->result, ZK_BLAME_KEY, status);
     work->result->blame = ZK_BLAME_WITNESS;

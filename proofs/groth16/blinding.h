@@ -1,16 +1,17 @@
-/* From a job's five sums to a proof that hides its witness. With secret x and y:
- *     a = alpha + sum A + x delta
- *     b = beta + sum B2 + y delta
- *     c = sum C + sum H + y a + x (beta + sum B1) */
+/* From a job's four sums to a proof that hides its witness. The proof with no blinding,
+ *     A = alpha + sum A,    B = beta + sum B2,    C = sum C + sum H,
+ * needs no B in G1. With secret t and u it is then made into
+ *     a = A / t,            b = t (B + u delta),  c = C + u A,
+ * which is distributed as a fresh proof is (Baghery, Kohlweiss, Siim and Volkhov, "Another Look at Extraction
+ * and Randomization of Groth's zk-SNARK"). A, B and C would give the witness away to whoever can guess it. */
 #pragma once
 
 #include "proofs/groth16/job.h"
 
 /* What does not depend on the sums. It serves one proof only, and its owner wipes it. */
 typedef struct {
-    zk_bn254_fr x, y;
-    zk_bn254_g1 a;
-    zk_bn254_g2 b;
+    zk_bn254_fr t, t_inverse, u;
+    zk_bn254_g2 u_delta;
 } zk_groth16_blinding;
 
 /* Draws on the operating system's generator. Fails: ZK_E_SYSTEM. */

@@ -4,8 +4,6 @@
 
 #include "proofs/groth16/job.h"
 
-/* Reads all the key's points again, and tests the sums of the false proof. Damage that leaves valid points
- * and coefficients can go unseen. The caller holds a compute slot. Fails:  ZK_E_INPUT if the key is damaged,
- * saying where; ZK_E_SYSTEM. */
-zk_status zk_groth16_find_damage(const zk_zkey *key, const zk_any_point sums[ZK_GROTH16_SUMS],
-                                 zk_threads *threads, zk_error *err);
+/* Reads the key's points again. Damage that leaves valid points and coefficients can go unseen. The caller
+ * holds a compute slot. Fails:  ZK_E_INPUT if the key is damaged, saying where; ZK_E_SYSTEM. */
+zk_status zk_groth16_find_damage(const zk_zkey *key, zk_threads *threads, zk_error *err);

@@ -8,7 +8,7 @@
 #include "proofs/groth16/zkey.h"
 #include "proofs/workload.h"
 
-/* The arrays of a key that are summed: the witness against the first four, and the quotient against H. */
+/* The arrays of a key that are summed: the witness against the first three, and the quotient against H. */
 #define ZK_GROTH16_SUMS (ZK_ZKEY_H + 1)
 
 typedef enum {

@@ -8,7 +8,7 @@
 #define MIB ((uint64_t)1 << 20)
 
 /* A larger piece saves a window or two of its MSM, but makes a longer step. A proof that streams its key
- * takes 384 bytes for each point of it, and on the host fresh pages soon cost more than the windows. */
+ * takes 320 bytes for each point of it, and on the host fresh pages soon cost more than the windows. */
 #define MOST_STREAMED_PIECE_ON_HOST (UINT64_C(1) << 18)
 #define MOST_RESIDENT_PIECE_ON_HOST (UINT64_C(1) << 19)
 #define MOST_PIECE_ON_CARD (UINT64_C(1) << 22)

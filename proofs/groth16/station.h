@@ -1,7 +1,7 @@
 /* One device's memory for one key, and the stages that take a proof through it. With two streams:
  *
  *     stream 0    witness up -> a = Aw, b = Bw -> c = ab -> a, b, c to the coset -> sum ab - c against H
- *     stream 1            \---> sum the witness against A, B1, B2 and C
+ *     stream 1            \---> sum the witness against A, B2 and C
  *
  * The key is read as it is needed, a staging buffer at a time, into room for one piece or for all of it. So
  * the first proof is also what makes a key resident. */

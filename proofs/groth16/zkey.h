@@ -9,10 +9,10 @@
 /* The key's arrays of points, and how many each has. All are of G1 but B2. */
 typedef enum {
     ZK_ZKEY_A,  /* wires */
-    ZK_ZKEY_B1, /* wires */
     ZK_ZKEY_B2, /* wires */
     ZK_ZKEY_C,  /* wires - signals - 1, which may be 0 */
     ZK_ZKEY_H,  /* rows */
+    ZK_ZKEY_B1, /* wires; no proof needs it */
     ZK_ZKEY_IC, /* signals + 1 */
     ZK_ZKEY_ARRAYS
 } zk_zkey_array;

@@ -72,7 +72,7 @@ static void bls377_sum(unsigned log_n, bool runs)
     one_sum(ZK_GROUP_BLS377_G1, log_n, runs);
 }
 
-/* A proof's operations, with its key on the card. All four sums over the wires lack a third of their bases,
+/* A proof's operations, with its key on the card. All three sums over the wires lack a third of their bases,
  * where a real key's A and C have them all: that leaves less work to hide the same tails. */
 static void prove(unsigned log_n, bool bits, bool runs)
 {

@@ -51,7 +51,7 @@ zk_status __wrap_zk_groth16_read_terms(zk_sparse_term *out, const zk_zkey *key, 
 zk_status __wrap_zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array array, uint64_t first,
                                         uint64_t count, zk_threads *threads, zk_error *err)
 {
-    zk_model_expect_prepared(array == ZK_ZKEY_B1 || array == ZK_ZKEY_B2 ? 2.0 / 3 : 1);
+    zk_model_expect_prepared(array == ZK_ZKEY_B2 ? 2.0 / 3 : 1);
     return ZK_OK;
 }
 

@@ -9,7 +9,8 @@
 
 #define LONG_COUNT 20000 /* of points, terms or values: several of the readers' pieces */
 
-static const uint32_t section_of[ZK_ZKEY_ARRAYS] = {5, 6, 7, 8, 9, 3};
+static const uint32_t section_of[ZK_ZKEY_ARRAYS] = {
+    [ZK_ZKEY_A] = 5, [ZK_ZKEY_B1] = 6, [ZK_ZKEY_B2] = 7, [ZK_ZKEY_C] = 8, [ZK_ZKEY_H] = 9, [ZK_ZKEY_IC] = 3};
 
 static void assert_reads_as(const zk_zkey *zkey, zk_blob file)
 {

@@ -92,7 +92,7 @@ END_TEST
 /* Wire 0 is 1, and is in the first row's A or B, so the first point of each array counts. */
 START_TEST(a_point_off_its_curve_blames_the_key)
 {
-    static const uint32_t sections[] = {ZK_TEST_A, ZK_TEST_B1, ZK_TEST_B2, ZK_TEST_C, ZK_TEST_H};
+    static const uint32_t sections[] = {ZK_TEST_A, ZK_TEST_B2, ZK_TEST_C, ZK_TEST_H};
     zk_test_section(circuit.key_file, sections[_i])[0] ^= 1;
     if (sections[_i] == ZK_TEST_C) zk_test_spoil_witness(&circuit); /* this point's wire may be 0 */
     open_on_cards(_i % 2, (zk_prover_settings){0});
@@ -104,7 +104,17 @@ START_TEST(a_hole_in_b_blames_the_key)
 {
     memset(zk_test_section(circuit.key_file, ZK_TEST_B2), 0, sizeof(zk_bn254_g2_affine));
     open_on_cards(0, (zk_prover_settings){0});
-    zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_KEY, "points B in G1 do not match");
+    zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_KEY, "point 0 of B is zeros in G2");
+}
+END_TEST
+
+START_TEST(b1_is_needed_neither_to_prove_nor_to_blame_a_witness)
+{
+    memset(zk_test_section(circuit.key_file, ZK_TEST_B1), 0, circuit.wires * sizeof(zk_bn254_g1_affine));
+    open_on_cards(_i, (zk_prover_settings){0});
+    ck_assert_int_eq(zk_test_prove(prover, &circuit).blame, ZK_BLAME_NOTHING);
+    zk_test_spoil_witness(&circuit);
+    zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_WITNESS, "does not satisfy");
 }
 END_TEST
 
@@ -280,8 +290,9 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(cases, a_false_witness_is_blamed_and_no_device, 0, 2);
     tcase_add_loop_test(cases, a_witness_that_its_reader_refuses_is_blamed, 0, 2);
     tcase_add_test(cases, a_wrong_length_is_told_apart);
-    tcase_add_loop_test(cases, a_point_off_its_curve_blames_the_key, 0, 5);
+    tcase_add_loop_test(cases, a_point_off_its_curve_blames_the_key, 0, 4);
     tcase_add_test(cases, a_hole_in_b_blames_the_key);
+    tcase_add_loop_test(cases, b1_is_needed_neither_to_prove_nor_to_blame_a_witness, 0, 2);
     tcase_add_loop_test(cases, a_key_that_cannot_be_read_fails_only_that_proof, 0, 4);
     tcase_add_test(cases, a_wrong_card_is_blamed_and_left_out);
     tcase_add_test(cases, the_other_card_goes_on);

@@ -5,7 +5,7 @@
 #include "tests/devices/gpu.h"
 #include "tests/groth16_prover/snapshot.h"
 
-#define FIVE_POINTS (4 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine))
+#define FOUR_POINTS (3 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine))
 
 static zk_test_circuit circuit;
 
@@ -42,7 +42,7 @@ static void check_made_by(zk_prove_result result, const char *device_id, zk_blam
     ck_assert_int_eq(result.blame, blame);
 }
 
-START_TEST(the_witness_goes_up_and_five_points_come_down)
+START_TEST(the_witness_goes_up_and_four_points_come_down)
 {
     zk_prover_settings settings = on(NULL);
     settings.table = _i;
@@ -52,7 +52,7 @@ START_TEST(the_witness_goes_up_and_five_points_come_down)
     const uint64_t allocations = zk_test_gpu_counter("allocations");
     check_made_by(zk_test_prove(prover, &circuit), "gpu0", ZK_BLAME_NOTHING);
     ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_device") - up, circuit.wires * sizeof(zk_scalar));
-    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host") - down, FIVE_POINTS);
+    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host") - down, FOUR_POINTS);
     ck_assert_uint_eq(zk_test_gpu_counter("allocations"), allocations);
     ck_assert_uint_eq(zk_test_gpu_counter("pageable_copies"), 0);
     ck_assert(zk_prover_close(prover));
@@ -88,7 +88,7 @@ START_TEST(a_small_card_streams_the_key)
     card->device_memory.limit = least;
     ZK_ASSERT_OK(zk_prover_open_on(&prover, large.key, &settings, &rig->host, &card->device, 1, &err));
     check_made_by(zk_test_prove(prover, &large), "gpu0", ZK_BLAME_NOTHING);
-    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host"), 2 * FIVE_POINTS);
+    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host"), 2 * FOUR_POINTS);
     ck_assert(zk_prover_close(prover));
     zk_test_rig_close(rig);
     zk_test_device_close(card);
@@ -173,7 +173,7 @@ Suite *zk_test_suite(void)
     Suite *suite = suite_create("groth16_cards");
     TCase *cases = tcase_create("cards");
     tcase_add_checked_fixture(cases, make_circuit, check_driver);
-    tcase_add_loop_test(cases, the_witness_goes_up_and_five_points_come_down, 0, 2);
+    tcase_add_loop_test(cases, the_witness_goes_up_and_four_points_come_down, 0, 2);
     tcase_add_test(cases, nothing_of_a_witness_is_left_on_the_card);
     tcase_add_test(cases, a_small_card_streams_the_key);
     tcase_add_test(cases, a_card_that_is_too_small_is_an_error_only_if_it_was_named);

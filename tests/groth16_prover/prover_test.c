@@ -6,6 +6,7 @@
 
 #include "core/algebra/bn254_pairing.h"
 #include "lib/prover.h"
+#include "proofs/groth16/blinding.h"
 #include "proofs/groth16/workload.h"
 #include "tests/groth16_prover/snapshot.h"
 
@@ -184,7 +185,7 @@ START_TEST(the_limit_for_a_budget_is_the_least_that_gives_it)
 }
 END_TEST
 
-START_TEST(a_resident_key_takes_the_witness_up_and_five_points_down)
+START_TEST(a_resident_key_takes_the_witness_up_and_four_points_down)
 {
     zk_test_rig *rig = zk_test_rig_open(1, false, THREADS);
     zk_prover *prover = zk_test_prover_open(rig, &practice, (zk_prover_settings){0});
@@ -194,7 +195,7 @@ START_TEST(a_resident_key_takes_the_witness_up_and_five_points_down)
     const zk_deferred_counts after = zk_deferred_count(rig->devices[0]);
     ck_assert_uint_eq(after.bytes_to_device - before.bytes_to_device, practice.wires * sizeof(zk_scalar));
     ck_assert_uint_eq(after.bytes_to_host - before.bytes_to_host,
-                      4 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine));
+                      3 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine));
     ck_assert_uint_eq(after.ops[ZK_OP_MSM] - before.ops[ZK_OP_MSM], 2);
     ck_assert_uint_eq(after.ops[ZK_OP_PREPARE], before.ops[ZK_OP_PREPARE]);
     ck_assert(zk_prover_close(prover));
@@ -245,7 +246,7 @@ START_TEST(a_card_takes_little_of_the_hosts_memory)
 }
 END_TEST
 
-/* With one secret for both, a and b would move by the same multiple of delta. */
+/* Without t, a would repeat. Without u, c would, and so would the pairing of a with b. */
 START_TEST(every_proof_has_two_fresh_secrets)
 {
     const zk_prover_settings settings = {.devices.cpu_only = true};
@@ -253,18 +254,12 @@ START_TEST(every_proof_has_two_fresh_secrets)
     const zk_groth16_proof second = zk_test_prove_once(&shaped[0], settings).proof;
     ck_assert_mem_ne(&first.a, &second.a, sizeof first.a);
     ck_assert_mem_ne(&first.b, &second.b, sizeof first.b);
+    ck_assert_mem_ne(&first.c, &second.c, sizeof first.c);
 
-    const zk_zkey_header *key = zk_zkey_header_of(shaped[0].key);
-    zk_bn254_g1 a_moved =
-        zk_bn254_g1_add_affine(zk_bn254_g1_from_affine(first.a), zk_bn254_g1_affine_neg(second.a));
-    zk_bn254_g2 b_moved =
-        zk_bn254_g2_add_affine(zk_bn254_g2_from_affine(second.b), zk_bn254_g2_affine_neg(first.b));
-    zk_bn254_g2_prepared prepared[2];
-    zk_bn254_g2_prepare(&prepared[0], key->delta2);
-    zk_bn254_g2_prepare(&prepared[1], zk_bn254_g2_to_affine(b_moved));
-    const zk_bn254_pair pairs[] = {{zk_bn254_g1_to_affine(a_moved), &prepared[0]},
-                                   {key->delta1, &prepared[1]}};
-    ck_assert(!zk_bn254_pairing_is_one(pairs, ZK_COUNT_OF(pairs)));
+    zk_error err;
+    zk_groth16_blinding drawn;
+    ZK_ASSERT_OK(zk_groth16_blinding_draw(&drawn, zk_zkey_header_of(shaped[0].key), &err));
+    ck_assert_mem_ne(&drawn.t, &drawn.u, sizeof drawn.t);
 }
 END_TEST
 
@@ -291,7 +286,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(cases, an_awkward_key_is_streamed);
     tcase_add_loop_test(cases, the_figure_in_a_refusal_is_enough_and_no_more, 0, 2);
     tcase_add_test(cases, the_limit_for_a_budget_is_the_least_that_gives_it);
-    tcase_add_test(cases, a_resident_key_takes_the_witness_up_and_five_points_down);
+    tcase_add_test(cases, a_resident_key_takes_the_witness_up_and_four_points_down);
     tcase_add_test(cases, one_proof_keeps_neither_terms_nor_a_table);
     tcase_add_loop_test(cases, a_card_takes_little_of_the_hosts_memory, 0, 2);
     tcase_add_test(cases, every_proof_has_two_fresh_secrets);
