@@ -8,7 +8,7 @@ include(cmake/Cuda.cmake)
 include(cmake/Kernels.cmake)
 
 # One library a layer, lowest first.
-foreach(layer core cpu_fallback cuda proofs lib net pool worker)
+foreach(layer core cpu_fallback cuda runtime proofs lib net pool worker)
     add_subdirectory(${layer})
 endforeach()
 include(cmake/Install.cmake)

@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 list(FILTER sources EXCLUDE REGEX "^(api/|snarkvm/|rapidsnark/api\\.c$)")
 add_library(zk_lib STATIC ${sources})
-target_link_libraries(zk_lib PUBLIC zk_proofs zk_cpu zk_cuda)
+target_link_libraries(zk_lib PUBLIC zk_proofs)
 
 # Makes a shared library export only what the map names, and load only what its code reaches. A hung device's
 # threads may outlive their handle, so dlclose must leave the code in place.

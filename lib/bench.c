@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "core/sys/clock.h"
-#include "lib/scheduler.h"
 #include "proofs/workloads.h"
+#include "runtime/scheduler.h"
 
 #define POLL_SECONDS 0.02
 #define ROUND_SECONDS 0.24 /* of queueing; the steps then in flight bring a round to about 0.3 s */

@@ -4,17 +4,17 @@
  * that is longer. A round starts and ends with the device idle, so that it holds whole operations only. */
 #pragma once
 
-#include "lib/devices.h"
+#include "runtime/devices.h"
 
 typedef struct {
     const zk_workload *workload; /* from proofs/workloads.h */
     zk_workload_options options; /* log_n must be set: the workload has a default */
     zk_request request;
-    double watchdog; /* as in lib/scheduler.h */
+    double watchdog; /* as in runtime/scheduler.h */
     double seconds;  /* of timed rounds; there are at least three */
 
     /* Optional, each with an entry for each device. */
-    const zk_request *suggestions; /* as in lib/scheduler.h */
+    const zk_request *suggestions; /* as in runtime/scheduler.h */
     zk_sensors *const *sensors;    /* NULL for a device that has none */
 
     /* Optional, and asked about 50 times a second. True ends the benchmark with the rounds so far. */

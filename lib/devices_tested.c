@@ -1,6 +1,6 @@
 /* Apart from devices.c, so that only its callers link the known answers. */
-#include "lib/devices.h"
 #include "lib/selftest.h"
+#include "runtime/devices.h"
 
 /* A miner that computes wrongly finds no shares, so no check of results would expose it. */
 static zk_status test_for_mining(zk_device *device, const zk_host *host, zk_error *err)

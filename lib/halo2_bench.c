@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "core/sys/clock.h"
-#include "lib/scheduler.h"
 #include "proofs/halo2/practice.h"
 #include "proofs/halo2/stage.h"
+#include "runtime/scheduler.h"
 
 typedef struct {
     const zk_bench_settings *settings;

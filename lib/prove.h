@@ -6,9 +6,9 @@
  * Callers hold no compute slot. Nothing here needs libcurl or libcrypto. */
 #pragma once
 
-#include "lib/devices.h"
 #include "proofs/groth16/wtns.h"
 #include "proofs/groth16/zkey.h"
+#include "runtime/devices.h"
 
 /* All zero is the default. */
 typedef struct {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "lib/prove.h"
-#include "lib/scheduler.h"
 #include "proofs/groth16/job.h"
 #include "proofs/groth16/verifier.h"
+#include "runtime/scheduler.h"
 
 /* A queue of jobs, and the devices that serve it. */
 typedef struct {

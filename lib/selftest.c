@@ -1,6 +1,6 @@
 #include "lib/selftest.h"
 
-#include "lib/selftest/cases.h"
+#include "runtime/selftest/cases.h"
 
 #define EVERY_FIELD ZK_FIELD_IDS
 

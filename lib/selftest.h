@@ -3,7 +3,7 @@
  * second, so a card can be put through them before it is given work. */
 #pragma once
 
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 /* The tests' names; NULL past the last. */
 const char *zk_selftest_name(size_t index);
@@ -21,3 +21,6 @@ zk_status zk_selftest(zk_device *device, const zk_host *host, zk_error *err);
 
 /* The same, but only for work over one scalar field: its operations, and those of its groups. */
 zk_status zk_selftest_field(zk_field_id field, zk_device *device, const zk_host *host, zk_error *err);
+
+/* One of those tests: the device solves a small Aleo puzzle, and the CPU checks the share. */
+zk_status zk_selftest_puzzle(zk_device *device, const zk_host *host, zk_error *err);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/sys/text.h"
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 #define ZK_TUNING_VERSION 1
 
@@ -35,8 +35,8 @@ zk_status zk_tuning_set(zk_tuning *tuning, const zk_tuning_key *key, zk_request 
 /* Writes the file whole or not at all, making its folder if need be. */
 zk_status zk_tuning_save(const zk_tuning *tuning, zk_error *err);
 
-/* Sets the suggestion (lib/scheduler.h) for each GPU from the file, and logs those that it has. Nothing fails
- * for the sake of tuning: a file that cannot be used is a warning. */
+/* Sets the suggestion (runtime/scheduler.h) for each GPU from the file, and logs those that it has. Nothing
+ * fails for the sake of tuning: a file that cannot be used is a warning. */
 void zk_tuning_suggest(zk_request *suggestions, const char *path, const char *workload, unsigned log_n,
                        zk_device *const *devices, size_t device_count);
 

@@ -1,18 +1,8 @@
 /* Pauses that can be cancelled, and the back-off between the tries of an HTTP request. */
 #pragma once
 
+#include "core/sys/cancel.h"
 #include "core/sys/error.h"
-
-/* If set, asked several times a second. */
-typedef struct {
-    bool (*is_cancelled)(void *context);
-    void *context;
-} zk_canceller;
-
-static inline bool zk_is_cancelled(zk_canceller canceller)
-{
-    return canceller.is_cancelled && canceller.is_cancelled(canceller.context);
-}
 
 /* Sleeps. Fails: ZK_E_CANCELLED, as soon as it is. */
 zk_status zk_pause(double seconds, zk_canceller canceller, zk_error *err);

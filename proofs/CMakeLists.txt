@@ -1,3 +1,3 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(zk_proofs STATIC ${sources})
-target_link_libraries(zk_proofs PUBLIC zk_core)
+target_link_libraries(zk_proofs PUBLIC zk_runtime)

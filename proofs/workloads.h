@@ -1,7 +1,7 @@
 /* Every workload, by the name that users give. */
 #pragma once
 
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 /* The first is the default; NULL past the last. */
 const zk_workload *zk_workload_at(size_t index);

@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "core/sys/log.h"
-#include "lib/gpus.h"
 #include "lib/prove.h"
+#include "runtime/gpus.h"
 #include "worker/commands/commands.h"
 #include "worker/console.h"
 #include "worker/stop.h"

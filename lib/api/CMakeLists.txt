@@ -12,7 +12,7 @@ set_target_properties(zkrig_shared PROPERTIES EXPORT_NAME zkrig SOVERSION 1)
 
 # The static library is one object, linked from what the API reaches, in which all but the API is local. So
 # none of our names can meet a name of the user's, or of another copy of this code.
-set(layers zk_lib zk_proofs zk_cpu zk_cuda zk_core)
+set(layers zk_lib zk_proofs zk_runtime zk_cpu zk_cuda zk_core)
 list(TRANSFORM layers REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
 set(whole ${CMAKE_CURRENT_BINARY_DIR}/zkrig.o)
 add_custom_command(OUTPUT ${whole}

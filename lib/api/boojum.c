@@ -3,7 +3,7 @@
 
 #include "lib/api/engine.h"
 #include "proofs/boojum/station.h"
-#include "proofs/plan.h"
+#include "runtime/plan.h"
 
 #define FIRST_SHAPE_SIZE (offsetof(zkrig_boojum_shape, log_cap) + sizeof(uint32_t))
 

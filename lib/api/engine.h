@@ -2,8 +2,8 @@
  * of zk_status and zk_error, and ends in zk_api_answer. */
 #pragma once
 
-#include "lib/api/dispatch.h"
 #include "lib/zkrig.h"
+#include "runtime/executor.h"
 
 /* How long a GPU may take over one piece of a call before it counts as hung: ZKRIG_WATCHDOG, or else this. */
 #define ZK_API_PATIENCE_SECONDS 120.0

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proofs/aleo/prover.h"
-#include "proofs/plan.h"
+#include "runtime/plan.h"
 
 /* Where things lie in a lane's mailbox, on the host and on the device alike. */
 typedef struct {

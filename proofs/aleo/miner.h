@@ -8,7 +8,7 @@
 #pragma once
 
 #include "proofs/aleo/setup.h"
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 typedef struct zk_aleo_miner zk_aleo_miner;
 

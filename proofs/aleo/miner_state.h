@@ -5,7 +5,7 @@
 #include "proofs/aleo/epoch_bases.h"
 #include "proofs/aleo/miner.h"
 #include "proofs/aleo/prover.h"
-#include "proofs/pacer.h"
+#include "runtime/pacer.h"
 
 /* All that a station needs to know to choose its next step. Serials count changes, and are 0 at first. */
 typedef struct {

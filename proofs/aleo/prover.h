@@ -6,7 +6,7 @@
 #pragma once
 
 #include "proofs/aleo/setup.h"
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 /* What the prover can queue in batches. */
 typedef enum {

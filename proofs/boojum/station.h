@@ -7,7 +7,7 @@
 #pragma once
 
 #include "proofs/boojum/tree.h"
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 /* No two of these arrays overlap. */
 typedef struct {

@@ -5,7 +5,7 @@
 
 #include "core/algebra/goldilocks.h"
 #include "proofs/boojum/station.h"
-#include "proofs/plan.h"
+#include "runtime/plan.h"
 
 #define LOG_EXTENSION 1
 #define LOG_CAP 4

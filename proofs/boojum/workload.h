@@ -6,6 +6,6 @@
  */
 #pragma once
 
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 extern const zk_workload zk_boojum_workload;

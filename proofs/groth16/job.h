@@ -6,7 +6,7 @@
 
 #include "proofs/groth16/wtns.h"
 #include "proofs/groth16/zkey.h"
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 /* The arrays of a key that are summed: the witness against the first three, and the quotient against H. */
 #define ZK_GROTH16_SUMS (ZK_ZKEY_H + 1)

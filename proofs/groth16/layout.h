@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proofs/groth16/job.h"
-#include "proofs/plan.h"
+#include "runtime/plan.h"
 
 #define ZK_GROTH16_MOST_STREAMS 2
 #define ZK_GROTH16_VECTORS 3 /* a, b and c */

@@ -4,7 +4,7 @@
  * real key, whose proofs verify only if the witness satisfies every constraint. */
 #pragma once
 
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 #define ZK_PRACTICE_LEAST_LOG_N 3
 #define ZK_PRACTICE_SIGNALS 2

@@ -1,6 +1,6 @@
 #include "proofs/groth16/practice_circuit.h"
 
-#include "proofs/primitives/reference.h"
+#include "runtime/selftest/reference.h"
 
 enum { MATRIX_A, MATRIX_B };
 

@@ -2,7 +2,7 @@
  * quick as ZK_OP_POINT_SCALE on the fastest tier, and several times quicker on the others. */
 #pragma once
 
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 typedef struct {
     const zk_group *group;

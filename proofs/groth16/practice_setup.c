@@ -1,7 +1,7 @@
 #include "proofs/groth16/practice_setup.h"
 
 #include "core/algebra/scalar.h"
-#include "proofs/primitives/reference.h"
+#include "runtime/selftest/reference.h"
 
 #define TRAPDOOR_SEQUENCE 1616
 

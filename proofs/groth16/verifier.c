@@ -165,3 +165,13 @@ zk_status zk_groth16_verify(zk_groth16_verdict *out, const zk_groth16_verifier *
                ? ZK_OK
                : reject(out, "the pairing check fails: it is no proof of these signals under this key");
 }
+
+zk_status zk_groth16_verify_many(zk_groth16_claim *claims, size_t count, const zk_groth16_verifier *verifier,
+                                 zk_error *err)
+{
+    zk_status status = ZK_OK;
+    for (zk_groth16_claim *it = claims; it < claims + count && status == ZK_OK; it++)
+        status =
+            zk_groth16_verify(&it->verdict, verifier, it->proof, it->signals, verifier->signal_count, err);
+    return status;
+}

@@ -32,3 +32,14 @@ typedef struct {
 zk_status zk_groth16_verify(zk_groth16_verdict *out, const zk_groth16_verifier *verifier,
                             const zk_groth16_proof *proof, const zk_scalar *signals, uint64_t signal_count,
                             zk_error *err);
+
+/* A proof, and as many signals as its key has. */
+typedef struct {
+    const zk_groth16_proof *proof;
+    const zk_scalar *signals;
+    zk_groth16_verdict verdict; /* out */
+} zk_groth16_claim;
+
+/* Gives each claim the verdict that zk_groth16_verify would. Fails: ZK_E_SYSTEM; ZK_E_NOMEM. */
+zk_status zk_groth16_verify_many(zk_groth16_claim *claims, size_t count, const zk_groth16_verifier *verifier,
+                                 zk_error *err);

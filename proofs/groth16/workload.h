@@ -3,6 +3,6 @@
  * table emits nothing. Nor does it make up inputs: practice.h does that. */
 #pragma once
 
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 extern const zk_workload zk_groth16_workload;

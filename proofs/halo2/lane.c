@@ -1,7 +1,7 @@
 #include "proofs/halo2/lane.h"
 
 #include "proofs/halo2/domain.h"
-#include "proofs/plan.h"
+#include "runtime/plan.h"
 
 /* A longer column is summed in slices, which bounds a GPU's scratch. */
 #define LOG_SLICE 22

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/algebra/bn254.h"
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 typedef struct {
     unsigned log_n, log_extension;

@@ -2,7 +2,7 @@
 
 #include "core/algebra/scalar.h"
 #include "proofs/halo2/domain.h"
-#include "proofs/primitives/reference.h"
+#include "runtime/selftest/reference.h"
 
 #define PARTS (1 << ZK_HALO2_PRACTICE_LOG_EXTENSION)
 #define SAMPLED_COEFFICIENTS 4

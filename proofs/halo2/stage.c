@@ -7,7 +7,7 @@
 
 #include "core/sys/log.h"
 #include "proofs/halo2/domain.h"
-#include "proofs/plan.h"
+#include "runtime/plan.h"
 
 /* A lane and the thread that drives it. */
 typedef struct {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proofs/plan.h"
 #include "proofs/primitives/repeat.h"
+#include "runtime/plan.h"
 
 #define MOST_VECTORS 64
 #define TERMS_TO_FILL_A_GPU (UINT64_C(1) << 20)

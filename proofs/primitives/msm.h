@@ -2,8 +2,8 @@
  * points' discrete logarithms are known, so checking a result is one comparison. */
 #pragma once
 
-#include "proofs/primitives/reference.h"
-#include "proofs/workload.h"
+#include "runtime/selftest/reference.h"
+#include "runtime/workload.h"
 
 typedef struct {
     uint64_t vector; /* which scalars */

@@ -4,9 +4,9 @@
 
 #include "core/algebra/goldilocks.h"
 #include "core/algebra/scalar.h"
-#include "proofs/plan.h"
-#include "proofs/primitives/reference.h"
 #include "proofs/primitives/repeat.h"
+#include "runtime/plan.h"
+#include "runtime/selftest/reference.h"
 
 #define PERIOD 127
 #define MOST_VECTORS 256

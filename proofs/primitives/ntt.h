@@ -5,7 +5,7 @@
  * the pattern there, which takes microseconds at any size. */
 #pragma once
 
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 #define ZK_NTT_SAMPLES 4
 

@@ -2,8 +2,8 @@
  * CPU takes one vector at a time on one stream, so that its figure is one operation's latency. */
 #pragma once
 
-#include "proofs/pacer.h"
-#include "proofs/workload.h"
+#include "runtime/pacer.h"
+#include "runtime/workload.h"
 
 /* Sets the plan's streams and batch, for a device that may take up to `most_width` vectors at once. */
 void zk_repeat_plan(zk_plan *plan, const zk_device *device, const zk_request *request, uint64_t most_width);

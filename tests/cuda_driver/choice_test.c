@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/devices.h"
-#include "lib/gpus.h"
 #include "lib/selftest.h"
+#include "runtime/devices.h"
+#include "runtime/gpus.h"
 #include "tests/devices/gpu.h"
 #include "tests/support/test.h"
 

@@ -14,10 +14,10 @@
 #include <string.h>
 
 #include "cuda/driver.h"
-#include "lib/devices.h"
-#include "lib/scheduler.h"
 #include "lib/selftest.h"
 #include "proofs/aleo/miner.h"
+#include "runtime/devices.h"
+#include "runtime/scheduler.h"
 #include "tests/aleo/examples.h"
 #include "tests/devices/gpu.h"
 #include "tests/gpusim/gpusim.h"

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proofs/primitives/reference.h"
+#include "runtime/selftest/reference.h"
 #include "tests/devices/gpu.h"
 #include "tests/gpusim/gpusim.h"
 #include "tests/support/test.h"

@@ -1,6 +1,6 @@
 /* Made-up inputs, by all threads at once. */
 #include "core/algebra/scalar.h"
-#include "proofs/primitives/reference.h"
+#include "runtime/selftest/reference.h"
 #include "tests/gpu_check/trial.h"
 
 #define PIECE 4096 /* elements that a thread makes at a time */

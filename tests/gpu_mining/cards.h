@@ -2,9 +2,9 @@
  * cards skip their known answers. */
 #pragma once
 
-#include "lib/devices.h"
-#include "lib/scheduler.h"
 #include "proofs/aleo/miner.h"
+#include "runtime/devices.h"
+#include "runtime/scheduler.h"
 #include "tests/scheduler/rig.h"
 
 typedef struct {

@@ -8,7 +8,7 @@
 
 #include "proofs/aleo/epoch_bases.h"
 #include "proofs/aleo/prover.h"
-#include "proofs/plan.h"
+#include "runtime/plan.h"
 #include "tests/aleo/examples.h"
 #include "tests/devices/gpu.h"
 #include "tests/gpusim/gpusim.h"

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "core/algebra/scalar.h"
-#include "proofs/primitives/reference.h"
+#include "runtime/selftest/reference.h"
 #include "tests/scheduler/rig.h"
 
 #define VALUES_SECTION 2

@@ -6,8 +6,8 @@
 
 #include "core/backend_impl.h"
 #include "lib/prover.h"
-#include "proofs/plan.h"
-#include "proofs/primitives/reference.h"
+#include "runtime/plan.h"
+#include "runtime/selftest/reference.h"
 
 #define MOST_BUFFERS 32
 

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "core/sys/file.h"
-#include "lib/devices.h"
 #include "pool/jobs.h"
 #include "proofs/groth16/practice.h"
 #include "proofs/groth16/wtns.h"
+#include "runtime/devices.h"
 #include "tests/support/test.h"
 
 #define LOG_N 5

@@ -4,8 +4,8 @@
 
 #include "core/algebra/scalar.h"
 #include "proofs/primitives/ntt.h"
-#include "proofs/primitives/reference.h"
 #include "proofs/workloads.h"
+#include "runtime/selftest/reference.h"
 #include "tests/scheduler/rig.h"
 
 static zk_error err;

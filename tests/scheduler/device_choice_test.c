@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "lib/devices.h"
+#include "runtime/devices.h"
 #include "tests/support/test.h"
 
 static zk_error err;

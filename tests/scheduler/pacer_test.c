@@ -1,5 +1,5 @@
 /* The pacer against modelled devices: no clock is read. */
-#include "proofs/pacer.h"
+#include "runtime/pacer.h"
 #include "tests/support/test.h"
 
 /* Gives the batch after some steps on a device whose step takes overhead + count * each. */

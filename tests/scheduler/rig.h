@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "lib/scheduler.h"
+#include "runtime/scheduler.h"
 #include "tests/devices/deferred.h"
 #include "tests/devices/devices.h"
 #include "tests/support/test.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "core/sys/clock.h"
-#include "proofs/plan.h"
+#include "runtime/plan.h"
 
 typedef struct {
     zk_toy *toy;

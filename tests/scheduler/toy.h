@@ -1,7 +1,7 @@
 /* The least workload that uses a device: each step sends a ticket's number there and back. */
 #pragma once
 
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 #define ZK_TOY_DEVICE_BYTES 4096 /* what a plan asks for */
 

@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/common.sh"
 
 tree=$(mktemp --directory)
 trap 'rm -rf "$tree"' EXIT
-for layer in core cpu_fallback cuda proofs lib pool worker tests; do
+for layer in core cpu_fallback cuda runtime proofs lib pool worker tests; do
     install -D /dev/null "$tree/$layer/api.h"
 done
 
@@ -29,12 +29,13 @@ refuses() {
     [[ $output == "$1/file.c:2: "*"$3"* ]] || die "expected the place and \"$3\", found: $output"
 }
 
-for edge in core:core cpu_fallback:core proofs:core lib:proofs lib:cpu_fallback lib:cuda pool:proofs \
+for edge in core:core cpu_fallback:core proofs:runtime lib:proofs runtime:cpu_fallback runtime:cuda pool:proofs \
     worker:pool worker:lib worker:core tests:worker; do
     accepts "${edge%:*}" "#include \"${edge#*:}/api.h\""
 done
 for edge in core:proofs core:cpu_fallback proofs:cpu_fallback proofs:cuda proofs:lib cpu_fallback:proofs \
-    cuda:cpu_fallback lib:pool lib:worker pool:lib pool:cpu_fallback worker:cpu_fallback worker:tests; do
+    runtime:proofs lib:cuda cuda:cpu_fallback lib:pool lib:worker pool:lib pool:cpu_fallback worker:cpu_fallback \
+    worker:tests; do
     refuses "${edge%:*}" "#include \"${edge#*:}/api.h\"" "may include only"
 done
 

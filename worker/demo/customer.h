@@ -2,8 +2,8 @@
  * key through the HTTP API, sends jobs one after another and verifies each proof that comes back. */
 #pragma once
 
-#include "lib/devices.h"
 #include "net/url.h"
+#include "runtime/devices.h"
 
 #define ZK_CUSTOMER_LOG_N 12
 

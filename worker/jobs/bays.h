@@ -4,8 +4,8 @@
 #pragma once
 
 #include "lib/prove.h"
-#include "lib/scheduler.h"
 #include "pool/client/key_cache.h"
+#include "runtime/scheduler.h"
 
 typedef struct zk_bays zk_bays;
 

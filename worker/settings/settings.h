@@ -4,10 +4,10 @@
 
 #include <stdio.h>
 
-#include "lib/devices.h"
 #include "pool/client/settings.h"
 #include "proofs/aleo/address.h"
 #include "proofs/groth16/practice.h"
+#include "runtime/devices.h"
 #include "worker/settings/witness_programs.h"
 
 #define ZK_MAX_OPERANDS 4

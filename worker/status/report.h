@@ -1,8 +1,8 @@
 /* What a worker says of itself, ten times a second. It holds no pointer, as it crosses to the supervisor. */
 #pragma once
 
-#include "lib/devices.h"
 #include "pool/client/client.h"
+#include "runtime/devices.h"
 
 #define ZK_CPU_NUMBER ZK_MAX_GPUS /* among devices, the CPU comes after every GPU */
 #define ZK_REASON_BYTES 640

@@ -7,7 +7,7 @@
 
 #include "core/sys/clock.h"
 #include "core/sys/log.h"
-#include "lib/scheduler.h"
+#include "runtime/scheduler.h"
 #include "worker/console.h"
 #include "worker/rig.h"
 #include "worker/status/api.h"

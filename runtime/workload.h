@@ -1,4 +1,4 @@
-/* A workload is one table. lib/scheduler.h drives it, and knows nothing else of any proof system.
+/* A workload is one table. runtime/scheduler.h drives it, and knows nothing else of any proof system.
  *
  *     load      once: what every device shares
  *     plan      for each device: what fits its memory

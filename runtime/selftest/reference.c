@@ -1,4 +1,4 @@
-#include "proofs/primitives/reference.h"
+#include "runtime/selftest/reference.h"
 
 #include "core/algebra/scalar.h"
 

@@ -1,7 +1,7 @@
 /* What every workload's planning needs. */
 #pragma once
 
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 /* Whether the plan's bytes are free in the device's budgets. */
 bool zk_plan_fits(const zk_plan *plan, const zk_device *device);

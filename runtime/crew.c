@@ -1,4 +1,4 @@
-#include "lib/crew.h"
+#include "runtime/crew.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The known-answer tests (lib/selftest) that a GPU passes before it first runs an operation for a caller. */
 #pragma once
 
-#include "lib/selftest/cases.h"
+#include "runtime/selftest/cases.h"
 
 /* The operations of some work. All zero is none. */
 typedef struct {

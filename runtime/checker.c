@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "core/sys/log.h"
-#include "lib/crew.h"
+#include "runtime/crew.h"
 
 static size_t result_bytes(const zk_scheduler *scheduler)
 {

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lib/selftest/cases.h"
+#include "runtime/selftest/cases.h"
 
 zk_status zk_probe_test(zk_probe *probe, zk_probe_case *test, zk_error *err)
 {

@@ -1,4 +1,4 @@
-#include "lib/api/tester.h"
+#include "runtime/tester.h"
 
 _Static_assert((int)ZK_FIELD_IDS <= (int)ZK_GROUP_IDS, "every variant has its place in zk_tester.passed");
 

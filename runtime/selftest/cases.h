@@ -1,8 +1,8 @@
-/* The self-tests, and the harness that most of them share. The libraries link some of them, so those that
- * need OpenSSL are in files of their own: hash.c and puzzle.c. */
+/* The self-tests, and the harness that most of them share. The libraries link some of them, so the one
+ * that needs OpenSSL has a file of its own: hash.c. */
 #pragma once
 
-#include "proofs/plan.h"
+#include "runtime/plan.h"
 
 #define ZK_SELFTEST_WATCHDOG_SECONDS 60
 
@@ -63,9 +63,6 @@ zk_status zk_selftest_msm_witness(zk_probe *probe, zk_error *err);
 /* goldilocks.c */
 zk_status zk_selftest_gl_ntt(zk_probe *probe, zk_error *err);
 zk_status zk_selftest_poseidon2(zk_probe *probe, zk_error *err);
-
-/* puzzle.c */
-zk_status zk_selftest_puzzle(zk_device *device, const zk_host *host, zk_error *err);
 
 /* hash.c: `variant` is a field. */
 zk_status zk_selftest_hash(zk_probe *probe, zk_error *err);

@@ -3,9 +3,9 @@
  * operations. One that fails them, or fails or hangs later, is not used again. */
 #pragma once
 
-#include "lib/api/tester.h"
-#include "lib/api/workspace.h"
-#include "lib/devices.h"
+#include "runtime/devices.h"
+#include "runtime/tester.h"
+#include "runtime/workspace.h"
 
 typedef struct zk_dispatch zk_dispatch;
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "core/sys/clock.h"
-#include "lib/crew.h"
+#include "runtime/crew.h"
 
 /* How soon a feeder whose step runs long notices a stop, or another stream's failure. */
 #define PATIENCE_SECONDS 0.125

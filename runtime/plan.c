@@ -1,4 +1,4 @@
-#include "proofs/plan.h"
+#include "runtime/plan.h"
 
 #include "core/sys/text.h"
 

@@ -1,4 +1,4 @@
-#include "lib/api/dispatch.h"
+#include "runtime/executor.h"
 
 #include <math.h>
 #include <stdlib.h>

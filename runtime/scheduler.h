@@ -7,7 +7,7 @@
  * Callers hold no compute slot. Only stop and free must not overlap other calls. */
 #pragma once
 
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 #define ZK_DEFAULT_WATCHDOG_SECONDS 30
 

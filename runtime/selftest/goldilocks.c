@@ -1,7 +1,7 @@
 /* Self-tests of the operations over Goldilocks. */
 #include "core/algebra/goldilocks.h"
 
-#include "lib/selftest/cases.h"
+#include "runtime/selftest/cases.h"
 
 #define LOG_DOMAIN 13 /* more than one block of a GPU holds */
 #define DOMAIN (1 << LOG_DOMAIN)

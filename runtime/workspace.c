@@ -1,4 +1,4 @@
-#include "lib/api/workspace.h"
+#include "runtime/workspace.h"
 
 #include <string.h>
 

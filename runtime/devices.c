@@ -1,4 +1,4 @@
-#include "lib/devices.h"
+#include "runtime/devices.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include "core/sys/log.h"
 #include "core/sys/text.h"
 #include "cpu_fallback/cpu.h"
-#include "lib/scheduler.h"
+#include "runtime/scheduler.h"
 
 /* Reading the choice */
 

@@ -1,8 +1,8 @@
 /* The self-test of ZK_OP_HASH, against OpenSSL. */
 #include "core/algebra/scalar.h"
 #include "core/hash/digest.h"
-#include "lib/selftest/cases.h"
-#include "proofs/primitives/reference.h"
+#include "runtime/selftest/cases.h"
+#include "runtime/selftest/reference.h"
 
 #define COUNT 301 /* odd, so that no lane count divides it */
 #define BATCH 2

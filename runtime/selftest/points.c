@@ -1,8 +1,8 @@
 /* Self-tests of the operations on points. The points' logarithms are known, so each answer is worked out in
  * the scalar field and takes one multiplication of the generator. */
 #include "core/algebra/scalar.h"
-#include "lib/selftest/cases.h"
-#include "proofs/primitives/reference.h"
+#include "runtime/selftest/cases.h"
+#include "runtime/selftest/reference.h"
 
 #define MSM_COUNT 203
 #define WITNESS_COUNT 43

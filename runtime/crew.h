@@ -4,7 +4,7 @@
 
 #include <semaphore.h>
 
-#include "lib/scheduler.h"
+#include "runtime/scheduler.h"
 
 #define ZK_MAX_CHECKERS 16
 

@@ -1,11 +1,11 @@
-#include "lib/scheduler.h"
+#include "runtime/scheduler.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "core/sys/clock.h"
-#include "lib/crew.h"
+#include "runtime/crew.h"
 
 #define THREADS_PER_CHECKER 4
 /* On a mining CPU, a check spends far longer queueing for slots than computing. Several overlap that. */

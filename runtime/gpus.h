@@ -3,7 +3,7 @@
 
 #include "cuda/gpu.h"
 #include "cuda/sensors.h"
-#include "proofs/workload.h"
+#include "runtime/workload.h"
 
 typedef zk_status zk_gpu_test(zk_device *device, const zk_host *host, zk_error *err);
 

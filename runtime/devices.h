@@ -1,7 +1,7 @@
 /* Chooses and opens what computes: the thread slots, the host's budget and the devices. */
 #pragma once
 
-#include "lib/gpus.h"
+#include "runtime/gpus.h"
 
 #define ZK_MAX_DEVICES (ZK_MAX_GPUS + 1)
 

@@ -1,4 +1,4 @@
-#include "lib/gpus.h"
+#include "runtime/gpus.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "proofs/pacer.h"
+#include "runtime/pacer.h"
 
 #include <math.h>
 

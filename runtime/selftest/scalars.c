@@ -1,7 +1,7 @@
 /* Self-tests of the operations on bytes and scalars. Lengths are odd, so that no lane count divides them. */
 #include "core/algebra/scalar.h"
-#include "lib/selftest/cases.h"
-#include "proofs/primitives/reference.h"
+#include "runtime/selftest/cases.h"
+#include "runtime/selftest/reference.h"
 
 #define COUNT 301
 #define BATCH 2

@@ -1,8 +1,9 @@
 /* A small Aleo puzzle, solved both ways. The commitment is compared with one from schoolbook arithmetic, and
  * the proof must pass the pairing check. */
-#include "lib/selftest/cases.h"
+#include "lib/selftest.h"
 #include "proofs/aleo/solve.h"
 #include "proofs/aleo/verify.h"
+#include "runtime/selftest/cases.h"
 
 #define DEGREE 15
 #define TERMS (DEGREE + 1)
