@@ -19,12 +19,12 @@ typedef struct {
     const char *name;
     operand_role role;
     zk_view view;
-    uint64_t bytes; /* of one vector */
+    uint64_t bytes, batch; /* of one vector, and how many */
 } operand;
 
 /* The memory that an operation touches. */
 typedef struct {
-    uint64_t batch;
+    uint64_t batch; /* of the operands that are added next */
     unsigned count;
     operand operands[1 + ZK_POSEIDON2_RATE];
 } footprint;
@@ -54,7 +54,7 @@ static uint64_t point_bytes(zk_group_id group, uint64_t count)
 
 static void add_operand(footprint *touched, const char *name, operand_role role, zk_view view, uint64_t bytes)
 {
-    touched->operands[touched->count++] = (operand){name, role, view, bytes};
+    touched->operands[touched->count++] = (operand){name, role, view, bytes, touched->batch};
 }
 
 static zk_view without_stride(zk_view view)
@@ -167,9 +167,10 @@ static bool describe_divide(footprint *touched, const zk_divide_op *op, zk_error
 
 static bool describe_sparse(footprint *touched, const zk_sparse_op *op, zk_error *err)
 {
-    touched->batch = op->vectors;
+    touched->batch = capped_product(op->vectors, op->batch);
     add_operand(touched, "out", WRITTEN, op->out, scalar_bytes(op->rows));
-    add_operand(touched, "in", READ, without_stride(op->in), scalar_bytes(op->columns));
+    touched->batch = op->batch;
+    add_operand(touched, "in", READ, op->in, scalar_bytes(op->columns));
     add_operand(touched, "terms", READ, without_stride(op->terms),
                 capped_product(capped_sum(op->first, op->count), sizeof(zk_sparse_term)));
     return check_id("field", op->field, ZK_FIELD_IDS, err);
@@ -205,6 +206,7 @@ static zk_field_id scalar_field_of(const zk_msm_range *range)
 
 static bool describe_msm(footprint *touched, const zk_msm_op *op, const zk_device *device, zk_error *err)
 {
+    touched->batch = op->batch;
     static const char *const out_names[] = {"ranges[0].out", "ranges[1].out", "ranges[2].out",
                                             "ranges[3].out"};
     _Static_assert(ZK_COUNT_OF(out_names) == ZK_MAX_MSM_RANGES, "each range has a name");
@@ -223,7 +225,6 @@ static bool describe_msm(footprint *touched, const zk_msm_op *op, const zk_devic
         add_operand(touched, out_names[i], WRITTEN, range->out, point_bytes(range->bases->shape.group, 1));
         scalars = zk_max(scalars, capped_sum(range->first_scalar, range->count));
     }
-    touched->batch = op->batch;
     add_operand(touched, "scalars", READ, op->scalars, scalar_bytes(scalars));
     return true;
 }
@@ -321,14 +322,13 @@ static bool describe(footprint *touched, const zk_op *op, const zk_device *devic
 /* Operands */
 
 /* One past the last byte that the batch touches. */
-static uint64_t end_of(const operand *it, uint64_t batch)
+static uint64_t end_of(const operand *it)
 {
-    if (batch == 0 || it->bytes == 0) return it->view.offset;
-    return capped_sum(capped_sum(it->view.offset, capped_product(batch - 1, it->view.stride)), it->bytes);
+    if (it->batch == 0 || it->bytes == 0) return it->view.offset;
+    return capped_sum(capped_sum(it->view.offset, capped_product(it->batch - 1, it->view.stride)), it->bytes);
 }
 
-static bool check_operand(const operand *it, uint64_t batch, bool is_copy, const zk_device *device,
-                          zk_error *err)
+static bool check_operand(const operand *it, bool is_copy, const zk_device *device, zk_error *err)
 {
     zk_view view = it->view;
     if (!view.buffer) return refuse(err, "%s has no buffer", it->name);
@@ -338,60 +338,61 @@ static bool check_operand(const operand *it, uint64_t batch, bool is_copy, const
     if (!is_copy && (view.offset | view.stride) % ZK_VIEW_ALIGNMENT != 0)
         return refuse(err, "%s has offset %" PRIu64 " and stride %" PRIu64 ", expected multiples of %d",
                       it->name, view.offset, view.stride, ZK_VIEW_ALIGNMENT);
-    if (end_of(it, batch) > view.buffer->bytes)
+    if (end_of(it) > view.buffer->bytes)
         return refuse(err,
                       "%s is out of bounds: %" PRIu64 " vectors of %" PRIu64 " bytes with offset %" PRIu64
                       " and stride %" PRIu64 ", in a buffer of %" PRIu64 " bytes",
-                      it->name, batch, it->bytes, view.offset, view.stride, view.buffer->bytes);
-    if (it->role == WRITTEN && batch > 1 && view.stride < it->bytes)
+                      it->name, it->batch, it->bytes, view.offset, view.stride, view.buffer->bytes);
+    if (it->role == WRITTEN && it->batch > 1 && view.stride < it->bytes)
         return refuse(err, "%s overlaps itself: its stride is %" PRIu64 ", expected at least %" PRIu64,
                       it->name, view.stride, it->bytes);
     return true;
 }
 
 /* Whether any vector of the output has a byte in [start, end). */
-static bool writes_within(const operand *output, uint64_t batch, uint64_t start, uint64_t end)
+static bool writes_within(const operand *output, uint64_t start, uint64_t end)
 {
     zk_view view = output->view;
-    if (end <= view.offset || start >= end_of(output, batch)) return false;
+    if (end <= view.offset || start >= end_of(output)) return false;
     if (start < view.offset + output->bytes) return true;
     uint64_t first_ending_later = (start - view.offset - output->bytes) / view.stride + 1;
     return view.offset + first_ending_later * view.stride < end;
 }
 
 /* Exact, so that operands may interleave in one buffer. Both are in bounds. */
-static bool overlaps(const operand *output, const operand *other, uint64_t batch)
+static bool overlaps(const operand *output, const operand *other)
 {
+    const uint64_t batch = other->batch;
     zk_view view = other->view;
-    if (view.buffer != output->view.buffer || batch == 0 || output->bytes == 0 || other->bytes == 0)
+    if (view.buffer != output->view.buffer || batch == 0 || output->batch == 0 || output->bytes == 0 ||
+        other->bytes == 0)
         return false;
-    if (!writes_within(output, batch, view.offset, end_of(other, batch))) return false;
+    if (!writes_within(output, view.offset, end_of(other))) return false;
     /* With equal strides only the distance between two vectors matters, and the ends see every distance. */
-    bool ends_suffice = view.stride == output->view.stride || view.stride == 0;
+    bool ends_suffice = (view.stride == output->view.stride && batch == output->batch) || view.stride == 0;
     uint64_t step = ends_suffice ? zk_max(batch - 1, 1) : 1;
     for (uint64_t vector = 0; vector < batch; vector += step) {
         uint64_t start = view.offset + vector * view.stride;
-        if (writes_within(output, batch, start, start + other->bytes)) return true;
+        if (writes_within(output, start, start + other->bytes)) return true;
     }
     return false;
 }
 
-static bool is_in_place(const operand *output, const operand *input, uint64_t batch)
+static bool is_in_place(const operand *output, const operand *input)
 {
     return input->role == READ_IN_PLACE && input->view.offset == output->view.offset &&
-           (batch == 1 || input->view.stride == output->view.stride);
+           (input->batch == 1 || input->view.stride == output->view.stride);
 }
 
 static bool check_footprint(const footprint *touched, bool is_copy, const zk_device *device, zk_error *err)
 {
     const operand *begin = touched->operands, *end = begin + touched->count;
     for (const operand *it = begin; it < end; it++)
-        if (!check_operand(it, touched->batch, is_copy, device, err)) return false;
+        if (!check_operand(it, is_copy, device, err)) return false;
     for (const operand *output = begin; output < end; output++) {
         if (output->role != WRITTEN) continue;
         for (const operand *other = begin; other < end; other++)
-            if (other != output && !is_in_place(output, other, touched->batch) &&
-                overlaps(output, other, touched->batch))
+            if (other != output && !is_in_place(output, other) && overlaps(output, other))
                 return refuse(err, "%s overlaps %s", output->name, other->name);
     }
     return true;

@@ -68,16 +68,16 @@ typedef struct __attribute__((packed, aligned(4))) {
     zk_scalar factor;
 } zk_sparse_term;
 
-/* For each of the terms first .. first + count - 1:
- *     out[vector][row] += factor * in[column]
- * out is a batch of `vectors` vectors of `rows` elements; `in` is one vector of `columns`. A term outside
- * those bounds is skipped. The terms of one vector and row must be next to each other, or else that element
- * is left unspecified: give other orders as several operations. */
+/* For each of the terms first .. first + count - 1, and each input i below `batch`:
+ *     out[vector * batch + i][row] += factor * in[i][column]
+ * out has vectors * batch vectors of `rows` elements, and an input has `columns`. A term outside those bounds
+ * is skipped. The terms of one vector and row must be next to each other, or else that element is left
+ * unspecified: give other orders as several operations. */
 typedef struct {
     zk_field_id field;
     zk_view out, in, terms;
     uint64_t vectors, rows, columns;
-    uint64_t first, count;
+    uint64_t first, count, batch;
 } zk_sparse_op;
 
 typedef enum { ZK_ORDER_NATURAL, ZK_ORDER_BIT_REVERSED } zk_order;

@@ -1,9 +1,11 @@
 /* A card as a device: its context, its memory, and which function runs each operation. */
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/sys/text.h"
 #include "cuda/gpu.h"
+#include "cuda/pcie.h"
 #include "cuda/stream.h"
 #include "cuda/transfer.h"
 
@@ -185,6 +187,15 @@ static zk_status set_budget(zk_gpu *gpu, zk_error *err)
     return zk_gpu_check_making(gpu, result, "ask how much memory is free", err);
 }
 
+/* The driver writes an address in capitals, and Linux does not. */
+static double read_bus_bandwidth(const zk_gpu_card *card)
+{
+    char folder[64];
+    snprintf(folder, sizeof folder, "/sys/bus/pci/devices/%s", card->pci);
+    for (char *letter = folder; *letter; letter++) *letter = (char)tolower(*letter);
+    return card->is_integrated ? 0 : zk_pcie_bandwidth(folder);
+}
+
 zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_memory, double patience,
                       zk_error *err)
 {
@@ -194,7 +205,9 @@ zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_
     if (!gpu) return zk_fail(err, ZK_E_NOMEM, "%s: the system has no memory left to open it", card->id);
 
     zk_device_info info = {.memory = card->is_integrated ? host_memory : &gpu->memory,
-                           .host_memory = host_memory};
+                           .host_memory = host_memory,
+                           .multiprocessors = card->multiprocessors,
+                           .bus_bandwidth = read_bus_bandwidth(card)};
     snprintf(info.id, sizeof info.id, "%s", card->id);
     snprintf(info.name, sizeof info.name, "%s", card->name);
     snprintf(info.tier, sizeof info.tier, "%s", card->tier);

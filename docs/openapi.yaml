@@ -44,6 +44,7 @@ paths:
       security: [{client: []}]
       parameters:
         - {name: sha256, in: query, schema: {$ref: "#/components/schemas/Sha256"}, description: Required with a .zkey as the body}
+        - {name: system, in: query, schema: {$ref: "#/components/schemas/System"}, description: Of a key that is uploaded or at a URL}
       requestBody:
         required: true
         content:
@@ -309,6 +310,7 @@ components:
     Sha256: {type: string, pattern: "^[0-9a-fA-F]{64}$"}
     Decimal: {type: string, pattern: "^[0-9]+$"}
     CircuitName: {type: string, pattern: "^[A-Za-z0-9_-][A-Za-z0-9._-]{0,63}$"}
+    System: {enum: [groth16], default: groth16, description: "The proof system, which sets the formats of keys, witnesses and proofs"}
     Time: {type: [string, "null"], format: date-time, description: "UTC, on the database's clock"}
     Seconds: {type: [number, "null"]}
     Next: {type: [string, "null"], description: "The parameter after for the next page, or null on the last"}
@@ -317,6 +319,7 @@ components:
     Circuit:
       properties:
         name: {$ref: "#/components/schemas/CircuitName"}
+        system: {$ref: "#/components/schemas/System"}
         sha256: {$ref: "#/components/schemas/Sha256"}
         key_bytes: {type: integer}
         key_origin: {type: [string, "null"], description: "The scheme and host of the key's URL, if it has one"}
@@ -350,7 +353,7 @@ components:
         download_seconds: {$ref: "#/components/schemas/Seconds", description: "Part of that, as the worker reports it"}
         witness_seconds: {$ref: "#/components/schemas/Seconds", description: The same for its witness program}
         prove_seconds: {$ref: "#/components/schemas/Seconds", description: The same for proving}
-        check_seconds: {$ref: "#/components/schemas/Seconds", description: The pool's verification}
+        check_seconds: {$ref: "#/components/schemas/Seconds", description: The pool's verification of the batch that it was in}
         proof: {type: object, description: "proof.json, once it is done"}
         public: {type: array, items: {$ref: "#/components/schemas/Decimal"}, description: "public.json, once it is done"}
 

@@ -18,7 +18,7 @@
 typedef struct {
     const zk_bench_settings *settings;
     zk_bench_report *report;
-    zk_device *const *devices;
+    zk_executor *executor;
     size_t device_count;
     void *shared;
     zk_scheduler *scheduler;
@@ -59,7 +59,7 @@ static bool may_go_on(bench *run)
 {
     for (size_t i = 0; i < run->device_count && run->status == ZK_OK; i++) {
         zk_device_stats stats = zk_scheduler_stats(run->scheduler, i);
-        const char *id = zk_device_describe(run->devices[i])->id;
+        const char *id = zk_device_describe(zk_executor_device(run->executor, i))->id;
         run->report->devices[i].checked = stats.verified;
         if (stats.fault)
             run->status = zk_fail(run->err, ZK_E_DEVICE, "%s failed: %s", id, stats.fault);
@@ -159,27 +159,27 @@ static void measure(bench *run)
     wait_until(run, all_are_checked);
 }
 
-zk_status zk_bench(zk_bench_report *report, const zk_bench_settings *settings, const zk_host *host,
-                   zk_device *const *devices, size_t device_count, zk_error *err)
+zk_status zk_bench(zk_bench_report *report, const zk_bench_settings *settings, zk_executor *executor,
+                   zk_error *err)
 {
     *report = (zk_bench_report){0};
     const zk_workload *workload = settings->workload;
-    if (device_count > ZK_MAX_DEVICES)
-        return zk_fail(err, ZK_E_MISUSE, "%zu devices, expected at most %d", device_count, ZK_MAX_DEVICES);
     if (!workload->load) return zk_fail(err, ZK_E_MISUSE, "%s has a benchmark of its own", workload->name);
-    bench run = {
-        .settings = settings, .report = report, .devices = devices, .device_count = device_count, .err = err};
+    bench run = {.settings = settings,
+                 .report = report,
+                 .executor = executor,
+                 .device_count = zk_executor_count(executor),
+                 .err = err};
     run.status = zk_workload_check_options(workload, &settings->options, err);
     if (run.status == ZK_OK)
-        run.status = workload->load(&run.shared, workload, &settings->options, host, err);
+        run.status =
+            workload->load(&run.shared, workload, &settings->options, zk_executor_host(executor), err);
     if (run.status != ZK_OK) return run.status;
 
     zk_scheduler_settings scheduling = {
         .workload = workload,
         .shared = run.shared,
-        .host = *host,
-        .devices = devices,
-        .device_count = device_count,
+        .executor = executor,
         .request = settings->request,
         .watchdog = settings->watchdog,
         .suggestions = settings->suggestions,

@@ -54,5 +54,5 @@ typedef struct {
 /* Loads the workload, times it and unloads it.
  * Fails:  ZK_E_SETTING for a bad option, ZK_E_NOMEM if it does not fit, and ZK_E_DEVICE if any device
  *         fails or gives a wrong result. */
-zk_status zk_bench(zk_bench_report *report, const zk_bench_settings *settings, const zk_host *host,
-                   zk_device *const *devices, size_t device_count, zk_error *err);
+zk_status zk_bench(zk_bench_report *report, const zk_bench_settings *settings, zk_executor *executor,
+                   zk_error *err);

@@ -81,6 +81,8 @@ zk_status zk_device_choice_from_environment(zk_device_choice *choice, zk_error *
 zk_status zk_prover_settings_from_environment(zk_prover_settings *out, zk_error *err)
 {
     *out = (zk_prover_settings){0};
-    zk_status status = zk_switch_from_environment(&out->table, "ZKRIG_TABLE", err);
+    bool has_table = false;
+    const zk_status status = zk_switch_from_environment(&has_table, "ZKRIG_TABLE", err);
+    if (value_of("ZKRIG_TABLE")) out->table = has_table ? ZK_TABLE_AT_ONCE : ZK_TABLE_NEVER;
     return status == ZK_OK ? zk_device_choice_from_environment(&out->devices, err) : status;
 }

@@ -2,7 +2,7 @@
  * program. An empty variable, or "auto", is unset. */
 #pragma once
 
-#include "lib/prove.h"
+#include "proofs/groth16/prover.h"
 
 /* Their strings point into the environment. A choice's list, threads and max_memory are kept if they are set,
  * and their variables are then not read. Fails: ZK_E_SETTING, naming the variable. */

@@ -14,8 +14,8 @@
 #include "core/sys/file.h"
 #include "core/sys/log.h"
 #include "core/sys/text.h"
-#include "lib/prover.h"
-#include "proofs/groth16/layout.h"
+#include "proofs/groth16/prover.h"
+#include "runtime/pieces.h"
 
 #define LEAST_ROUNDS 3
 #define SECONDS_BETWEEN_NOTES 10
@@ -45,7 +45,10 @@ typedef struct {
     zk_device *device;
     size_t index;
     zk_bench_figures *figures;
+    zk_executor *executor; /* of this device alone, so that each has figures of its own */
     zk_prover *prover;
+    _Atomic uint64_t proofs;
+    double load_ends;
     pthread_t thread;
     zk_error error;
 } runner;
@@ -109,11 +112,12 @@ static zk_status check_memory(unsigned log_n, zk_device *const *devices, size_t 
 {
     const uint64_t n = UINT64_C(1) << log_n;
     const zk_zkey_header key = {.wires = n, .signals = ZK_PRACTICE_SIGNALS, .rows = n, .log_rows = log_n};
-    const zk_groth16_needs needs = {&key, zk_prover_own_bytes(key.signals)};
     zk_status status = ZK_OK;
     for (size_t i = 0; i < count && status == ZK_OK; i++) {
-        status = zk_groth16_check_fit(&needs, devices[i], err);
-        if (status != ZK_OK) zk_error_context(err, "%s", zk_device_describe(devices[i])->id);
+        const zk_device_info *info = zk_device_describe(devices[i]);
+        const zk_footprint room = {zk_budget_left(info->memory), zk_budget_left(info->host_memory)};
+        status = zk_prover_check_fit(&key, devices[i], room, err);
+        if (status != ZK_OK) zk_error_context(err, "%s", info->id);
     }
     return status;
 }
@@ -146,10 +150,9 @@ static zk_status make_practice_files(bench *run, const zk_bench_circuit *circuit
 
 /* Timing */
 
-static zk_status prove(runner *self)
+static zk_status prove(runner *self, zk_error *err)
 {
     bench *run = self->run;
-    zk_error *err = &self->error;
     zk_wtns *witness;
     zk_status status = zk_wtns_open(&witness, run->witness_file.path, err);
     if (status != ZK_OK) return status;
@@ -166,20 +169,68 @@ static zk_status prove(runner *self)
     if (status == ZK_OK && result.blame == ZK_BLAME_DEVICE)
         return zk_fail(err, ZK_E_DEVICE, "%s failed or made a wrong proof: try `zkrig selftest`",
                        zk_device_describe(self->device)->id);
-    self->figures->checked += status == ZK_OK;
+    self->proofs += status == ZK_OK;
     return status;
 }
 
 static zk_status time_cold(runner *self)
 {
     const bench *run = self->run;
+    zk_prover_settings once = run->proving;
+    once.is_for_one_proof = true;
+    zk_status status =
+        zk_executor_new(&self->executor, run->host, &self->device, 1, run->settings->watchdog, &self->error);
+    if (status != ZK_OK) return status;
     const double began = zk_now();
-    zk_status status = zk_prover_open_for_one_on(&self->prover, run->key, &run->proving, run->host,
-                                                 self->device, &self->error);
-    if (status == ZK_OK) status = prove(self);
+    status = zk_prover_open_on(&self->prover, run->key, &once, self->executor, &self->error);
+    if (status == ZK_OK) status = prove(self, &self->error);
     zk_prover_close(self->prover);
     self->prover = NULL;
+    zk_executor_shed(self->executor);
     self->figures->cold_seconds = zk_now() - began;
+    return status;
+}
+
+/* Each round is one proof. The time in which a table is built does not count. */
+static zk_status time_alone(runner *self, double seconds)
+{
+    zk_bench_figures *figures = self->figures;
+    for (double timed = 0; figures->rounds < LEAST_ROUNDS || timed < seconds;) {
+        const double began = zk_now();
+        if (prove(self, &self->error) != ZK_OK) return self->error.status;
+        const double taken = zk_now() - began;
+        zk_bench_count_round(figures, taken);
+        timed += taken;
+        figures->operations = figures->rounds;
+        figures->rate = (double)figures->rounds / timed;
+        zk_prover_await_table(self->prover);
+    }
+    return ZK_OK;
+}
+
+static zk_status keep_proving(void *context, uint64_t caller, zk_error *err)
+{
+    (void)caller;
+    runner *self = context;
+    zk_status status;
+    do status = prove(self, err);
+    while (status == ZK_OK && zk_now() < self->load_ends);
+    return status;
+}
+
+/* The rate is that of as many callers as fill the device, if there is time for so many proofs. */
+static zk_status time_under_load(runner *self, double seconds)
+{
+    zk_bench_figures *figures = self->figures;
+    const unsigned callers = (unsigned)fmin(zk_prover_width(self->prover), seconds / figures->best_seconds);
+    if (callers < 2) return ZK_OK;
+    const uint64_t before = self->proofs;
+    const double began = zk_now(), joules = zk_sensors_read(figures->sensors).joules;
+    self->load_ends = began + seconds;
+    const zk_status status = zk_run_concurrently(callers, callers, keep_proving, self, &self->error);
+    figures->operations = self->proofs - before;
+    figures->rate = (double)figures->operations / (zk_now() - began);
+    figures->watts = (zk_sensors_read(figures->sensors).joules - joules) / (zk_now() - began);
     return status;
 }
 
@@ -187,20 +238,12 @@ static zk_status time_cold(runner *self)
 static void *time_warm(void *argument)
 {
     runner *self = argument;
-    zk_bench_figures *figures = self->figures;
-    zk_status status = prove(self);
-    zk_bench_begin(figures, self->run->settings, self->index);
-    const double began = zk_now();
-    for (double last = began; status == ZK_OK && (figures->rounds < LEAST_ROUNDS ||
-                                                  last < began + self->run->settings->seconds);) {
-        status = prove(self);
-        if (status != ZK_OK) break;
-        const double now = zk_now();
-        zk_bench_count_round(figures, now - last);
-        figures->operations = figures->rounds;
-        figures->rate = (double)figures->rounds / (now - began);
-        last = now;
-    }
+    const double seconds = self->run->settings->seconds,
+                 loaded = zk_prover_width(self->prover) > 1 ? seconds / 2 : 0;
+    zk_status status = prove(self, &self->error);
+    zk_bench_begin(self->figures, self->run->settings, self->index);
+    if (status == ZK_OK) status = time_alone(self, seconds - loaded);
+    if (status == ZK_OK) status = time_under_load(self, loaded);
     if (status != ZK_OK) atomic_store(&self->run->failed, true);
     return NULL;
 }
@@ -212,11 +255,9 @@ static void measure(bench *run, runner *runners, size_t count)
     for (runner *it = runners; it < end; it++)
         if (time_cold(it) != ZK_OK) return;
 
-    /* The CPU is last, so it plans for what the cards have left of the host's memory. */
     bool ready = true;
     for (runner *it = runners; it < end && ready; it++)
-        ready = zk_prover_open_on(&it->prover, run->key, &run->proving, run->host, &it->device, 1,
-                                  &it->error) == ZK_OK;
+        ready = zk_prover_open_on(&it->prover, run->key, &run->proving, it->executor, &it->error) == ZK_OK;
     while (ready && started < end &&
            zk_thread_start(&started->thread, "bench", time_warm, started, &started->error) == ZK_OK)
         started++;
@@ -236,6 +277,8 @@ static zk_status time_devices(zk_bench_report *report, bench *run, zk_device *co
     /* One runner's failure cancels the others. */
     zk_error first = {0};
     for (size_t i = 0; i < count; i++) {
+        report->device_busy |= !zk_executor_free(runners[i].executor);
+        report->devices[i].checked = runners[i].proofs;
         report->rate += report->devices[i].rate;
         if (runners[i].error.status != ZK_OK && (first.status == ZK_OK || first.status == ZK_E_CANCELLED))
             first = runners[i].error;
@@ -257,15 +300,11 @@ zk_status zk_bench_proofs(zk_bench_report *report, zk_bench_settings *settings,
     *report = (zk_bench_report){0};
     if (device_count > ZK_MAX_DEVICES)
         return zk_fail(err, ZK_E_MISUSE, "%zu devices, expected at most %d", device_count, ZK_MAX_DEVICES);
-    if (settings->request.batch > 1)
-        return zk_fail(err, ZK_E_SETTING,
-                       "--batch is set, but a device makes one proof at a time: leave it out");
     bench run = {
         .settings = settings,
         .host = host,
-        .proving = {.devices.watchdog = settings->watchdog,
-                    .streams = settings->request.streams,
-                    .table = settings->options.table},
+        .proving = {.request = settings->request,
+                    settings->options.table ? ZK_TABLE_AT_ONCE : ZK_TABLE_ONCE_USED},
         .key_file.nameless = -1,
         .witness_file.nameless = -1,
     };
@@ -280,7 +319,6 @@ zk_status zk_bench_proofs(zk_bench_report *report, zk_bench_settings *settings,
     zk_zkey_close(run.key);
     if (run.key_file.nameless >= 0) close(run.key_file.nameless);
     if (run.witness_file.nameless >= 0) close(run.witness_file.nameless);
-    report->device_busy = zk_prover_left_work_behind();
     report->interrupted = status == ZK_E_CANCELLED;
     return report->interrupted ? ZK_OK : status;
 }

@@ -23,8 +23,7 @@ typedef struct {
 typedef struct {
     zk_bench_settings settings;
     zk_bench_report *report;
-    const zk_host *host;
-    zk_device *const *devices;
+    zk_executor *executor;
     size_t device_count;
     zk_request *best, tried[ZK_MAX_DEVICES];
     score to_beat[ZK_MAX_DEVICES];
@@ -34,13 +33,13 @@ typedef struct {
 
 static bool is_card(const search *it, size_t device)
 {
-    return !zk_device_describe(it->devices[device])->is_host;
+    return !zk_device_describe(zk_executor_device(it->executor, device))->is_host;
 }
 
 static bool same_model(const search *it, size_t one, size_t other)
 {
-    return strcmp(zk_device_describe(it->devices[one])->name, zk_device_describe(it->devices[other])->name) ==
-           0;
+    return strcmp(zk_device_describe(zk_executor_device(it->executor, one))->name,
+                  zk_device_describe(zk_executor_device(it->executor, other))->name) == 0;
 }
 
 static bool is_first_of_model(const search *it, size_t device)
@@ -76,7 +75,7 @@ static bool time_with(search *it, const zk_request *suggestions)
 {
     if (it->status != ZK_OK || it->report->interrupted || it->report->device_busy) return false;
     it->settings.suggestions = suggestions;
-    it->status = zk_bench(it->report, &it->settings, it->host, it->devices, it->device_count, it->err);
+    it->status = zk_bench(it->report, &it->settings, it->executor, it->err);
     return it->status == ZK_OK && !it->report->interrupted;
 }
 
@@ -91,7 +90,7 @@ static void run_trial(search *it)
             it->to_beat[i] = found;
         }
         if (!is_first_of_model(it, i)) continue;
-        const char *model = zk_device_describe(it->devices[i])->name;
+        const char *model = zk_device_describe(zk_executor_device(it->executor, i))->name;
         if (found.fitted)
             zk_log(ZK_LOG_INFO, "%s with %s: %.4g a second%s", model, zk_request_text(it->tried[i]).text,
                    found.rate, wins ? ", the best so far" : "");
@@ -118,9 +117,10 @@ static void try_batches(search *it, double seconds)
 }
 
 zk_status zk_tune(zk_request *best, zk_bench_report *report, const zk_bench_settings *settings,
-                  const zk_host *host, zk_device *const *devices, size_t device_count, zk_error *err)
+                  zk_executor *executor, zk_error *err)
 {
-    search it = {*settings, report, host, devices, device_count, best, .err = err};
+    const size_t device_count = zk_executor_count(executor);
+    search it = {*settings, report, executor, device_count, best, .err = err};
     const zk_request given = settings->request;
     *report = (zk_bench_report){0};
     for (size_t i = 0; i < device_count; i++)

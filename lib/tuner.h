@@ -10,4 +10,4 @@
  * CPU; in `report`, a last timing with those, unless it says that the search was interrupted. Fails:  as
  * zk_bench. */
 zk_status zk_tune(zk_request *best, zk_bench_report *report, const zk_bench_settings *settings,
-                  const zk_host *host, zk_device *const *devices, size_t device_count, zk_error *err);
+                  zk_executor *executor, zk_error *err);

@@ -58,7 +58,9 @@ typedef struct {
     uint64_t threads;    /* ZKRIG_THREADS: the most that compute at once; by default one for each core */
 } zkrig_options;
 
-/* options may be NULL. A GPU that is named and cannot be used is an error. */
+/* options may be NULL. A GPU that is named and cannot be used is an error. If no devices are named, the CPU
+ * also takes work that it would finish sooner than any GPU, as over a slow bus, though it is not listed
+ * below. */
 zkrig_status zkrig_engine_new(zkrig_engine **out, const zkrig_options *options, zkrig_error *err);
 void zkrig_engine_free(zkrig_engine *engine);
 

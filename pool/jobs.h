@@ -4,7 +4,7 @@
 
 #include "core/hash/digest.h"
 #include "core/sys/json.h"
-#include "proofs/groth16/proof.h"
+#include "proofs/system.h"
 
 #define ZK_JOBS_VERSION 1
 #define ZK_JOBS_AGENT_WORD "jobs/1" /* in the agent string, between spaces */
@@ -15,8 +15,9 @@
 #define ZK_JOBS_MAX_SLOTS 65536
 #define ZK_JOBS_MAX_KEYS 256
 #define ZK_JOBS_MAX_PROGRAMS 128
-#define ZK_JOBS_LEASES_PER_DEVICE 2 /* one at work, and the next */
-#define ZK_JOBS_MAX_LEASES (ZK_JOBS_LEASES_PER_DEVICE * ZK_JOBS_MAX_DEVICES)
+#define ZK_JOBS_LEASES_PER_DEVICE 2                /* without batches: one at work, and the next */
+#define ZK_JOBS_MAX_LEASES 960                     /* of one worker, whose heartbeat lists them in one line */
+#define ZK_JOBS_MAX_ATTACHED ((uint64_t)512 << 10) /* bytes of a witness that comes with its lease */
 #define ZK_JOBS_MAX_SIGNALS 768 /* of a job that carries input, whose signals come back in one line */
 
 /* On the pool's HTTP port. */
@@ -42,10 +43,19 @@ typedef struct {
     char process[ZK_JOBS_MAX_ID + 1]; /* differs at each start, and is a secret, as it resumes leases */
 } zk_jobs_identity;
 
+/* How many jobs a worker can have in progress. All zero if it takes ZK_JOBS_LEASES_PER_DEVICE. */
+typedef struct {
+    unsigned count; /* of batches, on all its devices together */
+    unsigned jobs;  /* the most in one batch */
+    uint64_t bytes; /* the most that their witnesses have, unless there is only one */
+} zk_jobs_batches;
+
 /* jobs.offer. Each replaces the last. With no devices, a worker gets no more jobs and keeps those it has. */
 typedef struct {
     zk_jobs_identity identity;
     uint64_t memory; /* the host's bytes that proofs may use */
+    zk_jobs_batches batches;
+    bool takes_attached; /* witnesses, after their leases' lines */
     size_t device_count, key_count, program_count;
     zk_jobs_device devices[ZK_JOBS_MAX_DEVICES];
     uint8_t keys[ZK_JOBS_MAX_KEYS][ZK_SHA256_BYTES];
@@ -62,10 +72,13 @@ typedef struct {
 typedef struct {
     const char *lease; /* a secret */
     const char *job, *circuit;
+    const char *system; /* its name */
     uint8_t key[ZK_SHA256_BYTES];
     uint64_t key_bytes;
-    bool is_input; /* the data is circom's input JSON, and not a witness */
+    bool is_input; /* the data is a witness generator's input, and not a witness */
     uint64_t data_bytes;
+    bool is_attached;    /* the data follows the line */
+    const uint8_t *data; /* then set by the link that received it, until its next message */
 } zk_jobs_lease;
 
 /* jobs.cancel and jobs.recall */
@@ -83,10 +96,9 @@ typedef struct {
 /* jobs.result */
 typedef struct {
     const char *lease;
-    zk_groth16_proof proof;
-    zk_scalar *signals; /* for a job that carries input, and otherwise NULL; freed with a message */
-    uint64_t signal_count;
-    const char *device; /* its id */
+    const char *proof;   /* a JSON object on one line, which only the job's proof system reads */
+    const char *signals; /* likewise an array, for a job that carries input, and otherwise NULL */
+    const char *device;  /* its id */
     double download_seconds, witness_seconds, prove_seconds;
 } zk_jobs_result;
 

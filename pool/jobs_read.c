@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proofs/groth16/json.h"
-
 #define ID_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 #define MAX_MICROSECONDS (UINT64_C(1) << 46) /* two years */
 
@@ -82,6 +80,12 @@ static uint64_t bytes_of(reader *in, json_object *object, const char *name)
     return number_of(in, object, name, 0, INT64_MAX);
 }
 
+static bool optional_flag_of(reader *in, json_object *object, const char *name)
+{
+    json_object *value = json_object_object_get(object, name);
+    return value && check_type(in, value, json_type_boolean, name) && json_object_get_boolean(value);
+}
+
 static double optional_microseconds_of(reader *in, json_object *object, const char *name)
 {
     return has(object, name) ? 1e-6 * (double)number_of(in, object, name, 0, MAX_MICROSECONDS) : 0;
@@ -125,6 +129,14 @@ static void read_identity(reader *in, zk_jobs_identity *out, json_object *identi
     snprintf(out->process, sizeof out->process, "%s", process);
 }
 
+static void read_batches(reader *in, zk_jobs_batches *out, json_object *batches)
+{
+    check_type(in, batches, json_type_object, "batches");
+    out->count = (unsigned)number_of(in, batches, "count", 1, INT32_MAX);
+    out->jobs = (unsigned)number_of(in, batches, "jobs", 1, INT32_MAX);
+    out->bytes = number_of(in, batches, "bytes", 1, INT64_MAX);
+}
+
 zk_status zk_read_offer(zk_message *message, json_object *params, zk_error *err)
 {
     zk_jobs_offer *out = message->offer = malloc(sizeof *out);
@@ -134,6 +146,9 @@ zk_status zk_read_offer(zk_message *message, json_object *params, zk_error *err)
     if (has(params, "identity"))
         read_identity(&in, &out->identity, json_object_object_get(params, "identity"));
     out->memory = bytes_of(&in, params, "memory");
+    out->batches = (zk_jobs_batches){0};
+    if (has(params, "batches")) read_batches(&in, &out->batches, json_object_object_get(params, "batches"));
+    out->takes_attached = optional_flag_of(&in, params, "takes_attached");
 
     json_object *list = array_of(&in, &out->device_count, params, "devices", ZK_JOBS_MAX_DEVICES);
     for (size_t i = 0; i < out->device_count; i++)
@@ -159,10 +174,10 @@ zk_status zk_read_heartbeat(zk_message *message, json_object *params, zk_error *
     return in.status;
 }
 
-static const char *plain_json(reader *in, size_t *length, json_object *value)
+static const char *plain_json(reader *in, json_object *value)
 {
     if (in->status != ZK_OK) return NULL;
-    const char *text = json_object_to_json_string_length(value, JSON_C_TO_STRING_PLAIN, length);
+    const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN);
     if (!text) in->status = zk_fail(in->err, ZK_E_NOMEM, "no memory for a result");
     return text;
 }
@@ -177,15 +192,12 @@ zk_status zk_read_result(zk_message *message, json_object *params, zk_error *err
     out->witness_seconds = optional_microseconds_of(&in, params, "witness_us");
     out->prove_seconds = optional_microseconds_of(&in, params, "prove_us");
 
-    size_t length = 0, count = 0;
+    size_t count = 0;
     json_object *proof = json_object_object_get(params, "proof");
     check_type(&in, proof, json_type_object, "proof");
-    const char *text = plain_json(&in, &length, proof);
-    if (text) in.status = zk_groth16_proof_from_json(&out->proof, text, length, err);
-    if (!has(params, "signals")) return in.status;
-
-    text = plain_json(&in, &length, array_of(&in, &count, params, "signals", ZK_JOBS_MAX_SIGNALS));
-    if (text) in.status = zk_groth16_signals_from_json(&out->signals, &out->signal_count, text, length, err);
+    out->proof = plain_json(&in, proof);
+    if (has(params, "signals"))
+        out->signals = plain_json(&in, array_of(&in, &count, params, "signals", ZK_JOBS_MAX_SIGNALS));
     return in.status;
 }
 
@@ -223,7 +235,11 @@ zk_status zk_read_lease(zk_message *message, json_object *params, zk_error *err)
     out->circuit = text_of(&in, params, "circuit", ZK_JOBS_MAX_NAME);
     as_hash(&in, out->key, json_object_object_get(params, "key"), "key");
     out->key_bytes = bytes_of(&in, params, "key_bytes");
-    out->data_bytes = bytes_of(&in, params, "data_bytes");
+    out->system =
+        has(params, "system") ? text_of(&in, params, "system", ZK_SYSTEM_NAME_SIZE - 1) : ZK_DEFAULT_SYSTEM;
+    out->is_attached = optional_flag_of(&in, params, "attached");
+    out->data_bytes =
+        number_of(&in, params, "data_bytes", 0, out->is_attached ? ZK_JOBS_MAX_ATTACHED : INT64_MAX);
     const char *data = text_of(&in, params, "data", SIZE_MAX);
     if (!data) return in.status;
     out->is_input = strcmp(data, "input") == 0;

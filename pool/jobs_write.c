@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "pool/stratum.h"
-#include "proofs/groth16/json.h"
 
 #define MAX_REASON 400
 
@@ -74,16 +73,6 @@ static void put_hash(draft *line, const char *before, const uint8_t hash[ZK_SHA2
     fprintf(line->stream, "%s\"%s\"", before, zk_hex_encode(hex, hash, ZK_SHA256_BYTES));
 }
 
-/* Frees the JSON, which is NULL if it could not be made. */
-static void put_json(draft *line, const char *before, char *json)
-{
-    if (json)
-        fprintf(line->stream, "%s%s", before, json);
-    else
-        line->has_failed = true;
-    free(json);
-}
-
 static const char *separator(size_t index)
 {
     return index ? "," : "";
@@ -94,6 +83,13 @@ char *zk_write_offer(uint64_t id, const zk_jobs_offer *offer)
     draft line;
     if (!begin(&line, "jobs.offer")) return NULL;
     put_number(&line, "\"memory\":", offer->memory);
+    if (offer->batches.count > 0) {
+        put_number(&line, ",\"batches\":{\"count\":", offer->batches.count);
+        put_number(&line, ",\"jobs\":", offer->batches.jobs);
+        put_number(&line, ",\"bytes\":", offer->batches.bytes);
+        fputc('}', line.stream);
+    }
+    if (offer->takes_attached) fputs(",\"takes_attached\":true", line.stream);
     fputs(",\"devices\":[", line.stream);
     for (size_t i = 0; i < offer->device_count; i++) {
         put_id(&line, i ? ",{\"id\":" : "{\"id\":", offer->devices[i].id);
@@ -129,15 +125,10 @@ char *zk_write_heartbeat(uint64_t id, const zk_jobs_heartbeat *heartbeat)
 char *zk_write_result(uint64_t id, const zk_jobs_result *result)
 {
     draft line;
-    char *json;
     if (!begin(&line, "jobs.result")) return NULL;
     put_id(&line, "\"lease\":", result->lease);
-    zk_groth16_proof_to_json(&json, &result->proof, ZK_JSON_AS_RAPIDSNARK, NULL);
-    put_json(&line, ",\"proof\":", json);
-    if (result->signals) {
-        zk_groth16_signals_to_json(&json, result->signals, result->signal_count, ZK_JSON_AS_RAPIDSNARK, NULL);
-        put_json(&line, ",\"signals\":", json);
-    }
+    fprintf(line.stream, ",\"proof\":%s", result->proof);
+    if (result->signals) fprintf(line.stream, ",\"signals\":%s", result->signals);
     if (result->device && *result->device) put_id(&line, ",\"device\":", result->device);
     put_microseconds(&line, ",\"download_us\":", result->download_seconds);
     put_microseconds(&line, ",\"witness_us\":", result->witness_seconds);
@@ -162,10 +153,12 @@ char *zk_write_lease(const zk_jobs_lease *lease)
     put_id(&line, "\"lease\":", lease->lease);
     put_id(&line, ",\"job\":", lease->job);
     put_text(&line, ",\"circuit\":", lease->circuit, ZK_JOBS_MAX_NAME);
+    put_text(&line, ",\"system\":", lease->system, ZK_SYSTEM_NAME_SIZE - 1);
     put_hash(&line, ",\"key\":", lease->key);
     put_number(&line, ",\"key_bytes\":", lease->key_bytes);
     put_id(&line, ",\"data\":", lease->is_input ? "input" : "witness");
     put_number(&line, ",\"data_bytes\":", lease->data_bytes);
+    if (lease->is_attached) fputs(",\"attached\":true", line.stream);
     return end(&line, NULL);
 }
 

@@ -20,6 +20,8 @@
 #define MAX_BEFORE_NEWLINE (ZK_STRATUM_MAX_LINE + 1) /* with a carriage return */
 #define KERNEL_SEND_BYTES (64 * 1024)                /* left alone, it grows to megabytes for a slow reader */
 
+#define RESULT_BYTES ((size_t)4096) /* four times a usual one */
+
 #define TLS_HANDSHAKE_BYTE 0x16
 
 struct zk_link {
@@ -31,6 +33,17 @@ struct zk_link {
     zk_tls_check check;
     void (*ready)(void *context);
     void *context;
+    void (*drained)(void *context);
+    void *drained_context;
+    size_t extra_unsent;   /* allowed beyond ZK_LINK_MAX_UNSENT */
+    size_t attached_bytes; /* likewise, as they were queued since the output was last empty */
+
+    bool takes_attachments;
+    zk_message lease; /* one whose attachment is still arriving, if is_attaching */
+    bool is_attaching;
+    uint8_t *attachment;    /* ZK_JOBS_MAX_ATTACHED bytes, from the first on */
+    size_t attachment_size; /* so far */
+
     size_t searched; /* bytes at the start of the input that hold no newline */
     bool is_paused;
     bool is_ended;           /* nothing more will arrive, though what has arrived still counts */
@@ -55,6 +68,14 @@ static void on_input(struct bufferevent *socket, void *argument)
         link->is_paused = true;
     }
     link->ready(link->context);
+}
+
+static void on_output(struct bufferevent *socket, void *argument)
+{
+    zk_link *link = argument;
+    if (evbuffer_get_length(bufferevent_get_output(socket)) > 0) return;
+    link->attached_bytes = 0;
+    if (link->drained) link->drained(link->drained_context);
 }
 
 /* libevent lists the codes of SSL_get_error among OpenSSL's own. */
@@ -98,7 +119,8 @@ static bool open_socket(zk_link *link, struct event_base *base, int fd, zk_tls *
         link->socket = bufferevent_socket_new(base, fd, BEV_OPT_CLOSE_ON_FREE);
         if (!link->socket) return false;
     }
-    bufferevent_setcb(link->socket, on_input, NULL, on_event, link);
+    bufferevent_setcb(link->socket, on_input, on_output, on_event, link);
+    bufferevent_set_max_single_write(link->socket, ZK_JOBS_MAX_ATTACHED);
     bufferevent_enable(link->socket, EV_READ | EV_WRITE);
     return true;
 }
@@ -226,6 +248,10 @@ static bool explain_tls(const zk_link *link, zk_error *err)
 static zk_link_outcome explain_end(const zk_link *link, struct evbuffer *input, zk_error *err)
 {
     if (link->tls && explain_tls(link, err)) return ZK_LINK_FAILED;
+    if (link->is_attaching) {
+        zk_error_set(err, ZK_E_INPUT, "the connection ended in the middle of a witness");
+        return ZK_LINK_FAILED;
+    }
     if (evbuffer_get_length(input) > 0) {
         zk_error_set(err, ZK_E_INPUT, "the connection ended in the middle of the line '%s'",
                      input_excerpt(input).text);
@@ -240,6 +266,47 @@ static zk_link_outcome explain_end(const zk_link *link, struct evbuffer *input, 
     return ZK_LINK_FAILED;
 }
 
+static void wipe_attachment(zk_link *link)
+{
+    if (link->attachment) explicit_bzero(link->attachment, link->attachment_size);
+    link->attachment_size = 0;
+}
+
+/* Takes the message. */
+static zk_status await_attachment(zk_link *link, zk_message *message, zk_error *err)
+{
+    if (link->takes_attachments && !link->attachment) link->attachment = malloc(ZK_JOBS_MAX_ATTACHED);
+    link->is_attaching = link->attachment != NULL;
+    if (link->is_attaching) {
+        link->lease = *message;
+        return ZK_OK;
+    }
+    zk_message_release(message);
+    return link->takes_attachments ? zk_fail(err, ZK_E_NOMEM, "no memory for a witness")
+                                   : zk_fail(err, ZK_E_INPUT, "it sent a witness that was not asked for");
+}
+
+/* Leaves no copy in the input's buffers. Gives whether it is whole. */
+static bool gather_attachment(zk_link *link, struct evbuffer *input)
+{
+    const size_t size = link->lease.lease.data_bytes;
+    for (size_t piece;
+         (piece = zk_min(evbuffer_get_contiguous_space(input), size - link->attachment_size));) {
+        uint8_t *bytes = evbuffer_pullup(input, (ssize_t)piece);
+        memcpy(link->attachment + link->attachment_size, bytes, piece);
+        explicit_bzero(bytes, piece);
+        evbuffer_drain(input, piece);
+        link->attachment_size += piece;
+    }
+    /* libevent would read a plain socket 4 KiB at a turn of the loop. It is left to see the stream's end. */
+    if (!link->tls && !link->is_ended && link->attachment_size < size) {
+        const ssize_t got = recv(bufferevent_getfd(link->socket), link->attachment + link->attachment_size,
+                                 size - link->attachment_size, MSG_DONTWAIT);
+        if (got > 0) link->attachment_size += (size_t)got;
+    }
+    return link->attachment_size == size;
+}
+
 zk_link_outcome zk_link_receive(zk_link *link, zk_message *message, zk_error *err)
 {
     if (link->fault) {
@@ -248,9 +315,19 @@ zk_link_outcome zk_link_receive(zk_link *link, zk_message *message, zk_error *er
     }
     if (!link->socket) return ZK_LINK_WAIT;
     struct evbuffer *input = bufferevent_get_input(link->socket);
-    ssize_t newline = find_newline(link, input);
-    if (newline >= 0)
-        return take_line(message, input, (size_t)newline, err) == ZK_OK ? ZK_LINK_MESSAGE : ZK_LINK_FAILED;
+    if (!link->is_attaching) wipe_attachment(link);
+    const ssize_t newline = link->is_attaching ? -1 : find_newline(link, input);
+    if (newline >= 0) {
+        if (take_line(message, input, (size_t)newline, err) != ZK_OK) return ZK_LINK_FAILED;
+        if (message->kind != ZK_MESSAGE_LEASE || !message->lease.is_attached) return ZK_LINK_MESSAGE;
+        if (await_attachment(link, message, err) != ZK_OK) return ZK_LINK_FAILED;
+    }
+    if (link->is_attaching && gather_attachment(link, input)) {
+        link->is_attaching = false;
+        *message = link->lease;
+        message->lease.data = link->attachment;
+        return ZK_LINK_MESSAGE;
+    }
     if (evbuffer_get_length(input) > MAX_BEFORE_NEWLINE) {
         refuse_long_line(input, err);
         return ZK_LINK_FAILED;
@@ -268,12 +345,13 @@ static void fail_later(zk_link *link, const char *fault)
     bufferevent_trigger_event(link->socket, BEV_EVENT_WRITING | BEV_EVENT_ERROR, BEV_TRIG_DEFER_CALLBACKS);
 }
 
-static void queue(zk_link *link, const char *text, size_t length)
+static void queue(zk_link *link, const void *text, size_t length)
 {
     _Static_assert(ZK_LINK_MAX_UNSENT / 1024 == 256, "the message below has the figure");
     if (link->fault) return;
     struct evbuffer *output = bufferevent_get_output(link->socket);
-    if (evbuffer_get_length(output) + length > ZK_LINK_MAX_UNSENT || evbuffer_add(output, text, length) != 0)
+    const size_t most = ZK_LINK_MAX_UNSENT + link->extra_unsent + link->attached_bytes;
+    if (evbuffer_get_length(output) + length > most || evbuffer_add(output, text, length) != 0)
         fail_later(link, "it is not reading: 256 KiB are waiting to be sent");
 }
 
@@ -291,16 +369,65 @@ void zk_link_send_text(zk_link *link, char *text)
     free(text);
 }
 
+static void wipe_and_free(const void *data, size_t size, void *block)
+{
+    (void)data;
+    explicit_bzero(block, size);
+    free(block);
+}
+
+void zk_link_send_attachment(zk_link *link, uint8_t *data, size_t size)
+{
+    link->attached_bytes = zk_min(link->attached_bytes, zk_link_unsent(link)) + size;
+    struct evbuffer *output = bufferevent_get_output(link->socket);
+    if (!link->fault && evbuffer_add_reference(output, data, size, wipe_and_free, data) == 0) return;
+    wipe_and_free(data, size, data);
+    fail_later(link, "there was no memory to send it a witness");
+}
+
+size_t zk_link_unsent(const zk_link *link)
+{
+    return evbuffer_get_length(bufferevent_get_output(link->socket));
+}
+
+void zk_link_watch_output(zk_link *link, void (*drained)(void *context), void *context)
+{
+    link->drained = drained;
+    link->drained_context = context;
+}
+
+void zk_link_open_for_jobs(zk_link *link)
+{
+    link->takes_attachments = true;
+    link->extra_unsent = ZK_JOBS_MAX_LEASES * RESULT_BYTES;
+}
+
+/* Gives whether all of it was taken. It goes piece by piece, since joining them would copy attachments. */
+static bool send_unsent(zk_link *link)
+{
+    struct evbuffer *output = bufferevent_get_output(link->socket);
+    const int fd = bufferevent_getfd(link->socket);
+    for (size_t sent = 0; sent < evbuffer_get_length(output);) {
+        struct evbuffer_ptr start;
+        struct evbuffer_iovec piece;
+        if (evbuffer_ptr_set(output, &start, sent, EVBUFFER_PTR_SET) != 0 ||
+            evbuffer_peek(output, 1, &start, &piece, 1) < 1)
+            return false;
+        const ssize_t taken = link->tls ? SSL_write(link->tls, piece.iov_base, (int)piece.iov_len)
+                                        : send(fd, piece.iov_base, piece.iov_len, MSG_NOSIGNAL);
+        if (taken <= 0) return false;
+        sent += (size_t)taken;
+    }
+    return true;
+}
+
 static void send_last(zk_link *link)
 {
     int fd = bufferevent_getfd(link->socket);
-    struct evbuffer *output = bufferevent_get_output(link->socket);
-    const void *unsent = evbuffer_pullup(output, -1);
-    size_t length = evbuffer_get_length(output);
     if (!link->tls) {
-        if (unsent) send(fd, unsent, length, MSG_NOSIGNAL);
+        send_unsent(link);
     } else if (SSL_is_init_finished(link->tls) && !link->tls_error && !link->end_errno) {
-        if (!unsent || SSL_write(link->tls, unsent, (int)length) > 0) SSL_shutdown(link->tls);
+        if (send_unsent(link)) SSL_shutdown(link->tls);
         ERR_clear_error();
     }
     shutdown(fd, SHUT_WR); /* libevent closes only on the loop's next turn, and there may be none */
@@ -318,6 +445,9 @@ void zk_link_free(zk_link *link)
         event_free(link->first_byte);
         close(fd);
     }
+    if (link->is_attaching) zk_message_release(&link->lease);
+    wipe_attachment(link);
+    free(link->attachment);
     free(link);
 }
 

@@ -56,6 +56,19 @@ void zk_link_send(zk_link *link, const zk_line *line);
 /* The same for what one of the extension's writers gave, which it frees. NULL fails the link. */
 void zk_link_send_text(zk_link *link, char *text);
 
+/* Queues the data of an attached lease, after its line. It does not count towards ZK_LINK_MAX_UNSENT.
+ * Takes the block, of which it makes no copy, and wipes and frees it once it is sent or dropped. */
+void zk_link_send_attachment(zk_link *link, uint8_t *data, size_t size);
+
+/* The bytes that are queued, and that the kernel has yet to take. */
+size_t zk_link_unsent(const zk_link *link);
+
+/* Has `drained` called from the loop whenever the kernel has taken all that was queued. NULL ends that. */
+void zk_link_watch_output(zk_link *link, void (*drained)(void *context), void *context);
+
+/* For a worker's link with proof jobs: lets leases have attachments, and makes room for a result of each. */
+void zk_link_open_for_jobs(zk_link *link);
+
 /* Hands the kernel what it will take of the unsent lines, and hangs up. NULL is allowed. */
 void zk_link_free(zk_link *link);
 

@@ -331,7 +331,6 @@ zk_status zk_message_read(zk_message *out, const char *line, size_t length, zk_e
 void zk_message_release(zk_message *message)
 {
     if (message->kind == ZK_MESSAGE_OFFER) free(message->offer);
-    if (message->kind == ZK_MESSAGE_RESULT) free(message->result.signals);
     json_object_put(message->json.root);
     message->kind = ZK_MESSAGE_UNKNOWN;
     message->json.root = NULL;

@@ -5,8 +5,8 @@
 
 #include "core/sys/text.h"
 #include "proofs/aleo/miner.h"
-#include "proofs/boojum/workload.h"
-#include "proofs/groth16/workload.h"
+#include "proofs/boojum/practice.h"
+#include "proofs/groth16/practice.h"
 #include "proofs/halo2/practice.h"
 #include "proofs/primitives/msm.h"
 #include "proofs/primitives/ntt.h"

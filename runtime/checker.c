@@ -79,9 +79,9 @@ static void check_result(const zk_checker *checker, size_t device)
     zk_crew *crew = &scheduler->crews[device];
     bool valid = false;
     zk_error err;
-    zk_threads_enter(settings->host.threads);
+    zk_threads_enter(scheduler->host.threads);
     zk_status status = settings->workload->verify(&valid, checker->state, checker->result, &err);
-    zk_threads_leave(settings->host.threads);
+    zk_threads_leave(scheduler->host.threads);
 
     if (status == ZK_OK) {
         count_verdict(crew, valid);
@@ -103,7 +103,7 @@ static void *check_results(void *argument)
     for (;;) {
         if (sem_wait(&scheduler->results_waiting) != 0) continue; /* interrupted by a stop and continue */
         if (atomic_load(&scheduler->stopping)) return NULL;
-        do device = (device + 1) % scheduler->settings.device_count;
+        do device = (device + 1) % scheduler->device_count;
         while (!take_result(checker->result, &scheduler->crews[device]));
         check_result(checker, device);
     }

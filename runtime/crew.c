@@ -74,8 +74,8 @@ zk_status zk_crew_equip(zk_crew *crew, zk_error *err)
     else if (!info->is_host)
         crew->watchdog = ZK_DEFAULT_WATCHDOG_SECONDS;
 
-    if (workload->verify) crew->results = calloc(ZK_RESULT_QUEUE_LENGTH, workload->result_bytes);
-    if (workload->verify && !crew->results)
+    crew->results = calloc(ZK_RESULT_QUEUE_LENGTH, workload->result_bytes);
+    if (!crew->results)
         return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for a queue of results");
     zk_plan plan = {0};
     zk_status status = make_plan(&plan, crew, err);
@@ -134,8 +134,7 @@ void zk_crew_fail(zk_crew *crew, const zk_error *reason)
     if (is_host_crew(crew)) {
         zk_error passed_on = *reason;
         zk_error_context(&passed_on, "it depends on work that failed on the CPU");
-        for (size_t i = 0; i < scheduler->settings.device_count; i++)
-            zk_crew_fail(&scheduler->crews[i], &passed_on);
+        for (size_t i = 0; i < scheduler->device_count; i++) zk_crew_fail(&scheduler->crews[i], &passed_on);
         return;
     }
 
@@ -151,7 +150,10 @@ void zk_crew_fail(zk_crew *crew, const zk_error *reason)
     pthread_mutex_unlock(&crew->lock);
     if (!first) return;
 
-    zk_log(ZK_LOG_ERROR, "%s is taken out: %s", zk_device_describe(crew->device)->id, reason->message);
+    if (crew->stats.never_started)
+        zk_log(ZK_LOG_ERROR, "%s is taken out: %s", zk_device_describe(crew->device)->id, reason->message);
+    else
+        zk_executor_take_out(scheduler->settings.executor, (size_t)(crew - scheduler->crews), reason);
     if (crew->attachment && scheduler->settings.workload->retire)
         scheduler->settings.workload->retire(crew->attachment);
     pthread_mutex_lock(&crew->lock);

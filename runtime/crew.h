@@ -56,6 +56,8 @@ typedef struct {
 
 struct zk_scheduler {
     zk_scheduler_settings settings;
+    zk_host host;
+    size_t device_count;
     zk_checker checkers[ZK_MAX_CHECKERS];
     unsigned checker_count;
     sem_t results_waiting; /* counts the results in all rings */
@@ -76,7 +78,8 @@ zk_status zk_crew_equip_for_host(zk_crew *crew, zk_error *err);
 void zk_crew_unequip(zk_crew *crew);
 void zk_crew_destroy(zk_crew *crew);
 
-/* Takes the device out, unless it has already failed. The host's crew takes every device with it. */
+/* Ends the work on the device, and takes it out unless the work never started there. The host's crew takes
+ * every device with it. */
 void zk_crew_fail(zk_crew *crew, const zk_error *reason);
 
 /* Tells whoever waits on the crew that it has changed, and unlocks it. */
@@ -99,5 +102,5 @@ void zk_checker_submit(void *sink, const void *result);
 
 static inline zk_crew *zk_host_crew(zk_scheduler *scheduler)
 {
-    return &scheduler->crews[scheduler->settings.device_count];
+    return &scheduler->crews[scheduler->device_count];
 }

@@ -8,7 +8,6 @@
 #include "core/sys/log.h"
 #include "core/sys/text.h"
 #include "cpu_fallback/cpu.h"
-#include "runtime/scheduler.h"
 
 /* Reading the choice */
 
@@ -230,6 +229,9 @@ zk_status zk_devices_open_under(zk_devices **out, const zk_device_choice *choice
     if (status == ZK_OK) status = zk_cpu_open(&host->cpu, chosen.tier, host->threads, &devices->memory, err);
     if (status == ZK_OK) status = open_workers(devices, &chosen, choice, policy, err);
     if (status == ZK_OK)
+        status = zk_executor_new(&devices->executor, host, devices->workers, devices->count, choice->watchdog,
+                                 err);
+    if (status == ZK_OK)
         *out = devices;
     else
         zk_devices_close(devices);
@@ -244,11 +246,36 @@ static bool host_is_still_in_use(const zk_gpu_list *gpus)
     return false;
 }
 
-void zk_devices_close(zk_devices *devices)
+static atomic_bool left_work_behind;
+
+bool zk_devices_left_work_behind(void)
 {
-    if (!devices) return;
+    return left_work_behind || zk_gpus_left_threads_behind();
+}
+
+static bool close_cards(zk_devices *devices)
+{
+    if (!zk_executor_free(devices->executor)) {
+        left_work_behind = true;
+        return false;
+    }
+    devices->executor = NULL;
     for (size_t i = 0; i < devices->count; i++)
         if (devices->workers[i] != devices->host.cpu) zk_device_close(devices->workers[i]);
+    return true;
+}
+
+zk_status zk_devices_keep_only_cpu(zk_devices *devices, zk_error *err)
+{
+    close_cards(devices);
+    devices->workers[0] = devices->host.cpu;
+    devices->count = 1;
+    return zk_executor_new(&devices->executor, &devices->host, devices->workers, devices->count, 0, err);
+}
+
+void zk_devices_close(zk_devices *devices)
+{
+    if (!devices || !close_cards(devices)) return;
     if (host_is_still_in_use(&devices->gpus)) return;
     zk_device_close(devices->host.cpu);
     zk_threads_free(devices->host.threads);

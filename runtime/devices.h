@@ -1,9 +1,10 @@
-/* Chooses and opens what computes: the thread slots, the host's budget and the devices. */
+/* Chooses and opens what computes: the thread slots, the host's budget, the devices and their executor. */
 #pragma once
 
+#include "runtime/executor.h"
 #include "runtime/gpus.h"
 
-#define ZK_MAX_DEVICES (ZK_MAX_GPUS + 1)
+_Static_assert(ZK_MAX_GPUS < ZK_MAX_DEVICES, "every card can be a worker, and the CPU too");
 
 /* The devices of an earlier process, for one that takes over from it. */
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
     zk_host host; /* always open, for checking, whether or not the CPU is also a worker */
     zk_device *workers[ZK_MAX_DEVICES]; /* GPUs in PCI order, then the CPU */
     size_t count;
+    zk_executor *executor; /* over the workers */
     zk_budget memory;
     zk_gpu_list gpus; /* all that were seen, with the reason for each that was left out */
     uint64_t wanted;  /* a bit for each of those that was chosen... */
@@ -70,5 +72,12 @@ typedef struct {
 zk_status zk_devices_open_under(zk_devices **out, const zk_device_choice *choice,
                                 const zk_device_policy *policy, zk_error *err);
 
-/* Needs everything made on the devices to have been freed. NULL is allowed. */
+/* Closes the cards, which have had no task, and makes the CPU the one worker. */
+zk_status zk_devices_keep_only_cpu(zk_devices *devices, zk_error *err);
+
+/* Needs everything made on the devices to have been freed, but for what their executor keeps. If a card has
+ * hung, all is left to the end of the process. NULL is allowed. */
 void zk_devices_close(zk_devices *devices);
+
+/* Whether that has happened, or a hung card has kept a thread. The process should then end by _exit. */
+bool zk_devices_left_work_behind(void);

@@ -1,280 +1,305 @@
-#include "runtime/executor.h"
+/* A task's life, and the devices' health. */
+#include "runtime/executor_state.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* With two, one piece crosses the bus while another computes. */
-#define SPACES 2
-#define ALL_SPACES ((1U << SPACES) - 1)
+#include "core/sys/clock.h"
+#include "core/sys/log.h"
 
-typedef struct {
-    zk_workspace spaces[SPACES];
-    unsigned taken;  /* a bit for each space */
-    unsigned claims; /* by pieces that wait to have the whole device */
-    zk_error fault;  /* its status is ZK_OK while the device works */
-    zk_tester tester;
-} post;
+#define DRAIN_SECONDS 2.0
+#define DEFAULT_DEPTH 2 /* one task crosses the bus while another computes */
 
-struct zk_dispatch {
-    pthread_mutex_t lock; /* guards each post, but for its tester and the spaces that are taken */
-    pthread_cond_t freed;
-    size_t count;
-    post posts[];
-};
+/* Resident data makes way for this many tasks in flight, but not for more. */
+#define DEPTH_WORTH_EVICTING_FOR 2
 
-zk_status zk_dispatch_new(zk_dispatch **out, const zk_devices *devices, double patience, zk_error *err)
+zk_status zk_executor_new(zk_executor **out, const zk_host *host, zk_device *const *devices, size_t count,
+                          double watchdog, zk_error *err)
 {
-    zk_dispatch *self = *out = calloc(1, sizeof *self + devices->count * sizeof(post));
-    if (!self) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for an engine");
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->freed, NULL);
-    self->count = devices->count;
-    for (size_t i = 0; i < self->count; i++) {
-        zk_device *device = devices->workers[i];
-        const zk_workspace empty = {
-            .device = device,
-            .threads = devices->host.threads,
-            .patience = device == devices->host.cpu ? INFINITY : patience,
-        };
-        for (unsigned space = 0; space < SPACES; space++) self->posts[i].spaces[space] = empty;
-        zk_tester_init(&self->posts[i].tester, device, patience);
+    *out = NULL;
+    size_t places = count + 1;
+    for (size_t i = 0; i < count; i++) places -= devices[i] == host->cpu;
+    if (places > ZK_MAX_DEVICES)
+        return zk_fail(err, ZK_E_MISUSE, "%zu devices, expected at most %d", places, ZK_MAX_DEVICES);
+    zk_executor *self = *out = calloc(1, sizeof *self + places * sizeof *self->devices);
+    if (!self) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left to keep track of the devices");
+    *self = (zk_executor){*host, count, places, .lock = PTHREAD_MUTEX_INITIALIZER};
+    TAILQ_INIT(&self->waiting);
+    if (watchdog == 0) watchdog = ZK_DEFAULT_WATCHDOG_SECONDS;
+    for (size_t i = 0; i < places; i++) {
+        zk_device_state *it = &self->devices[i];
+        it->device = i < count ? devices[i] : host->cpu;
+        TAILQ_INIT(&it->residents);
+        zk_tester_init(&it->tester, it->device, watchdog);
+        pthread_mutex_init(&it->queueing, NULL);
+        for (zk_workspace *space = it->spaces; space < it->spaces + ZK_MAX_DEPTH; space++) {
+            zk_workspace_init(space, it->device, host->threads, &it->reclaimable, watchdog);
+            space->queueing = &it->queueing;
+        }
     }
     return ZK_OK;
 }
 
-void zk_dispatch_free(zk_dispatch *dispatch)
+/* A device that has reported a fault runs nothing more, so only a timeout means that it is still at work. */
+static bool is_idle_by(zk_stream *stream, double deadline)
 {
-    if (!dispatch) return;
-    zk_dispatch_trim(dispatch);
-    for (size_t i = 0; i < dispatch->count; i++) zk_tester_destroy(&dispatch->posts[i].tester);
-    pthread_cond_destroy(&dispatch->freed);
-    pthread_mutex_destroy(&dispatch->lock);
-    free(dispatch);
+    return !stream || zk_stream_wait(stream, deadline - zk_now(), NULL) != ZK_E_TIMEOUT;
 }
 
-static const zk_device_info *info_of(const post *at)
+bool zk_executor_drain(zk_executor *executor)
 {
-    return zk_device_describe(at->spaces[0].device);
+    const double deadline = zk_now() + DRAIN_SECONDS;
+    for (zk_device_state *it = executor->devices; it < executor->devices + executor->places; it++) {
+        if (!is_idle_by(it->tester.probe.stream, deadline)) return false;
+        for (const zk_workspace *space = it->spaces; space < it->spaces + ZK_MAX_DEPTH; space++)
+            if (!is_idle_by(space->stream, deadline) || !is_idle_by(space->side_stream, deadline))
+                return false;
+    }
+    return true;
 }
 
-/* Under the lock. The device may have failed in work that did not come through here. */
-static bool works(post *at)
+bool zk_executor_free(zk_executor *executor)
 {
-    return at->fault.status == ZK_OK && zk_device_check_health(at->spaces[0].device, &at->fault) == ZK_OK;
+    if (!executor) return true;
+    if (!zk_executor_drain(executor)) return false;
+    for (size_t i = 0; i < executor->places; i++) {
+        executor->devices[i].reclaimable.has_hung = false;
+        while (zk_free_idle_memory(executor, i, true)) continue;
+        zk_tester_destroy(&executor->devices[i].tester);
+    }
+    pthread_mutex_destroy(&executor->lock);
+    free(executor);
+    return true;
 }
 
-unsigned zk_dispatch_width(zk_dispatch *dispatch)
+const zk_host *zk_executor_host(const zk_executor *executor)
 {
-    unsigned width = 0;
-    pthread_mutex_lock(&dispatch->lock);
-    for (post *at = dispatch->posts; at < dispatch->posts + dispatch->count; at++)
-        if (works(at)) width += info_of(at)->is_host ? 1 : SPACES;
-    pthread_mutex_unlock(&dispatch->lock);
-    return width ? width : 1;
+    return &executor->host;
 }
 
-zk_status zk_dispatch_check_device(zk_dispatch *dispatch, size_t device, zk_error *err)
+size_t zk_executor_count(const zk_executor *executor)
 {
-    pthread_mutex_lock(&dispatch->lock);
-    post *at = &dispatch->posts[device];
-    const zk_status status = works(at) ? ZK_OK : zk_fail(err, at->fault.status, "%s", at->fault.message);
-    pthread_mutex_unlock(&dispatch->lock);
+    return executor->count;
+}
+
+zk_device *zk_executor_device(const zk_executor *executor, size_t device)
+{
+    return executor->devices[device].device;
+}
+
+/* Health */
+
+static void place_and_unlock(zk_executor *executor)
+{
+    zk_place_tickets(executor);
+    pthread_mutex_unlock(&executor->lock);
+}
+
+void zk_executor_take_out(zk_executor *executor, size_t device, const zk_error *reason)
+{
+    zk_device_state *it = &executor->devices[device];
+    pthread_mutex_lock(&executor->lock);
+    const bool is_first = it->fault.status == ZK_OK;
+    if (is_first) it->fault = *reason;
+    if (reason->status == ZK_E_TIMEOUT && it->device != executor->host.cpu) it->reclaimable.has_hung = true;
+    place_and_unlock(executor);
+    if (is_first)
+        zk_log(ZK_LOG_ERROR, "%s is taken out: %s", zk_device_describe(it->device)->id, reason->message);
+}
+
+void zk_executor_report_wrong(zk_executor *executor, size_t device, const zk_error *reason)
+{
+    pthread_mutex_lock(&executor->lock);
+    executor->devices[device].wrong_results++;
+    pthread_mutex_unlock(&executor->lock);
+    zk_executor_take_out(executor, device, reason);
+}
+
+zk_device_status zk_executor_status(zk_executor *executor, size_t device)
+{
+    const zk_device_state *it = &executor->devices[device];
+    zk_error fault;
+    if (zk_device_check_health(it->device, &fault) != ZK_OK) zk_executor_take_out(executor, device, &fault);
+    pthread_mutex_lock(&executor->lock);
+    const zk_device_status status = {it->fault.status == ZK_OK ? NULL : it->fault.message, it->is_resting,
+                                     it->in_flight, it->wrong_results};
+    pthread_mutex_unlock(&executor->lock);
     return status;
 }
 
-/* Taking and giving back spaces */
-
-typedef struct {
-    post *at;
-    unsigned spaces; /* a bit for each; the lowest is the one to work in */
-} lease;
-
-static void empty_spaces(lease held)
+void zk_executor_rest(zk_executor *executor, size_t device, bool is_resting)
 {
-    for (unsigned space = 0; space < SPACES; space++)
-        if (held.spaces >> space & 1) zk_workspace_empty(&held.at->spaces[space]);
+    pthread_mutex_lock(&executor->lock);
+    executor->devices[device].is_resting = is_resting;
+    place_and_unlock(executor);
 }
 
-static void give_back(zk_dispatch *self, lease held, const zk_error *fault)
+/* Waiting */
+
+static zk_estimate estimate_on(const zk_executor *executor, const zk_task *task, size_t device)
 {
-    pthread_mutex_lock(&self->lock);
-    held.at->taken &= ~held.spaces;
-    if (fault && held.at->fault.status == ZK_OK) held.at->fault = *fault;
-    pthread_cond_broadcast(&self->freed);
-    pthread_mutex_unlock(&self->lock);
+    const bool is_offered = device < executor->count || task->may_use_cpu;
+    if (task->only_on ? task->only_on != executor->devices[device].device : !is_offered)
+        return (zk_estimate){.seconds = INFINITY};
+    return task->estimate ? task->estimate(task, device) : (zk_estimate){1, DEFAULT_DEPTH};
 }
 
-void zk_dispatch_give_up(zk_dispatch *dispatch, size_t device, const zk_error *fault)
+/* Gives the ticket's state, which is still ZK_TICKET_WAITING only if the task was cancelled. */
+static zk_ticket_state wait_for_turn(zk_executor *executor, zk_ticket *ticket)
 {
-    give_back(dispatch, (lease){&dispatch->posts[device], 0}, fault);
-}
-
-void zk_dispatch_trim(zk_dispatch *dispatch)
-{
-    for (post *at = dispatch->posts; at < dispatch->posts + dispatch->count; at++) {
-        pthread_mutex_lock(&dispatch->lock);
-        const lease idle = {at, ALL_SPACES & ~at->taken};
-        at->taken = ALL_SPACES;
-        pthread_mutex_unlock(&dispatch->lock);
-        empty_spaces(idle);
-        give_back(dispatch, idle, NULL);
+    const zk_canceller canceller = ticket->task->canceller;
+    bool is_cancelled = zk_is_cancelled(canceller);
+    if (is_cancelled) return ZK_TICKET_WAITING;
+    pthread_mutex_lock(&executor->lock);
+    if (ticket->number == 0) ticket->number = ++executor->arrivals;
+    zk_enqueue_ticket(executor, ticket);
+    zk_place_tickets(executor);
+    while (ticket->state == ZK_TICKET_GATHERED || (ticket->state == ZK_TICKET_WAITING && !is_cancelled)) {
+        const double deadline = canceller.is_cancelled ? zk_now() + ZK_POLL_SECONDS : (double)INFINITY;
+        if (zk_cond_wait_until(&ticket->changed, &executor->lock, deadline)) continue;
+        pthread_mutex_unlock(&executor->lock);
+        is_cancelled |= zk_is_cancelled(canceller);
+        pthread_mutex_lock(&executor->lock);
     }
-}
-
-/* A piece, on its way from device to device. */
-typedef struct {
-    const zk_pieces *work;
-    uint64_t number;
-    bool has_begun; /* `run` was called in its latest try */
-    bool had_no_room[ZK_MAX_DEVICES];
-} errand;
-
-/* Under the lock. *out is NULL if every device that would do is busy. After a device has had no room, err
- * holds the piece's last failure, which stands if there is no other to try. */
-static zk_status choose_post(post **out, zk_dispatch *self, const errand *piece, zk_error *err)
-{
-    *out = NULL;
-    const zk_pieces *work = piece->work;
-    const post *failed = NULL;
-    bool any_would_do = false, any_had_no_room = false;
-    for (size_t i = 0; i < self->count; i++) {
-        post *at = &self->posts[i];
-        if (work->suits && !work->suits(work->context, piece->number, i)) continue;
-        if (!works(at)) failed = at;
-        any_had_no_room |= piece->had_no_room[i];
-        if (at == failed || piece->had_no_room[i]) continue;
-        any_would_do = true;
-        if (at->taken == ALL_SPACES || at->claims > 0) continue;
-        if (!*out || __builtin_popcount(at->taken) < __builtin_popcount((*out)->taken)) *out = at;
+    const zk_ticket_state state = ticket->state;
+    if (state == ZK_TICKET_WAITING) {
+        TAILQ_REMOVE(&executor->waiting, ticket, link);
+        zk_place_tickets(executor);
     }
-    if (any_would_do) return ZK_OK;
-    if (any_had_no_room) return err->status;
-    if (!failed) return zk_fail(err, ZK_E_MISUSE, "none of the devices can take this work");
-    return zk_fail(err, ZK_E_DEVICE, "no working device is left for this: %s", failed->fault.message);
+    pthread_mutex_unlock(&executor->lock);
+    return state;
 }
 
-static zk_status take_space(lease *out, zk_dispatch *self, const errand *piece, zk_error *err)
+static zk_status explain_stranding(zk_executor *executor, const zk_ticket *ticket, zk_error *err)
 {
-    zk_status status;
-    pthread_mutex_lock(&self->lock);
-    while ((status = choose_post(&out->at, self, piece, err)) == ZK_OK && !out->at)
-        pthread_cond_wait(&self->freed, &self->lock);
-    if (status == ZK_OK) {
-        out->spaces = 1U << __builtin_ctz(~out->at->taken);
-        out->at->taken |= out->spaces;
+    for (size_t i = 0; i < executor->places; i++) {
+        const char *fault = zk_executor_status(executor, i).fault;
+        if (fault && !isinf(ticket->estimates[i].seconds))
+            return zk_fail(err, ZK_E_DEVICE, "no working device is left for this: %s", fault);
     }
-    pthread_mutex_unlock(&self->lock);
-    return status;
-}
-
-/* Gives up its own space first, so that two pieces which both want the device do not wait for each other. */
-static void take_whole_device(lease *held, zk_dispatch *self)
-{
-    post *at = held->at;
-    pthread_mutex_lock(&self->lock);
-    at->taken &= ~held->spaces;
-    at->claims++;
-    while (at->taken) pthread_cond_wait(&self->freed, &self->lock);
-    at->claims--;
-    at->taken = held->spaces = ALL_SPACES;
-    pthread_mutex_unlock(&self->lock);
+    return zk_fail(err, ZK_E_MISUSE, "none of the devices can take this work");
 }
 
 /* Running */
 
-static zk_status run_in(lease held, zk_dispatch *self, errand *piece, zk_error *err)
+/* The others of the batch have been done, or must wait again. Needs the lock. */
+static void dissolve_batch(zk_executor *executor, zk_task *task, bool is_done)
 {
-    const zk_pieces *work = piece->work;
-    const zk_status status = zk_tester_require(&held.at->tester, work->ops, err);
-    piece->has_begun = status == ZK_OK;
-    if (status != ZK_OK) return status;
-    zk_workspace *space = &held.at->spaces[__builtin_ctz(held.spaces)];
-    return work->run(work->context, piece->number, (size_t)(held.at - self->posts), space, err);
+    while (task->next_in_batch) {
+        zk_task *other = task->next_in_batch;
+        task->next_in_batch = other->next_in_batch;
+        other->next_in_batch = NULL;
+        if (is_done)
+            other->ticket->state = ZK_TICKET_DONE;
+        else
+            zk_enqueue_ticket(executor, other->ticket);
+        pthread_cond_signal(&other->ticket->changed);
+    }
 }
 
-static zk_status run_piece(zk_dispatch *self, const zk_pieces *work, uint64_t number, zk_error *err)
+/* What a task does after a try. */
+typedef enum { IT_ENDS, IT_TRIES_AGAIN, IT_WAITS_AGAIN, IT_HAS_NO_ROOM } sequel;
+
+/* A device is given up only by a task that has had it to itself, since others may take what is freed. */
+static sequel make_room(zk_executor *executor, zk_task *task, bool is_first_try)
 {
-    errand piece = {.work = work, .number = number};
+    zk_device_state *device = &executor->devices[task->device];
+    pthread_mutex_lock(&executor->lock);
+    dissolve_batch(executor, task, false);
+    const unsigned others = device->in_flight - 1;
+    place_and_unlock(executor);
+    if (task->cannot_fit) return IT_HAS_NO_ROOM;
+    if (device->reclaimable.has_hung || zk_is_cancelled(task->canceller)) return IT_WAITS_AGAIN;
+
+    zk_workspace_empty(task->ticket->space);
+    if (is_first_try || zk_free_idle_memory(executor, task->device, others < DEPTH_WORTH_EVICTING_FOR))
+        return IT_TRIES_AGAIN;
+    uint8_t *depth = &task->ticket->depths_that_fit[task->device];
+    if (*depth == 1) return task->shrink && task->shrink(task) ? IT_TRIES_AGAIN : IT_HAS_NO_ROOM;
+    *depth = (uint8_t)zk_clamp(others, 1, *depth ? *depth - 1 : ZK_MAX_DEPTH);
+    return IT_WAITS_AGAIN;
+}
+
+static zk_status run_on_device(sequel *next, zk_executor *executor, zk_task *task, zk_error *err)
+{
+    zk_device_state *device = &executor->devices[task->device];
+    zk_workspace *space = task->ticket->space;
+    if (space) {
+        space->watchdog.canceller = task->canceller;
+        space->watchdog.asked_at = zk_now();
+        space->watchdog.is_cancelled = false;
+    }
+    zk_status status = ZK_OK;
+    bool has_begun = false;
+    *next = IT_TRIES_AGAIN;
+    for (bool is_first_try = true; *next == IT_TRIES_AGAIN; is_first_try = false) {
+        task->cannot_fit = false;
+        status = device->reclaimable.has_hung ? zk_fail(err, ZK_E_TIMEOUT, "other work has not finished")
+                                              : zk_tester_require(&device->tester, task->ops, err);
+        has_begun = status == ZK_OK;
+        if (has_begun) status = task->run(task, space, err);
+        *next = status == ZK_E_NOMEM && space ? make_room(executor, task, is_first_try) : IT_ENDS;
+    }
+    if (status != ZK_E_DEVICE && status != ZK_E_TIMEOUT) return status;
+
+    if (status == ZK_E_TIMEOUT)
+        zk_error_set(
+            err, status,
+            "%s: it seems to have hung (%s); check its power and riser or, if it is only slow, raise "
+            "--watchdog or ZKRIG_WATCHDOG",
+            zk_device_describe(device->device)->id, err->message);
+    err->status = status;
+    zk_executor_take_out(executor, task->device, err);
+    if (task->is_repeatable || !has_begun) *next = IT_WAITS_AGAIN;
+    return err->status = ZK_E_DEVICE;
+}
+
+static void leave_device(zk_executor *executor, zk_task *task, bool has_succeeded)
+{
+    pthread_mutex_lock(&executor->lock);
+    zk_unplace_ticket(executor, task->ticket);
+    if (!has_succeeded) dissolve_batch(executor, task, false);
+    place_and_unlock(executor);
+    if (!has_succeeded) return;
+    if (task->finish) task->finish(task);
+    pthread_mutex_lock(&executor->lock);
+    dissolve_batch(executor, task, true);
+    pthread_mutex_unlock(&executor->lock);
+}
+
+static zk_status run_somewhere(zk_executor *executor, zk_task *task, zk_error *err)
+{
+    bool had_no_room[ZK_MAX_DEVICES] = {0};
+    zk_error refusal = {0};
     for (;;) {
-        lease held;
-        zk_status status = take_space(&held, self, &piece, err);
-        if (status != ZK_OK) return status;
-        status = run_in(held, self, &piece, err);
-        if (status == ZK_E_NOMEM) {
-            take_whole_device(&held, self);
-            empty_spaces(held);
-            status = run_in(held, self, &piece, err);
+        for (size_t i = 0; i < executor->places; i++)
+            task->ticket->estimates[i] =
+                had_no_room[i] ? (zk_estimate){.seconds = INFINITY} : estimate_on(executor, task, i);
+        const zk_ticket_state state = wait_for_turn(executor, task->ticket);
+        if (state == ZK_TICKET_DONE) return ZK_OK;
+        if (state == ZK_TICKET_WAITING) return zk_fail(err, ZK_E_CANCELLED, "the work was cancelled");
+        if (state == ZK_TICKET_STRANDED)
+            return refusal.status == ZK_OK ? explain_stranding(executor, task->ticket, err)
+                                           : zk_fail(err, ZK_E_NOMEM, "%s", refusal.message);
+        sequel next;
+        const zk_status status = run_on_device(&next, executor, task, err);
+        leave_device(executor, task, status == ZK_OK);
+        if (next == IT_ENDS) return status;
+        if (next == IT_HAS_NO_ROOM) {
+            had_no_room[task->device] = true;
+            zk_error_set(&refusal, status, "%s", err->message);
         }
-        if (status == ZK_E_TIMEOUT)
-            status = zk_fail(err, ZK_E_DEVICE, "%s: it seems to have hung (%s); check its power and riser",
-                             info_of(held.at)->id, err->message);
-        give_back(self, held, status == ZK_E_DEVICE ? err : NULL);
-        if (status == ZK_E_NOMEM)
-            piece.had_no_room[held.at - self->posts] = true;
-        else if (status != ZK_E_DEVICE || (piece.has_begun && !work->repeatable))
-            return status;
     }
 }
 
-typedef struct {
-    zk_dispatch *dispatch;
-    const zk_pieces *work;
-    bool goes_on; /* after a piece has failed */
-    _Atomic uint64_t next;
-    atomic_bool failed;
-    zk_error failure; /* written by whoever sets `failed` */
-} call;
-
-static void *run_pieces(void *argument)
+zk_status zk_executor_run(zk_executor *executor, zk_task *task, zk_error *err)
 {
-    call *it = argument;
-    for (uint64_t piece; (it->goes_on || !it->failed) && (piece = it->next++) < it->work->pieces;) {
-        zk_error err;
-        if (run_piece(it->dispatch, it->work, piece, &err) != ZK_OK && !atomic_exchange(&it->failed, true))
-            it->failure = err;
-    }
-    return NULL;
-}
-
-static zk_status run_call(call *it, zk_error *err)
-{
-    const uint64_t runners = zk_min(it->work->pieces, zk_dispatch_width(it->dispatch));
-
-    /* The caller is one runner. If the system refuses the others their threads, it does their share too. */
-    pthread_t helpers[ZK_MAX_DEVICES * SPACES];
-    size_t started = 0;
-    while (started + 1 < runners &&
-           zk_thread_start(&helpers[started], "zk-call", run_pieces, it, NULL) == ZK_OK)
-        started++;
-    run_pieces(it);
-    while (started > 0) pthread_join(helpers[--started], NULL);
-    return it->failed ? zk_fail(err, it->failure.status, "%s", it->failure.message) : ZK_OK;
-}
-
-zk_status zk_dispatch_run(zk_dispatch *dispatch, const zk_pieces *work, zk_error *err)
-{
-    return run_call(&(call){.dispatch = dispatch, .work = work}, err);
-}
-
-/* Testing: a piece for each device, with nothing to do once the tests are passed. */
-
-static bool is_own_device(void *context, uint64_t piece, size_t device)
-{
-    (void)context;
-    return piece == device;
-}
-
-static zk_status note_pass(void *context, uint64_t piece, size_t device, zk_workspace *space, zk_error *err)
-{
-    (void)piece, (void)space, (void)err;
-    bool *passed = context;
-    passed[device] = true;
-    return ZK_OK;
-}
-
-zk_status zk_dispatch_test(bool passed[ZK_MAX_DEVICES], zk_dispatch *dispatch, zk_op_set ops, zk_error *err)
-{
-    for (size_t i = 0; i < dispatch->count; i++) passed[i] = false;
-    const zk_pieces work = {passed, dispatch->count, ops, is_own_device, .run = note_pass};
-    return run_call(&(call){dispatch, &work, .goes_on = true}, err);
+    zk_ticket ticket = {.task = task};
+    zk_cond_init(&ticket.changed);
+    task->ticket = &ticket;
+    zk_error reason;
+    const zk_status status = run_somewhere(executor, task, &reason);
+    task->ticket = NULL;
+    pthread_cond_destroy(&ticket.changed);
+    return status == ZK_OK ? ZK_OK : zk_fail(err, status, "%s", reason.message);
 }

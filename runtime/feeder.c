@@ -49,73 +49,83 @@ static void end_turn(zk_crew *crew, uint64_t operations_finished)
     zk_crew_settle_and_unlock(crew);
 }
 
-static bool should_keep_waiting(zk_crew *crew)
+static bool is_leaving(void *context)
 {
+    zk_crew *crew = context;
     pthread_mutex_lock(&crew->lock);
-    bool leave = must_leave(crew);
+    const bool leaves = must_leave(crew);
     pthread_mutex_unlock(&crew->lock);
-    return !leave;
+    return leaves;
 }
 
-/* Gives ZK_STEP_MORE when the stream has finished, and ZK_STEP_DONE if the feeder must leave first. */
-static zk_step_outcome await_stream(const zk_feeder *feeder, double queued_at, zk_error *err)
+/* Fails:  ZK_E_CANCELLED if the feeder must leave before the stream has finished. */
+static zk_status await_stream(const zk_feeder *feeder, double queued_at, zk_error *err)
 {
     zk_crew *crew = feeder->crew;
-    double deadline = queued_at + crew->watchdog;
+    const double deadline = queued_at + crew->watchdog;
     for (;;) {
-        double left = deadline - zk_now();
-        zk_status status = zk_event_wait(feeder->step_end, fmin(left, PATIENCE_SECONDS), err);
-        if (status != ZK_E_TIMEOUT) return status == ZK_OK ? ZK_STEP_MORE : ZK_STEP_FAILED;
-        if (!should_keep_waiting(crew)) return ZK_STEP_DONE;
-        if (left <= PATIENCE_SECONDS) break;
+        const double left = deadline - zk_now();
+        const zk_status status = zk_event_wait(feeder->step_end, fmin(left, PATIENCE_SECONDS), err);
+        if (status != ZK_E_TIMEOUT) return status;
+        if (is_leaving(crew)) return zk_fail(err, ZK_E_CANCELLED, "stopped");
+        if (left <= PATIENCE_SECONDS)
+            return zk_fail(err, ZK_E_TIMEOUT, "a step has not finished in %g s", crew->watchdog);
     }
-    zk_error_set(
-        err, ZK_E_TIMEOUT,
-        "a step has not finished in %g s, so the device seems to have hung; if it is only slow, raise "
-        "--watchdog or lower --batch",
-        crew->watchdog);
-    return ZK_STEP_FAILED;
 }
+
+typedef struct {
+    zk_feeder *feeder;
+    zk_step step;
+    zk_step_outcome outcome;
+} turn;
 
 /* Steps, and waits for what was queued. */
-static zk_step_outcome take_turn(zk_feeder *feeder, zk_step *step, zk_error *err)
+static zk_status take_turn(zk_task *task, zk_workspace *unused, zk_error *err)
 {
+    (void)unused;
+    turn *it = task->context;
+    zk_feeder *feeder = it->feeder;
     zk_crew *crew = feeder->crew;
-    zk_threads *threads = crew->scheduler->settings.host.threads;
-    double began = zk_now();
-    step->operations = 0;
-    step->wake_at = INFINITY;
+    const double began = zk_now();
+    it->step.operations = 0;
+    it->step.wake_at = INFINITY;
 
-    zk_threads_enter(threads);
+    zk_threads_enter(crew->scheduler->host.threads);
     feeder->stepping_since = zk_now();
-    zk_step_outcome outcome = crew->step(crew->attachment, step, err);
-    if (outcome == ZK_STEP_MORE && zk_event_record(feeder->step_end, feeder->stream, err) != ZK_OK)
-        outcome = ZK_STEP_FAILED;
-    double queued_at = zk_now();
+    it->outcome = crew->step(crew->attachment, &it->step, err);
+    zk_status status = it->outcome == ZK_STEP_FAILED ? err->status : ZK_OK;
+    if (it->outcome == ZK_STEP_MORE) status = zk_event_record(feeder->step_end, feeder->stream, err);
+    const double queued_at = zk_now();
     feeder->stepping_since = 0;
-    zk_threads_leave(threads);
-    if (outcome != ZK_STEP_MORE) return outcome;
+    zk_threads_leave(crew->scheduler->host.threads);
+    if (status != ZK_OK || it->outcome != ZK_STEP_MORE) return status;
 
-    if (step->operations > 0) begin_counting(crew, began);
-    outcome = await_stream(feeder, queued_at, err);
-    step->last_seconds = zk_now() - queued_at;
-    return outcome;
+    if (it->step.operations > 0) begin_counting(crew, began);
+    status = await_stream(feeder, queued_at, err);
+    it->step.last_seconds = zk_now() - queued_at;
+    return status;
 }
 
 static void *feed(void *argument)
 {
     zk_feeder *feeder = argument;
     zk_crew *crew = feeder->crew;
-    zk_step step = {
+    turn it = {.feeder = feeder, .outcome = ZK_STEP_MORE};
+    it.step = (zk_step){
         .stream_index = feeder->index, .stream = feeder->stream, .emit = zk_checker_submit, .sink = crew};
-    zk_step_outcome outcome = ZK_STEP_MORE;
     uint64_t wakes_seen = 0;
-    while ((outcome == ZK_STEP_MORE || outcome == ZK_STEP_IDLE) &&
-           begin_turn(crew, &wakes_seen, outcome == ZK_STEP_IDLE ? step.wake_at : 0)) {
+    while ((it.outcome == ZK_STEP_MORE || it.outcome == ZK_STEP_IDLE) &&
+           begin_turn(crew, &wakes_seen, it.outcome == ZK_STEP_IDLE ? it.step.wake_at : 0)) {
+        zk_task task = {.run = take_turn,
+                        .context = &it,
+                        .only_on = crew->device,
+                        .is_background = true,
+                        .canceller = {is_leaving, crew}};
         zk_error err;
-        outcome = take_turn(feeder, &step, &err);
-        if (outcome == ZK_STEP_FAILED) zk_crew_fail(crew, &err);
-        end_turn(crew, outcome == ZK_STEP_MORE ? step.operations : 0);
+        const zk_status status = zk_executor_run(crew->scheduler->settings.executor, &task, &err);
+        if (status != ZK_OK) it.outcome = ZK_STEP_FAILED;
+        if (status != ZK_OK && !is_leaving(crew)) zk_crew_fail(crew, &err);
+        end_turn(crew, it.outcome == ZK_STEP_MORE ? it.step.operations : 0);
     }
 
     pthread_mutex_lock(&crew->lock);

@@ -1,5 +1,7 @@
 #include "runtime/plan.h"
 
+#include <inttypes.h>
+
 #include "core/sys/text.h"
 
 /* What a plan asks of one budget. */
@@ -45,4 +47,15 @@ uint64_t zk_op_list_scratch(const zk_op_list *list, const zk_device *device)
     uint64_t most = 0;
     for (size_t i = 0; i < list->count; i++) most = zk_max(most, zk_op_scratch(device, &list->ops[i]));
     return most;
+}
+
+zk_status zk_request_check(zk_request request, zk_error *err)
+{
+    if (request.streams > ZK_MAX_STREAMS)
+        return zk_fail(err, ZK_E_SETTING, "--streams is %u, expected at most %d", request.streams,
+                       ZK_MAX_STREAMS);
+    if (request.batch > ZK_MAX_BATCH)
+        return zk_fail(err, ZK_E_SETTING, "--batch is %" PRIu64 ", expected at most %d", request.batch,
+                       ZK_MAX_BATCH);
+    return ZK_OK;
 }

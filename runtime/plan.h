@@ -31,3 +31,6 @@ static inline zk_status zk_op_list_enqueue(const zk_op_list *list, zk_stream *st
 {
     return zk_stream_enqueue(stream, list->ops, list->count, err);
 }
+
+/* Fails:  ZK_E_SETTING if it is past its limits. */
+zk_status zk_request_check(zk_request request, zk_error *err);

@@ -1,11 +1,11 @@
 #include "runtime/scheduler.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "core/sys/clock.h"
 #include "runtime/crew.h"
+#include "runtime/plan.h"
 
 #define THREADS_PER_CHECKER 4
 /* On a mining CPU, a check spends far longer queueing for slots than computing. Several overlap that. */
@@ -14,44 +14,38 @@
 /* The host's crew included. */
 static size_t crew_count(const zk_scheduler *scheduler)
 {
-    return scheduler->settings.device_count + 1;
+    return scheduler->device_count + 1;
 }
 
 /* Starting */
 
 static zk_status check_settings(const zk_scheduler_settings *settings, zk_error *err)
 {
-    if (settings->device_count == 0)
+    if (zk_executor_count(settings->executor) == 0)
         return zk_fail(err, ZK_E_MISUSE, "a scheduler needs at least one device");
-    if (settings->request.streams > ZK_MAX_STREAMS)
-        return zk_fail(err, ZK_E_SETTING, "--streams is %u, expected at most %d", settings->request.streams,
-                       ZK_MAX_STREAMS);
-    if (settings->request.batch > ZK_MAX_BATCH)
-        return zk_fail(err, ZK_E_SETTING, "--batch is %" PRIu64 ", expected at most %d",
-                       settings->request.batch, ZK_MAX_BATCH);
-    return ZK_OK;
+    return zk_request_check(settings->request, err);
 }
 
 static zk_scheduler *scheduler_new(const zk_scheduler_settings *settings)
 {
-    zk_scheduler *scheduler = calloc(1, sizeof *scheduler + (settings->device_count + 1) * sizeof(zk_crew));
+    const size_t count = zk_executor_count(settings->executor);
+    zk_scheduler *scheduler = calloc(1, sizeof *scheduler + (count + 1) * sizeof(zk_crew));
     if (!scheduler) return NULL;
     scheduler->settings = *settings;
-    scheduler->settings.devices = NULL; /* the crews have them */
-    scheduler->devices_left = settings->device_count;
+    scheduler->host = *zk_executor_host(settings->executor);
+    scheduler->devices_left = scheduler->device_count = count;
     sem_init(&scheduler->results_waiting, 0, 0);
-    for (size_t i = 0; i < settings->device_count; i++)
-        zk_crew_init(&scheduler->crews[i], scheduler, settings->devices[i]);
-    zk_crew_init(zk_host_crew(scheduler), scheduler, settings->host.cpu);
+    for (size_t i = 0; i < count; i++)
+        zk_crew_init(&scheduler->crews[i], scheduler, zk_executor_device(settings->executor, i));
+    zk_crew_init(zk_host_crew(scheduler), scheduler, scheduler->host.cpu);
     return scheduler;
 }
 
 /* Comes before the devices, whose plans may take all the memory that is left. */
 static zk_status equip_host(zk_scheduler *scheduler, zk_error *err)
 {
-    unsigned threads = zk_threads_count(scheduler->settings.host.threads);
+    unsigned threads = zk_threads_count(scheduler->host.threads);
     uint64_t checkers = zk_clamp(threads / THREADS_PER_CHECKER, LEAST_CHECKERS, ZK_MAX_CHECKERS);
-    if (!scheduler->settings.workload->verify) checkers = 0;
     zk_status status = zk_crew_equip_for_host(zk_host_crew(scheduler), err);
     while (scheduler->checker_count < checkers && status == ZK_OK)
         status = zk_checker_equip(&scheduler->checkers[scheduler->checker_count++], scheduler, err);

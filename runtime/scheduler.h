@@ -1,25 +1,22 @@
-/* Runs one workload on any set of devices.
+/* Repeats one workload, such as mining, on every device of an executor.
  *
- * Each stream of each device has a feeder thread, which steps the workload while it holds a compute slot
- * and then sleeps until the stream has finished. Results wait in a bounded queue for the checkers, which
- * verify them on the CPU. A device that fails is taken out, and the others go on.
+ * Each stream of each device has a feeder thread, whose steps are the executor's background tasks: it steps
+ * the workload while it holds a compute slot, and then sleeps until the stream has finished. Results wait in
+ * a bounded queue for the checkers, which verify them on the CPU. A device that fails is taken out, and the
+ * others go on.
  *
  * Callers hold no compute slot. Only stop and free must not overlap other calls. */
 #pragma once
 
-#include "runtime/workload.h"
-
-#define ZK_DEFAULT_WATCHDOG_SECONDS 30
+#include "runtime/executor.h"
 
 typedef struct zk_scheduler zk_scheduler;
 
-/* What the settings point to outlives the scheduler, but for the array of devices, which is copied. */
+/* What the settings point to outlives the scheduler. */
 typedef struct {
     const zk_workload *workload;
     void *shared; /* the loaded workload */
-    zk_host host;
-    zk_device *const *devices;
-    size_t device_count;
+    zk_executor *executor;
 
     zk_request request; /* --streams and --batch */
     double watchdog;    /* the longest that a step may take; 0 is the default for a GPU, and no limit for

@@ -36,7 +36,6 @@ typedef struct {
     bool fixed_batch;        /* steps have max_batch operations, however long they take */
     bool one_stream_will_do; /* its steps overlap the host's work with the device's by themselves */
     bool table;              /* bases keep their multiples */
-    bool resident;           /* a key stays on the device, and is not streamed through it */
     uint64_t scratch_bytes;  /* for each stream */
     uint64_t device_bytes;   /* in all, scratch included */
     uint64_t host_bytes;
@@ -119,8 +118,7 @@ struct zk_workload {
     /* Optional: what one checking thread needs for itself. Without them, `checker` is `shared`. */
     zk_status (*checker_new)(void **checker, void *shared, zk_error *err);
     void (*checker_free)(void *checker);
-    /* Keeps "the result is wrong" (*valid) apart from "the check could not run" (the status). NULL only in a
-     * workload that emits nothing, since each of its jobs has an owner who waits for it and verifies it. */
+    /* Keeps "the result is wrong" (*valid) apart from "the check could not run" (the status). */
     zk_status (*verify)(bool *valid, void *checker, const void *result, zk_error *err);
 
     /* Optional, for benchmarks: whether every device is past its slower start... */

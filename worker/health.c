@@ -92,13 +92,10 @@ void zk_health_stop(zk_health *health)
 static bool find_fault(const zk_health *health, size_t index)
 {
     zk_device_report *device = &health->report->devices[index];
-    const zk_bay_stats bay = zk_bays_stats(health->bays, index);
-    const char *fault = bay.fault ? bay.fault : zk_mining_fault(health->mining, index);
-    device->counts.wrong_proofs = bay.wrong;
-    if (!fault) return false;
-    set_reason(device, ZK_DUTY_OUT, fault);
-    zk_bays_take_out(health->bays, index);
-    return true;
+    const zk_device_status status = zk_executor_status(health->rig->devices->executor, index);
+    device->counts.wrong_proofs = status.wrong_results;
+    if (status.fault) set_reason(device, ZK_DUTY_OUT, status.fault);
+    return status.fault != NULL;
 }
 
 /* Without a reading, a card stays as it was. */
@@ -126,15 +123,16 @@ static void assign_duty(const zk_health *health, size_t index, bool is_paused)
 {
     zk_device_report *device = &health->report->devices[index];
     const zk_report *report = health->report;
-    const zk_bay_stats bay = zk_bays_stats(health->bays, index);
+    zk_executor *executor = health->rig->devices->executor;
+    const zk_device_status status = zk_executor_status(executor, index);
     const bool must_rest = is_paused || health->is_hot[index];
-    if (must_rest != bay.is_resting) zk_bays_rest(health->bays, index, must_rest);
+    if (must_rest != status.is_resting) zk_executor_rest(executor, index, must_rest);
     if (health->is_hot[index]) return;
 
     const char *excuse = zk_mining_excuse(health->mining, index);
     if (is_paused)
         set_reason(device, ZK_DUTY_PAUSED, "it is paused through the API, until resume is called");
-    else if (bay.is_proving || (report->has_miner && !report->idle[0] && !excuse))
+    else if (status.in_flight > 0 || (report->has_miner && !report->idle[0] && !excuse))
         set_reason(device, ZK_DUTY_PROVING, "");
     else
         set_reason(device, ZK_DUTY_IDLE, excuse ? excuse : "");
@@ -143,15 +141,15 @@ static void assign_duty(const zk_health *health, size_t index, bool is_paused)
 zk_status zk_health_check(zk_health *health, bool is_paused, zk_error *err)
 {
     zk_report *report = health->report;
-    bool has_hope = false;
+    bool any_works = false;
     for (size_t i = 0; i < report->device_count; i++) {
         report->devices[i].sensors = zk_sensors_read(health->sensors[i]);
         if (report->devices[i].duty == ZK_DUTY_OUT || find_fault(health, i)) continue;
         mind_the_heat(health, i);
         assign_duty(health, i, is_paused);
-        has_hope = true;
+        any_works = true;
     }
-    if (has_hope || report->jobs.in_hand > 0) return ZK_OK;
+    if (any_works || report->jobs.in_hand > 0) return ZK_OK;
     snprintf(report->idle, sizeof report->idle, "every device has failed");
     return zk_fail(err, ZK_E_DEVICE, "every device has failed: %s: %.450s", report->devices[0].id,
                    report->devices[0].reason);

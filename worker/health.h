@@ -6,7 +6,6 @@
 
 typedef struct {
     const zk_rig *rig;
-    zk_bays *bays;
     zk_mining *mining;
     zk_report *report;
 

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "core/sys/log.h"
-#include "lib/prove.h"
+#include "proofs/groth16/prover.h"
 #include "runtime/gpus.h"
 #include "worker/commands/commands.h"
 #include "worker/console.h"
@@ -70,7 +70,7 @@ int main(int argc, char **argv)
     zk_console_pin("");
     int code = conclude(status, &err);
     /* Exit handlers would free what a device's threads still use. */
-    if (rig.is_busy || zk_prover_left_work_behind()) _exit(code);
+    if (rig.is_busy || zk_devices_left_work_behind()) _exit(code);
     zk_rig_close(&rig);
     if (zk_gpus_left_threads_behind()) _exit(code);
     zk_settings_free(&settings);

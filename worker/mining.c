@@ -8,6 +8,7 @@
 #include "lib/tuning.h"
 #include "pool/loop.h"
 #include "proofs/aleo/miner.h"
+#include "runtime/scheduler.h"
 
 #define GRACE_SECONDS 0.5        /* for the loading of the setup to notice a stop */
 #define REJECTIONS_BEFORE_HINT 3 /* with no share accepted */
@@ -23,7 +24,7 @@ typedef struct {
 
 struct zk_mining {
     zk_rig *rig;
-    zk_bays *bays;
+    zk_provers *provers;
     zk_report *report;
     zk_client *client;
     stage stage;
@@ -80,9 +81,7 @@ static zk_status try_to_equip(zk_mining *work, zk_error *err)
     const zk_scheduler_settings settings = {
         .workload = &zk_aleo_workload,
         .shared = work->miner,
-        .host = rig->devices->host,
-        .devices = rig->devices->workers,
-        .device_count = rig->devices->count,
+        .executor = rig->devices->executor,
         .request = zk_settings_request(rig->settings),
         .watchdog = rig->settings->watchdog,
         .suggestions = suggestions,
@@ -97,7 +96,7 @@ static void *equip(void *argument)
     zk_mining *work = argument;
     do {
         work->failure.status = try_to_equip(work, &work->failure);
-    } while (work->failure.status == ZK_E_NOMEM && zk_bays_shed(work->bays));
+    } while (work->failure.status == ZK_E_NOMEM && zk_provers_shed(work->provers));
     atomic_store(&work->has_equipped, true);
     zk_wakeup_signal(work->equipped);
     return NULL;
@@ -163,16 +162,15 @@ static void on_equipped(void *context)
         excuse_failure(work);
         return;
     }
-    zk_bays_share_with(work->bays, work->scheduler);
     zk_aleo_miner_set_target(work->miner, work->target);
     if (work->has_job) mine_the_job(work);
 }
 
-zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_bays *bays, zk_report *report, zk_error *err)
+zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_provers *provers, zk_report *report, zk_error *err)
 {
     zk_mining *work = *out = malloc(sizeof *work);
     if (!work) return zk_fail(err, ZK_E_NOMEM, "no memory to keep track of mining");
-    *work = (zk_mining){rig, bays, report, .stage = UNEQUIPPED};
+    *work = (zk_mining){rig, provers, report, .stage = UNEQUIPPED};
     return zk_wakeup_new(&work->equipped, rig->loop, on_equipped, work, err);
 }
 
@@ -279,21 +277,11 @@ zk_status zk_mining_check(zk_mining *mining, zk_error *err)
     return ZK_OK;
 }
 
-static const char *failure_of(const zk_mining *work, size_t device, bool is_at_the_start)
-{
-    if (work->stage != EQUIPPED) return NULL;
-    const zk_device_stats stats = zk_scheduler_stats(work->scheduler, device);
-    return stats.never_started == is_at_the_start ? stats.fault : NULL;
-}
-
-const char *zk_mining_fault(const zk_mining *mining, size_t device)
-{
-    return failure_of(mining, device, false);
-}
-
 const char *zk_mining_excuse(const zk_mining *mining, size_t device)
 {
-    return failure_of(mining, device, true);
+    if (mining->stage != EQUIPPED) return NULL;
+    const zk_device_stats stats = zk_scheduler_stats(mining->scheduler, device);
+    return stats.never_started ? stats.fault : NULL;
 }
 
 /* Stopping */
@@ -317,7 +305,6 @@ bool zk_mining_free(zk_mining *mining, double seconds)
         if (!atomic_load(&mining->has_equipped)) return false;
         finish_equipping(mining);
     }
-    zk_bays_share_with(mining->bays, NULL);
     if (!zk_scheduler_free(mining->scheduler, seconds)) return false;
     zk_aleo_miner_free(mining->miner);
     zk_wakeup_free(mining->equipped);

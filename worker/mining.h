@@ -2,14 +2,14 @@
  * thread of its own. All calls belong to the rig's loop. */
 #pragma once
 
-#include "worker/jobs/bays.h"
+#include "worker/jobs/provers.h"
 #include "worker/rig.h"
 #include "worker/status/report.h"
 
 typedef struct zk_mining zk_mining;
 
 /* Keeps the mining figures of *report up to date, and its reason for idling while there is a puzzle. */
-zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_bays *bays, zk_report *report, zk_error *err);
+zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_provers *provers, zk_report *report, zk_error *err);
 
 /* Says where shares go. Needed before the loop runs. */
 void zk_mining_serve(zk_mining *mining, zk_client *client);
@@ -26,13 +26,12 @@ void zk_mining_pause(zk_mining *mining);
  * Fails:  if mining cannot start and the pool has no proof jobs. */
 zk_status zk_mining_check(zk_mining *mining, zk_error *err);
 
-/* Why a device does not mine, or NULL: it has failed, or it is sound but lacks something, such as memory. */
-const char *zk_mining_fault(const zk_mining *mining, size_t device);
+/* Why a sound device does not mine, such as for want of memory; or NULL. */
 const char *zk_mining_excuse(const zk_mining *mining, size_t device);
 
 /* Stops the devices, which ends the rates. No share is submitted after it. */
 void zk_mining_stop(zk_mining *mining);
 
 /* NULL is allowed. False if a device, or the loading of the setup, is still at work after `seconds`, so that
- * the bays and the rig are still in use. */
+ * the provers and the rig are still in use. */
 bool zk_mining_free(zk_mining *mining, double seconds);

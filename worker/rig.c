@@ -121,7 +121,7 @@ static void log_early_stop(void *context)
 
 zk_status zk_rig_with_puzzles(zk_rig *rig, zk_work_fn *work, zk_error *err)
 {
-    zk_status status = zk_run_until_stopped(&(zk_task){get_setup, log_early_stop, rig}, err);
+    zk_status status = zk_run_until_stopped(&(zk_stoppable){get_setup, log_early_stop, rig}, err);
     if (zk_stop_requested()) {
         log_early_stop(rig);
         return ZK_OK;

@@ -111,7 +111,7 @@ zk_status zk_stop_within(double seconds, const char *cause, zk_error *err)
 }
 
 typedef struct {
-    const zk_task *task;
+    const zk_stoppable *task;
     zk_error *err;
     pthread_mutex_t lock;
     pthread_cond_t ended;
@@ -143,7 +143,7 @@ static void wait_or_exit(task_in_hand *work)
     pthread_mutex_unlock(&work->lock);
 }
 
-zk_status zk_run_until_stopped(const zk_task *task, zk_error *err)
+zk_status zk_run_until_stopped(const zk_stoppable *task, zk_error *err)
 {
     task_in_hand work = {.task = task, .err = err, .lock = PTHREAD_MUTEX_INITIALIZER};
     zk_cond_init(&work.ended);

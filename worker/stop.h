@@ -32,8 +32,8 @@ typedef struct {
     zk_status (*run)(void *context, zk_error *err);
     void (*last_words)(void *context); /* may be called while `run` is still at work */
     void *context;
-} zk_task;
+} zk_stoppable;
 
 /* Runs the task on a thread and gives its status. If it outlasts a stop request by half a second, this calls
  * last_words and ends the process, with status 0. */
-zk_status zk_run_until_stopped(const zk_task *task, zk_error *err);
+zk_status zk_run_until_stopped(const zk_stoppable *task, zk_error *err);

@@ -13,8 +13,8 @@
 typedef struct {
     zk_rig *rig;
     const zk_work_order *order;
-    zk_bays *bays;
-    zk_desk *desk;
+    zk_provers *provers;
+    zk_rig_leases *leases;
     zk_mining *mining;
     zk_client *client;
     zk_health health;
@@ -97,11 +97,11 @@ static zk_status start_client(shift *work, zk_error *err)
         .outage = on_outage,
         .answered = on_answer,
         .context = work,
-        .jobs = work->rig->settings->algo == ZK_ALGO_ALEO ? (zk_job_callbacks){0} : zk_desk_callbacks,
-        .jobs_context = work->desk,
+        .jobs = work->rig->settings->algo == ZK_ALGO_ALEO ? (zk_job_callbacks){0} : zk_rig_leases_callbacks,
+        .jobs_context = work->leases,
     };
     zk_status status = zk_client_new(&work->client, work->rig->loop, &work->order->links, &callbacks, err);
-    zk_desk_serve(work->desk, work->client);
+    zk_rig_leases_serve(work->leases, work->client);
     zk_mining_serve(work->mining, work->client);
     return status;
 }
@@ -131,7 +131,7 @@ static zk_status take_stock(shift *work, zk_error *err)
     const atomic_bool *is_paused = work->order->is_paused;
     read_link(work);
     zk_status status = zk_mining_check(work->mining, err);
-    if (status == ZK_OK) status = zk_desk_check(work->desk, err);
+    if (status == ZK_OK) status = zk_rig_leases_check(work->leases, err);
     if (status == ZK_OK) status = zk_health_check(&work->health, is_paused && atomic_load(is_paused), err);
     return status;
 }
@@ -151,12 +151,12 @@ static zk_status start(shift *work, zk_error *err)
     report->jobs.are_expected = report->jobs.are_all = expects_only_jobs(work);
     zk_health_list_devices(report, rig);
 
-    const zk_prover_settings proving = {.devices.watchdog = rig->settings->watchdog,
-                                        .streams = (unsigned)rig->settings->streams};
-    zk_status status = zk_bays_new(&work->bays, rig->devices, &proving, err);
-    if (status == ZK_OK) status = zk_desk_new(&work->desk, rig, work->bays, report, &work->order->jobs, err);
-    if (status == ZK_OK) status = zk_mining_new(&work->mining, rig, work->bays, report, err);
-    work->health = (zk_health){.rig = rig, .bays = work->bays, .mining = work->mining, .report = report};
+    const zk_prover_settings proving = {.request = zk_settings_request(rig->settings)};
+    zk_status status = zk_provers_new(&work->provers, rig->devices, &proving, err);
+    if (status == ZK_OK)
+        status = zk_rig_leases_new(&work->leases, rig, work->provers, report, &work->order->jobs, err);
+    if (status == ZK_OK) status = zk_mining_new(&work->mining, rig, work->provers, report, err);
+    work->health = (zk_health){.rig = rig, .mining = work->mining, .report = report};
     if (status == ZK_OK) status = zk_health_start(&work->health, err);
     return status == ZK_OK ? start_client(work, err) : status;
 }
@@ -184,13 +184,13 @@ static void wind_down(shift *work)
 {
     const bool was_up = work->report.shares.is_up;
     work->is_stopping = true;
-    zk_desk_stop(work->desk);
+    zk_rig_leases_stop(work->leases);
     zk_mining_stop(work->mining);
     zk_client_stop(work->client, on_hung_up, work);
     while (!work->has_hung_up) zk_loop_turn(work->rig->loop, INFINITY);
     read_link(work);
     work->report.shares.is_up = was_up;
-    zk_desk_check(work->desk, NULL);
+    zk_rig_leases_check(work->leases, NULL);
     send_report(work, true);
 }
 
@@ -206,8 +206,8 @@ zk_status zk_work(zk_rig *rig, const zk_work_order *order, zk_error *err)
         wind_down(work);
     }
     zk_health_stop(&work->health);
-    rig->is_busy = !zk_mining_free(work->mining, DRAIN_SECONDS) || !zk_desk_free(work->desk, DRAIN_SECONDS) ||
-                   !zk_bays_free(work->bays);
+    rig->is_busy = !zk_mining_free(work->mining, DRAIN_SECONDS) ||
+                   !zk_rig_leases_free(work->leases, DRAIN_SECONDS) || !zk_provers_free(work->provers);
     zk_client_free(work->client);
     free(work);
     return status;

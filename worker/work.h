@@ -1,11 +1,11 @@
 /* Works for the pools: joins the client to the rig's proof jobs and to its mining, whichever a pool has. */
 #pragma once
 
-#include "worker/jobs/desk.h"
+#include "worker/jobs/leases.h"
 
 typedef struct {
     zk_client_settings links;
-    zk_desk_settings jobs;
+    zk_rig_leases_settings jobs;
     double seconds; /* INFINITY to go on until a stop is requested */
 
     /* Both are optional. The work goes on past its time for as long as the first is true. */

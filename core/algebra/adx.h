@@ -48,15 +48,18 @@ ZK_INLINE void zk_adx_add_row(uint64_t *sum, const uint64_t *a, uint64_t b, unsi
 
 /* clang-format on */
 
-/* As zk_words_montgomery_sum, but the products share one reduction. If c is NULL there is only the first. */
+/* As zk_words_montgomery_sum. If c is NULL there is only the first product. */
 ZK_INLINE void zk_adx_montgomery_sum(uint64_t *out, const uint64_t *a, const uint64_t *b, const uint64_t *c,
-                                     const uint64_t *d, const zk_modulus *m, unsigned count)
+                                     const uint64_t *d, unsigned length, const zk_modulus *m, unsigned count)
 {
     uint64_t sum[2 * ZK_MAX_WORDS + 1] = {0};
     ZK_UNROLL
     for (unsigned i = 0; i < count; i++) {
-        zk_adx_add_row(sum + i, a, b[i], count);
-        if (c) zk_adx_add_row(sum + i, c, d[i], count);
+        ZK_UNROLL
+        for (unsigned at = 0; at < length * count; at += count) {
+            zk_adx_add_row(sum + i, a + at, b[at + i], count);
+            if (c) zk_adx_add_row(sum + i, c + at, d[at + i], count);
+        }
         zk_adx_add_row(sum + i, m->p, sum[i] * m->negated_inverse, count);
     }
     ZK_UNROLL

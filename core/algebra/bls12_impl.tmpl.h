@@ -1,13 +1,6 @@
 /* What is particular to the BLS12 family, whose positive seed x gives r = x^4 - x^2 + 1 and a trace of
- * x + 1. Define ZK_C as for pairing_impl.tmpl.h and glv_impl.tmpl.h, which come first. No include guard, on
- * purpose. */
+ * x + 1. Define ZK_C as for pairing_impl.tmpl.h, which comes first. No include guard, on purpose. */
 #include "core/algebra/names.tmpl.h"
-
-/* The loop count is x, which is already q mod r: there are no closing lines. */
-static void CURVE(_close_loop)(CURVE(_line) * lines, G2(_affine) multiple, G2(_affine) point)
-{
-    (void)lines, (void)multiple, (void)point;
-}
 
 static FQ12_T FQ12(_pow_seed_minus_one)(FQ12_T a)
 {
@@ -31,14 +24,6 @@ bool G1(_in_subgroup)(G1(_affine) point)
     G1_T difference = G1(_mul)(G1(_to_affine)(G1(_mul)(point, &CURVE(_seed), 1)), &CURVE(_seed), 1);
     difference = G1(_add_affine)(difference, G1(_affine_neg)(point));
     return G1(_is_infinity)(G1(_add_affine)(difference, G1(_affine_neg)(G1(_times_lambda)(point))));
-}
-
-/* On G2 psi multiplies by x. As psi^2 - (x + 1) psi + q = 0, any such point is killed by q - x, which is r
- * times G1's cofactor; and that is coprime to G2's, as scripts/gen-constants checks. */
-bool G2(_in_subgroup)(G2(_affine) point)
-{
-    G2_T multiple = G2(_mul)(point, &CURVE(_seed), 1);
-    return G2(_is_infinity)(G2(_add_affine)(multiple, G2(_affine_neg)(G2(_frobenius)(point))));
 }
 
 #include "core/algebra/names_end.tmpl.h"

@@ -4,5 +4,4 @@
 #include "core/algebra/bls377_tower.h"
 
 #define ZK_C zk_bls377
-#define ZK_CLOSING_LINES 0
 #include "core/algebra/pairing.tmpl.h"

@@ -32,13 +32,15 @@ static const zk_bls377_fq2 zk_bls377_g2_b = {{{0x0000000000000000, 0x00000000000
 
 static const uint64_t zk_bls377_seed = 0x8508c00000000001;
 
-/* Signed binary digits, highest first. */
+/* Digits in base 2, highest first: zero or odd. */
 static const int8_t zk_bls377_seed_digits[] = {1, 0, 0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 1, 0, -1, 0, 0,
         0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
         0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
 
-static const int8_t zk_bls377_loop_digits[] = {1, 0, 0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 1, 0, -1, 0, 0,
-        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
-        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
+enum { zk_bls377_largest_seed_digit = 1 };
 
-enum { zk_bls377_loop_lines = 69 };
+static const int8_t zk_bls377_loop_steps[] = {0, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0,
+        -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
+
+enum { zk_bls377_loop_end = 2 };

@@ -25,16 +25,19 @@ static const zk_bn254_fq2 zk_bn254_g2_b = {{{0x3bf938e377b802a8, 0x020b1b2736335
 
 static const uint64_t zk_bn254_seed = 0x44e992b44a6909f1;
 
-/* Signed binary digits, highest first. */
-static const int8_t zk_bn254_seed_digits[] = {1, 0, 0, 0, 1, 0, 1, 0, 0, -1, 0, 1, 0, 1, 0, -1, 0, 0, 1, 0,
-        1, 0, -1, 0, -1, 0, -1, 0, 1, 0, 0, 0, 1, 0, 0, 1, 0, 1, 0, 1, 0, -1, 0, 1, 0, 0, 1, 0, 0, 0, 0, 1,
-        0, 1, 0, 0, 0, 0, -1, 0, 0, 0, 1};
+/* Digits in base 2, highest first: zero or odd. */
+static const int8_t zk_bn254_seed_digits[] = {1, 0, 0, 0, 0, 0, 5, 0, 0, 0, 0, -3, 0, 0, 0, 3, 0, 0, 0, 0,
+        5, 0, 0, 0, -5, 0, 0, 0, -3, 0, 0, 0, 1, 0, 0, 0, 0, 5, 0, 0, 0, 0, 7, 0, 0, 0, -7, 0, 0, 0, 0, 0,
+        0, 5, 0, 0, 0, 0, -1, 0, 0, 0, 1};
 
-static const int8_t zk_bn254_loop_digits[] = {1, 0, -1, 0, 1, 0, 0, 0, -1, 0, -1, 0, 0, 0, -1, 0, 1, 0, -1,
-        0, 0, -1, 0, 0, 0, 0, 0, 1, 0, 0, -1, 0, 1, 0, 0, -1, 0, 0, 0, 0, -1, 0, 1, 0, 0, 0, -1, 0, -1, 0,
-        0, 1, 0, 0, 0, -1, 0, 0, -1, 0, 1, 0, 1, 0, 0, 0};
+enum { zk_bn254_largest_seed_digit = 7 };
 
-enum { zk_bn254_loop_lines = 86 };
+static const int8_t zk_bn254_loop_steps[] = {0, 1, 0, 0, 1, 0, 0, 0, 0, -1, 0, 0, -1, 0, 0, 0, 0, -1, 0, 0,
+        1, 0, 0, -1, 0, 0, 0, -1, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, -1, 0, 0, 0, 0, 0, -1,
+        0, 0, 1, 0, 0, 0, 0, -1, 0, 0, -1, 0, 0, 0, 1, 0, 0, 0, 0, -1, 0, 0, 0, -1, 0, 0, 1, 0, 0, 1, 0, 0,
+        0, 2, -3};
+
+enum { zk_bn254_loop_end = -4 };
 
 #define ZK_BN254_G2_GENERATOR {{{{0x8e83b5d102bc2026, 0xdceb1935497b0172, 0xfbb8264797811adf, \
         0x19573841af96503b}}, {{0xafb4737da84c6140, 0x6043dd5a5802d8c4, 0x09e950fc52a02f86, \
@@ -50,4 +53,26 @@ static const zk_endomorphism zk_bn254_g2_endomorphism = {
         {{0x7a7bd9d4391eb18d, 0x4ccef014a773d2cf, 0x0000000000000002, 0x0000000000000000}}},
     .half_bits = 128,
     .beta = {0x3350c88e13e80b9c, 0x7dce557cdb5e56b9, 0x6001b4b8b615564a, 0x2682e617020217e0},
+};
+
+static const struct {
+    zk_scalar lambda, weight[12], rounder[4];
+} zk_bn254_g2_frobenius_split = {
+    .lambda = {{0xf7af821a3ec20245, 0xaf9a2dbd5cc6e3c8, 0x906f5be2b6a89277, 0x1877ea15af0c1d17}},
+    .weight = {{{0x07fa7940c3f059ea, 0x6874f69908c33064, 0x6ff89811384b2c3b, 0x2cf26e69bba3fad1}},
+        {{0x3be77c532c0fa617, 0xbfbef1af70f6402d, 0x4857ada549362c21, 0x0371e009258da558}},
+        {{0x1f7cc8d147e0b3d8, 0x71b98e53f86c230d, 0xc13246fc769bb9eb, 0x1b76169efc0e7649}},
+        {{0x48ca5985503e9852, 0x6cf4b3e9029a9b08, 0xee3bfd7415cb3ce3, 0x29dc6fa7ca4653bf}},
+        {{0x07fa7940c3f059ea, 0x6874f69908c33064, 0x6ff89811384b2c3b, 0x2cf26e69bba3fad1}},
+        {{0xe87db06f7c0fa612, 0xf6bb684510570d56, 0xaec65114c1af724f, 0x117c57cabf958487}},
+        {{0x1f7cc8d147e0b3d8, 0x71b98e53f86c230d, 0xc13246fc769bb9eb, 0x1b76169efc0e7649}},
+        {{0x34c73b75f7e0b3cd, 0xb77e9336bd744ccf, 0xd5bf4824e60cedea, 0x0726b7af4eec947e}},
+        {{0x77cef8a6581f4c2e, 0x7f7de35ee1ec805a, 0x90af5b4a926c5843, 0x06e3c0124b1b4ab0}},
+        {{0x3be77c532c0fa617, 0xbfbef1af70f6402d, 0x4857ada549362c21, 0x0371e009258da558}},
+        {{0x1f7cc8d147e0b3d8, 0x71b98e53f86c230d, 0xc13246fc769bb9eb, 0x1b76169efc0e7649}},
+        {{0xd3333dcacc0fa61d, 0xb0f663624b4ee394, 0x9a394fec523e3e50, 0x25cbb6ba6cb76652}}},
+    .rounder = {{{0xd0cb46fd51906254, 0xc444fab18d269b9d, 0x0000000000000000, 0x0000000000000000}},
+        {{0x001378f5ee78976d, 0x22df9f942d7d77c7, 0x3d00631561b25729, 0x0000000000000001}},
+        {{0x36510546a93478ab, 0x916fcfca16bebbe4, 0x9e80318ab0d92b94, 0x0000000000000000}},
+        {{0xf7ae23ce89afae7c, 0xc444fab18d269b9a, 0x0000000000000000, 0x0000000000000000}}},
 };

@@ -29,24 +29,24 @@ static inline bool F(_equal)(ZK_F a, ZK_F b)
     return memcmp(&a, &b, sizeof a) == 0;
 }
 
-static inline ZK_F F(_add)(ZK_F a, ZK_F b)
+ZK_INLINE ZK_F F(_add)(ZK_F a, ZK_F b)
 {
     zk_words_add_mod(a.word, a.word, b.word, F(_modulus).p, WORDS);
     return a;
 }
 
-static inline ZK_F F(_sub)(ZK_F a, ZK_F b)
+ZK_INLINE ZK_F F(_sub)(ZK_F a, ZK_F b)
 {
     zk_words_sub_mod(a.word, a.word, b.word, F(_modulus).p, WORDS);
     return a;
 }
 
-static inline ZK_F F(_neg)(ZK_F a)
+ZK_INLINE ZK_F F(_neg)(ZK_F a)
 {
     return F(_sub)(F(_zero)(), a);
 }
 
-static inline ZK_F F(_twice)(ZK_F a)
+ZK_INLINE ZK_F F(_twice)(ZK_F a)
 {
     return F(_add)(a, a);
 }

@@ -41,11 +41,20 @@ static inline FQ12_T FQ12(_sqr)(FQ12_T a)
     return (FQ12_T){FQ6(_sub)(FQ6(_sub)(mixed, cross), FQ6(_mul_by_v)(cross)), FQ6(_add)(cross, cross)};
 }
 
-/* a * (1 + b1 * w + b3 * w^3), the shape of a line's value, in 10 multiplies. */
+/* a * (1 + b1 * w + b3 * w^3), the shape of a line's value. Its 12 multiplies share their reductions in
+ * pairs, which beats Karatsuba's 10 with their additions. */
 static inline FQ12_T FQ12(_mul_by_line)(FQ12_T a, FQ2_T b1, FQ2_T b3)
 {
-    return (FQ12_T){FQ6(_add)(a.c0, FQ6(_mul_by_v)(FQ6(_mul_by_linear)(a.c1, b1, b3))),
-                    FQ6(_add)(a.c1, FQ6(_mul_by_linear)(a.c0, b1, b3))};
+    const FQ2(_matrix) m1 = FQ2(_to_matrix)(b1), xi_m1 = FQ2(_to_matrix)(FQ2(_mul_by_xi)(b1));
+    const FQ2(_matrix) m3 = FQ2(_to_matrix)(b3), xi_m3 = FQ2(_to_matrix)(FQ2(_mul_by_xi)(b3));
+    return (FQ12_T){
+        .c0.c0 = FQ2(_add)(a.c0.c0, FQ2(_mul_sum)(&xi_m1, &a.c1.c2, &xi_m3, &a.c1.c1)),
+        .c1.c0 = FQ2(_add)(a.c1.c0, FQ2(_mul_sum)(&m1, &a.c0.c0, &xi_m3, &a.c0.c2)),
+        .c0.c1 = FQ2(_add)(a.c0.c1, FQ2(_mul_sum)(&m1, &a.c1.c0, &xi_m3, &a.c1.c2)),
+        .c1.c1 = FQ2(_add)(a.c1.c1, FQ2(_mul_sum)(&m1, &a.c0.c1, &m3, &a.c0.c0)),
+        .c0.c2 = FQ2(_add)(a.c0.c2, FQ2(_mul_sum)(&m1, &a.c1.c1, &m3, &a.c1.c0)),
+        .c1.c2 = FQ2(_add)(a.c1.c2, FQ2(_mul_sum)(&m1, &a.c0.c2, &m3, &a.c0.c1)),
+    };
 }
 
 /* Gives 0 for 0. */
@@ -116,11 +125,16 @@ static inline FQ12_T FQ12(_cyclotomic_sqr)(FQ12_T a)
 /* a^seed, in the cyclotomic subgroup. */
 static inline FQ12_T FQ12(_pow_seed)(FQ12_T a)
 {
+    FQ12_T odd_powers[CURVE(_largest_seed_digit) / 2 + 1] = {a};
+    if (ZK_COUNT_OF(odd_powers) > 1) a = FQ12(_cyclotomic_sqr)(a);
+    for (size_t i = 1; i < ZK_COUNT_OF(odd_powers); i++) odd_powers[i] = FQ12(_mul)(odd_powers[i - 1], a);
+
     const int8_t *digits = CURVE(_seed_digits);
-    FQ12_T power = a;
+    FQ12_T power = odd_powers[digits[0] / 2];
     for (size_t i = 1; i < ZK_COUNT_OF(CURVE(_seed_digits)); i++) {
         power = FQ12(_cyclotomic_sqr)(power);
-        if (digits[i] != 0) power = FQ12(_mul)(power, digits[i] > 0 ? a : FQ12(_conjugate)(a));
+        if (digits[i] > 0) power = FQ12(_mul)(power, odd_powers[digits[i] / 2]);
+        if (digits[i] < 0) power = FQ12(_mul)(power, FQ12(_conjugate)(odd_powers[-digits[i] / 2]));
     }
     return power;
 }

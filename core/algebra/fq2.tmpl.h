@@ -36,22 +36,22 @@ static inline bool FQ2(_equal)(FQ2_T a, FQ2_T b)
     return FQ(_equal)(a.c0, b.c0) && FQ(_equal)(a.c1, b.c1);
 }
 
-static inline FQ2_T FQ2(_add)(FQ2_T a, FQ2_T b)
+ZK_INLINE FQ2_T FQ2(_add)(FQ2_T a, FQ2_T b)
 {
     return (FQ2_T){FQ(_add)(a.c0, b.c0), FQ(_add)(a.c1, b.c1)};
 }
 
-static inline FQ2_T FQ2(_sub)(FQ2_T a, FQ2_T b)
+ZK_INLINE FQ2_T FQ2(_sub)(FQ2_T a, FQ2_T b)
 {
     return (FQ2_T){FQ(_sub)(a.c0, b.c0), FQ(_sub)(a.c1, b.c1)};
 }
 
-static inline FQ2_T FQ2(_neg)(FQ2_T a)
+ZK_INLINE FQ2_T FQ2(_neg)(FQ2_T a)
 {
     return (FQ2_T){FQ(_neg)(a.c0), FQ(_neg)(a.c1)};
 }
 
-static inline FQ2_T FQ2(_twice)(FQ2_T a)
+ZK_INLINE FQ2_T FQ2(_twice)(FQ2_T a)
 {
     return FQ2(_add)(a, a);
 }
@@ -75,7 +75,7 @@ static inline FQ_T FQ(_mul_sum)(const FQ_T *a, const FQ_T *b, const FQ_T *c, con
     return sum;
 }
 
-/* a * u^2 as the integer n (q - a), for mul_sum alone. */
+/* a * u^2 as the integer n (q - a), only for sums of products. */
 static inline FQ_T FQ(_unreduced_times_u_squared)(FQ_T a)
 {
     zk_words_sub(a.word, FQ(_modulus).p, a.word, ZK_COUNT_OF(a.word));
@@ -93,11 +93,41 @@ static inline FQ2_T FQ2(_mul)(FQ2_T a, FQ2_T b)
     return (FQ2_T){FQ(_mul_sum)(&a.c0, &b.c0, &wrapped, &b.c1), FQ(_mul_sum)(&a.c0, &b.c1, &a.c1, &b.c0)};
 }
 
+/* With n = 1, c0^2 - c1^2 is one product. */
 static inline FQ2_T FQ2(_sqr)(FQ2_T a)
 {
-    FQ_T wrapped = FQ(_unreduced_times_u_squared)(a.c1), doubled;
+    FQ2_T square;
+    FQ_T doubled, sum;
     zk_words_add(doubled.word, a.c1.word, a.c1.word, ZK_COUNT_OF(doubled.word));
-    return (FQ2_T){FQ(_mul_sum)(&a.c0, &a.c0, &wrapped, &a.c1), FQ(_mul)(a.c0, doubled)};
+    if (CURVE(_minus_u_squared) == 1) {
+        zk_words_add(sum.word, a.c0.word, a.c1.word, ZK_COUNT_OF(sum.word));
+        square.c0 = FQ(_mul)(FQ(_sub)(a.c0, a.c1), sum);
+    } else {
+        FQ_T wrapped = FQ(_unreduced_times_u_squared)(a.c1);
+        square.c0 = FQ(_mul_sum)(&a.c0, &a.c0, &wrapped, &a.c1);
+    }
+    square.c1 = FQ(_mul)(a.c0, doubled);
+    return square;
+}
+
+/* A factor as the matrix that multiplies by it, with an unreduced entry. */
+typedef struct {
+    FQ_T row[2][2];
+} FQ2(_matrix);
+
+ZK_INLINE FQ2(_matrix) FQ2(_to_matrix)(FQ2_T a)
+{
+    return (FQ2(_matrix)){{{a.c0, FQ(_unreduced_times_u_squared)(a.c1)}, {a.c1, a.c0}}};
+}
+
+/* a * b + c * d, in eight products and two reductions. */
+ZK_INLINE FQ2_T FQ2(_mul_sum)(const FQ2(_matrix) * a, const FQ2_T *b, const FQ2(_matrix) * c, const FQ2_T *d)
+{
+    FQ_T sum[2];
+    for (unsigned i = 0; i < 2; i++)
+        zk_mod_dot_sum(sum[i].word, (const uint64_t *)a->row[i], (const uint64_t *)b,
+                       (const uint64_t *)c->row[i], (const uint64_t *)d, &FQ(_modulus));
+    return (FQ2_T){sum[0], sum[1]};
 }
 
 /* xi = k + u, for a small k, is neither a square nor a cube: the rest of the tower adjoins its roots. */
@@ -111,7 +141,8 @@ static inline FQ2_T FQ2(_mul_by_xi)(FQ2_T a)
 /* a times its conjugate. */
 static inline FQ_T FQ2(_norm)(FQ2_T a)
 {
-    return FQ(_add)(FQ(_sqr)(a.c0), FQ(_times)(FQ(_sqr)(a.c1), CURVE(_minus_u_squared)));
+    FQ_T scaled = FQ(_times)(a.c1, CURVE(_minus_u_squared));
+    return FQ(_mul_sum)(&a.c0, &a.c0, &scaled, &a.c1);
 }
 
 /* Gives 0 for 0. */

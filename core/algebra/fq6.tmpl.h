@@ -44,17 +44,6 @@ static inline FQ6_T FQ6(_mul)(FQ6_T a, FQ6_T b)
     };
 }
 
-/* a * (b0 + b1 * v), in 5 multiplies. */
-static inline FQ6_T FQ6(_mul_by_linear)(FQ6_T a, FQ2_T b0, FQ2_T b1)
-{
-    FQ2_T low = FQ2(_mul)(a.c0, b0), middle = FQ2(_mul)(a.c1, b1);
-    return (FQ6_T){
-        FQ2(_add)(FQ2(_mul_by_xi)(FQ2(_mul)(a.c2, b1)), low),
-        FQ6(_cross_terms)(a.c0, a.c1, b0, b1, low, middle),
-        FQ2(_add)(FQ2(_mul)(a.c2, b0), middle),
-    };
-}
-
 /* The adjugate over the norm. Gives 0 for 0. */
 static inline FQ6_T FQ6(_invert)(FQ6_T a)
 {

@@ -26,6 +26,10 @@ void zk_mod_mul(uint64_t *out, const uint64_t *a, const uint64_t *b, const zk_mo
 void zk_mod_mul_sum(uint64_t *out, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d,
                     const zk_modulus *m);
 
+/* The same for dot products: each of a, b, c and d is two elements, one after the other. */
+void zk_mod_dot_sum(uint64_t *out, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d,
+                    const zk_modulus *m);
+
 /* out = 1 / a, or 0 for 0. */
 void zk_mod_invert(uint64_t *out, const uint64_t *a, const zk_modulus *m);
 

@@ -3,14 +3,24 @@
  *
  * G2 lies on the twist y^2 = x^3 + b / xi, which (x, y) -> (x w^2, y w^3) maps to the curve. Factors from a
  * proper subfield of Fq12 are dropped freely, as the final exponentiation sends them to 1. */
+#include <stdlib.h>
+
 #include "core/algebra/names.tmpl.h"
 
-#define PAIRS_PER_LOOP 4
+#define PAIRS_PER_LOOP 64 /* of each kind */
+#define STEPS ZK_COUNT_OF(CURVE(_loop_steps))
 
-/* The family supplies these two. The first writes its closing lines, given multiple = loop count * point.
- * The second raises an element of the cyclotomic subgroup to a multiple of (q^4 - q^2 + 1) / r. */
-static void CURVE(_close_loop)(CURVE(_line) * lines, G2(_affine) multiple, G2(_affine) point);
+/* The family supplies this. It raises an element of the cyclotomic subgroup to a multiple of
+ * (q^4 - q^2 + 1) / r. */
 static FQ12_T CURVE(_hard_part)(FQ12_T a);
+
+/* phi. On G1 it multiplies by the endomorphism's lambda. */
+static G1(_affine) G1(_times_lambda)(G1(_affine) point)
+{
+    FQ_T beta;
+    memcpy(&beta, G1(_endomorphism).beta, sizeof beta);
+    return (G1(_affine)){FQ(_mul)(point.x, beta), point.y};
+}
 
 /* psi: the curve's Frobenius map, carried to the twist. On G2 it multiplies by q. */
 static G2(_affine) G2(_frobenius)(G2(_affine) point)
@@ -18,77 +28,125 @@ static G2(_affine) G2(_frobenius)(G2(_affine) point)
     return (G2(_affine)){FQ12(_frobenius_term)(point.x, 2), FQ12(_frobenius_term)(point.y, 3)};
 }
 
-/* Gives the line of this slope through *sum and a point at other_x, and moves *sum to their sum. */
-static CURVE(_line) G2(_follow_line)(G2(_affine) * sum, FQ2_T slope, FQ2_T other_x)
+/* The Miller loop walks a sum from a finite point Q of the twist. A step of 0 doubles the sum, along its
+ * tangent. A step of +-(k + 1) adds +-psi^k(Q), along their chord. The walk arrives at the point that
+ * loop_end names in the same way if Q is in G2, and for no other Q, as scripts/gen-constants proves. */
+typedef struct {
+    G2(_affine) start, sum;
+    CURVE(_line) line; /* of the last step */
+} G2(_walk);
+
+static G2(_affine) G2(_addend)(G2(_affine) start, int step)
 {
-    FQ2_T intercept = FQ2(_sub)(sum->y, FQ2(_mul)(slope, sum->x));
-    sum->x = FQ2(_sub)(FQ2(_sqr)(slope), FQ2(_add)(sum->x, other_x));
-    sum->y = FQ2(_neg)(FQ2(_add)(FQ2(_mul)(slope, sum->x), intercept));
-    return (CURVE(_line)){slope, intercept};
+    for (int k = 1; k < abs(step); k++) start = G2(_frobenius)(start);
+    return step < 0 ? G2(_affine_neg)(start) : start;
 }
 
-static CURVE(_line) G2(_follow_tangent)(G2(_affine) * sum)
+/* Takes one step of up to PAIRS_PER_LOOP walks, whose slopes share one inversion. Gives false if a run is
+ * zero, which it never is in G2. */
+static bool G2(_take_step)(G2(_walk) * walks, size_t count, int step)
 {
-    FQ2_T xx = FQ2(_sqr)(sum->x), rise = FQ2(_add)(FQ2(_twice)(xx), xx);
-    return G2(_follow_line)(sum, FQ2(_mul)(rise, FQ2(_invert)(FQ2(_twice)(sum->y))), sum->x);
+    struct {
+        FQ2_T scaled_rise, other_x; /* the slope is scaled_rise / norm */
+        FQ_T norm, earlier_norms;
+    } slopes[PAIRS_PER_LOOP];
+    if (count == 0) return true;
+    FQ_T all_norms = FQ(_one)();
+    for (size_t i = 0; i < count; i++) {
+        const G2(_affine) *sum = &walks[i].sum, other = step ? G2(_addend)(walks[i].start, step) : *sum;
+        FQ2_T rise = step ? FQ2(_sub)(other.y, sum->y) : FQ2(_sqr)(sum->x);
+        FQ2_T run = step ? FQ2(_sub)(other.x, sum->x) : FQ2(_twice)(sum->y);
+        if (!step) rise = FQ2(_add)(FQ2(_twice)(rise), rise);
+        slopes[i].scaled_rise = FQ2(_mul)(rise, FQ2(_conjugate)(run));
+        slopes[i].other_x = other.x;
+        slopes[i].norm = FQ2(_norm)(run);
+        slopes[i].earlier_norms = all_norms;
+        all_norms = i ? FQ(_mul)(all_norms, slopes[i].norm) : slopes[i].norm;
+    }
+    if (FQ(_is_zero)(all_norms)) return false;
+
+    FQ_T inverse = FQ(_invert)(all_norms);
+    for (size_t i = count; i-- > 0;) {
+        G2(_affine) *sum = &walks[i].sum;
+        FQ2_T slope =
+            FQ2(_scale)(slopes[i].scaled_rise, i ? FQ(_mul)(inverse, slopes[i].earlier_norms) : inverse);
+        if (i) inverse = FQ(_mul)(inverse, slopes[i].norm);
+        FQ2_T intercept = FQ2(_sub)(sum->y, FQ2(_mul)(slope, sum->x));
+        sum->x = FQ2(_sub)(FQ2(_sqr)(slope), FQ2(_add)(sum->x, slopes[i].other_x));
+        sum->y = FQ2(_neg)(FQ2(_add)(FQ2(_mul)(slope, sum->x), intercept));
+        walks[i].line = (CURVE(_line)){slope, intercept};
+    }
+    return true;
 }
 
-/* The loop is far shorter than r, so its points never meet and no line is vertical. */
-static CURVE(_line) G2(_follow_chord)(G2(_affine) * sum, G2(_affine) addend)
+static bool G2(_has_arrived)(const G2(_walk) * walk)
 {
-    FQ2_T rise = FQ2(_sub)(addend.y, sum->y), run = FQ2(_sub)(addend.x, sum->x);
-    return G2(_follow_line)(sum, FQ2(_mul)(rise, FQ2(_invert)(run)), addend.x);
+    const G2(_affine) end = G2(_addend)(walk->start, CURVE(_loop_end));
+    return FQ2(_equal)(walk->sum.x, end.x) && FQ2(_equal)(walk->sum.y, end.y);
 }
 
-void G2(_prepare)(G2(_prepared) * out, G2(_affine) point)
+bool G2(_prepare)(G2(_prepared) * out, G2(_affine) point)
 {
     out->is_infinity = G2(_affine_is_infinity)(point);
-    if (out->is_infinity) return;
-    CURVE(_line) *line = out->lines;
-    G2(_affine) sum = point;
-    for (size_t i = 1; i < ZK_COUNT_OF(CURVE(_loop_digits)); i++) {
-        int8_t digit = CURVE(_loop_digits)[i];
-        *line++ = G2(_follow_tangent)(&sum);
-        if (digit != 0) *line++ = G2(_follow_chord)(&sum, digit > 0 ? point : G2(_affine_neg)(point));
+    if (out->is_infinity) return true;
+    G2(_walk) walk = {.start = point, .sum = point};
+    for (size_t i = 0; i < STEPS; i++) {
+        if (!G2(_take_step)(&walk, 1, CURVE(_loop_steps)[i])) return false;
+        out->lines[i] = walk.line;
     }
-    CURVE(_close_loop)(line, sum, point);
+    return G2(_has_arrived)(&walk);
+}
+
+bool G2(_in_subgroup)(G2(_affine) point)
+{
+    G2(_prepared) unused;
+    return G2(_prepare)(&unused, point);
 }
 
 /* At the point (x, y) of G1 a line is worth y - slope * x * w - intercept * w^3. Divided by y, that is
- * 1 + slope * slope_factor * w + intercept * intercept_factor * w^3. */
+ * 1 + slope * slope_factor * w + intercept * intercept_factor * w^3. At infinity both factors are 0. */
 typedef struct {
     FQ_T slope_factor, intercept_factor;
-    const CURVE(_line) * lines;
+    const CURVE(_line) * lines; /* a prepared point's, or the one of a walk */
 } CURVE(_loop_term);
 
-static FQ12_T CURVE(_mul_by_lines)(FQ12_T product, const CURVE(_loop_term) * terms, size_t count, size_t line)
+static CURVE(_loop_term) CURVE(_term_at)(G1(_affine) point, const CURVE(_line) * lines)
 {
-    for (size_t i = 0; i < count; i++)
-        product = FQ12(_mul_by_line)(product, FQ2(_scale)(terms[i].lines[line].slope, terms[i].slope_factor),
-                                     FQ2(_scale)(terms[i].lines[line].intercept, terms[i].intercept_factor));
-    return product;
+    FQ_T factor = FQ(_neg)(FQ(_invert)(point.y));
+    return (CURVE(_loop_term)){FQ(_mul)(point.x, factor), factor, lines};
 }
 
-/* One loop for up to PAIRS_PER_LOOP pairs, which share its squarings. */
-static FQ12_T CURVE(_miller_loop)(const CURVE(_pair) * pairs, size_t pair_count)
+/* One loop for up to PAIRS_PER_LOOP pairs of each kind, which share its squarings. */
+static bool CURVE(_miller_loop)(FQ12_T *out, const CURVE(_pair) * pairs, size_t pair_count,
+                                const CURVE(_fresh_pair) * fresh, size_t fresh_count)
 {
-    CURVE(_loop_term) terms[PAIRS_PER_LOOP];
-    size_t count = 0;
-    for (const CURVE(_pair) *pair = pairs; pair < pairs + pair_count; pair++) {
-        if (G1(_affine_is_infinity)(pair->g1) || pair->g2->is_infinity) continue;
-        FQ_T factor = FQ(_neg)(FQ(_invert)(pair->g1.y));
-        terms[count++] = (CURVE(_loop_term)){FQ(_mul)(pair->g1.x, factor), factor, pair->g2->lines};
+    G2(_walk) walks[PAIRS_PER_LOOP];
+    CURVE(_loop_term) terms[2 * PAIRS_PER_LOOP]; /* those of the walks come first */
+    size_t walk_count = 0;
+    for (size_t i = 0; i < fresh_count; i++) {
+        if (G2(_affine_is_infinity)(fresh[i].g2)) continue;
+        walks[walk_count] = (G2(_walk)){.start = fresh[i].g2, .sum = fresh[i].g2};
+        terms[walk_count] = CURVE(_term_at)(fresh[i].g1, &walks[walk_count].line);
+        walk_count++;
     }
+    size_t count = walk_count;
+    for (size_t i = 0; i < pair_count; i++)
+        if (!pairs[i].g2->is_infinity) terms[count++] = CURVE(_term_at)(pairs[i].g1, pairs[i].g2->lines);
 
     FQ12_T product = FQ12(_one)();
-    size_t line = 0;
-    for (size_t i = 1; i < ZK_COUNT_OF(CURVE(_loop_digits)); i++) {
-        product = CURVE(_mul_by_lines)(FQ12(_sqr)(product), terms, count, line++);
-        if (CURVE(_loop_digits)[i] != 0) product = CURVE(_mul_by_lines)(product, terms, count, line++);
+    for (size_t step = 0; step < STEPS; step++) {
+        if (!G2(_take_step)(walks, walk_count, CURVE(_loop_steps)[step])) return false;
+        if (step > 0 && CURVE(_loop_steps)[step] == 0) product = FQ12(_sqr)(product);
+        for (size_t i = 0; i < count; i++) {
+            const CURVE(_line) *line = &terms[i].lines[i < walk_count ? 0 : step];
+            product = FQ12(_mul_by_line)(product, FQ2(_scale)(line->slope, terms[i].slope_factor),
+                                         FQ2(_scale)(line->intercept, terms[i].intercept_factor));
+        }
     }
-    while (line < ZK_COUNT_OF(pairs->g2->lines))
-        product = CURVE(_mul_by_lines)(product, terms, count, line++);
-    return product;
+    for (size_t i = 0; i < walk_count; i++)
+        if (!G2(_has_arrived)(&walks[i])) return false;
+    *out = product;
+    return true;
 }
 
 /* a^((q^6 - 1) (q^2 + 1)), which is in the cyclotomic subgroup. */
@@ -98,13 +156,26 @@ static FQ12_T CURVE(_easy_part)(FQ12_T a)
     return FQ12(_mul)(FQ12(_frobenius)(FQ12(_frobenius)(unitary)), unitary);
 }
 
+bool CURVE(_pairing_with_fresh)(FQ12_T *out, const CURVE(_pair) * pairs, size_t count,
+                                const CURVE(_fresh_pair) * fresh, size_t fresh_count)
+{
+    FQ12_T product = FQ12(_one)(), factor;
+    while (count > 0 || fresh_count > 0) {
+        const size_t taken = zk_min(count, PAIRS_PER_LOOP), fresh_taken = zk_min(fresh_count, PAIRS_PER_LOOP);
+        if (!CURVE(_miller_loop)(&factor, pairs, taken, fresh, fresh_taken)) return false;
+        product = FQ12(_mul)(product, factor);
+        if (taken) pairs += taken, count -= taken;
+        if (fresh_taken) fresh += fresh_taken, fresh_count -= fresh_taken;
+    }
+    *out = CURVE(_hard_part)(CURVE(_easy_part)(product));
+    return true;
+}
+
 FQ12_T CURVE(_pairing)(const CURVE(_pair) * pairs, size_t count)
 {
-    FQ12_T product = FQ12(_one)();
-    for (size_t first = 0; first < count; first += PAIRS_PER_LOOP)
-        product =
-            FQ12(_mul)(product, CURVE(_miller_loop)(pairs + first, zk_min(count - first, PAIRS_PER_LOOP)));
-    return CURVE(_hard_part)(CURVE(_easy_part)(product));
+    FQ12_T product;
+    CURVE(_pairing_with_fresh)(&product, pairs, count, NULL, 0);
+    return product;
 }
 
 bool CURVE(_pairing_is_one)(const CURVE(_pair) * pairs, size_t count)
@@ -112,5 +183,6 @@ bool CURVE(_pairing_is_one)(const CURVE(_pair) * pairs, size_t count)
     return FQ12(_equal)(CURVE(_pairing)(pairs, count), FQ12(_one)());
 }
 
+#undef STEPS
 #undef PAIRS_PER_LOOP
 #include "core/algebra/names_end.tmpl.h"

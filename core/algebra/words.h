@@ -135,12 +135,31 @@ ZK_INLINE void zk_words_montgomery(uint64_t *out, const uint64_t *a, const uint6
     for (unsigned i = 0; i < count; i++) out[i] = sum[i];
 }
 
-/* out = (a * b + c * d) / R mod p, below 2p. Needs a + c + p < R, and b and d below p. */
-ZK_INLINE void zk_words_montgomery_sum(uint64_t *out, const uint64_t *a, const uint64_t *b, const uint64_t *c,
-                                       const uint64_t *d, const zk_modulus *m, unsigned count)
+/* sum[0 .. count] += a * b, which must not overflow. */
+ZK_INLINE void zk_words_add_row(uint64_t *sum, const uint64_t *a, uint64_t b, unsigned count)
 {
-    uint64_t first[ZK_MAX_WORDS], second[ZK_MAX_WORDS];
-    zk_words_montgomery(first, a, b, m, count);
-    zk_words_montgomery(second, c, d, m, count);
-    zk_words_add_mod(out, first, second, m->p, count);
+    uint64_t carry = 0;
+    ZK_UNROLL
+    for (unsigned j = 0; j < count; j++) sum[j] = zk_multiply_add(a[j], b, sum[j], &carry);
+    sum[count] += carry;
+}
+
+/* out = (a . b + c . d) / R mod p, below 2p: dot products of vectors of `length` elements, which share one
+ * reduction. Needs p and the elements of a and c to sum to less than R, and those of b and d below p. */
+ZK_INLINE void zk_words_montgomery_sum(uint64_t *out, const uint64_t *a, const uint64_t *b, const uint64_t *c,
+                                       const uint64_t *d, unsigned length, const zk_modulus *m,
+                                       unsigned count)
+{
+    uint64_t sum[2 * ZK_MAX_WORDS] = {0};
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) {
+        ZK_UNROLL
+        for (unsigned at = 0; at < length * count; at += count) {
+            zk_words_add_row(sum + i, a + at, b[at + i], count);
+            zk_words_add_row(sum + i, c + at, d[at + i], count);
+        }
+        zk_words_add_row(sum + i, m->p, sum[i] * m->negated_inverse, count);
+    }
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) out[i] = sum[count + i];
 }

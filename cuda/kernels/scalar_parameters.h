@@ -40,13 +40,14 @@ typedef struct {
     zk_gpu_scalar factor;
 } zk_gpu_term;
 
+/* Each of `inputs` has whole warps of its own. Their vectors of `out` lie `batch` apart. */
 typedef struct {
     zk_gpu_view out;
-    zk_gpu_address terms;
-    zk_gpu_address in;    /* 0 where the terms are heads, whose factors are their values */
-    zk_gpu_address heads; /* a term for each warp; 0 if there is only one */
-    uint64_t vectors, rows, columns;
-    uint32_t count;
+    zk_gpu_view terms;    /* with stride 0, all inputs have the same */
+    zk_gpu_view in;       /* absent where the terms are heads, whose factors are their values */
+    zk_gpu_address heads; /* a term for each warp; 0 if an input has only one */
+    uint64_t vectors, rows, columns, batch;
+    uint32_t count, inputs;
 } zk_sum_rows_parameters;
 
 /* out[i] = first * base^i, where squares[b] = base^(2^b). */

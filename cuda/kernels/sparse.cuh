@@ -21,28 +21,29 @@ template <class Field> ZK_DEVICE Field sum_to_row_end(Field value, unsigned star
     return value;
 }
 
-/* One thread a term. */
+/* One thread for each term and input. */
 template <class Field> ZK_DEVICE void sum_rows(const zk_sum_rows_parameters &p)
 {
-    const uint32_t number = thread_number();
-    if (number - lane_number() >= p.count) return;
+    const uint32_t threads_an_input = (p.count + warp_lanes - 1) / warp_lanes * warp_lanes;
+    const uint32_t input = thread_number() / threads_an_input, number = thread_number() % threads_an_input;
+    if (input >= p.inputs) return;
     const bool present = number < p.count;
-    const zk_gpu_term *term = array_at<zk_gpu_term>(p.terms) + (present ? number : 0);
+    const zk_gpu_term *term = vector_of<zk_gpu_term>(p.terms, input) + (present ? number : 0);
     const uint32_t vector = term->vector, row = term->row;
     const bool continues = present && number > 0 && term[-1].vector == vector && term[-1].row == row;
 
     Field value = Field::zero();
-    if (present && (!p.in || term->column < p.columns)) {
+    if (present && (!p.in.address || term->column < p.columns)) {
         value = Field::from_limbs([&](int i) { return term->factor.limb[i]; });
-        if (p.in) {
-            const Field input = array_at<Field>(p.in)[term->column];
-            value = input * value;
+        if (p.in.address) {
+            const Field element = vector_of<Field>(p.in, input)[term->column];
+            value = element * value;
         }
     }
     value = sum_to_row_end(value, __ballot_sync(whole_warp, !continues));
 
     if (!continues && vector < p.vectors && row < p.rows && !value.is_zero()) {
-        Field *out = vector_of<Field>(p.out, vector) + row;
+        Field *out = vector_of<Field>(p.out, vector * p.batch + input) + row;
         const Field before = *out;
         *out = before + value;
     }
@@ -50,7 +51,7 @@ template <class Field> ZK_DEVICE void sum_rows(const zk_sum_rows_parameters &p)
         zk_gpu_term head = {vector, row};
 #pragma unroll
         for (int i = 0; i < Field::limbs; i++) head.factor.limb[i] = continues ? value.limb[i] : 0;
-        array_at<zk_gpu_term>(p.heads)[number / warp_lanes] = head;
+        array_at<zk_gpu_term>(p.heads)[thread_number() / warp_lanes] = head;
     }
 }
 

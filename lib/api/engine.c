@@ -1,21 +1,24 @@
 #include "lib/api/engine.h"
 
 #include <inttypes.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/sys/fork.h"
 #include "lib/environment.h"
 
-#define MOST_PATIENCE_SECONDS 86400
+#define WATCHDOG_SECONDS 120
+#define MOST_WATCHDOG_SECONDS 86400
+#define MOST_STAGES (ZK_MAX_DEPTH / ZK_DEFAULT_STREAMS - 1)
 #define FIRST_OPTIONS_SIZE (offsetof(zkrig_options, threads) + sizeof(uint64_t))
 
 struct zkrig_engine {
     atomic_size_t holders;
     uint64_t generation;
     zk_devices *devices;
-    zk_dispatch *dispatch;
-    double patience;
+    bool may_use_cpu;
+    sem_t free_stages;
     zk_error notice;
 };
 
@@ -39,10 +42,10 @@ static zk_status choose_devices(zk_device_choice *choice, const zkrig_options *t
     return zk_device_choice_from_environment(choice, err);
 }
 
-static zk_status read_patience(double *out, zk_error *err)
+static zk_status read_watchdog(double *out, zk_error *err)
 {
-    uint64_t seconds = (uint64_t)ZK_API_PATIENCE_SECONDS;
-    zk_status status = zk_count_from_environment(&seconds, "ZKRIG_WATCHDOG", MOST_PATIENCE_SECONDS, err);
+    uint64_t seconds = WATCHDOG_SECONDS;
+    zk_status status = zk_count_from_environment(&seconds, "ZKRIG_WATCHDOG", MOST_WATCHDOG_SECONDS, err);
     *out = (double)seconds;
     return status;
 }
@@ -62,18 +65,18 @@ static zk_status open_engine(zkrig_engine *engine, const zkrig_options *options,
 {
     zk_device_choice choice;
     zk_status status = choose_devices(&choice, options, err);
-    if (status == ZK_OK) status = read_patience(&engine->patience, err);
-    choice.watchdog = engine->patience;
+    if (status == ZK_OK) status = read_watchdog(&choice.watchdog, err);
     if (status == ZK_OK)
         status = zk_devices_open_under(&engine->devices, &choice, &(zk_device_policy){0}, err);
     if (status != ZK_OK) return status;
     write_notice(engine);
+    engine->may_use_cpu = !choice.list;
 
     /* A library's user has no flags. */
     zk_budget *memory = &engine->devices->memory;
     if (strstr(memory->source, "--max-memory"))
         memory->source = "max_memory (less a reserve of 16 MiB and 0.8%)";
-    return zk_dispatch_new(&engine->dispatch, engine->devices, engine->patience, err);
+    return ZK_OK;
 }
 
 static zk_status engine_new(zkrig_engine **out, const zkrig_options *options, zk_error *err)
@@ -83,6 +86,7 @@ static zk_status engine_new(zkrig_engine **out, const zkrig_options *options, zk
     zkrig_engine *engine = *out = calloc(1, sizeof *engine);
     if (!engine) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for an engine");
     atomic_init(&engine->holders, 1);
+    sem_init(&engine->free_stages, 0, MOST_STAGES);
     engine->generation = zk_fork_generation();
     status = open_engine(engine, options, err);
     if (status != ZK_OK) {
@@ -121,8 +125,8 @@ zkrig_engine *zk_api_hold(zkrig_engine *engine)
 void zkrig_engine_free(zkrig_engine *engine)
 {
     if (!engine || zk_api_is_inherited(engine) || atomic_fetch_sub(&engine->holders, 1) > 1) return;
-    zk_dispatch_free(engine->dispatch);
     zk_devices_close(engine->devices);
+    sem_destroy(&engine->free_stages);
     free(engine);
 }
 
@@ -131,19 +135,24 @@ const zk_devices *zk_api_devices(const zkrig_engine *engine)
     return engine->devices;
 }
 
-zk_dispatch *zk_api_dispatch(const zkrig_engine *engine)
+zk_executor *zk_api_executor(const zkrig_engine *engine)
 {
-    return engine->dispatch;
+    return engine->devices->executor;
 }
 
-double zk_api_patience(const zkrig_engine *engine)
+bool zk_api_may_use_cpu(const zkrig_engine *engine)
 {
-    return engine->patience;
+    return engine->may_use_cpu;
 }
 
-void zk_api_trim(zkrig_engine *engine)
+void zk_api_enter_stage(zkrig_engine *engine)
 {
-    zk_dispatch_trim(engine->dispatch);
+    while (sem_wait(&engine->free_stages) != 0) continue; /* interrupted by a signal */
+}
+
+void zk_api_leave_stage(zkrig_engine *engine)
+{
+    sem_post(&engine->free_stages);
 }
 
 /* Devices */
@@ -177,6 +186,7 @@ zkrig_status zkrig_device_check(const zkrig_engine *engine, size_t index, zkrig_
     if (status == ZK_OK && index >= engine->devices->count)
         status = zk_fail(&reason, ZK_E_MISUSE, "index is %zu, expected less than %zu", index,
                          engine->devices->count);
-    if (status == ZK_OK) status = zk_dispatch_check_device(engine->dispatch, index, &reason);
+    const char *fault = status == ZK_OK ? zk_executor_status(engine->devices->executor, index).fault : NULL;
+    if (fault) status = zk_fail(&reason, ZK_E_DEVICE, "%s", fault);
     return zk_api_answer(status, &reason, err);
 }

@@ -3,14 +3,19 @@
 #pragma once
 
 #include "lib/zkrig.h"
-#include "runtime/executor.h"
-
-/* How long a GPU may take over one piece of a call before it counts as hung: ZKRIG_WATCHDOG, or else this. */
-#define ZK_API_PATIENCE_SECONDS 120.0
-double zk_api_patience(const zkrig_engine *engine);
+#include "runtime/devices.h"
+#include "runtime/pieces.h"
 
 const zk_devices *zk_api_devices(const zkrig_engine *engine);
-zk_dispatch *zk_api_dispatch(const zkrig_engine *engine);
+zk_executor *zk_api_executor(const zkrig_engine *engine);
+
+/* Whether the user left the choice of devices to the engine, so that a call may also go to the CPU. */
+bool zk_api_may_use_cpu(const zkrig_engine *engine);
+
+/* Bracket halo2's stage, and wait if too many are running. Each holds two workspaces of every device
+ * throughout, and some must be left for the calls that their callbacks make. */
+void zk_api_enter_stage(zkrig_engine *engine);
+void zk_api_leave_stage(zkrig_engine *engine);
 
 /* Whether this process is a child of fork(), and the engine its parent's. Only its constants may then be
  * read: its threads are gone, and any of its locks may be held. */
@@ -22,9 +27,6 @@ zk_status zk_api_check_engine(const zkrig_engine *engine, zk_error *err);
 /* A handle that is made on an engine holds it, so that the caller may free the two in either order. It lets
  * go with zkrig_engine_free. */
 zkrig_engine *zk_api_hold(zkrig_engine *engine);
-
-/* Frees the memory that idle devices keep between MSMs and NTTs. Call it before planning large work. */
-void zk_api_trim(zkrig_engine *engine);
 
 /* Gives the public status, and copies the reason for a failure to err, which may be NULL. */
 zkrig_status zk_api_answer(zk_status status, const zk_error *reason, zkrig_error *err);

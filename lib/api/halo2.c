@@ -46,11 +46,10 @@ typedef struct {
     zkrig_halo2_callbacks callbacks;
     zk_bn254_g1_affine *commitments;
     const zk_devices *devices;
-    zk_dispatch *dispatch;
     uint64_t rows;
 } caller;
 
-static zk_status heed(int answer, const char *callback, uint64_t column, zk_error *err)
+static zk_status check_answer(int answer, const char *callback, uint64_t column, zk_error *err)
 {
     if (answer == 0) return ZK_OK;
     return zk_fail(err, ZK_E_CANCELLED, "%s returned %d for column %" PRIu64, callback, answer, column);
@@ -59,7 +58,8 @@ static zk_status heed(int answer, const char *callback, uint64_t column, zk_erro
 static zk_status fill(void *context, uint64_t column, zk_scalar *values, zk_error *err)
 {
     const caller *it = context;
-    zk_status status = heed(it->callbacks.fill(it->callbacks.context, column, values), "fill", column, err);
+    zk_status status =
+        check_answer(it->callbacks.fill(it->callbacks.context, column, values), "fill", column, err);
     if (status != ZK_OK) return status;
     status = zk_check_scalars(it->devices->host.threads, ZK_FIELD_BN254_FR, values, it->rows, "values", err);
     if (status != ZK_OK) zk_error_context(err, "column %" PRIu64, column);
@@ -71,25 +71,22 @@ static zk_status take_commitment(void *context, uint64_t column, const zk_bn254_
 {
     const caller *it = context;
     it->commitments[column] = *commitment;
-    const zk_status status =
-        zk_check_sum(it->devices->workers[device_index], ZK_GROUP_BN254_G1, commitment, err);
-    if (status != ZK_OK) zk_dispatch_give_up(it->dispatch, device_index, err);
-    return status;
+    return zk_check_sum(it->devices->workers[device_index], ZK_GROUP_BN254_G1, commitment, err);
 }
 
 static zk_status take_coefficients(void *context, uint64_t column, const zk_scalar *coefficients,
                                    zk_error *err)
 {
     const zkrig_halo2_callbacks *theirs = &((const caller *)context)->callbacks;
-    return heed(theirs->take_coefficients(theirs->context, column, coefficients), "take_coefficients", column,
-                err);
+    return check_answer(theirs->take_coefficients(theirs->context, column, coefficients), "take_coefficients",
+                        column, err);
 }
 
 static zk_status take_part(void *context, uint64_t column, uint64_t part, const zk_scalar *values,
                            zk_error *err)
 {
     const zkrig_halo2_callbacks *theirs = &((const caller *)context)->callbacks;
-    return heed(theirs->take_part(theirs->context, column, part, values), "take_part", column, err);
+    return check_answer(theirs->take_part(theirs->context, column, part, values), "take_part", column, err);
 }
 
 static zk_status read_shape(zk_halo2_shape *out, const zk_bases_shape *bases, unsigned log_extension,
@@ -102,49 +99,19 @@ static zk_status read_shape(zk_halo2_shape *out, const zk_bases_shape *bases, un
     return zk_halo2_check_shape(*out, err);
 }
 
-/* The copies that are on devices which still work, and pass the NTT's test if the stage has transforms. They
- * passed the MSM's to get the bases. Fails with a device's reason if there is none. */
-static zk_status find_usable(const zk_bases **usable, const zkrig_bases *bases, bool transforms,
-                             zk_error *err)
-{
-    const zk_op_set ops = {transforms ? ZK_OP_BIT(ZK_OP_NTT) : 0, ZK_FIELD_BN254_FR};
-    bool passed[ZK_MAX_DEVICES];
-    zk_status status = zk_dispatch_test(passed, zk_api_dispatch(bases->engine), ops, err);
-    for (size_t i = 0; i < zk_api_devices(bases->engine)->count; i++) {
-        if (!bases->on[i] || !passed[i]) continue;
-        usable[i] = bases->on[i];
-        status = ZK_OK;
-    }
-    return status;
-}
-
 static zk_status run_stage(caller *it, const zkrig_bases *g_lagrange, zk_halo2_shape shape, uint64_t columns,
                            zk_error *err)
 {
-    const zk_devices *devices = zk_api_devices(g_lagrange->engine);
-    const zk_bases *usable[ZK_MAX_DEVICES] = {0};
-    const zk_halo2_settings settings = {
-        .shape = shape,
-        .columns = columns,
-        .threads = devices->host.threads,
-        .devices = devices->workers,
-        .device_count = devices->count,
-        .bases = usable,
-        .watchdog = zk_api_patience(g_lagrange->engine),
-    };
+    zkrig_engine *engine = g_lagrange->engine;
+    const zk_halo2_settings settings = {shape, columns, .g_lagrange = &g_lagrange->replicas};
     const zk_halo2_client client = {fill, take_commitment,
                                     it->callbacks.take_coefficients ? take_coefficients : NULL,
                                     it->callbacks.take_part ? take_part : NULL, it};
-    it->devices = devices;
-    it->dispatch = zk_api_dispatch(g_lagrange->engine);
-    it->rows = g_lagrange->shape.count;
-
-    zk_api_trim(g_lagrange->engine);
-    zk_halo2_stage *stage = NULL;
-    zk_status status = find_usable(usable, g_lagrange, client.take_coefficients || client.take_part, err);
-    if (status == ZK_OK) status = zk_halo2_stage_new(&stage, &settings, err);
-    if (status == ZK_OK) status = zk_halo2_stage_run(stage, columns, &client, err);
-    zk_halo2_stage_free(stage);
+    it->devices = zk_api_devices(engine);
+    it->rows = g_lagrange->replicas.shape.count;
+    zk_api_enter_stage(engine);
+    const zk_status status = zk_halo2_commit(zk_api_executor(engine), &settings, &client, err);
+    zk_api_leave_stage(engine);
     return status;
 }
 
@@ -157,7 +124,7 @@ zkrig_status zkrig_halo2_commit(const zkrig_bases *g_lagrange, void *commitments
     caller it = {.commitments = commitments};
     zk_status status = zk_api_check_pointer(g_lagrange, "g_lagrange", &reason);
     if (status == ZK_OK) status = zk_api_check_engine(g_lagrange->engine, &reason);
-    if (status == ZK_OK) status = read_shape(&shape, &g_lagrange->shape, log_extension, &reason);
+    if (status == ZK_OK) status = read_shape(&shape, &g_lagrange->replicas.shape, log_extension, &reason);
     if (status == ZK_OK && columns > MOST_COLUMNS)
         status = zk_fail(&reason, ZK_E_MISUSE, "columns is %zu, expected at most 2^32", columns);
     if (status == ZK_OK && columns > 0) status = zk_api_check_pointer(commitments, "commitments", &reason);

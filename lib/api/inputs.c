@@ -11,6 +11,9 @@
 #define SCALARS_AN_ITEM 32768
 #define POINTS_AN_ITEM 1024
 
+/* Few enough to be still in a core's cache when they are copied. */
+#define SCALARS_A_RUN 8192
+
 /* Searching in parallel */
 
 /* Gives the index of the first wrong one from `first`, or else `end`. */
@@ -51,7 +54,10 @@ static uint64_t find_unreduced(unsigned field, const void *array, uint64_t first
 {
     const zk_scalar *scalars = array;
     const uint64_t *modulus = zk_field_of(field)->p;
-    while (first < end && zk_words_less(scalars[first].word, modulus, ZK_SCALAR_WORDS)) first++;
+    const unsigned top = ZK_SCALAR_WORDS - 1;
+    while (first < end && (scalars[first].word[top] < modulus[top] ||
+                           zk_words_less(scalars[first].word, modulus, ZK_SCALAR_WORDS)))
+        first++;
     return first;
 }
 
@@ -65,6 +71,20 @@ zk_status zk_check_scalars(zk_threads *threads, zk_field_id field, const void *s
                    "%s[%" PRIu64
                    "] is not below the field's modulus; expected 32 little-endian bytes, reduced",
                    name, wrong);
+}
+
+static bool are_reduced(unsigned field, const void *scalars, uint64_t count)
+{
+    return find_unreduced(field, scalars, 0, count) == count;
+}
+
+zk_status zk_upload_scalars(zk_workspace *space, zk_view slice, zk_field_id field, const void *scalars,
+                            uint64_t count, zk_error *err)
+{
+    if (zk_device_describe(space->device)->is_host)
+        return zk_check_scalars(space->threads, field, scalars, count, "slice", err);
+    const zk_upload_check check = {are_reduced, field, sizeof(zk_scalar), SCALARS_A_RUN * sizeof(zk_scalar)};
+    return zk_workspace_upload(space, slice, scalars, count * sizeof(zk_scalar), &check, err);
 }
 
 /* Points */
@@ -93,7 +113,7 @@ static const void *point_at(zk_group_id group, const void *points, uint64_t inde
     return (const uint8_t *)points + index * zk_group_of(group)->point_bytes;
 }
 
-static uint64_t find_stray_point(unsigned group, const void *points, uint64_t first, uint64_t end)
+static uint64_t find_invalid_point(unsigned group, const void *points, uint64_t first, uint64_t end)
 {
     for (; first < end; first++) {
         const void *point = point_at(group, points, first);
@@ -105,7 +125,7 @@ static uint64_t find_stray_point(unsigned group, const void *points, uint64_t fi
 zk_status zk_check_points(zk_threads *threads, zk_group_id group, const void *points, uint64_t count,
                           const char *name, zk_error *err)
 {
-    search it = {find_stray_point, group, points, count, .an_item = POINTS_AN_ITEM};
+    search it = {find_invalid_point, group, points, count, .an_item = POINTS_AN_ITEM};
     uint64_t wrong = first_wrong(threads, &it);
     if (wrong == count) return ZK_OK;
     const char *fault = is_reduced(group, point_at(group, points, wrong))
@@ -117,9 +137,24 @@ zk_status zk_check_points(zk_threads *threads, zk_group_id group, const void *po
                    name, wrong, fault, zk_group_of(group)->name, zk_group_of(group)->point_bytes);
 }
 
+static bool are_on_curve(unsigned group, const void *points, uint64_t count)
+{
+    return find_invalid_point(group, points, 0, count) == count;
+}
+
+zk_status zk_upload_points(zk_workspace *space, zk_view slice, zk_group_id group, const void *points,
+                           uint64_t count, zk_error *err)
+{
+    if (zk_device_describe(space->device)->is_host)
+        return zk_check_points(space->threads, group, points, count, "slice", err);
+    const uint64_t bytes = zk_group_of(group)->point_bytes;
+    const zk_upload_check check = {are_on_curve, group, bytes, POINTS_AN_ITEM * bytes};
+    return zk_workspace_upload(space, slice, points, count * bytes, &check, err);
+}
+
 zk_status zk_check_sum(const zk_device *device, zk_group_id group, const void *sum, zk_error *err)
 {
-    if (find_stray_point(group, sum, 0, 1) == 1) return ZK_OK;
+    if (find_invalid_point(group, sum, 0, 1) == 1) return ZK_OK;
     return zk_fail(
         err, ZK_E_DEVICE,
         "%s: it gave a sum that is not on the curve; return it to stock clocks, and run zkrig selftest",

@@ -1,4 +1,5 @@
-/* Both kinds of MSM. The terms are cut into one piece for each workspace, and a piece into parts that fit. */
+/* Both kinds of MSM. The terms are cut into one piece for each workspace, and a piece into parts that fit. A
+ * card takes a part in slices, each of which is checked and uploaded while the last is summed. */
 #include <inttypes.h>
 
 #include "lib/api/bases.h"
@@ -8,15 +9,12 @@
 #define LEAST_PIECE (UINT64_C(1) << 16)
 #define LEAST_PART (UINT64_C(1) << 10)
 #define MOST_PART (UINT64_C(1) << 24)
-
-/* Room for an affine point of any group. */
-typedef struct {
-    uint64_t word[ZK_MAX_POINT_BYTES / sizeof(uint64_t)];
-} affine;
+#define LEAST_SLICE_A_MULTIPROCESSOR UINT64_C(7168)
+#define MOST_SLICES 4
 
 typedef struct {
     zk_group_id group;
-    const zkrig_bases *bases; /* with `first_base`; or else `points` */
+    const zk_replicas *bases; /* with `first_base`; or else `points` */
     uint64_t first_base;
     const uint8_t *points;
     const zk_scalar *scalars;
@@ -30,60 +28,111 @@ typedef struct {
 
 /* Terms first .. first + count - 1, on one device. */
 typedef struct {
-    zk_op prepare, msm;
+    uint64_t first, count, slices, slice_length;
+    const zk_bases *resident; /* or NULL */
     zk_workspace_needs needs;
+    zk_view sums, points, scalars; /* once it runs; a sum for each slice */
 } part;
+
+static zk_view from_byte(zk_view view, uint64_t offset)
+{
+    return (zk_view){view.buffer, view.offset + offset, 0};
+}
+
+static uint64_t slice_length_at(const part *planned, uint64_t start)
+{
+    return zk_min(planned->slice_length, planned->count - start);
+}
+
+/* `own` are the workspace's bases, which hold one slice's points at a time. */
+static zk_op prepare_slice(const sum *it, const part *planned, zk_bases *own, uint64_t start)
+{
+    const zk_view points = from_byte(planned->points, start * zk_group_of(it->group)->point_bytes);
+    return (zk_op){ZK_OP_PREPARE, .prepare = {own, points, .count = slice_length_at(planned, start)}};
+}
+
+static zk_op sum_slice(const sum *it, const part *planned, const zk_bases *own, uint64_t start)
+{
+    const zk_msm_range range = {
+        .bases = planned->resident ? planned->resident : own,
+        .first_base = planned->resident ? it->first_base + planned->first + start : 0,
+        .count = slice_length_at(planned, start),
+        .out = from_byte(planned->sums, start / planned->slice_length * zk_group_of(it->group)->point_bytes),
+    };
+    return (zk_op){ZK_OP_MSM, .msm = {from_byte(planned->scalars, start * sizeof(zk_scalar)), it->integers,
+                                      .batch = 1, .range_count = 1, .ranges = {range}}};
+}
 
 static part plan_part(const sum *it, size_t device, const zk_workspace *space, uint64_t first, uint64_t count)
 {
     const size_t point_bytes = zk_group_of(it->group)->point_bytes;
-    zk_bases outline = {.shape = {.group = it->group, .count = count}};
-    zk_msm_range range = {.bases = &outline, .count = count};
-    if (it->bases) {
-        range.bases = it->bases->on[device];
-        range.first_base = it->first_base + first;
-    }
-    part planned = {
-        .prepare = {ZK_OP_PREPARE, .prepare = {.bases = &outline, .count = count}},
-        .msm = {ZK_OP_MSM,
-                .msm = {.integer_scalars = it->integers, .batch = 1, .range_count = 1, .ranges = {range}}},
-    };
+    const uint64_t least_slice =
+        LEAST_SLICE_A_MULTIPROCESSOR * zk_device_describe(space->device)->multiprocessors;
+    const uint64_t slices = least_slice ? zk_clamp(count / least_slice, 1, MOST_SLICES) : 1;
+    part planned = {first, count, slices, zk_div_ceil(count, slices),
+                    .resident = it->bases ? it->bases->on[device] : NULL};
     zk_workspace_needs *needs = &planned.needs;
-    needs->lent_bytes = count * sizeof(zk_scalar) + point_bytes;
-    needs->scratch_bytes = zk_op_scratch(space->device, &planned.msm);
+    needs->lent_bytes = count * sizeof(zk_scalar) + MOST_SLICES * point_bytes;
+    needs->has_side_stream = slices > 1;
+    zk_bases own = {.shape = {.group = it->group, .count = planned.slice_length}};
     if (!it->bases) {
+        const zk_op prepare = prepare_slice(it, &planned, &own, 0);
         needs->lent_bytes += count * point_bytes;
-        needs->scratch_bytes = zk_max(needs->scratch_bytes, zk_op_scratch(space->device, &planned.prepare));
-        needs->bases = outline.shape;
+        needs->scratch_bytes = zk_op_scratch(space->device, &prepare);
+        needs->bases = own.shape;
+    }
+    for (uint64_t start = 0; start < count; start += planned.slice_length) {
+        const zk_op msm = sum_slice(it, &planned, &own, start);
+        needs->scratch_bytes = zk_max(needs->scratch_bytes, zk_op_scratch(space->device, &msm));
     }
     return planned;
 }
 
-static zk_status queue_points(part *planned, zk_workspace *space, const void *points, zk_error *err)
+static zk_status queue_slice(const sum *it, const part *planned, zk_workspace *space, uint64_t start,
+                             zk_error *err)
 {
-    zk_prepare_op *prepare = &planned->prepare.prepare;
-    planned->msm.msm.ranges[0].bases = prepare->bases = space->bases;
-    const uint64_t bytes = prepare->count * zk_group_of(space->bases->shape.group)->point_bytes;
-    zk_status status = zk_workspace_lend(&prepare->points, space, points, bytes, err);
-    return status == ZK_OK ? zk_stream_enqueue(space->stream, &planned->prepare, 1, err) : status;
+    const zk_group *group = zk_group_of(it->group);
+    const uint64_t first = planned->first + start, count = slice_length_at(planned, start);
+    const zk_op prepare = prepare_slice(it, planned, space->bases, start),
+                msm = sum_slice(it, planned, space->bases, start);
+    zk_status status = ZK_OK;
+    if (!it->bases) {
+        status = zk_upload_points(space, prepare.prepare.points, it->group,
+                                  it->points + first * group->point_bytes, count, err);
+        if (status == ZK_OK) status = zk_stream_enqueue(space->stream, &prepare, 1, err);
+    }
+    if (status == ZK_OK)
+        status =
+            zk_upload_scalars(space, msm.msm.scalars, group->scalar_field, it->scalars + first, count, err);
+    return status == ZK_OK ? zk_stream_enqueue(space->stream, &msm, 1, err) : status;
 }
 
-static zk_status run_part(affine *out, const sum *it, part *planned, zk_workspace *space, uint64_t first,
+/* Adds the part's sum to the subtotal. */
+static zk_status run_part(zk_any_point *subtotal, const sum *it, part *planned, zk_workspace *space,
                           zk_error *err)
 {
-    const size_t point_bytes = zk_group_of(it->group)->point_bytes;
-    zk_msm_op *msm = &planned->msm.msm;
-    zk_msm_range *range = &msm->ranges[0];
+    const zk_group *group = zk_group_of(it->group);
+    const uint64_t sums_bytes = planned->slices * group->point_bytes;
+    uint64_t sums[MOST_SLICES * ZK_MAX_POINT_BYTES / sizeof(uint64_t)] = {0};
     zk_status status = zk_workspace_reserve(space, &planned->needs, err);
-    if (status == ZK_OK) status = zk_workspace_lend(&range->out, space, out, point_bytes, err);
+    if (status == ZK_OK) status = zk_workspace_map(&planned->sums, space, sums, sums_bytes, err);
     if (status == ZK_OK && !it->bases)
-        status = queue_points(planned, space, it->points + first * point_bytes, err);
+        status = zk_workspace_map(&planned->points, space, it->points + planned->first * group->point_bytes,
+                                  planned->count * group->point_bytes, err);
     if (status == ZK_OK)
-        status = zk_workspace_lend(&msm->scalars, space, it->scalars + first,
-                                   range->count * sizeof(zk_scalar), err);
-    if (status == ZK_OK) status = zk_stream_enqueue(space->stream, &planned->msm, 1, err);
-    if (status == ZK_OK) status = zk_workspace_collect(out, space, range->out, point_bytes, err);
-    return zk_workspace_finish(space, status, err);
+        status = zk_workspace_map(&planned->scalars, space, it->scalars + planned->first,
+                                  planned->count * sizeof(zk_scalar), err);
+    for (uint64_t start = 0; start < planned->count && status == ZK_OK; start += planned->slice_length)
+        status = queue_slice(it, planned, space, start, err);
+    if (status == ZK_OK) status = zk_workspace_collect(sums, space, planned->sums, sums_bytes, err);
+    status = zk_workspace_finish(space, status, err);
+
+    for (uint64_t offset = 0; offset < sums_bytes && status == ZK_OK; offset += group->point_bytes) {
+        const void *point = (const uint8_t *)sums + offset;
+        status = zk_check_sum(space->device, it->group, point, err);
+        if (status == ZK_OK) group->add_affine(subtotal, point);
+    }
+    return status;
 }
 
 static zk_status run_piece(void *context, uint64_t piece, size_t device, zk_workspace *space, zk_error *err)
@@ -100,11 +149,8 @@ static zk_status run_piece(void *context, uint64_t piece, size_t device, zk_work
             length = zk_div_ceil(length, 2);
             continue;
         }
-        affine result = {0};
-        zk_status status = run_part(&result, it, &planned, space, first, err);
-        if (status == ZK_OK) status = zk_check_sum(space->device, it->group, &result, err);
+        const zk_status status = run_part(&subtotal, it, &planned, space, err);
         if (status != ZK_OK) return status;
-        group->add_affine(&subtotal, &result);
         first += length;
     }
     pthread_mutex_lock(&it->lock);
@@ -122,32 +168,45 @@ static bool has_the_bases(void *context, uint64_t piece, size_t device)
 
 static zk_status compute(void *out, const zkrig_engine *engine, sum *it, zk_error *err)
 {
-    zk_dispatch *dispatch = zk_api_dispatch(engine);
-    const uint64_t pieces = zk_clamp(it->count / LEAST_PIECE, 1, zk_dispatch_width(dispatch));
+    zk_executor *executor = zk_api_executor(engine);
+    const uint64_t pieces = zk_clamp(it->count / LEAST_PIECE, 1, zk_pieces_width(executor));
     it->piece_length = zk_div_ceil(it->count, pieces);
-    const zk_pieces work = {it,        it->count ? pieces : 0, zk_api_msm_ops(it->group), has_the_bases,
-                            run_piece, .repeatable = true};
+    const zk_pieces work = {
+        .context = it,
+        .pieces = it->count ? pieces : 0,
+        .ops = zk_msm_ops(it->group),
+        .suits = has_the_bases,
+        .run = run_piece,
+        .repeatable = true,
+        .cost = zk_cost_of_msm(it->group, it->piece_length, it->bases != NULL),
+        .may_use_cpu = zk_api_may_use_cpu(engine),
+    };
 
     pthread_mutex_init(&it->lock, NULL);
-    zk_status status = zk_dispatch_run(dispatch, &work, err);
+    zk_status status = zk_pieces_run(executor, &work, err);
     pthread_mutex_destroy(&it->lock);
     if (status == ZK_OK) zk_group_of(it->group)->to_affine(out, &it->total);
     return status;
 }
 
+/* For inputs that some slice has refused. */
+static void name_first_wrong(const sum *it, zk_threads *threads, zk_error *err)
+{
+    const zk_field_id field = zk_group_of(it->group)->scalar_field;
+    if (zk_check_scalars(threads, field, it->scalars, it->count, "scalars", err) == ZK_OK && !it->bases)
+        zk_check_points(threads, it->group, it->points, it->count, "points", err);
+}
+
 static zk_status check_and_compute(void *out, const zkrig_engine *engine, sum *it, uint32_t flags,
                                    zk_error *err)
 {
-    zk_threads *threads = zk_api_devices(engine)->host.threads;
-    const zk_field_id field = zk_group_of(it->group)->scalar_field;
     it->integers = flags & ZKRIG_MSM_INTEGERS;
     zk_status status = zk_api_check_pointer(out, "out", err);
     if (status == ZK_OK) status = zk_api_check_flags(flags, ZKRIG_MSM_INTEGERS, err);
     if (status == ZK_OK && it->count > 0) status = zk_api_check_pointer(it->scalars, "scalars", err);
-    if (status == ZK_OK) status = zk_check_scalars(threads, field, it->scalars, it->count, "scalars", err);
-    if (status == ZK_OK && !it->bases)
-        status = zk_check_points(threads, it->group, it->points, it->count, "points", err);
-    return status == ZK_OK ? compute(out, engine, it, err) : status;
+    if (status == ZK_OK) status = compute(out, engine, it, err);
+    if (status == ZK_E_INPUT) name_first_wrong(it, zk_api_devices(engine)->host.threads, err);
+    return status;
 }
 
 zkrig_status zkrig_msm(zkrig_engine *engine, zkrig_group group, void *out, const void *points,
@@ -165,7 +224,7 @@ zkrig_status zkrig_msm(zkrig_engine *engine, zkrig_group group, void *out, const
 
 static zk_status check_range(const zkrig_bases *bases, uint64_t first, uint64_t count, zk_error *err)
 {
-    const uint64_t total = bases->shape.count;
+    const uint64_t total = bases->replicas.shape.count;
     if (first <= total && count <= total - first) return ZK_OK;
     return zk_fail(err, ZK_E_MISUSE,
                    "first is %" PRIu64 " and count %" PRIu64 ", but there are %" PRIu64 " bases", first,
@@ -180,7 +239,7 @@ zkrig_status zkrig_bases_msm(const zkrig_bases *bases, void *out, size_t first, 
     if (status == ZK_OK) status = zk_api_check_engine(bases->engine, &reason);
     if (status == ZK_OK) status = check_range(bases, first, count, &reason);
     if (status == ZK_OK) {
-        sum it = {bases->shape.group, bases, first, .scalars = scalars, .count = count};
+        sum it = {bases->replicas.shape.group, &bases->replicas, first, .scalars = scalars, .count = count};
         status = check_and_compute(out, bases->engine, &it, flags, &reason);
     }
     return zk_api_answer(status, &reason, err);

@@ -15,6 +15,7 @@ typedef struct {
     zk_ntt_op op;
     uint8_t *values;
     uint64_t vectors, vector_bytes, vectors_a_piece;
+    bool is_checked;
 } transform;
 
 /* Arguments */
@@ -96,7 +97,11 @@ static zk_workspace_needs needs_of(const transform *it, const zk_workspace *spac
 static zk_status run_part(const transform *it, zk_workspace *space, zk_op op, uint8_t *values, zk_error *err)
 {
     const uint64_t bytes = op.ntt.batch * it->vector_bytes;
-    zk_status status = zk_workspace_lend(&op.ntt.data, space, values, bytes, err);
+    zk_status status = zk_workspace_map(&op.ntt.data, space, values, bytes, err);
+    if (status == ZK_OK)
+        status = it->is_checked ? zk_workspace_upload(space, op.ntt.data, values, bytes, NULL, err)
+                                : zk_upload_scalars(space, op.ntt.data, op.ntt.field, values,
+                                                    bytes / sizeof(zk_scalar), err);
     op.ntt.data.stride = it->vector_bytes;
     if (status == ZK_OK) status = zk_stream_enqueue(space->stream, &op, 1, err);
     if (status == ZK_OK) status = zk_workspace_collect(values, space, op.ntt.data, bytes, err);
@@ -127,12 +132,33 @@ static zk_status run_piece(void *context, uint64_t piece, size_t device, zk_work
 
 static zk_status compute(const zkrig_engine *engine, transform *it, zk_error *err)
 {
-    zk_dispatch *dispatch = zk_api_dispatch(engine);
-    const uint64_t share = zk_div_ceil(it->vectors, zk_dispatch_width(dispatch));
+    zk_executor *executor = zk_api_executor(engine);
+    const uint64_t share = zk_div_ceil(it->vectors, zk_pieces_width(executor));
     it->vectors_a_piece = zk_max(1, zk_clamp(share, LEAST_PIECE >> it->op.log_n, MOST_PIECE >> it->op.log_n));
-    const zk_op_set ops = {ZK_OP_BIT(ZK_OP_NTT), it->op.field};
-    const zk_pieces work = {it, zk_div_ceil(it->vectors, it->vectors_a_piece), ops, .run = run_piece};
-    return zk_dispatch_run(dispatch, &work, err);
+    const zk_pieces work = {
+        .context = it,
+        .pieces = zk_div_ceil(it->vectors, it->vectors_a_piece),
+        .ops = {ZK_OP_BIT(ZK_OP_NTT), it->op.field},
+        .run = run_piece,
+        .cost = zk_cost_of_ntts(zk_min(it->vectors, it->vectors_a_piece) << it->op.log_n, it->op.log_n),
+        .may_use_cpu = zk_api_may_use_cpu(engine),
+    };
+    return zk_pieces_run(executor, &work, err);
+}
+
+/* No value may change if any is wrong. A single vector is all uploaded before it changes, so it is checked on
+ * the way, and again here only to name the element. */
+static zk_status check_and_compute(const zkrig_engine *engine, transform *it, zk_error *err)
+{
+    it->vector_bytes = sizeof(zk_scalar) << it->op.log_n;
+    if (it->vectors == 1) {
+        const zk_status status = compute(engine, it, err);
+        if (status != ZK_E_INPUT) return status;
+    }
+    it->is_checked = true;
+    const zk_status status = zk_check_scalars(zk_api_devices(engine)->host.threads, it->op.field, it->values,
+                                              it->vectors << it->op.log_n, "values", err);
+    return status == ZK_OK ? compute(engine, it, err) : status;
 }
 
 zkrig_status zkrig_ntt(zkrig_engine *engine, zkrig_field field, void *values, unsigned log_n, size_t vectors,
@@ -147,11 +173,6 @@ zkrig_status zkrig_ntt(zkrig_engine *engine, zkrig_field field, void *values, un
     if (status == ZK_OK) status = zk_api_check_flags(flags, KNOWN_FLAGS, &reason);
     if (status == ZK_OK && vectors > 0) status = zk_api_check_pointer(values, "values", &reason);
     if (status == ZK_OK) status = describe(&it.op, id, log_n, root, shift, flags, &reason);
-    if (status == ZK_OK) {
-        it.vector_bytes = sizeof(zk_scalar) << log_n;
-        status = zk_check_scalars(zk_api_devices(engine)->host.threads, id, values, vectors << log_n,
-                                  "values", &reason);
-    }
-    if (status == ZK_OK) status = compute(engine, &it, &reason);
+    if (status == ZK_OK) status = check_and_compute(engine, &it, &reason);
     return zk_api_answer(status, &reason, err);
 }

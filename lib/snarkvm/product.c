@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "lib/api/inputs.h"
-#include "lib/snarkvm/room.h"
+#include "lib/snarkvm/host_copy.h"
 
 #define FIELD ZK_FIELD_BLS377_FR
 #define MOST_FACTORS 65536 /* of each kind */
@@ -13,7 +13,7 @@ typedef struct {
     zk_factors polynomials, evaluations;
     unsigned log_n;
     uint64_t row_bytes;
-    zk_snarkvm_room rows; /* one for each factor, the polynomials first; the product ends in the first */
+    zk_snarkvm_copy rows; /* one for each factor, the polynomials first; the product ends in the first */
 } product;
 
 static zk_status check_factor(zk_threads *threads, const void *elements, size_t length, uint64_t n,
@@ -105,13 +105,21 @@ zk_status zk_snarkvm_multiply(zk_scalar *out, zkrig_engine *engine, zk_factors p
     if (status == ZK_OK) status = check_factors(threads, evaluations, "evaluations", n, err);
     if (status == ZK_OK && factors == 0)
         status = zk_fail(err, ZK_E_MISUSE, "no factors, expected at least one");
-    if (status == ZK_OK) status = zk_snarkvm_room_take(&it.rows, engine, factors * it.row_bytes, err);
+    if (status == ZK_OK) status = zk_snarkvm_copy_new(&it.rows, engine, factors * it.row_bytes, err);
     if (status != ZK_OK) return status;
 
     const zk_op_set ops = {ZK_OP_BIT(ZK_OP_NTT) | ZK_OP_BIT(ZK_OP_VECTOR), FIELD};
-    const zk_pieces work = {&it, .pieces = 1, .ops = ops, .run = multiply_on, .repeatable = true};
-    status = zk_dispatch_run(zk_api_dispatch(engine), &work, err);
+    zk_cost cost = zk_cost_of_ntts((polynomials.count + 1) * n, log_n);
+    cost.bus_bytes = (double)(it.rows.bytes + it.row_bytes);
+    const zk_pieces work = {&it,
+                            .pieces = 1,
+                            .ops = ops,
+                            .run = multiply_on,
+                            .repeatable = true,
+                            cost,
+                            zk_api_may_use_cpu(engine)};
+    status = zk_pieces_run(zk_api_executor(engine), &work, err);
     if (status == ZK_OK) memcpy(out, it.rows.memory, it.row_bytes);
-    zk_snarkvm_room_give(&it.rows);
+    zk_snarkvm_copy_free(&it.rows);
     return status;
 }

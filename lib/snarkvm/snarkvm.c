@@ -4,8 +4,8 @@
 
 #include "core/algebra/bls377.h"
 #include "lib/api/bases.h"
+#include "lib/snarkvm/host_copy.h"
 #include "lib/snarkvm/product.h"
-#include "lib/snarkvm/room.h"
 
 #define COSET_SHIFT 22
 #define MOST_STRIDE 4096
@@ -71,8 +71,8 @@ snarkvm_error snarkvm_ntt(void *values, uint32_t log_n, int order, int direction
     if (status == ZK_OK) status = check_choice(order, 3, "order", &reason);
     if (status == ZK_OK) status = check_choice(direction, 1, "direction", &reason);
     if (status == ZK_OK) status = check_choice(type, 1, "type", &reason);
-    zk_snarkvm_room copy;
-    if (status == ZK_OK) status = zk_snarkvm_room_take(&copy, engine, sizeof(zk_scalar) << log_n, &reason);
+    zk_snarkvm_copy copy;
+    if (status == ZK_OK) status = zk_snarkvm_copy_new(&copy, engine, sizeof(zk_scalar) << log_n, &reason);
     if (status != ZK_OK) return answer(status, &reason);
 
     const zk_scalar shift = zk_bls377_fr_from_u64(COSET_SHIFT);
@@ -83,7 +83,7 @@ snarkvm_error snarkvm_ntt(void *values, uint32_t log_n, int order, int direction
     zkrig_status outcome =
         zkrig_ntt(engine, ZKRIG_BLS12_377_FR, copy.memory, log_n, 1, NULL, type ? &shift : NULL, flags, &err);
     if (outcome == ZKRIG_OK) memcpy(values, copy.memory, copy.bytes);
-    zk_snarkvm_room_give(&copy);
+    zk_snarkvm_copy_free(&copy);
     return pass_on(outcome, &err);
 }
 
@@ -134,15 +134,15 @@ snarkvm_error snarkvm_msm(void *out, const void *points, size_t count, const voi
     if (status == ZK_OK) status = zk_api_check_point_count(count, &reason);
     if (status == ZK_OK && count > 0) status = zk_api_check_pointer(points, "points", &reason);
     if (status == ZK_OK) status = check_stride(point_stride, &reason);
-    zk_snarkvm_room packed;
-    if (status == ZK_OK) status = zk_snarkvm_room_take(&packed, engine, count * sizeof sum, &reason);
+    zk_snarkvm_copy packed;
+    if (status == ZK_OK) status = zk_snarkvm_copy_new(&packed, engine, count * sizeof sum, &reason);
     if (status != ZK_OK) return answer(status, &reason);
 
     zkrig_error err;
     pack_points(packed.memory, points, count, point_stride);
     zkrig_status outcome =
         zkrig_msm(engine, ZKRIG_BLS12_377_G1, &sum, packed.memory, scalars, count, ZKRIG_MSM_INTEGERS, &err);
-    zk_snarkvm_room_give(&packed);
+    zk_snarkvm_copy_free(&packed);
     if (outcome != ZKRIG_OK) return pass_on(outcome, &err);
 
     zk_bls377_g1 *jacobian = out;

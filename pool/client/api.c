@@ -8,7 +8,6 @@
 #include "core/sys/log.h"
 #include "core/sys/random.h"
 #include "pool/client/api_transport.h"
-#include "proofs/groth16/json.h"
 
 #define HASH_TEXT_SIZE (2 * ZK_SHA256_BYTES + 1)
 #define HASH_PIECE_BYTES ((size_t)256 << 10)
@@ -161,27 +160,30 @@ zk_status zk_api_submit(zk_api_ticket *out, zk_api *api, const zk_api_job *job, 
     return status == ZK_OK ? post_job(out->id, api, job, out->idempotency_key, err) : status;
 }
 
-static const char *member_as_json(json_object *object, const char *name)
+static char *member_as_json(json_object *object, const char *name)
 {
     const char *text =
         json_object_to_json_string_ext(json_object_object_get(object, name), JSON_C_TO_STRING_PLAIN);
-    return text ? text : "";
+    return text ? strdup(text) : NULL;
+}
+
+void zk_api_proof_destroy(zk_api_proof *proof)
+{
+    free(proof->proof);
+    free(proof->signals);
+    proof->proof = proof->signals = NULL;
 }
 
 static zk_status read_proof(zk_api_proof *out, json_object *job, zk_error *err)
 {
-    const char *proof = member_as_json(job, "proof"), *signals = member_as_json(job, "public");
     snprintf(out->worker, sizeof out->worker, "%s", zk_api_text(job, "worker"));
     out->queue_seconds = json_object_get_double(json_object_object_get(job, "queue_seconds"));
     out->prove_seconds = json_object_get_double(json_object_object_get(job, "run_seconds"));
-    zk_status status = zk_groth16_proof_from_json(&out->proof, proof, strlen(proof), err);
-    if (status == ZK_OK)
-        status =
-            zk_groth16_signals_from_json(&out->signals, &out->signal_count, signals, strlen(signals), err);
-    if (status == ZK_OK) return ZK_OK;
-    out->signals = NULL;
-    zk_error_context(err, "the pool's answer is malformed");
-    return status;
+    out->proof = member_as_json(job, "proof");
+    out->signals = member_as_json(job, "public");
+    if (out->proof && out->signals) return ZK_OK;
+    zk_api_proof_destroy(out);
+    return zk_fail(err, ZK_E_NOMEM, "no memory for the pool's answer");
 }
 
 /* Does nothing for a job that has not ended. */

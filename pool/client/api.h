@@ -5,8 +5,7 @@
 #pragma once
 
 #include "core/hash/digest.h"
-#include "proofs/groth16/proof.h"
-#include "proofs/groth16/source.h"
+#include "core/sys/source.h"
 
 #define ZK_API_NAME_SIZE 129 /* of a circuit's name or a job's id, with the terminator */
 #define ZK_API_MAX_IDEMPOTENCY_KEY 255
@@ -69,12 +68,13 @@ typedef struct {
 zk_status zk_api_submit(zk_api_ticket *out, zk_api *api, const zk_api_job *job, zk_error *err);
 
 typedef struct {
-    zk_groth16_proof proof; /* as the pool sent it: it is for the caller to verify */
-    zk_scalar *signals;     /* the caller frees them; NULL after a failure */
-    uint64_t signal_count;
+    char *proof,
+        *signals; /* JSON, as the pool sent it: it is for the caller to verify. NULL after a failure */
     char worker[ZK_API_NAME_SIZE];
     double queue_seconds, prove_seconds; /* until its last lease began, and from then to the end */
 } zk_api_proof;
+
+void zk_api_proof_destroy(zk_api_proof *proof);
 
 /* Waits until the job ends. Logs what holds it up, and sends its key or witness again if the pool lacks that.
  * Fails also with ZK_E_INPUT, and the pool's reason, if it ends with no proof. */

@@ -8,13 +8,13 @@
 
 #include "net/curl.h"
 #include "pool/server/credentials.h"
-#include "proofs/groth16/json.h"
 
 #define STALL_SECONDS 120          /* the pool may take long to sync a large key */
 #define FIRST_CONTACT_SECONDS 10.0 /* a pool that never answered is more likely mistyped than restarting */
 #define LAST_ACT_SECONDS 3L
 #define MOST_CUT_UPLOADS 5 /* of one body, while the pool answers other requests */
-#define MOST_REPLY_VALUES (2 * ZK_GROTH16_MAX_SIGNALS)
+#define MOST_REPLY_VALUES ((size_t)2 << 20)
+#define MOST_REPLY_BYTES ((size_t)256 << 20)
 #define UPLOAD_BUFFER_BYTES (512L << 10)
 #define PROXY "a proxy in front of the pool"
 #define RAISE_THE_LIMIT "raise its limit (in nginx, client_max_body_size)"
@@ -136,8 +136,7 @@ static int rewind_body(void *context, curl_off_t offset, int origin)
 static size_t take_reply(const char *data, size_t item_size, size_t items, void *context)
 {
     const attempt *turn = context;
-    return (size_t)ftell(turn->sink) > ZK_GROTH16_MAX_JSON_BYTES ? 0
-                                                                 : fwrite(data, item_size, items, turn->sink);
+    return (size_t)ftell(turn->sink) > MOST_REPLY_BYTES ? 0 : fwrite(data, item_size, items, turn->sink);
 }
 
 static bool add_header(struct curl_slist **headers, const char *start, const char *value)

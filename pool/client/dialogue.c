@@ -118,6 +118,7 @@ static void open_jobs(zk_dialogue *dialogue)
         .heartbeat_seconds = subscription->terms.heartbeat_seconds,
         .next_heartbeat = INFINITY,
     };
+    zk_link_open_for_jobs(dialogue->link);
     zk_pool_access http = dialogue->account->access;
     /* Whoever has the token by now may have it again, but nobody else. */
     if (dialogue->account->trusts_any) http.pin = zk_link_get_security(dialogue->link).fingerprint;

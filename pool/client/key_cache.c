@@ -27,8 +27,10 @@ struct zk_cached_key {
     bool is_opening;   /* by one thread, to which the members below belong meanwhile */
     bool is_discarded; /* and so out of the list, and freed by its last holder */
 
-    int file; /* with zkey, while it is held */
-    zk_zkey *zkey;
+    int file; /* with the next three, while it is held */
+    const zk_system *system;
+    zk_proving_key *opened;
+    zk_key_info info;
     struct stat checked;
 };
 
@@ -175,9 +177,9 @@ static zk_status download(zk_cached_key *key, const zk_key_request *request, zk_
 
 static void close_key(zk_cached_key *key)
 {
-    zk_zkey_close(key->zkey);
+    if (key->opened) key->system->close_key(key->opened);
     if (key->file >= 0) close(key->file);
-    key->zkey = NULL;
+    key->opened = NULL;
     key->file = -1;
 }
 
@@ -211,7 +213,9 @@ static zk_status open_key(zk_cached_key *key, const zk_key_request *request, zk_
     zk_status status = obtain(key, request, err);
     if (status == ZK_OK) {
         fstat(key->file, &key->checked);
-        status = zk_zkey_open(&key->zkey, zk_key_folder_path(&key->cache->folder, &key->hash).text, err);
+        key->system = request->system;
+        status = key->system->open_key(&key->opened, &key->info,
+                                       zk_key_folder_path(&key->cache->folder, &key->hash).text, err);
     }
     if (status != ZK_OK) close_key(key);
     return status;
@@ -249,6 +253,9 @@ zk_status zk_key_acquire(zk_cached_key **out, zk_key_cache *cache, const zk_key_
         pthread_mutex_lock(&cache->lock);
         key->is_opening = false;
         pthread_cond_broadcast(&cache->opened);
+    } else if (key->system != request->system) {
+        status = zk_fail(err, ZK_E_INPUT, "the key %s is one of %s, not of %s", brief(&key->hash).text,
+                         key->system->name, request->system->name);
     }
     if (status == ZK_OK) key->holders++;
     pthread_mutex_unlock(&cache->lock);
@@ -278,9 +285,14 @@ void zk_key_release(zk_cached_key *key)
     pthread_mutex_unlock(&cache->lock);
 }
 
-const zk_zkey *zk_key_zkey(const zk_cached_key *key)
+const zk_proving_key *zk_key_opened(const zk_cached_key *key)
 {
-    return key->zkey;
+    return key->opened;
+}
+
+const zk_key_info *zk_key_describe(const zk_cached_key *key)
+{
+    return &key->info;
 }
 
 bool zk_key_discard_if_damaged(zk_cached_key *key, zk_canceller canceller)

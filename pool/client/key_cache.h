@@ -9,7 +9,7 @@
 
 #include "core/hash/digest.h"
 #include "pool/client/fetch.h"
-#include "proofs/groth16/zkey.h"
+#include "proofs/system.h"
 
 typedef struct zk_key_cache zk_key_cache;
 
@@ -35,6 +35,7 @@ typedef struct {
     zk_fetcher *fetcher;
     const char *path; /* on the pool */
     zk_canceller canceller;
+    const zk_system *system;
     bool *is_unobtainable; /* if not NULL, is set when it is the download that has failed */
 } zk_key_request;
 
@@ -42,8 +43,8 @@ typedef struct {
  * this process first uses it, and is replaced if it is damaged.
  * Needs:  err is not NULL.
  * Fails:  ZK_E_SETTING if the cache or its disk is too small; ZK_E_NOMEM if keys in use take the room;
- *         ZK_E_INPUT if the file has the right hash and is no key; ZK_E_SYSTEM, also if another file was
- * sent; ZK_E_CANCELLED. */
+ *         ZK_E_INPUT if the file has the right hash and is no key of the system; ZK_E_SYSTEM, also if
+ *         another file was sent; ZK_E_CANCELLED. */
 zk_status zk_key_acquire(zk_cached_key **out, zk_key_cache *cache, const zk_key_request *request,
                          zk_error *err);
 
@@ -53,7 +54,9 @@ void zk_key_retain(zk_cached_key *key);
 /* NULL is allowed. */
 void zk_key_release(zk_cached_key *key);
 
-const zk_zkey *zk_key_zkey(const zk_cached_key *key);
+/* These last while it is held. The first is as its system opened it. */
+const zk_proving_key *zk_key_opened(const zk_cached_key *key);
+const zk_key_info *zk_key_describe(const zk_cached_key *key);
 
 /* Reads the file again, to tell whether it has been damaged since it was checked. If so it is removed, and
  * the next to ask for its hash gets a new copy. */

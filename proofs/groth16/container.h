@@ -4,8 +4,8 @@
 #pragma once
 
 #include "core/algebra/words.h"
+#include "core/sys/source.h"
 #include "core/sys/text.h"
-#include "proofs/groth16/source.h"
 
 #define ZK_CONTAINER_IDS 11
 

@@ -2,7 +2,8 @@
  * witness cannot be tested directly: it is what is left to blame when no damage shows in the key. */
 #pragma once
 
-#include "proofs/groth16/job.h"
+#include "core/sys/threads.h"
+#include "proofs/groth16/zkey.h"
 
 /* Reads the key's points again. Damage that leaves valid points and coefficients can go unseen. The caller
  * holds a compute slot. Fails:  ZK_E_INPUT if the key is damaged, saying where; ZK_E_SYSTEM. */

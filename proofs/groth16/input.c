@@ -89,13 +89,8 @@ static zk_status respell(char out[ZK_JSON_RESPELT_SIZE], const char *number, siz
     return ZK_OK;
 }
 
-zk_status zk_circom_input_check(zk_json_copy *out, const char *path, zk_error *err)
+zk_status zk_circom_input_clean(zk_json_copy *out, const char *path, zk_writer *write, void *context,
+                                zk_error *err)
 {
-    return zk_json_stream(out, path, respell, NULL, NULL, err);
-}
-
-zk_status zk_circom_input_clean(const char *path, zk_writer *write, void *context, zk_error *err)
-{
-    zk_json_copy copy;
-    return zk_json_stream(&copy, path, respell, write, context, err);
+    return zk_json_stream(out, path, respell, write, context, err);
 }

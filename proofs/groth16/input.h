@@ -9,17 +9,14 @@
  *     a whole number such as 3.0 or 2e3     is a bare integer, if its magnitude is below 2^53.
  *
  * Any other number with a fraction or an exponent is refused. All else, strings included, is left as it is.
- * Both functions take linear time and constant memory, wipe their buffers, and quote nothing in a message. */
+ * Cleaning takes linear time and constant memory, wipes its buffers, and quotes nothing in a message. */
 #pragma once
 
 #include "core/sys/json_stream.h"
 
-/* Reads the file, and writes nothing.
- * Gives:  the size of its clean form, and in out->is_same whether it is clean already.
+/* Writes the clean form, in pieces of tens of KiB, unless `write` is NULL. The file may be a pipe.
+ * Gives:  the size of the clean form, and in out->is_same whether the file is clean already.
  * Fails:  ZK_E_INPUT, with the line and the cause, unless it is one JSON object whose numbers are exact;
- *         ZK_E_SYSTEM; ZK_E_NOMEM. */
-zk_status zk_circom_input_check(zk_json_copy *out, const char *path, zk_error *err);
-
-/* Writes the clean form, in pieces of tens of KiB. The file need not have been checked, and may be a pipe.
- * Fails:  as above, or as `write` does. A part may have been written by then. */
-zk_status zk_circom_input_clean(const char *path, zk_writer *write, void *context, zk_error *err);
+ *         ZK_E_SYSTEM; ZK_E_NOMEM; as `write` does. A part may have been written by then. */
+zk_status zk_circom_input_clean(zk_json_copy *out, const char *path, zk_writer *write, void *context,
+                                zk_error *err);

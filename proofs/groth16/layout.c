@@ -7,7 +7,7 @@
 
 #define MIB ((uint64_t)1 << 20)
 
-/* A larger piece saves a window or two of its MSM, but makes a longer step. A proof that streams its key
+/* A larger piece saves a window or two of its MSM, but is longer to wait for. A proof that streams its key
  * takes 320 bytes for each point of it, and on the host fresh pages soon cost more than the windows. */
 #define MOST_STREAMED_PIECE_ON_HOST (UINT64_C(1) << 18)
 #define MOST_RESIDENT_PIECE_ON_HOST (UINT64_C(1) << 19)
@@ -15,42 +15,84 @@
 
 /* What is worth more than pieces that are larger than this. */
 #define LEAST_PIECE_FOR_RESIDENCE (UINT64_C(1) << 18)
-#define LEAST_PIECE_FOR_TWO_STREAMS (UINT64_C(1) << 14)
-
-/* A second stream keeps many threads busy through the first one's serial moments. With few, its fresh memory
- * costs more than that. */
-#define LEAST_THREADS_FOR_TWO_STREAMS 4
+#define LEAST_PIECE_FOR_SIDE_STREAM (UINT64_C(1) << 14)
 
 #define LEAST_PIECE 256
 #define MOST_PIECES 1024
 
+/* Summing C with H saves a reduction of buckets and its serial tail, but sorts the witness a second time.
+ * That costs more once the sorted digits outgrow a card's cache. */
+#define MOST_POINTS_OF_C_WITH_H (UINT64_C(1) << 19)
+
 /* On the host, what was read should still be in a cache when it is used. */
-#define MOST_STAGING_ON_HOST (2 * MIB)
-#define MOST_STAGING_ON_CARD (8 * MIB)
+#define MOST_SLOT_BYTES_ON_HOST (2 * MIB)
+#define MOST_SLOT_BYTES_ON_CARD (4 * MIB)
+#define SLOTS_ON_CARD 4
 
-/* Above these, the three vectors are transformed one by one: for the host's caches, and for short steps. */
-#define MOST_LOG_BATCHED_ON_HOST 16
-#define MOST_LOG_BATCHED_ON_CARD 24
+/* Above these, the three vectors are transformed one by one: for the host's caches, and for short waits. */
+#define MOST_LOG_UNSTEPPED_ON_HOST 16
+#define MOST_LOG_UNSTEPPED_ON_CARD 24
 
-/* Operations */
+enum { A, B, C };
 
-void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layout, zk_view vectors)
+static bool is_on_host(const zk_groth16_plan *plan)
 {
-    const unsigned log_rows = layout->key->log_rows;
-    zk_ntt_op evaluate = zk_ntt_forward(ZK_FIELD_BN254_FR, log_rows);
-    evaluate.data = vectors;
-    evaluate.batch = layout->vectors_a_step;
-    evaluate.input_order = ZK_ORDER_BIT_REVERSED;
-    evaluate.output_order = ZK_ORDER_NATURAL;
-
-    /* The shift to the coset rides on the division by n. */
-    zk_ntt_op interpolate = zk_ntt_inverse(&evaluate);
-    interpolate.output_shift = zk_scalar_root_of_unity(log_rows + 1, zk_field_of(ZK_FIELD_BN254_FR));
-    zk_op_list_add(list, (zk_op){ZK_OP_NTT, .ntt = interpolate});
-    zk_op_list_add(list, (zk_op){ZK_OP_NTT, .ntt = evaluate});
+    return zk_device_describe(plan->device)->is_host;
 }
 
-uint64_t zk_groth16_sum_offset(const zk_groth16_sum *sum, zk_zkey_array array)
+static uint64_t length_of(zk_span span)
+{
+    return span.end - span.first;
+}
+
+/* As long as the others, and no longer than the plan allows. */
+static uint64_t piece_for(const zk_groth16_plan *plan, uint64_t count)
+{
+    return count ? zk_div_ceil(count, zk_div_ceil(count, plan->piece)) : 0;
+}
+
+/* The key */
+
+zk_groth16_shapes zk_groth16_shapes_of(const zk_groth16_plan *plan, bool table)
+{
+    const zk_zkey_header *key = plan->key;
+    zk_groth16_shapes shapes = {.has_h_after_c = plan->is_resident && !is_on_host(plan) &&
+                                                 key->wires + key->rows <= MOST_POINTS_OF_C_WITH_H};
+    for (zk_zkey_array array = 0; array < ZK_GROTH16_SUMS; array++) {
+        const uint64_t count = array == ZK_ZKEY_H ? key->rows : key->wires;
+        shapes.of[array] =
+            (zk_bases_shape){zk_zkey_group(array), plan->is_resident ? count : piece_for(plan, count), table};
+    }
+    if (shapes.has_h_after_c) {
+        shapes.of[ZK_ZKEY_C].count += key->rows;
+        shapes.of[ZK_ZKEY_H].count = 0;
+    }
+    return shapes;
+}
+
+uint64_t zk_groth16_shapes_bytes(const zk_groth16_shapes *shapes, const zk_device *device)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < ZK_GROTH16_SUMS; i++) bytes += zk_bases_bytes(device, &shapes->of[i]);
+    return bytes;
+}
+
+zk_staging_shape zk_groth16_staging(const zk_groth16_plan *plan)
+{
+    const uint64_t bytes = plan->piece * zk_group_of(ZK_GROUP_BN254_G1)->point_bytes;
+    if (is_on_host(plan))
+        return (zk_staging_shape){1 + plan->has_side_stream, zk_min(bytes, MOST_SLOT_BYTES_ON_HOST)};
+    return (zk_staging_shape){SLOTS_ON_CARD, zk_min(bytes, MOST_SLOT_BYTES_ON_CARD)};
+}
+
+/* A batch's memory */
+
+uint64_t zk_groth16_least_device_bytes(const zk_zkey_header *key)
+{
+    return (2 * key->rows + zk_max(key->rows, key->wires)) * sizeof(zk_scalar);
+}
+
+uint64_t zk_groth16_result_offset(const zk_groth16_sum *sum, zk_zkey_array array)
 {
     uint64_t offset = 0;
     for (zk_zkey_array before = sum->first; before < array; before++)
@@ -58,189 +100,230 @@ uint64_t zk_groth16_sum_offset(const zk_groth16_sum *sum, zk_zkey_array array)
     return offset;
 }
 
-zk_op zk_groth16_msm(const zk_groth16_sum *sum, zk_bases *const bases[ZK_GROTH16_SUMS], uint64_t first_base,
-                     zk_view scalars, uint64_t count, zk_buffer *sums)
+static zk_view take(zk_view *next, uint64_t count, uint64_t stride)
 {
-    zk_msm_op msm = {.scalars = scalars, .integer_scalars = sum->first != ZK_ZKEY_H, .batch = 1};
-    for (zk_zkey_array array = sum->first; array < sum->end; array++)
-        msm.ranges[msm.range_count++] = (zk_msm_range){
-            .bases = bases[array],
-            .first_base = first_base,
-            .count = count,
-            .out = {sums, zk_groth16_sum_offset(sum, array), 0},
-        };
+    const zk_view taken = {next->buffer, next->offset, stride};
+    next->offset += count * stride;
+    return taken;
+}
+
+zk_groth16_layout zk_groth16_lay_out(const zk_groth16_plan *plan, bool table, zk_groth16_part part,
+                                     uint64_t batch, zk_buffer *memory)
+{
+    const zk_zkey_header *key = plan->key;
+    zk_groth16_layout it = {*plan, zk_groth16_shapes_of(plan, table), .batch = batch};
+    it.is_stepped =
+        key->log_rows > (is_on_host(plan) ? MOST_LOG_UNSTEPPED_ON_HOST : MOST_LOG_UNSTEPPED_ON_CARD);
+    const uint64_t both = key->wires + key->rows;
+    const bool sums_c_with_h = it.shapes.has_h_after_c && plan->has_side_stream && plan->piece >= both &&
+                               length_of(part.wires) + length_of(part.rows) == both;
+
+    zk_view next = {.buffer = memory};
+    for (unsigned i = A; i <= C; i++) it.vectors[i] = take(&next, batch, key->rows * sizeof(zk_scalar));
+    const uint64_t vectors_end = next.offset;
+    /* On one stream the witness has been used up by the time that c is made. */
+    if (!plan->has_side_stream) next.offset = it.vectors[C].offset;
+    it.witness = take(&next, batch, (sums_c_with_h ? both : key->wires) * sizeof(zk_scalar));
+    next.offset = zk_max(next.offset, vectors_end);
+
+    if (sums_c_with_h) {
+        it.quotient = it.witness;
+        it.quotient.offset += key->wires * sizeof(zk_scalar);
+        it.sums[0] = (zk_groth16_sum){ZK_ZKEY_A, ZK_ZKEY_C, part.wires, .scalars = it.witness};
+        it.sums[1] = (zk_groth16_sum){ZK_ZKEY_C, ZK_ZKEY_H, {0, both}, .scalars = it.witness};
+    } else {
+        it.quotient = it.vectors[A];
+        it.sums[0] = (zk_groth16_sum){ZK_ZKEY_A, ZK_ZKEY_H, part.wires, .scalars = it.witness};
+        it.sums[1] = (zk_groth16_sum){ZK_ZKEY_H, ZK_GROTH16_SUMS, part.rows, .scalars = it.quotient};
+    }
+    for (zk_groth16_sum *sum = it.sums; sum < it.sums + 2; sum++) {
+        sum->piece = piece_for(plan, length_of(sum->span));
+        /* A part's even pieces may be longer than the whole's, for which a streamed key has room. */
+        if (!plan->is_resident) sum->piece = zk_min(sum->piece, it.shapes.of[sum->first].count);
+        sum->results = take(&next, batch, zk_groth16_result_offset(sum, sum->end));
+    }
+    it.secret_bytes = next.offset;
+
+    const uint64_t inbox_bytes = is_on_host(plan) ? 0 : zk_groth16_staging(plan).slot_bytes;
+    it.inboxes[0] = it.inboxes[1] = take(&next, 1, inbox_bytes);
+    if (plan->has_side_stream) it.inboxes[1] = take(&next, 1, inbox_bytes);
+    it.bytes = next.offset;
+    return it;
+}
+
+/* Operations */
+
+zk_op zk_groth16_products(const zk_groth16_layout *layout, uint64_t count)
+{
+    const zk_sparse_op products = {
+        .field = ZK_FIELD_BN254_FR,
+        .out = layout->vectors[A],
+        .in = layout->witness,
+        .vectors = 2,
+        .rows = layout->plan.key->rows,
+        .columns = layout->plan.key->wires,
+        .count = count,
+        .batch = layout->batch,
+    };
+    return (zk_op){ZK_OP_SPARSE, .sparse = products};
+}
+
+void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layout, unsigned first,
+                                unsigned end)
+{
+    const unsigned log_rows = layout->plan.key->log_rows;
+    const zk_modulus *field = zk_field_of(ZK_FIELD_BN254_FR);
+    zk_ntt_op evaluate = zk_ntt_forward(ZK_FIELD_BN254_FR, log_rows);
+    evaluate.data = layout->vectors[first];
+    evaluate.batch = (end - first) * layout->batch;
+    evaluate.input_order = ZK_ORDER_BIT_REVERSED;
+    evaluate.output_order = ZK_ORDER_NATURAL;
+
+    /* The shift to the coset rides on the division by n. So does taking b and c out of Montgomery form, after
+     * which ab - c is a plain integer, as the witness is. */
+    zk_ntt_op interpolate = zk_ntt_inverse(&evaluate);
+    interpolate.output_shift = zk_scalar_root_of_unity(log_rows + 1, field);
+    interpolate.batch = layout->batch;
+    if (first == A) zk_op_list_add(list, (zk_op){ZK_OP_NTT, .ntt = interpolate});
+    first = (unsigned)zk_max(first, B);
+    interpolate.data = layout->vectors[first];
+    interpolate.batch = (end - first) * layout->batch;
+    interpolate.scale = zk_scalar_mul(interpolate.scale, (zk_scalar){{1}}, field);
+    if (first < end) zk_op_list_add(list, (zk_op){ZK_OP_NTT, .ntt = interpolate});
+    zk_op_list_add(list, (zk_op){ZK_OP_NTT, .ntt = evaluate});
+}
+
+zk_op zk_groth16_msm(const zk_groth16_layout *layout, const zk_groth16_sum *sum, zk_span piece,
+                     zk_bases *const bases[ZK_GROTH16_SUMS])
+{
+    zk_msm_op msm = {sum->scalars, .integer_scalars = true, layout->batch};
+    msm.scalars.offset += piece.first * sizeof(zk_scalar);
+    for (zk_zkey_array array = sum->first; array < sum->end; array++) {
+        zk_msm_range *range = &msm.ranges[msm.range_count++];
+        *range = (zk_msm_range){bases[array], layout->plan.is_resident ? piece.first : 0,
+                                .count = length_of(piece), sum->results};
+        range->out.offset += zk_groth16_result_offset(sum, array);
+        if (array == ZK_ZKEY_H && layout->shapes.has_h_after_c) {
+            range->bases = bases[ZK_ZKEY_C];
+            range->first_base += layout->plan.key->wires;
+        }
+    }
     return (zk_op){ZK_OP_MSM, .msm = msm};
 }
 
 /* Sizes */
 
-static zk_groth16_sum lay_out_sum(zk_bases_shape *shapes, const zk_plan *plan, zk_zkey_array first,
-                                  zk_zkey_array end, uint64_t count)
+static uint64_t scratch_of_sum(const zk_groth16_layout *layout, const zk_groth16_sum *sum)
 {
-    zk_groth16_sum sum = {first, end, count, zk_div_ceil(count, zk_div_ceil(count, plan->max_batch))};
-    for (zk_zkey_array array = first; array < end; array++)
-        shapes[array] =
-            (zk_bases_shape){zk_zkey_group(array), plan->resident ? count : sum.piece, plan->table};
-    return sum;
-}
-
-static uint64_t witness_offset(const zk_zkey_header *key, unsigned streams)
-{
-    return (ZK_GROTH16_VECTORS - (streams == 1)) * key->rows * sizeof(zk_scalar);
-}
-
-static uint64_t work_bytes(const zk_zkey_header *key, unsigned streams)
-{
-    return zk_max(ZK_GROTH16_VECTORS * key->rows * sizeof(zk_scalar),
-                  witness_offset(key, streams) + key->wires * sizeof(zk_scalar));
-}
-
-uint64_t zk_groth16_least_device_bytes(const zk_zkey_header *key)
-{
-    return work_bytes(key, 1);
-}
-
-zk_groth16_layout zk_groth16_layout_of(const zk_plan *plan, const zk_zkey_header *header,
-                                       const zk_device *device)
-{
-    const bool is_host = zk_device_describe(device)->is_host;
-    zk_groth16_layout layout = {.key = header, .resident_terms = plan->resident ? header->terms : 0};
-    layout.wires = lay_out_sum(layout.shapes, plan, ZK_ZKEY_A, ZK_ZKEY_H, header->wires);
-    layout.quotient = lay_out_sum(layout.shapes, plan, ZK_ZKEY_H, ZK_GROTH16_SUMS, header->rows);
-
-    layout.vector_bytes = header->rows * sizeof(zk_scalar);
-    layout.witness_offset = witness_offset(header, plan->streams);
-    layout.work_bytes = work_bytes(header, plan->streams);
-    const bool batched = header->log_rows <= (is_host ? MOST_LOG_BATCHED_ON_HOST : MOST_LOG_BATCHED_ON_CARD);
-    layout.vectors_a_step = batched ? ZK_GROTH16_VECTORS : 1;
-
-    layout.staging_bytes = zk_min(plan->max_batch * zk_group_of(ZK_GROUP_BN254_G1)->point_bytes,
-                                  is_host ? MOST_STAGING_ON_HOST : MOST_STAGING_ON_CARD);
-    return layout;
-}
-
-static uint64_t scratch_of_sum(const zk_groth16_layout *layout, const zk_groth16_sum *sum,
-                               const zk_device *device)
-{
-    zk_bases outlines[ZK_GROTH16_SUMS], *bases[ZK_GROTH16_SUMS] = {0};
+    zk_bases outlines[ZK_GROTH16_SUMS], *bases[ZK_GROTH16_SUMS];
     zk_op_list list = {0};
-    for (zk_zkey_array array = sum->first; array < sum->end; array++) {
-        outlines[array] = (zk_bases){.shape = layout->shapes[array]};
+    for (zk_zkey_array array = 0; array < ZK_GROTH16_SUMS; array++) {
+        outlines[array] = (zk_bases){.shape = layout->shapes.of[array]};
         bases[array] = &outlines[array];
-        uint64_t staged = layout->staging_bytes / zk_group_of(zk_zkey_group(array))->point_bytes;
-        zk_prepare_op prepare = {.bases = bases[array], .count = zk_min(staged, sum->piece)};
-        zk_op_list_add(&list, (zk_op){ZK_OP_PREPARE, .prepare = prepare});
     }
+    if (sum->piece == 0) return 0;
     /* A shorter MSM may need more. */
-    zk_op_list_add(&list, zk_groth16_msm(sum, bases, 0, (zk_view){0}, sum->piece, NULL));
-    if (sum->count % sum->piece != 0)
-        zk_op_list_add(&list, zk_groth16_msm(sum, bases, 0, (zk_view){0}, sum->count % sum->piece, NULL));
-    return zk_op_list_scratch(&list, device);
+    const uint64_t rest = length_of(sum->span) % sum->piece;
+    zk_op_list_add(&list, zk_groth16_msm(layout, sum, (zk_span){0, sum->piece}, bases));
+    if (rest > 0) zk_op_list_add(&list, zk_groth16_msm(layout, sum, (zk_span){0, rest}, bases));
+    return zk_op_list_scratch(&list, layout->plan.device);
 }
 
-static uint64_t scratch_of_vectors(const zk_groth16_layout *layout, const zk_device *device)
+/* Tables are prepared elsewhere. */
+static uint64_t scratch_of_loading(const zk_groth16_plan *plan)
 {
-    zk_sparse_op products = {
-        .field = ZK_FIELD_BN254_FR,
-        .vectors = 2,
-        .rows = layout->key->rows,
-        .columns = layout->key->wires,
-        .count = layout->staging_bytes / sizeof(zk_sparse_term),
-    };
+    const zk_groth16_shapes shapes = zk_groth16_shapes_of(plan, false);
+    uint64_t most = 0;
+    for (size_t i = 0; i < ZK_GROTH16_SUMS; i++) {
+        zk_bases outline = {.shape = shapes.of[i]};
+        const uint64_t read =
+            zk_groth16_staging(plan).slot_bytes / zk_group_of(outline.shape.group)->point_bytes;
+        const zk_op op = {ZK_OP_PREPARE, .prepare = {&outline, .count = zk_min(read, outline.shape.count)}};
+        most = zk_max(most, zk_op_scratch(plan->device, &op));
+    }
+    return most;
+}
+
+zk_workspace_needs zk_groth16_needs(const zk_groth16_layout *layout)
+{
+    const zk_groth16_plan *plan = &layout->plan;
+    zk_workspace_needs needs = {layout->bytes, .has_side_stream = plan->has_side_stream,
+                                .staging = zk_groth16_staging(plan)};
+    const uint64_t terms =
+        plan->is_resident ? plan->key->terms : needs.staging.slot_bytes / sizeof(zk_sparse_term);
     zk_op_list list = {0};
-    zk_op_list_add(&list, (zk_op){ZK_OP_SPARSE, .sparse = products});
-    zk_groth16_list_transforms(&list, layout, (zk_view){0});
-    return zk_op_list_scratch(&list, device);
+    zk_op_list_add(&list, zk_groth16_products(layout, terms));
+    zk_groth16_list_transforms(&list, layout, A, layout->is_stepped ? B : ZK_GROTH16_VECTORS);
+
+    const uint64_t of_loading = scratch_of_loading(plan),
+                   of_wires = zk_max(scratch_of_sum(layout, &layout->sums[0]), of_loading);
+    needs.scratch_bytes = zk_max(zk_max(scratch_of_sum(layout, &layout->sums[1]), of_loading),
+                                 zk_op_list_scratch(&list, plan->device));
+    if (plan->has_side_stream)
+        needs.side_scratch_bytes = of_wires;
+    else
+        needs.scratch_bytes = zk_max(needs.scratch_bytes, of_wires);
+    return needs;
 }
 
-/* Fills in the plan's bytes, as zk_groth16_station_new will take them. */
-static void measure(zk_plan *plan, const zk_groth16_needs *needs, const zk_device *device)
+zk_footprint zk_groth16_plan_footprint(const zk_groth16_plan *plan)
 {
-    const zk_groth16_layout layout = zk_groth16_layout_of(plan, needs->key, device);
-    plan->scratch_bytes = zk_max(zk_max(scratch_of_sum(&layout, &layout.wires, device),
-                                        scratch_of_sum(&layout, &layout.quotient, device)),
-                                 scratch_of_vectors(&layout, device));
-    const uint64_t exchanged = plan->streams * (layout.staging_bytes + ZK_GROTH16_SUMS_BYTES);
-    plan->host_bytes = exchanged + needs->spare_host_bytes;
-    plan->device_bytes = layout.work_bytes + layout.resident_terms * sizeof(zk_sparse_term) +
-                         plan->streams * plan->scratch_bytes +
-                         (zk_device_describe(device)->is_host ? 0 : exchanged);
-    for (size_t i = 0; i < ZK_GROTH16_SUMS; i++)
-        plan->device_bytes += zk_bases_bytes(device, &layout.shapes[i]);
+    const zk_groth16_layout layout = zk_groth16_lay_out(plan, false, zk_groth16_whole(plan->key), 1, NULL);
+    const zk_workspace_needs needs = zk_groth16_needs(&layout);
+    zk_footprint footprint = zk_workspace_footprint(plan->device, &needs);
+    footprint.device += zk_groth16_shapes_bytes(&layout.shapes, plan->device) +
+                        (plan->is_resident ? plan->key->terms * sizeof(zk_sparse_term) : 0);
+    footprint.host += plan->spare_host_bytes;
+    return footprint;
 }
 
 /* Choosing */
 
 /* Halves the piece until the plan fits. If it never does, leaves the plan with the least piece. */
-static bool shrink_to_fit(zk_plan *plan, uint64_t least_piece, const zk_groth16_needs *needs,
-                          const zk_device *device)
+static bool shrink_to_fit(zk_groth16_plan *plan, uint64_t least_piece, zk_footprint room)
 {
-    const zk_zkey_header *key = needs->key;
-    const uint64_t longest = zk_max(zk_max(key->wires, key->rows), LEAST_PIECE);
-    const uint64_t most_on_host = plan->resident ? MOST_RESIDENT_PIECE_ON_HOST : MOST_STREAMED_PIECE_ON_HOST;
-    plan->max_batch =
-        zk_min(longest, zk_device_describe(device)->is_host ? most_on_host : MOST_PIECE_ON_CARD);
-    least_piece = zk_min(zk_max(least_piece, longest / MOST_PIECES), plan->max_batch);
-    for (;; plan->max_batch = zk_max(zk_div_ceil(plan->max_batch, 2), least_piece)) {
-        measure(plan, needs, device);
-        if (zk_plan_fits(plan, device)) return true;
-        if (plan->max_batch == least_piece) return false;
+    const zk_zkey_header *key = plan->key;
+    const uint64_t of_c =
+        zk_groth16_shapes_of(plan, false).has_h_after_c ? key->wires + key->rows : key->wires;
+    const uint64_t longest = zk_max(zk_max(of_c, key->rows), LEAST_PIECE);
+    const uint64_t most_on_host =
+        plan->is_resident ? MOST_RESIDENT_PIECE_ON_HOST : MOST_STREAMED_PIECE_ON_HOST;
+    plan->piece = zk_min(longest, is_on_host(plan) ? most_on_host : MOST_PIECE_ON_CARD);
+    least_piece = zk_min(zk_max(least_piece, longest / MOST_PIECES), plan->piece);
+    for (;; plan->piece = zk_max(zk_div_ceil(plan->piece, 2), least_piece)) {
+        if (zk_footprint_fits(zk_groth16_plan_footprint(plan), room, plan->device)) return true;
+        if (plan->piece == least_piece) return false;
     }
 }
 
 /* For the host, the figure is the limit that would do, so that it can be given to --max-memory as it is. */
-static zk_status refuse(const zk_plan *least, const zk_device *device, zk_error *err)
+static zk_status refuse(const zk_groth16_plan *plan, zk_footprint room, zk_error *err)
 {
-    const zk_device_info *info = zk_device_describe(device);
+    const zk_device_info *info = zk_device_describe(plan->device);
     const zk_budget *host = info->host_memory;
-    if (info->memory != host && least->device_bytes > zk_budget_left(info->memory))
+    const zk_footprint least = zk_groth16_plan_footprint(plan);
+    if (info->memory != host && least.device > room.device)
         return zk_fail(
             err, ZK_E_NOMEM,
             "a proof with this key needs %s of the card's memory, but only %s is free: use a larger "
             "card, or --cpu-only",
-            zk_bytes_text(least->device_bytes).text, zk_bytes_text(zk_budget_left(info->memory)).text);
-    uint64_t more = least->host_bytes + (info->memory == host ? least->device_bytes : 0);
-    uint64_t needed = zk_div_ceil(zk_budget_host_limit_for(host->used + more), MIB);
+            zk_bytes_text(least.device).text, zk_bytes_text(room.device).text);
+    const uint64_t more = least.host + (info->memory == host ? least.device : 0),
+                   left = info->memory == host ? room.device : room.host;
+    const uint64_t needed = zk_div_ceil(zk_budget_host_limit_for(host->limit - left + more), MIB);
     return zk_fail(err, ZK_E_NOMEM,
                    "a proof with this key needs %" PRIu64
                    " MiB of memory, but only %s is free under %s: allow "
                    "that much, as with --max-memory %" PRIu64 "M",
-                   needed, zk_bytes_text(zk_budget_left(host)).text, host->source, needed);
+                   needed, zk_bytes_text(left).text, host->source, needed);
 }
 
-zk_status zk_groth16_check_fit(const zk_groth16_needs *needs, const zk_device *device, zk_error *err)
+zk_status zk_groth16_fit_plan(zk_groth16_plan *plan, zk_footprint room, zk_error *err)
 {
-    zk_plan plan = {.streams = 1};
-    return shrink_to_fit(&plan, LEAST_PIECE, needs, device) ? ZK_OK : refuse(&plan, device, err);
-}
-
-static unsigned streams_wanted(const zk_request *request, const zk_device *device, const zk_threads *threads)
-{
-    if (request->streams > 0) return (unsigned)zk_min(request->streams, ZK_GROTH16_MOST_STREAMS);
-    const bool has_few_threads = zk_threads_count(threads) < LEAST_THREADS_FOR_TWO_STREAMS;
-    return zk_device_describe(device)->is_host && has_few_threads ? 1 : ZK_GROTH16_MOST_STREAMS;
-}
-
-zk_status zk_groth16_plan(zk_plan *plan, const void *shared, const zk_device *device,
-                          const zk_request *request, zk_error *err)
-{
-    const zk_groth16_queue *queue = shared;
-    const zk_groth16_wishes *wishes = &queue->wishes;
-    const zk_groth16_needs needs = {zk_zkey_header_of(wishes->key), wishes->spare_host_bytes};
-    const unsigned streams = streams_wanted(request, device, queue->threads);
-    const struct {
-        bool wanted;
-        zk_plan plan;
-        uint64_t least_piece;
-    } choices[] = {
-        {wishes->resident && wishes->table, {streams, .resident = true, .table = true}, UINT64_MAX},
-        {wishes->resident, {streams, .resident = true}, LEAST_PIECE_FOR_RESIDENCE},
-        {streams > 1, {.streams = streams}, LEAST_PIECE_FOR_TWO_STREAMS},
-        {true, {.streams = 1}, LEAST_PIECE},
-    };
-    for (size_t i = 0; i < ZK_COUNT_OF(choices); i++) {
-        *plan = choices[i].plan;
-        if (choices[i].wanted && shrink_to_fit(plan, choices[i].least_piece, &needs, device)) return ZK_OK;
-    }
-    return refuse(plan, device, err);
+    plan->piece = LEAST_PIECE;
+    if (plan->is_resident && shrink_to_fit(plan, LEAST_PIECE_FOR_RESIDENCE, room)) return ZK_OK;
+    plan->is_resident = false;
+    if (plan->has_side_stream && shrink_to_fit(plan, LEAST_PIECE_FOR_SIDE_STREAM, room)) return ZK_OK;
+    plan->has_side_stream = false;
+    return shrink_to_fit(plan, LEAST_PIECE, room) ? ZK_OK : refuse(plan, room, err);
 }

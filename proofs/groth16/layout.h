@@ -1,61 +1,103 @@
-/* How a proof is cut to fit one device: the sizes of its memory, and the operations that need scratch. */
+/* How proofs are cut to fit one device: the plan for a key, and the memory and operations of one batch. */
 #pragma once
 
-#include "proofs/groth16/job.h"
+#include "proofs/groth16/zkey.h"
 #include "runtime/plan.h"
+#include "runtime/workspace.h"
 
-#define ZK_GROTH16_MOST_STREAMS 2
 #define ZK_GROTH16_VECTORS 3 /* a, b and c */
+#define ZK_GROTH16_RESULT_BYTES (3 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine))
 
-/* The key's arrays that one MSM call sums against one vector of scalars. */
+/* Numbers first .. end - 1. */
 typedef struct {
-    zk_zkey_array first, end;
-    uint64_t count; /* of each; C has points at infinity put before it, for the public wires */
-    uint64_t piece; /* of one call, but for the last */
-} zk_groth16_sum;
+    uint64_t first, end;
+} zk_span;
+
+/* What one device sums of a proof: some of the wires, and some rows of the quotient. */
+typedef struct {
+    zk_span wires, rows;
+} zk_groth16_part;
 
 typedef struct {
-    const zk_zkey_header *key;
-    zk_groth16_sum wires, quotient;
-    zk_bases_shape shapes[ZK_GROTH16_SUMS]; /* whole arrays if they are resident, and else one piece */
-    uint64_t resident_terms;                /* all or none */
-
-    /* One buffer has a, b and c, and then the witness. With one stream the witness has been used up by the
-     * time that c is made, so they overlap. */
-    uint64_t vector_bytes, witness_offset, work_bytes;
-    uint64_t vectors_a_step; /* that are transformed together */
-
-    uint64_t staging_bytes; /* for each stream: what one step reads */
-} zk_groth16_layout;
-
-#define ZK_GROTH16_SUMS_BYTES (ZK_MAX_MSM_RANGES * ZK_MAX_POINT_BYTES)
-
-/* A call's points lie end to end. This is where the one for an array starts. */
-uint64_t zk_groth16_sum_offset(const zk_groth16_sum *sum, zk_zkey_array array);
-
-/* The table's `plan`. Its batch is the most points of one MSM. It gives up the table, then the key's
- * residence, then the size of the pieces and the second stream, and only then refuses. */
-zk_status zk_groth16_plan(zk_plan *plan, const void *shared, const zk_device *device,
-                          const zk_request *request, zk_error *err);
-
-/* What a plan's size depends on. Of the key, only the counts are read. */
-typedef struct {
-    const zk_zkey_header *key;
+    const zk_zkey_header *key; /* only its counts are read */
+    const zk_device *device;
+    bool is_resident;     /* the key stays on the device, and is not streamed through it */
+    bool has_side_stream; /* on which the wires are summed while the quotient is made */
+    uint64_t piece;       /* the most points of one MSM */
     uint64_t spare_host_bytes;
-} zk_groth16_needs;
+} zk_groth16_plan;
+
+/* Sets the piece, and of the two flags clears what it must: it gives up the key's residence, then the size of
+ * the pieces and the side stream, and only then refuses. Fails:  ZK_E_NOMEM, with the figure that would do.
+ */
+zk_status zk_groth16_fit_plan(zk_groth16_plan *plan, zk_footprint room, zk_error *err);
+
+/* Of the key's part on the device, and one whole proof. */
+zk_footprint zk_groth16_plan_footprint(const zk_groth16_plan *plan);
 
 /* What a proof takes of any device at the least, however it is cut: its vectors, and the witness. */
 uint64_t zk_groth16_least_device_bytes(const zk_zkey_header *key);
 
-/* Refuses as zk_groth16_plan would, for a key that need not exist yet. */
-zk_status zk_groth16_check_fit(const zk_groth16_needs *needs, const zk_device *device, zk_error *err);
+/* The key's points on a device: whole arrays if it is resident, and else a piece of each. C has points at
+ * infinity put before it, for the public wires. A proof needs only the sum of C's and H's MSMs, so where it
+ * pays H follows C in one set of bases, and has none of its own: one MSM then fills and reduces one set of
+ * buckets for both. */
+typedef struct {
+    zk_bases_shape of[ZK_GROTH16_SUMS];
+    bool has_h_after_c;
+} zk_groth16_shapes;
 
-zk_groth16_layout zk_groth16_layout_of(const zk_plan *plan, const zk_zkey_header *header,
-                                       const zk_device *device);
+zk_groth16_shapes zk_groth16_shapes_of(const zk_groth16_plan *plan, bool table);
+uint64_t zk_groth16_shapes_bytes(const zk_groth16_shapes *shapes, const zk_device *device);
 
-/* Adds what takes `vectors_a_step` vectors from their values on the domain to those on its odd coset. */
-void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layout, zk_view vectors);
+/* The points or terms of the key that are read at once fill a slot of this ring. */
+zk_staging_shape zk_groth16_staging(const zk_groth16_plan *plan);
 
-/* Sums `count` scalars against each of the sum's arrays, from their base `first_base` on. */
-zk_op zk_groth16_msm(const zk_groth16_sum *sum, zk_bases *const bases[ZK_GROTH16_SUMS], uint64_t first_base,
-                     zk_view scalars, uint64_t count, zk_buffer *sums);
+/* One MSM call a piece: arrays first .. end - 1 of the key, each against the same scalars. */
+typedef struct {
+    zk_zkey_array first, end;
+    zk_span span; /* of the scalars and the points alike */
+    uint64_t piece;
+    zk_view scalars, results; /* a proof's results lie end to end */
+} zk_groth16_sum;
+
+/* Views have a stride for each proof of the batch. */
+typedef struct {
+    zk_groth16_plan plan;
+    zk_groth16_shapes shapes;
+    uint64_t batch;
+    zk_view vectors[ZK_GROTH16_VECTORS]; /* end to end, so each follows on from the one before */
+    zk_view witness, quotient;
+    zk_groth16_sum sums[2]; /* that which needs only the witness, and that which needs the quotient too */
+    uint64_t secret_bytes;  /* all of the above lie before this */
+    zk_view inboxes[2];     /* on a card, for each sum's stream: where a slot of the key lands */
+    uint64_t bytes;
+    bool is_stepped; /* the transforms are long enough to be waited for one by one */
+} zk_groth16_layout;
+
+/* `memory` may be NULL, for planning. */
+zk_groth16_layout zk_groth16_lay_out(const zk_groth16_plan *plan, bool table, zk_groth16_part part,
+                                     uint64_t batch, zk_buffer *memory);
+
+zk_workspace_needs zk_groth16_needs(const zk_groth16_layout *layout);
+
+static inline zk_groth16_part zk_groth16_whole(const zk_zkey_header *key)
+{
+    return (zk_groth16_part){{0, key->wires}, {0, key->rows}};
+}
+
+/* Operations */
+
+/* Adds into a and b the products of `count` terms, which the caller names, with the witnesses. */
+zk_op zk_groth16_products(const zk_groth16_layout *layout, uint64_t count);
+
+/* Adds what takes vectors first .. end - 1 from their values on the domain to those on its odd coset. */
+void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layout, unsigned first,
+                                unsigned end);
+
+/* Sums a piece. A resident key's bases hold whole arrays, and a streamed key's that piece. */
+zk_op zk_groth16_msm(const zk_groth16_layout *layout, const zk_groth16_sum *sum, zk_span piece,
+                     zk_bases *const bases[ZK_GROTH16_SUMS]);
+
+/* Where an array's point lies among a proof's results. */
+uint64_t zk_groth16_result_offset(const zk_groth16_sum *sum, zk_zkey_array array);

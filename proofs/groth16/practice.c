@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/sys/source.h"
 #include "proofs/groth16/practice_points.h"
 #include "proofs/groth16/practice_setup.h"
 #include "proofs/groth16/proof.h"
-#include "proofs/groth16/source.h"
 
 /* Section ids, in the order of the file. */
 enum { PROTOCOL = 1, HEADER, IC, TERMS, A, B1, B2, C, H, CEREMONY, KEY_SECTIONS = CEREMONY };
@@ -271,3 +271,12 @@ zk_status zk_practice_write(int zkey_file, int wtns_file, zk_practice_shape shap
     zk_budget_free(budget, self.memory, sizeof(workspace));
     return self.status;
 }
+
+const zk_workload zk_groth16_workload = {
+    .name = "groth16",
+    .summary = "one Groth16 proof over BN254, verified",
+    .least_log_n = ZK_PRACTICE_LEAST_LOG_N,
+    .default_log_n = 16,
+    .most_log_n = ZK_MAX_LOG_DOMAIN,
+    .has_table_option = true,
+};

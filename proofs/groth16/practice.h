@@ -48,3 +48,6 @@ bool zk_practice_is_key(const char *path);
  * Fails:  also ZK_E_SETTING, for another circuit's files. */
 zk_status zk_practice_save(const char *folder, zk_practice_shape shape, const zk_host *host,
                            const zk_practice_watcher *watcher, zk_error *err);
+
+/* Its name and sizes, for `zkrig bench`, which times it through a prover. */
+extern const zk_workload zk_groth16_workload;

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/staging.h"
+
 /* An item is worth a system call, and is still in the second-level cache when it is checked. */
 #define LEAST_ITEM_BYTES (1 << 15)
 #define MOST_ITEM_BYTES (1 << 18)
@@ -17,7 +19,7 @@ struct reading {
     zk_zkey_array array;
     void *out;
     uint64_t first, count, record_bytes;
-    uint64_t share;              /* records an item */
+    uint64_t share;              /* records an item, or 0 to suit the threads */
     atomic_bool is_out_of_order; /* of terms */
 
     pthread_mutex_t lock;
@@ -43,8 +45,10 @@ static void read_item(void *context, uint64_t item, unsigned runner)
 static zk_status read_range(reading *range, zk_threads *threads, zk_error *err)
 {
     pthread_mutex_init(&range->lock, NULL);
-    range->share = zk_clamp(zk_div_ceil(range->count, zk_threads_count(threads)),
-                            LEAST_ITEM_BYTES / range->record_bytes, MOST_ITEM_BYTES / range->record_bytes);
+    if (range->share == 0)
+        range->share =
+            zk_clamp(zk_div_ceil(range->count, zk_threads_count(threads)),
+                     LEAST_ITEM_BYTES / range->record_bytes, MOST_ITEM_BYTES / range->record_bytes);
     zk_parallel_for(threads, zk_div_ceil(range->count, range->share), read_item, range);
     pthread_mutex_destroy(&range->lock);
     if (range->error.status != ZK_OK && err) *err = range->error;
@@ -67,6 +71,28 @@ zk_status zk_groth16_read_witness(zk_scalar *out, const zk_wtns *witness, uint64
                                   zk_threads *threads, zk_error *err)
 {
     reading range = {read_values, witness, .out = out, first, count, sizeof *out};
+    return read_range(&range, threads, err);
+}
+
+static zk_status stage_values(reading *range, uint64_t done, uint64_t count, zk_error *err)
+{
+    zk_scalar block[LEAST_ITEM_BYTES / sizeof(zk_scalar)];
+    zk_status status = ZK_OK;
+    for (uint64_t at = done; at < done + count && status == ZK_OK; at += ZK_COUNT_OF(block)) {
+        const uint64_t length = zk_min(ZK_COUNT_OF(block), done + count - at);
+        status = zk_wtns_read(block, range->source, range->first + at, length, err);
+        if (status == ZK_OK) zk_copy_streaming(place_of(range, at), block, length * sizeof *block);
+    }
+    explicit_bzero(block, zk_min(sizeof block, count * sizeof *block));
+    return status;
+}
+
+/* Items are as large as can be: under load, waking threads for a small witness costs more than it saves. */
+zk_status zk_groth16_stage_witness(zk_scalar *out, const zk_wtns *witness, uint64_t first, uint64_t count,
+                                   zk_threads *threads, zk_error *err)
+{
+    reading range = {
+        stage_values, witness, .out = out, first, count, sizeof *out, MOST_ITEM_BYTES / sizeof *out};
     return read_range(&range, threads, err);
 }
 
@@ -123,10 +149,15 @@ static int compare_terms(const void *a, const void *b)
     return (rank_of(a) > rank_of(b)) - (rank_of(a) < rank_of(b));
 }
 
+bool zk_groth16_term_follows(const zk_sparse_term *term, const zk_sparse_term *earlier)
+{
+    return rank_of(term) >= rank_of(earlier);
+}
+
 static bool are_in_order(const zk_sparse_term *terms, uint64_t count)
 {
     for (uint64_t i = 1; i < count; i++)
-        if (rank_of(&terms[i - 1]) > rank_of(&terms[i])) return false;
+        if (!zk_groth16_term_follows(&terms[i], &terms[i - 1])) return false;
     return true;
 }
 

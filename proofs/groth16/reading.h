@@ -9,6 +9,10 @@
 zk_status zk_groth16_read_witness(zk_scalar *out, const zk_wtns *witness, uint64_t first, uint64_t count,
                                   zk_threads *threads, zk_error *err);
 
+/* The same into pinned memory, which it leaves in no core's cache: a card reads it twice as fast for that. */
+zk_status zk_groth16_stage_witness(zk_scalar *out, const zk_wtns *witness, uint64_t first, uint64_t count,
+                                   zk_threads *threads, zk_error *err);
+
 /* The points of C are numbered by their wires here, and those of the public wires are at infinity. */
 zk_status zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array array, uint64_t first,
                                  uint64_t count, zk_threads *threads, zk_error *err);
@@ -16,6 +20,9 @@ zk_status zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array ar
 /* Leaves the terms of each row and matrix next to each other, as ZK_OP_SPARSE needs them. */
 zk_status zk_groth16_read_terms(zk_sparse_term *out, const zk_zkey *key, uint64_t first, uint64_t count,
                                 zk_threads *threads, zk_error *err);
+
+/* Whether the two are in the order in which that leaves them. */
+bool zk_groth16_term_follows(const zk_sparse_term *term, const zk_sparse_term *earlier);
 
 /* zk_zkey_check_on_curve, for all the points of one array. */
 zk_status zk_groth16_check_points(const zk_zkey *key, zk_zkey_array array, zk_threads *threads,

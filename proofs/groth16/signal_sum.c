@@ -1,23 +1,26 @@
-/* A few wide signals are multiplied in pairs. Many, or narrow ones such as bits and bytes, go through
+/* A few wide signals share their doublings, by Straus's method. Many, or narrow ones such as bits, go through
  * Pippenger's buckets, with only as many windows as the widest needs. Costs count multiplies in Fq. */
 #include "proofs/groth16/signal_sum.h"
 
 #include "core/algebra/bn254_pairing.h"
 
 #define MAX_WINDOW_BITS 9
-#define COST_IN_PAIRS 1150 /* for each signal */
+#define SCALAR_BITS 254
+#define SLICE 512          /* signals that are held on the stack at once */
+#define COST_BY_STRAUS 800 /* for each signal */
+#define COST_OF_WEIGHT 1000
 #define COST_OF_MIXED_ADD 11
 #define COST_OF_ADD 16
 #define COST_OF_DOUBLING 7
 
-static zk_bn254_g1 sum_in_pairs(const zk_bn254_g1_affine *points, const zk_scalar *signals, uint64_t count)
+static zk_bn254_g1 sum_by_straus(const zk_bn254_g1_affine *points, const zk_scalar *signals, uint64_t count)
 {
     zk_bn254_g1 sum = zk_bn254_g1_infinity();
-    for (uint64_t i = 0; i < count; i += 2) {
-        uint64_t other = zk_min(i + 1, count - 1);
-        zk_bn254_fr other_factor = other > i ? zk_bn254_fr_from_integer(signals[other]) : zk_bn254_fr_zero();
-        sum = zk_bn254_g1_add(sum, zk_bn254_g1_mul_two(points[i], zk_bn254_fr_from_integer(signals[i]),
-                                                       points[other], other_factor));
+    zk_bn254_fr factors[8];
+    for (uint64_t first = 0; first < count; first += ZK_COUNT_OF(factors)) {
+        const size_t taken = zk_min(count - first, ZK_COUNT_OF(factors));
+        for (size_t i = 0; i < taken; i++) factors[i] = zk_bn254_fr_from_integer(signals[first + i]);
+        sum = zk_bn254_g1_add(sum, zk_bn254_g1_mul_many(points + first, factors, taken));
     }
     return sum;
 }
@@ -58,7 +61,24 @@ static unsigned width_of(const zk_scalar *signal)
     return 64 * top + zk_bit_length(signal->word[top]);
 }
 
-zk_bn254_g1 zk_groth16_signal_sum(const zk_bn254_g1_affine *points, const zk_scalar *signals, uint64_t count)
+typedef struct {
+    unsigned width, windows; /* both 0 for Straus's method */
+    uint64_t cost;
+} method;
+
+static method cheapest_method(uint64_t count, unsigned widest, uint64_t all_bits)
+{
+    method best = {.cost = count * COST_BY_STRAUS + (uint64_t)COST_OF_DOUBLING * SCALAR_BITS / 2};
+    for (unsigned bits = 2; bits <= MAX_WINDOW_BITS; bits++) {
+        unsigned windows = widest / bits + 1;
+        uint64_t per_window = ((uint64_t)COST_OF_ADD << bits) + (uint64_t)COST_OF_DOUBLING * bits;
+        uint64_t cost = (all_bits / bits + count) * COST_OF_MIXED_ADD + windows * per_window;
+        if (cost < best.cost) best = (method){bits, windows, cost};
+    }
+    return best;
+}
+
+static method method_for(const zk_scalar *signals, uint64_t count)
 {
     unsigned widest = 0;
     uint64_t all_bits = 0;
@@ -66,22 +86,51 @@ zk_bn254_g1 zk_groth16_signal_sum(const zk_bn254_g1_affine *points, const zk_sca
         widest = (unsigned)zk_max(widest, width_of(signals + i));
         all_bits += width_of(signals + i);
     }
+    return cheapest_method(count, widest, all_bits);
+}
 
-    unsigned width = 0;
-    uint64_t least_cost = count * COST_IN_PAIRS;
-    for (unsigned bits = 2; bits <= MAX_WINDOW_BITS; bits++) {
-        uint64_t per_window = ((uint64_t)COST_OF_ADD << bits) + (uint64_t)COST_OF_DOUBLING * bits;
-        uint64_t cost = (all_bits / bits + count) * COST_OF_MIXED_ADD + (widest / bits + 1) * per_window;
-        if (cost >= least_cost) continue;
-        least_cost = cost;
-        width = bits;
-    }
-    if (width == 0) return sum_in_pairs(points, signals, count);
+zk_bn254_g1 zk_groth16_signal_sum(const zk_bn254_g1_affine *points, const zk_scalar *signals, uint64_t count)
+{
+    const method how = method_for(signals, count);
+    if (how.width == 0) return sum_by_straus(points, signals, count);
 
     zk_bn254_g1 sum = zk_bn254_g1_infinity();
-    for (unsigned window = widest / width + 1; window-- > 0;) {
-        for (unsigned i = 0; i < width; i++) sum = zk_bn254_g1_twice(sum);
-        sum = zk_bn254_g1_add(sum, sum_window(points, signals, count, window * width, width));
+    for (unsigned window = how.windows; window-- > 0;) {
+        for (unsigned i = 0; i < how.width; i++) sum = zk_bn254_g1_twice(sum);
+        sum = zk_bn254_g1_add(sum, sum_window(points, signals, count, window * how.width, how.width));
+    }
+    return sum;
+}
+
+/* Weighting the signals leaves one sum for all rows, but of wide scalars, however narrow the signals were. */
+static bool is_cheaper_by_rows(uint64_t count, const zk_scalar *const *rows, size_t row_count)
+{
+    uint64_t cost = 0;
+    for (size_t row = 0; row < row_count; row++) cost += method_for(rows[row], count).cost + COST_OF_WEIGHT;
+    return row_count == 1 || cost < cheapest_method(count, SCALAR_BITS, count * SCALAR_BITS).cost;
+}
+
+zk_bn254_g1 zk_groth16_weighted_signal_sum(const zk_bn254_g1_affine *points, uint64_t count,
+                                           const zk_scalar *const *rows, const zk_bn254_fr *weights,
+                                           size_t row_count)
+{
+    zk_bn254_g1 sum = zk_bn254_g1_infinity();
+    if (is_cheaper_by_rows(count, rows, row_count)) {
+        for (size_t row = 0; row < row_count; row++) {
+            zk_bn254_g1_affine term = zk_bn254_g1_to_affine(zk_groth16_signal_sum(points, rows[row], count));
+            sum = zk_bn254_g1_add(sum, zk_bn254_g1_mul_many(&term, &weights[row], 1));
+        }
+        return sum;
+    }
+    for (uint64_t first = 0; first < count; first += SLICE) {
+        const size_t taken = zk_min(count - first, SLICE);
+        zk_scalar combined[SLICE]; /* a weight in Montgomery form times an integer is an integer */
+        memset(combined, 0, taken * sizeof *combined);
+        for (size_t row = 0; row < row_count; row++)
+            for (size_t i = 0; i < taken; i++)
+                combined[i] =
+                    zk_bn254_fr_add(combined[i], zk_bn254_fr_mul(weights[row], rows[row][first + i]));
+        sum = zk_bn254_g1_add(sum, zk_groth16_signal_sum(points + first, combined, taken));
     }
     return sum;
 }

@@ -6,11 +6,19 @@
 #include <stdlib.h>
 
 #include "core/algebra/bn254_pairing.h"
+#include "core/sys/random.h"
 #include "proofs/groth16/signal_sum.h"
 
+/* The most claims in one combined check, and in each of those that follow if it fails. After them come single
+ * checks, so a batch of nothing but false proofs costs less than twice what it would one by one. */
+#define LARGE_GROUP 64
+#define SMALL_GROUP 8
+
+#define OUTSIDE_G2 "is outside the subgroup of order r"
+
 struct zk_groth16_verifier {
-    zk_bn254_g1_affine alpha1;
-    zk_bn254_g2_prepared beta2, gamma2, delta2;
+    zk_bn254_fq12 alpha_beta; /* e(-alpha, beta) */
+    zk_bn254_g2_prepared gamma2, delta2;
     bool is_forgeable;
     uint64_t signal_count;
     zk_bn254_g1_affine ic[];
@@ -26,7 +34,8 @@ static bool is_reduced(zk_bn254_fq coordinate)
     return zk_words_less(coordinate.word, zk_bn254_fq_modulus.p, ZK_COUNT_OF(coordinate.word));
 }
 
-/* These two say why a point is not of its group, or give NULL. All of the curve is G1. */
+/* These two say why a point is not on its curve, or give NULL. All of the first curve is G1, but G2 is only
+ * part of the twist. */
 
 static const char *fault_in_g1(zk_bn254_g1_affine point)
 {
@@ -34,13 +43,12 @@ static const char *fault_in_g1(zk_bn254_g1_affine point)
     return is_on_curve ? NULL : "is not on the curve";
 }
 
-static const char *fault_in_g2(zk_bn254_g2_affine point)
+static const char *fault_on_twist(zk_bn254_g2_affine point)
 {
     if (!is_reduced(point.x.c0) || !is_reduced(point.x.c1) || !is_reduced(point.y.c0) ||
         !is_reduced(point.y.c1))
         return "is not on the curve";
-    if (zk_bn254_g2_affine_on_curve(point))
-        return zk_bn254_g2_in_subgroup(point) ? NULL : "is outside the subgroup of order r";
+    if (zk_bn254_g2_affine_on_curve(point)) return NULL;
     zk_bn254_g2_affine swapped = {{point.x.c1, point.x.c0}, {point.y.c1, point.y.c0}};
     return zk_bn254_g2_affine_on_curve(swapped)
                ? "is not on the curve: each of its pairs is in the reverse order, as in EVM calldata"
@@ -52,8 +60,8 @@ static zk_status refuse_key(const char *name, const char *fault, zk_error *err)
     return zk_fail(err, ZK_E_INPUT, "the verifying key's %s %s; fetch or make the key again", name, fault);
 }
 
-/* With one of the first four at infinity, a term would drop out of the equation. */
-static zk_status check_key(const zk_groth16_vkey *vkey, zk_error *err)
+/* With one of the first four points at infinity, a term would drop out of the equation. */
+static zk_status prepare_key(zk_groth16_verifier *out, const zk_groth16_vkey *vkey, zk_error *err)
 {
     const char *fault =
         zk_bn254_g1_affine_is_infinity(vkey->alpha1) ? "is at infinity" : fault_in_g1(vkey->alpha1);
@@ -61,8 +69,10 @@ static zk_status check_key(const zk_groth16_vkey *vkey, zk_error *err)
 
     static const char *const names[] = {"beta", "gamma", "delta"};
     const zk_bn254_g2_affine points[] = {vkey->beta2, vkey->gamma2, vkey->delta2};
+    zk_bn254_g2_prepared beta2, *const prepared[] = {&beta2, &out->gamma2, &out->delta2};
     for (size_t i = 0; i < ZK_COUNT_OF(points); i++) {
-        fault = zk_bn254_g2_affine_is_infinity(points[i]) ? "is at infinity" : fault_in_g2(points[i]);
+        fault = zk_bn254_g2_affine_is_infinity(points[i]) ? "is at infinity" : fault_on_twist(points[i]);
+        if (!fault && !zk_bn254_g2_prepare(prepared[i], points[i])) fault = OUTSIDE_G2;
         if (fault) return refuse_key(names[i], fault, err);
     }
 
@@ -73,26 +83,24 @@ static zk_status check_key(const zk_groth16_vkey *vkey, zk_error *err)
         snprintf(name, sizeof name, "IC[%" PRIu64 "]", i);
         return refuse_key(name, fault, err);
     }
+
+    out->alpha_beta = zk_bn254_pairing(&(zk_bn254_pair){zk_bn254_g1_affine_neg(vkey->alpha1), &beta2}, 1);
+    out->is_forgeable = zk_groth16_is_forgeable(&vkey->beta2, &vkey->gamma2, &vkey->delta2);
+    out->signal_count = vkey->signal_count;
+    memcpy(out->ic, vkey->ic, (vkey->signal_count + 1) * sizeof *vkey->ic);
     return ZK_OK;
 }
 
 zk_status zk_groth16_verifier_new(zk_groth16_verifier **out, const zk_groth16_vkey *vkey, zk_error *err)
 {
-    *out = NULL;
-    zk_status status = check_key(vkey, err);
-    if (status != ZK_OK) return status;
-    zk_groth16_verifier *verifier = malloc(zk_groth16_verifier_bytes(vkey->signal_count));
-    if (!verifier) return zk_fail(err, ZK_E_NOMEM, "out of memory for the verifying key");
-
-    verifier->alpha1 = vkey->alpha1;
-    zk_bn254_g2_prepare(&verifier->beta2, vkey->beta2);
-    zk_bn254_g2_prepare(&verifier->gamma2, vkey->gamma2);
-    zk_bn254_g2_prepare(&verifier->delta2, vkey->delta2);
-    verifier->is_forgeable = zk_groth16_is_forgeable(&vkey->beta2, &vkey->gamma2, &vkey->delta2);
-    verifier->signal_count = vkey->signal_count;
-    memcpy(verifier->ic, vkey->ic, (vkey->signal_count + 1) * sizeof *vkey->ic);
-    *out = verifier;
-    return ZK_OK;
+    *out = malloc(zk_groth16_verifier_bytes(vkey->signal_count));
+    if (!*out) return zk_fail(err, ZK_E_NOMEM, "out of memory for the verifying key");
+    zk_status status = prepare_key(*out, vkey, err);
+    if (status != ZK_OK) {
+        free(*out);
+        *out = NULL;
+    }
+    return status;
 }
 
 zk_status zk_groth16_verifier_of_zkey(zk_groth16_verifier **out, const zk_zkey *zkey, zk_error *err)
@@ -117,29 +125,109 @@ bool zk_groth16_verifier_is_forgeable(const zk_groth16_verifier *verifier)
     return verifier->is_forgeable;
 }
 
-static ZK_PRINTF(2, 3) zk_status reject(zk_groth16_verdict *out, const char *format, ...)
+/* Gives false. */
+static ZK_PRINTF(2, 3) bool reject(zk_groth16_claim *claim, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(out->reason, sizeof out->reason, format, arguments);
+    vsnprintf(claim->verdict.reason, sizeof claim->verdict.reason, format, arguments);
     va_end(arguments);
-    return ZK_OK;
+    return false;
 }
 
-/* e(A, B) = e(alpha, beta) * e(IC[0] + sum of signals[i] * IC[i + 1], gamma) * e(C, delta) */
-static bool equation_holds(const zk_groth16_verifier *verifier, const zk_groth16_proof *proof,
-                           const zk_scalar *signals)
+/* Rejects a claim for its first fault of form. Whether B is in G2 is left to the pairing, which finds that
+ * out for nothing, unless the claim is known to be false and only the reason is wanted. */
+static bool is_well_formed(zk_groth16_claim *claim, const zk_groth16_verifier *verifier, bool is_false)
 {
-    zk_bn254_g1 sum = zk_groth16_signal_sum(verifier->ic + 1, signals, verifier->signal_count);
-    zk_bn254_g2_prepared b;
-    zk_bn254_g2_prepare(&b, proof->b);
-    const zk_bn254_pair pairs[] = {
-        {zk_bn254_g1_affine_neg(proof->a), &b},
-        {verifier->alpha1, &verifier->beta2},
+    for (uint64_t i = 0; i < verifier->signal_count; i++)
+        if (!zk_words_less(claim->signals[i].word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS))
+            return reject(claim, "public signal %" PRIu64 " is not below the field's order r", i);
+
+    const zk_groth16_proof *proof = claim->proof;
+    const char *faults[] = {fault_in_g1(proof->a), fault_on_twist(proof->b), fault_in_g1(proof->c)};
+    if ((is_false || faults[2]) && !faults[1] && !zk_bn254_g2_in_subgroup(proof->b)) faults[1] = OUTSIDE_G2;
+    for (size_t i = 0; i < ZK_COUNT_OF(faults); i++)
+        if (faults[i]) return reject(claim, "pi_%c %s", "abc"[i], faults[i]);
+    return true;
+}
+
+/* Each weight but the first is a + b * lambda, for random words a and b. Those are 2^128 different weights,
+ * which multiply a point in 64 doublings. The first makes their sum 1, so one claim alone draws nothing. */
+static zk_status draw_weights(zk_bn254_fr *weights, size_t count, zk_error *err)
+{
+    uint64_t drawn[LARGE_GROUP - 1][2];
+    zk_status status = count > 1 ? zk_random_bytes(drawn, (count - 1) * sizeof *drawn, err) : ZK_OK;
+    weights[0] = zk_bn254_fr_one();
+    for (size_t i = 1; i < count && status == ZK_OK; i++) {
+        zk_bn254_fr a = zk_bn254_fr_from_u64(drawn[i - 1][0]), b = zk_bn254_fr_from_u64(drawn[i - 1][1]);
+        weights[i] = zk_bn254_fr_add(a, zk_bn254_fr_mul(b, zk_bn254_g1_endomorphism.lambda));
+        weights[0] = zk_bn254_fr_sub(weights[0], weights[i]);
+    }
+    return status;
+}
+
+/* A well-formed claim is true if B is in G2 and
+ *     e(-A, B) * e(IC[0] + sum of signals[i] * IC[i + 1], gamma) * e(C, delta) = e(-alpha, beta).
+ * This checks the product of those equations, each raised to its weight. As the weights sum to 1, IC[0] and
+ * the right side stay as they are. If equation i is off by g^d[i], the product is off by g to the power
+ *     d[0] + sum over i > 0 of weights[i] * (d[i] - d[0]).
+ * If some d[i] is not 0, that is either a constant other than 0, or 0 for just one value of some weight. */
+static bool all_hold(zk_groth16_claim *const *claims, const zk_bn254_fr *weights, size_t count,
+                     const zk_groth16_verifier *verifier)
+{
+    zk_bn254_fresh_pair fresh[LARGE_GROUP];
+    zk_bn254_g1_affine cs[LARGE_GROUP];
+    const zk_scalar *rows[LARGE_GROUP];
+    for (size_t i = 0; i < count; i++) {
+        const zk_groth16_proof *proof = claims[i]->proof;
+        zk_bn254_g1 a = zk_bn254_g1_mul_many(&proof->a, &weights[i], 1);
+        fresh[i] = (zk_bn254_fresh_pair){zk_bn254_g1_to_affine(zk_bn254_g1_neg(a)), proof->b};
+        cs[i] = proof->c;
+        rows[i] = claims[i]->signals;
+    }
+    zk_bn254_g1 sum =
+        zk_groth16_weighted_signal_sum(verifier->ic + 1, verifier->signal_count, rows, weights, count);
+    const zk_bn254_pair fixed[] = {
         {zk_bn254_g1_to_affine(zk_bn254_g1_add_affine(sum, verifier->ic[0])), &verifier->gamma2},
-        {proof->c, &verifier->delta2},
+        {zk_bn254_g1_to_affine(zk_bn254_g1_mul_many(cs, weights, count)), &verifier->delta2},
     };
-    return zk_bn254_pairing_is_one(pairs, ZK_COUNT_OF(pairs));
+    zk_bn254_fq12 product;
+    return zk_bn254_pairing_with_fresh(&product, fixed, ZK_COUNT_OF(fixed), fresh, count) &&
+           zk_bn254_fq12_equal(product, verifier->alpha_beta);
+}
+
+/* Judges 1 to LARGE_GROUP well-formed claims. */
+static zk_status judge(zk_groth16_claim *const *claims, size_t count, const zk_groth16_verifier *verifier,
+                       zk_error *err)
+{
+    zk_bn254_fr weights[LARGE_GROUP];
+    zk_status status = draw_weights(weights, count, err);
+    if (status != ZK_OK) return status;
+    if (all_hold(claims, weights, count, verifier)) {
+        for (size_t i = 0; i < count; i++) claims[i]->verdict.is_valid = true;
+    } else if (count > 1) {
+        const size_t part = count > SMALL_GROUP ? SMALL_GROUP : 1;
+        for (size_t first = 0; first < count && status == ZK_OK; first += part)
+            status = judge(claims + first, zk_min(count - first, part), verifier, err);
+    } else if (is_well_formed(claims[0], verifier, true)) {
+        reject(claims[0], "the pairing check fails: it is no proof of these signals under this key");
+    }
+    return status;
+}
+
+zk_status zk_groth16_verify_many(zk_groth16_claim *claims, size_t count, const zk_groth16_verifier *verifier,
+                                 zk_error *err)
+{
+    for (size_t i = 0; i < count; i++) claims[i].verdict = (zk_groth16_verdict){0};
+    zk_status status = ZK_OK;
+    for (size_t next = 0; next < count && status == ZK_OK;) {
+        zk_groth16_claim *group[LARGE_GROUP];
+        size_t size = 0;
+        for (; next < count && size < LARGE_GROUP; next++)
+            if (is_well_formed(&claims[next], verifier, false)) group[size++] = &claims[next];
+        if (size > 0) status = judge(group, size, verifier, err);
+    }
+    return status;
 }
 
 zk_status zk_groth16_verify(zk_groth16_verdict *out, const zk_groth16_verifier *verifier,
@@ -152,26 +240,8 @@ zk_status zk_groth16_verify(zk_groth16_verdict *out, const zk_groth16_verifier *
                        "wrong number of public signals: found %" PRIu64 ", but the key is for %" PRIu64
                        "; check that both belong to one circuit",
                        signal_count, verifier->signal_count);
-    for (uint64_t i = 0; i < signal_count; i++)
-        if (!zk_words_less(signals[i].word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS))
-            return reject(out, "public signal %" PRIu64 " is not below the field's order r", i);
-
-    const char *faults[] = {fault_in_g1(proof->a), fault_in_g2(proof->b), fault_in_g1(proof->c)};
-    for (size_t i = 0; i < ZK_COUNT_OF(faults); i++)
-        if (faults[i]) return reject(out, "pi_%c %s", "abc"[i], faults[i]);
-
-    out->is_valid = equation_holds(verifier, proof, signals);
-    return out->is_valid
-               ? ZK_OK
-               : reject(out, "the pairing check fails: it is no proof of these signals under this key");
-}
-
-zk_status zk_groth16_verify_many(zk_groth16_claim *claims, size_t count, const zk_groth16_verifier *verifier,
-                                 zk_error *err)
-{
-    zk_status status = ZK_OK;
-    for (zk_groth16_claim *it = claims; it < claims + count && status == ZK_OK; it++)
-        status =
-            zk_groth16_verify(&it->verdict, verifier, it->proof, it->signals, verifier->signal_count, err);
+    zk_groth16_claim claim = {.proof = proof, .signals = signals};
+    zk_status status = zk_groth16_verify_many(&claim, 1, verifier, err);
+    *out = claim.verdict;
     return status;
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/ops.h"
+#include "core/sys/source.h"
 #include "proofs/groth16/proof.h"
-#include "proofs/groth16/source.h"
 
 /* The key's arrays of points, and how many each has. All are of G1 but B2. */
 typedef enum {
@@ -16,6 +16,12 @@ typedef enum {
     ZK_ZKEY_IC, /* signals + 1 */
     ZK_ZKEY_ARRAYS
 } zk_zkey_array;
+
+/* The arrays that are summed: the witness against the first three, and the quotient against H. */
+#define ZK_GROTH16_SUMS (ZK_ZKEY_H + 1)
+
+/* What they come to, with H's sum added into C's. */
+#define ZK_GROTH16_POINTS (ZK_ZKEY_C + 1)
 
 typedef struct {
     uint64_t wires;    /* above signals, and below 2^32 */

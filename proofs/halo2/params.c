@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-#include "proofs/groth16/source.h"
+#include "core/sys/source.h"
 #include "proofs/halo2/domain.h"
 #include "proofs/halo2/points.h"
 

@@ -5,7 +5,8 @@
  * every result of every column can be checked in no time: the commitment whole, the rest by samples. */
 #pragma once
 
-#include "proofs/halo2/lane.h"
+#include "proofs/halo2/column.h"
+#include "runtime/workload.h"
 
 #define ZK_HALO2_PRACTICE_LOG_EXTENSION 3 /* as in zkWasm */
 
@@ -32,5 +33,5 @@ bool zk_halo2_practice_has_coefficients(const zk_halo2_practice *practice, uint6
 bool zk_halo2_practice_has_part(const zk_halo2_practice *practice, uint64_t column, uint64_t part,
                                 const zk_scalar *values);
 
-/* Its name and limits only: lib/halo2_bench.h times it. */
+/* Its name and limits only: lib/commit_bench.h times it. */
 extern const zk_workload zk_halo2_workload;

@@ -147,6 +147,7 @@ zk_status zk_selftest_sparse(zk_probe *probe, zk_error *err)
         .columns = COLUMNS,
         .first = FIRST,
         .count = COUNT - FIRST,
+        .batch = 1,
     };
     zk_op_list_add(&probe->list, (zk_op){ZK_OP_SPARSE, .sparse = sparse});
     zk_status status = zk_probe_run(probe, sizeof *memory, err);

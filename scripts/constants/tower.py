@@ -4,11 +4,13 @@ Fq2 = Fq[u] / (u^2 - non_square), Fq6 = Fq2[v] / (v^3 - xi) and Fq12 = Fq6[w] / 
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import count
 from math import gcd, isqrt
 
 from .curves import Curve
 from .field import Field
+from .field import digits as words
 from .g1 import endomorphism
 
 
@@ -51,30 +53,93 @@ def twist_cofactor(curve: Curve) -> int:
     return next(order // r for order in orders if order % r == 0)
 
 
-def loop_count(curve: Curve) -> int:
-    """The length of the optimal ate pairing's loop, once the curve is seen to suit its family's code."""
-    if curve.seed < 0:
-        raise ValueError(f"{curve.name} needs a positive seed")
-    if curve.family == "bn":
-        return 6 * curve.seed + 2
-    if curve.fr.cube_roots_of_unity()[0] != curve.seed**2 - 1:
-        raise ValueError(f"{curve.name} needs seed^2 - 1 as its endomorphism's eigenvalue")
-    if gcd(curve.cofactor, twist_cofactor(curve)) != 1:
-        raise ValueError(f"{curve.name} needs coprime cofactors for the subgroup test of G2")
-    return curve.seed
-
-
-def signed_digits(value: int) -> list[int]:
-    """The non-adjacent form, highest digit first."""
+def signed_digits(value: int, width: int = 2) -> list[int]:
+    """The non-adjacent form with windows of this width, highest digit first."""
     digits: list[int] = []
+    half = 1 << (width - 1)
     while value:
-        digits.insert(0, 2 - value % 4 if value % 2 else 0)
+        digits.insert(0, (value + half) % (2 * half) - half if value % 2 else 0)
         value = (value - digits[0]) // 2
     return digits
 
 
-def digit_array(name: str, value: int) -> str:
-    return f"static const int8_t {name}[] = {{{', '.join(map(str, signed_digits(value)))}}};"
+def seed_digits(curve: Curve) -> list[int]:
+    """The form that takes the fewest multiplies, counting those for its table of odd powers."""
+    forms = (signed_digits(curve.seed, width) for width in (2, 3, 4, 5))
+    return min(forms, key=lambda digits: len(digits) - digits.count(0) + max(map(abs, digits)) // 2)
+
+
+def miller_loop(curve: Curve) -> tuple[list[int], int]:
+    """The steps of the optimal ate pairing's loop, and where they end, as pairing_impl.tmpl.h reads them."""
+    if curve.seed < 0:
+        raise ValueError(f"{curve.name} needs a positive seed")
+    if curve.family == "bls12" and curve.fr.cube_roots_of_unity()[0] != curve.seed**2 - 1:
+        raise ValueError(f"{curve.name} needs seed^2 - 1 as its endomorphism's eigenvalue")
+    # Modulo r, BN has 6 x + 2 + q - q^2 = -q^3, and BLS12 has x = q.
+    length, closing, end = (6 * curve.seed + 2, [2, -3], -4) if curve.family == "bn" else (curve.seed, [], 2)
+    digits = signed_digits(length)
+    if digits[:3] == [1, 0, -1]:
+        digits[:3] = [1, 1]
+    steps = [step for digit in digits[1:] for step in ([0, digit] if digit else [0])] + closing
+    check_subgroup_test(curve, [*steps, -end])
+    return steps, end
+
+
+def check_subgroup_test(curve: Curve, steps: list[int]) -> None:
+    """Proves that of the twist's points over Fq2, these steps lead those of G2 to infinity and no others.
+
+    As psi^2 = trace * psi - p, the steps apply some a + b * psi. A point that this kills is also killed by
+    its degree, so it has order r if the degree is coprime to the twist's cofactor.
+    """
+    p, r = curve.fq.p, curve.fr.p
+    trace = p + 1 - curve.cofactor * r
+    powers = [(1, 0), (0, 1), (-p, trace), (-p * trace, trace**2 - p)]
+    a, b = 1, 0
+    for step in steps:
+        c, d = powers[abs(step) - 1] if step else (a, b)
+        a, b = (a - c, b - d) if step < 0 else (a + c, b + d)
+    if (a + b * p) % r != 0 or gcd(a * a + a * b * trace + b * b * p, twist_cofactor(curve)) != 1:
+        raise ValueError(f"the Miller loop of {curve.name} is no test of membership in G2")
+
+
+def digit_array(name: str, digits: list[int]) -> str:
+    return f"static const int8_t {name}[] = {{{', '.join(map(str, digits))}}};"
+
+
+def determinant(rows: list[list[int]]) -> int:
+    return sum(row[0] * cofactor(rows, i) for i, row in enumerate(rows)) if rows else 1
+
+
+def cofactor(rows: list[list[int]], index: int) -> int:
+    """Of the first entry of one row."""
+    minor = determinant([row[1:] for i, row in enumerate(rows) if i != index])
+    return -minor if index % 2 else minor
+
+
+def frobenius_split(curve: Curve) -> str:
+    """A BN curve's scalar as four digits in base q, by the lattice of Galbraith and Scott (2008)."""
+    x, fr = curve.seed, curve.fr
+    basis = [
+        [x + 1, x, x, -2 * x],
+        [2 * x + 1, -x, -x - 1, -x],
+        [2 * x, 2 * x + 1, 2 * x + 1, 2 * x + 1],
+        [x - 1, 4 * x + 2, 1 - 2 * x, x - 1],
+    ]
+    if any(sum(entry * curve.fq.p**j for j, entry in enumerate(row)) % fr.p for row in basis):
+        raise ValueError(f"{curve.name} needs a lattice of its own to split the scalars of G2")
+    # (k, 0, 0, 0) is the sum of k * shares[i] * basis[i].
+    shares = [Fraction(cofactor(basis, i), determinant(basis)) for i in range(4)]
+    rounders = ", ".join("{" + words(int(abs(share) * 2**256), 4) + "}" for share in shares)
+    weights = ", ".join(
+        fr.element(-basis[i][j] if shares[i] > 0 else basis[i][j]) for j in (1, 2, 3) for i in range(4)
+    )
+    return f"""static const struct {{
+    zk_scalar lambda, weight[12], rounder[4];
+}} zk_{curve.name}_g2_frobenius_split = {{
+    .lambda = {fr.element(curve.fq.p)},
+    .weight = {{{weights}}},
+    .rounder = {{{rounders}}},
+}};"""
 
 
 def second_group(curve: Curve) -> list[str]:
@@ -83,25 +148,25 @@ def second_group(curve: Curve) -> list[str]:
         return []
     x, y = Fq2(curve.fq, *curve.g2_generator[:2]), Fq2(curve.fq, *curve.g2_generator[2:])
     generator = f"#define ZK_{curve.name.upper()}_G2_GENERATOR {{{x.element()}, {y.element()}}}"
-    return [generator, endomorphism(curve, "g2")]
+    return [generator, endomorphism(curve, "g2"), frobenius_split(curve)]
 
 
 def header(curve: Curve) -> list[str]:
     """The definitions of core/algebra/<curve>_tower_constants.h."""
     fq, prefix = curve.fq, f"zk_{curve.name}"
-    if fq.non_square >= 0 or (2 - fq.non_square) * fq.p >= fq.radix:
+    if fq.non_square >= 0 or (3 - 2 * fq.non_square) * fq.p >= fq.radix:
         raise ValueError(f"{fq.name} needs a negative non-square that fits its spare bits")
-    xi, loop = sextic_non_residue(fq), loop_count(curve)
+    xi, seed = sextic_non_residue(fq), seed_digits(curve)
+    steps, end = miller_loop(curve)
     frobenius = ", ".join((xi ** (i * (fq.p - 1) // 6)).element() for i in range(6))
-    chords = sum(digit != 0 for digit in signed_digits(loop)[1:])
-    tangents = len(signed_digits(loop)) - 1
     return [
         f"enum {{ {prefix}_minus_u_squared = {-fq.non_square}, {prefix}_xi_minus_u = {xi.c0} }};",
         f"/* w^(i * (q - 1)) */\nstatic const {prefix}_fq2 {prefix}_frobenius[6] = {{{frobenius}}};",
         f"static const {prefix}_fq2 {prefix}_g2_b = {(Fq2(fq, curve.b) * xi**-1).element()};",
         f"static const uint64_t {prefix}_seed = 0x{curve.seed:016x};",
-        "/* Signed binary digits, highest first. */\n" + digit_array(f"{prefix}_seed_digits", curve.seed),
-        digit_array(f"{prefix}_loop_digits", loop),
-        f"enum {{ {prefix}_loop_lines = {tangents + chords} }};",
+        "/* Digits in base 2, highest first: zero or odd. */\n" + digit_array(f"{prefix}_seed_digits", seed),
+        f"enum {{ {prefix}_largest_seed_digit = {max(map(abs, seed))} }};",
+        digit_array(f"{prefix}_loop_steps", steps),
+        f"enum {{ {prefix}_loop_end = {end} }};",
         *second_group(curve),
     ]

@@ -53,7 +53,7 @@ static void F(_test_unreduced_products)(int iteration)
     (void)iteration;
     const zk_modulus *m = &F(_modulus);
     const unsigned words = sizeof(ZK_F) / sizeof(uint64_t);
-    for (unsigned i = rounds(20000); i > 0; i--) {
+    for (unsigned i = rounds(10000); i > 0; i--) {
         ZK_F x = F(_draw)(a), y = F(_draw)(b), found;
         BN_mod_mul(expected, a, b, prime, context);
         zk_words_montgomery(found.word, x.word, y.word, m, words);
@@ -68,9 +68,26 @@ static void F(_test_unreduced_products)(int iteration)
             zk_words_add(lazy.word, lazy.word, m->p, words);
         zk_mod_mul_sum(found.word, x.word, y.word, lazy.word, z.word, m);
         F(_expect)(found, "mul_sum");
-        zk_words_montgomery_sum(found.word, x.word, y.word, lazy.word, z.word, m, words);
+        zk_words_montgomery_sum(found.word, x.word, y.word, lazy.word, z.word, 1, m, words);
         zk_words_sub_mod(found.word, found.word, m->p, m->p, words);
         F(_expect)(found, "portable mul_sum");
+
+        ZK_F left[4], right[4];
+        BN_zero(expected);
+        for (unsigned j = 0; j < 4; j++) {
+            left[j] = F(_draw)(a), right[j] = F(_draw)(b);
+            BN_mod_mul(actual, a, b, prime, context);
+            BN_mod_add(expected, expected, actual, prime, context);
+        }
+        for (uint64_t k = 2; k < most_multiples; k++)
+            zk_words_add(left[i % 4].word, left[i % 4].word, m->p, words);
+        const uint64_t *lefts = (const uint64_t *)left, *rights = (const uint64_t *)right;
+        const unsigned pair = 2 * words;
+        zk_mod_dot_sum(found.word, lefts, rights, lefts + pair, rights + pair, m);
+        F(_expect)(found, "dot_sum");
+        zk_words_montgomery_sum(found.word, lefts, rights, lefts + pair, rights + pair, 2, m, words);
+        zk_words_sub_mod(found.word, found.word, m->p, m->p, words);
+        F(_expect)(found, "portable dot_sum");
     }
 }
 

@@ -175,6 +175,24 @@ START_TEST(two_products_match)
 }
 END_TEST
 
+/* Enough points for several sums, each with its own doublings. */
+START_TEST(many_products_match)
+{
+    G1(_affine) samples[SAMPLES], points[19] = {0};
+    FR_T factors[ZK_COUNT_OF(points)] = {0};
+    draw_samples(samples);
+    EC_POINT *expected = to_reference(samples[0]);
+    for (size_t i = 0; i < ZK_COUNT_OF(points); i++) {
+        expect_point(G1(_mul_many)(points, factors, i), EC_POINT_dup(expected, curve));
+        points[i] = samples[zk_test_random_below(4)];
+        factors[i] = i % 3 ? draw_factor() : FR(_from_u64)(i);
+        reference_sum(expected,
+                      reference_product(points[i], FR(_to_integer)(factors[i]).word, ZK_SCALAR_WORDS));
+    }
+    EC_POINT_free(expected);
+}
+END_TEST
+
 Suite *zk_test_suite(void)
 {
     TCase *tcase = tcase_create("g1");
@@ -183,6 +201,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(tcase, products_match);
     tcase_add_test(tcase, subgroup_test_matches_multiplying_by_r);
     tcase_add_test(tcase, two_products_match);
+    tcase_add_test(tcase, many_products_match);
     Suite *suite = suite_create("g1");
     suite_add_tcase(suite, tcase);
     return suite;

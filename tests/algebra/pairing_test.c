@@ -100,6 +100,48 @@ START_TEST(multiplies_many_pairs)
 }
 END_TEST
 
+/* More of each kind than one Miller loop takes. Every seventh holds infinity, on either side. */
+START_TEST(fresh_pairs_match_prepared_ones)
+{
+    enum { FRESH = 77, PREPARED = 66 };
+    static CURVE(_fresh_pair) fresh[FRESH];
+    static CURVE(_pair) pairs[PREPARED];
+    G2(_prepared) prepared;
+    ck_assert(G2(_prepare)(&prepared, g2));
+    for (size_t i = 0; i < PREPARED; i++) pairs[i] = (CURVE(_pair)){g1, &prepared};
+    uint64_t total = PREPARED;
+    for (uint64_t i = 0; i < FRESH; i++) {
+        const uint64_t a = i % 14, b = (i + 7) % 14;
+        fresh[i] =
+            (CURVE(_fresh_pair)){G1(_to_affine)(G1(_mul)(g1, &a, 1)), G2(_to_affine)(G2(_mul)(g2, &b, 1))};
+        total += a * b;
+    }
+    FQ12_T found;
+    ck_assert(CURVE(_pairing_with_fresh)(&found, pairs, PREPARED, fresh, FRESH));
+    ck_assert(FQ12(_equal)(found, power(pairing(g1, g2), (uint64_t[ZK_SCALAR_WORDS]){total})));
+}
+END_TEST
+
+/* Alone, and at each place among members, where it may be paired with infinity. */
+static void expect_outside_g2(G2(_affine) point)
+{
+    ck_assert(!G2(_in_subgroup)(point));
+    CURVE(_fresh_pair) fresh[] = {{g1, g2}, {.g2 = g2}, {g1, g2}};
+    FQ12_T unused;
+    for (size_t i = 0; i < ZK_COUNT_OF(fresh); i++) {
+        fresh[i].g2 = point;
+        ck_assert(!CURVE(_pairing_with_fresh)(&unused, NULL, 0, fresh, ZK_COUNT_OF(fresh)));
+        fresh[i].g2 = g2;
+    }
+}
+
+/* This is off the twist, but stands for any point whose walk meets a vertical line. */
+START_TEST(a_vertical_line_ends_the_loop)
+{
+    expect_outside_g2((G2(_affine)){g2.x, FQ2(_zero)()});
+}
+END_TEST
+
 static G2(_affine) times_r(G2(_affine) point)
 {
     return G2(_to_affine)(G2(_mul)(point, FR(_modulus).p, ZK_SCALAR_WORDS));
@@ -115,7 +157,7 @@ START_TEST(g2_subgroup_test_matches_multiplying_by_r)
         ck_assert(G2(_affine_is_infinity)(times_r(member)) && G2(_in_subgroup)(member));
         ck_assert(!G2(_affine_is_infinity)(torsion) && !G2(_in_subgroup)(stranger));
         ck_assert(!G2(_in_subgroup)(torsion));
-        ck_assert(!G2(_in_subgroup)(G2(_to_affine)(mixed)));
+        expect_outside_g2(G2(_to_affine)(mixed));
     }
 }
 END_TEST
@@ -154,10 +196,12 @@ START_TEST(the_generators_are_the_usual_ones)
 }
 END_TEST
 
-/* The twist has r (2 q - r) points, and the least prime factor of that is 10069. */
+/* The twist has r (2 q - r) points. 2 q - r is the product of these primes and one of 178 bits. */
+static const uint64_t small_orders[] = {10069, 5864401, 1875725156269};
+
 START_TEST(a_point_of_small_order_is_outside_g2)
 {
-    const uint64_t order = 10069;
+    const uint64_t order = small_orders[_i];
     BIGNUM *cofactor = zk_test_bignum_from_hex(ZK_TEST_Q_HEX), *r = zk_test_bignum_from_hex(ZK_TEST_R_HEX);
     uint64_t rest[ZK_SCALAR_WORDS];
     ck_assert(BN_lshift1(cofactor, cofactor) && BN_sub(cofactor, cofactor, r) &&
@@ -170,8 +214,31 @@ START_TEST(a_point_of_small_order_is_outside_g2)
     do small = G2(_to_affine)(G2(_mul)(times_r(zk_test_twist_point()), rest, ZK_SCALAR_WORDS));
     while (G2(_affine_is_infinity)(small));
     ck_assert(G2(_is_infinity)(G2(_mul)(small, &order, 1)));
-    ck_assert(!G2(_in_subgroup)(small));
-    ck_assert(!G2(_in_subgroup)(G2(_to_affine)(G2(_add_affine)(G2(_from_affine)(g2), small))));
+    expect_outside_g2(small);
+    expect_outside_g2(G2(_to_affine)(G2(_add_affine)(G2(_from_affine)(g2), small)));
+}
+END_TEST
+
+/* Factors are also awkward as integers, or such a one times a power of q, so that some parts are 0 or 1. */
+START_TEST(products_in_g2_match_doubling_and_adding)
+{
+    for (unsigned round = 0; round < (zk_test_small() ? 6 : 36); round++) {
+        G2(_affine) points[5] = {0};
+        FR_T factors[ZK_COUNT_OF(points)] = {0};
+        const size_t count = round % (ZK_COUNT_OF(points) + 1);
+        G2_T sum = G2(_infinity)();
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t multiple = zk_test_random_below(4);
+            points[i] = G2(_to_affine)(G2(_mul)(i % 2 ? g2 : G2(_affine_neg)(g2), &multiple, 1));
+            factors[i] = zk_test_random_below(2) ? FR(_from_integer)(zk_test_fr()) : zk_test_uniform_fr();
+            for (uint64_t k = zk_test_random_below(4); k > 0; k--)
+                factors[i] = FR(_mul)(factors[i], G2(_frobenius_split).lambda);
+            sum = G2(_add_affine)(sum, zk_test_g2_times(points[i], factors[i]));
+        }
+        G2(_affine)
+        found = G2(_to_affine)(G2(_mul_many)(points, factors, count)), expected = G2(_to_affine)(sum);
+        ck_assert_mem_eq(&found, &expected, sizeof found);
+    }
 }
 END_TEST
 
@@ -186,12 +253,15 @@ Suite *zk_test_suite(void)
     tcase_add_test(tcase, is_bilinear);
     tcase_add_test(tcase, infinity_pairs_to_one);
     tcase_add_loop_test(tcase, multiplies_many_pairs, 2, MAX_PAIRS + 1);
+    tcase_add_test(tcase, fresh_pairs_match_prepared_ones);
+    tcase_add_test(tcase, a_vertical_line_ends_the_loop);
     tcase_add_test(tcase, g2_subgroup_test_matches_multiplying_by_r);
     tcase_add_test(tcase, the_endomorphism_of_g1_multiplies_by_lambda);
 #ifdef ZK_TEST_BN254
     tcase_add_test(tcase, the_endomorphism_of_g2_multiplies_by_lambda);
     tcase_add_test(tcase, the_generators_are_the_usual_ones);
-    tcase_add_test(tcase, a_point_of_small_order_is_outside_g2);
+    tcase_add_loop_test(tcase, a_point_of_small_order_is_outside_g2, 0, ZK_COUNT_OF(small_orders));
+    tcase_add_test(tcase, products_in_g2_match_doubling_and_adding);
 #endif
     Suite *suite = suite_create("pairing");
     suite_add_tcase(suite, tcase);

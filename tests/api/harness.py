@@ -216,7 +216,12 @@ class Worker:
     """Speaks docs/protocol.md, and answers with the fixtures' own proofs."""
 
     def __init__(
-        self, pool: Pool, name: str, devices: Sequence[dict[str, Any]] = (CPU,), programs: Sequence[str] = ()
+        self,
+        pool: Pool,
+        name: str,
+        devices: Sequence[dict[str, Any]] = (CPU,),
+        programs: Sequence[str] = (),
+        **more: object,
     ) -> None:
         self.connection = pool.connect(pool.stratum_port)
         self.lines = self.connection.makefile("rb")
@@ -224,7 +229,7 @@ class Worker:
         self.ask("mining.subscribe", ["test jobs/1", "AleoStratum/2.0.0", None])
         assert self.ask("mining.authorize", [name, WORKER_TOKEN])
         assert self.ask(
-            "jobs.offer", {"memory": 1 << 34, "devices": devices, "keys": [], "programs": programs}
+            "jobs.offer", {"memory": 1 << 34, "devices": devices, "keys": [], "programs": programs, **more}
         )
 
     def ask(self, method: str, params: object) -> object:
@@ -315,6 +320,7 @@ class Case(unittest.TestCase):
         program: Sequence[str] = (),
         port: int = 0,
         zkrig: str = PROGRAM,
+        wrapper: Sequence[str] = (),
     ) -> tuple[subprocess.Popen[bytes], Path]:
         """A real one on the CPU, with a key cache of its own and perhaps a witness program for `cubic`."""
         config = self.folder / f"{name}.yaml"
@@ -329,7 +335,7 @@ class Case(unittest.TestCase):
             "--witness-memory",
             "200M",
         )
-        rig, log = self.start_process(zkrig, "run", "-c", config, *pool_flags, *own, *flags)
+        rig, log = self.start_process(*wrapper, zkrig, "run", "-c", config, *pool_flags, *own, *flags)
         self.addCleanup(rig.wait, PATIENCE)
         self.addCleanup(rig.terminate)
         return rig, log

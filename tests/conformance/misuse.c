@@ -70,7 +70,7 @@ static zk_op valid_op(zk_op_kind kind)
         {ZK_OP_HASH, .hash = {field, at(0), at(1024), 3, 2}},
         {ZK_OP_VECTOR, .vector = {field, ZK_VECTOR_MUL, at(0), at(1024), at(2048), 3, 2}},
         {ZK_OP_DIVIDE, .divide = {field, at(0), at(1024), at(2048), at(3072), 4, 2}},
-        {ZK_OP_SPARSE, .sparse = {field, at(0), at(1024), at(2048), 2, 3, 5, 1, 3}},
+        {ZK_OP_SPARSE, .sparse = {field, at(0), at(1024), at(2048), 2, 3, 5, 1, 3, 1}},
         {ZK_OP_NTT, .ntt = ntt},
         {ZK_OP_PREPARE, .prepare = {bases, at(0), 1, 2}},
         {ZK_OP_MSM, .msm = {at(0), false, 2, 2, {{bases, 1, 2, 3, at(1024)}, {bases, 0, 0, 2, at(2048)}}}},
@@ -183,6 +183,7 @@ START_TEST(sizes_that_would_wrap_around)
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.first, UINT64_MAX, "terms is out of bounds");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.count, UINT64_C(1) << 62, "terms is out of bounds");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.rows, UINT64_C(1) << 59, "out is out of bounds");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.batch, UINT64_C(1) << 63, "out is out of bounds");
     ASSERT_REFUSED_WITH(valid_op(ZK_OP_SPARSE), sparse.columns, UINT64_C(1) << 59, "in is out of bounds");
 }
 END_TEST

@@ -108,8 +108,12 @@ static zk_op planned_op(zk_op_kind kind, zk_bases *bases, unsigned log_n, uint64
         op.divide = (zk_divide_op){.field = zk_ref_field(), .count = count, .batch = grown};
         break;
     case ZK_OP_SPARSE:
-        op.sparse = (zk_sparse_op){
-            .field = zk_ref_field(), .vectors = 2, .rows = count, .columns = count, .count = grown};
+        op.sparse = (zk_sparse_op){.field = zk_ref_field(),
+                                   .vectors = 2,
+                                   .rows = count,
+                                   .columns = count,
+                                   .count = count,
+                                   .batch = grown};
         break;
     case ZK_OP_NTT:
         op.ntt = zk_ntt_forward(zk_ref_field(), log_n);

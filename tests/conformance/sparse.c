@@ -14,6 +14,7 @@ typedef struct {
     bool shuffled;          /* the elements come in no order */
     uint64_t piece;         /* the most terms in one operation, or all if it is 0 */
     zk_scalar_pattern factors, inputs;
+    uint64_t more_inputs; /* than one */
 } sparse_case;
 
 /* Just past the bound, far past it, or where 32-bit arithmetic on bytes would wrap back into it. */
@@ -64,20 +65,20 @@ static void fill_terms(zk_sparse_term *terms, const sparse_case *test)
 
 static void check_sparse(sparse_case test)
 {
-    zk_operand *out = zk_rig_operand("out", test.rows * sizeof(zk_scalar), test.vectors);
-    zk_operand *in = zk_rig_operand("in", test.columns * sizeof(zk_scalar), 1);
+    const uint64_t batch = 1 + test.more_inputs;
+    zk_operand *out = zk_rig_operand("out", test.rows * sizeof(zk_scalar), test.vectors * batch);
+    zk_operand *in = zk_rig_operand("in", test.columns * sizeof(zk_scalar), batch);
     zk_operand *matrix = zk_rig_operand("terms", test.terms * sizeof(zk_sparse_term), 1);
-    zk_scalar *inputs = zk_rig_vector(in, 0);
     zk_sparse_term *terms = zk_rig_vector(matrix, 0);
-    for (uint64_t vector = 0; vector < test.vectors; vector++)
+    for (uint64_t vector = 0; vector < test.vectors * batch; vector++)
         zk_fill_scalars(zk_rig_vector(out, vector), test.rows, ZK_SCALARS_MIXED);
-    zk_fill_scalars(inputs, test.columns, test.inputs);
+    for (uint64_t i = 0; i < batch; i++) zk_fill_scalars(zk_rig_vector(in, i), test.columns, test.inputs);
     fill_terms(terms, &test);
     zk_rig_send();
 
     uint64_t end = test.terms - test.spared;
     zk_sparse_op op = {zk_ref_field(), out->view,  in->view, matrix->view, test.vectors, test.rows,
-                       test.columns,   test.first, 0};
+                       test.columns,   test.first, 0,        batch};
     do {
         op.count = test.piece ? zk_min(end - op.first, 1 + zk_test_random_below(test.piece)) : end - op.first;
         zk_rig_run(&(zk_op){ZK_OP_SPARSE, .sparse = op});
@@ -86,8 +87,11 @@ static void check_sparse(sparse_case test)
 
     for (const zk_sparse_term *term = terms + test.first; term < terms + end; term++) {
         if (term->vector >= test.vectors || term->row >= test.rows || term->column >= test.columns) continue;
-        zk_scalar *sum = (zk_scalar *)zk_rig_vector(out, term->vector) + term->row;
-        *sum = zk_ref_add(*sum, zk_ref_mul(term->factor, inputs[term->column]));
+        for (uint64_t i = 0; i < batch; i++) {
+            const zk_scalar *inputs = zk_rig_vector(in, i);
+            zk_scalar *sum = (zk_scalar *)zk_rig_vector(out, term->vector * batch + i) + term->row;
+            *sum = zk_ref_add(*sum, zk_ref_mul(term->factor, inputs[term->column]));
+        }
     }
     zk_rig_check("terms %" PRIu64 " to %" PRIu64 " (%s) in runs of up to %" PRIu64 ", on %" PRIu64
                  " vectors of %" PRIu64 " from %" PRIu64 " columns (%s), with strays %u",
@@ -161,6 +165,16 @@ START_TEST(pieces_add_up)
 }
 END_TEST
 
+/* Each input's last warp is short, at every level of heads, and the last case takes two launches. */
+START_TEST(a_batch_of_inputs)
+{
+    check_sparse(
+        (sparse_case){2, 3, 7, 1101, .first = 2, .longest_run = 700, .strays = 50, .more_inputs = 2});
+    check_sparse((sparse_case){2, 40, 9, 64, .longest_run = SHORT_RUN, .more_inputs = 8});
+    check_sparse((sparse_case){1, 1, 2, 2, .more_inputs = 1030});
+}
+END_TEST
+
 START_TEST(every_pair_of_patterns)
 {
     for (zk_scalar_pattern factors = 0; factors < ZK_SCALAR_PATTERNS; factors++)
@@ -177,6 +191,7 @@ void zk_add_sparse_tests(TCase *tcase, unsigned threads)
     tcase_add_test(tcase, long_rows);
     tcase_add_test(tcase, terms_out_of_bounds_are_skipped);
     tcase_add_test(tcase, only_the_terms_asked_for);
+    tcase_add_test(tcase, a_batch_of_inputs);
     if (threads > 1) return;
     tcase_add_test(tcase, nothing_to_do);
     tcase_add_test(tcase, pieces_add_up);

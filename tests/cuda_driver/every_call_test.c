@@ -26,6 +26,7 @@
 #define DEGREE 3
 #define BATCH 2
 #define PERIOD 2048
+#define SMALL_STRIDE 5 /* under a sanitizer, the seed picks which fifth of the calls fail */
 
 enum { OPENING, MINING, FIRST_SELFTEST };
 
@@ -107,9 +108,7 @@ static void mine(const zk_devices *devices, zk_error *failure)
     zk_scheduler_settings settings = {
         .workload = &zk_aleo_workload,
         .shared = miner,
-        .host = devices->host,
-        .devices = devices->workers,
-        .device_count = 1,
+        .executor = devices->executor,
         .request = {.streams = 2, .batch = BATCH},
         .watchdog = INFINITY,
         .on_result = check_share,
@@ -191,13 +190,14 @@ START_TEST(a_failed_call_gives_an_error_or_a_recovery)
     ck_assert_str_eq(err.message, "");
     ck_assert_uint_lt(calls, PERIOD / 2);
 
-    for (uint64_t n = 0; n < calls; n++) {
+    const uint64_t stride = zk_test_small() && _i != OPENING ? SMALL_STRIDE : 1;
+    for (uint64_t n = zk_test_random_below(stride); n < calls; n += stride) {
         const uint64_t before = bn254_launches();
         if (!try_failing(_i, n)) continue;
         errors++;
         if (only_repeats(_i) && bn254_launches() > before) calls = n + 1;
     }
-    printf("stage %d: %" PRIu64 " calls failed in turn, %" PRIu64 " with an error\n", _i, calls, errors);
+    printf("stage %d: %" PRIu64 " calls failed in turn, %" PRIu64 " with an error\n", _i, calls / stride, errors);
     if (_i < FIRST_SELFTEST) ck_assert_uint_gt(errors, 0);
 }
 

@@ -14,6 +14,7 @@ const zk_card_model zk_rtx_4090 = {"RTX 4090", 128, 2.52e9, 0.9e12, 72e6, 1e9};
 #define WIDE_MULTIPLIES 32
 #define ATOMIC_ADDS 0.32       /* on counters in the cache */
 #define GOLDILOCKS_LAYERS 2.47 /* words taken through one layer of a transform */
+#define PERMUTATIONS 0.00574   /* of Poseidon2 */
 
 /* Clocks of one thread. The accumulation inlines its multiplies, and other kernels pass operands to a call.
  */
@@ -93,6 +94,11 @@ static other_work other_work_of(const zk_model_launch *launch, const zk_card_mod
         return of_goldilocks_pass(launch->parameters);
     case ZK_KERNEL_make_ratios:
         return (other_work){.clocks = threads * ZK_GL_MAX_DEPTHS / 4 / GOLDILOCKS_LAYERS};
+    case ZK_KERNEL_swap_squares: /* a block has a square of 32 by 32 words */
+        return of_streaming(threads / ZK_GL_THREADS * 2 * (sizeof(uint64_t) << 2 * ZK_GL_LOG_SQUARE_SIDE));
+    case ZK_KERNEL_absorb:
+    case ZK_KERNEL_join:
+        return (other_work){.clocks = threads / PERMUTATIONS};
     case ZK_KERNEL_make_affine:
         return (other_work){.serial_clocks = CLOCKS_AN_INVERSION};
     case ZK_KERNEL_hash:

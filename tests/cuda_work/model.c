@@ -28,7 +28,8 @@ static const group_costs groups[ZK_GROUP_IDS] = {
     [ZK_GROUP_BN254_G2] = {3456, 40 * 128, 27 * 128, 9 * 128, 24 * 128, true},
 };
 
-static bool kernels_do_run = true, has_bits;
+static bool kernels_do_run = true;
+static uint64_t rows_after_bits; /* 0 if the scalars have no bits */
 static double finite_bases = 1;
 static zk_model_observer *observe;
 
@@ -89,22 +90,25 @@ static price price_ntt_pass(const zk_ntt_pass_parameters *p)
                    4 * (floor(p->log_height / 2.0) + ceil(in) + ceil(out))};
 }
 
+/* A sort that ranges share is of a witness. Any other ends with the quotient. */
 static void count_digits(const zk_place_digits_parameters *p, double finite)
 {
-    const double scalars = (double)p->count * p->batch, narrow = exp2(p->windows.narrow_bits - 1);
-    const double sets = p->table ? 1 : p->windows.count;
+    const double narrow = exp2(p->windows.narrow_bits - 1), sets = p->table ? 1 : p->windows.count;
+    const double dense = !rows_after_bits ? p->count
+                         : p->wanted      ? (double)zk_min(rows_after_bits, p->count)
+                                          : 0;
+    const double ones = finite * (p->count - dense) / 2; /* of one vector */
     sorted.buckets = p->batch * sets * exp2(p->log_buckets);
-    sorted.has_bits = has_bits && p->integers;
-    if (sorted.has_bits) {
-        sorted.digits = finite * scalars / 2;
-        sorted.used = sorted.filled = p->batch;
-        sorted.fullest = sorted.digits / p->batch;
-    } else {
-        sorted.digits = finite * scalars * p->windows.count;
+    sorted.has_bits = dense == 0;
+    sorted.digits = finite * dense * p->batch * p->windows.count;
+    sorted.used = sorted.filled = p->batch;
+    sorted.fullest = ones;
+    if (dense > 0) {
         sorted.used = p->table ? sorted.buckets : p->batch * (sets + p->windows.wide_count) * narrow;
         sorted.filled = sorted.used * -expm1(-sorted.digits / sorted.used);
-        sorted.fullest = 3 * sorted.digits / sorted.used + 16; /* narrow windows and the top one have more */
+        sorted.fullest += 3 * sorted.digits / sorted.used + 16; /* narrow windows and the top one have more */
     }
+    sorted.digits += ones * p->batch;
 }
 
 static price price_digits(const zk_place_digits_parameters *p)
@@ -124,7 +128,7 @@ static price price_over_scalars(zk_kernel kernel, zk_grid grid, const void *para
     case ZK_KERNEL_vector:
         return each(threads, ((const zk_vector_parameters *)parameters)->multiply);
     case ZK_KERNEL_sum_rows:
-        return each(threads, ((const zk_sum_rows_parameters *)parameters)->in != 0);
+        return each(threads, ((const zk_sum_rows_parameters *)parameters)->in.address != 0);
     case ZK_KERNEL_make_powers:
         return (price){exp2(powers->log_count - 1) * powers->log_count, powers->log_count};
     case ZK_KERNEL_ntt_pass:
@@ -264,9 +268,9 @@ void zk_model_start(bool kernels_run)
     memset(costs, 0, sizeof costs);
 }
 
-void zk_model_expect(bool bits, double finite_share)
+void zk_model_expect(uint64_t rows_of_bit_circuit, double finite_share)
 {
-    has_bits = bits;
+    rows_after_bits = rows_of_bit_circuit;
     finite_bases = finite_share;
 }
 

@@ -20,9 +20,9 @@ typedef struct {
 /* Forgets what has been priced. From then on kernels also run, or only are priced. */
 void zk_model_start(bool kernels_run);
 
-/* What the launches do not say about the next MSMs. Scalars are uniform, but with `bits` half of those that
- * are given as integers are 1, and the rest 0. */
-void zk_model_expect(bool bits, double finite_share);
+/* What the launches do not say about the next MSMs. Scalars are uniform, unless a circuit's rows are given:
+ * half of its witness is then 1 and the rest 0, and only its quotient is uniform. */
+void zk_model_expect(uint64_t rows_of_bit_circuit, double finite_share);
 
 /* Overrides that share for the bases that this thread prepares from now on. */
 void zk_model_expect_prepared(double finite_share);

@@ -21,7 +21,7 @@ static void start_counting(bool runs)
 {
     zk_card_reset_counters();
     zk_model_start(runs);
-    zk_model_expect(false, 1);
+    zk_model_expect(0, 1);
 }
 
 /* Of 2^13 terms at full size, in a batch of 1,024. */
@@ -76,39 +76,39 @@ static void bls377_sum(unsigned log_n, bool runs)
  * where a real key's A and C have them all: that leaves less work to hide the same tails. */
 static void prove(unsigned log_n, bool bits, bool runs)
 {
-    const uint64_t rows = UINT64_C(1) << log_n, vector_bytes = rows * sizeof(zk_scalar);
+    const uint64_t rows = UINT64_C(1) << log_n;
     const zk_zkey_header key = {.wires = rows, .rows = rows, .log_rows = log_n, .terms = TERMS_A_ROW * rows};
-    const zk_plan plan = {.streams = 2, .max_batch = rows, .resident = true};
-    const zk_groth16_layout layout = zk_groth16_layout_of(&plan, &key, zk_card());
+    const zk_groth16_plan plan = {&key, zk_card(), true, true, .piece = rows};
+    zk_groth16_layout layout = zk_groth16_lay_out(&plan, false, zk_groth16_whole(&key), 1, NULL);
+    layout = zk_groth16_lay_out(&plan, false, zk_groth16_whole(&key), 1, zk_card_memory(layout.bytes).buffer);
+    layout.shapes.has_h_after_c = false;
     zk_bases *bases[ZK_GROTH16_SUMS];
-    for (size_t i = 0; i < ZK_GROTH16_SUMS; i++) {
-        bases[i] = zk_card_bases(layout.shapes[i]);
+    for (zk_zkey_array i = 0; i < ZK_GROTH16_SUMS; i++) {
+        bases[i] = zk_card_bases((zk_bases_shape){zk_zkey_group(i), rows, false});
         if (runs) zk_card_fill_bases(bases[i], i == ZK_ZKEY_H ? NULL : zk_card_b_lacks);
     }
-    zk_buffer *work = zk_card_memory(ZK_GROTH16_VECTORS * vector_bytes).buffer,
-              *sums = zk_card_memory(ZK_GROTH16_SUMS_BYTES).buffer;
-    const zk_view a = {work, 0, vector_bytes}, b = {work, vector_bytes, 0}, c = {work, 2 * vector_bytes, 0};
-    const zk_view witness = zk_card_memory(vector_bytes),
-                  terms = zk_card_memory(key.terms * sizeof(zk_sparse_term));
+    const zk_view a = layout.vectors[0], b = layout.vectors[1], c = layout.vectors[2];
+    zk_op products = zk_groth16_products(&layout, key.terms);
+    products.sparse.terms = zk_card_memory(key.terms * sizeof(zk_sparse_term));
     if (runs) {
-        zk_card_fill_scalars(witness, rows, bits ? zk_card_bits : zk_card_dense);
+        zk_card_fill_scalars(layout.witness, rows, bits ? zk_card_bits : zk_card_dense);
         zk_card_fill_scalars(a, 2 * rows, zk_card_dense);
-        zk_card_run(&(zk_op){ZK_OP_ZERO, .zero = {terms, key.terms * sizeof(zk_sparse_term), 1}}, 1);
+        zk_card_run(
+            &(zk_op){ZK_OP_ZERO, .zero = {products.sparse.terms, key.terms * sizeof(zk_sparse_term), 1}}, 1);
     }
 
     const zk_field_id field = ZK_FIELD_BN254_FR;
     zk_op_list list = {0};
-    zk_op_list_add(&list,
-                   (zk_op){ZK_OP_SPARSE, .sparse = {field, a, witness, terms, 2, rows, rows, 0, key.terms}});
+    zk_op_list_add(&list, products);
     zk_op_list_add(&list, (zk_op){ZK_OP_VECTOR, .vector = {field, ZK_VECTOR_MUL, c, a, b, rows, 1}});
-    zk_groth16_list_transforms(&list, &layout, a);
+    zk_groth16_list_transforms(&list, &layout, 0, ZK_GROTH16_VECTORS);
     zk_op_list_add(&list, (zk_op){ZK_OP_VECTOR, .vector = {field, ZK_VECTOR_MUL, a, a, b, rows, 1}});
     zk_op_list_add(&list, (zk_op){ZK_OP_VECTOR, .vector = {field, ZK_VECTOR_SUB, a, a, c, rows, 1}});
-    zk_op_list_add(&list, zk_groth16_msm(&layout.quotient, bases, 0, a, rows, sums));
-    const zk_op sum_wires = zk_groth16_msm(&layout.wires, bases, 0, witness, rows, sums);
+    zk_op_list_add(&list, zk_groth16_msm(&layout, &layout.sums[1], (zk_span){0, rows}, bases));
+    const zk_op sum_wires = zk_groth16_msm(&layout, &layout.sums[0], (zk_span){0, rows}, bases);
     start_counting(runs);
     zk_card_run(list.ops, list.count);
-    zk_model_expect(bits, 2.0 / 3);
+    zk_model_expect(bits ? rows : 0, 2.0 / 3);
     zk_card_run(&sum_wires, 1);
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "proofs/groth16/blinding.h"
 #include "proofs/groth16/reading.h"
 #include "proofs/groth16/verifier.h"
 #include "tests/cuda_work/timeline.h"
@@ -9,8 +10,12 @@
 
 #define FIXTURE(name) ZK_SOURCE_DIR "/tests/groth16_formats/fixtures/cubic/" name
 
-/* On the H100's host, where one caller took so much longer a proof than each of eight. */
-#define BLIND_AND_VERIFY_SECONDS 1.35e-3
+/* For the H100's host: three quarters of what they take on a Zen core, as the verifier that ran on both did.
+ */
+#define DRAW_SECONDS 0.08e-3
+#define BLIND_SECONDS 0.18e-3
+#define CHECK_SECONDS 0.68e-3
+#define CHECK_SECONDS_A_PROOF 0.16e-3
 
 static zk_zkey_header header;
 
@@ -21,10 +26,12 @@ static zk_zkey_header header;
 
 __typeof__(zk_zkey_header_of) __real_zk_zkey_header_of, __wrap_zk_zkey_header_of;
 __typeof__(zk_wtns_check_count) __wrap_zk_wtns_check_count;
-__typeof__(zk_groth16_read_witness) __wrap_zk_groth16_read_witness;
+__typeof__(zk_wtns_read) __wrap_zk_wtns_read;
 __typeof__(zk_groth16_read_terms) __wrap_zk_groth16_read_terms;
 __typeof__(zk_groth16_read_points) __wrap_zk_groth16_read_points;
-__typeof__(zk_groth16_verify) __wrap_zk_groth16_verify;
+__typeof__(zk_groth16_blinding_draw) __wrap_zk_groth16_blinding_draw;
+__typeof__(zk_groth16_blind) __wrap_zk_groth16_blind;
+__typeof__(zk_groth16_verify_many) __wrap_zk_groth16_verify_many;
 
 const zk_zkey_header *__wrap_zk_zkey_header_of(const zk_zkey *key)
 {
@@ -36,8 +43,8 @@ zk_status __wrap_zk_wtns_check_count(const zk_wtns *witness, uint64_t wires, zk_
     return ZK_OK;
 }
 
-zk_status __wrap_zk_groth16_read_witness(zk_scalar *out, const zk_wtns *witness, uint64_t first,
-                                         uint64_t count, zk_threads *threads, zk_error *err)
+zk_status __wrap_zk_wtns_read(zk_scalar *out, const zk_wtns *witness, uint64_t first, uint64_t count,
+                              zk_error *err)
 {
     return ZK_OK;
 }
@@ -45,6 +52,7 @@ zk_status __wrap_zk_groth16_read_witness(zk_scalar *out, const zk_wtns *witness,
 zk_status __wrap_zk_groth16_read_terms(zk_sparse_term *out, const zk_zkey *key, uint64_t first,
                                        uint64_t count, zk_threads *threads, zk_error *err)
 {
+    out[0] = out[count - 1] = (zk_sparse_term){0}; /* they are in order */
     return ZK_OK;
 }
 
@@ -55,12 +63,24 @@ zk_status __wrap_zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_a
     return ZK_OK;
 }
 
-zk_status __wrap_zk_groth16_verify(zk_groth16_verdict *out, const zk_groth16_verifier *verifier,
-                                   const zk_groth16_proof *proof, const zk_scalar *signals,
-                                   uint64_t signal_count, zk_error *err)
+zk_status __wrap_zk_groth16_blinding_draw(zk_groth16_blinding *out, const zk_zkey_header *key, zk_error *err)
 {
-    zk_timeline_spend(BLIND_AND_VERIFY_SECONDS);
-    *out = (zk_groth16_verdict){.is_valid = true};
+    return ZK_OK;
+}
+
+void __wrap_zk_groth16_blind(zk_groth16_proof *out, const zk_groth16_blinding *blinding,
+                             const zk_zkey_header *key, const zk_any_point sums[ZK_GROTH16_POINTS])
+{
+}
+
+/* Also pays for blinding, on all threads. A lone proof has drawn its secrets while the card worked. */
+zk_status __wrap_zk_groth16_verify_many(zk_groth16_claim *claims, size_t count,
+                                        const zk_groth16_verifier *verifier, zk_error *err)
+{
+    const double turns = (double)zk_div_ceil(count, ZK_OUTLINE_THREADS);
+    zk_timeline_spend(turns * (BLIND_SECONDS + (count > 1 ? DRAW_SECONDS : 0)) + CHECK_SECONDS +
+                      (double)count * CHECK_SECONDS_A_PROOF);
+    for (size_t i = 0; i < count; i++) claims[i].verdict.is_valid = true;
     return ZK_OK;
 }
 
@@ -77,7 +97,7 @@ const zk_zkey *zk_outline_open(zk_outline outline)
     header.terms = outline.terms;
     header.log_rows = outline.log_rows;
     header.rows = UINT64_C(1) << outline.log_rows;
-    zk_model_expect(outline.has_bits, 1);
+    zk_model_expect(outline.has_bits ? header.rows : 0, 1);
     return key;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

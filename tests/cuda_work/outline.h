@@ -1,9 +1,11 @@
 /* A Groth16 circuit of which only the counts exist, so that the real prover can be timed at any size. The
  * linker puts these counts in the place of a small key's, skips the reading of keys and witnesses, and
- * replaces the verifier by the time that it takes. */
+ * replaces blinding and verifying by the time that they take. */
 #pragma once
 
-#include "lib/prove.h"
+#include "proofs/groth16/prover.h"
+
+#define ZK_OUTLINE_THREADS 16 /* of the modelled host */
 
 typedef struct {
     uint64_t wires, terms;

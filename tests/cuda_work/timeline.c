@@ -3,9 +3,11 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/queue.h>
 
 #include "cuda/stream.h"
+#include "runtime/staging.h"
 #include "tests/cuda_work/quiescence.h"
 #include "tests/support/test.h"
 
@@ -13,9 +15,12 @@
 #define GAP_SECONDS 1.5e-6 /* between two operations of a stream */
 #define CALL_SECONDS 3e-6
 #define WAKE_SECONDS 50e-6
-#define STAGING_BANDWIDTH 6.2e9 /* of one thread, between ordinary and pinned memory */
+#define PLAIN_STAGING_BANDWIDTH 6.2e9 /* of one thread that fills a pinned buffer by other means */
 
-typedef enum { NO_ENGINE, MULTIPROCESSORS, BUS_UP, BUS_DOWN, ENGINES } engine;
+/* A shorter download is a result that the product goes on to read, so it is really written, with zeros. */
+#define RESULT_BYTES (64 << 10)
+
+typedef enum { NO_ENGINE, MULTIPROCESSORS, BUS_UP, BUS_DOWN, HOST_MEMORY, ENGINES } engine;
 
 /* Operations, streams and events last as long as the process. */
 typedef struct operation {
@@ -53,7 +58,14 @@ static pthread_cond_t has_sleeper = PTHREAD_COND_INITIALIZER, has_woken = PTHREA
 static SLIST_HEAD(, stream) streams;
 static SLIST_HEAD(, event) events;
 static LIST_HEAD(, sleeper) sleepers;
-static double clock_at, engine_free_at[ENGINES], busy_seconds, busy_until;
+static double clock_at, engine_free_at[ENGINES], busy_seconds, busy_until, work_seconds;
+static uint64_t streamed_up; /* bytes whose staging has been paid for, and that have not been sent */
+
+/* Where this thread's last downloads go, by which a copy out of a ring is told from one into it. */
+static _Thread_local struct {
+    uintptr_t start, bytes;
+} downloads[ZK_MAX_STAGING_SLOTS];
+static _Thread_local unsigned download_count;
 
 /* A thread that is queueing work runs ahead of the clock. */
 static _Thread_local double thread_at;
@@ -113,6 +125,7 @@ static void start_first(stream *it)
     it->free_at = first->ends_at = start + fmax(first->duration.work, first->duration.latency);
     if (first->engine == MULTIPROCESSORS) {
         busy_seconds += fmax(0, first->ends_at - fmax(start, busy_until));
+        work_seconds += first->duration.work;
         busy_until = fmax(busy_until, first->ends_at);
     }
     STAILQ_REMOVE_HEAD(&it->unstarted, next);
@@ -185,6 +198,14 @@ double zk_timeline_busy_seconds(void)
     return seconds;
 }
 
+double zk_timeline_work_seconds(void)
+{
+    pthread_mutex_lock(&lock);
+    const double seconds = work_seconds;
+    pthread_mutex_unlock(&lock);
+    return seconds;
+}
+
 /* What stands in for the driver's calls */
 
 static const operation *queue(CUstream handle, operation wanted, double host_seconds)
@@ -208,8 +229,15 @@ static void on_launch(const zk_launcher *launcher, const zk_model_launch *launch
 
 static CUresult cross_bus(CUstream handle, engine way, size_t bytes)
 {
+    uint64_t unpaid = 0;
+    if (way == BUS_UP) {
+        pthread_mutex_lock(&lock);
+        unpaid = bytes - zk_min(bytes, streamed_up);
+        streamed_up -= bytes - unpaid;
+        pthread_mutex_unlock(&lock);
+    }
     queue(handle, (operation){way, .duration.work = (double)bytes / card->bus_bandwidth},
-          (double)bytes / STAGING_BANDWIDTH);
+          (double)unpaid / PLAIN_STAGING_BANDWIDTH);
     return CUDA_SUCCESS;
 }
 
@@ -230,6 +258,10 @@ static CUresult upload(CUdeviceptr to, const void *from, size_t bytes, CUstream 
 
 static CUresult download(void *to, CUdeviceptr from, size_t bytes, CUstream handle)
 {
+    const unsigned place = download_count++ % ZK_COUNT_OF(downloads);
+    downloads[place].start = (uintptr_t)to;
+    downloads[place].bytes = bytes;
+    if (bytes < RESULT_BYTES) memset(to, 0, bytes);
     return cross_bus(handle, BUS_DOWN, bytes);
 }
 
@@ -297,6 +329,73 @@ static CUresult synchronize(CUevent marker)
     if (place) sleep_after(place, WAKE_SECONDS);
     return CUDA_SUCCESS;
 }
+
+/* What stands in for the host's copies */
+
+/* Measured on the H100's host, through a ring of four pinned buffers of 8 MiB. Down on two threads was not,
+ * and is taken as up. */
+static double streaming_bandwidth(engine way, unsigned threads)
+{
+    static const struct {
+        double threads, up, down;
+    } rates[] = {{1, 5.8e9, 5.9e9}, {2, 11.5e9, 11.5e9}, {4, 19e9, 20e9}, {16, 39e9, 31e9}};
+    size_t i = 1;
+    while (i + 1 < ZK_COUNT_OF(rates) && rates[i].threads < threads) i++;
+    const double share =
+        fmin(1, log(threads / rates[i - 1].threads) / log(rates[i].threads / rates[i - 1].threads));
+    return way == BUS_UP ? rates[i - 1].up + share * (rates[i].up - rates[i - 1].up)
+                         : rates[i - 1].down + share * (rates[i].down - rates[i - 1].down);
+}
+
+/* The loop that this thread is in: what its items have copied, each way. */
+static _Thread_local struct {
+    bool is_open;
+    uint64_t bytes[ENGINES];
+} loop;
+
+/* Copies on different threads share what the whole pool can do. */
+static void charge_copies(unsigned runners, unsigned pool)
+{
+    for (engine way = BUS_UP; way <= BUS_DOWN; way++) {
+        const double bytes = (double)loop.bytes[way];
+        if (bytes == 0) continue;
+        const zk_duration duration = {bytes / streaming_bandwidth(way, pool),
+                                      bytes / streaming_bandwidth(way, runners)};
+        sleep_after(queue((CUstream)&loop, (operation){HOST_MEMORY, .duration = duration}, 0), 0);
+        pthread_mutex_lock(&lock);
+        if (way == BUS_UP) streamed_up += loop.bytes[way];
+        pthread_mutex_unlock(&lock);
+        loop.bytes[way] = 0;
+    }
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+__typeof__(zk_copy_streaming) __real_zk_copy_streaming, __wrap_zk_copy_streaming;
+__typeof__(zk_parallel_for) __real_zk_parallel_for, __wrap_zk_parallel_for;
+
+void __wrap_zk_copy_streaming(void *to, const void *from, uint64_t bytes)
+{
+    engine way = BUS_UP;
+    for (size_t i = 0; i < ZK_COUNT_OF(downloads); i++)
+        if ((uintptr_t)from - downloads[i].start < downloads[i].bytes) way = BUS_DOWN;
+    if (!card || (way == BUS_DOWN && bytes < RESULT_BYTES)) __real_zk_copy_streaming(to, from, bytes);
+    if (!card) return;
+    loop.bytes[way] += bytes;
+    if (!loop.is_open) charge_copies(1, ZK_MAX_THREADS);
+}
+
+void __wrap_zk_parallel_for(zk_threads *threads, uint64_t items, zk_item_fn *fn, void *context)
+{
+    if (!card) {
+        __real_zk_parallel_for(threads, items, fn, context);
+        return;
+    }
+    loop.is_open = true;
+    for (uint64_t item = 0; item < items; item++) fn(context, item, 0);
+    loop.is_open = false;
+    charge_copies((unsigned)zk_min(items, zk_threads_count(threads)), zk_threads_count(threads));
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 void zk_timeline_start(const zk_card_model *model)
 {

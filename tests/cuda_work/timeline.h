@@ -8,9 +8,9 @@
  * The card starts kernels in the order in which they become ready. One keeps the next waiting for its work,
  * but not for its latency. Each way of the bus carries one copy at a time.
  *
- * The host has a core for every thread. It pays for each call to the driver, for each wake-up, and for
- * passing each byte of a copy through pinned memory. Its other work is free, unless zk_timeline_spend charges
- * it. */
+ * The host has a core for every thread. It pays for each call to the driver and for each wake-up. It pays for
+ * zk_copy_streaming at the rate of as many threads as its loop has, and for any other upload at one thread's.
+ * Its other work, checks of inputs included, is free unless zk_timeline_spend charges it. */
 #pragma once
 
 #include "tests/cuda_work/duration.h"
@@ -27,3 +27,6 @@ void zk_timeline_spend(double seconds);
 
 /* The seconds so far in which some kernel was running. */
 double zk_timeline_busy_seconds(void);
+
+/* What the kernels so far would take with no gap, latency or copy: no schedule can do with less. */
+double zk_timeline_work_seconds(void);

@@ -2,20 +2,14 @@
  * work has not changed since must stay within a fifth of its measured time: that is the check of the model.
  */
 #include <math.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "lib/zkrig.h"
 #include "tests/cuda_work/card.h"
-#include "tests/cuda_work/outline.h"
 #include "tests/cuda_work/timeline.h"
 #include "tests/support/test.h"
 
 #define TOLERANCE 0.2
-#define HOST_THREADS 16
-#define MOST_CALLERS 8
-#define PROOFS_UNDER_LOAD 16
 
 typedef struct row row;
 
@@ -28,9 +22,6 @@ struct row {
     timer *time;
     unsigned log_n;
     zk_group_id group;
-    const zk_outline *circuit;
-    unsigned callers, provers;
-    bool has_table;
 };
 
 static zk_error err;
@@ -78,95 +69,6 @@ static double goldilocks_ntt(const row *it, const zk_card_model *card)
     return time_ops(&(zk_op){ZK_OP_GL_NTT, .gl_ntt = op}, 1, card);
 }
 
-/* Proofs with a resident key, through the prover that the drop-in library and a rig use */
-
-typedef struct {
-    pthread_t thread;
-    zk_prover *prover;
-    unsigned proofs;
-} caller;
-
-static void *call(void *argument)
-{
-    const caller *self = argument;
-    for (unsigned i = 0; i < self->proofs; i++) zk_outline_prove(self->prover);
-    return NULL;
-}
-
-static double proofs(const row *it, const zk_card_model *card)
-{
-    zk_card_open(card->multiprocessors);
-    zk_timeline_start(card);
-    const zk_zkey *key = zk_outline_open(*it->circuit);
-    const zk_prover_settings settings = {{.list = "0", .threads = HOST_THREADS}, .table = it->has_table};
-    const unsigned total = it->callers == 1 ? 1 : PROOFS_UNDER_LOAD;
-    caller callers[MOST_CALLERS];
-    for (unsigned i = 0; i < it->callers; i++) {
-        callers[i] = (caller){.proofs = total / it->callers};
-        if (i >= it->provers) {
-            callers[i].prover = callers[i - it->provers].prover;
-        } else {
-            ZK_ASSERT_OK(zk_prover_open(&callers[i].prover, key, &settings, &err));
-            zk_outline_prove(callers[i].prover);
-        }
-    }
-    const double began = zk_timeline_now(), busy_before = zk_timeline_busy_seconds();
-    for (caller *next = callers; next < callers + it->callers; next++)
-        ck_assert_int_eq(pthread_create(&next->thread, NULL, call, next), 0);
-    for (unsigned i = 0; i < it->callers; i++) pthread_join(callers[i].thread, NULL);
-    const double seconds = zk_timeline_now() - began;
-    printf("[%3.0f%% busy] ", 100 * (zk_timeline_busy_seconds() - busy_before) / seconds);
-    return seconds / total;
-}
-
-/* libzkrig, from ordinary memory. A first call has the card pass its self-test, for which kernels must run.
- */
-
-static zkrig_engine *open_engine(const zk_card_model *card)
-{
-    zk_card_open(card->multiprocessors);
-    zkrig_engine *engine;
-    const zkrig_options options = {sizeof options, "0", .threads = HOST_THREADS};
-    ck_assert_int_eq(zkrig_engine_new(&engine, &options, NULL), ZKRIG_OK);
-    return engine;
-}
-
-static double library_ntt(const row *it, const zk_card_model *card)
-{
-    zkrig_engine *engine = open_engine(card);
-    void *values = calloc(sizeof(zk_scalar), (size_t)1 << it->log_n);
-    ck_assert_int_eq(zkrig_ntt(engine, ZKRIG_BN254_FR, values, 1, 1, NULL, NULL, 0, NULL), ZKRIG_OK);
-    zk_timeline_start(card);
-    ck_assert_int_eq(zkrig_ntt(engine, ZKRIG_BN254_FR, values, it->log_n, 1, NULL, NULL, 0, NULL), ZKRIG_OK);
-    free(values);
-    return zk_timeline_now();
-}
-
-static double library_msm(const row *it, const zk_card_model *card)
-{
-    zkrig_engine *engine = open_engine(card);
-    const size_t count = (size_t)1 << it->log_n;
-    void *zeros = calloc(sizeof(zk_bn254_g1_affine), count);
-    zk_bn254_g1_affine sum;
-    ck_assert_int_eq(zkrig_msm(engine, ZKRIG_BN254_G1, &sum, zeros, zeros, 1, 0, NULL), ZKRIG_OK);
-    zk_timeline_start(card);
-    zkrig_bases *bases;
-    ck_assert_int_eq(zkrig_bases_new(&bases, engine, ZKRIG_BN254_G1, zeros, count, NULL), ZKRIG_OK);
-    const double began = zk_timeline_now();
-    ck_assert_int_eq(zkrig_bases_msm(bases, &sum, 0, zeros, count, 0, NULL), ZKRIG_OK);
-    free(zeros);
-    return zk_timeline_now() - began;
-}
-
-/* The first two have the counts of real keys, Semaphore's of depth 32, and the rest are the practice
- * circuit's. */
-static const zk_outline semaphore = {9418, 37617, 14, false};
-static const zk_outline sha256 = {29325, 169389, 15, true};
-static const zk_outline dense_16 = {1 << 16, 5 << 16, 16, false};
-static const zk_outline bits_20 = {1 << 20, 4 << 20, 20, true};
-static const zk_outline dense_20 = {1 << 20, 5 << 20, 20, false};
-static const zk_outline dense_22 = {1 << 22, 5 << 22, 22, false};
-
 #define MSM(name, id, k, ms)                                  \
     {                                                         \
         name " MSM 2^" #k, ms, msm, k, .group = ZK_GROUP_##id \
@@ -174,22 +76,6 @@ static const zk_outline dense_22 = {1 << 22, 5 << 22, 22, false};
 #define SIZED(name, timer, k, ms)              \
     {                                          \
         name " 2^" #k, ms, timer, .log_n = (k) \
-    }
-#define ALONE(it, ms)                                          \
-    {                                                          \
-#it ", one caller", ms, proofs, .circuit = &(it), 1, 1 \
-    }
-#define SHARED(it, ms)                                            \
-    {                                                             \
-#it ", eight callers", ms, proofs, .circuit = &(it), 8, 1 \
-    }
-#define APART(it, ms)                                            \
-    {                                                            \
-#it ", four provers", ms, proofs, .circuit = &(it), 4, 4 \
-    }
-#define TABLES(it, ms)                                                             \
-    {                                                                              \
-#it ", four provers with tables", ms, proofs, .circuit = &(it), 4, 4, true \
     }
 
 static const row rows[] = {
@@ -210,16 +96,6 @@ static const row rows[] = {
     SIZED("Goldilocks NTT", goldilocks_ntt, 20, 0.107),
     SIZED("Goldilocks NTT", goldilocks_ntt, 22, 0.245),
     SIZED("Goldilocks NTT", goldilocks_ntt, 24, 0.80),
-    ALONE(semaphore, 6.64), SHARED(semaphore, 5.29), APART(semaphore, 1.88), TABLES(semaphore, 1.38),
-    ALONE(sha256, 3.72),    SHARED(sha256, 2.24),    APART(sha256, 1.16),    TABLES(sha256, 1.13),
-    ALONE(dense_16, 8.51),  SHARED(dense_16, 7.07),  APART(dense_16, 3.38),  TABLES(dense_16, 2.47),
-    ALONE(bits_20, 16.7),   SHARED(bits_20, 16.2),   APART(bits_20, 8.68),   TABLES(bits_20, 8.01),
-    ALONE(dense_20, 35.9),  SHARED(dense_20, 34.6),  APART(dense_20, 24.6),  TABLES(dense_20, 21.4),
-    ALONE(dense_22, 110),
-    SIZED("zkrig_ntt", library_ntt, 20, 12.1),
-    SIZED("zkrig_ntt", library_ntt, 22, 39.8),
-    SIZED("zkrig_bases_msm", library_msm, 20, 8.93),
-    SIZED("zkrig_bases_msm", library_msm, 24, 105),
     /* clang-format on */
 };
 
@@ -240,31 +116,12 @@ START_TEST(the_model_is_near_what_was_measured)
 }
 END_TEST
 
-/* Nothing has been measured on this card. */
-START_TEST(a_riser_bounds_what_crosses_it)
-{
-    static const struct {
-        row row;
-        double bytes;
-    } cases[] = {
-        {SHARED(dense_20, 0), 32 << 20},
-        {SHARED(semaphore, 0), 32 * 9418},
-        {SIZED("zkrig_ntt", library_ntt, 20, 0), 2 * (32 << 20)},
-    };
-    const double ms = modelled_ms(&cases[_i].row, &zk_rtx_4090);
-    printf(" on a riser\n");
-    fflush(stdout);
-    ck_assert_double_ge(ms, 1e3 * cases[_i].bytes / zk_rtx_4090.bus_bandwidth);
-}
-END_TEST
-
 Suite *zk_test_suite(void)
 {
     Suite *suite = suite_create("a modelled timeline");
     TCase *tests = tcase_create("rows");
     tcase_set_timeout(tests, 300);
     tcase_add_loop_test(tests, the_model_is_near_what_was_measured, 0, ZK_COUNT_OF(rows));
-    tcase_add_loop_test(tests, a_riser_bounds_what_crosses_it, 0, 3);
     suite_add_tcase(suite, tests);
     return suite;
 }

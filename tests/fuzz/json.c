@@ -61,10 +61,10 @@ static char *clean(zk_json_copy *copy, zk_error *err, const char *text, size_t l
     size_t size;
     snprintf(path, sizeof path, "/dev/fd/%d", file);
     REQUIRE(zk_write_all(file, text, length) && lseek(file, 0, SEEK_SET) == 0);
-    const zk_status status = zk_circom_input_check(copy, path, err);
+    const zk_status status = zk_circom_input_clean(copy, path, NULL, NULL, err);
     FILE *stream = open_memstream(&out, &size);
     REQUIRE(stream && lseek(file, 0, SEEK_SET) == 0);
-    REQUIRE(zk_circom_input_clean(path, append, stream, NULL) == status);
+    REQUIRE(zk_circom_input_clean(&(zk_json_copy){0}, path, append, stream, NULL) == status);
     REQUIRE(fclose(stream) == 0 && close(file) == 0);
     if (status != ZK_OK) {
         REQUIRE(status == ZK_E_INPUT);

@@ -14,7 +14,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 mkdir driver tools bin
 LC_ALL=C sed 's/Simulated GPU/Pretended GPU/g' "$build/gpusim/libcuda.so.1" >driver/libcuda.so.1
-ln -s "$build/tests/gpu_check/gpu_compare" bin
+ln -s "$build/tests/gpu_check/gpu_compare" "$build/libexec/zkrig/prover" bin
 echo "revision none" >revision
 
 # stand_in FILE: takes its body from stdin.
@@ -61,11 +61,15 @@ expect() {
     grep -qE "$1" report || die "no line of the report matches $1"
 }
 
-check 0 bench groth16 mining compare sanitizer profile
+check 0 bench groth16 mining library compare sanitizer profile
 expect '^zkrig gpu-check.*: passed$'
 expect '^aleo --streams 4 +gpu0( +[0-9.]+){3} +-$'
 expect '^groth16 --log-n 4 --witness bits +gpu0( +[0-9.]+){4}$'
 expect '^nvidia-smi card 0: 97.0% busy'
+expect '^  nvidia-smi card 0: 97% busy under load$'
+expect '^prover at 2\^4 with ZKRIG_DEVICES=0: [0-9]+ ms$'
+expect '^zkrig_ntt +2\^4 +[0-9.]+$'
+expect '^boojum-commit --log-n 4 --columns 156 -d 0 +gpu0( +[0-9.]+){3} +-$'
 expect 'the worker took [0-9]+% of one CPU'
 expect '^msm-table +bls12-377 +2\^4 +1 same( +[0-9.]+){6} '
 expect '^  zk_first +2 +1.750$'

@@ -82,7 +82,8 @@ static zk_op sparse(const zk_operands *on)
                                             .vectors = 2,
                                             .rows = rows,
                                             .columns = on->count,
-                                            .count = 2 * on->count}};
+                                            .count = 2 * on->count,
+                                            .batch = 1}};
 }
 
 /* Rows end at random, after three terms on average, but for one that has the middle half of them all. */

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks zkrig on this machine's GPUs in under 8 minutes, and writes one report. Exits 1 if anything failed.
+# Checks zkrig on this machine's GPUs in under 9 minutes, and writes one report. Exits 1 if anything failed.
 #
 # usage: gpu-check [OPTION...] [STAGE...]
 #   --report FILE    where the report goes [gpu-check-report.txt]
@@ -7,8 +7,8 @@
 #   --patience N     give each stage N times its usual time limit, for a slow host [1, or 10 on the simulated driver]
 #   --own-glibc      in a bundle, use its glibc even where the machine's will do
 #   --dry-run        only check these options
-#   Stages: devices, selftest, bench, groth16, mining, compare, conformance, sanitizer, profile. By default all
-#   run, even after one has failed. The first five use every card, and the rest the first that
+#   Stages: devices, selftest, bench, groth16, mining, library, compare, conformance, sanitizer, profile. By
+#   default all run, even after one has failed. The first five use every card, and the rest the first that
 #   CUDA_VISIBLE_DEVICES shows.
 #
 # This file and stages.sh are copied into bundles, so they need nothing else from the checkout.
@@ -19,10 +19,10 @@ here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=tests/gpu_check/stages.sh
 source "$here/stages.sh"
 
-# In seconds, 470 in all. What a stage does not use goes to the next.
-declare -A limits=([devices]=15 [selftest]=15 [bench]=65 [groth16]=55 [mining]=35 [compare]=125 [conformance]=105
-    [sanitizer]=35 [profile]=20)
-all_stages=(selftest bench groth16 mining compare conformance sanitizer profile)
+# In seconds, 530 in all. What a stage does not use goes to the next.
+declare -A limits=([devices]=15 [selftest]=15 [bench]=65 [groth16]=75 [mining]=35 [library]=40 [compare]=125
+    [conformance]=105 [sanitizer]=35 [profile]=20)
+all_stages=(selftest bench groth16 mining library compare conformance sanitizer profile)
 
 report=gpu-check-report.txt log_n='' patience='' own_glibc=false dry_run=false programs='' stages=()
 simulated=false deadline=0 running='' failed=false summary=() finished=()

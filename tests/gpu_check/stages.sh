@@ -110,13 +110,16 @@ bench_row() {
     }' <<<"$output"
 }
 
+# has_time SECONDS WHAT: says so if fewer are left.
+has_time() {
+    ((SECONDS + $1 <= deadline)) && return
+    echo "$2: left out for lack of time"
+    return 1
+}
+
 # spare_bench_row SECONDS WORKLOAD FLAG...: only if that many seconds are left.
 spare_bench_row() {
-    if ((SECONDS + $1 > deadline)); then
-        echo "${*:2}: left out for lack of time"
-    else
-        bench_row "${@:2}" </dev/null
-    fi
+    ! has_time "$1" "${*:2}" || bench_row "${@:2}" </dev/null
 }
 
 # Prints, a line each, the other settings that show where a workload's rate comes from.
@@ -148,14 +151,54 @@ stage_bench() {
     return "$status"
 }
 
-# Every proof is verified on the CPU. The larger circuits take the host a while to make, so they come last.
+# proofs_row FLAG...: also says how busy the cards were. Setting up leaves them idle and lone proofs partly so,
+# which is why it takes the five highest samples.
+proofs_row() {
+    local sampler='' samples=$scratch/busy.csv status=0
+    if ! $simulated && type -P nvidia-smi >/dev/null; then
+        nvidia-smi --format=csv,noheader,nounits --query-gpu=index,utilization.gpu --loop-ms=100 >"$samples" &
+        sampler=$!
+    fi
+    bench_row groth16 "$@" </dev/null || status=1
+    [[ -n $sampler ]] || return "$status"
+    kill "$sampler" 2>/dev/null
+    wait "$sampler"
+    sort -t , -k 1,1n -k 2,2nr "$samples" | awk -F ', ' '$2 + 0 > 0 && n[$1]++ < 5 { sum[$1] += $2; taken[$1]++ } END {
+        for (i in taken) printf "  nvidia-smi card %s: %.0f%% busy under load\n", i, sum[i] / taken[i]
+    }' | sort -V
+    return "$status"
+}
+
+# spare_proofs_row SECONDS FLAG...
+spare_proofs_row() {
+    ! has_time "$1" "groth16 ${*:2}" || proofs_row "${@:2}"
+}
+
+# whole_processes FOLDER LOG_N: times `prover` from start to exit, once on each choice of device.
+whole_processes() {
+    local devices began took
+    for devices in 0 '' cpu; do
+        began=$(date +%s%N)
+        if ! ZKRIG_DEVICES=$devices ours prover "$1"/{circuit.zkey,witness.wtns,proof.json,public.json} >"$1/log" 2>&1; then
+            printf 'prover: FAILED\n%s\n' "$(<"$1/log")"
+            return 1
+        fi
+        took="$((($(date +%s%N) - began) / 1000000)) ms"
+        ! $simulated || took=verified
+        echo "prover at 2^$2 with ZKRIG_DEVICES=${devices:-(unset)}: $took"
+    done
+}
+
+# Every proof is verified on the CPU. BEST is a lone proof's time, and PER SECOND the rate under load. The larger
+# circuits take the host a while to make, so they come last.
 stage_groth16() {
-    local folder=$scratch/circuit small large started=$SECONDS took card status=0
-    small=$(at_most 16 "$log_n") large=$(at_most 20 "$log_n")
+    local folder=$scratch/circuit small large huge started=$SECONDS took card status=0
+    small=$(at_most 16 "$log_n") large=$(at_most 20 "$log_n") huge=$(at_most 22 "$log_n")
     bench_heading
-    bench_row groth16 --log-n "$small" --save "$folder" || return
+    proofs_row --log-n "$small" --save "$folder" || return
     took=$((SECONDS - started))
-    bench_row groth16 --log-n "$small" --witness bits || status=1
+    proofs_row --log-n "$small" --witness bits || status=1
+    whole_processes "$folder" "$small" || status=1
 
     # A proof that a card gets wrong is made again on the CPU, so the exit status is not enough.
     for ((card = 0; card < $(card_count); card++)); do
@@ -170,9 +213,33 @@ stage_groth16() {
         fi
     done
     ((status == 0 && large > small)) || return "$status"
-    spare_bench_row $((took + 20)) groth16 --log-n "$large" || status=1
-    spare_bench_row $((took + 20)) groth16 --log-n "$large" --witness bits || status=1
-    spare_bench_row $((took + 5)) groth16 --log-n "$small" --table || status=1
+    started=$SECONDS
+    if has_time $((took + 20)) "groth16 --log-n $large"; then
+        proofs_row --log-n "$large" --save "$folder" || return
+        ! has_time 20 "prover at 2^$large" || whole_processes "$folder" "$large" || status=1
+    fi
+    took=$((SECONDS - started))
+    spare_proofs_row 20 --log-n "$large" --witness bits || status=1
+    spare_proofs_row 10 --log-n "$small" --table || status=1
+    spare_proofs_row 10 --log-n "$(at_most 14 "$log_n")" --table || status=1
+    spare_proofs_row 20 --log-n "$large" --table || status=1
+    ((huge == large)) || spare_proofs_row $((3 * took + 10)) --log-n "$huge" || status=1
+    return "$status"
+}
+
+# The commit stages are at the sizes of zkWasm and of zkSync's base layer, which take the host up to 4 GiB.
+# A host that has less leaves them out.
+stage_library() {
+    local status=0
+    ours gpu_compare --library "$log_n" || return
+    ! $simulated || return 0
+    if (($(awk '/^MemAvailable:/ { print $2 }' /proc/meminfo) < 5 << 20 && log_n >= 20)); then
+        echo "the commit stages: left out for lack of memory"
+        return 0
+    fi
+    bench_heading
+    spare_bench_row 15 halo2-commit --log-n "$(at_most 22 "$log_n")" --columns 8 -d 0 || status=1
+    spare_bench_row 15 boojum-commit --log-n "$(at_most 20 "$log_n")" --columns 156 -d 0 || status=1
     return "$status"
 }
 

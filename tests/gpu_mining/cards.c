@@ -19,9 +19,7 @@ zk_test_cards zk_test_cards_start(const zk_workload *workload, uint32_t degree, 
     zk_scheduler_settings settings = {
         .workload = workload,
         .shared = cards.miner,
-        .host = *host,
-        .devices = cards.devices->workers,
-        .device_count = cards.devices->count,
+        .executor = cards.devices->executor,
         .request = {.batch = batch},
         .watchdog = INFINITY,
     };

@@ -16,15 +16,15 @@ static void make_circuit(void)
     zk_test_log_capture();
 }
 
-static void open_on_cards(size_t cards, zk_prover_settings settings)
+static void open_on_cards(size_t cards)
 {
     rig = zk_test_rig_open(cards, cards == 0, 2);
-    prover = zk_test_prover_open(rig, &circuit, settings);
+    prover = zk_test_prover_open(rig, &circuit, (zk_prover_settings){0});
 }
 
 static void close_prover(void)
 {
-    ck_assert(zk_prover_close(prover));
+    zk_prover_close(prover);
     zk_test_rig_close(rig);
 }
 
@@ -52,7 +52,7 @@ static void check_still_proves(int cards)
 
 START_TEST(a_false_witness_is_blamed_and_no_device)
 {
-    open_on_cards(_i, (zk_prover_settings){0});
+    open_on_cards(_i);
     zk_test_spoil_witness(&circuit);
     zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_WITNESS, "does not satisfy the circuit");
     zk_test_spoil_witness(&circuit);
@@ -62,7 +62,7 @@ END_TEST
 
 START_TEST(a_witness_that_its_reader_refuses_is_blamed)
 {
-    open_on_cards(_i, (zk_prover_settings){0});
+    open_on_cards(_i);
     circuit.values[0].word[0] = 2;
     zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_WITNESS, "not the constant 1");
     circuit.values[0].word[0] = 1;
@@ -73,7 +73,7 @@ END_TEST
 START_TEST(a_wrong_length_is_told_apart)
 {
     zk_error err;
-    open_on_cards(0, (zk_prover_settings){0});
+    open_on_cards(0);
     zk_test_circuit other = zk_test_circuit_make((zk_test_shape){.wires = 2});
     zk_test_prove_fails(prover, &other, NULL, ZK_E_INPUT, ZK_BLAME_WITNESS_LENGTH, "9");
 
@@ -95,7 +95,7 @@ START_TEST(a_point_off_its_curve_blames_the_key)
     static const uint32_t sections[] = {ZK_TEST_A, ZK_TEST_B2, ZK_TEST_C, ZK_TEST_H};
     zk_test_section(circuit.key_file, sections[_i])[0] ^= 1;
     if (sections[_i] == ZK_TEST_C) zk_test_spoil_witness(&circuit); /* this point's wire may be 0 */
-    open_on_cards(_i % 2, (zk_prover_settings){0});
+    open_on_cards(_i % 2);
     zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_KEY, "curve");
 }
 END_TEST
@@ -103,7 +103,7 @@ END_TEST
 START_TEST(a_hole_in_b_blames_the_key)
 {
     memset(zk_test_section(circuit.key_file, ZK_TEST_B2), 0, sizeof(zk_bn254_g2_affine));
-    open_on_cards(0, (zk_prover_settings){0});
+    open_on_cards(0);
     zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_KEY, "point 0 of B is zeros in G2");
 }
 END_TEST
@@ -111,7 +111,7 @@ END_TEST
 START_TEST(b1_is_needed_neither_to_prove_nor_to_blame_a_witness)
 {
     memset(zk_test_section(circuit.key_file, ZK_TEST_B1), 0, circuit.wires * sizeof(zk_bn254_g1_affine));
-    open_on_cards(_i, (zk_prover_settings){0});
+    open_on_cards(_i);
     ck_assert_int_eq(zk_test_prove(prover, &circuit).blame, ZK_BLAME_NOTHING);
     zk_test_spoil_witness(&circuit);
     zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_WITNESS, "does not satisfy");
@@ -125,7 +125,7 @@ START_TEST(a_key_that_cannot_be_read_fails_only_that_proof)
     uint8_t *byte = in_terms ? zk_test_section(circuit.key_file, ZK_TEST_TERMS) + sizeof(uint32_t) +
                                    offsetof(zk_sparse_term, row) + 3
                              : zk_test_section(circuit.key_file, ZK_TEST_C) + sizeof(zk_bn254_fq) - 1;
-    open_on_cards(_i % 2, (zk_prover_settings){0});
+    open_on_cards(_i % 2);
     *byte ^= 0x80;
     zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_KEY, in_terms ? "row" : "point 0");
     *byte ^= 0x80;
@@ -137,7 +137,7 @@ END_TEST
 
 START_TEST(a_wrong_card_is_blamed_and_left_out)
 {
-    open_on_cards(1, (zk_prover_settings){0});
+    open_on_cards(1);
     zk_deferred_spoil_msms(rig->devices[0], 1);
     check_proves_on("cpu", ZK_BLAME_DEVICE);
     ZK_ASSERT_LOGGED("the card is faulty");
@@ -150,7 +150,7 @@ END_TEST
 
 START_TEST(the_other_card_goes_on)
 {
-    open_on_cards(2, (zk_prover_settings){0});
+    open_on_cards(2);
     zk_deferred_spoil_msms(rig->devices[1], UINT64_MAX);
     while (zk_test_log_count("taken out") == 0) zk_test_prove_from_threads(prover, &circuit, 4, 1);
     check_proves_on("deferred", ZK_BLAME_NOTHING);
@@ -160,8 +160,18 @@ END_TEST
 
 START_TEST(a_false_witness_on_a_wrong_card_blames_the_witness)
 {
-    open_on_cards(1, (zk_prover_settings){0});
+    open_on_cards(1);
     zk_deferred_spoil_msms(rig->devices[0], UINT64_MAX);
+    zk_test_spoil_witness(&circuit);
+    zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_WITNESS, "does not satisfy the circuit");
+}
+END_TEST
+
+START_TEST(a_cpu_that_was_taken_out_as_a_worker_still_judges)
+{
+    rig = zk_test_rig_open(1, true, 2);
+    prover = zk_test_prover_open(rig, &circuit, (zk_prover_settings){0});
+    zk_executor_take_out(rig->executor, 1, &(zk_error){ZK_E_TIMEOUT, "it mined too slowly"});
     zk_test_spoil_witness(&circuit);
     zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_WITNESS, "does not satisfy the circuit");
 }
@@ -170,7 +180,7 @@ END_TEST
 /* A second caller is waiting when it fails. */
 START_TEST(a_card_may_fail_at_any_operation)
 {
-    open_on_cards(1, (zk_prover_settings){0});
+    open_on_cards(1);
     zk_test_prove(prover, &circuit);
     const zk_deferred_counts counts = zk_deferred_count(rig->devices[0]);
     uint64_t ops = 0;
@@ -179,7 +189,7 @@ START_TEST(a_card_may_fail_at_any_operation)
     const uint64_t stride = zk_test_small() ? 5 : 1;
     for (uint64_t spared = zk_test_random_below(stride); spared < ops; spared += stride) {
         close_prover();
-        open_on_cards(1, (zk_prover_settings){0});
+        open_on_cards(1);
         zk_test_log_capture();
         zk_deferred_fail_after(rig->devices[0], spared);
         zk_test_prove_from_threads(prover, &circuit, 2, 1);
@@ -190,60 +200,55 @@ END_TEST
 
 START_TEST(a_hung_card_holds_nobody)
 {
-    open_on_cards(1, (zk_prover_settings){.devices.watchdog = 0.05});
+    rig = zk_test_rig_open(1, false, 2);
+    zk_test_rig_set_watchdog(rig, 0.05);
+    prover = zk_test_prover_open(rig, &circuit, (zk_prover_settings){0});
     zk_deferred_hang(rig->devices[0], true);
     check_proves_on("cpu", ZK_BLAME_DEVICE);
     ZK_ASSERT_LOGGED("seems to have hung");
-    ck_assert(!zk_prover_close(prover));
-    ck_assert(zk_prover_left_work_behind());
+    ck_assert(!zk_executor_free(rig->executor));
     zk_deferred_hang(rig->devices[0], false); /* so that it can be closed after all */
 }
 END_TEST
 
 START_TEST(without_memory_on_the_cpu_only_a_certain_fault_is_blamed)
 {
-    open_on_cards(1, (zk_prover_settings){0});
+    open_on_cards(1);
+    check_still_proves(1);
     rig->cpu->host_memory.limit = rig->cpu->host_memory.used;
     zk_deferred_spoil_msms(rig->devices[0], 1);
     zk_test_prove_fails(prover, &circuit, NULL, ZK_E_NOMEM, ZK_BLAME_NOTHING,
                         "whether the card or the witness");
     zk_deferred_fail_after(rig->devices[0], 3);
     zk_test_prove_fails(prover, &circuit, NULL, ZK_E_DEVICE, ZK_BLAME_DEVICE,
-                        "deferred failed (the test injected");
+                        "the test injected a fault, and the CPU cannot stand in");
 }
 END_TEST
 
 /* Watchers */
 
-static bool at_once(void *unused)
+static void expect_no_progress(void *unused, const char *device_id, double fraction)
 {
     (void)unused;
-    return true;
+    ck_assert_str_eq(device_id, "deferred");
+    ck_assert_double_eq(fraction, 0);
 }
 
-/* The card hangs with this proof. A second caller comes, waits and gives up, and only then does it go on. */
-static void come_second(void *context, const char *device_id, double fraction)
+static bool second_time(void *calls)
 {
-    unsigned *calls = context;
-    ck_assert_str_eq(device_id, "deferred");
-    if ((*calls)++ > 0) return;
-    ck_assert_double_eq(fraction, 0);
-    zk_test_prove_fails(prover, &circuit, &(zk_prove_watcher){.cancelled = at_once}, ZK_E_CANCELLED,
-                        ZK_BLAME_NOTHING, "cancelled");
-    zk_deferred_hang(rig->devices[0], false);
+    return (*(unsigned *)calls)++ > 0;
 }
 
 START_TEST(a_waiting_proof_is_cancelled_without_its_device)
 {
-    zk_error err;
-    open_on_cards(1, (zk_prover_settings){0});
-    zk_deferred_hang(rig->devices[0], true);
+    open_on_cards(1);
+    zk_executor_rest(rig->executor, 0, true);
     unsigned calls = 0;
-    zk_prove_result result;
-    ZK_ASSERT_OK(zk_prove(&result, prover, zk_test_witness_open(&circuit),
-                          &(zk_prove_watcher){come_second, .context = &calls}, &err));
-    zk_test_check_result(&result, &circuit);
-    ck_assert_uint_gt(calls, 0);
+    zk_test_prove_fails(prover, &circuit,
+                        &(zk_prove_watcher){expect_no_progress, second_time, .context = &calls},
+                        ZK_E_CANCELLED, ZK_BLAME_NOTHING, "cancelled");
+    ck_assert_uint_eq(zk_deferred_count(rig->devices[0]).bytes_to_device, 0);
+    zk_executor_rest(rig->executor, 0, false);
     check_still_proves(1);
 }
 END_TEST
@@ -269,13 +274,13 @@ static void *resume_card_later(void *polls)
 
 START_TEST(a_proof_under_way_is_cancelled_between_steps)
 {
-    open_on_cards(1, (zk_prover_settings){0});
+    open_on_cards(1);
     zk_deferred_hang(rig->devices[0], true);
     atomic_uint polls = 0;
     pthread_t resumer;
     ck_assert_int_eq(pthread_create(&resumer, NULL, resume_card_later, &polls), 0);
-    zk_test_prove_fails(prover, &circuit, &(zk_prove_watcher){count_poll, has_waited, &polls}, ZK_E_CANCELLED,
-                        ZK_BLAME_NOTHING, "cancelled");
+    zk_test_prove_fails(prover, &circuit, &(zk_prove_watcher){count_poll, has_waited, .context = &polls},
+                        ZK_E_CANCELLED, ZK_BLAME_NOTHING, "cancelled");
     pthread_join(resumer, NULL);
     ck_assert_uint_eq(zk_deferred_count(rig->devices[0]).ops[ZK_OP_MSM], 0);
     check_still_proves(1);
@@ -297,6 +302,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(cases, a_wrong_card_is_blamed_and_left_out);
     tcase_add_test(cases, the_other_card_goes_on);
     tcase_add_test(cases, a_false_witness_on_a_wrong_card_blames_the_witness);
+    tcase_add_test(cases, a_cpu_that_was_taken_out_as_a_worker_still_judges);
     tcase_add_test(cases, a_card_may_fail_at_any_operation);
     tcase_add_test(cases, a_hung_card_holds_nobody);
     tcase_add_test(cases, without_memory_on_the_cpu_only_a_certain_fault_is_blamed);

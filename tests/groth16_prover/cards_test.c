@@ -2,10 +2,11 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#include "proofs/groth16/layout.h"
 #include "tests/devices/gpu.h"
 #include "tests/groth16_prover/snapshot.h"
 
-#define FOUR_POINTS (3 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine))
+#define THREE_POINTS (2 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine))
 
 static zk_test_circuit circuit;
 
@@ -42,20 +43,20 @@ static void check_made_by(zk_prove_result result, const char *device_id, zk_blam
     ck_assert_int_eq(result.blame, blame);
 }
 
-START_TEST(the_witness_goes_up_and_four_points_come_down)
+START_TEST(the_witness_goes_up_and_three_points_come_down)
 {
     zk_prover_settings settings = on(NULL);
-    settings.table = _i;
+    settings.table = _i ? ZK_TABLE_AT_ONCE : ZK_TABLE_NEVER;
     zk_prover *prover = open_prover(settings);
     check_made_by(zk_test_prove(prover, &circuit), "gpu0", ZK_BLAME_NOTHING);
     const uint64_t up = zk_test_gpu_counter("bytes_to_device"), down = zk_test_gpu_counter("bytes_to_host");
     const uint64_t allocations = zk_test_gpu_counter("allocations");
     check_made_by(zk_test_prove(prover, &circuit), "gpu0", ZK_BLAME_NOTHING);
     ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_device") - up, circuit.wires * sizeof(zk_scalar));
-    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host") - down, FOUR_POINTS);
+    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host") - down, THREE_POINTS);
     ck_assert_uint_eq(zk_test_gpu_counter("allocations"), allocations);
     ck_assert_uint_eq(zk_test_gpu_counter("pageable_copies"), 0);
-    ck_assert(zk_prover_close(prover));
+    zk_prover_close(prover);
 }
 END_TEST
 
@@ -77,19 +78,20 @@ START_TEST(a_small_card_streams_the_key)
     zk_test_device *card = zk_test_device_open(zk_test_device_named("gpu"), 1);
     zk_test_rig *rig = zk_test_rig_open(0, true, 2);
     const zk_prover_settings settings = on(NULL);
+    zk_executor *executor;
+    ZK_ASSERT_OK(zk_executor_new(&executor, &rig->host, &card->device, 1, 600, &err));
+    zk_groth16_plan least = {zk_zkey_header_of(large.key), .device = card->device};
+    ZK_ASSERT_FAILS(zk_groth16_fit_plan(&least, (zk_footprint){0}, &err), ZK_E_NOMEM, "of the card's memory");
+    card->device_memory.limit = zk_groth16_plan_footprint(&least).device - 1;
     zk_prover *prover;
-    uint64_t least = 0;
-    while (zk_prover_open_on(&prover, large.key, &settings, &rig->host, &card->device, 1, &err) == ZK_OK) {
-        least = card->device_memory.used;
-        ck_assert(zk_prover_close(prover));
-        card->device_memory.limit = least - 1;
-    }
-    ZK_ASSERT_CONTAINS(err.message, "of the card's memory");
-    card->device_memory.limit = least;
-    ZK_ASSERT_OK(zk_prover_open_on(&prover, large.key, &settings, &rig->host, &card->device, 1, &err));
+    ZK_ASSERT_FAILS(zk_prover_open_on(&prover, large.key, &settings, executor, &err), ZK_E_NOMEM,
+                    "of the card's memory");
+    card->device_memory.limit++;
+    ZK_ASSERT_OK(zk_prover_open_on(&prover, large.key, &settings, executor, &err));
     check_made_by(zk_test_prove(prover, &large), "gpu0", ZK_BLAME_NOTHING);
-    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host"), 2 * FOUR_POINTS);
-    ck_assert(zk_prover_close(prover));
+    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host"), 2 * (THREE_POINTS + sizeof(zk_bn254_g1_affine)));
+    zk_prover_close(prover);
+    ck_assert(zk_executor_free(executor));
     zk_test_rig_close(rig);
     zk_test_device_close(card);
     zk_test_circuit_free(&large);
@@ -103,9 +105,31 @@ START_TEST(a_card_that_is_too_small_is_an_error_only_if_it_was_named)
     zk_prover *prover = open_prover(on(NULL));
     check_made_by(zk_test_prove(prover, &circuit), "cpu", ZK_BLAME_NOTHING);
     ZK_ASSERT_LOGGED("no GPU can take this key");
-    ck_assert(zk_prover_close(prover));
+    zk_prover_close(prover);
     const zk_prover_settings named = on("0");
     ZK_ASSERT_FAILS(zk_prover_open(&prover, circuit.key, &named, &err), ZK_E_NOMEM, "of the card's memory");
+}
+END_TEST
+
+/* As when another program, or another prover, takes the memory after this one has opened the card. */
+START_TEST(memory_that_the_driver_refuses_is_done_without)
+{
+    enum { FOR_A_WHILE, FOR_GOOD, FOR_GOOD_ON_A_NAMED_CARD };
+    setenv("GPUSIM_FAULTS",
+           _i == FOR_A_WHILE ? "alloc:after=4:count=4:name=cuMemAlloc_v2"
+                             : "alloc:count=all:name=cuMemAlloc_v2",
+           true);
+    zk_test_circuit large = zk_test_circuit_practice(9, ZK_WITNESS_BITS);
+    zk_error err;
+    zk_prover *prover;
+    const zk_prover_settings settings = on(_i == FOR_GOOD_ON_A_NAMED_CARD ? "0" : NULL);
+    ZK_ASSERT_OK(zk_prover_open(&prover, large.key, &settings, &err));
+    if (_i == FOR_GOOD_ON_A_NAMED_CARD)
+        zk_test_prove_fails(prover, &large, NULL, ZK_E_NOMEM, ZK_BLAME_NOTHING, "allocate");
+    else
+        check_made_by(zk_test_prove(prover, &large), _i == FOR_A_WHILE ? "gpu0" : "cpu", ZK_BLAME_NOTHING);
+    zk_prover_close(prover);
+    zk_test_circuit_free(&large);
 }
 END_TEST
 
@@ -120,7 +144,7 @@ START_TEST(of_several_cards_the_wrong_one_is_left_out)
     ck_assert(zk_test_log_wait("gpu1 is taken out", 60));
     ck_assert_int_eq(zk_test_prove(prover, &circuit).blame, ZK_BLAME_NOTHING);
     ck_assert_uint_eq(zk_test_log_count("taken out"), 1);
-    ck_assert(zk_prover_close(prover));
+    zk_prover_close(prover);
 }
 END_TEST
 
@@ -129,7 +153,7 @@ START_TEST(the_cpu_stands_in_for_a_card_that_fails)
     setenv("GPUSIM_FAULTS", "sticky:after=3", true);
     check_made_by(zk_test_prove_once(&circuit, on("0")), "cpu", ZK_BLAME_DEVICE);
     ZK_ASSERT_LOGGED("gpu0 is taken out");
-    ck_assert(!zk_prover_left_work_behind());
+    ck_assert(!zk_devices_left_work_behind());
 }
 END_TEST
 
@@ -173,10 +197,11 @@ Suite *zk_test_suite(void)
     Suite *suite = suite_create("groth16_cards");
     TCase *cases = tcase_create("cards");
     tcase_add_checked_fixture(cases, make_circuit, check_driver);
-    tcase_add_loop_test(cases, the_witness_goes_up_and_four_points_come_down, 0, 2);
+    tcase_add_loop_test(cases, the_witness_goes_up_and_three_points_come_down, 0, 2);
     tcase_add_test(cases, nothing_of_a_witness_is_left_on_the_card);
     tcase_add_test(cases, a_small_card_streams_the_key);
     tcase_add_test(cases, a_card_that_is_too_small_is_an_error_only_if_it_was_named);
+    tcase_add_loop_test(cases, memory_that_the_driver_refuses_is_done_without, 0, 3);
     tcase_add_test(cases, of_several_cards_the_wrong_one_is_left_out);
     tcase_add_test(cases, the_cpu_stands_in_for_a_card_that_fails);
     tcase_add_test(cases, one_proof_opens_the_lowest_card_that_is_named);

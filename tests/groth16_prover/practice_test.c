@@ -7,8 +7,8 @@
 #include "core/sys/file.h"
 #include "lib/prove_bench.h"
 #include "proofs/groth16/json.h"
+#include "proofs/groth16/practice.h"
 #include "proofs/groth16/practice_setup.h"
-#include "proofs/groth16/workload.h"
 #include "tests/groth16_prover/proving.h"
 
 static const zk_prover_settings on_cpu = {.devices.cpu_only = true};
@@ -44,7 +44,7 @@ START_TEST(every_wire_is_constrained)
         zk_test_prove_fails(prover, &circuit, NULL, ZK_E_INPUT, ZK_BLAME_WITNESS, "does not satisfy");
         circuit.values[wire].word[0] ^= 1;
     }
-    ck_assert(zk_prover_close(prover));
+    zk_prover_close(prover);
     zk_test_rig_close(rig);
     zk_test_circuit_free(&circuit);
 }

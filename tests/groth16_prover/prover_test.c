@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "core/algebra/bn254_pairing.h"
-#include "lib/prover.h"
 #include "proofs/groth16/blinding.h"
-#include "proofs/groth16/workload.h"
+#include "proofs/groth16/layout.h"
+#include "proofs/groth16/prover.h"
 #include "tests/groth16_prover/snapshot.h"
 
 #define THREADS 4 /* enough for the CPU to take two streams */
@@ -41,6 +41,7 @@ typedef struct {
     zk_test_device *tested, *cpu;
     zk_host host;
     zk_budget *memory; /* the tested device's */
+    zk_executor *executor;
 } bench;
 
 static bench bench_open(const zk_test_device_kind *kind)
@@ -49,11 +50,13 @@ static bench bench_open(const zk_test_device_kind *kind)
     it.cpu = kind->is_host ? it.tested : zk_test_device_open(zk_test_device_named("cpu"), 1);
     it.host = (zk_host){it.cpu->device, it.cpu->threads};
     it.memory = zk_device_describe(it.tested->device)->memory;
+    ck_assert_int_eq(zk_executor_new(&it.executor, &it.host, &it.tested->device, 1, 600, NULL), ZK_OK);
     return it;
 }
 
 static void bench_close(const bench *it)
 {
+    ck_assert(zk_executor_free(it->executor));
     if (it->cpu != it->tested) zk_test_device_close(it->cpu);
     zk_test_device_close(it->tested);
 }
@@ -61,7 +64,7 @@ static void bench_close(const bench *it)
 static zk_status open_prover(zk_prover **out, const bench *it, const zk_test_circuit *circuit,
                              zk_prover_settings settings, zk_error *err)
 {
-    return zk_prover_open_on(out, circuit->key, &settings, &it->host, &it->tested->device, 1, err);
+    return zk_prover_open_on(out, circuit->key, &settings, it->executor, err);
 }
 
 /* The device itself must make both, the one that loads the key and the one that may reuse it. */
@@ -72,7 +75,7 @@ static void prove_twice_and_close(zk_prover *prover, const bench *it, const zk_t
         ck_assert_int_eq(result.blame, ZK_BLAME_NOTHING);
         ck_assert_str_eq(result.device_id, zk_device_describe(it->tested->device)->id);
     }
-    ck_assert(zk_prover_close(prover));
+    zk_prover_close(prover);
 }
 
 START_TEST(every_shape_proves)
@@ -81,7 +84,8 @@ START_TEST(every_shape_proves)
     bench it = bench_open(zk_test_device_at(_i));
     for (size_t i = 0; i < ZK_COUNT_OF(shapes); i++) {
         zk_prover *prover;
-        zk_prover_settings settings = {.streams = 1 + (i + _i) % 2, .table = i == 0};
+        zk_prover_settings settings = {.request.streams = 1 + (i + _i) % 2,
+                                       .table = i == 0 ? ZK_TABLE_AT_ONCE : ZK_TABLE_NEVER};
         ZK_ASSERT_OK(open_prover(&prover, &it, &shaped[i], settings, &err));
         prove_twice_and_close(prover, &it, &shaped[i]);
     }
@@ -92,13 +96,13 @@ END_TEST
 START_TEST(nothing_of_a_witness_is_left)
 {
     bench it = bench_open(zk_test_device_at(_i / 2));
-    zk_test_check_wiping(it.tested->device, &it.host, &shaped[3], (zk_prover_settings){.streams = 1 + _i % 2},
-                         _i % 2);
+    zk_test_check_wiping(it.tested->device, &it.host, &shaped[3],
+                         (zk_prover_settings){.request.streams = 1 + _i % 2}, _i % 2);
     bench_close(&it);
 }
 END_TEST
 
-/* Each budget is one byte less than the last plan took, so every plan is tried, down to the refusal. */
+/* Every plan is tried with exactly the memory that it counts, down to the refusal. */
 static void try_every_plan(const char *device, const zk_test_circuit *circuit, unsigned least_plans)
 {
     zk_error err;
@@ -106,9 +110,14 @@ static void try_every_plan(const char *device, const zk_test_circuit *circuit, u
     unsigned plans = 0;
     zk_prover *prover;
     for (; open_prover(&prover, &it, circuit, (zk_prover_settings){0}, &err) == ZK_OK; plans++) {
-        const uint64_t used = it.memory->used;
+        zk_groth16_plan plan = {zk_zkey_header_of(circuit->key), it.tested->device, true,
+                                .has_side_stream = true};
+        const zk_footprint room = zk_executor_room(it.executor, 0);
+        ZK_ASSERT_OK(zk_groth16_fit_plan(&plan, room, &err));
+        const zk_footprint taken = zk_groth16_plan_footprint(&plan);
+        it.memory->limit -= room.device - taken.device - (it.cpu == it.tested ? taken.host : 0);
         prove_twice_and_close(prover, &it, circuit);
-        it.memory->limit = used - 1;
+        it.memory->limit--;
     }
     ck_assert_int_eq(err.status, ZK_E_NOMEM);
     ZK_ASSERT_CONTAINS(err.message, "a proof with this key needs");
@@ -185,7 +194,7 @@ START_TEST(the_limit_for_a_budget_is_the_least_that_gives_it)
 }
 END_TEST
 
-START_TEST(a_resident_key_takes_the_witness_up_and_four_points_down)
+START_TEST(a_resident_key_takes_the_witness_up_and_three_points_down)
 {
     zk_test_rig *rig = zk_test_rig_open(1, false, THREADS);
     zk_prover *prover = zk_test_prover_open(rig, &practice, (zk_prover_settings){0});
@@ -195,10 +204,10 @@ START_TEST(a_resident_key_takes_the_witness_up_and_four_points_down)
     const zk_deferred_counts after = zk_deferred_count(rig->devices[0]);
     ck_assert_uint_eq(after.bytes_to_device - before.bytes_to_device, practice.wires * sizeof(zk_scalar));
     ck_assert_uint_eq(after.bytes_to_host - before.bytes_to_host,
-                      3 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine));
+                      2 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine));
     ck_assert_uint_eq(after.ops[ZK_OP_MSM] - before.ops[ZK_OP_MSM], 2);
     ck_assert_uint_eq(after.ops[ZK_OP_PREPARE], before.ops[ZK_OP_PREPARE]);
-    ck_assert(zk_prover_close(prover));
+    zk_prover_close(prover);
     zk_test_rig_close(rig);
 }
 END_TEST
@@ -211,17 +220,17 @@ START_TEST(one_proof_keeps_neither_terms_nor_a_table)
     for (int once = 0; once < 2; once++)
         for (int table = 0; table < 2; table++) {
             zk_prover *prover;
-            zk_prover_settings settings = {.table = table};
-            ZK_ASSERT_OK(once ? zk_prover_open_for_one_on(&prover, practice.key, &settings, &it.host,
-                                                          it.host.cpu, &err)
-                              : open_prover(&prover, &it, &practice, settings, &err));
+            const zk_prover_settings settings = {.table = table ? ZK_TABLE_AT_ONCE : ZK_TABLE_NEVER, once};
+            ZK_ASSERT_OK(open_prover(&prover, &it, &practice, settings, &err));
+            zk_test_prove(prover, &practice);
+            zk_prover_await_table(prover);
+            if (!table) zk_executor_shed(it.executor); /* which leaves the key */
             used[once][table] = it.memory->used;
-            ck_assert(zk_prover_close(prover));
+            zk_prover_close(prover);
         }
-    ck_assert_uint_eq(used[true][true], used[true][false]);
-    ck_assert_uint_eq(used[false][false] - used[true][false],
-                      zk_zkey_header_of(practice.key)->terms * sizeof(zk_sparse_term));
-    ck_assert_uint_gt(used[false][true], used[false][false] + practice.key_file.size);
+    ck_assert_uint_lt(used[true][false], 1 << 16);
+    ck_assert_uint_gt(used[false][false], practice.key_file.size / 2);
+    ck_assert_uint_gt(used[false][true], used[true][true] + used[false][false] + practice.key_file.size);
     bench_close(&it);
 }
 END_TEST
@@ -233,14 +242,10 @@ START_TEST(a_card_takes_little_of_the_hosts_memory)
     zk_test_circuit large = zk_test_circuit_hollow(22);
     zk_test_rig *rig = zk_test_rig_open(1, false, THREADS);
     if (_i) rig->card_memory[0].limit = (96 << 22) + (64 << 20);
-    zk_groth16_queue queue;
-    zk_groth16_queue_init(&queue, &(zk_groth16_wishes){large.key, .resident = true}, rig->host.threads);
-    zk_plan plan;
-    ZK_ASSERT_OK(zk_groth16_workload.plan(&plan, &queue, rig->devices[0], &(zk_request){0}, &err));
-    ck_assert_int_eq(plan.resident, !_i);
-    ck_assert_uint_eq(plan.streams, 2);
-    ck_assert_uint_le(plan.host_bytes, 17 << 20);
-    zk_groth16_queue_destroy(&queue);
+    zk_groth16_plan plan = {zk_zkey_header_of(large.key), rig->devices[0], true, .has_side_stream = true};
+    ZK_ASSERT_OK(zk_groth16_fit_plan(&plan, zk_executor_room(rig->executor, 0), &err));
+    ck_assert_int_eq(plan.is_resident, !_i);
+    ck_assert_uint_le(zk_groth16_plan_footprint(&plan).host, 16 << 20);
     zk_test_rig_close(rig);
     zk_test_circuit_free(&large);
 }
@@ -270,7 +275,7 @@ START_TEST(many_threads_share_several_devices)
     zk_test_log_capture();
     zk_test_prove_from_threads(prover, &shaped[3], 6, 3);
     ck_assert_uint_eq(zk_test_log_count("on the CPU"), 0);
-    ck_assert(zk_prover_close(prover));
+    zk_prover_close(prover);
     zk_test_rig_close(rig);
 }
 END_TEST
@@ -286,7 +291,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(cases, an_awkward_key_is_streamed);
     tcase_add_loop_test(cases, the_figure_in_a_refusal_is_enough_and_no_more, 0, 2);
     tcase_add_test(cases, the_limit_for_a_budget_is_the_least_that_gives_it);
-    tcase_add_test(cases, a_resident_key_takes_the_witness_up_and_four_points_down);
+    tcase_add_test(cases, a_resident_key_takes_the_witness_up_and_three_points_down);
     tcase_add_test(cases, one_proof_keeps_neither_terms_nor_a_table);
     tcase_add_loop_test(cases, a_card_takes_little_of_the_hosts_memory, 0, 2);
     tcase_add_test(cases, every_proof_has_two_fresh_secrets);

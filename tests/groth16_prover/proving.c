@@ -59,8 +59,7 @@ zk_prover *zk_test_prover_open(const zk_test_rig *rig, const zk_test_circuit *ci
 {
     zk_error err;
     zk_prover *prover;
-    ZK_ASSERT_OK(
-        zk_prover_open_on(&prover, circuit->key, &settings, &rig->host, rig->devices, rig->count, &err));
+    ZK_ASSERT_OK(zk_prover_open_on(&prover, circuit->key, &settings, rig->executor, &err));
     return prover;
 }
 

@@ -1,7 +1,7 @@
 /* Proves test circuits, and judges what comes back without taking the prover's word for it. */
 #pragma once
 
-#include "lib/prove.h"
+#include "proofs/groth16/prover.h"
 #include "tests/groth16_prover/circuit.h"
 #include "tests/scheduler/rig.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/backend_impl.h"
-#include "lib/prover.h"
+#include "proofs/groth16/prover.h"
 #include "runtime/plan.h"
 #include "runtime/selftest/reference.h"
 
@@ -14,7 +14,7 @@
 static const zk_backend *real_backend;
 static zk_buffer *buffers[MOST_BUFFERS];
 static size_t buffer_count;
-static atomic_bool msm_queued;
+static atomic_bool msm_queued = true;
 
 static zk_status note_buffer(zk_buffer *buffer, zk_error *err)
 {
@@ -23,17 +23,27 @@ static zk_status note_buffer(zk_buffer *buffer, zk_error *err)
     return real_backend->buffer_new(buffer, err);
 }
 
+static void forget_buffer(zk_buffer *buffer)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < buffer_count; i++)
+        if (buffers[i] != buffer) buffers[kept++] = buffers[i];
+    buffer_count = kept;
+    real_backend->buffer_free(buffer);
+}
+
+/* Waits once, so that the canceller is asked straight after the first MSM. */
 static zk_status note_op(zk_stream *stream, const zk_op *op, zk_error *err)
 {
-    if (op->kind == ZK_OP_MSM) atomic_store(&msm_queued, true);
+    if (op->kind == ZK_OP_MSM && !atomic_exchange(&msm_queued, true))
+        usleep((useconds_t)(1.1e6 * ZK_POLL_SECONDS));
     return real_backend->stream_enqueue(stream, op, err);
 }
 
 static bool once_summing(void *unused)
 {
     (void)unused;
-    ZK_WAIT_UNTIL(atomic_load(&msm_queued));
-    return true;
+    return atomic_load(&msm_queued);
 }
 
 static zk_test_file take_snapshot(zk_stream *stream)
@@ -73,7 +83,7 @@ static void prove_anyhow(zk_prover *prover, const zk_test_circuit *circuit, cons
 {
     zk_prove_result result;
     zk_status status = zk_prove(&result, prover, zk_test_witness_open(circuit), watcher, NULL);
-    ck_assert(status == ZK_E_INPUT || (watcher && status == ZK_E_CANCELLED));
+    ck_assert(status == (watcher ? ZK_E_CANCELLED : ZK_E_INPUT));
 }
 
 void zk_test_check_wiping(zk_device *device, const zk_host *host, zk_test_circuit *circuit,
@@ -85,15 +95,16 @@ void zk_test_check_wiping(zk_device *device, const zk_host *host, zk_test_circui
     real_backend = device->backend;
     zk_backend watched = *real_backend;
     watched.buffer_new = note_buffer;
+    watched.buffer_free = forget_buffer;
     watched.stream_enqueue = note_op;
     device->backend = &watched;
     buffer_count = 0;
 
     zk_prover *prover;
-    if (resident)
-        ZK_ASSERT_OK(zk_prover_open_on(&prover, circuit->key, &settings, host, &device, 1, &err));
-    else
-        ZK_ASSERT_OK(zk_prover_open_for_one_on(&prover, circuit->key, &settings, host, device, &err));
+    zk_executor *executor;
+    settings.is_for_one_proof = !resident;
+    ZK_ASSERT_OK(zk_executor_new(&executor, host, &device, 1, 600, &err));
+    ZK_ASSERT_OK(zk_prover_open_on(&prover, circuit->key, &settings, executor, &err));
     /* Only the first proof reads what stays on the device, so it leaves other parts of the key behind. */
     for (int i = 0; i < 2; i++) ck_assert_int_eq(zk_test_prove(prover, circuit).blame, ZK_BLAME_NOTHING);
     zk_test_file first = take_snapshot(reader);
@@ -109,7 +120,8 @@ void zk_test_check_wiping(zk_device *device, const zk_host *host, zk_test_circui
         check_unchanged(first, reader);
     }
     free(first.bytes);
-    ck_assert(zk_prover_close(prover));
+    zk_prover_close(prover);
+    ck_assert(zk_executor_free(executor));
     zk_stream_free(reader);
     device->backend = real_backend;
 }

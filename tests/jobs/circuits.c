@@ -58,7 +58,7 @@ const zk_test_circuit *zk_test_circuit_at(size_t index)
     return &circuits[index];
 }
 
-bool zk_test_circuit_accepts(const zk_test_circuit *circuit, const zk_groth16_proof *proof)
+static bool accepts(const zk_test_circuit *circuit, const zk_groth16_proof *proof)
 {
     zk_error err;
     zk_zkey *key;
@@ -75,4 +75,12 @@ bool zk_test_circuit_accepts(const zk_test_circuit *circuit, const zk_groth16_pr
     zk_wtns_close(witness);
     zk_zkey_close(key);
     return verdict.is_valid;
+}
+
+bool zk_test_circuit_accepts_json(const zk_test_circuit *circuit, const char *proof)
+{
+    zk_error err;
+    zk_groth16_proof points;
+    ZK_ASSERT_OK(zk_groth16_proof_from_json(&points, proof, strlen(proof), &err));
+    return accepts(circuit, &points);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "pool/client/key_cache.h"
+#include "proofs/groth16/json.h"
+#include "proofs/groth16/system.h"
 #include "proofs/groth16/verifier.h"
 
 #define ZK_TEST_CIRCUITS 4
@@ -22,4 +24,4 @@ void zk_test_circuits_make(void);
 const zk_test_circuit *zk_test_circuit_at(size_t index);
 
 /* Whether it verifies, with the public signals of the circuit's witness. */
-bool zk_test_circuit_accepts(const zk_test_circuit *circuit, const zk_groth16_proof *proof);
+bool zk_test_circuit_accepts_json(const zk_test_circuit *circuit, const char *proof);

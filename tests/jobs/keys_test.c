@@ -72,8 +72,8 @@ static worker *patient_worker(uint64_t max_bytes)
 static zk_status acquire(zk_cached_key **out, const worker *it, const zk_test_circuit *circuit,
                          zk_error *error)
 {
-    const zk_key_request request = {circuit->hash, circuit->key_bytes, it->fetcher, circuit->route,
-                                    .canceller = it->canceller};
+    const zk_key_request request = {circuit->hash,  circuit->key_bytes,           it->fetcher,
+                                    circuit->route, .system = &zk_groth16_system, .canceller = it->canceller};
     return zk_key_acquire(out, it->cache, &request, error);
 }
 

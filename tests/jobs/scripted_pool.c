@@ -98,7 +98,7 @@ const zk_jobs_result *zk_scripted_expect_proof(zk_scripted_pool *pool, zk_script
 {
     const zk_jobs_result *result = &zk_scripted_expect(pool, ZK_MESSAGE_RESULT)->result;
     ck_assert_str_eq(result->lease, job.lease);
-    ck_assert(zk_test_circuit_accepts(job.circuit, &result->proof));
+    ck_assert(zk_test_circuit_accepts_json(job.circuit, result->proof));
     zk_scripted_accept(pool);
     return result;
 }

@@ -103,7 +103,7 @@ START_TEST(jobs_are_proved_with_no_setup_and_no_address)
     ZK_ASSERT_CONTAINS(stop(), "jobs: 5 accepted, 0 rejected, 0 failed, 0 returned, 0 withdrawn, 0 in hand");
     ck_assert_uint_eq(zk_web_count(pool.http, "/v1/keys/"), 2);
     ck_assert_uint_eq(zk_web_count(pool.http, "Bearer " SECRET), 7);
-    ck_assert_uint_le(zk_web_connections(pool.http), 2);
+    ck_assert_uint_le(zk_web_connections(pool.http), 3); /* one for each key, and one for the witnesses */
     ck_assert(!zk_listener_was_called(&mirror) && !strstr(worker.log, "attempts/s"));
 
     ck_assert_uint_eq(start(WORDS("--key-cache", zk_test_path(worker.folder, "zkrig/keys")))->key_count, 2);
@@ -138,16 +138,43 @@ START_TEST(leases_are_renewed_until_they_are_cancelled_recalled_or_handed_back)
 }
 END_TEST
 
+/* The next lease follows the witness's last byte at once. */
+START_TEST(a_witness_that_comes_with_its_lease_needs_no_request)
+{
+    const zk_jobs_offer *offer = start(WORDS("--batch", "1"));
+    ck_assert(offer->takes_attached && offer->batches.count == 2 && offer->batches.jobs == 1);
+    const char *const systems[] = {"plonk", "groth16"};
+    for (size_t i = 0; i < ZK_COUNT_OF(systems); i++) {
+        char line[512];
+        snprintf(line, sizeof line,
+                 "{\"jsonrpc\":\"2.0\",\"method\":\"jobs.lease\",\"params\":{\"lease\":\"lease-%zu\",\"job\":"
+                 "\"j%zu\","
+                 "\"circuit\":\"c\",\"system\":\"%s\",\"key\":\"%s\",\"key_bytes\":%zu,\"data\":\"witness\","
+                 "\"data_bytes\":%zu,\"attached\":true}}\n",
+                 i, i, systems[i], small->hex, small->key_bytes, small->witness_bytes);
+        zk_listener_send(&pool.stratum, line);
+        ck_assert(zk_write_all(pool.stratum.peer, small->witness, 100));
+        usleep(10000);
+        ck_assert(zk_write_all(pool.stratum.peer, small->witness + 100, small->witness_bytes - 100));
+    }
+    ZK_ASSERT_CONTAINS(zk_scripted_expect_failure(&pool, "lease-0", ZK_FAULT_UNABLE), "knows only groth16");
+    zk_scripted_expect_proof(&pool, (zk_scripted_job){"lease-1", .circuit = small});
+    ck_assert_uint_eq(zk_web_count(pool.http, "/witness"), 0);
+    stop();
+}
+END_TEST
+
 START_TEST(a_proof_outlasts_its_link)
 {
     start(NO_WORDS);
     zk_scripted_lease(&pool, (zk_scripted_job){"lease-0", "same", .circuit = small});
-    const zk_groth16_proof first = zk_scripted_expect(&pool, ZK_MESSAGE_RESULT)->result.proof;
+    char *first = strdup(zk_scripted_expect(&pool, ZK_MESSAGE_RESULT)->result.proof);
     shutdown(pool.stratum.peer, SHUT_RDWR);
     ck_assert_uint_eq(zk_scripted_log_in(&pool, false)->key_count, 1);
     prove((zk_scripted_job){"lease-1", "another", .circuit = small});
     const zk_jobs_result *again = prove((zk_scripted_job){"lease-2", "same", .circuit = small});
-    ck_assert_mem_eq(&again->proof, &first, sizeof first);
+    ck_assert_str_eq(again->proof, first);
+    free(first);
     ck_assert_uint_eq(zk_web_count(pool.http, "/witness"), 2);
     ZK_ASSERT_CONTAINS(stop(), "jobs: 2 accepted");
 }
@@ -320,7 +347,7 @@ START_TEST(devices_prove_other_jobs_while_a_program_runs)
     prove((zk_scripted_job){"lease-1", .circuit = large});
     close(gate);
     const zk_jobs_result *result = zk_scripted_expect_proof(&pool, job);
-    ck_assert(result->signal_count == 2 && result->witness_seconds > 0);
+    ck_assert(result->signals && strchr(result->signals, ',') && result->witness_seconds > 0);
     stop();
 }
 END_TEST
@@ -338,7 +365,7 @@ START_TEST(a_job_waits_for_memory_that_another_holds)
     close(gate);
     for (int i = 0; i < 2; i++) {
         ck_assert(
-            zk_test_circuit_accepts(small, &zk_scripted_expect(&pool, ZK_MESSAGE_RESULT)->result.proof));
+            zk_test_circuit_accepts_json(small, zk_scripted_expect(&pool, ZK_MESSAGE_RESULT)->result.proof));
         zk_scripted_accept(&pool);
     }
     stop();
@@ -382,6 +409,7 @@ Suite *zk_test_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, jobs_are_proved_with_no_setup_and_no_address);
     tcase_add_test(tests, leases_are_renewed_until_they_are_cancelled_recalled_or_handed_back);
+    tcase_add_test(tests, a_witness_that_comes_with_its_lease_needs_no_request);
     tcase_add_test(tests, a_proof_outlasts_its_link);
     tcase_add_test(tests, mining_begins_with_the_puzzle_and_goes_on_between_jobs);
     tcase_add_test(tests, jobs_go_on_while_the_setup_is_slow_and_after_it_fails);

@@ -7,6 +7,14 @@ if(TARGET planting_driver)
         ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:planting_driver> GPUSIM_DEVICES=2 ZKRIG_TEST_PLANTING=1)
 endif()
 
+if(ZK_NVCC)
+    add_executable(test_library_bus bus_test.c)
+    target_link_libraries(test_library_bus PRIVATE zk_api zk_test_support ${CMAKE_DL_LIBS})
+    target_link_options(test_library_bus PRIVATE LINKER:--wrap=zk_pcie_bandwidth)
+    add_dependencies(test_library_bus gpusim)
+    zk_add_gpusim_test(library_bus COMMAND test_library_bus)
+endif()
+
 # scripts/check-install builds it as a user would. Here it meets the compiler's warnings and the linters.
 add_library(zk_example OBJECT ${PROJECT_SOURCE_DIR}/examples/c/example.c)
 target_include_directories(zk_example PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -126,7 +126,7 @@ END_TEST
 
 START_TEST(a_transform_goes_elsewhere_if_its_card_fails_or_hangs_in_the_test)
 {
-    const char *const faults[] = {"sticky:device=0", "wrong:device=0", "hang:device=0:ms=3000"},
+    const char *const faults[] = {"sticky:device=0", "wrong:device=0", "hang:device=0:ms=2000"},
                       *const reasons[] = {"gpu0: could not", "gpu0: it failed the NTT test",
                                           "gpu0: it seems to have hung"};
     setenv("GPUSIM_FAULTS", faults[_i], true);
@@ -158,6 +158,36 @@ START_TEST(a_long_sum_uses_every_card_and_leaves_nothing_behind)
                                     "spinning_waits"};
     for (size_t i = 0; i < ZK_COUNT_OF(mistakes); i++)
         ck_assert_msg(zk_counter(mistakes[i], ZK_GPUSIM_ALL_DEVICES) == 0, "there were %s", mistakes[i]);
+    zk_terms_free(&terms);
+}
+END_TEST
+
+/* A card this small takes two slices. */
+START_TEST(slices_are_summed_and_the_first_wrong_input_is_named)
+{
+    enum { TERMS = 15001 };
+    setenv("GPUSIM_DEVICES", "1", true);
+    setenv("GPUSIM_SMS", "1", true);
+    zkrig_error err;
+    zkrig_engine *engine = zk_open_engine(0);
+    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], TERMS, 30);
+    check_sum(engine, &terms);
+    ck_assert_uint_eq(zk_counter("violations", 0), 0);
+
+    zk_ref_point sum;
+    terms.points[9000 * terms.point_bytes] ^= 1;
+    FAILS(zkrig_msm(engine, ZKRIG_BN254_G1, &sum, terms.points, terms.scalars, TERMS, 0, &err), ZKRIG_E_INPUT,
+          "points[9000] is not on the curve");
+    memset(&terms.scalars[TERMS - 1], 0xff, sizeof(zk_scalar));
+    FAILS(zkrig_msm(engine, ZKRIG_BN254_G1, &sum, terms.points, terms.scalars, TERMS, 0, &err), ZKRIG_E_INPUT,
+          "scalars[15000] is not below");
+
+    zk_scalar *last_two = &terms.scalars[TERMS - 2];
+    const zk_scalar before = *last_two;
+    FAILS(zkrig_ntt(engine, ZKRIG_BN254_FR, last_two, 1, 1, NULL, NULL, 0, &err), ZKRIG_E_INPUT, "values[1]");
+    ck_assert_mem_eq(last_two, &before, sizeof before);
+    SUCCEEDS(zkrig_device_check(engine, 0, &err));
+    zkrig_engine_free(engine);
     zk_terms_free(&terms);
 }
 END_TEST
@@ -211,7 +241,7 @@ START_TEST(a_hung_card_holds_no_caller_and_touches_nothing_afterwards)
 {
     setenv("ZKRIG_WATCHDOG", "1", true);
     zkrig_error err;
-    zkrig_engine *engine = open_for_transforms("hang:ms=5000");
+    zkrig_engine *engine = open_for_transforms("hang:ms=2000");
     zk_scalar values[2] = {{{5}}, {{3}}};
     FAILS(zkrig_ntt(engine, ZKRIG_BN254_FR, values, 1, 1, NULL, NULL, 0, &err), ZKRIG_E_DEVICE,
           "gpu0: it seems to have hung");
@@ -256,11 +286,11 @@ static zkrig_status commit_to_one_column(zk_ref_point *out, zkrig_engine *engine
     return status;
 }
 
-/* Filling the bases pins two buffers, so the third is the stage's. */
+/* Filling the bases pins four buffers, so the fifth is the stage's. */
 START_TEST(halo2s_stage_passes_over_a_card_that_refuses_it)
 {
-    const char *const faults[] = {"call:device=0:name=cuMemHostAlloc*:after=2:count=all:code=2",
-                                  "call:device=0:name=cuMemHostAlloc*:after=2:code=719"};
+    const char *const faults[] = {"call:device=0:name=cuMemHostAlloc*:after=4:count=all:code=2",
+                                  "call:device=0:name=cuMemHostAlloc*:after=4:code=719"};
     zkrig_error err;
     zkrig_engine *engine = open_for_sums(faults[_i]);
     zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
@@ -452,6 +482,7 @@ void zk_add_card_tests(TCase *tests)
     tcase_add_test(tests, a_card_without_room_for_its_test_gets_no_work);
     tcase_add_loop_test(tests, a_transform_goes_elsewhere_if_its_card_fails_or_hangs_in_the_test, 0, 3);
     tcase_add_test(tests, a_long_sum_uses_every_card_and_leaves_nothing_behind);
+    tcase_add_test(tests, slices_are_summed_and_the_first_wrong_input_is_named);
     tcase_add_test(tests, a_repeated_call_allocates_nothing);
     tcase_add_loop_test(tests, a_sum_survives_the_loss_of_a_card, 0, 3);
     tcase_add_loop_test(tests, a_transform_reports_its_card_and_the_next_avoids_it, 0, 2);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +81,39 @@ double zk_child_cpu_seconds(const zk_child *child)
     if (clock_getcpuclockid(child->pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
         zk_load_die("cannot read the pool's processor time");
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static bool read_task_file(char *out, int size, const char *task, const char *name)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", task, name);
+    FILE *file = fopen(path, "re");
+    const bool is_read = file && fgets(out, size, file);
+    if (file) fclose(file);
+    return is_read;
+}
+
+pid_t zk_child_first_child(const zk_child *child)
+{
+    char task[64], text[64];
+    snprintf(task, sizeof task, "/proc/%d/task/%d", (int)child->pid, (int)child->pid);
+    if (!read_task_file(text, sizeof text, task, "children")) zk_load_die("the rig has no worker");
+    return (pid_t)strtol(text, NULL, 10);
+}
+
+double zk_child_thread_seconds(const zk_child *child, const char *name)
+{
+    char text[64];
+    glob_t tasks;
+    double seconds = 0;
+    snprintf(text, sizeof text, "/proc/%d/task/*", child->pid);
+    if (glob(text, 0, NULL, &tasks) != 0) zk_load_die("cannot list the pool's threads");
+    for (char **task = tasks.gl_pathv; *task; task++)
+        if (read_task_file(text, sizeof text, *task, "comm") && after(text, name) &&
+            read_task_file(text, sizeof text, *task, "schedstat"))
+            seconds += 1e-9 * strtod(text, NULL);
+    globfree(&tasks);
+    return seconds;
 }
 
 double zk_child_megabytes(const zk_child *child, const char *name)

@@ -24,7 +24,12 @@ typedef struct {
 void zk_child_start(zk_child *child, const zk_load_place *place, const char *const *arguments);
 void zk_child_stop(zk_child *child);
 
+pid_t zk_child_first_child(const zk_child *child);
+
 double zk_child_cpu_seconds(const zk_child *child);
+
+/* The same for its living threads of that name. */
+double zk_child_thread_seconds(const zk_child *child, const char *name);
 
 /* "VmRSS" or "VmHWM", in millions of bytes. */
 double zk_child_megabytes(const zk_child *child, const char *name);

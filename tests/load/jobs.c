@@ -1,15 +1,18 @@
-/* Jobs through an idle pool with one real worker on the CPU, timed by the client and by the job's record. */
+/* Jobs through an idle pool with one real worker on the CPU, timed by the client and by the job's record; and
+ * through a busy one, by its processor time. */
 #include <event2/event.h>
 #include <stdlib.h>
 
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
+#include "core/sys/threads.h"
 #include "pool/client/api.h"
 #include "pool/server/store/store.h"
 #include "proofs/groth16/practice.h"
-#include "tests/load/peer.h"
+#include "tests/load/stand_in.h"
 
 #define CIRCUIT "practice"
+#define CLIENTS 128
 
 typedef struct {
     zk_load_pool pool;
@@ -37,7 +40,7 @@ static unsigned ask_http_port(const zk_load_pool *pool)
     return crowd.subscription.terms.http_port;
 }
 
-static void start_worker(bench *run, const zk_load_place *place)
+static void start_worker(bench *run, const zk_load_place *place, const char *devices)
 {
     char url[64];
     const zk_credentials *credentials = &run->pool.credentials;
@@ -45,7 +48,7 @@ static void start_worker(bench *run, const zk_load_place *place)
     setenv("XDG_CACHE_HOME", place->folder, 1);
     zk_child_start(&run->worker, place,
                    (const char *[]){"run", "-o", url, "-u", "rig", "-p", credentials->worker_token,
-                                    "--tls-fingerprint", credentials->fingerprint, "--cpu-only", NULL});
+                                    "--tls-fingerprint", credentials->fingerprint, "-d", devices, NULL});
     zk_error err;
     zk_stored_worker listed;
     size_t count = 0;
@@ -65,20 +68,30 @@ static void open_file(zk_source *out, const char *folder, const char *name)
     ZK_MUST(zk_source_open(out, path, &err));
 }
 
-static void begin(bench *run, const zk_load_place *place, const char *circuit)
+static zk_api *open_api(const bench *run)
+{
+    zk_error err;
+    zk_api *api;
+    const zk_credentials *credentials = &run->pool.credentials;
+    ZK_MUST(zk_api_new(&api,
+                       &(zk_api_settings){.url = run->url,
+                                          .token = credentials->client_token,
+                                          .fingerprint = credentials->fingerprint},
+                       &err));
+    return api;
+}
+
+static void begin(bench *run, const zk_load_place *place, const char *circuit, const char *devices)
 {
     zk_error err;
     zk_load_pool_start(&run->pool, place, (const char *[]){NULL});
     zk_store_settings store = zk_store_defaults();
     store.data = run->pool.data;
     ZK_MUST(zk_store_open(&run->store, &store, &err));
-    start_worker(run, place);
+    start_worker(run, place, devices);
 
     snprintf(run->url, sizeof run->url, "https://127.0.0.1:%u", ask_http_port(&run->pool));
-    const zk_credentials *credentials = &run->pool.credentials;
-    const zk_api_settings api = {
-        .url = run->url, .token = credentials->client_token, .fingerprint = credentials->fingerprint};
-    ZK_MUST(zk_api_new(&run->api, &api, &err));
+    run->api = open_api(run);
     open_file(&run->key, circuit, ZK_PRACTICE_ZKEY);
     open_file(&run->witness, circuit, ZK_PRACTICE_WTNS);
     zk_api_circuit registered;
@@ -93,8 +106,19 @@ static void end(bench *run)
     zk_source_close(&run->witness);
     zk_api_free(run->api);
     zk_store_close(run->store);
-    zk_child_stop(&run->worker);
+    if (run->worker.pid) zk_child_stop(&run->worker);
     zk_load_pool_stop(&run->pool);
+}
+
+/* For the caller to destroy. */
+static zk_api_proof order_proof(zk_api *api, const bench *run)
+{
+    zk_error err;
+    zk_api_ticket ticket;
+    zk_api_proof proof;
+    ZK_MUST(zk_api_submit(&ticket, api, &(zk_api_job){.circuit = CIRCUIT, .witness = &run->witness}, &err));
+    ZK_MUST(zk_api_wait(&proof, api, &ticket, &err));
+    return proof;
 }
 
 static job_times time_job(bench *run)
@@ -108,7 +132,7 @@ static job_times time_job(bench *run)
     job_times times = {.upload = zk_now() - start};
     ZK_MUST(zk_api_wait(&proof, run->api, &ticket, &err));
     times.total = zk_now() - start;
-    free(proof.signals);
+    zk_api_proof_destroy(&proof);
 
     zk_store_outcome outcome;
     zk_stored_job job;
@@ -147,7 +171,7 @@ void zk_load_latency(const zk_load_place *place, const char *circuit, unsigned c
     bench run;
     job_times *jobs = calloc(count, sizeof *jobs);
     if (!jobs) zk_load_die("no memory for %u jobs", count);
-    begin(&run, place, circuit);
+    begin(&run, place, circuit, "cpu");
     time_job(&run); /* which fetches the key */
     for (unsigned i = 0; i < count; i++) jobs[i] = time_job(&run);
     qsort(jobs, count, sizeof *jobs, by_added_seconds);
@@ -162,10 +186,116 @@ void zk_load_latency(const zk_load_place *place, const char *circuit, unsigned c
     free(jobs);
 }
 
+typedef struct {
+    const bench *run;
+    pthread_barrier_t phase; /* passed once all have connected, and again to start */
+    _Atomic long left;
+    pthread_t threads[CLIENTS];
+} clients;
+
+static void *run_client(void *argument)
+{
+    clients *all = argument;
+    zk_api *api = open_api(all->run);
+    zk_api_proof proof = order_proof(api, all->run);
+    pthread_barrier_wait(&all->phase);
+    pthread_barrier_wait(&all->phase);
+    while (all->left-- > 0) {
+        zk_api_proof_destroy(&proof);
+        proof = order_proof(api, all->run);
+    }
+    zk_api_proof_destroy(&proof);
+    zk_api_free(api);
+    return NULL;
+}
+
+/* Returns once every client has had a proof, and is waiting to start. */
+static void connect_clients(clients *all)
+{
+    zk_error err;
+    pthread_barrier_init(&all->phase, NULL, CLIENTS + 1);
+    for (size_t i = 0; i < CLIENTS; i++)
+        ZK_MUST(zk_thread_start(&all->threads[i], "client", run_client, all, &err));
+    pthread_barrier_wait(&all->phase);
+}
+
+/* Gives the seconds that their jobs took. */
+static double run_clients(clients *all)
+{
+    const double began = zk_now();
+    pthread_barrier_wait(&all->phase);
+    for (size_t i = 0; i < CLIENTS; i++) pthread_join(all->threads[i], NULL);
+    return zk_now() - began;
+}
+
+static void measure_throughput(const bench *run, const zk_stand_in *rig, unsigned count)
+{
+    const zk_child *pool = &run->pool.child;
+    clients all = {run, .left = count};
+    connect_clients(&all);
+    double cpu = -zk_child_cpu_seconds(pool), verifying = -zk_child_thread_seconds(pool, "zk-verifier");
+    const unsigned downloads = rig->downloads;
+    const double seconds = run_clients(&all);
+    cpu += zk_child_cpu_seconds(pool);
+    verifying += zk_child_thread_seconds(pool, "zk-verifier");
+    printf(
+        "throughput: %u jobs of %s from %d clients, %.0f a second, %u witnesses downloaded: the pool spends "
+        "%.2f ms of CPU a job = verifying %.2f + the rest %.2f\n",
+        count, zk_bytes_text(run->witness.size).text, CLIENTS, count / seconds, rig->downloads - downloads,
+        1e3 * cpu / count, 1e3 * verifying / count, 1e3 * (cpu - verifying) / count);
+}
+
+/* The supervisor's and its worker's, less that of the thread on which a simulated card runs. */
+static double rig_cpu_seconds(const zk_child *supervisor)
+{
+    const zk_child worker = {.pid = zk_child_first_child(supervisor)};
+    return zk_child_cpu_seconds(supervisor) + zk_child_cpu_seconds(&worker) -
+           zk_child_thread_seconds(&worker, "gpusim-device");
+}
+
+void zk_load_rig(const zk_load_place *place, const char *circuit, unsigned count)
+{
+    bench run;
+    begin(&run, place, circuit, "0");
+    clients all = {&run, .left = count};
+    connect_clients(&all);
+    const double before = rig_cpu_seconds(&run.worker), seconds = run_clients(&all);
+    printf("rig: %u jobs of %s from %d clients, %.0f a second: the rig spends %.2f ms of the host's CPU a "
+           "proof\n",
+           count, zk_bytes_text(run.witness.size).text, CLIENTS, count / seconds,
+           1e3 * (rig_cpu_seconds(&run.worker) - before) / count);
+    end(&run);
+}
+
+/* The real worker makes the proof that the stand-in repeats. */
+void zk_load_throughput(const zk_load_place *place, const char *circuit, unsigned count)
+{
+    bench run;
+    begin(&run, place, circuit, "cpu");
+    zk_api_proof proof = order_proof(run.api, &run);
+    zk_child_stop(&run.worker);
+    run.worker.pid = 0;
+
+    zk_error err;
+    zk_store_outcome outcome;
+    zk_stored_circuit stored;
+    ZK_MUST(zk_store_get_circuit(&outcome, &stored, run.store, CIRCUIT, false, &err));
+    zk_stand_in rig = {&run.pool, .proof = proof.proof};
+    memcpy(rig.key, stored.key, sizeof rig.key);
+    zk_stored_circuit_destroy(&stored);
+    pthread_t thread;
+    ZK_MUST(zk_thread_start(&thread, "stand-in", zk_stand_in_run, &rig, &err));
+    measure_throughput(&run, &rig, count);
+    rig.must_stop = true;
+    pthread_join(thread, NULL);
+    zk_api_proof_destroy(&proof);
+    end(&run);
+}
+
 void zk_load_whole_job(const zk_load_place *place, const char *circuit)
 {
     bench run;
-    begin(&run, place, circuit);
+    begin(&run, place, circuit, "cpu");
     printf("job: the witness has %s, and the key %s", zk_bytes_text(run.witness.size).text,
            zk_bytes_text(run.key.size).text);
     printf(", which took %.0f ms to hash and upload\n", 1e3 * run.key_upload_seconds);

@@ -14,6 +14,8 @@ void zk_load_shares(const zk_load_place *place, unsigned count);
 
 /* `circuit` is a folder of `zkrig bench groth16 --save`. */
 void zk_load_latency(const zk_load_place *place, const char *circuit, unsigned count);
+void zk_load_throughput(const zk_load_place *place, const char *circuit, unsigned count);
+void zk_load_rig(const zk_load_place *place, const char *circuit, unsigned count);
 void zk_load_whole_job(const zk_load_place *place, const char *circuit);
 
 _Noreturn void zk_load_die(const char *format, ...) ZK_PRINTF(1, 2);

@@ -38,6 +38,10 @@ int main(int argc, char **argv)
         zk_load_shares(&place, count_of(argv[4]));
     else if (strcmp(part, "latency") == 0 && argc == 6)
         zk_load_latency(&place, argv[4], count_of(argv[5]));
+    else if (strcmp(part, "throughput") == 0 && argc == 6)
+        zk_load_throughput(&place, argv[4], count_of(argv[5]));
+    else if (strcmp(part, "rig") == 0 && argc == 6)
+        zk_load_rig(&place, argv[4], count_of(argv[5]));
     else if (strcmp(part, "job") == 0)
         zk_load_whole_job(&place, argv[4]);
     else

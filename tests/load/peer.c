@@ -42,6 +42,7 @@ static void on_ready(void *context)
         if (outcome != ZK_LINK_MESSAGE) zk_load_die("a worker lost the pool: %s", err.message);
         if (message.kind == ZK_MESSAGE_REPLY) on_reply(peer->crowd, &message);
         if (message.kind == ZK_MESSAGE_NOTIFY) on_job(peer, &message.job.challenge);
+        if (message.kind == ZK_MESSAGE_LEASE) peer->crowd->leased(peer->crowd->context, &message.lease);
         zk_message_release(&message);
     }
 }

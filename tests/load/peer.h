@@ -13,6 +13,9 @@ typedef struct {
     zk_aleo_challenge challenge; /* the newest */
     unsigned on_challenge;       /* how many have it */
     double last_heard;           /* when the last of those got it */
+
+    void (*leased)(void *context, const zk_jobs_lease *lease); /* needed once one makes an offer */
+    void *context;
 } zk_crowd;
 
 typedef struct {

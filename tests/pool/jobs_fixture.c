@@ -50,7 +50,7 @@ static void set_up(void)
     zk_jobs = (zk_jobs_fixture){.settings = zk_pool_defaults(),
                                 .credentials = {.worker_token = worker_token, .client_token = client_token}};
     zk_pool_settings *settings = &zk_jobs.settings;
-    settings->stratum = zk_host.settings;
+    settings->stratum = zk_server_host.settings;
     settings->stratum.setup = NULL;
     settings->credentials = &zk_jobs.credentials;
     settings->http.listen.port = 0;
@@ -78,7 +78,7 @@ TCase *zk_jobs_case(const char *name)
 
 void zk_jobs_add_puzzle(void)
 {
-    zk_jobs.settings.stratum.setup = zk_host.settings.setup;
+    zk_jobs.settings.stratum.setup = zk_server_host.settings.setup;
 }
 
 void zk_jobs_start(void)
@@ -255,10 +255,11 @@ void zk_jobs_send_offer(zk_peer *worker, zk_test_offer offer)
     char identity[160] = "null";
     if (offer.rig)
         snprintf(identity, sizeof identity, "{'rig':'%s','slot':0,'process':'%s'}", offer.rig, offer.process);
-    zk_peer_say(worker,
-                JOBS_REQUEST("offer", "'memory':%d,'devices':[%s],'keys':[%s],'programs':[%s],'identity':%s"),
-                offer.is_small ? 9 : 9999, devices[offer.devices], key,
-                offer.has_program ? "'" CIRCUIT "'" : "'another'", identity);
+    zk_peer_say(
+        worker,
+        JOBS_REQUEST("offer", "%s'memory':%d,'devices':[%s],'keys':[%s],'programs':[%s],'identity':%s"),
+        offer.more ? offer.more : "", offer.is_small ? 9 : 99999, devices[offer.devices], key,
+        offer.has_program ? "'" CIRCUIT "'" : "'another'", identity);
     zk_peer_expect(worker, JOBS_YES);
 }
 

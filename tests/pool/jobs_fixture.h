@@ -59,6 +59,7 @@ void zk_jobs_break_store(bool is_broken);
 typedef struct {
     unsigned devices;
     bool has_key, has_program, is_small;
+    const char *more;          /* members, each with a comma after it; or NULL */
     const char *rig, *process; /* NULL for no identity */
 } zk_test_offer;
 

@@ -5,6 +5,8 @@
 
 static const zk_test_offer plain = {.devices = 1};
 static const zk_test_offer keyed = {.devices = 1, .has_key = true};
+static const zk_test_offer batching = {
+    .devices = 1, .has_key = true, .more = "'batches':{'count':2,'jobs':4,'bytes':9999},"};
 static const zk_test_offer programmed = {.devices = 1, .has_program = true};
 
 START_TEST(proves_a_job_and_credits_it_once)
@@ -118,6 +120,95 @@ START_TEST(recalls_a_waiting_job_for_an_idle_worker)
 }
 END_TEST
 
+START_TEST(leases_as_many_as_a_worker_can_batch)
+{
+    static const struct {
+        zk_test_offer offer;
+        unsigned leases;
+    } cases[] = {
+        {{1, .has_key = true, .more = "'batches':{'count':2,'jobs':3,'bytes':9999},"}, 6},
+        {{1, .has_key = true, .more = "'batches':{'count':3,'jobs':9,'bytes':1},"}, 3},
+        {{1, .has_key = false, .more = "'batches':{'count':2,'jobs':3,'bytes':9999},"}, 2},
+    };
+    zk_peer worker;
+    for (int i = 0; i < 7; i++) zk_jobs_submit();
+    zk_jobs_join(&worker, "rig", cases[_i].offer);
+    const zk_test_lease first = zk_jobs_hear_lease(&worker);
+    for (unsigned i = 1; i < cases[_i].leases; i++) zk_jobs_hear_lease(&worker);
+    zk_loop_run_for(0.02);
+    zk_jobs_beat(&worker, &first);
+    ck_assert_uint_eq(zk_pool_get_totals(zk_jobs.pool).leases, cases[_i].leases);
+}
+END_TEST
+
+START_TEST(shares_a_backlog_of_leases_with_an_idle_worker)
+{
+    zk_peer busy, idle;
+    zk_test_lease held[8];
+    zk_jobs_join(&busy, "busy", batching);
+    for (size_t i = 0; i < ZK_COUNT_OF(held); i++) {
+        zk_jobs_submit();
+        held[i] = zk_jobs_hear_lease(&busy);
+    }
+    zk_jobs_join(&idle, "idle", batching);
+    for (size_t i = 8; i-- > 4;) zk_peer_expect(&busy, RECALL, held[i].id.text);
+    for (size_t i = 4; i < 8; i++) {
+        zk_jobs_fail(&busy, held[i], "returned");
+        ck_assert_str_eq(zk_jobs_hear_lease(&idle).job.text, held[i].job.text);
+    }
+    zk_jobs_beat(&busy, NULL);
+}
+END_TEST
+
+START_TEST(recalls_a_job_once)
+{
+    zk_peer first, second;
+    zk_jobs.settings.store.retry_seconds = 60;
+    zk_jobs_join(&first, "first", batching);
+    zk_jobs_submit();
+    const zk_test_lease kept = zk_jobs_hear_lease(&first);
+    zk_jobs_submit();
+    const zk_test_lease spare = zk_jobs_hear_lease(&first);
+    zk_jobs_join(&second, "second", batching);
+    zk_peer_expect(&first, RECALL, spare.id.text);
+    zk_jobs_fail(&first, spare, "returned");
+    zk_jobs_fail(&second, zk_jobs_hear_lease(&second), "unable");
+    ck_assert_str_eq(zk_jobs_hear_lease(&first).job.text, spare.job.text);
+    zk_loop_run_for(0.05);
+    zk_jobs_beat(&first, &kept);
+}
+END_TEST
+
+START_TEST(gives_each_proof_of_a_batch_its_own_verdict)
+{
+    const char *const proofs[] = {zk_jobs.proof, zk_jobs.proof, zk_jobs.wrong_proof,
+                                  "{}",          zk_jobs.proof, zk_jobs.proof};
+    enum { COUNT = ZK_COUNT_OF(proofs), CANCELLED = 4 };
+    zk_peer worker;
+    zk_test_lease leases[COUNT];
+    zk_jobs_join(&worker, "rig", batching);
+    for (size_t i = 0; i < COUNT; i++) {
+        zk_jobs_submit();
+        leases[i] = zk_jobs_hear_lease(&worker);
+    }
+    zk_jobs_send_offer(&worker, (zk_test_offer){.devices = 0});
+    zk_threads_enter(zk_jobs.settings.stratum.threads);
+    for (size_t i = 0; i < COUNT; i++) zk_jobs_deliver(&worker, leases[i], proofs[i], NULL);
+    zk_jobs_beat(&worker, NULL);
+    zk_jobs_cancel(leases[CANCELLED].job);
+    zk_threads_leave(zk_jobs.settings.stratum.threads);
+
+    ZK_AWAIT(zk_pool_get_totals(zk_jobs.pool).leases == 0);
+    for (size_t i = 0; i < COUNT; i++) {
+        const zk_stored_state state = proofs[i] == zk_jobs.proof ? ZK_STORED_DONE : ZK_STORED_QUEUED;
+        zk_jobs_expect_state(leases[i].job, i == CANCELLED ? ZK_STORED_CANCELLED : state,
+                             proofs[i] == zk_jobs.proof);
+    }
+    ck_assert_uint_eq(zk_jobs_credits("rig"), 3);
+    ck_assert_uint_eq(zk_pool_get_totals(zk_jobs.pool).bad_proofs, 2);
+}
+END_TEST
+
 START_TEST(gives_a_draining_worker_no_more)
 {
     zk_peer worker;
@@ -221,6 +312,10 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, serves_an_idle_worker_before_a_busy_one_with_the_key);
     tcase_add_test(tests, gives_each_device_a_job_and_the_next);
     tcase_add_loop_test(tests, recalls_a_waiting_job_for_an_idle_worker, 0, 2);
+    tcase_add_loop_test(tests, leases_as_many_as_a_worker_can_batch, 0, 3);
+    tcase_add_test(tests, shares_a_backlog_of_leases_with_an_idle_worker);
+    tcase_add_test(tests, recalls_a_job_once);
+    tcase_add_test(tests, gives_each_proof_of_a_batch_its_own_verdict);
     tcase_add_test(tests, gives_a_draining_worker_no_more);
     tcase_add_loop_test(tests, tells_the_worker_of_a_cancellation, 0, 2);
     tcase_add_loop_test(tests, gives_input_only_to_a_worker_with_the_program, 0, 2);

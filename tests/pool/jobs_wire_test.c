@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "pool/stratum.h"
+#include "proofs/groth16/json.h"
 #include "tests/pool/peer.h"
 #include "tests/pool/transcript.h"
 
@@ -45,7 +46,11 @@ static const struct {
     {CALL("heartbeat", "{'leases':['" BLOCK_HASH "0']}"), "has 65 bytes: expected at most 64"},
     {CALL("recall", "{'lease':'../secret'}"), "\"lease\" is not an id"},
     {CALL("result", "{'lease':'a','proof':[]}"), "\"proof\" has the type array"},
-    {CALL("result", "{'lease':'a','proof':{}}"), "pi_a"},
+    {CALL("offer", "{'memory':1,'batches':{'count':1,'jobs':0,'bytes':1}}"), "\"jobs\" is out of range"},
+    {CALL("lease",
+          "{'lease':'a','job':'b','circuit':'c','key':'" BLOCK_HASH "','key_bytes':1,'data':'witness',"
+          "'data_bytes':524289,'attached':true}"),
+     "expected 0 to 524288"},
     {CALL("result", "{'lease':'a','prove_us':1.5}"), "\"prove_us\" has the type double"},
     {CALL("fail", "{'lease':'a','fault':'key'}"), "\"reason\" has the type null"},
     {LEASE("program", "1"), "expected \"witness\" or \"input\""},
@@ -108,28 +113,44 @@ END_TEST
 
 START_TEST(the_largest_result_fits)
 {
-    static zk_scalar signals[ZK_JOBS_MAX_SIGNALS + 1];
-    memset(signals, 0x2f, sizeof signals); /* 77 digits each */
-    zk_jobs_result result = {.lease = BLOCK_HASH,
-                             .signals = signals,
-                             .signal_count = ZK_JOBS_MAX_SIGNALS,
-                             .device = BLOCK_HASH,
-                             .prove_seconds = 1.5};
-    memset(&result.proof, 0x2f, sizeof result.proof);
+    static zk_scalar values[ZK_JOBS_MAX_SIGNALS + 1];
+    memset(values, 0x2f, sizeof values); /* 77 digits each */
+    zk_groth16_proof points;
+    memset(&points, 0x2f, sizeof points);
+    zk_error err;
+    char *proof, *signals, *too_many;
+    ZK_ASSERT_OK(zk_groth16_proof_to_json(&proof, &points, ZK_JSON_AS_RAPIDSNARK, &err));
+    ZK_ASSERT_OK(
+        zk_groth16_signals_to_json(&signals, values, ZK_JOBS_MAX_SIGNALS, ZK_JSON_AS_RAPIDSNARK, &err));
+    ZK_ASSERT_OK(
+        zk_groth16_signals_to_json(&too_many, values, ZK_JOBS_MAX_SIGNALS + 1, ZK_JSON_AS_RAPIDSNARK, &err));
+    zk_jobs_result result = {BLOCK_HASH, proof, signals, BLOCK_HASH, .prove_seconds = 1.5};
 
     zk_message message;
     read_written(&message, zk_write_result(UINT64_MAX, &result));
-    ck_assert_mem_eq(&message.result.proof, &result.proof, sizeof result.proof);
-    ck_assert_uint_eq(message.result.signal_count, ZK_JOBS_MAX_SIGNALS);
-    ck_assert_mem_eq(message.result.signals, signals, ZK_JOBS_MAX_SIGNALS * sizeof *signals);
+    ck_assert_str_eq(message.result.proof, proof);
+    ck_assert(strcmp(message.result.signals, signals) == 0);
     ck_assert_double_eq_tol(message.result.prove_seconds, 1.5, 1e-9);
     zk_message_release(&message);
 
-    zk_error err;
-    result.signal_count++;
+    result.signals = too_many;
     char *text = zk_write_result(1, &result);
     ZK_ASSERT_FAILS(zk_message_read(&message, text, strlen(text) - 1, &err), ZK_E_INPUT, "at most 768");
     free(text);
+    free(too_many);
+    free(signals);
+    free(proof);
+}
+END_TEST
+
+START_TEST(the_largest_heartbeat_fits)
+{
+    zk_jobs_heartbeat heartbeat = {0};
+    while (heartbeat.count < ZK_JOBS_MAX_LEASES) heartbeat.leases[heartbeat.count++] = BLOCK_HASH;
+    zk_message message;
+    read_written(&message, zk_write_heartbeat(UINT64_MAX, &heartbeat));
+    ck_assert_uint_eq(message.heartbeat.count, ZK_JOBS_MAX_LEASES);
+    zk_message_release(&message);
 }
 END_TEST
 
@@ -165,6 +186,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(lines, finds_its_word_in_an_agent);
     tcase_add_test(lines, the_largest_offer_fits);
     tcase_add_test(lines, the_largest_result_fits);
+    tcase_add_test(lines, the_largest_heartbeat_fits);
     tcase_add_test(lines, reads_terms);
     Suite *suite = suite_create("pool_jobs_wire");
     suite_add_tcase(suite, lines);

@@ -8,7 +8,7 @@
 #include "pool/stratum.h"
 #include "proofs/aleo/solve.h"
 
-zk_server_fixture zk_host;
+zk_server_fixture zk_server_host;
 
 static zk_budget budget;
 static zk_aleo_setup *setup;
@@ -17,8 +17,8 @@ static void set_up(void)
 {
     zk_error err;
     zk_loop_open();
-    zk_host = (zk_server_fixture){.settings = zk_server_defaults(), .miner.fd = -1};
-    zk_server_settings *settings = &zk_host.settings;
+    zk_server_host = (zk_server_fixture){.settings = zk_server_defaults(), .miner.fd = -1};
+    zk_server_settings *settings = &zk_server_host.settings;
     zk_budget_init_host(&budget, 0);
     ZK_ASSERT_OK(zk_threads_new(&settings->threads, 1, &err));
     ZK_ASSERT_OK(zk_cpu_open(&settings->cpu, zk_cpu_usable_tier(0), settings->threads, &budget, &err));
@@ -35,12 +35,12 @@ static void set_up(void)
 
 static void tear_down(void)
 {
-    zk_server_free(zk_host.server);
-    zk_peer_close(&zk_host.miner);
+    zk_server_free(zk_server_host.server);
+    zk_peer_close(&zk_server_host.miner);
     zk_loop_close();
     zk_aleo_setup_free(setup);
-    zk_device_close(zk_host.settings.cpu);
-    zk_threads_free(zk_host.settings.threads);
+    zk_device_close(zk_server_host.settings.cpu);
+    zk_threads_free(zk_server_host.settings.threads);
     ck_assert_uint_eq(budget.used, 0);
 }
 
@@ -54,18 +54,18 @@ TCase *zk_host_case(const char *name)
 void zk_host_start(void)
 {
     zk_error err;
-    ZK_ASSERT_OK(zk_server_new(&zk_host.server, zk_loop, &zk_host.settings, &err));
+    ZK_ASSERT_OK(zk_server_new(&zk_server_host.server, zk_loop, &zk_server_host.settings, &err));
 }
 
 void zk_host_connect(zk_peer *miner)
 {
-    if (!zk_host.server) zk_host_start();
-    zk_peer_connect(miner, zk_server_endpoint(zk_host.server).port);
+    if (!zk_server_host.server) zk_host_start();
+    zk_peer_connect(miner, zk_server_endpoint(zk_server_host.server).port);
 }
 
 void zk_host_log_in(zk_peer *miner)
 {
-    const zk_server_settings *settings = &zk_host.settings;
+    const zk_server_settings *settings = &zk_server_host.settings;
     zk_host_connect(miner);
     zk_peer_say(miner, SUBSCRIBE "\n" AUTHORIZE);
     zk_peer_expect(miner, SUBSCRIBED);
@@ -82,21 +82,21 @@ void zk_host_hear_job(zk_peer *miner)
     ck_assert_ptr_nonnull(zk_peer_hear(miner));
     ZK_ASSERT_OK(zk_message_read(&message, miner->line, strlen(miner->line), &err));
     ck_assert_msg(message.kind == ZK_MESSAGE_NOTIFY, "expected a job, heard %s", miner->line);
-    zk_host.challenge = message.job.challenge;
+    zk_server_host.challenge = message.job.challenge;
     zk_message_release(&message);
 }
 
 zk_server_totals zk_host_totals(void)
 {
-    return zk_server_get_totals(zk_host.server);
+    return zk_server_get_totals(zk_server_host.server);
 }
 
 zk_aleo_share zk_host_mine(uint64_t least, uint64_t most)
 {
     zk_error err;
-    zk_device *cpu = zk_host.settings.cpu;
+    zk_device *cpu = zk_server_host.settings.cpu;
     const zk_aleo_solver solver = {.setup = setup, .device = cpu, .cpu = cpu, .watchdog = INFINITY};
-    zk_aleo_share share = {.challenge = zk_host.challenge, .address = zk_host.settings.address};
+    zk_aleo_share share = {.challenge = zk_server_host.challenge, .address = zk_server_host.settings.address};
     do {
         share.nonce = zk_test_random();
         ZK_ASSERT_OK(zk_aleo_solve(&share, &solver, &err));

@@ -16,7 +16,7 @@ typedef struct {
     zk_aleo_challenge challenge; /* of the last job heard */
 } zk_server_fixture;
 
-extern zk_server_fixture zk_host;
+extern zk_server_fixture zk_server_host;
 
 /* A test case whose tests each get a fresh fixture. */
 TCase *zk_host_case(const char *name);

@@ -13,7 +13,7 @@
 #define DUPLICATE REFUSAL("22", "Duplicate nonce", "0")
 #define WEAK REFUSAL("23", "Difficulty target not met", "0")
 
-static zk_peer *const miner = &zk_host.miner;
+static zk_peer *const miner = &zk_server_host.miner;
 
 /* With the id 0 every time, as a stock prover does. */
 static void expect_verdict(zk_aleo_share share, const char *reply)
@@ -24,7 +24,7 @@ static void expect_verdict(zk_aleo_share share, const char *reply)
 
 START_TEST(judges_in_the_stock_order)
 {
-    zk_host.settings.fixed_target = 2;
+    zk_server_host.settings.fixed_target = 2;
     zk_host_log_in(miner);
     zk_aleo_share good = zk_host_mine(2, ANY);
     expect_verdict(good, ACCEPTED);
@@ -65,10 +65,10 @@ END_TEST
 START_TEST(refuses_work_for_another_address_or_block)
 {
     zk_host_log_in(miner);
-    zk_host.challenge.block_hash[0] ^= 1;
+    zk_server_host.challenge.block_hash[0] ^= 1;
     expect_verdict(zk_host_mine(1, ANY), INVALID);
-    zk_host.challenge.block_hash[0] ^= 1;
-    zk_host.settings.address = zk_aleo_address_for_practice("the miner's own");
+    zk_server_host.challenge.block_hash[0] ^= 1;
+    zk_server_host.settings.address = zk_aleo_address_for_practice("the miner's own");
     expect_verdict(zk_host_mine(1, ANY), INVALID);
 }
 END_TEST
@@ -104,11 +104,11 @@ START_TEST(credits_one_of_two_copies_in_flight)
     zk_host_log_in(&rival);
     zk_host_log_in(miner);
     zk_aleo_share share = zk_host_mine(1, ANY);
-    zk_threads_enter(zk_host.settings.threads);
+    zk_threads_enter(zk_server_host.settings.threads);
     zk_host_submit(miner, &share, 0);
     zk_host_submit(&rival, &share, 0);
     zk_loop_run_for(0.02);
-    zk_threads_leave(zk_host.settings.threads);
+    zk_threads_leave(zk_server_host.settings.threads);
 
     ck_assert(zk_peer_hear(miner) && zk_peer_hear(&rival));
     ck_assert_str_ne(miner->line, rival.line);
@@ -125,16 +125,16 @@ static const char *hear_past_jobs(void)
 
 START_TEST(judges_a_share_as_of_its_arrival)
 {
-    zk_host.settings.epoch_seconds = 0.05;
+    zk_server_host.settings.epoch_seconds = 0.05;
     zk_host_log_in(miner);
-    while (zk_host.challenge.epoch != zk_host_totals().epoch) zk_host_hear_job(miner);
+    while (zk_server_host.challenge.epoch != zk_host_totals().epoch) zk_host_hear_job(miner);
     zk_aleo_share early = zk_host_mine(1, ANY);
     zk_aleo_share late = zk_host_mine(1, ANY);
 
-    zk_threads_enter(zk_host.settings.threads);
+    zk_threads_enter(zk_server_host.settings.threads);
     zk_host_submit(miner, &early, 0);
     ZK_AWAIT(zk_host_totals().epoch >= early.challenge.epoch + 2);
-    zk_threads_leave(zk_host.settings.threads);
+    zk_threads_leave(zk_server_host.settings.threads);
     ZK_ASSERT_CONTAINS(hear_past_jobs(), "\"result\":true");
     zk_host_submit(miner, &late, 0);
     ZK_ASSERT_CONTAINS(hear_past_jobs(), "Stale solution");
@@ -145,11 +145,11 @@ START_TEST(answers_after_a_half_close)
 {
     zk_host_log_in(miner);
     zk_aleo_share share = zk_host_mine(1, ANY);
-    zk_threads_enter(zk_host.settings.threads);
+    zk_threads_enter(zk_server_host.settings.threads);
     zk_host_submit(miner, &share, 0);
     ck_assert_int_eq(shutdown(miner->fd, SHUT_WR), 0);
     zk_loop_run_for(0.02);
-    zk_threads_leave(zk_host.settings.threads);
+    zk_threads_leave(zk_server_host.settings.threads);
     zk_peer_expect(miner, ACCEPTED);
     zk_peer_expect_hang_up(miner);
 }
@@ -159,11 +159,11 @@ START_TEST(credits_a_worker_that_has_gone)
 {
     zk_host_log_in(miner);
     zk_aleo_share share = zk_host_mine(1, ANY);
-    zk_threads_enter(zk_host.settings.threads);
+    zk_threads_enter(zk_server_host.settings.threads);
     zk_host_submit(miner, &share, 0);
     zk_peer_say(miner, "goodbye");
     zk_peer_expect_hang_up(miner);
-    zk_threads_leave(zk_host.settings.threads);
+    zk_threads_leave(zk_server_host.settings.threads);
     ZK_AWAIT(zk_host_totals().accepted == 1);
 }
 END_TEST
@@ -172,12 +172,12 @@ START_TEST(closes_with_shares_in_flight)
 {
     zk_host_log_in(miner);
     zk_aleo_share share = zk_host_mine(1, ANY);
-    zk_threads_enter(zk_host.settings.threads);
+    zk_threads_enter(zk_server_host.settings.threads);
     for (int id = 0; id < 40; id++) zk_host_submit(miner, &share, id);
     zk_loop_run_for(0.02);
-    zk_threads_leave(zk_host.settings.threads);
-    zk_server_free(zk_host.server);
-    zk_host.server = NULL;
+    zk_threads_leave(zk_server_host.settings.threads);
+    zk_server_free(zk_server_host.server);
+    zk_server_host.server = NULL;
     zk_peer_expect_hang_up(miner);
 }
 END_TEST
@@ -185,10 +185,10 @@ END_TEST
 START_TEST(raises_the_target_of_a_fast_worker_with_grace)
 {
     bool is_in_grace = _i;
-    zk_host.settings.fixed_target = 0;
-    zk_host.settings.first_target = 1;
-    zk_host.settings.share_seconds = 10 * ZK_NEVER;
-    zk_host.settings.grace_seconds = is_in_grace ? ZK_NEVER : 0.001;
+    zk_server_host.settings.fixed_target = 0;
+    zk_server_host.settings.first_target = 1;
+    zk_server_host.settings.share_seconds = 10 * ZK_NEVER;
+    zk_server_host.settings.grace_seconds = is_in_grace ? ZK_NEVER : 0.001;
     zk_host_log_in(miner);
     for (int i = 0; i < 7; i++) expect_verdict(zk_host_mine(1, ANY), ACCEPTED);
     zk_peer_expect(miner, SET_TARGET("8"));
@@ -206,8 +206,8 @@ END_TEST
 
 START_TEST(lowers_the_target_of_a_quiet_worker)
 {
-    zk_host.settings.fixed_target = 0;
-    zk_host.settings.share_seconds = 0.01;
+    zk_server_host.settings.fixed_target = 0;
+    zk_server_host.settings.share_seconds = 0.01;
     zk_host_log_in(miner);
     do {
         ZK_ASSERT_CONTAINS(zk_peer_hear(miner), "mining.set_target");
@@ -218,26 +218,27 @@ END_TEST
 
 static void on_job(void *context, const zk_aleo_challenge *challenge, const zk_aleo_address *address)
 {
-    zk_host.challenge = *challenge;
+    zk_server_host.challenge = *challenge;
     *(zk_aleo_address *)context = *address;
 }
 
 START_TEST(serves_our_client_on_the_same_loop)
 {
-    zk_host.settings.address = zk_server_defaults().address;
-    zk_host.settings.fixed_target = 2;
+    zk_server_host.settings.address = zk_server_defaults().address;
+    zk_server_host.settings.fixed_target = 2;
     zk_host_start();
 
     zk_error err;
     zk_client *client;
     zk_aleo_address address = {0};
     zk_client_settings settings = zk_client_defaults();
-    settings.pools[settings.pool_count++] = (zk_upstream){zk_server_endpoint(zk_host.server), .user = MINER};
+    settings.pools[settings.pool_count++] =
+        (zk_upstream){zk_server_endpoint(zk_server_host.server), .user = MINER};
     settings.connect_seconds = settings.reply_seconds = settings.silence_seconds = ZK_NEVER;
     ZK_ASSERT_OK(zk_client_new(&client, zk_loop, &settings,
                                &(zk_client_callbacks){.job = on_job, .context = &address}, &err));
-    ZK_AWAIT(zk_host.challenge.degree != 0);
-    ck_assert_mem_eq(&address, &zk_host.settings.address, sizeof address);
+    ZK_AWAIT(zk_server_host.challenge.degree != 0);
+    ck_assert_mem_eq(&address, &zk_server_host.settings.address, sizeof address);
 
     for (int i = 0; i < 20; i++) {
         zk_aleo_share share = zk_host_mine(2, ANY);

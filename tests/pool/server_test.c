@@ -19,7 +19,7 @@
 #define STALE_SUBMIT(id) SUBMIT_OF(OLD_JOB, NONCE, AT_INFINITY, AT_INFINITY "00", id)
 #define STALE_REPLY(id) REFUSAL("21", "Stale solution", id)
 
-static zk_peer *const miner = &zk_host.miner;
+static zk_peer *const miner = &zk_server_host.miner;
 
 static void expect_service(zk_peer *peer)
 {
@@ -29,17 +29,18 @@ static void expect_service(zk_peer *peer)
 
 START_TEST(speaks_the_transcript)
 {
-    zk_host.settings.fixed_target = 0;
-    zk_host.settings.share_seconds = ZK_NEVER;
+    zk_server_host.settings.fixed_target = 0;
+    zk_server_host.settings.share_seconds = ZK_NEVER;
     zk_host_log_in(miner);
     char hash[2 * ZK_ALEO_BLOCK_HASH_BYTES + 1];
     char expected[512];
     snprintf(expected, sizeof expected,
              NOTIFICATION("notify", "'" JOB_ID "','" JOB_ID "%s07000000',null,true"),
-             zk_hex_encode(hash, zk_host.challenge.block_hash, ZK_ALEO_BLOCK_HASH_BYTES));
+             zk_hex_encode(hash, zk_server_host.challenge.block_hash, ZK_ALEO_BLOCK_HASH_BYTES));
     ck_assert_str_eq(miner->line, zk_requote(expected));
 
-    snprintf(expected, sizeof expected, "listening on 127.0.0.1:%u", zk_server_endpoint(zk_host.server).port);
+    snprintf(expected, sizeof expected, "listening on 127.0.0.1:%u",
+             zk_server_endpoint(zk_server_host.server).port);
     ZK_ASSERT_LOGGED(expected);
     ZK_ASSERT_LOGGED("logged in as " MINER ", with zkrig/");
     ck_assert_uint_eq(zk_host_totals().workers, 1);
@@ -50,26 +51,26 @@ END_TEST
 
 START_TEST(repeats_the_job)
 {
-    zk_host.settings.repeat_seconds = 0.01;
+    zk_server_host.settings.repeat_seconds = 0.01;
     zk_host_log_in(miner);
-    zk_aleo_challenge first = zk_host.challenge;
+    zk_aleo_challenge first = zk_server_host.challenge;
     for (int i = 0; i < 3; i++) zk_host_hear_job(miner);
-    ck_assert(zk_aleo_challenge_equal(&first, &zk_host.challenge));
+    ck_assert(zk_aleo_challenge_equal(&first, &zk_server_host.challenge));
 }
 END_TEST
 
 START_TEST(epochs_rise_from_the_unix_time_with_new_hashes)
 {
-    zk_host.settings.first_epoch = 0;
-    zk_host.settings.epoch_seconds = 0.01;
+    zk_server_host.settings.first_epoch = 0;
+    zk_server_host.settings.epoch_seconds = 0.01;
     time_t began = time(NULL);
     zk_host_log_in(miner);
-    ck_assert_uint_ge(zk_host.challenge.epoch, began);
+    ck_assert_uint_ge(zk_server_host.challenge.epoch, began);
     for (int i = 0; i < 20; i++) {
-        zk_aleo_challenge before = zk_host.challenge;
+        zk_aleo_challenge before = zk_server_host.challenge;
         zk_host_hear_job(miner);
-        ck_assert_uint_eq(zk_host.challenge.epoch, before.epoch + 1);
-        ck_assert_mem_ne(zk_host.challenge.block_hash, before.block_hash, sizeof before.block_hash);
+        ck_assert_uint_eq(zk_server_host.challenge.epoch, before.epoch + 1);
+        ck_assert_mem_ne(zk_server_host.challenge.block_hash, before.block_hash, sizeof before.block_hash);
     }
 }
 END_TEST
@@ -185,7 +186,7 @@ START_TEST(drops_a_client_that_stays_silent)
 {
     static const char *const causes[] = {"no mining.subscribe in 0.05 s", "no mining.authorize in 0.05 s",
                                          "no mining.submit in 0.05 s"};
-    *(_i == AT_WORK ? &zk_host.settings.idle_seconds : &zk_host.settings.login_seconds) = 0.05;
+    *(_i == AT_WORK ? &zk_server_host.settings.idle_seconds : &zk_server_host.settings.login_seconds) = 0.05;
     reach(_i);
     zk_peer_expect_hang_up(miner);
     ZK_ASSERT_LOGGED(causes[_i]);
@@ -194,7 +195,7 @@ END_TEST
 
 START_TEST(turns_clients_away_at_the_limit)
 {
-    zk_host.settings.max_clients = 1;
+    zk_server_host.settings.max_clients = 1;
     zk_host_log_in(miner);
     zk_peer late;
     zk_host_connect(&late);
@@ -242,7 +243,7 @@ START_TEST(a_flood_waits_for_the_checkers)
     zk_host_log_in(miner);
     ck_assert_int_eq(setsockopt(miner->fd, SOL_SOCKET, SO_SNDBUF, &(int){16384}, sizeof(int)), 0);
 
-    zk_threads_enter(zk_host.settings.threads);
+    zk_threads_enter(zk_server_host.settings.threads);
     size_t sent = 0;
     for (int stalls = 0; stalls < 100; zk_loop_run_for(0)) {
         ssize_t more;
@@ -253,7 +254,7 @@ START_TEST(a_flood_waits_for_the_checkers)
     }
     ck_assert_int_lt(turns_in(0.2), 200);
     ck_assert_uint_eq(zk_host_totals().stale, 0);
-    zk_threads_leave(zk_host.settings.threads);
+    zk_threads_leave(zk_server_host.settings.threads);
 
     for (size_t i = 0; i < sent / length; i++) zk_peer_expect(miner, STALE_REPLY("9"));
 }
@@ -293,8 +294,8 @@ static void expect_refusal(zk_server_settings settings, zk_status status, const 
 START_TEST(refuses_bad_settings)
 {
     zk_host_start();
-    zk_server_settings settings = zk_host.settings;
-    settings.listen = zk_server_endpoint(zk_host.server);
+    zk_server_settings settings = zk_server_host.settings;
+    settings.listen = zk_server_endpoint(zk_server_host.server);
     expect_refusal(settings, ZK_E_SYSTEM, "Address already in use; stop the program");
     settings.epoch_seconds = -1;
     expect_refusal(settings, ZK_E_SETTING, "the length of an epoch is -1 seconds");

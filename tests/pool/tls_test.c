@@ -16,7 +16,7 @@ static zk_link *client;
 static void serve_tls(long seconds)
 {
     credentials = zk_test_certificate(&fingerprint, seconds);
-    zk_host.settings.credentials = &credentials;
+    zk_server_host.settings.credentials = &credentials;
 }
 
 static void tear_down(void)
@@ -75,7 +75,7 @@ START_TEST(a_pin_is_all_that_counts)
     serve_tls(-3600);
     dial(&fingerprint, "another.test");
     expect_reply(false);
-    zk_host_log_in(&zk_host.miner); /* and the same port still speaks plain TCP */
+    zk_host_log_in(&zk_server_host.miner); /* and the same port still speaks plain TCP */
 }
 END_TEST
 
@@ -131,8 +131,8 @@ END_TEST
 START_TEST(sends_a_refusal_before_hanging_up)
 {
     serve_tls(3600);
-    zk_host.settings.max_clients = 1;
-    zk_host_log_in(&zk_host.miner);
+    zk_server_host.settings.max_clients = 1;
+    zk_host_log_in(&zk_server_host.miner);
     dial(&fingerprint, HOST);
     expect_reply(true);
     zk_error err;
@@ -163,10 +163,10 @@ END_TEST
 START_TEST(drops_a_stalled_handshake)
 {
     serve_tls(3600);
-    zk_host.settings.login_seconds = 0.05;
-    zk_host_connect(&zk_host.miner);
-    zk_peer_send(&zk_host.miner, "\x16\x03\x01", (size_t)_i * 3);
-    zk_peer_expect_hang_up(&zk_host.miner);
+    zk_server_host.settings.login_seconds = 0.05;
+    zk_host_connect(&zk_server_host.miner);
+    zk_peer_send(&zk_server_host.miner, "\x16\x03\x01", (size_t)_i * 3);
+    zk_peer_expect_hang_up(&zk_server_host.miner);
 }
 END_TEST
 

@@ -38,7 +38,7 @@ class Bench(Case):
         self.assertTrue(all(card["spread"] > 0 for card in report["devices"]))
 
     def test_the_table_shows_no_power_that_was_not_measured(self) -> None:
-        table = self.bench("boojum-commit", *SMALL, "--columns", "9", "-d", "1,cpu").stdout
+        table = self.bench("ntt-goldilocks", *SMALL, "-d", "1,cpu").stdout
         self.assertRegex(
             table, r"\nDEVICE .* SPREAD +WATTS +PER JOULE  NAME\ngpu1 .* [\d.]+% +1[45]\d\S* +[\d.]+  "
         )

@@ -105,7 +105,7 @@ class Cards(Case):
         flags = ["-o", pool.endpoint, "-d", 1, "--restart-pause", 3000]
         rig = self.rig = self.start_rig(*flags, GPUSIM_DEVICES="2", GPUSIM_FAULTS=f"blank:{PAST_OPENING}")
         proofs = 0
-        while "takes no more jobs" not in rig.log:
+        while "is taken out" not in rig.log:
             run("submit", "--pool", pool.logged(r"(http://127.0.0.1:\d+)"), *files, "proof", "public")
             proofs += 1
         rig.logged("gpu1.*made a proof that does not verify")

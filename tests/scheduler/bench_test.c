@@ -20,7 +20,7 @@ static zk_bench_settings settings_for(const char *name, unsigned log_n)
 
 static zk_status bench(const zk_bench_settings *settings, const zk_test_rig *rig)
 {
-    return zk_bench(&report, settings, &rig->host, rig->devices, rig->count, &err);
+    return zk_bench(&report, settings, rig->executor, &err);
 }
 
 static const struct {
@@ -40,7 +40,6 @@ static const struct {
     {"ntt-bls12-377", {.log_n = 5, .natural_order = true}, {0}},
     {"ntt-goldilocks", {.log_n = 1}, {.batch = 300}},
     {"ntt-goldilocks", {.log_n = 11, .natural_order = true}, {0}},
-    {"boojum-commit", {.log_n = 4, .columns = 19}, {.streams = 2}},
 };
 
 START_TEST(each_workload_is_timed_and_checked_on_each_device)

@@ -18,11 +18,20 @@ zk_test_rig *zk_test_rig_open(size_t cards, bool cpu_works, unsigned threads)
                                       &rig->cpu->host_memory, &err));
     }
     if (cpu_works) rig->devices[rig->count++] = rig->host.cpu;
+    zk_test_rig_set_watchdog(rig, INFINITY);
     return rig;
+}
+
+void zk_test_rig_set_watchdog(zk_test_rig *rig, double seconds)
+{
+    zk_error err;
+    ck_assert(zk_executor_free(rig->executor));
+    ZK_ASSERT_OK(zk_executor_new(&rig->executor, &rig->host, rig->devices, rig->count, seconds, &err));
 }
 
 void zk_test_rig_close(zk_test_rig *rig)
 {
+    ck_assert(zk_executor_free(rig->executor));
     for (size_t i = 0; i < rig->cards; i++) {
         zk_device_close(rig->devices[i]);
         ck_assert_uint_eq(atomic_load(&rig->card_memory[i].used), 0);
@@ -36,9 +45,7 @@ zk_scheduler_settings zk_test_rig_settings(const zk_test_rig *rig, const zk_work
     return (zk_scheduler_settings){
         .workload = workload,
         .shared = shared,
-        .host = rig->host,
-        .devices = rig->devices,
-        .device_count = rig->count,
+        .executor = rig->executor,
         .watchdog = INFINITY,
     };
 }

@@ -16,9 +16,13 @@ typedef struct {
     zk_budget card_memory[ZK_TEST_MAX_CARDS];
     zk_device *devices[ZK_TEST_MAX_CARDS + 1]; /* the cards, then the CPU if it works too */
     size_t cards, count;
+    zk_executor *executor;
 } zk_test_rig;
 
 zk_test_rig *zk_test_rig_open(size_t cards, bool cpu_works, unsigned threads);
+
+/* Gives it a new executor, whose watchdog has this many seconds in place of no limit. */
+void zk_test_rig_set_watchdog(zk_test_rig *rig, double seconds);
 
 /* Fails the test if anything is still charged to a budget. */
 void zk_test_rig_close(zk_test_rig *rig);

@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/common.sh"
 
 tree=$(mktemp --directory)
 trap 'rm -rf "$tree"' EXIT
-for layer in core cpu_fallback cuda runtime proofs lib pool worker tests; do
+for layer in core cpu_fallback cuda runtime proofs lib pool worker tests proofs/aleo proofs/groth16; do
     install -D /dev/null "$tree/$layer/api.h"
 done
 
@@ -45,5 +45,8 @@ refuses core '#include "core/../worker/api.h"' "named from the root"
 refuses core '#include "api.h"' "named from the root"
 refuses cpu_fallback '#include <sys/socket.h>' "the network"
 refuses proofs '#include <curl/curl.h>' "the network"
+refuses pool '#include "proofs/groth16/api.h"' "only through proofs/system.h"
+accepts pool '#include "proofs/aleo/api.h"'
+accepts worker '#include "proofs/groth16/api.h"'
 accepts pool '#include <sys/socket.h>'
 accepts core '#define ZK_EXAMPLE "main.c"'

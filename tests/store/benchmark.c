@@ -89,10 +89,11 @@ static void time_queue(int length)
         double start = zk_now();
         submit(&circuits[i % 2], false);
         double submitted = zk_now();
-        check(zk_store_claim(&outcome, &lease, store, "worker", false, &err));
+        check(zk_store_claim(&outcome, &lease, &(size_t){0}, store, &(zk_lease_request){.session = "worker"},
+                             &err));
         expect_done(outcome);
         double claimed = zk_now();
-        check(zk_store_finish(&outcome, store, lease.id, "{}", "[]", NULL, &err));
+        check(zk_store_finish(store, &(zk_job_proof){lease.id, "{}", .signals = "[]"}, 1, &err));
         double finished = zk_now();
         check(zk_store_sweep(&totals, store, true, &err));
         check(zk_store_review_waits(store, &err));

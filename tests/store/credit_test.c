@@ -27,12 +27,12 @@ START_TEST(a_job_is_credited_once_and_its_credit_outlasts_it)
     zk_stored_job job = submit_as(ZK_STORE_DONE, (zk_job_order){.circuit = "a", .idempotency_key = "k"}, "w");
     zk_stored_lease lease = claim("w");
     zk_job_times times = {0.25, 0, 1.5, 0.000125};
-    ZK_ASSERT_OK(zk_store_finish(&outcome, store, lease.id, "first", "[\"7\"]", &times, &err));
+    ZK_ASSERT_OK(
+        zk_store_finish(store, &(zk_job_proof){lease.id, "first", "[\"7\"]", .times = times}, 1, &err));
     ck_assert_int_eq(finish(lease.id), ZK_STORE_REPEAT);
-    zk_stored_state state;
-    ZK_ASSERT_OK(zk_store_end_lease(&outcome, &state, store,
-                                    &(zk_lease_report){lease.id, "w", .ending = ZK_LEASE_LOST}, &err));
-    ck_assert_int_eq(outcome, ZK_STORE_MISSING);
+    zk_lease_report late = {lease.id, "w", .ending = ZK_LEASE_LOST};
+    ZK_ASSERT_OK(zk_store_end_leases(store, &late, 1, &err));
+    ck_assert_int_eq(late.outcome, ZK_STORE_MISSING);
     ck_assert_uint_eq(sweep().forgotten, 0);
 
     zk_stored_job done;
@@ -117,12 +117,14 @@ static void *race(void *argument)
         if (i % 8 == 4) sweep();
 
         zk_stored_lease lease;
-        ZK_ASSERT_OK(zk_store_claim(&outcome, &lease, self->server, self->name, false, &err));
+        ZK_ASSERT_OK(zk_store_claim(&outcome, &lease, &(size_t){0}, self->server,
+                                    &(zk_lease_request){.session = self->name}, &err));
         if (outcome != ZK_STORE_DONE) continue;
         self->leased++;
         ck_assert(access(zk_test_path(zk_test_path(settings.data, "witnesses"), lease.job), R_OK) == 0);
-        ZK_ASSERT_OK(zk_store_finish(&outcome, self->server, lease.id, "{}", "[]", NULL, &err));
-        ck_assert_int_eq(outcome, ZK_STORE_DONE);
+        zk_job_proof proof = {lease.id, "{}", .signals = "[]"};
+        ZK_ASSERT_OK(zk_store_finish(self->server, &proof, 1, &err));
+        ck_assert_int_eq(proof.outcome, ZK_STORE_DONE);
         zk_stored_lease_destroy(&lease);
     }
     return NULL;

@@ -224,8 +224,7 @@ START_TEST(a_failed_write_changes_nothing)
     signal(SIGXFSZ, SIG_IGN);
     struct rlimit old = lower_limit(RLIMIT_FSIZE, 0);
     zk_error err;
-    zk_store_outcome outcome;
-    zk_status status = zk_store_finish(&outcome, store, lease.id, "{}", "[]", NULL, &err);
+    zk_status status = zk_store_finish(store, &(zk_job_proof){lease.id, "{}", .signals = "[]"}, 1, &err);
     setrlimit(RLIMIT_FSIZE, &old);
     ck_assert_int_eq(status, ZK_E_SYSTEM);
     ZK_ASSERT_CONTAINS(err.message, on_postgres() ? ZK_STORE_DISK_FULL : "I/O error");

@@ -184,7 +184,9 @@ static zk_store_outcome claim_into(zk_stored_lease *lease, const char *name, boo
 {
     zk_error err;
     zk_store_outcome outcome;
-    ZK_ASSERT_OK(zk_store_claim(&outcome, lease, store, name, held_only, &err));
+    *lease = (zk_stored_lease){0};
+    ZK_ASSERT_OK(zk_store_claim(&outcome, lease, &(size_t){0}, store,
+                                &(zk_lease_request){name, .held_only = held_only}, &err));
     zk_stored_lease_destroy(lease);
     return outcome;
 }
@@ -205,20 +207,18 @@ zk_store_outcome try_claim(const char *name, bool held_only)
 zk_store_outcome finish(const char *lease)
 {
     zk_error err;
-    zk_store_outcome outcome;
-    ZK_ASSERT_OK(zk_store_finish(&outcome, store, lease, "{\"proof\":1}", "[\"1\"]", NULL, &err));
-    return outcome;
+    zk_job_proof proof = {lease, "{\"proof\":1}", .signals = "[\"1\"]"};
+    ZK_ASSERT_OK(zk_store_finish(store, &proof, 1, &err));
+    return proof.outcome;
 }
 
 zk_stored_state end_lease(const char *session, const char *lease, zk_lease_ending ending, const char *reason)
 {
     zk_error err;
-    zk_store_outcome outcome;
-    zk_stored_state state;
-    const zk_lease_report report = {lease, session, ending, .reason = reason};
-    ZK_ASSERT_OK(zk_store_end_lease(&outcome, &state, store, &report, &err));
-    ck_assert_int_eq(outcome, ZK_STORE_DONE);
-    return state;
+    zk_lease_report report = {lease, session, ending, .reason = reason};
+    ZK_ASSERT_OK(zk_store_end_leases(store, &report, 1, &err));
+    ck_assert_int_eq(report.outcome, ZK_STORE_DONE);
+    return report.state;
 }
 
 zk_stored_state attempt(const char *session, zk_lease_ending ending, const char *reason)

@@ -57,3 +57,4 @@ void add_lease_tests(TCase *tests);
 void add_blame_tests(TCase *tests);
 void add_credit_tests(TCase *tests);
 void add_fault_tests(TCase *tests);
+void add_group_tests(TCase *tests);

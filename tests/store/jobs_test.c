@@ -87,7 +87,8 @@ START_TEST(circuits_by_url_are_listed_and_leased)
     join("w", NULL, NULL);
     zk_store_outcome outcome;
     zk_stored_lease lease;
-    ZK_ASSERT_OK(zk_store_claim(&outcome, &lease, store, "w", false, &err));
+    ZK_ASSERT_OK(
+        zk_store_claim(&outcome, &lease, &(size_t){0}, store, &(zk_lease_request){.session = "w"}, &err));
     ck_assert_str_eq(lease.signals, "[\"1\"]");
     ck_assert(lease.key_bytes == 3 && lease.witness_bytes == 7);
     zk_stored_lease_destroy(&lease);

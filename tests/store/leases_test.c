@@ -154,15 +154,13 @@ END_TEST
 START_TEST(a_lease_passes_to_a_new_session_of_its_process)
 {
     zk_error err;
-    zk_store_outcome outcome;
-    zk_stored_state state;
     zk_resumption found;
     join("w", NULL, NULL);
     zk_stored_job job = submit("a");
     zk_stored_lease lease = claim("w");
     zk_lease_report cut = {lease.id, "w", ZK_LEASE_LOST, .grace_seconds = 900};
-    ZK_ASSERT_OK(zk_store_end_lease(&outcome, &state, store, &cut, &err));
-    ck_assert(state == ZK_STORED_RUNNING && sweep().requeued == 0);
+    ZK_ASSERT_OK(zk_store_end_leases(store, &cut, 1, &err));
+    ck_assert(cut.state == ZK_STORED_RUNNING && sweep().requeued == 0);
 
     /* Another worker of that machine is neither its heir nor its successor. */
     ZK_ASSERT_OK(zk_store_resume(&found, store, &(zk_worker_origin){"2", "w", 1, "sibling", false}, &err));
@@ -175,8 +173,8 @@ START_TEST(a_lease_passes_to_a_new_session_of_its_process)
     zk_stored_lease_destroy(&found.leases[0]);
     free(found.leases);
     cut.grace_seconds = 0;
-    ZK_ASSERT_OK(zk_store_end_lease(&outcome, &state, store, &cut, &err));
-    ck_assert_int_eq(outcome, ZK_STORE_MISSING);
+    ZK_ASSERT_OK(zk_store_end_leases(store, &cut, 1, &err));
+    ck_assert_int_eq(cut.outcome, ZK_STORE_MISSING);
     ck_assert_int_eq(finish(lease.id), ZK_STORE_DONE);
     ck_assert_uint_eq(job_of(job.id).attempts, 1);
 }

@@ -16,5 +16,6 @@ Suite *zk_test_suite(void)
     add_case(suite, "blame", add_blame_tests);
     add_case(suite, "credit", add_credit_tests);
     add_case(suite, "faults", add_fault_tests);
+    add_case(suite, "groups", add_group_tests);
     return suite;
 }

@@ -1,12 +1,13 @@
 #include <string.h>
 
 #include "core/sys/log.h"
-#include "lib/halo2_bench.h"
+#include "lib/commit_bench.h"
 #include "lib/prove_bench.h"
 #include "lib/tuner.h"
 #include "lib/tuning.h"
 #include "proofs/aleo/miner.h"
-#include "proofs/groth16/workload.h"
+#include "proofs/boojum/practice.h"
+#include "proofs/groth16/practice.h"
 #include "proofs/halo2/practice.h"
 #include "worker/bench/results.h"
 #include "worker/commands/commands.h"
@@ -54,15 +55,16 @@ static zk_status measure(void *context, zk_error *err)
     benchmark *bench = context;
     const zk_devices *devices = bench->devices;
     if (bench->tuning)
-        return zk_tune(bench->suggestions, &bench->report, &bench->settings, &devices->host, devices->workers,
-                       devices->count, err);
+        return zk_tune(bench->suggestions, &bench->report, &bench->settings, devices->executor, err);
     if (is_of_proofs(bench))
         return zk_bench_proofs(&bench->report, &bench->settings, &bench->circuit, &devices->host,
                                devices->workers, devices->count, err);
     if (bench->settings.workload == &zk_halo2_workload)
         return zk_bench_halo2(&bench->report, &bench->settings, bench->circuit.witness == ZK_WITNESS_BITS,
-                              &devices->host, devices->workers, devices->count, err);
-    return zk_bench(&bench->report, &bench->settings, &devices->host, devices->workers, devices->count, err);
+                              devices->executor, err);
+    if (bench->settings.workload == &zk_boojum_workload)
+        return zk_bench_boojum(&bench->report, &bench->settings, devices->executor, err);
+    return zk_bench(&bench->report, &bench->settings, devices->executor, err);
 }
 
 static void log_early_stop(void *unused)
@@ -120,7 +122,7 @@ static zk_status time_and_print(benchmark *bench, bool as_json, zk_error *err)
     const zk_bench_settings *settings = &bench->settings;
     zk_log(ZK_LOG_INFO, "timing %s for %g s after its warm-up%s; an operation is %s", describe(bench).text,
            settings->seconds, bench->tuning ? ", up to 8 times" : "", settings->workload->summary);
-    zk_status status = zk_run_until_stopped(&(zk_task){measure, log_early_stop, bench}, err);
+    zk_status status = zk_run_until_stopped(&(zk_stoppable){measure, log_early_stop, bench}, err);
     if (status == ZK_OK && bench->report.interrupted) {
         log_early_stop(NULL);
         return ZK_OK;

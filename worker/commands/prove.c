@@ -24,7 +24,8 @@ zk_status zk_command_prove(const zk_settings *settings, zk_error *err)
     double started = zk_now();
     zk_prove_job job = {
         .paths = settings->files,
-        .settings = {.devices = zk_settings_device_choice(settings), .streams = (unsigned)settings->streams},
+        .settings = {.devices = zk_settings_device_choice(settings),
+                     .request = zk_settings_request(settings)},
         .watcher = {.progress = show_progress, .context = &started},
         .style = ZK_JSON_AS_SNARKJS,
         .show = zk_console_show_progress,

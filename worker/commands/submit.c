@@ -108,12 +108,15 @@ static zk_status abandon(const submission *job, const char *id, zk_error *err)
                    is_cancelled ? "cancelled" : "left with the pool");
 }
 
-static zk_status accept_proof(submission *job, const zk_groth16_proof *proof, zk_error *err)
+static zk_status accept_proof(submission *job, const char *proof, zk_error *err)
 {
+    zk_prove_result *result = &job->result;
     zk_groth16_verdict verdict;
-    job->result.proof = *proof;
-    zk_status status =
-        zk_groth16_verify(&verdict, job->verifier, proof, job->result.signals, job->result.signal_count, err);
+    zk_status status = zk_groth16_proof_from_json(&result->proof, proof, strlen(proof), err);
+    if (status != ZK_OK) zk_error_context(err, "the pool's answer is malformed");
+    if (status == ZK_OK)
+        status = zk_groth16_verify(&verdict, job->verifier, &result->proof, result->signals,
+                                   result->signal_count, err);
     if (status != ZK_OK) return status;
     if (!verdict.is_valid)
         return zk_fail(err, ZK_E_INPUT, "the pool's proof is false for this key and witness: %s",
@@ -131,9 +134,9 @@ static zk_status have_proved(submission *job, zk_error *err)
 
     zk_api_proof answer;
     status = zk_api_wait(&answer, job->api, &ticket, err);
-    free(answer.signals);
     if (status == ZK_E_CANCELLED) return abandon(job, ticket.id, err);
-    if (status == ZK_OK) status = accept_proof(job, &answer.proof, err);
+    if (status == ZK_OK) status = accept_proof(job, answer.proof, err);
+    zk_api_proof_destroy(&answer);
     if (status == ZK_OK)
         zk_log(
             ZK_LOG_INFO, "proved by %s and verified, in %.3f s: %.3f s to send, %.3f s queued, %.3f s leased",

@@ -13,7 +13,7 @@
 #include "core/sys/text.h"
 #include "pool/client/api.h"
 #include "proofs/groth16/practice.h"
-#include "proofs/groth16/verifier.h"
+#include "proofs/groth16/verify_json.h"
 
 #define MOST_JOBS 10
 #define CIRCUIT "practice"
@@ -78,9 +78,10 @@ static zk_status order_a_proof(const visit *it, zk_error *err)
     if (status == ZK_OK) status = zk_api_wait(&result, it->api, &ticket, err);
     const double seconds = zk_now() - began;
     if (status == ZK_OK)
-        status = zk_groth16_verify(&verdict, it->verifier, &result.proof, result.signals, result.signal_count,
-                                   err);
-    free(result.signals);
+        status = zk_groth16_verify_json(&verdict, it->verifier,
+                                        (zk_document){"the signals", result.signals, strlen(result.signals)},
+                                        (zk_document){"the proof", result.proof, strlen(result.proof)}, err);
+    zk_api_proof_destroy(&result);
     if (status != ZK_OK) return status;
     if (!verdict.is_valid)
         return zk_fail(err, ZK_E_DEVICE, "the pool gave out a proof that does not verify: %s",

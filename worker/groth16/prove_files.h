@@ -1,8 +1,8 @@
 /* One proof, from files to files: what `zkrig prove` and the drop-in `prover` share. */
 #pragma once
 
-#include "lib/prove.h"
 #include "proofs/groth16/json.h"
+#include "proofs/groth16/prover.h"
 #include "worker/groth16/outputs.h"
 
 typedef struct {

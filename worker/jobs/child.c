@@ -30,6 +30,8 @@
 
 static const char *const inherited[] = {"PATH=", "HOME=", "TMPDIR=", "LANG=", "LD_LIBRARY_PATH="};
 
+static struct rlimit first_file_limit; /* all zero unless ours has been raised */
+
 typedef struct {
     const char *const *arguments;
     const char *environment[ZK_COUNT_OF(inherited) + 1];
@@ -87,6 +89,7 @@ static _Noreturn void become_program(const launch *plan)
         arrange_files(plan, &report)) {
         lower_limit(RLIMIT_CORE, NO_CORE);
         lower_limit(RLIMIT_FSIZE, plan->most_file_bytes);
+        if (first_file_limit.rlim_cur > 0) setrlimit(RLIMIT_NOFILE, &first_file_limit);
         reset_signals();
         execve(plan->arguments[0], (char *const *)plan->arguments, (char *const *)plan->environment);
     }
@@ -95,6 +98,16 @@ static _Noreturn void become_program(const launch *plan)
 }
 
 /* In the parent */
+
+uint64_t zk_child_raise_parent_file_limit(uint64_t wanted)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return wanted;
+    const struct rlimit raised = {zk_min(limit.rlim_max, wanted), limit.rlim_max};
+    if (raised.rlim_cur <= limit.rlim_cur || setrlimit(RLIMIT_NOFILE, &raised) != 0) return limit.rlim_cur;
+    first_file_limit = limit;
+    return raised.rlim_cur;
+}
 
 /* fork would copy the page tables of every resident key, and make the provers fault on each page again.
  * posix_spawn can set neither limits nor a signal for the parent's death. */

@@ -13,6 +13,10 @@ typedef struct {
     int handle; /* readable once it has ended; -1 before Linux 5.3 */
 } zk_child;
 
+/* Raises this process's soft limit on descriptors towards `wanted`, and gives the limit that it then has.
+ * Children keep the old one, as a program that uses select() may rely on it. Call it before any starts. */
+uint64_t zk_child_raise_parent_file_limit(uint64_t wanted);
+
 /* Starts the program at arguments[0], with no shell. It has `files` as its descriptors from 3 on, /dev/null
  * as those below, and of our environment only PATH, HOME and the like. It dumps no core, writes no file
  * larger than `most_file_bytes`, is the first that the kernel kills for memory, and dies with the calling

@@ -4,27 +4,34 @@
 #include <sys/queue.h>
 
 #include "pool/client/leases.h"
-#include "worker/jobs/bays.h"
-#include "worker/jobs/room.h"
+#include "worker/jobs/admission.h"
+#include "worker/jobs/fetchers.h"
+#include "worker/jobs/provers.h"
+#include "worker/jobs/secret.h"
 #include "worker/settings/settings.h"
+
+#define ZK_DOWNLOAD_PATIENCE_SECONDS 30 /* for one that makes no progress */
 
 /* What all of a rig's jobs share. */
 typedef struct {
     const zk_settings *settings;
     zk_budget *memory;
     zk_key_cache *keys;
-    zk_bays *bays;
-    zk_room room;
-} zk_workshop;
+    zk_fetchers *fetchers;
+    zk_provers *provers;
+    zk_admission admission;
+} zk_job_resources;
 
 typedef struct zk_rig_job {
     /* Fixed before the work begins. */
     char id[ZK_JOBS_MAX_ID + 1], circuit[ZK_JOBS_MAX_NAME + 1];
     zk_lease_id first_lease; /* under which its data is fetched */
     zk_pool_access http;
+    const zk_system *system;
     zk_key_hash key;
     uint64_t key_bytes, data_bytes;
     bool is_input;
+    zk_secret attached; /* the witness, if it came with the lease; the work takes it */
 
     /* Safe at any time. */
     atomic_bool is_cancelled;
@@ -33,17 +40,17 @@ typedef struct zk_rig_job {
     /* What the work gives. */
     zk_error error; /* its status is ZK_OK if there is a proof */
     zk_jobs_fault fault;
-    zk_prove_result proof;
+    zk_proof_text result; /* with signals only for an input */
     double download_seconds, witness_seconds, prove_seconds;
 
-    STAILQ_ENTRY(zk_rig_job) in_hands;
+    STAILQ_ENTRY(zk_rig_job) in_queue;
 
-    /* The desk's own. */
+    /* For leases.c alone. */
     zk_lease_id lease; /* empty while it has none */
     double keep_until; /* for a lease, while it has none */
-    double ended_at;   /* 0 until the hands give it back */
-    LIST_ENTRY(zk_rig_job) on_desk;
+    double ended_at;   /* 0 until its thread gives it back */
+    TAILQ_ENTRY(zk_rig_job) of_all;
 } zk_rig_job;
 
 /* Blocks until the job has its proof or its fault, and leaves no copy of its witness. */
-void zk_rig_job_do(zk_rig_job *job, zk_workshop *shop, zk_fetcher *fetcher);
+void zk_rig_job_do(zk_rig_job *job, zk_job_resources *resources);

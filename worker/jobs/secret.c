@@ -23,6 +23,15 @@ zk_status zk_secret_new(zk_secret *out, zk_budget *budget, uint64_t most_bytes, 
     return ZK_OK;
 }
 
+zk_status zk_secret_copy(zk_secret *out, zk_budget *budget, const void *bytes, size_t size, zk_error *err)
+{
+    *out = ZK_NO_SECRET;
+    void *data;
+    const zk_status status = zk_budget_alloc(&data, budget, size, "the witness", err);
+    if (status == ZK_OK) *out = (zk_secret){-1, size, budget, memcpy(data, bytes, size), size};
+    return status;
+}
+
 zk_status zk_secret_store(void *secret, uint64_t offset, const void *data, size_t size, zk_error *err)
 {
     const int file = ((const zk_secret *)secret)->file;
@@ -48,7 +57,12 @@ zk_status zk_secret_map(zk_secret *secret, zk_error *err)
 
 void zk_secret_free(zk_secret *secret)
 {
-    if (secret->file < 0) return;
+    if (secret->file < 0) {
+        if (secret->data) explicit_bzero(secret->data, secret->bytes);
+        if (secret->data) zk_budget_free(secret->budget, secret->data, secret->charged);
+        *secret = ZK_NO_SECRET;
+        return;
+    }
     if (!secret->data) zk_secret_map(secret, NULL);
     if (secret->data) {
         explicit_bzero(secret->data, secret->bytes);

@@ -20,6 +20,6 @@ int main(int argc, char **argv)
         code = zk_drop_in_fail(&err);
     }
     /* Exit handlers would free what a device's threads still use. */
-    if (zk_prover_left_work_behind()) _exit(code);
+    if (zk_devices_left_work_behind()) _exit(code);
     return code;
 }

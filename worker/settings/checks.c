@@ -3,7 +3,7 @@
 
 #include "pool/client/api.h"
 #include "proofs/aleo/miner.h"
-#include "proofs/groth16/workload.h"
+#include "proofs/groth16/practice.h"
 #include "proofs/halo2/practice.h"
 #include "proofs/workloads.h"
 #include "worker/settings/sources.h"

@@ -342,11 +342,11 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
     [ZK_SETTING_STREAMS] = {
         .name = "streams", .placeholder = "N", .commands = SCHEDULING | PROVE,
         VALUE(count, streams), .least = 1, .most = ZK_MAX_STREAMS, .fallback = ZK_AUTO,
-        .help = "batches in flight on each device"},
+        .help = "streams on each device: a batch of attempts takes one, and of proofs two"},
     [ZK_SETTING_BATCH] = {
         .name = "batch", .placeholder = "N", .commands = SCHEDULING,
         VALUE(count, batch), .least = 1, .most = ZK_MAX_BATCH, .fallback = ZK_AUTO,
-        .help = "operations in a batch; auto aims at 100 ms of work"},
+        .help = "the most proofs or attempts in a batch; auto fills the device"},
     [ZK_SETTING_TUNING] = {
         .name = "tuning", .placeholder = "FILE", .commands = RUN | BENCH,
         VALUE(path, tuning), .fallback = ZK_AUTO,

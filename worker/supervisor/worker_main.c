@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "lib/prove.h"
+#include "proofs/groth16/prover.h"
 #include "worker/stop.h"
 #include "worker/supervisor/channel.h"
 #include "worker/work.h"
@@ -85,7 +85,7 @@ _Noreturn void zk_be_worker(zk_channel channel, const zk_settings *settings, con
     const int code = status == ZK_OK ? EXIT_SUCCESS : EXIT_FAILURE; /* in case the farewell was lost */
 
     /* Exit handlers would free what a device's threads still use. */
-    if (rig.is_busy || zk_prover_left_work_behind()) _exit(code);
+    if (rig.is_busy || zk_devices_left_work_behind()) _exit(code);
     zk_rig_close(&rig);
     if (zk_gpus_left_threads_behind()) _exit(code);
     exit(code);

@@ -9,57 +9,6 @@
 #define SWEEP_SECONDS 1.0
 #define REVIEW_SHARE 0.05 /* of the thread's time, at most, for finding out why jobs wait */
 #define LONGEST_REVIEW_SECONDS 10.0
-#define MOST_JUDGES 4
-
-/* Judges */
-
-/* Needs the lock, and lets go of it meanwhile. Gives false if the lease has gone back into the line. */
-static bool judge_next(zk_dispatcher *dispatcher, zk_judge *judge, zk_outage *outage)
-{
-    static const zk_lease_ending endings[] = {[ZK_PROOF_INVALID] = ZK_LEASE_BAD_PROOF,
-                                              [ZK_PROOF_UNEXPECTED] = ZK_LEASE_WRONG_SIGNALS,
-                                              [ZK_PROOF_UNCHECKABLE] = ZK_LEASE_FAILED};
-    zk_lease *lease = TAILQ_FIRST(&dispatcher->delivered);
-    TAILQ_REMOVE(&dispatcher->delivered, lease, in_line);
-    zk_delivery *delivery = lease->delivery;
-
-    pthread_mutex_unlock(&dispatcher->service.lock);
-    zk_error err;
-    double start = zk_now();
-    zk_status status = zk_judge_delivery(judge, delivery, &lease->stored, &err);
-    lease->times.check_seconds = zk_now() - start;
-    zk_outage_note(outage, status, "verify a proof", &err);
-    pthread_mutex_lock(&dispatcher->service.lock);
-
-    if (status == ZK_OK)
-        zk_lease_decide(lease, endings[delivery->verdict],
-                        delivery->verdict == ZK_PROOF_VALID ? NULL : delivery->reason.message);
-    else
-        TAILQ_INSERT_TAIL(&dispatcher->delivered, lease, in_line);
-    return status == ZK_OK;
-}
-
-static void *run_judge(void *argument)
-{
-    zk_dispatcher *dispatcher = argument;
-    zk_service *service = &dispatcher->service;
-    zk_judge judge = {.store = dispatcher->settings.store, .threads = dispatcher->settings.threads};
-    zk_outage outage = {0};
-    pthread_mutex_lock(&service->lock);
-    while (!service->is_closing) {
-        if (TAILQ_EMPTY(&dispatcher->delivered))
-            pthread_cond_wait(&dispatcher->has_deliveries, &service->lock);
-        else if (!judge_next(dispatcher, &judge, &outage))
-            for (double end = zk_now() + ZK_OUTAGE_RETRY_SECONDS;
-                 !service->is_closing &&
-                 zk_cond_wait_until(&dispatcher->has_deliveries, &service->lock, end);)
-                continue;
-    }
-    while (!TAILQ_EMPTY(&dispatcher->delivered) && judge_next(dispatcher, &judge, &outage)) continue;
-    pthread_mutex_unlock(&service->lock);
-    zk_judge_destroy(&judge);
-    return NULL;
-}
 
 /* The dispatcher's own thread */
 
@@ -131,11 +80,17 @@ static void *run(void *argument)
 
 /* The outside */
 
-static void on_mail(void *context)
+/* It follows a turn of the loop, so the results that arrived together are verified together. */
+static void on_flush(void *context)
 {
     zk_dispatcher *dispatcher = context;
     pthread_mutex_lock(&dispatcher->service.lock);
-    zk_roster_deliver_letters(dispatcher);
+    while (!TAILQ_EMPTY(&dispatcher->addressed)) zk_worker_flush(TAILQ_FIRST(&dispatcher->addressed));
+    if (dispatcher->has_results) {
+        zk_roster_prompt_verifier(dispatcher);
+        zk_roster_wake(dispatcher, true);
+    }
+    dispatcher->has_results = false;
     pthread_mutex_unlock(&dispatcher->service.lock);
 }
 
@@ -155,12 +110,14 @@ zk_status zk_dispatcher_new(zk_dispatcher **out, struct event_base *base,
     TAILQ_INIT(&dispatcher->leases);
     TAILQ_INIT(&dispatcher->delivered);
     TAILQ_INIT(&dispatcher->decided);
+    TAILQ_INIT(&dispatcher->postponed);
 
-    zk_status status = zk_wakeup_new(&dispatcher->mail, base, on_mail, dispatcher, err);
+    zk_status status = zk_wakeup_new(&dispatcher->flush, base, on_flush, dispatcher, err);
     if (status == ZK_OK)
         status = zk_service_start(&dispatcher->service, "zk-dispatcher", run, dispatcher, err);
-    for (unsigned i = 0; status == ZK_OK && i < zk_min(zk_threads_count(settings->threads), MOST_JUDGES); i++)
-        status = zk_service_start(&dispatcher->service, "zk-judge", run_judge, dispatcher, err);
+    for (unsigned i = 0; status == ZK_OK && i < zk_threads_count(settings->threads); i++)
+        status =
+            zk_service_start(&dispatcher->service, "zk-verifier", zk_roster_run_verifier, dispatcher, err);
     if (status != ZK_OK) {
         zk_dispatcher_free(dispatcher);
         *out = NULL;
@@ -211,6 +168,7 @@ void zk_dispatcher_wind_down(zk_dispatcher *dispatcher)
 static void clear_roster(zk_dispatcher *dispatcher)
 {
     bool works = true;
+    TAILQ_CONCAT(&dispatcher->decided, &dispatcher->postponed, in_line);
     while (works && !TAILQ_EMPTY(&dispatcher->decided)) works = zk_roster_settle_leases(dispatcher);
     while (works && !TAILQ_EMPTY(&dispatcher->changed)) works = zk_roster_report_workers(dispatcher);
     if (dispatcher->totals.leases > 0)
@@ -222,6 +180,7 @@ static void clear_roster(zk_dispatcher *dispatcher)
         TAILQ_REMOVE(&dispatcher->delivered, lease, in_line);
         zk_lease_decide(lease, ZK_LEASE_RELEASED, NULL);
     }
+    TAILQ_CONCAT(&dispatcher->decided, &dispatcher->postponed, in_line);
     while (!TAILQ_EMPTY(&dispatcher->decided)) zk_lease_free(TAILQ_FIRST(&dispatcher->decided));
     for (zk_worker *worker; (worker = TAILQ_FIRST(&dispatcher->changed));) {
         TAILQ_REMOVE(&dispatcher->changed, worker, of_changed);
@@ -243,7 +202,7 @@ void zk_dispatcher_free(zk_dispatcher *dispatcher)
     pthread_mutex_lock(&service->lock);
     clear_roster(dispatcher);
     pthread_mutex_unlock(&service->lock);
-    zk_wakeup_free(dispatcher->mail);
+    zk_wakeup_free(dispatcher->flush);
     pthread_cond_destroy(&dispatcher->has_deliveries);
     zk_service_destroy(service);
     free(dispatcher);

@@ -7,6 +7,8 @@
 #include "core/sys/log.h"
 #include "pool/server/dispatch/roster.h"
 
+#define MOST_SETTLED_AT_ONCE 128
+#define POSTPONED_SECONDS 5.0
 #define MOST_RENEWED_AT_ONCE 512
 #define LONGEST_RENEWAL_SECONDS 2.0 /* a renewal is also how another server's cancellation is noticed */
 
@@ -14,7 +16,7 @@
 
 static bool has_verdict(const zk_lease *lease, zk_proof_verdict verdict)
 {
-    return lease->delivery && lease->delivery->verdict == verdict;
+    return lease->claim && lease->claim->verdict == verdict;
 }
 
 static void answer(zk_lease *lease, zk_store_outcome outcome)
@@ -32,56 +34,119 @@ static void answer(zk_lease *lease, zk_store_outcome outcome)
     zk_worker_post(lease->worker, strdup(line.text));
 }
 
-static bool finish(zk_dispatcher *dispatcher, zk_lease *lease)
+static bool is_proved(const zk_lease *lease)
 {
+    return has_verdict(lease, ZK_PROOF_VALID);
+}
+
+/* These two each make one transaction, and answer the workers. */
+
+static bool finish(zk_dispatcher *dispatcher, zk_lease *const *leases, size_t count)
+{
+    zk_job_proof proofs[MOST_SETTLED_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        const zk_lease *it = leases[i];
+        proofs[i] = (zk_job_proof){it->stored.id, it->claim->clean_proof, it->claim->clean_signals,
+                                   .times = it->times};
+    }
     zk_error err;
-    zk_store_outcome outcome = ZK_STORE_MISSING;
-    const zk_delivery *delivery = lease->delivery;
-    zk_status status = zk_store_finish(&outcome, zk_roster_release(dispatcher), lease->stored.id,
-                                       delivery->proof_json, delivery->signals_json, &lease->times, &err);
-    bool is_credited = status == ZK_OK && outcome != ZK_STORE_MISSING;
-    if (is_credited) {
-        dispatcher->settings.job_ended(dispatcher->settings.context, lease->stored.job);
-        zk_log(ZK_LOG_DEBUG, "job %s: proved by %s", lease->stored.job, lease->worker->rig);
+    const zk_status status = zk_store_finish(zk_roster_release(dispatcher), proofs, count, &err);
+    for (size_t i = 0; i < count && status == ZK_OK; i++) {
+        if (proofs[i].outcome == ZK_STORE_MISSING) continue;
+        dispatcher->settings.job_ended(dispatcher->settings.context, leases[i]->stored.job);
+        zk_log(ZK_LOG_DEBUG, "job %s: proved by %s", leases[i]->stored.job, leases[i]->worker->rig);
     }
     if (!zk_roster_resume(dispatcher, status, "store a proof", &err)) return false;
-    dispatcher->totals.proofs += outcome == ZK_STORE_DONE;
-    answer(lease, outcome);
+    for (size_t i = 0; i < count; i++) {
+        dispatcher->totals.proofs += proofs[i].outcome == ZK_STORE_DONE;
+        answer(leases[i], proofs[i].outcome);
+    }
     return true;
 }
 
-static bool end(zk_dispatcher *dispatcher, zk_lease *lease)
+static bool end(zk_dispatcher *dispatcher, zk_lease *const *leases, size_t count)
 {
-    zk_lease_report report = {lease->stored.id, lease->worker->session, lease->ending,
-                              .reason = lease->reason};
-    if (zk_worker_can_resume(lease->worker))
-        report.grace_seconds = lease->heard_at + dispatcher->settings.lease_seconds - zk_now();
+    zk_lease_report reports[MOST_SETTLED_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        const zk_lease *it = leases[i];
+        reports[i] = (zk_lease_report){it->stored.id, it->worker->session, it->ending, it->reason,
+                                       .was_recalled = it->is_recalled};
+        if (zk_worker_can_resume(it->worker))
+            reports[i].grace_seconds = it->heard_at + dispatcher->settings.lease_seconds - zk_now();
+    }
     zk_error err;
-    zk_store_outcome outcome = ZK_STORE_MISSING;
-    zk_stored_state state = ZK_STORED_QUEUED;
-    zk_status status = zk_store_end_lease(&outcome, &state, zk_roster_release(dispatcher), &report, &err);
-    if (status == ZK_OK && state == ZK_STORED_FAILED)
-        dispatcher->settings.job_ended(dispatcher->settings.context, lease->stored.job);
+    const zk_status status = zk_store_end_leases(zk_roster_release(dispatcher), reports, count, &err);
+    for (size_t i = 0; i < count && status == ZK_OK; i++)
+        if (reports[i].outcome == ZK_STORE_DONE && reports[i].state == ZK_STORED_FAILED)
+            dispatcher->settings.job_ended(dispatcher->settings.context, leases[i]->stored.job);
     if (!zk_roster_resume(dispatcher, status, "end a lease", &err)) return false;
-    if (lease->ending == ZK_LEASE_BAD_PROOF) {
-        dispatcher->totals.bad_proofs++;
-        dispatcher->next_telling = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (leases[i]->ending == ZK_LEASE_BAD_PROOF) {
+            dispatcher->totals.bad_proofs++;
+            dispatcher->next_telling = 0;
+        }
+        answer(leases[i], reports[i].outcome);
     }
     dispatcher->wants_match = true;
-    answer(lease, outcome);
     return true;
+}
+
+/* Lists the lease and those after it that can share its transaction. */
+static size_t gather(zk_lease *batch[MOST_SETTLED_AT_ONCE], zk_lease *first)
+{
+    size_t count = 0;
+    batch[count++] = first;
+    if (first->goes_alone) return count;
+    for (zk_lease *it = TAILQ_NEXT(first, in_line); it && count < MOST_SETTLED_AT_ONCE;
+         it = TAILQ_NEXT(it, in_line)) {
+        if (it->is_void || it->goes_alone || is_proved(it) != is_proved(first)) break;
+        batch[count++] = it;
+    }
+    return count;
+}
+
+/* The fault may be that of one row, so each is tried alone from now on. One that is refused again, though
+ * others were stored meanwhile, is put aside: every failure makes the whole dispatcher rest. */
+static void note_refusal(zk_dispatcher *dispatcher, zk_lease *const *batch, size_t count)
+{
+    zk_lease *first = batch[0];
+    TAILQ_REMOVE(&dispatcher->decided, first, in_line);
+    if (first->goes_alone && first->settled_at_refusal != dispatcher->settled) {
+        if (TAILQ_EMPTY(&dispatcher->postponed)) dispatcher->next_retry = zk_now() + POSTPONED_SECONDS;
+        TAILQ_INSERT_TAIL(&dispatcher->postponed, first, in_line);
+    } else {
+        TAILQ_INSERT_TAIL(&dispatcher->decided, first, in_line);
+    }
+    for (size_t i = 0; i < count; i++) {
+        batch[i]->goes_alone = true;
+        batch[i]->settled_at_refusal = dispatcher->settled;
+    }
 }
 
 bool zk_roster_settle_leases(zk_dispatcher *dispatcher)
 {
-    for (unsigned i = 0; i < ZK_MOST_AT_A_TURN && !TAILQ_EMPTY(&dispatcher->decided); i++) {
-        zk_lease *lease = TAILQ_FIRST(&dispatcher->decided);
-        if (!lease->is_void && !(has_verdict(lease, ZK_PROOF_VALID) ? finish : end)(dispatcher, lease)) {
-            TAILQ_REMOVE(&dispatcher->decided, lease, in_line); /* in case the fault is its own */
-            TAILQ_INSERT_TAIL(&dispatcher->decided, lease, in_line);
+    if (zk_now() >= dispatcher->next_retry)
+        TAILQ_CONCAT(&dispatcher->decided, &dispatcher->postponed, in_line);
+    for (size_t done = 0; done < ZK_MOST_AT_A_TURN && !TAILQ_EMPTY(&dispatcher->decided);) {
+        zk_lease *first = TAILQ_FIRST(&dispatcher->decided);
+        if (first->is_void) {
+            zk_lease_free(first);
+            done++;
+            continue;
+        }
+        zk_lease *batch[MOST_SETTLED_AT_ONCE];
+        const size_t count = gather(batch, first);
+        const bool is_batch_of_proofs = is_proved(first) && !first->goes_alone;
+        const bool is_stored =
+            is_proved(first) ? finish(dispatcher, batch, count) : end(dispatcher, batch, count);
+        if (!is_stored) {
+            note_refusal(dispatcher, batch, count);
             return false;
         }
-        zk_lease_free(lease);
+        dispatcher->settled++;
+        for (size_t i = 0; i < count; i++) zk_lease_free(batch[i]);
+        done += count;
+        if (is_batch_of_proofs) break; /* the workers that sent them are waiting for more */
     }
     dispatcher->is_woken |= !TAILQ_EMPTY(&dispatcher->decided);
     return true;
@@ -113,7 +178,7 @@ static bool renew(zk_dispatcher *dispatcher, zk_lease *const *leases, size_t cou
     return true;
 }
 
-/* Leases of every stage are renewed, so that a result outlasts the wait for a judge or for the store. */
+/* Leases of every stage are renewed, so that a result outlasts the wait for a verifier or for the store. */
 bool zk_roster_renew_leases(zk_dispatcher *dispatcher)
 {
     double now = zk_now();

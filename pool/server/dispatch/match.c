@@ -13,14 +13,37 @@
 #define SHARED_POLL_SECONDS 0.1
 
 #define MOST_MISSES 8 /* in a pass; those who missed go to the back, so others are asked next time */
+#define MOST_CLAIMED_AT_ONCE 32
 #define MOST_IDLE_FOR_RECALL 64
+#define ROUNDING 1e-9            /* far above that of a sum of shares */
 #define KEY_PATIENCE_SECONDS 1.0 /* of waiting, before a job is worth a download of its key */
 
-/* In order. */
-static const struct {
-    unsigned leases_per_device;
+/* How full a pass makes a worker. All that can be are brought to one level before any goes beyond it. */
+typedef enum {
+    ONE_JOB,   /* for each device */
+    NEXT_JOB,  /* likewise, to fetch meanwhile */
+    ONE_BATCH, /* likewise */
+    ALL_BATCHES
+} level;
+
+typedef struct {
+    level level;
     bool needs_key;
-} passes[] = {{1, true}, {1, false}, {ZK_JOBS_LEASES_PER_DEVICE, true}, {ZK_JOBS_LEASES_PER_DEVICE, false}};
+    bool is_early; /* its jobs may have to wait on the rig */
+} pass_rule;
+
+/* In order. Batches are only of keys that a worker holds, so none hoards jobs during a download. */
+static const pass_rule passes[] = {
+    {ONE_JOB, true, false},  {ONE_JOB, false, false},  {NEXT_JOB, true, true},
+    {NEXT_JOB, false, true}, {ONE_BATCH, true, false}, {ALL_BATCHES, true, true},
+};
+
+/* What a worker can take in a pass. It is read without the lock, as the offer may be. */
+typedef struct {
+    const zk_offer *offer;
+    size_t jobs;
+    double load;
+} vacancy;
 
 typedef struct {
     zk_dispatcher *dispatcher;
@@ -35,10 +58,28 @@ static bool takes_jobs(const zk_worker *worker)
     return worker->link && worker->offer && !(worker->next_offer && worker->next_offer->devices == 0);
 }
 
-static bool has_room(const zk_worker *worker, unsigned leases_per_device, double now)
+/* One job for each device, and the next, are given singly and whatever their size. */
+static vacancy vacancy_of(const zk_worker *worker, level full, double now)
 {
-    return takes_jobs(worker) && worker->held < leases_per_device * worker->offer->devices &&
-           now >= worker->resting_until;
+    const zk_offer *offer = worker->offer;
+    if (!takes_jobs(worker) || offer->devices == 0 || now < worker->resting_until ||
+        worker->lease_count >= ZK_JOBS_MAX_LEASES)
+        return (vacancy){0};
+    if (full <= NEXT_JOB)
+        return (vacancy){offer,
+                         worker->held < offer->devices * (full == ONE_JOB ? 1 : ZK_JOBS_LEASES_PER_DEVICE),
+                         INFINITY};
+    const double most = full == ONE_BATCH ? fmin((double)offer->devices / offer->batches.count, 1) : 1;
+    const double load = most - worker->load + ROUNDING;
+    const bool has_room = load * offer->batches.count * offer->batches.jobs >= 1;
+    return (vacancy){
+        offer, has_room ? zk_min(ZK_JOBS_MAX_LEASES - worker->lease_count, MOST_CLAIMED_AT_ONCE) : 0, load};
+}
+
+static size_t count_fitting(const void *context, zk_proving_memory needs, bool is_input)
+{
+    const vacancy *room = context;
+    return (size_t)fmin(room->load / zk_offer_share(room->offer, needs, is_input), (double)room->jobs);
 }
 
 static bool learn_demand(matching *state)
@@ -55,36 +96,51 @@ static bool learn_demand(matching *state)
     return state->is_demand_known;
 }
 
-static bool is_in_demand(const matching *state, const zk_offer *offer, bool needs_key)
+static bool is_in_demand(const matching *state, const vacancy *room, bool needs_key)
 {
+    const zk_offer *offer = room->offer;
     for (size_t i = 0; i < state->demand_count; i++) {
         const zk_demand *demand = &state->demand[i];
         if ((!needs_key || zk_offer_has_key(offer, demand->key)) &&
-            zk_offer_can_prove(offer, demand->circuit, demand->is_input, demand->needs))
+            zk_offer_can_prove(offer, demand->circuit, demand->is_input, demand->needs) &&
+            count_fitting(room, demand->needs, demand->is_input) > 0)
             return true;
     }
     return false;
 }
 
-static void grant(zk_worker *worker, zk_stored_lease *stored)
+/* Takes the witness, which may be NULL. */
+static void grant(zk_worker *worker, zk_stored_lease *stored, uint8_t *witness)
 {
     zk_lease *lease = zk_lease_begin(worker, stored);
-    if (!lease) return;
     worker->promised_until = 0;
-    if (takes_jobs(worker) && !worker->dispatcher->is_winding_down) /* as when it was chosen */
-        zk_lease_announce(lease);
-    else
-        zk_lease_decide(lease, ZK_LEASE_RELEASED, NULL);
+    if (lease && takes_jobs(worker) && !worker->dispatcher->is_winding_down) { /* as when it was chosen */
+        zk_lease_announce(lease, witness);
+        return;
+    }
+    if (lease) zk_lease_decide(lease, ZK_LEASE_RELEASED, NULL);
+    if (witness) explicit_bzero(witness, stored->witness_bytes);
+    free(witness);
 }
 
-static bool claim(zk_store_outcome *outcome, zk_worker *worker, bool needs_key)
+static bool claim(zk_store_outcome *outcome, size_t *count, zk_worker *worker, const vacancy *room,
+                  bool needs_key)
 {
     zk_error err;
-    zk_stored_lease stored;
-    zk_status status = zk_store_claim(outcome, &stored, zk_roster_release(worker->dispatcher),
-                                      worker->session, needs_key, &err);
+    zk_stored_lease stored[MOST_CLAIMED_AT_ONCE];
+    uint8_t *witnesses[MOST_CLAIMED_AT_ONCE] = {0};
+    uint64_t attachable = zk_worker_attachable_bytes(worker);
+    const zk_lease_request request = {worker->session, needs_key, count_fitting, room};
+    zk_store *store = zk_roster_release(worker->dispatcher);
+    const zk_status status = zk_store_claim(outcome, stored, count, store, &request, &err);
+    for (size_t i = 0; i < *count; i++) {
+        if (stored[i].is_input || stored[i].witness_bytes > zk_min(attachable, ZK_JOBS_MAX_ATTACHED))
+            continue;
+        witnesses[i] = zk_store_load_witness(store, &stored[i]);
+        attachable -= stored[i].witness_bytes;
+    }
     if (!zk_roster_resume(worker->dispatcher, status, "lease a job", &err)) return false;
-    if (*outcome == ZK_STORE_DONE) grant(worker, &stored);
+    for (size_t i = 0; i < *count; i++) grant(worker, &stored[i], witnesses[i]);
     return true;
 }
 
@@ -97,7 +153,7 @@ static zk_worker *send_to_back(zk_worker *worker)
     return following ? following : worker;
 }
 
-static bool run_pass(matching *state, unsigned leases_per_device, bool needs_key)
+static bool run_pass(matching *state, const pass_rule *rule)
 {
     zk_dispatcher *dispatcher = state->dispatcher;
     uint64_t pass = ++dispatcher->pass;
@@ -105,17 +161,20 @@ static bool run_pass(matching *state, unsigned leases_per_device, bool needs_key
     unsigned misses = 0;
     zk_worker *worker = TAILQ_FIRST(&dispatcher->workers);
     while (worker && misses < MOST_MISSES && state->granted < ZK_MOST_AT_A_TURN) {
-        bool is_free = worker->missed_pass != pass && has_room(worker, leases_per_device, now);
+        const vacancy room = vacancy_of(worker, rule->level, now);
+        const bool is_free = worker->missed_pass != pass && room.jobs > 0;
         if (is_free && !state->is_demand_known && !learn_demand(state)) return false;
         if (state->is_demand_known && state->demand_count == 0) break;
-        if (!is_free || !is_in_demand(state, worker->offer, needs_key)) {
+        if (!is_free || !is_in_demand(state, &room, rule->needs_key)) {
             worker = TAILQ_NEXT(worker, of_all);
             continue;
         }
         zk_store_outcome outcome = ZK_STORE_MISSING;
-        if (!claim(&outcome, worker, needs_key)) return false;
+        size_t count;
+        if (!claim(&outcome, &count, worker, &room, rule->needs_key)) return false;
+        worker->has_missed = outcome != ZK_STORE_DONE;
         if (outcome == ZK_STORE_DONE) {
-            state->granted++;
+            state->granted += (unsigned)count;
             state->is_demand_known = false;
         } else {
             misses++;
@@ -129,45 +188,38 @@ static bool run_pass(matching *state, unsigned leases_per_device, bool needs_key
 
 /* Recalls */
 
-/* A job is recalled once: the idle worker may be one that the store will not give it to. */
-static bool was_recalled(const zk_dispatcher *dispatcher, const char *job)
-{
-    for (size_t i = 0; i < ZK_RECALLS_REMEMBERED; i++)
-        if (strcmp(dispatcher->recalled[i], job) == 0) return true;
-    return false;
-}
-
 static bool would_start_sooner(const zk_worker *idle, const zk_lease *lease, double now)
 {
     const zk_stored_lease *stored = &lease->stored;
-    return now >= idle->promised_until &&
-           zk_offer_can_prove(idle->offer, stored->circuit, stored->is_input, stored->needs) &&
+    return zk_offer_can_prove(idle->offer, stored->circuit, stored->is_input, stored->needs) &&
            (zk_offer_has_key(idle->offer, stored->key) || now >= lease->given_at + KEY_PATIENCE_SECONDS);
 }
 
-static void consider_recall(zk_lease *lease, zk_worker *const *idle, size_t idle_count, double now)
+/* The most that a recall frees for the idle worker: a batch of such jobs for each of its devices. The store
+ * may be keeping them from one whose last claim missed. */
+static double batch_of(const zk_worker *idle, const zk_stored_lease *stored)
 {
-    zk_dispatcher *dispatcher = lease->worker->dispatcher;
-    size_t taker = 0;
-    while (taker < idle_count && !would_start_sooner(idle[taker], lease, now)) taker++;
-    if (lease->is_recalled || taker == idle_count || was_recalled(dispatcher, lease->stored.job)) return;
-    idle[taker]->promised_until = now + POLL_SECONDS;
-    lease->is_recalled = true;
-    memcpy(dispatcher->recalled[dispatcher->recalls++ % ZK_RECALLS_REMEMBERED], lease->stored.job,
-           ZK_STORE_ID_SIZE);
-    zk_worker_post(lease->worker, zk_write_recall(lease->stored.id));
+    const zk_offer *offer = idle->offer;
+    if (idle->has_missed || !zk_offer_has_key(offer, stored->key)) return 1;
+    return offer->devices / (zk_offer_share(offer, stored->needs, stored->is_input) * offer->batches.count);
 }
 
-/* A worker begins its jobs in order, so those beyond one for each device are waiting. */
-static bool is_waiting(const zk_lease *lease)
+/* A worker begins its jobs in order, so its newest are the likeliest to be waiting. It keeps half, and at
+ * least one for each device. A job is recalled once, as the store may give it to the same worker again. */
+static void recall_from(zk_worker *busy, zk_worker *idle, double now)
 {
-    const zk_worker *worker = lease->worker;
-    if (lease->stage != ZK_LEASE_HELD || !worker->offer || worker->held <= worker->offer->devices)
-        return false;
-    unsigned ahead = 0;
-    for (const zk_lease *at = TAILQ_FIRST(&worker->leases); at != lease; at = TAILQ_NEXT(at, of_worker))
-        ahead += at->stage == ZK_LEASE_HELD;
-    return ahead >= worker->offer->devices;
+    unsigned spare = busy->held - zk_max(busy->offer->devices, busy->held / 2), taken = 0;
+    for (zk_lease *lease = TAILQ_LAST(&busy->leases, zk_lease_list); lease && spare > 0;
+         lease = TAILQ_PREV(lease, zk_lease_list, of_worker)) {
+        if (lease->stage != ZK_LEASE_HELD) continue;
+        spare--;
+        if (lease->is_recalled || lease->stored.was_recalled || !would_start_sooner(idle, lease, now))
+            continue;
+        idle->promised_until = now + POLL_SECONDS;
+        lease->is_recalled = true;
+        zk_worker_post(busy, zk_write_recall(lease->stored.id));
+        if (++taken >= batch_of(idle, &lease->stored) - ROUNDING) return;
+    }
 }
 
 static size_t list_idle(zk_worker *idle[MOST_IDLE_FOR_RECALL], zk_dispatcher *dispatcher, double now)
@@ -175,7 +227,7 @@ static size_t list_idle(zk_worker *idle[MOST_IDLE_FOR_RECALL], zk_dispatcher *di
     size_t count = 0;
     for (zk_worker *worker = TAILQ_FIRST(&dispatcher->workers); worker && count < MOST_IDLE_FOR_RECALL;
          worker = TAILQ_NEXT(worker, of_all))
-        if (has_room(worker, 1, now)) idle[count++] = worker;
+        if (vacancy_of(worker, ONE_JOB, now).jobs > 0) idle[count++] = worker;
     return count;
 }
 
@@ -186,8 +238,10 @@ static void recall_for_idle(zk_dispatcher *dispatcher)
     zk_worker *idle[MOST_IDLE_FOR_RECALL];
     size_t idle_count = list_idle(idle, dispatcher, now);
     if (idle_count == 0) return;
-    for (zk_lease *lease = TAILQ_FIRST(&dispatcher->leases); lease; lease = TAILQ_NEXT(lease, of_all))
-        if (is_waiting(lease)) consider_recall(lease, idle, idle_count, now);
+    /* One that holds a lease has an offer. */
+    for (zk_worker *busy = TAILQ_FIRST(&dispatcher->workers); busy; busy = TAILQ_NEXT(busy, of_all))
+        for (size_t i = 0; i < idle_count && busy->held > 0 && busy->held > busy->offer->devices; i++)
+            if (now >= idle[i]->promised_until) recall_from(busy, idle[i], now);
 }
 
 /* No job can be recalled for another server's idle workers, so they get time to find it first. */
@@ -209,11 +263,10 @@ bool zk_roster_match(zk_dispatcher *dispatcher)
     matching state = {.dispatcher = dispatcher};
     bool is_done = true;
     for (size_t i = 0; is_done && i < ZK_COUNT_OF(passes); i++)
-        if (passes[i].leases_per_device == 1 || may_send_early(&state))
-            is_done = run_pass(&state, passes[i].leases_per_device, passes[i].needs_key);
+        if (!passes[i].is_early || may_send_early(&state)) is_done = run_pass(&state, &passes[i]);
     free(state.demand);
 
-    if (!is_done || state.granted == ZK_MOST_AT_A_TURN)
+    if (!is_done || state.granted >= ZK_MOST_AT_A_TURN)
         zk_roster_wake(dispatcher, true);
     else
         recall_for_idle(dispatcher);

@@ -1,9 +1,12 @@
 #include "pool/server/dispatch/offer.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define WITNESS_SHARE 0.25 /* of a worker's memory, for the witnesses of its leases */
 
 static void put_text(FILE *stream, const char *before, const char *text)
 {
@@ -43,6 +46,8 @@ zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const cha
     *offer = (zk_offer){
         .devices = (unsigned)offered->device_count,
         .memory.host_bytes = offered->memory,
+        .batches = offered->batches,
+        .takes_attached = offered->takes_attached,
         .key_count = offered->key_count,
         .programs = (void *)(offer + 1),
         .keys = (void *)((uint8_t *)(offer + 1) + program_bytes),
@@ -50,6 +55,8 @@ zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const cha
     };
     for (size_t i = 0; i < offered->device_count; i++)
         offer->memory.device_bytes = zk_max(offer->memory.device_bytes, offered->devices[i].memory);
+    if (offer->batches.count == 0)
+        offer->batches = (zk_jobs_batches){ZK_JOBS_LEASES_PER_DEVICE * offer->devices, 1, 1};
     memcpy(offer->keys, offered->keys, key_bytes);
     while (offer->program_count < offered->program_count &&
            (offer->programs[offer->program_count] = strdup(offered->programs[offer->program_count])))
@@ -80,4 +87,15 @@ bool zk_offer_can_prove(const zk_offer *offer, const char *circuit, bool is_inpu
     for (size_t i = 0; is_input && i < offer->program_count; i++)
         if (strcmp(offer->programs[i], circuit) == 0) return true;
     return !is_input;
+}
+
+double zk_offer_share(const zk_offer *offer, zk_proving_memory needs, bool is_input)
+{
+    /* An input is bound by its witness program, and not by a device. */
+    if (is_input) return 1.0 / fmax(ZK_JOBS_LEASES_PER_DEVICE * offer->devices, 1);
+    const zk_jobs_batches *batches = &offer->batches;
+    const double bytes = (double)needs.host_bytes;
+    const double batch_jobs = fmin(fmax(floor((double)batches->bytes / bytes), 1), batches->jobs);
+    return fmax(1 / (batch_jobs * fmax(batches->count, 1)),
+                fmin(bytes / (WITNESS_SHARE * (double)offer->memory.host_bytes), 1));
 }

@@ -7,6 +7,8 @@
 typedef struct {
     unsigned devices;
     zk_proving_memory memory; /* of its largest device */
+    zk_jobs_batches batches;  /* of one job each, if it gave none */
+    bool takes_attached;
     size_t key_count, program_count;
     uint8_t (*keys)[ZK_SHA256_BYTES];
     char **programs;
@@ -21,3 +23,6 @@ void zk_offer_free(zk_offer *offer);
 
 bool zk_offer_has_key(const zk_offer *offer, const uint8_t key[ZK_SHA256_BYTES]);
 bool zk_offer_can_prove(const zk_offer *offer, const char *circuit, bool is_input, zk_proving_memory needs);
+
+/* How much of the worker's capacity one such job takes: at most one batch, unless its memory is shorter. */
+double zk_offer_share(const zk_offer *offer, zk_proving_memory needs, bool is_input);

@@ -40,7 +40,7 @@ static bool resume(zk_worker *worker)
                zk_rig_label_of(worker->name, origin.rig).text, found.count, found.count == 1 ? "" : "s");
     for (size_t i = 0; i < found.count; i++) {
         zk_lease *lease = zk_lease_begin(worker, &found.leases[i]);
-        if (lease && worker->link) zk_lease_announce(lease);
+        if (lease && worker->link) zk_lease_announce(lease, NULL);
         if (lease && !worker->link) zk_lease_lose(lease);
     }
     free(found.leases);
@@ -77,11 +77,28 @@ static bool report(zk_worker *worker)
     return zk_roster_resume(dispatcher, status, "record a worker", &err);
 }
 
+/* The store can lay a death only on the leases whose loss it has heard of. */
+static bool awaits_predecessor(const zk_worker *worker)
+{
+    if (!worker->link || worker->has_resumed) return false;
+    const zk_worker_origin origin = zk_worker_origin_of(worker);
+    for (const zk_lease *it = TAILQ_FIRST(&worker->dispatcher->decided); it; it = TAILQ_NEXT(it, in_line)) {
+        if (it->worker->link || it->claim) continue;
+        const zk_worker_origin earlier = zk_worker_origin_of(it->worker);
+        if (earlier.slot == origin.slot && strcmp(earlier.rig, origin.rig) == 0) return true;
+    }
+    return false;
+}
+
 bool zk_roster_report_workers(zk_dispatcher *dispatcher)
 {
     for (unsigned i = 0; i < ZK_MOST_AT_A_TURN && !TAILQ_EMPTY(&dispatcher->changed); i++) {
         zk_worker *worker = TAILQ_FIRST(&dispatcher->changed);
         TAILQ_REMOVE(&dispatcher->changed, worker, of_changed);
+        if (awaits_predecessor(worker)) {
+            TAILQ_INSERT_TAIL(&dispatcher->changed, worker, of_changed);
+            continue;
+        }
         worker->is_changed = false;
         update_offer(worker);
         /* One that has left is not kept for a store that is failing, which forgets it anyway. */

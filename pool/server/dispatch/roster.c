@@ -30,47 +30,6 @@ bool zk_roster_resume(zk_dispatcher *dispatcher, zk_status status, const char *a
     return is_done;
 }
 
-/* Letters */
-
-void zk_worker_post(zk_worker *worker, char *text)
-{
-    zk_letter *letter = worker->link ? malloc(sizeof *letter) : NULL;
-    if (!letter) { /* a lease that is never announced gets no heartbeat, and so expires */
-        free(text);
-        return;
-    }
-    letter->text = text;
-    STAILQ_INSERT_TAIL(&worker->letters, letter, next);
-    if (worker->is_addressed) return;
-    worker->is_addressed = true;
-    TAILQ_INSERT_TAIL(&worker->dispatcher->addressed, worker, of_addressed);
-    zk_wakeup_signal(worker->dispatcher->mail);
-}
-
-static void empty_letters(zk_worker *worker, zk_link *link)
-{
-    for (zk_letter *letter; (letter = STAILQ_FIRST(&worker->letters)); free(letter)) {
-        STAILQ_REMOVE_HEAD(&worker->letters, next);
-        if (link)
-            zk_link_send_text(link, letter->text);
-        else
-            free(letter->text);
-    }
-    if (worker->is_addressed) TAILQ_REMOVE(&worker->dispatcher->addressed, worker, of_addressed);
-    worker->is_addressed = false;
-}
-
-void zk_worker_discard_letters(zk_worker *worker)
-{
-    empty_letters(worker, NULL);
-}
-
-void zk_roster_deliver_letters(zk_dispatcher *dispatcher)
-{
-    for (zk_worker *worker; (worker = TAILQ_FIRST(&dispatcher->addressed));)
-        empty_letters(worker, worker->link);
-}
-
 /* Workers */
 
 void zk_worker_mark_changed(zk_worker *worker)
@@ -115,52 +74,40 @@ zk_lease *zk_lease_begin(zk_worker *worker, zk_stored_lease *stored)
     *lease = (zk_lease){*stored, worker, .given_at = zk_now(), .heard_at = zk_now()};
     TAILQ_INSERT_TAIL(&worker->dispatcher->leases, lease, of_all);
     TAILQ_INSERT_TAIL(&worker->leases, lease, of_worker);
+    lease->share = zk_offer_share(worker->offer, stored->needs, stored->is_input);
+    worker->load += lease->share;
+    worker->lease_count++;
     worker->held++;
     worker->dispatcher->totals.leases++;
     return lease;
 }
 
-void zk_lease_announce(const zk_lease *lease)
-{
-    const zk_stored_lease *stored = &lease->stored;
-    zk_jobs_lease news = {.lease = stored->id,
-                          .job = stored->job,
-                          .circuit = stored->circuit,
-                          .key_bytes = stored->key_bytes,
-                          .is_input = stored->is_input,
-                          .data_bytes = stored->witness_bytes};
-    memcpy(news.key, stored->key, sizeof news.key);
-    zk_worker_post(lease->worker, zk_write_lease(&news));
-    zk_log(ZK_LOG_DEBUG, "job %s: leased to %s", stored->job, lease->worker->rig);
-}
-
 static void move_on(zk_lease *lease, zk_lease_stage stage)
 {
-    if (lease->stage == ZK_LEASE_HELD) {
-        lease->worker->held--;
-        zk_roster_wake(lease->worker->dispatcher, true);
-    }
+    zk_worker *worker = lease->worker;
+    if (lease->stage == ZK_LEASE_HELD) worker->load = --worker->held > 0 ? worker->load - lease->share : 0;
     lease->stage = stage;
 }
 
-void zk_lease_deliver(zk_lease *lease, zk_delivery *delivery)
+void zk_lease_deliver(zk_lease *lease, zk_proof_claim *claim)
 {
     zk_dispatcher *dispatcher = lease->worker->dispatcher;
     move_on(lease, ZK_LEASE_DELIVERED);
-    lease->delivery = delivery;
+    lease->claim = claim;
     TAILQ_INSERT_TAIL(&dispatcher->delivered, lease, in_line);
-    pthread_cond_signal(&dispatcher->has_deliveries);
+    if (!dispatcher->has_results) zk_wakeup_signal(dispatcher->flush);
+    dispatcher->has_results = true;
 }
 
 void zk_lease_decide(zk_lease *lease, zk_lease_ending ending, const char *reason)
 {
     zk_dispatcher *dispatcher = lease->worker->dispatcher;
+    zk_roster_wake(dispatcher, lease->stage == ZK_LEASE_HELD);
     move_on(lease, ZK_LEASE_DECIDED);
     lease->ending = ending;
     char printable[ZK_STORE_REASON_SIZE];
     if (reason) lease->reason = strdup(zk_escape(printable, sizeof printable, reason, strlen(reason)));
     TAILQ_INSERT_TAIL(&dispatcher->decided, lease, in_line);
-    zk_roster_wake(dispatcher, false);
 }
 
 /* When it is the pool that leaves, a lease that can be resumed is left standing, and any other is freed. */
@@ -187,8 +134,10 @@ void zk_lease_free(zk_lease *lease)
     TAILQ_REMOVE(&worker->dispatcher->leases, lease, of_all);
     TAILQ_REMOVE(&worker->leases, lease, of_worker);
     worker->dispatcher->totals.leases--;
+    if (worker->lease_count-- == ZK_JOBS_MAX_LEASES) zk_roster_wake(worker->dispatcher, true);
     zk_stored_lease_destroy(&lease->stored);
-    zk_delivery_free(lease->delivery);
+    if (lease->claim) zk_proof_claim_destroy(lease->claim);
+    free(lease->claim);
     free(lease->reason);
     free(lease);
     zk_worker_free_if_finished(worker);

@@ -9,20 +9,18 @@
 
 #include "pool/loop.h"
 #include "pool/server/dispatch/dispatcher.h"
-#include "pool/server/dispatch/judge.h"
 #include "pool/server/dispatch/offer.h"
 #include "pool/server/dispatch/outage.h"
 #include "pool/server/dispatch/service.h"
 
 #define ZK_MOST_AT_A_TURN 64 /* calls to the store for one chore, before the others get their turn */
-#define ZK_RECALLS_REMEMBERED 256
-#define ZK_REST_SECONDS 1.0 /* before a worker that is benched, or gave a job back, is tried again */
+#define ZK_REST_SECONDS 1.0  /* before a worker that is benched, or gave a job back, is tried again */
 #define ZK_LEASE_IS_OVER "The lease is over"
 
 typedef enum {
     ZK_LEASE_HELD,      /* the worker is at it */
-    ZK_LEASE_DELIVERED, /* in `delivered`, or with a judge */
-    ZK_LEASE_DECIDED,   /* in `decided`: the store has yet to hear how it ended */
+    ZK_LEASE_DELIVERED, /* in `delivered`, or being verified */
+    ZK_LEASE_DECIDED,   /* in `decided` or `postponed`: the store has yet to hear how it ended */
 } zk_lease_stage;
 
 typedef struct zk_lease {
@@ -31,24 +29,24 @@ typedef struct zk_lease {
     TAILQ_ENTRY(zk_lease) of_all, of_worker, in_line;
     zk_lease_stage stage;
     double given_at, heard_at;
+    double share; /* of its worker's capacity */
     bool is_recalled;
 
     bool is_asked; /* the worker waits for the answer to `request` */
     zk_request_id request;
-    zk_delivery *delivery;
+    zk_proof_claim *claim; /* once it is delivered; one block with the texts that came */
     zk_job_times times;
 
     bool is_void;           /* the store need not hear of it: it has ended there, or is left to be resumed */
-    zk_lease_ending ending; /* unless it is void, or the delivery is valid */
+    zk_lease_ending ending; /* unless it is void, or the claim is valid */
     char *reason;           /* may be NULL */
+    bool goes_alone;        /* the store has refused a transaction that held it */
+    uint64_t settled_at_refusal; /* the dispatcher's `settled`, when it last did */
 } zk_lease;
 
 typedef TAILQ_HEAD(zk_lease_list, zk_lease) zk_lease_list;
 
-typedef struct zk_letter {
-    STAILQ_ENTRY(zk_letter) next;
-    char *text;
-} zk_letter;
+typedef struct zk_outgoing zk_outgoing;
 
 struct zk_worker {
     zk_dispatcher *dispatcher;
@@ -59,8 +57,9 @@ struct zk_worker {
     TAILQ_ENTRY(zk_worker) of_all, of_changed, of_addressed;
 
     zk_link *link; /* NULL once it has left; used on the loop only */
-    STAILQ_HEAD(, zk_letter) letters;
+    STAILQ_HEAD(, zk_outgoing) outgoing;
     bool is_addressed;
+    double slow_until; /* its leases have no attachments before then */
 
     zk_offer *offer, *next_offer; /* the one in force, and a later one; either may be NULL */
     bool is_changed;              /* the store has yet to hear of its offer, or that it left */
@@ -68,34 +67,39 @@ struct zk_worker {
     bool is_listed; /* the store may have its session */
 
     zk_lease_list leases; /* oldest first, of every stage */
-    unsigned held;
+    unsigned lease_count, held;
+    double load;           /* the shares of those that are held */
     double resting_until;  /* it is given no job before then */
     double promised_until; /* a job is being recalled for it */
     uint64_t missed_pass;  /* the last in which the store had nothing for it */
+    bool has_missed;       /* in its latest claim */
 };
 
 typedef TAILQ_HEAD(zk_worker_list, zk_worker) zk_worker_list;
 
 struct zk_dispatcher {
     zk_dispatcher_settings settings;
-    zk_wakeup *mail;
+    zk_wakeup *flush;
     zk_service service;            /* has the lock */
-    pthread_cond_t has_deliveries; /* for the judges */
+    pthread_cond_t has_deliveries; /* for the verifiers */
     bool is_woken, is_winding_down;
+    bool has_results; /* that came since the last flush */
     zk_dispatcher_totals totals;
 
     zk_worker_list workers;   /* the one that has gone longest without a turn is first */
     zk_worker_list changed;   /* those with is_changed */
-    zk_worker_list addressed; /* those with letters */
+    zk_worker_list addressed; /* those with new messages to send */
     zk_lease_list leases, delivered, decided;
+    zk_lease_list postponed; /* decided, but refused by a store that takes others; until next_retry */
+    LIST_HEAD(, zk_verification) verifying;
+    uint64_t attached_bytes; /* of the witnesses that wait to be sent */
 
     bool wants_match;
-    double next_match, next_renewal, next_touch, next_sweep, next_review, next_telling;
+    double next_match, next_renewal, next_touch, next_sweep, next_review, next_telling, next_retry;
     double steady_since; /* when the store last failed or stalled */
     uint64_t pass;
     double queued_since; /* since when the queue has never been seen empty; INFINITY if it was last time */
-    char recalled[ZK_RECALLS_REMEMBERED][ZK_STORE_ID_SIZE]; /* jobs, in a ring */
-    uint64_t recalls;
+    uint64_t settled;    /* transactions that have stored how leases ended */
     zk_outage outage;
     zk_error fault; /* the store's, until a whole turn has succeeded */
 };
@@ -110,8 +114,15 @@ bool zk_roster_resume(zk_dispatcher *dispatcher, zk_status status, const char *a
 
 /* Has the loop send the text, as zk_link_send_text would. From any thread. */
 void zk_worker_post(zk_worker *worker, char *text);
-void zk_worker_discard_letters(zk_worker *worker);
-void zk_roster_deliver_letters(zk_dispatcher *dispatcher);
+
+/* The same for a lease. Takes its witness, which may be NULL, and is sent with it if the link keeps up. */
+void zk_lease_announce(const zk_lease *lease, uint8_t *witness);
+
+/* How much of witnesses may be given to that now. Needs an offer. */
+uint64_t zk_worker_attachable_bytes(const zk_worker *worker);
+
+/* On the loop: sends what the link has room for, or drops all if the worker has left. */
+void zk_worker_flush(zk_worker *worker);
 
 void zk_worker_mark_changed(zk_worker *worker);
 
@@ -130,12 +141,12 @@ void zk_worker_bench(zk_worker *worker, double seconds, const char *reason);
 /* Frees a worker that has left, unless the store has yet to hear of that or of a lease. */
 void zk_worker_free_if_finished(zk_worker *worker);
 
-/* Takes the stored lease's strings. Gives NULL without memory, and the lease then expires in the store. */
+/* Needs an offer. Takes the stored lease's strings. Gives NULL without memory, and the lease then expires in
+ * the store. */
 zk_lease *zk_lease_begin(zk_worker *worker, zk_stored_lease *stored);
-void zk_lease_announce(const zk_lease *lease);
 
 /* Each moves a lease on. The reason is copied. */
-void zk_lease_deliver(zk_lease *lease, zk_delivery *delivery);
+void zk_lease_deliver(zk_lease *lease, zk_proof_claim *claim);
 void zk_lease_decide(zk_lease *lease, zk_lease_ending ending, const char *reason);
 
 /* For a held lease whose worker has no connection. */
@@ -155,3 +166,7 @@ bool zk_roster_settle_leases(zk_dispatcher *dispatcher);
 bool zk_roster_renew_leases(zk_dispatcher *dispatcher);
 bool zk_roster_tell_strikes(zk_dispatcher *dispatcher);
 bool zk_roster_match(zk_dispatcher *dispatcher);
+
+/* A verifying thread, which takes the lock itself; and what wakes one if there is work for it. */
+void *zk_roster_run_verifier(void *argument);
+void zk_roster_prompt_verifier(zk_dispatcher *dispatcher);

@@ -3,7 +3,7 @@
 
 #include "core/sys/threads.h"
 
-#define ZK_SERVICE_MOST_THREADS 8
+#define ZK_SERVICE_MOST_THREADS (ZK_MAX_THREADS + 1)
 
 typedef struct {
     pthread_mutex_t lock; /* guards is_closing, and whatever the owner says */

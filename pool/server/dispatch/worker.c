@@ -15,6 +15,14 @@ static char *append(char **end, const char *text)
     return copy;
 }
 
+static void on_drained(void *context)
+{
+    zk_worker *worker = context;
+    pthread_mutex_lock(&worker->dispatcher->service.lock);
+    zk_worker_flush(worker);
+    pthread_mutex_unlock(&worker->dispatcher->service.lock);
+}
+
 zk_status zk_worker_join(zk_worker **out, zk_dispatcher *dispatcher, zk_link *link,
                          const zk_worker_login *login, zk_error *err)
 {
@@ -36,7 +44,8 @@ zk_status zk_worker_join(zk_worker **out, zk_dispatcher *dispatcher, zk_link *li
     zk_hex_encode(worker->session, session, sizeof session);
     worker->dispatcher = dispatcher;
     worker->link = link;
-    STAILQ_INIT(&worker->letters);
+    zk_link_watch_output(link, on_drained, worker);
+    STAILQ_INIT(&worker->outgoing);
     TAILQ_INIT(&worker->leases);
 
     pthread_mutex_lock(&dispatcher->service.lock);
@@ -87,19 +96,20 @@ static zk_status on_result(zk_worker *worker, const zk_message *message, zk_erro
     zk_lease *lease = take_request(worker, result->lease, &message->id);
     if (!lease) return ZK_OK;
 
-    zk_delivery *delivery = calloc(1, sizeof *delivery);
-    if (delivery && result->signals) delivery->signals = calloc(result->signal_count + 1, sizeof(zk_scalar));
-    if (!delivery || (result->signals && !delivery->signals)) {
-        zk_delivery_free(delivery);
-        return zk_fail(err, ZK_E_NOMEM, "no memory for its result");
-    }
-    delivery->proof = result->proof;
-    delivery->signal_count = result->signal_count;
-    if (result->signals) memcpy(delivery->signals, result->signals, result->signal_count * sizeof(zk_scalar));
+    /* An input's proof is tried against the worker's own signals, so that a client who expects the wrong
+     * ones cannot have an honest worker benched. */
+    const char *expected = lease->stored.signals;
+    const char *signals = lease->stored.is_input || !expected ? result->signals : NULL;
+    zk_proof_claim *claim =
+        malloc(sizeof *claim + strlen(result->proof) + (signals ? strlen(signals) : 0) + 2);
+    if (!claim) return zk_fail(err, ZK_E_NOMEM, "no memory for its result");
+    char *end = (char *)(claim + 1);
+    *claim = (zk_proof_claim){.proof = append(&end, result->proof), .expected = expected};
+    if (signals) claim->signals = append(&end, signals);
     lease->times = (zk_job_times){.download_seconds = result->download_seconds,
                                   .witness_seconds = result->witness_seconds,
                                   .prove_seconds = result->prove_seconds};
-    zk_lease_deliver(lease, delivery);
+    zk_lease_deliver(lease, claim);
     return ZK_OK;
 }
 
@@ -157,8 +167,9 @@ void zk_worker_leave(zk_worker *worker)
     if (!worker) return;
     zk_dispatcher *dispatcher = worker->dispatcher;
     pthread_mutex_lock(&dispatcher->service.lock);
+    zk_link_watch_output(worker->link, NULL, NULL);
     worker->link = NULL;
-    zk_worker_discard_letters(worker);
+    zk_worker_flush(worker);
     for (zk_lease *lease = TAILQ_FIRST(&worker->leases); lease; lease = TAILQ_NEXT(lease, of_worker))
         if (lease->stage == ZK_LEASE_HELD) zk_lease_lose(lease);
     zk_worker_mark_changed(worker);

@@ -5,7 +5,6 @@
 #include "core/sys/log.h"
 #include "core/sys/text.h"
 #include "pool/server/http/routes.h"
-#include "proofs/groth16/proof.h"
 
 #define SEARCH_PAGE 64
 
@@ -82,16 +81,24 @@ static void put_origin(zk_json_writer *json, const char *url)
     zk_put_text(json, "key_origin", origin);
 }
 
+const char *zk_circuit_warning(const zk_stored_circuit *circuit)
+{
+    const zk_system *system;
+    const bool is_due = circuit->is_forgeable && zk_system_find(&system, circuit->system, NULL) == ZK_OK;
+    return is_due ? system->forgeable_warning : NULL;
+}
+
 static void put_circuit(zk_json_writer *json, const zk_store *store, const zk_stored_circuit *circuit)
 {
     char hash[2 * ZK_SHA256_BYTES + 1];
     zk_put_open(json, NULL, '{');
     zk_put_text(json, "name", circuit->name);
+    zk_put_text(json, "system", circuit->system);
     zk_put_text(json, "sha256", zk_hex_encode(hash, circuit->key, sizeof circuit->key));
     zk_put_integer(json, "key_bytes", (int64_t)circuit->key_bytes);
     put_origin(json, circuit->url);
     zk_put_text(json, "missing", zk_store_lacks_key(store, circuit) ? "key" : NULL);
-    zk_put_text(json, "warning", circuit->is_forgeable ? ZK_GROTH16_FORGEABLE : NULL);
+    zk_put_text(json, "warning", zk_circuit_warning(circuit));
     zk_put_integer(json, "wires", (int64_t)circuit->wires);
     zk_put_integer(json, "public_signals", (int64_t)circuit->signals);
     zk_put_time(json, "created_at", circuit->created_at);

@@ -30,6 +30,8 @@ typedef struct {
     zk_upload *body; /* NULL unless the route takes one; sealed by the time of its answer */
     uint64_t body_limit, received, dropped;
 
+    struct zk_job_submission *submission; /* what was read of a job's request before its body, or NULL */
+
     unsigned status; /* 0 until there is a reply */
     struct MHD_Response *response;
     bool is_reply_sent;
@@ -109,6 +111,9 @@ bool zk_refuse_body(zk_exchange *exchange, zk_refusal refusal, const char *what,
 
 /* Refuses unless the data folder has room for so many more bytes, and then still some for the database. */
 bool zk_require_room(zk_exchange *exchange, uint64_t bytes);
+
+/* NULL is allowed. */
+void zk_job_submission_free(struct zk_job_submission *order);
 
 /* Frees all that it holds but itself. */
 void zk_exchange_destroy(zk_exchange *exchange);

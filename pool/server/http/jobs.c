@@ -82,13 +82,18 @@ static bool await_job(zk_stored_job *out, zk_exchange *exchange, const char *id,
     return is_found;
 }
 
+void zk_reply_with_record(zk_exchange *exchange, unsigned status, const zk_stored_job *job)
+{
+    zk_json_writer *json = zk_reply_begin(exchange);
+    if (json) put_job(json, exchange, job);
+    zk_reply_end_json(exchange, status);
+}
+
 void zk_reply_with_job(zk_exchange *exchange, unsigned status, const char *id, double seconds)
 {
     zk_stored_job job;
     if (!await_job(&job, exchange, id, seconds)) return;
-    zk_json_writer *json = zk_reply_begin(exchange);
-    if (json) put_job(json, exchange, &job);
-    zk_reply_end_json(exchange, status);
+    zk_reply_with_record(exchange, status, &job);
     zk_stored_job_destroy(&job);
 }
 

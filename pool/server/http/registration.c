@@ -10,9 +10,6 @@
 #include "pool/server/http/body.h"
 #include "pool/server/http/key_fetch.h"
 #include "pool/server/http/routes.h"
-#include "proofs/groth16/json.h"
-#include "proofs/groth16/layout.h"
-#include "proofs/groth16/verifier.h"
 
 #define MAX_REFERENCE_BYTES ((size_t)16 << 10)
 
@@ -40,7 +37,11 @@ void zk_admit_circuit(zk_exchange *exchange)
 {
     uint8_t key[ZK_SHA256_BYTES];
     bool is_reference = zk_body_is_json(exchange), has_hash = zk_query(exchange, "sha256") != NULL;
-    if (!zk_store_is_circuit_name(exchange->subject))
+    const zk_system *system;
+    zk_error err;
+    if (zk_system_find(&system, zk_query(exchange, "system"), &err) != ZK_OK)
+        zk_refuse_for_error(exchange, &err);
+    else if (!zk_store_is_circuit_name(exchange->subject))
         zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
                   "the name is \"%s\": expected up to %d letters, digits, dots, hyphens and underscores, and "
                   "no dot first",
@@ -55,32 +56,27 @@ void zk_admit_circuit(zk_exchange *exchange)
         zk_body_expect(exchange, ZK_NO_BODY_LIMIT);
 }
 
-static zk_status describe_key(zk_stored_circuit *circuit, const char *path, zk_error *err)
+static zk_status describe_key(zk_stored_circuit *circuit, const zk_exchange *exchange, zk_error *err)
 {
-    zk_zkey *key;
-    zk_groth16_vkey vkey = {0};
-    zk_groth16_verifier *verifier = NULL;
-    zk_status status = zk_zkey_open(&key, path, err);
-    const zk_zkey_header *header = status == ZK_OK ? zk_zkey_header_of(key) : NULL;
-    if (header && header->signals > ZK_POOL_MAX_SIGNALS)
+    const zk_system *system;
+    zk_proving_key *key;
+    zk_key_info info;
+    zk_status status = zk_system_find(&system, zk_query(exchange, "system"), err);
+    if (status == ZK_OK) status = system->open_key(&key, &info, zk_upload_path(exchange->body), err);
+    if (status != ZK_OK) return status;
+    snprintf(circuit->system, sizeof circuit->system, "%s", system->name);
+    circuit->wires = info.shape.wires;
+    circuit->signals = info.shape.signals;
+    circuit->needs = info.needs;
+    circuit->is_forgeable = info.is_forgeable;
+    if (circuit->signals > ZK_POOL_MAX_SIGNALS)
         status =
             zk_fail(err, ZK_E_INPUT,
                     "its circuit has %" PRIu64 " public signals, and a pool takes at most %d: make their "
                     "hash public in their place, or use zkrig prove",
-                    header->signals, ZK_POOL_MAX_SIGNALS);
-    if (status == ZK_OK) status = zk_zkey_read_vkey(&vkey, key, err);
-    if (status == ZK_OK) status = zk_groth16_verifier_new(&verifier, &vkey, err); /* to check its points */
-    if (status == ZK_OK) status = zk_groth16_vkey_to_json(&circuit->vkey, &vkey, err);
-    if (status == ZK_OK && header) {
-        circuit->wires = header->wires;
-        circuit->needs =
-            (zk_proving_memory){header->wires * sizeof(zk_scalar), zk_groth16_least_device_bytes(header)};
-        circuit->is_forgeable = zk_zkey_is_forgeable(key);
-        circuit->signals = vkey.signal_count;
-    }
-    zk_groth16_verifier_free(verifier);
-    free(vkey.ic);
-    zk_zkey_close(key);
+                    circuit->signals, ZK_POOL_MAX_SIGNALS);
+    if (status == ZK_OK) status = system->export_verifying_key(&circuit->vkey, key, err);
+    system->close_key(key);
     return status;
 }
 
@@ -101,7 +97,7 @@ static bool examine_body(zk_stored_circuit *circuit, zk_exchange *exchange)
                          zk_hex_encode(found, hash, ZK_SHA256_BYTES), expected);
     }
     circuit->key_bytes = zk_upload_size(exchange->body);
-    return describe_key(circuit, zk_upload_path(exchange->body), &err) == ZK_OK ||
+    return describe_key(circuit, exchange, &err) == ZK_OK ||
            zk_refuse_body(exchange, ZK_REFUSE_BAD_KEY, "the key", &err);
 }
 
@@ -167,7 +163,8 @@ static void keep(zk_stored_circuit *circuit, zk_exchange *exchange)
     zk_log(ZK_LOG_INFO, "registered the circuit %s%s, with a key of %s%s", circuit->name,
            exchange->status == MHD_HTTP_OK ? " again" : "", zk_bytes_text(circuit->key_bytes).text,
            circuit->url ? " at a URL" : "");
-    if (circuit->is_forgeable) zk_log(ZK_LOG_WARNING, "circuit %s: %s", circuit->name, ZK_GROTH16_FORGEABLE);
+    const char *warning = zk_circuit_warning(circuit);
+    if (warning) zk_log(ZK_LOG_WARNING, "circuit %s: %s", circuit->name, warning);
 }
 
 void zk_register_circuit(zk_exchange *exchange)

@@ -2,6 +2,7 @@
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -76,7 +77,10 @@ zk_json_writer *zk_reply_begin(zk_exchange *exchange)
     if (exchange->status) return NULL;
     drop_text(exchange);
     exchange->text.out = open_memstream(&exchange->buffer, &exchange->buffer_size);
-    if (exchange->text.out) return &exchange->text;
+    if (exchange->text.out) {
+        __fsetlocking(exchange->text.out, FSETLOCKING_BYCALLER);
+        return &exchange->text;
+    }
     zk_reply(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, NULL, NULL);
     return NULL;
 }
@@ -172,5 +176,6 @@ void zk_exchange_destroy(zk_exchange *exchange)
 {
     drop_text(exchange);
     zk_upload_free(exchange->body);
+    zk_job_submission_free(exchange->submission);
     if (exchange->response) MHD_destroy_response(exchange->response);
 }

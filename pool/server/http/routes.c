@@ -10,7 +10,7 @@
 /* clang-format off */
 static const zk_route routes[] = {
     {"GET", "/v1/circuits", ZK_FOR_CLIENTS, "sha256 after limit", zk_list_circuits, NULL},
-    {"PUT", "/v1/circuits/{name}", ZK_FOR_CLIENTS, "sha256", zk_register_circuit, zk_admit_circuit},
+    {"PUT", "/v1/circuits/{name}", ZK_FOR_CLIENTS, "sha256 system", zk_register_circuit, zk_admit_circuit},
     {"GET", "/v1/circuits/{name}", ZK_FOR_CLIENTS, "", zk_get_circuit, NULL},
     {"DELETE", "/v1/circuits/{name}", ZK_FOR_CLIENTS, "", zk_delete_circuit, NULL},
     {"POST", "/v1/jobs", ZK_FOR_CLIENTS, "circuit priority deadline public wait", zk_submit_job, zk_admit_job},

@@ -31,12 +31,17 @@ bool zk_require_circuit(zk_stored_circuit *out, zk_exchange *exchange, const cha
 bool zk_find_circuit_of_key(zk_stored_circuit *out, zk_exchange *exchange, const uint8_t key[ZK_SHA256_BYTES],
                             bool with_vkey);
 
+/* What to tell of its key, or NULL. */
+const char *zk_circuit_warning(const zk_stored_circuit *circuit);
+
 void zk_reply_with_circuit(zk_exchange *exchange, unsigned status);
 
 /* jobs.c, and submission.c for the last two */
 zk_route_fn zk_list_jobs, zk_get_job, zk_cancel_job, zk_admit_job, zk_submit_job;
 
 #define ZK_MAX_POLL_SECONDS 3600
+
+void zk_reply_with_record(zk_exchange *exchange, unsigned status, const zk_stored_job *job);
 
 /* Waits up to so many seconds for the job to end first. */
 void zk_reply_with_job(zk_exchange *exchange, unsigned status, const char *id, double seconds);

@@ -3,68 +3,42 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/algebra/bn254.h"
 #include "core/sys/log.h"
 #include "pool/jobs.h"
 #include "pool/server/http/body.h"
 #include "pool/server/http/routes.h"
-#include "proofs/groth16/container.h"
-#include "proofs/groth16/input.h"
-#include "proofs/groth16/json.h"
-#include "proofs/groth16/wtns.h"
 
 #define MAX_DEADLINE_SECONDS (365.0 * 86400)
-#define PIECE_VALUES 2048
 
-typedef struct {
+typedef struct zk_job_submission {
     zk_job_order job;
     zk_stored_circuit circuit;
+    const zk_system *system;
     double wait_seconds;
-    zk_scalar *signals; /* NULL while they are not known */
+    char *signals; /* as JSON; NULL while they are not known */
 } submission;
 
-static void destroy(submission *order)
+void zk_job_submission_free(submission *order)
 {
+    if (!order) return;
     zk_stored_circuit_destroy(&order->circuit);
     free(order->signals);
+    free(order);
 }
 
-/* Reads 1,2,3 by way of ["1","2","3"]. */
-static zk_status parse_signals(zk_scalar **signals, uint64_t *count, const char *list, zk_error *err)
+static zk_circuit_shape shape_of(const submission *order)
 {
-    if (list[strspn(list, "0123456789,")])
-        return zk_fail(err, ZK_E_INPUT, "expected decimal numbers with commas between");
-    char *json = malloc(3 * strlen(list) + sizeof "[\"\"]");
-    if (!json) return zk_fail(err, ZK_E_NOMEM, "no memory for the public signals");
-    char *end = stpcpy(json, *list ? "[\"" : "[");
-    for (const char *at = list; *at; at++) end = stpcpy(end, *at == ',' ? "\",\"" : (char[]){*at, '\0'});
-    end = stpcpy(end, *list ? "\"]" : "]");
-    zk_status status = zk_groth16_signals_from_json(signals, count, json, (size_t)(end - json), err);
-    free(json);
-    return status;
+    return (zk_circuit_shape){order->circuit.wires, order->circuit.signals};
 }
 
 static bool read_expected_signals(submission *order, zk_exchange *exchange)
 {
     const char *list = zk_query(exchange, "public");
-    if (!list) return true;
-    uint64_t count;
     zk_error err;
-    if (parse_signals(&order->signals, &count, list, &err) != ZK_OK) {
-        order->signals = NULL;
-        zk_error_context(&err, "public");
-        return zk_refuse_for_error(exchange, &err);
-    }
-    if (count != order->circuit.signals)
-        return zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
-                         "public has %" PRIu64 " signals, but the circuit has %" PRIu64
-                         ": give its outputs and then its public inputs",
-                         count, order->circuit.signals);
-    for (uint64_t i = 0; i < count; i++)
-        if (!zk_is_reduced(&order->signals[i], &zk_bn254_fr_modulus))
-            return zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
-                             "public: signal %" PRIu64 " is not below the field's order r", i);
-    return true;
+    if (!list || order->system->parse_signals(&order->signals, list, shape_of(order), &err) == ZK_OK)
+        return true;
+    zk_error_context(&err, "public");
+    return zk_refuse_for_error(exchange, &err);
 }
 
 static bool check_idempotency_key(const char *key, zk_exchange *exchange)
@@ -76,7 +50,7 @@ static bool check_idempotency_key(const char *key, zk_exchange *exchange)
                      "expected an Idempotency-Key of 1 to %d ASCII characters", ZK_STORE_MAX_IDEMPOTENCY_KEY);
 }
 
-/* The order is to be destroyed either way. */
+/* The order is to be freed either way. */
 static bool read_order(submission *order, zk_exchange *exchange)
 {
     *order = (submission){.job = {
@@ -97,6 +71,9 @@ static bool read_order(submission *order, zk_exchange *exchange)
     order->circuit = circuit;
     order->job.circuit_serial = circuit.serial;
     order->job.priority = (int32_t)priority;
+    zk_error err;
+    if (zk_system_find(&order->system, circuit.system, &err) != ZK_OK) /* a later server registered it */
+        return zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "%s", err.message);
     if (order->job.is_input && circuit.signals > ZK_JOBS_MAX_SIGNALS)
         return zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
                          "the circuit has %" PRIu64 " public signals, but a job that carries input may have "
@@ -107,45 +84,11 @@ static bool read_order(submission *order, zk_exchange *exchange)
 
 void zk_admit_job(zk_exchange *exchange)
 {
-    submission order;
-    if (read_order(&order, exchange)) zk_body_expect(exchange, exchange->shared->settings.max_witness_bytes);
-    destroy(&order);
-}
-
-static zk_status check_values(const zk_wtns *witness, zk_error *err)
-{
-    zk_scalar piece[PIECE_VALUES];
-    zk_status status = ZK_OK;
-    for (uint64_t first = 0, count = zk_wtns_count(witness); status == ZK_OK && first < count;
-         first += PIECE_VALUES)
-        status = zk_wtns_read(piece, witness, first, zk_min(count - first, PIECE_VALUES), err);
-    explicit_bzero(piece, sizeof piece);
-    return status;
-}
-
-static zk_status take_signals(submission *order, const zk_wtns *witness, zk_error *err)
-{
-    uint64_t count = order->circuit.signals;
-    zk_scalar *own = calloc(count + 1, sizeof *own);
-    if (!own) return zk_fail(err, ZK_E_NOMEM, "no memory for the public signals");
-    zk_status status = zk_wtns_read(own, witness, 1, count, err);
-    for (uint64_t i = 0; status == ZK_OK && order->signals && i < count; i++)
-        if (memcmp(&own[i], &order->signals[i], sizeof *own) != 0)
-            status = zk_fail(err, ZK_E_INPUT, "its public signal %" PRIu64 " is not the expected one", i);
-    free(order->signals);
-    order->signals = own;
-    return status;
-}
-
-static zk_status check_witness(submission *order, const char *path, zk_error *err)
-{
-    zk_wtns *witness;
-    zk_status status = zk_wtns_open(&witness, path, err);
-    if (status == ZK_OK) status = zk_wtns_check_count(witness, order->circuit.wires, err);
-    if (status == ZK_OK) status = check_values(witness, err);
-    if (status == ZK_OK) status = take_signals(order, witness, err);
-    zk_wtns_close(witness);
-    return status;
+    exchange->submission = malloc(sizeof(submission));
+    if (!exchange->submission)
+        zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "the pool has no memory for a job");
+    else if (read_order(exchange->submission, exchange))
+        zk_body_expect(exchange, exchange->shared->settings.max_witness_bytes);
 }
 
 /* A failure has refused the request already. */
@@ -155,18 +98,18 @@ static zk_status add_to_body(void *exchange, const void *bytes, size_t size, zk_
 }
 
 /* What is stored and hashed is the form that every witness program reads alike. */
-static bool take_input(zk_exchange *exchange)
+static bool take_input(const zk_system *system, zk_exchange *exchange)
 {
     zk_json_copy clean;
     zk_error err;
-    if (zk_circom_input_check(&clean, zk_upload_path(exchange->body), &err) != ZK_OK)
+    if (system->clean_input(&clean, zk_upload_path(exchange->body), NULL, NULL, &err) != ZK_OK)
         return zk_refuse_body(exchange, ZK_REFUSE_BAD_WITNESS, "the input", &err);
     if (clean.is_same) return true;
     zk_upload *sent = exchange->body;
     exchange->body = NULL;
     const bool is_clean =
         zk_body_restart(exchange, exchange->body_limit) &&
-        (zk_circom_input_clean(zk_upload_path(sent), add_to_body, exchange, &err) == ZK_OK ||
+        (system->clean_input(&clean, zk_upload_path(sent), add_to_body, exchange, &err) == ZK_OK ||
          zk_refuse_for_error(exchange, &err)) &&
         zk_body_seal(exchange);
     zk_upload_free(sent);
@@ -175,39 +118,29 @@ static bool take_input(zk_exchange *exchange)
 
 static bool check_body(submission *order, zk_exchange *exchange)
 {
-    if (order->job.is_input) return take_input(exchange);
+    const zk_system *system = order->system;
+    if (order->job.is_input) return take_input(system, exchange);
     const char *path = zk_upload_path(exchange->body);
     zk_error err;
-    if (check_witness(order, path, &err) == ZK_OK) return true;
+    char *expected = order->signals;
+    const zk_status status = system->check_witness(&order->signals, path, shape_of(order), expected, &err);
+    free(expected);
+    if (status == ZK_OK) return true;
     zk_json_copy as_input;
-    if (err.status == ZK_E_INPUT && zk_circom_input_check(&as_input, path, NULL) == ZK_OK)
+    if (err.status == ZK_E_INPUT && system->clean_input(&as_input, path, NULL, NULL, NULL) == ZK_OK)
         return zk_refuse(exchange, ZK_REFUSE_BAD_WITNESS,
                          "the body is JSON and not a witness: send an input with the type application/json");
     return zk_refuse_body(exchange, ZK_REFUSE_BAD_WITNESS, "the witness", &err);
 }
 
-static zk_status store_job(zk_store_outcome *outcome, zk_stored_job *out, const submission *order,
-                           zk_exchange *exchange, zk_error *err)
-{
-    char *signals = NULL;
-    zk_status status = ZK_OK;
-    if (order->signals)
-        status = zk_groth16_signals_to_json(&signals, order->signals, order->circuit.signals,
-                                            ZK_JSON_AS_RAPIDSNARK, err);
-    zk_job_order job = order->job;
-    job.signals = signals;
-    if (status == ZK_OK) status = zk_store_submit(outcome, out, exchange->store, &job, exchange->body, err);
-    free(signals);
-    return status;
-}
-
-static void queue(const submission *order, zk_exchange *exchange)
+static void queue(submission *order, zk_exchange *exchange)
 {
     const zk_http_hooks *hooks = &exchange->shared->settings.hooks;
     zk_store_outcome outcome;
     zk_stored_job job = {0};
     zk_error err;
-    if (store_job(&outcome, &job, order, exchange, &err) != ZK_OK) {
+    order->job.signals = order->signals;
+    if (zk_store_submit(&outcome, &job, exchange->store, &order->job, exchange->body, &err) != ZK_OK) {
         zk_refuse_for_error(exchange, &err);
         return;
     }
@@ -224,15 +157,16 @@ static void queue(const submission *order, zk_exchange *exchange)
         if (hooks->job_added) hooks->job_added(hooks->context);
         zk_log(ZK_LOG_DEBUG, "job %s is for %s%s", job.id, job.circuit,
                outcome == ZK_STORE_REPEAT ? ", and was submitted again" : "");
-        zk_reply_with_job(exchange, outcome == ZK_STORE_DONE ? MHD_HTTP_CREATED : MHD_HTTP_OK, job.id,
-                          order->wait_seconds);
+        if (outcome == ZK_STORE_DONE && order->wait_seconds == 0)
+            zk_reply_with_record(exchange, MHD_HTTP_CREATED, &job);
+        else
+            zk_reply_with_job(exchange, outcome == ZK_STORE_DONE ? MHD_HTTP_CREATED : MHD_HTTP_OK, job.id,
+                              order->wait_seconds);
     }
     zk_stored_job_destroy(&job);
 }
 
 void zk_submit_job(zk_exchange *exchange)
 {
-    submission order;
-    if (read_order(&order, exchange) && check_body(&order, exchange)) queue(&order, exchange);
-    destroy(&order);
+    if (check_body(exchange->submission, exchange)) queue(exchange->submission, exchange);
 }

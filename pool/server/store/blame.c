@@ -178,7 +178,7 @@ static zk_stored_state on_lost(const inquiry *it, double grace_seconds)
                zk_integer(it->tx->now + zk_milliseconds(grace_seconds)));
     else
         requeue(it, false, false);
-    return tell_ending(it, ZK_LOG_WARNING, "lost touch with", it->reason,
+    return tell_ending(it, zk_sql_ration_warning(it->tx), "lost touch with", it->reason,
                        grace_seconds > 0 ? ZK_STORED_RUNNING : ZK_STORED_QUEUED);
 }
 
@@ -254,7 +254,7 @@ void zk_blame_expiry(zk_transaction *tx, const zk_store *store, const zk_locked_
     const inquiry it = {tx, store, job, "the worker's lease expired"};
     zk_store_lock_books(tx);
     requeue(&it, false, false);
-    tell_ending(&it, ZK_LOG_WARNING, "its lease expired with", NULL, ZK_STORED_QUEUED);
+    tell_ending(&it, zk_sql_ration_warning(tx), "its lease expired with", NULL, ZK_STORED_QUEUED);
 }
 
 zk_stored_state zk_blame_death(zk_transaction *tx, const zk_store *store, const zk_locked_job *job,
@@ -279,7 +279,8 @@ zk_stored_state zk_blame_death(zk_transaction *tx, const zk_store *store, const 
     ZK_SQL(
         tx, "UPDATE attempts SET has_crashed = 1, retry_at = $3 WHERE job = $1 AND rig = $2", serial, rig,
         after_pause(&it, job->deaths > job->charges ? job->deaths - job->charges : 0, MOST_DEATH_DOUBLINGS));
-    return tell(&it, ZK_LOG_WARNING, it.reason, death->was_alone && was_sound ? charge(&it, state) : state);
+    if (death->was_alone && was_sound) return tell(&it, ZK_LOG_WARNING, it.reason, charge(&it, state));
+    return tell(&it, zk_sql_ration_warning(tx), it.reason, state);
 }
 
 void zk_blame_proof(zk_transaction *tx, const zk_store *store, const zk_locked_job *job)

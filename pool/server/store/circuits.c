@@ -5,13 +5,14 @@
 
 #include "pool/server/store/state.h"
 
-#define CIRCUIT_COLUMNS                                                                           \
-    "name, key_hash, key_bytes, signals, wires, host_bytes, device_bytes, is_forgeable, serial, " \
+#define CIRCUIT_COLUMNS                                                                                   \
+    "name, system, key_hash, key_bytes, signals, wires, host_bytes, device_bytes, is_forgeable, serial, " \
     "created_at, url"
 
 static void read_circuit(zk_stored_circuit *out, zk_transaction *tx, zk_sql_row row)
 {
     zk_row_copy(out->name, sizeof out->name, &row);
+    zk_row_copy(out->system, sizeof out->system, &row);
     zk_row_hex(out->key, sizeof out->key, &row);
     out->key_bytes = (uint64_t)zk_row_integer(&row);
     out->signals = (uint64_t)zk_row_integer(&row);
@@ -84,7 +85,7 @@ bool zk_store_lacks_key(const zk_store *store, const zk_stored_circuit *circuit)
  * is for after the change that freed the file is durable, and if it fails, the file is only left. */
 static void drop_key(zk_store *store, const char *hash, bool is_url_checked)
 {
-    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_LAZY, NULL);
+    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_UNGROUPED, NULL);
     zk_store_lock_books(&tx);
     const zk_sql_rows *users =
         ZK_SQL(&tx, "SELECT 1 FROM circuits WHERE key_hash = $1 AND (url IS NULL OR $2 = 0) LIMIT 1",
@@ -139,13 +140,14 @@ zk_status zk_store_put_circuit(zk_store_outcome *outcome, zk_store *store, const
         if (!old_key)
             ZK_SQL(&tx,
                    "INSERT INTO circuits (name, key_hash, key_bytes, signals, wires, host_bytes,"
-                   " device_bytes, url, vkey, created_at, is_forgeable)"
-                   " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+                   " device_bytes, url, vkey, created_at, is_forgeable, system)"
+                   " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
                    zk_text(circuit->name), zk_text(key.text), zk_integer((int64_t)circuit->key_bytes),
                    zk_integer((int64_t)circuit->signals), zk_integer((int64_t)circuit->wires),
                    zk_integer((int64_t)circuit->needs.host_bytes),
                    zk_integer((int64_t)circuit->needs.device_bytes), zk_text(circuit->url),
-                   zk_text(circuit->vkey), zk_integer(tx.now), zk_integer(circuit->is_forgeable));
+                   zk_text(circuit->vkey), zk_integer(tx.now), zk_integer(circuit->is_forgeable),
+                   zk_text(circuit->system));
         if (upload) renew_key(&tx, circuit, zk_text(key.text));
     }
     if (zk_sql_commit(&tx) == ZK_OK && *outcome == ZK_STORE_REPEAT && upload && circuit->url)

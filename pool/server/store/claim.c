@@ -1,4 +1,4 @@
-/* Choosing a worker's next job, from the heads of the lanes. */
+/* Choosing a worker's next jobs, from the heads of the lanes. */
 #include "pool/server/store/leases.h"
 
 /* Of a lane of retries, only so many are looked at. Each goes to the back once it is tried. */
@@ -117,24 +117,56 @@ static int64_t lock_head(const claimant *who, const candidate *head, int64_t lea
         ZK_SQL(who->tx, NEXT_FRESH, who->now, zk_text(head->lane), zk_integer(least_priority)));
 }
 
+static bool runs_alone(const candidate *job)
+{
+    return job->deaths >= DEATHS_BEFORE_ISOLATION;
+}
+
 /* A busy worker whose next job must run alone gets none, so that it falls idle. */
-static int64_t lock_next_job(bool *is_alone, const claimant *who, bool held_only)
+static int64_t lock_next_job(candidate *head, const claimant *who, bool held_only)
 {
     /* After a lost race the lanes are compared afresh. The last round takes whatever its lane has. */
     enum { ROUNDS = 3 };
     for (int round = 1; round <= ROUNDS; round++) {
-        candidate head = choose(who);
-        *is_alone = head.deaths >= DEATHS_BEFORE_ISOLATION;
-        if (head.serial == 0 || (held_only && !head.is_held) || (*is_alone && who->is_busy)) return 0;
-        int64_t job = lock_head(who, &head, round < ROUNDS ? head.priority : INT32_MIN);
+        *head = choose(who);
+        if (head->serial == 0 || (held_only && !head->is_held) || (runs_alone(head) && who->is_busy))
+            return 0;
+        int64_t job = lock_head(who, head, round < ROUNDS ? head->priority : INT32_MIN);
         if (job != 0) return job;
     }
     return 0;
 }
 
-static zk_store_outcome claim(zk_stored_lease *out, zk_transaction *tx, const zk_store *store,
-                              const char *session, bool held_only)
+static size_t count_wanted(const claimant *who, const zk_lease_request *request, int64_t job)
 {
+    if (!request->wanted) return 1;
+    zk_sql_row row =
+        zk_sql_row_at(ZK_SQL(who->tx, "SELECT " ZK_MEMORY_NEEDED ", is_input FROM jobs j WHERE serial = $1",
+                             zk_integer(job)),
+                      0);
+    const zk_proving_memory needs = zk_row_memory(&row);
+    return request->wanted(request->context, needs, zk_row_integer(&row));
+}
+
+static bool lease_job(zk_stored_lease *out, const claimant *who, int64_t job, bool is_alone)
+{
+    zk_transaction *tx = who->tx;
+    char lease[ZK_STORE_ID_SIZE] = "";
+    if (tx->status == ZK_OK) tx->status = zk_new_id(lease, tx->err);
+    ZK_SQL(tx,
+           "UPDATE jobs SET state = 'running', lane = NULL, attempts = attempts + 1, lease = $2,"
+           " started_at = $3, lease_ends_at = $4, worker = $5, session = $6, rig = $7, slot = $8,"
+           " process = $9, is_alone = $10 WHERE serial = $1",
+           zk_integer(job), zk_text(lease), who->now,
+           zk_integer(tx->now + zk_milliseconds(who->rules->lease_seconds)), who->name, who->session,
+           who->rig, who->slot, who->process, zk_integer(is_alone));
+    return zk_store_read_lease(out, tx, lease);
+}
+
+static zk_store_outcome claim(zk_stored_lease *out, size_t *count, zk_transaction *tx, const zk_store *store,
+                              const zk_lease_request *request)
+{
+    const char *session = request->session;
     const zk_sql_rows *rows =
         ZK_SQL(tx,
                "SELECT s.rig, s.process, s.slot, s.name, r.has_proved, r.benched_until,"
@@ -160,28 +192,27 @@ static zk_store_outcome claim(zk_stored_lease *out, zk_transaction *tx, const zk
     const enum { NO_JOB, ORDINARY_JOBS, A_JOB_ALONE } holds = zk_row_integer(&row);
     who.is_busy = holds != NO_JOB;
 
-    bool is_alone;
-    int64_t job = holds == A_JOB_ALONE ? 0 : lock_next_job(&is_alone, &who, held_only);
+    candidate head;
+    int64_t job = holds == A_JOB_ALONE ? 0 : lock_next_job(&head, &who, request->held_only);
     if (job == 0) return ZK_STORE_MISSING;
-    char lease[ZK_STORE_ID_SIZE] = "";
-    tx->status = zk_new_id(lease, tx->err);
-    ZK_SQL(tx,
-           "UPDATE jobs SET state = 'running', lane = NULL, attempts = attempts + 1, lease = $2,"
-           " started_at = $3, lease_ends_at = $4, worker = $5, session = $6, rig = $7, slot = $8,"
-           " process = $9, is_alone = $10 WHERE serial = $1",
-           zk_integer(job), zk_text(lease), who.now,
-           zk_integer(tx->now + zk_milliseconds(store->rules.lease_seconds)), who.name, who.session, who.rig,
-           who.slot, who.process, zk_integer(is_alone));
-    return zk_store_read_lease(out, tx, lease) ? ZK_STORE_DONE : ZK_STORE_MISSING;
+    const size_t wanted = count_wanted(&who, request, job);
+    while (job != 0 && *count < wanted) {
+        if (!lease_job(&out[*count], &who, job, runs_alone(&head))) break;
+        ++*count;
+        if (*count == wanted || head.is_retry) break;
+        job = lock_head(&who, &head, head.priority);
+    }
+    return *count > 0 ? ZK_STORE_DONE : ZK_STORE_MISSING;
 }
 
 /* If a power cut undoes a claim, the job is queued again and the lease unknown: it need not be durable. */
-zk_status zk_store_claim(zk_store_outcome *outcome, zk_stored_lease *out, zk_store *store,
-                         const char *session, bool held_only, zk_error *err)
+zk_status zk_store_claim(zk_store_outcome *outcome, zk_stored_lease *out, size_t *count, zk_store *store,
+                         const zk_lease_request *request, zk_error *err)
 {
-    *out = (zk_stored_lease){0};
+    *count = 0;
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_LAZY, err);
-    *outcome = claim(out, &tx, store, session, held_only);
-    if (zk_sql_commit(&tx) != ZK_OK) zk_stored_lease_destroy(out);
+    *outcome = claim(out, count, &tx, store, request);
+    if (zk_sql_commit(&tx) != ZK_OK)
+        while (*count > 0) zk_stored_lease_destroy(&out[--*count]);
     return tx.status;
 }

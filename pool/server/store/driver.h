@@ -21,6 +21,11 @@ typedef struct {
     zk_status (*commit)(void *link, zk_error *err);
     void (*roll_back)(void *link);
 
+    /* With one writer: bracket a transaction inside an open one. If the second fails, the outer one is lost.
+     */
+    zk_status (*begin_nested)(int64_t *now, void *link, zk_error *err);
+    zk_status (*end_nested)(void *link, bool keeps, zk_error *err);
+
     /* `number` counts the link's prepared statements from 0. */
     zk_status (*prepare)(void *link, unsigned number, const char *statement, const zk_sql_value *values,
                          zk_error *err);

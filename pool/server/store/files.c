@@ -126,3 +126,21 @@ zk_status zk_store_open_witness(zk_store_outcome *outcome, zk_stored_file *out, 
     memcpy(out->job, found.job, sizeof out->job);
     return open_file(outcome, out, store, err);
 }
+
+uint8_t *zk_store_load_witness(const zk_store *store, const zk_stored_lease *lease)
+{
+    char path[PATH_MAX];
+    zk_data_path(path, &store->folder, ZK_SHELF_WITNESSES, lease->job);
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return NULL;
+    const size_t size = lease->witness_bytes;
+    uint8_t *bytes = malloc(size), hash[ZK_SHA256_BYTES];
+    const bool is_sound = bytes && zk_read_all(file, bytes, size) == (ssize_t)size &&
+                          zk_sha256(hash, bytes, size, NULL) == ZK_OK &&
+                          memcmp(hash, lease->witness, sizeof hash) == 0;
+    close(file);
+    if (is_sound) return bytes;
+    if (bytes) explicit_bzero(bytes, size);
+    free(bytes);
+    return NULL;
+}

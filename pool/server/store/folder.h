@@ -46,7 +46,8 @@ zk_status zk_new_id(char *out, zk_error *err);
 zk_status zk_upload_new(zk_upload **out, const zk_data_folder *folder, zk_error *err);
 const char *zk_upload_id(const zk_upload *upload);
 
-/* Moves it durably, over any file of that name. Fails: ZK_E_MISUSE unless it is sealed; ZK_E_SYSTEM. */
+/* Moves it over any file of that name: a key durably, and a witness until the caller syncs its shelf.
+ * Fails:  ZK_E_MISUSE unless it is sealed; ZK_E_SYSTEM. */
 zk_status zk_upload_move(zk_upload *upload, zk_shelf shelf, const char *name, zk_error *err);
 
 /* From now on, freeing it leaves the file. */

@@ -159,6 +159,7 @@ zk_status zk_store_submit(zk_store_outcome *outcome, zk_stored_job *out, zk_stor
     if (status != ZK_OK) return status;
 
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
+    zk_sql_sync_before_commit(&tx, store->folder.shelves[ZK_SHELF_WITNESSES]);
     zk_sql_row circuit =
         zk_sql_row_at(ZK_SQL(&tx, "SELECT key_hash FROM circuits WHERE name = $1 AND serial = $2 {share}",
                              zk_text(zk_clean(order->circuit).text), zk_integer(order->circuit_serial)),

@@ -46,7 +46,7 @@ bool zk_store_read_lease(zk_stored_lease *out, zk_transaction *tx, const char *l
     zk_sql_row row =
         zk_sql_row_at(ZK_SQL(tx,
                              "SELECT state, lease, id, circuit, key_hash, is_input, witness_hash,"
-                             " witness_bytes, signals FROM jobs WHERE lease = $1",
+                             " witness_bytes, signals, was_recalled FROM jobs WHERE lease = $1",
                              zk_text(zk_clean(lease).text)),
                       0);
     if (zk_stored_state_of(zk_row_text(&row)) != ZK_STORED_RUNNING) return false;
@@ -58,14 +58,16 @@ bool zk_store_read_lease(zk_stored_lease *out, zk_transaction *tx, const char *l
     zk_row_hex(out->witness, sizeof out->witness, &row);
     out->witness_bytes = (uint64_t)zk_row_integer(&row);
     out->signals = zk_row_duplicate(tx, &row);
+    out->was_recalled = zk_row_integer(&row);
 
     row = zk_sql_row_at(
-        ZK_SQL(tx, "SELECT serial, key_bytes, host_bytes, device_bytes FROM circuits WHERE name = $1",
+        ZK_SQL(tx, "SELECT serial, key_bytes, host_bytes, device_bytes, system FROM circuits WHERE name = $1",
                zk_text(out->circuit)),
         0);
     out->circuit_serial = zk_row_integer(&row);
     out->key_bytes = (uint64_t)zk_row_integer(&row);
     out->needs = zk_row_memory(&row);
+    zk_row_copy(out->system, sizeof out->system, &row);
     return true;
 }
 
@@ -97,41 +99,51 @@ static zk_sql_value microseconds(double seconds)
     return zk_integer(zk_milliseconds(fmax(seconds, 0) * 1000));
 }
 
-static void finish(zk_transaction *tx, const zk_store *store, const zk_locked_job *job, const char *proof,
-                   const char *signals, const zk_job_times *times)
+static void lock_ahead(zk_transaction *tx, const char *lease)
+{
+    ZK_SQL(tx, "SELECT 1 FROM jobs WHERE lease = $1 {lock}", zk_text(zk_clean(lease).text));
+}
+
+static void finish(zk_transaction *tx, const zk_store *store, const zk_locked_job *job,
+                   const zk_job_proof *it)
 {
     zk_blame_proof(tx, store, job);
     zk_store_close_job(tx, store, job->serial, ZK_STORED_DONE, ZK_CAUSE_NONE, NULL);
     ZK_SQL(tx,
            "UPDATE jobs SET proof = $2, signals = coalesce($3, signals), download_micros = $4,"
            " witness_micros = $5, prove_micros = $6, check_micros = $7 WHERE serial = $1",
-           zk_integer(job->serial), zk_text(proof), zk_text(signals), microseconds(times->download_seconds),
-           microseconds(times->witness_seconds), microseconds(times->prove_seconds),
-           microseconds(times->check_seconds));
+           zk_integer(job->serial), zk_text(it->proof), zk_text(it->signals),
+           microseconds(it->times.download_seconds), microseconds(it->times.witness_seconds),
+           microseconds(it->times.prove_seconds), microseconds(it->times.check_seconds));
     zk_store_credit_job(tx, job->worker, job->id, job->circuit);
 }
 
-zk_status zk_store_finish(zk_store_outcome *outcome, zk_store *store, const char *lease, const char *proof,
-                          const char *signals, const zk_job_times *times, zk_error *err)
+zk_status zk_store_finish(zk_store *store, zk_job_proof *proofs, size_t count, zk_error *err)
 {
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
-    const zk_locked_job job = zk_store_lock_leased_job(&tx, lease);
-    if (job.state == ZK_STORED_RUNNING) {
-        *outcome = ZK_STORE_DONE;
-        finish(&tx, store, &job, proof, signals, times ? times : &(zk_job_times){0});
-    } else {
-        *outcome = job.state == ZK_STORED_DONE ? ZK_STORE_REPEAT : ZK_STORE_MISSING;
+    for (size_t i = 1; i < count; i++) lock_ahead(&tx, proofs[i].lease); /* all of them before the books */
+    for (zk_job_proof *it = proofs; it < proofs + count; it++) {
+        const zk_locked_job job = zk_store_lock_leased_job(&tx, it->lease);
+        it->outcome = job.state == ZK_STORED_RUNNING ? ZK_STORE_DONE
+                      : job.state == ZK_STORED_DONE  ? ZK_STORE_REPEAT
+                                                     : ZK_STORE_MISSING;
+        if (it->outcome == ZK_STORE_DONE) finish(&tx, store, &job, it);
     }
     return zk_sql_commit(&tx);
 }
 
-zk_status zk_store_end_lease(zk_store_outcome *outcome, zk_stored_state *state, zk_store *store,
-                             const zk_lease_report *report, zk_error *err)
+zk_status zk_store_end_leases(zk_store *store, zk_lease_report *reports, size_t count, zk_error *err)
 {
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
-    const zk_locked_job job = zk_store_lock_leased_job(&tx, report->lease);
-    const bool stands = job.state == ZK_STORED_RUNNING && strcmp(job.origin.session, report->session) == 0;
-    *outcome = stands ? ZK_STORE_DONE : ZK_STORE_MISSING;
-    if (stands) *state = zk_blame_ending(&tx, store, &job, report);
+    for (size_t i = 1; i < count; i++) lock_ahead(&tx, reports[i].lease); /* all of them before the books */
+    for (zk_lease_report *it = reports; it < reports + count; it++) {
+        const zk_locked_job job = zk_store_lock_leased_job(&tx, it->lease);
+        const bool stands = job.state == ZK_STORED_RUNNING && strcmp(job.origin.session, it->session) == 0;
+        it->outcome = stands ? ZK_STORE_DONE : ZK_STORE_MISSING;
+        if (!stands) continue;
+        if (it->was_recalled)
+            ZK_SQL(&tx, "UPDATE jobs SET was_recalled = 1 WHERE serial = $1", zk_integer(job.serial));
+        it->state = zk_blame_ending(&tx, store, &job, it);
+    }
     return zk_sql_commit(&tx);
 }

@@ -51,7 +51,7 @@ static zk_status tidy(const stray *file, zk_error *err)
     if (held < 0) return ZK_OK;
     zk_status status = ZK_OK;
     if (flock(held, LOCK_EX | LOCK_NB) == 0) {
-        zk_transaction tx = zk_sql_begin(file->store->database, ZK_SQL_LAZY, err);
+        zk_transaction tx = zk_sql_begin(file->store->database, ZK_SQL_UNGROUPED, err);
         zk_store_lock_books(&tx);
         const standing found = look_up(&tx, file);
         if (tx.status == ZK_OK && found == SPENT) unlink(file->path);

@@ -132,8 +132,14 @@ static const char *const second_version[] = {
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 
+static const char *const third_version[] = {
+    "ALTER TABLE circuits ADD COLUMN system {name} NOT NULL DEFAULT 'groth16'",
+    "ALTER TABLE jobs ADD COLUMN was_recalled BIGINT NOT NULL DEFAULT 0",
+    NULL,
+};
+
 /* Step i leads from version i to version i + 1. */
-static const char *const *const steps[] = {first_version, second_version};
+static const char *const *const steps[] = {first_version, second_version, third_version};
 
 void zk_store_migrate(zk_transaction *tx)
 {

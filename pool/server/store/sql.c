@@ -1,16 +1,35 @@
+#include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 #include "core/sys/text.h"
 #include "pool/server/store/driver.h"
 
+#define MOST_IN_GROUP 64
+
+/* A thread that sleeps until it is given a connection, or until its group has been committed. Each is woken
+ * alone, as hundreds may be asleep. */
+typedef struct waiter {
+    STAILQ_ENTRY(waiter) next;
+    zk_transaction *tx;
+    sem_t woken;
+} waiter;
+
+typedef STAILQ_HEAD(, waiter) waiter_list;
+
 struct zk_sql_connection {
     void *link; /* NULL while it is lost */
     bool is_busy;
+    waiter_list group; /* those whose changes are in its open transaction */
+    unsigned group_size;
+    bool must_sync;
+    int folder;
     unsigned prepared;
     const char *statements[ZK_SQL_MAX_STATEMENTS];
 };
@@ -26,8 +45,9 @@ struct zk_database {
     const zk_sql_driver *driver;
     char *address; /* may hold a password */
     char description[320];
-    pthread_mutex_t lock; /* guards is_busy */
-    pthread_cond_t freed;
+    pthread_mutex_t lock; /* guards is_busy and the queues */
+    waiter_list writers;  /* for the one connection that writes, if there is such */
+    waiter_list others;
     zk_sql_connection connections[];
 };
 
@@ -39,7 +59,9 @@ zk_status zk_database_open(zk_database **out, const zk_sql_driver *driver, const
     database->driver = driver;
     database->address = strdup(address);
     pthread_mutex_init(&database->lock, NULL);
-    pthread_cond_init(&database->freed, NULL);
+    STAILQ_INIT(&database->writers);
+    STAILQ_INIT(&database->others);
+    for (unsigned i = 0; i < driver->links; i++) STAILQ_INIT(&database->connections[i].group);
 
     zk_status status = database->address ? ZK_OK : zk_fail(err, ZK_E_NOMEM, "no memory for the store");
     for (unsigned i = 0; i < driver->links && status == ZK_OK; i++)
@@ -64,7 +86,6 @@ void zk_database_close(zk_database *database)
 {
     if (!database) return;
     for (unsigned i = 0; i < database->driver->links; i++) disconnect(database, &database->connections[i]);
-    pthread_cond_destroy(&database->freed);
     pthread_mutex_destroy(&database->lock);
     free(database->address);
     free(database);
@@ -75,29 +96,71 @@ const char *zk_database_description(const zk_database *database)
     return database->description;
 }
 
-static zk_sql_connection *take_connection(zk_database *database, zk_sql_mode mode)
+static void enlist(waiter *self, waiter_list *list, zk_transaction *tx)
 {
-    unsigned first = 0, end = database->driver->links;
-    if (database->driver->has_one_writer && mode == ZK_SQL_READ) first = 1;
-    if (database->driver->has_one_writer && mode != ZK_SQL_READ) end = 1;
+    self->tx = tx;
+    sem_init(&self->woken, 0, 0);
+    STAILQ_INSERT_TAIL(list, self, next);
+}
 
+static void sleep_until_woken(waiter *self)
+{
+    while (sem_wait(&self->woken) != 0) continue;
+    sem_destroy(&self->woken);
+}
+
+static void take_connection(zk_transaction *tx)
+{
+    zk_database *database = tx->database;
+    const bool is_writer = database->driver->has_one_writer && tx->mode != ZK_SQL_READ;
+    const unsigned first = database->driver->has_one_writer && !is_writer;
+    const unsigned end = is_writer ? 1 : database->driver->links;
+
+    waiter self;
     zk_sql_connection *taken = NULL;
     pthread_mutex_lock(&database->lock);
-    while (!taken) {
-        for (unsigned i = first; i < end && !taken; i++)
-            if (!database->connections[i].is_busy) taken = &database->connections[i];
-        if (!taken) pthread_cond_wait(&database->freed, &database->lock);
-    }
-    taken->is_busy = true;
+    for (unsigned i = first; i < end && !taken; i++)
+        if (!database->connections[i].is_busy) taken = tx->connection = &database->connections[i];
+    if (taken)
+        taken->is_busy = true;
+    else
+        enlist(&self, is_writer ? &database->writers : &database->others, tx);
     pthread_mutex_unlock(&database->lock);
-    return taken;
+    if (!taken) sleep_until_woken(&self);
+}
+
+static bool is_only_writer(const zk_transaction *tx)
+{
+    return tx->database->driver->has_one_writer && tx->connection == tx->database->connections;
+}
+
+/* Gives the connection to the longest waiting, or else frees it. */
+static void pass_connection(const zk_transaction *tx)
+{
+    zk_database *database = tx->database;
+    waiter_list *queue = is_only_writer(tx) ? &database->writers : &database->others;
+    pthread_mutex_lock(&database->lock);
+    waiter *next = STAILQ_FIRST(queue);
+    if (next) {
+        STAILQ_REMOVE_HEAD(queue, next);
+        next->tx->connection = tx->connection;
+    }
+    tx->connection->is_busy = next != NULL;
+    pthread_mutex_unlock(&database->lock);
+    if (next) sem_post(&next->woken);
 }
 
 zk_transaction zk_sql_begin(zk_database *database, zk_sql_mode mode, zk_error *err)
 {
     const zk_sql_driver *driver = database->driver;
-    zk_sql_connection *connection = take_connection(database, mode);
-    zk_transaction tx = {.database = database, .connection = connection, .err = err};
+    zk_transaction tx = {.database = database, .mode = mode, .err = err};
+    take_connection(&tx);
+    if (mode == ZK_SQL_UNGROUPED) mode = ZK_SQL_LAZY;
+    zk_sql_connection *connection = tx.connection;
+    if (connection->group_size > 0) {
+        tx.status = driver->begin_nested(&tx.now, connection->link, err);
+        return tx;
+    }
     if (connection->link) {
         /* A link that broke while it was idle shows it only now. */
         tx.status = driver->begin(&tx.now, connection->link, mode, err);
@@ -119,6 +182,8 @@ static void free_results(zk_sql_rows *rows)
         rows = earlier;
     }
 }
+
+#define MOST_RATIONED_WARNINGS 4
 
 static void defer(zk_transaction *tx, bool is_unlink, zk_log_level level, const char *text)
 {
@@ -143,9 +208,20 @@ void zk_sql_log_on_commit(zk_transaction *tx, zk_log_level level, const char *fo
     defer(tx, false, level, line);
 }
 
+zk_log_level zk_sql_ration_warning(zk_transaction *tx)
+{
+    return tx->rationed_warnings++ < MOST_RATIONED_WARNINGS ? ZK_LOG_WARNING : ZK_LOG_DEBUG;
+}
+
 void zk_sql_unlink_on_commit(zk_transaction *tx, const char *path)
 {
     defer(tx, true, ZK_LOG_DEBUG, path);
+}
+
+void zk_sql_sync_before_commit(zk_transaction *tx, int folder)
+{
+    tx->connection->must_sync = true;
+    tx->connection->folder = folder;
 }
 
 static void run_effects(zk_transaction *tx)
@@ -160,21 +236,75 @@ static void run_effects(zk_transaction *tx)
         if (tx->status == ZK_OK && it->is_unlink) unlink(it->text);
         if (tx->status == ZK_OK && !it->is_unlink) zk_log(it->level, "%s", it->text);
     }
+    if (tx->status == ZK_OK && tx->rationed_warnings > MOST_RATIONED_WARNINGS)
+        zk_log(ZK_LOG_WARNING, "and %u more like that, which --verbose shows",
+               tx->rationed_warnings - MOST_RATIONED_WARNINGS);
+}
+
+/* Whether to leave the commit to a writer that is waiting. None is ever waited for. */
+static bool has_successor(const zk_transaction *tx)
+{
+    const unsigned group_size = tx->connection->group_size;
+    if (!is_only_writer(tx) || (group_size == 0 && tx->mode != ZK_SQL_DURABLE) ||
+        group_size + 1 == MOST_IN_GROUP)
+        return false;
+    pthread_mutex_lock(&tx->database->lock);
+    const waiter *next = STAILQ_FIRST(&tx->database->writers);
+    const bool is_waiting = next && next->tx->mode != ZK_SQL_UNGROUPED;
+    pthread_mutex_unlock(&tx->database->lock);
+    return is_waiting;
+}
+
+static void fail_with(zk_transaction *tx, const zk_error *fault)
+{
+    if (tx->status == ZK_OK && fault->status != ZK_OK)
+        tx->status = zk_fail(tx->err, fault->status, "%s", fault->message);
+}
+
+/* Ends the connection's open transaction, which is lost if there is a fault, and tells its group how. */
+static void end_group(zk_transaction *tx, zk_error *fault)
+{
+    zk_database *database = tx->database;
+    zk_sql_connection *connection = tx->connection;
+    if (fault->status == ZK_OK && connection->must_sync && fsync(connection->folder) != 0 && errno != EINVAL)
+        zk_error_set(fault, ZK_E_SYSTEM, "cannot sync the pool's data folder: %s", strerror(errno));
+    connection->must_sync = false;
+    if (fault->status == ZK_OK) fault->status = database->driver->commit(connection->link, fault);
+    if (fault->status != ZK_OK && connection->link) {
+        database->driver->roll_back(connection->link);
+        if (database->driver->is_lost(connection->link)) disconnect(database, connection);
+    }
+    waiter *member = STAILQ_FIRST(&connection->group);
+    STAILQ_INIT(&connection->group);
+    connection->group_size = 0;
+    pass_connection(tx);
+    fail_with(tx, fault);
+    for (waiter *next; member; member = next) {
+        next = STAILQ_NEXT(member, next);
+        fail_with(member->tx, fault);
+        sem_post(&member->woken);
+    }
 }
 
 zk_status zk_sql_commit(zk_transaction *tx)
 {
-    zk_database *database = tx->database;
     zk_sql_connection *connection = tx->connection;
-    if (tx->status == ZK_OK) tx->status = database->driver->commit(connection->link, tx->err);
-    if (tx->status != ZK_OK && connection->link) {
-        database->driver->roll_back(connection->link);
-        if (database->driver->is_lost(connection->link)) disconnect(database, connection);
+    zk_error fault = {.status = tx->status};
+    if (connection->group_size > 0) {
+        fault.status = tx->database->driver->end_nested(connection->link, tx->status == ZK_OK, &fault);
+        /* What undid the whole group, as a full disk may, says more than that there is nothing to undo. */
+        if (fault.status != ZK_OK && tx->status != ZK_OK && tx->err)
+            zk_error_set(&fault, ZK_E_SYSTEM, "%s", tx->err->message);
     }
-    pthread_mutex_lock(&database->lock);
-    connection->is_busy = false;
-    pthread_cond_broadcast(&database->freed);
-    pthread_mutex_unlock(&database->lock);
+    if (fault.status == ZK_OK && has_successor(tx)) {
+        waiter self;
+        enlist(&self, &connection->group, tx);
+        connection->group_size++;
+        pass_connection(tx);
+        sleep_until_woken(&self);
+    } else {
+        end_group(tx, &fault);
+    }
 
     free_results(tx->results);
     tx->results = NULL;

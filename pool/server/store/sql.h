@@ -1,7 +1,11 @@
 /* Transactions on SQLite or PostgreSQL, for statements that are written once for both.
  *
  * A transaction's first failure is sticky: later statements do nothing and give no rows, and zk_sql_commit
- * reports it. So a caller checks only where it would otherwise act outside the database. */
+ * reports it. So a caller checks only where it would otherwise act outside the database.
+ *
+ * Commits are grouped. PostgreSQL does that itself. On SQLite, a durable transaction that finds other writers
+ * waiting stays open for them, and all are synced together. Each still fails alone, unless the commit does.
+ */
 #pragma once
 
 #include "core/sys/error.h"
@@ -22,8 +26,9 @@ const char *zk_database_description(const zk_database *database);
 
 typedef enum {
     ZK_SQL_READ,
-    ZK_SQL_LAZY,    /* a power cut may undo it, unless a durable one followed */
-    ZK_SQL_DURABLE, /* on the disk when the commit returns */
+    ZK_SQL_LAZY,      /* a power cut may undo it, unless a durable one followed */
+    ZK_SQL_DURABLE,   /* on the disk when the commit returns */
+    ZK_SQL_UNGROUPED, /* lazy, and sees nothing that may yet be undone: for one that removes files */
 } zk_sql_mode;
 
 /* A statement's whole result, as text. It lasts until the transaction ends. */
@@ -40,8 +45,10 @@ typedef struct {
     zk_sql_rows *results;
     struct zk_sql_effect *effects; /* the latest first */
     int64_t now;                   /* Unix milliseconds at the start, on the database's clock */
+    zk_sql_mode mode;
     zk_status status;
     zk_error *err;
+    unsigned rationed_warnings;
 } zk_transaction;
 
 /* Waits for a free connection, and mends it if it was lost. zk_sql_commit must follow in every case. */
@@ -50,9 +57,17 @@ zk_transaction zk_sql_begin(zk_database *database, zk_sql_mode mode, zk_error *e
 /* Commits, or rolls back if anything has failed. */
 zk_status zk_sql_commit(zk_transaction *tx);
 
+/* Has the open folder synced before the commit, once for a whole group, so that no row outlasts the name of
+ * its file. Every transaction that does so must give the same folder. */
+void zk_sql_sync_before_commit(zk_transaction *tx, int folder);
+
 /* What must not happen unless the transaction does. Each takes effect, in order, once it is committed. */
 void zk_sql_log_on_commit(zk_transaction *tx, zk_log_level level, const char *format, ...) ZK_PRINTF(3, 4);
 void zk_sql_unlink_on_commit(zk_transaction *tx, const char *path);
+
+/* The level for a line on what can befall hundreds of rows at once: a warning for the first few of the
+ * transaction, and debugging for the rest. The commit logs how many those were. */
+zk_log_level zk_sql_ration_warning(zk_transaction *tx);
 
 typedef struct {
     enum { ZK_SQL_END, ZK_SQL_INTEGER, ZK_SQL_TEXT } type;

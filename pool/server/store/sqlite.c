@@ -12,8 +12,15 @@
 
 enum { BUSY_MILLISECONDS = 5000 }; /* for another program's lock, after which it is told as a fault */
 
+typedef enum { BEGIN_READ, BEGIN_WRITE, COMMIT, NEST, KEEP_NESTED, UNDO_NESTED, CONTROLS } control;
+
+static const char *const control_texts[CONTROLS] = {
+    "BEGIN", "BEGIN IMMEDIATE", "COMMIT", "SAVEPOINT nested", "RELEASE nested", "ROLLBACK TO nested"};
+
 typedef struct {
     sqlite3 *handle;
+    zk_sql_mode synced_as; /* ZK_SQL_READ before its first write */
+    sqlite3_stmt *controls[CONTROLS];
     sqlite3_stmt *statements[ZK_SQL_MAX_STATEMENTS];
 } sqlite_link;
 
@@ -32,10 +39,22 @@ static zk_status execute(sqlite3 *handle, const char *script, zk_error *err)
     return sqlite3_exec(handle, script, NULL, NULL, NULL) == SQLITE_OK ? ZK_OK : fail(handle, err);
 }
 
+static zk_status run_control(sqlite_link *link, control which, zk_error *err)
+{
+    sqlite3_stmt **statement = &link->controls[which];
+    if (!*statement &&
+        sqlite3_prepare_v2(link->handle, control_texts[which], -1, statement, NULL) != SQLITE_OK)
+        return fail(link->handle, err);
+    const zk_status status = sqlite3_step(*statement) == SQLITE_DONE ? ZK_OK : fail(link->handle, err);
+    sqlite3_reset(*statement);
+    return status;
+}
+
 static void disconnect(void *context)
 {
     sqlite_link *link = context;
     for (size_t i = 0; i < ZK_COUNT_OF(link->statements); i++) sqlite3_finalize(link->statements[i]);
+    for (size_t i = 0; i < CONTROLS; i++) sqlite3_finalize(link->controls[i]);
     sqlite3_close(link->handle);
     free(link);
 }
@@ -86,25 +105,43 @@ static void describe(char *out, size_t size, void *context)
     snprintf(out, size, "SQLite in %s", sqlite3_db_filename(link->handle, "main"));
 }
 
-static zk_status begin(int64_t *now, void *context, zk_sql_mode mode, zk_error *err)
+static int64_t read_clock(void)
 {
-    static const char *const scripts[] = {
-        [ZK_SQL_READ] = "BEGIN",
-        [ZK_SQL_LAZY] = "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
-        [ZK_SQL_DURABLE] = "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
-    };
-    const sqlite_link *link = context;
-    zk_status status = execute(link->handle, scripts[mode], err);
     struct timespec time;
     clock_gettime(CLOCK_REALTIME, &time);
-    *now = (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+static zk_status begin(int64_t *now, void *context, zk_sql_mode mode, zk_error *err)
+{
+    sqlite_link *link = context;
+    zk_status status = ZK_OK;
+    if (mode != ZK_SQL_READ && mode != link->synced_as) {
+        status =
+            execute(link->handle,
+                    mode == ZK_SQL_LAZY ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = FULL", err);
+        link->synced_as = status == ZK_OK ? mode : ZK_SQL_READ;
+    }
+    if (status == ZK_OK) status = run_control(link, mode == ZK_SQL_READ ? BEGIN_READ : BEGIN_WRITE, err);
+    *now = read_clock();
     return status;
 }
 
-static zk_status commit(void *context, zk_error *err)
+static zk_status commit(void *link, zk_error *err)
 {
-    const sqlite_link *link = context;
-    return execute(link->handle, "COMMIT", err);
+    return run_control(link, COMMIT, err);
+}
+
+static zk_status begin_nested(int64_t *now, void *link, zk_error *err)
+{
+    *now = read_clock();
+    return run_control(link, NEST, err);
+}
+
+static zk_status end_nested(void *link, bool keeps, zk_error *err)
+{
+    const zk_status status = keeps ? ZK_OK : run_control(link, UNDO_NESTED, err);
+    return status == ZK_OK ? run_control(link, KEEP_NESTED, err) : status;
 }
 
 static void roll_back(void *context)
@@ -184,8 +221,12 @@ zk_status zk_database_open_sqlite(zk_database **out, const char *path, zk_error 
         .begin = begin,
         .commit = commit,
         .roll_back = roll_back,
+        .begin_nested = begin_nested,
+        .end_nested = end_nested,
         .prepare = prepare,
         .run = run,
     };
+    /* Its statistics take one lock around every allocation. This fails harmlessly once SQLite is in use. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     return zk_database_open(out, &driver, path, err);
 }

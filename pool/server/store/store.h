@@ -10,6 +10,7 @@
 #pragma once
 
 #include "pool/server/store/upload.h"
+#include "proofs/system.h"
 
 #define ZK_STORE_ID_SIZE 33   /* of a job or a lease: 32 random hex digits, and the terminator */
 #define ZK_STORE_NAME_SIZE 65 /* of a circuit: letters, digits, '.', '_' and '-', the first not '.' */
@@ -67,11 +68,6 @@ zk_status zk_store_begin_upload(zk_upload **out, zk_store *store, zk_error *err)
 
 /* Circuits */
 
-/* What a worker has, or the least that a proof takes: on the host, and on one device. */
-typedef struct {
-    uint64_t host_bytes, device_bytes;
-} zk_proving_memory;
-
 static inline bool zk_memory_suffices(zk_proving_memory has, zk_proving_memory needs)
 {
     return has.host_bytes >= needs.host_bytes && has.device_bytes >= needs.device_bytes;
@@ -79,6 +75,7 @@ static inline bool zk_memory_suffices(zk_proving_memory has, zk_proving_memory n
 
 typedef struct {
     char name[ZK_STORE_NAME_SIZE];
+    char system[ZK_SYSTEM_NAME_SIZE];
     uint8_t key[ZK_SHA256_BYTES];
     bool is_forgeable;
     uint64_t key_bytes;
@@ -164,7 +161,7 @@ typedef struct {
     int64_t circuit_serial;      /* of the circuit that the witness was checked against */
     const char *signals;         /* as JSON, what the proof must be for; NULL for any */
     int32_t priority;            /* higher goes first */
-    bool is_input;               /* circom's input JSON, rather than a witness */
+    bool is_input;               /* a witness generator's input, rather than a witness */
     double deadline_seconds;     /* from now; 0 for none */
     const char *idempotency_key; /* or NULL; it is remembered as long as its job */
 } zk_job_order;
@@ -279,15 +276,16 @@ void zk_stored_worker_destroy(zk_stored_worker *worker);
 
 typedef struct {
     char id[ZK_STORE_ID_SIZE], job[ZK_STORE_ID_SIZE];
-    char circuit[ZK_STORE_NAME_SIZE];
+    char circuit[ZK_STORE_NAME_SIZE], system[ZK_SYSTEM_NAME_SIZE];
+    bool is_input;
     int64_t circuit_serial;
     uint8_t key[ZK_SHA256_BYTES];
     uint64_t key_bytes;
     zk_proving_memory needs;
-    bool is_input;
     uint8_t witness[ZK_SHA256_BYTES]; /* the hash of the witness or input */
     uint64_t witness_bytes;
-    char *signals; /* as in zk_job_order */
+    char *signals;     /* as in zk_job_order */
+    bool was_recalled; /* under an earlier lease */
 } zk_stored_lease;
 
 void zk_stored_lease_destroy(zk_stored_lease *lease);
@@ -302,12 +300,21 @@ typedef struct {
 /* Gives, for the caller to free, each circuit and kind that has a queued job, however long the queue is. */
 zk_status zk_store_list_demand(zk_demand **out, size_t *count, zk_store *store, zk_error *err);
 
+typedef struct {
+    const char *session;
+    bool held_only; /* declines a job whose key it lacks: ask so for all idle workers first */
+    /* How many it takes of such jobs as the next one, which may be none. NULL takes one. */
+    size_t (*wanted)(const void *context, zk_proving_memory needs, bool is_input);
+    const void *context;
+} zk_lease_request;
+
 /* Leases the oldest job of the highest priority that the session can do, or one slightly younger whose key it
- * holds. Jobs come free as time passes, so an idle worker should ask about once a second.
- * `held_only` declines a job whose key it lacks: ask so for all idle workers first, to prefer key holders.
+ * holds. If that has never been tried, more of its circuit, kind and priority may follow it, oldest first.
+ * Jobs come free as time passes, so an idle worker should ask about once a second.
+ * Needs:  `out` has room for as many as may be wanted.
  * Gives:  DONE; MISSING if there is no job for it or the session is unknown; CONFLICT if it is benched. */
-zk_status zk_store_claim(zk_store_outcome *outcome, zk_stored_lease *out, zk_store *store,
-                         const char *session, bool held_only, zk_error *err);
+zk_status zk_store_claim(zk_store_outcome *outcome, zk_stored_lease *out, size_t *count, zk_store *store,
+                         const zk_lease_request *request, zk_error *err);
 
 typedef struct {
     zk_stored_lease *leases; /* oldest first; the caller destroys each, and frees them */
@@ -329,10 +336,19 @@ zk_status zk_store_renew(bool *stands, zk_store *store, const char *const *lease
 zk_status zk_store_open_witness(zk_store_outcome *outcome, zk_stored_file *out, zk_store *store,
                                 const char *lease, zk_error *err);
 
-/* Keeps a proof that the caller has verified, and credits the holder, durably and once. REPEAT if this lease
- * has finished the job already. `times` may be NULL. */
-zk_status zk_store_finish(zk_store_outcome *outcome, zk_store *store, const char *lease, const char *proof,
-                          const char *signals, const zk_job_times *times, zk_error *err);
+/* Gives the lease's witness or input, for the caller to wipe and free. It gives NULL for any fault, and
+ * leaves it to a download to find out which. */
+uint8_t *zk_store_load_witness(const zk_store *store, const zk_stored_lease *lease);
+
+typedef struct {
+    const char *lease, *proof, *signals;
+    zk_job_times times;
+    zk_store_outcome
+        outcome; /* set by the store: DONE, MISSING, or REPEAT if the lease had finished its job */
+} zk_job_proof;
+
+/* Keeps proofs that the caller has verified, and credits their holders, durably and once. */
+zk_status zk_store_finish(zk_store *store, zk_job_proof *proofs, size_t count, zk_error *err);
 
 /* blame.c says what follows from each. */
 typedef enum {
@@ -352,11 +368,14 @@ typedef struct {
     zk_lease_ending ending;
     const char *reason;   /* may be NULL */
     double grace_seconds; /* for which a lost lease still stands, so that it can be resumed */
+    bool was_recalled;    /* which the job's later leases are to say */
+
+    zk_store_outcome outcome; /* set by the store: DONE or MISSING */
+    zk_stored_state state;    /* the job's new one, if DONE */
 } zk_lease_report;
 
-/* DONE and the job's new state, or MISSING. Logs what became of the job. */
-zk_status zk_store_end_lease(zk_store_outcome *outcome, zk_stored_state *state, zk_store *store,
-                             const zk_lease_report *report, zk_error *err);
+/* Ends all of them durably, or none. Logs what became of the jobs. */
+zk_status zk_store_end_leases(zk_store *store, zk_lease_report *reports, size_t count, zk_error *err);
 
 typedef struct {
     int64_t serial;

@@ -1,0 +1,6 @@
+/* Groth16 over BN254, in the formats of snarkjs and circom. */
+#pragma once
+
+#include "proofs/system.h"
+
+extern const zk_system zk_groth16_system;

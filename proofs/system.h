@@ -1,0 +1,124 @@
+/* A proof system, as the pool and a rig's jobs see it. They keep its name and pass its bytes on unread: keys
+ * and witnesses in the system's own formats, and verifying keys, proofs and public signals as JSON text. A
+ * proof is a JSON object, so a binary one is wrapped in one. A new system is a line in systems.c.
+ *
+ * Every entry is safe from any thread. Text that one gives is the caller's to
+ * free, and NULL after a failure. Any may fail with ZK_E_NOMEM or ZK_E_SYSTEM. */
+#pragma once
+
+#include "core/sys/json_stream.h"
+#include "proofs/proving.h"
+
+#define ZK_SYSTEM_NAME_SIZE 33
+
+/* What a message or a request means if it names none. */
+#define ZK_DEFAULT_SYSTEM "groth16"
+
+/* Each system has its own of these. */
+typedef struct zk_proving_key zk_proving_key;
+typedef struct zk_system_prover zk_system_prover;
+typedef struct zk_verifier zk_verifier;
+
+typedef struct {
+    uint64_t wires;   /* values in a witness */
+    uint64_t signals; /* of those, the public ones */
+} zk_circuit_shape;
+
+/* What a job costs at the least, however its work is cut. */
+typedef struct {
+    uint64_t host_bytes;   /* its witness, by which batches are sized too */
+    uint64_t device_bytes; /* on one device */
+} zk_proving_memory;
+
+typedef struct {
+    zk_circuit_shape shape;
+    zk_proving_memory needs;
+    bool is_forgeable;
+} zk_key_info;
+
+typedef enum {
+    ZK_PROOF_VALID,
+    ZK_PROOF_INVALID,     /* or malformed */
+    ZK_PROOF_UNEXPECTED,  /* it holds for the prover's signals, which are not the expected ones */
+    ZK_PROOF_UNCHECKABLE, /* through no fault of the prover's: what it is to be checked against is damaged */
+} zk_proof_verdict;
+
+/* Starts as all zero but for the first three. */
+typedef struct {
+    const char *proof;
+    const char *signals;  /* the prover's, or NULL if it is to be a proof of the expected ones */
+    const char *expected; /* or NULL for any */
+
+    zk_proof_verdict verdict;
+    zk_error reason; /* unless it is valid */
+    /* If it is: both written anew, as the system's own tools do, so nothing else of the prover's is kept. */
+    char *clean_proof, *clean_signals;
+} zk_proof_claim;
+
+typedef struct {
+    const void *witness; /* in the format of a file */
+    uint64_t witness_bytes;
+    bool wants_signals;
+    zk_prove_watcher watcher;
+} zk_proof_request;
+
+typedef struct {
+    char *proof, *signals; /* each on one line; the second only if it was wanted */
+    char device_id[16];
+    zk_blame blame; /* set after a failure too */
+} zk_proof_text;
+
+typedef struct {
+    const char *name;
+    const char *forgeable_warning; /* follows a key's name and a colon */
+
+    /* Keys. Opening reads only a header. Both fail with ZK_E_INPUT for a key that is foreign or damaged. */
+    zk_status (*open_key)(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err);
+    zk_status (*export_verifying_key)(char **out, const zk_proving_key *key, zk_error *err);
+    void (*close_key)(zk_proving_key *key);
+
+    /* Reads the signals that a client expects, as numbers with commas between. Fails: ZK_E_INPUT. */
+    zk_status (*parse_signals)(char **out, const char *list, zk_circuit_shape shape, zk_error *err);
+
+    /* Checks a witness's file as far as can be without proving, and gives its signals. `expected` may be
+     * NULL. Fails: ZK_E_INPUT, naming the file and quoting no private value. */
+    zk_status (*check_witness)(char **signals, const char *path, zk_circuit_shape shape, const char *expected,
+                               zk_error *err);
+
+    /* Copies the input of a witness generator in the form that every generator reads alike. If `write` is
+     * NULL, the copy is only described. Fails: ZK_E_INPUT; as `write` does. */
+    zk_status (*clean_input)(zk_json_copy *out, const char *path, zk_writer *write, void *context,
+                             zk_error *err);
+
+    /* The values in a witness that is in memory. Fails: ZK_E_INPUT. */
+    zk_status (*count_values)(uint64_t *out, const void *witness, uint64_t bytes, zk_error *err);
+
+    /* Provers give their work to the executor, and batch the proofs that are asked for at once. The key and
+     * the executor outlive them. Opening fails with ZK_E_NOMEM if check_fit does for the room of every
+     * device. */
+    zk_status (*open_prover)(zk_system_prover **out, const zk_proving_key *key,
+                             const zk_prover_settings *settings, zk_executor *executor, zk_error *err);
+    zk_status (*check_fit)(const zk_proving_key *key, const zk_device *device, zk_footprint room,
+                           zk_error *err);
+    void (*close_prover)(zk_system_prover *prover);
+
+    /* Gives only a proof that it has verified. The caller holds no compute slot.
+     * Fails: ZK_E_INPUT, and out->blame says which input; ZK_E_DEVICE; ZK_E_CANCELLED. */
+    zk_status (*prove)(zk_proof_text *out, zk_system_prover *prover, const zk_proof_request *request,
+                       zk_error *err);
+
+    /* Takes what export_verifying_key gave. Fails: ZK_E_INPUT. */
+    zk_status (*open_verifier)(zk_verifier **out, const char *verifying_key, zk_error *err);
+    void (*close_verifier)(zk_verifier *verifier);
+
+    /* Gives each claim its own verdict, at less cost for many together. After a failure there is nothing to
+     * free, and the claims may be tried again. */
+    zk_status (*verify)(zk_proof_claim *const *claims, size_t count, const zk_verifier *verifier,
+                        zk_error *err);
+} zk_system;
+
+/* NULL names the default. Fails: ZK_E_INPUT, listing the systems that there are. */
+zk_status zk_system_find(const zk_system **out, const char *name, zk_error *err);
+
+/* Frees the texts that verify gave it. */
+void zk_proof_claim_destroy(zk_proof_claim *claim);

@@ -1,0 +1,476 @@
+#include "worker/jobs/leases.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "core/sys/clock.h"
+#include "core/sys/file.h"
+#include "core/sys/log.h"
+#include "worker/jobs/child.h"
+#include "worker/jobs/identity.h"
+#include "worker/jobs/threads.h"
+
+#define MOST_LINES_A_SECOND 20 /* on accepted proofs; the rest are for debugging */
+#define KEEP_SECONDS 600       /* a job that waits, or a proof, that has no lease */
+#define RESUMING_SECONDS 0.5   /* between the first and the last lease that a new link brings */
+
+#define DESCRIPTORS_PER_JOB 2 /* its witness, and its key if no other job has that */
+#define OTHER_DESCRIPTORS 256 /* for the fetchers, the cards' driver, the links and witness programs */
+
+struct zk_rig_leases {
+    zk_rig *rig;
+    zk_rig_leases_settings settings;
+    zk_job_progress *progress;
+    zk_device_report *devices;
+    zk_client *client;
+    zk_job_resources resources;
+    zk_job_threads *threads; /* with the key cache, from the first time that a pool has jobs */
+    size_t most_jobs;        /* that the limit on descriptors has room for */
+    zk_error failure;
+    zk_jobs_identity identity;
+    int identity_file;
+
+    zk_pool_access http;
+    TAILQ_HEAD(, zk_rig_job) jobs; /* oldest first */
+    double displaced_at;           /* when the work of an earlier link makes way for new; or INFINITY */
+    bool is_stopping;
+    double lines_since;
+    unsigned lines;
+
+    /* As last offered. */
+    zk_key_hash keys[ZK_JOBS_MAX_KEYS];
+    size_t key_count, device_count;
+};
+
+/* Offers */
+
+static size_t list_devices(zk_jobs_device out[ZK_JOBS_MAX_DEVICES], const zk_rig_leases *leases)
+{
+    const zk_devices *devices = leases->rig->devices;
+    size_t count = 0;
+    for (size_t i = 0; i < devices->count && count < ZK_JOBS_MAX_DEVICES; i++) {
+        const zk_device_info *info = zk_device_describe(devices->workers[i]);
+        const zk_device_status status = zk_executor_status(devices->executor, i);
+        if (!status.fault && !status.is_resting)
+            out[count++] = (zk_jobs_device){info->id, info->name, info->memory->limit};
+    }
+    return count;
+}
+
+static size_t count_devices(const zk_rig_leases *leases)
+{
+    zk_jobs_device devices[ZK_JOBS_MAX_DEVICES];
+    return list_devices(devices, leases);
+}
+
+/* The cards set the size of a batch, if there are any. Each has one more than is in flight, to be fetched. */
+static zk_jobs_batches count_batches(const zk_rig_leases *leases, size_t device_count)
+{
+    const zk_devices *devices = leases->rig->devices;
+    const zk_settings *settings = leases->rig->settings;
+    size_t hosts = 0;
+    for (size_t i = 0; i < devices->count; i++) hosts += zk_device_describe(devices->workers[i])->is_host;
+    hosts = zk_min(hosts, device_count);
+    const size_t cards = device_count - hosts;
+    const size_t count = cards * (zk_proving_depth(ZK_CARD_DEPTH, settings->streams) + 1) +
+                         hosts * zk_proving_depth(ZK_CPU_DEPTH, settings->streams);
+    const unsigned fitting = zk_proving_batch(
+        cards ? ZK_MAX_PROOF_BATCH : zk_threads_count(devices->host.threads), settings->batch);
+    const unsigned jobs = (unsigned)zk_clamp(leases->most_jobs / zk_max(count, 1), 1, fitting);
+    return (zk_jobs_batches){(unsigned)zk_min(count, leases->most_jobs), jobs,
+                             cards ? ZK_CARD_BATCH_BYTES : fitting * ZK_CPU_SMALL_BYTES};
+}
+
+static void make_offer(zk_rig_leases *leases)
+{
+    const zk_witness_programs *programs = &leases->rig->settings->witness_programs;
+    zk_jobs_offer offer = {leases->identity, .memory = leases->resources.memory->limit,
+                           .takes_attached = true, .program_count = programs->count};
+    leases->device_count = list_devices(offer.devices, leases);
+    offer.device_count = leases->is_stopping ? 0 : leases->device_count;
+    offer.batches = count_batches(leases, offer.device_count);
+    offer.key_count = leases->key_count =
+        zk_key_cache_list(leases->keys, ZK_JOBS_MAX_KEYS, leases->resources.keys);
+    memcpy(offer.keys, leases->keys, sizeof leases->keys);
+    for (size_t i = 0; i < programs->count; i++) offer.programs[i] = programs->entries[i].circuit;
+    zk_client_offer(leases->client, &offer);
+}
+
+static bool has_offered(const zk_rig_leases *leases, const zk_key_hash *key)
+{
+    for (size_t i = 0; i < leases->key_count; i++)
+        if (memcmp(&leases->keys[i], key, sizeof *key) == 0) return true;
+    return false;
+}
+
+/* Jobs */
+
+static zk_rig_job *find(const zk_rig_leases *leases, const char *lease)
+{
+    zk_rig_job *job = TAILQ_FIRST(&leases->jobs);
+    while (job && strcmp(job->lease.text, lease) != 0) job = TAILQ_NEXT(job, of_all);
+    return job;
+}
+
+static void forget(zk_rig_leases *leases, zk_rig_job *job)
+{
+    TAILQ_REMOVE(&leases->jobs, job, of_all);
+    zk_secret_free(&job->attached);
+    free(job->result.proof);
+    free(job->result.signals);
+    free(job);
+}
+
+/* One that a thread still has is forgotten when that gives it back. */
+static void drop(zk_rig_leases *leases, zk_rig_job *job)
+{
+    job->lease = (zk_lease_id){0};
+    atomic_store(&job->is_cancelled, true);
+    if (job->ended_at > 0) forget(leases, job);
+}
+
+static void return_lease(zk_rig_leases *leases, const char *lease, const char *reason)
+{
+    zk_client_fail(leases->client, &(zk_jobs_failure){lease, ZK_FAULT_RETURNED, reason});
+    leases->progress->returned++;
+}
+
+static void report(const zk_rig_leases *leases, const zk_rig_job *job)
+{
+    const zk_jobs_result result = {
+        .lease = job->lease.text,
+        .proof = job->result.proof,
+        .signals = job->result.signals,
+        .device = job->result.device_id,
+        .download_seconds = job->download_seconds,
+        .witness_seconds = job->witness_seconds,
+        .prove_seconds = job->prove_seconds,
+    };
+    zk_client_report(leases->client, &result);
+}
+
+static void report_failure(const zk_rig_leases *leases, const zk_rig_job *job)
+{
+    static const char *const verdicts[] = {
+        [ZK_FAULT_WORKER] = "failed on this rig", [ZK_FAULT_WITNESS] = "has a bad witness",
+        [ZK_FAULT_KEY] = "has a damaged key",     [ZK_FAULT_UNABLE] = "is declined",
+        [ZK_FAULT_NO_KEY] = "failed on this rig", [ZK_FAULT_PROGRAM] = "failed on this rig",
+    };
+    zk_log(ZK_LOG_WARNING, "job %s of %s %s: %s", job->id, job->circuit, verdicts[job->fault],
+           job->error.message);
+    zk_client_fail(leases->client, &(zk_jobs_failure){job->lease.text, job->fault, job->error.message});
+    leases->progress->failed++;
+}
+
+/* The offer goes first, so that the pool chooses the next job by what is true now. */
+static void on_done(void *context, zk_rig_job *job)
+{
+    zk_rig_leases *leases = context;
+    job->ended_at = zk_now();
+    job->keep_until = job->ended_at + KEEP_SECONDS;
+    if (!has_offered(leases, &job->key) || leases->device_count != count_devices(leases)) make_offer(leases);
+    const bool is_leased = job->lease.text[0], is_proved = job->error.status == ZK_OK;
+    if (is_leased && is_proved) report(leases, job);
+    if (is_leased && !is_proved) report_failure(leases, job);
+    if (!is_proved || atomic_load(&job->is_cancelled)) forget(leases, job);
+}
+
+/* What the pool says */
+
+/* The limit of 1 also keeps a core from a handler such as systemd-coredump. */
+static void keep_witnesses_from_core_dumps(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_CORE, &limit) != 0) return;
+    limit.rlim_cur = zk_min(limit.rlim_max, 1);
+    setrlimit(RLIMIT_CORE, &limit);
+}
+
+/* Gives how many jobs then have room. With enough for the most that a pool leases, the limit caps nothing. */
+static size_t make_room_for_descriptors(void)
+{
+    const uint64_t wanted = OTHER_DESCRIPTORS + DESCRIPTORS_PER_JOB * ZK_JOBS_MAX_LEASES;
+    const uint64_t limit = zk_child_raise_parent_file_limit(wanted);
+    if (limit >= wanted) return SIZE_MAX;
+    const size_t jobs = zk_max((limit - zk_min(limit, OTHER_DESCRIPTORS)) / DESCRIPTORS_PER_JOB, 1);
+    zk_log(ZK_LOG_DEBUG, "the hard limit on open files leaves room for batches of %zu jobs in all", jobs);
+    return jobs;
+}
+
+static zk_status prepare_for_jobs(zk_rig_leases *leases, zk_error *err)
+{
+    const zk_rig_leases_settings *settings = &leases->settings;
+    char cache[PATH_MAX], usual[PATH_MAX];
+    zk_status status = ZK_OK;
+    if (!settings->key_cache) status = zk_cache_folder(cache, sizeof cache, err);
+    if (!settings->key_cache && status == ZK_OK)
+        status = zk_path_join(usual, sizeof usual, cache, "keys", err);
+    const char *folder = settings->key_cache ? settings->key_cache : usual;
+    if (status == ZK_OK)
+        status = zk_key_cache_new(&leases->resources.keys, folder, settings->key_cache_bytes, err);
+    if (status != ZK_OK) {
+        zk_error_context(err, "name a folder for keys with --key-cache");
+        return status;
+    }
+    if (zk_identity_take(&leases->identity, &leases->identity_file, folder, err) != ZK_OK) return ZK_E_SYSTEM;
+    status = zk_fetchers_new(&leases->resources.fetchers, ZK_DOWNLOAD_PATIENCE_SECONDS, err);
+    if (status != ZK_OK) return status;
+    keep_witnesses_from_core_dumps();
+    leases->most_jobs = make_room_for_descriptors();
+    const size_t device_count = leases->rig->devices->count;
+    const zk_jobs_batches batches = count_batches(leases, device_count);
+    const size_t most =
+        zk_max((size_t)batches.count * batches.jobs, device_count * ZK_JOBS_LEASES_PER_DEVICE);
+    const zk_job_threads_settings threads = {
+        .resources = &leases->resources,
+        .most = zk_min(most, ZK_JOBS_MAX_LEASES),
+        .done = on_done,
+        .context = leases,
+    };
+    return zk_job_threads_new(&leases->threads, leases->rig->loop, &threads, err);
+}
+
+static void on_opened(void *context, const zk_pool_access *http, bool has_puzzle)
+{
+    zk_rig_leases *leases = context;
+    if (leases->failure.status != ZK_OK ||
+        (!leases->threads && prepare_for_jobs(leases, &leases->failure) != ZK_OK))
+        return;
+    leases->http = *http;
+    leases->progress->are_expected = leases->progress->are_open = true;
+    leases->progress->are_all = !has_puzzle;
+    make_offer(leases);
+}
+
+/* Data can be fetched only under a lease that stands. */
+static bool can_go_on(const zk_rig_job *job, const zk_jobs_lease *lease)
+{
+    return strcmp(job->id, lease->job) == 0 && memcmp(job->key.bytes, lease->key, sizeof lease->key) == 0 &&
+           (atomic_load(&job->has_data) || strcmp(job->first_lease.text, lease->lease) == 0);
+}
+
+/* Gives the job of an earlier link that the lease is for. If there is none, the devices are needed. */
+static zk_rig_job *adopt(zk_rig_leases *leases, const zk_jobs_lease *lease)
+{
+    for (zk_rig_job *job = TAILQ_FIRST(&leases->jobs); job; job = TAILQ_NEXT(job, of_all))
+        if (!job->lease.text[0] && !atomic_load(&job->is_cancelled) && can_go_on(job, lease)) return job;
+    leases->displaced_at = fmin(leases->displaced_at, zk_now() + RESUMING_SECONDS);
+    return NULL;
+}
+
+static zk_rig_job *begin(zk_rig_leases *leases, const zk_jobs_lease *lease, const zk_system *system)
+{
+    zk_rig_job *job = malloc(sizeof *job);
+    if (!job) return NULL;
+    *job = (zk_rig_job){.http = leases->http,
+                        system,
+                        .key_bytes = lease->key_bytes,
+                        lease->data_bytes,
+                        lease->is_input,
+                        ZK_NO_SECRET};
+    /* Without the memory now, it is downloaded once there is some. */
+    if (lease->data && !lease->is_input)
+        job->has_data = zk_secret_copy(&job->attached, leases->resources.memory, lease->data,
+                                       lease->data_bytes, NULL) == ZK_OK;
+    snprintf(job->id, sizeof job->id, "%s", lease->job);
+    snprintf(job->circuit, sizeof job->circuit, "%s", lease->circuit);
+    snprintf(job->first_lease.text, sizeof job->first_lease.text, "%s", lease->lease);
+    memcpy(job->key.bytes, lease->key, sizeof job->key.bytes);
+    job->lease = job->first_lease;
+    TAILQ_INSERT_TAIL(&leases->jobs, job, of_all);
+    zk_job_threads_give(leases->threads, job);
+    zk_log(ZK_LOG_DEBUG, "job %s of %s has begun", job->id, job->circuit);
+    return job;
+}
+
+static void on_lease(void *context, const zk_jobs_lease *lease)
+{
+    zk_rig_leases *leases = context;
+    leases->progress->benched_until = 0;
+    if (leases->is_stopping || !leases->threads) {
+        return_lease(leases, lease->lease, "the worker is stopping");
+        return;
+    }
+    const zk_system *system;
+    zk_error unknown;
+    if (zk_system_find(&system, lease->system, &unknown) != ZK_OK) {
+        zk_log(ZK_LOG_WARNING, "job %s of %s is declined: %s", lease->job, lease->circuit, unknown.message);
+        zk_client_fail(leases->client, &(zk_jobs_failure){lease->lease, ZK_FAULT_UNABLE, unknown.message});
+        leases->progress->failed++;
+        return;
+    }
+    zk_rig_job *job = adopt(leases, lease);
+    if (job) {
+        zk_log(ZK_LOG_INFO, "job %s of %s is ours again, and its work was kept", job->id, job->circuit);
+        snprintf(job->lease.text, sizeof job->lease.text, "%s", lease->lease);
+        if (job->ended_at > 0) report(leases, job);
+    } else if (!begin(leases, lease, system)) {
+        return_lease(leases, lease->lease, "the worker has no memory left");
+    }
+}
+
+static void on_cancel(void *context, const char *lease, const char *reason)
+{
+    zk_rig_leases *leases = context;
+    zk_rig_job *job = find(leases, lease);
+    if (!job) return;
+    zk_log(ZK_LOG_INFO, "job %s of %s is withdrawn: %s", job->id, job->circuit, reason);
+    leases->progress->withdrawn++;
+    drop(leases, job);
+}
+
+static void on_recall(void *context, const char *lease)
+{
+    zk_rig_leases *leases = context;
+    zk_rig_job *job = find(leases, lease);
+    if (!job || atomic_load(&job->has_begun)) return;
+    zk_log(ZK_LOG_DEBUG, "job %s of %s goes back, for a worker that is idle", job->id, job->circuit);
+    return_lease(leases, lease, "it was recalled");
+    drop(leases, job);
+}
+
+static zk_log_level level_of_acceptance(zk_rig_leases *leases)
+{
+    const double now = zk_now();
+    if (now >= leases->lines_since + 1) {
+        leases->lines_since = now;
+        leases->lines = 0;
+    }
+    return leases->lines++ < MOST_LINES_A_SECOND ? ZK_LOG_INFO : ZK_LOG_DEBUG;
+}
+
+static void on_answer(void *context, const char *lease, zk_answer answer, const char *refusal)
+{
+    zk_rig_leases *leases = context;
+    zk_rig_job *job = find(leases, lease);
+    if (!job) return;
+    for (size_t i = 0; i < leases->rig->devices->count; i++)
+        if (strcmp(leases->devices[i].id, job->result.device_id) == 0)
+            zk_answers_count(&leases->devices[i].counts.proofs, answer);
+    leases->progress->accepted += answer == ZK_ANSWER_ACCEPTED;
+    leases->progress->withdrawn += answer == ZK_ANSWER_STALE;
+    leases->progress->rejected += answer == ZK_ANSWER_REJECTED;
+    if (answer == ZK_ANSWER_ACCEPTED)
+        zk_log(level_of_acceptance(leases), "job %s of %s: proved on %s in %.3g s, and accepted", job->id,
+               job->circuit, job->result.device_id, job->prove_seconds);
+    else
+        zk_log(answer == ZK_ANSWER_STALE ? ZK_LOG_INFO : ZK_LOG_WARNING, "job %s of %s: proof refused: %s",
+               job->id, job->circuit, refusal);
+    forget(leases, job);
+}
+
+static void on_bench(void *context, double seconds)
+{
+    ((zk_rig_leases *)context)->progress->benched_until = zk_now() + seconds;
+}
+
+static void on_closed(void *context)
+{
+    zk_rig_leases *leases = context;
+    if (!leases->is_stopping) leases->progress->are_open = false; /* the last status tells of the work */
+    leases->displaced_at = INFINITY;
+    for (zk_rig_job *job = TAILQ_FIRST(&leases->jobs); job; job = TAILQ_NEXT(job, of_all)) {
+        if (job->lease.text[0]) job->keep_until = zk_now() + KEEP_SECONDS;
+        job->lease = (zk_lease_id){0};
+    }
+}
+
+const zk_job_callbacks zk_rig_leases_callbacks = {on_opened, on_lease, on_cancel, on_recall,
+                                                  on_answer, on_bench, on_closed};
+
+/* Starting and stopping */
+
+zk_status zk_rig_leases_new(zk_rig_leases **out, zk_rig *rig, zk_provers *provers, zk_report *report,
+                            const zk_rig_leases_settings *settings, zk_error *err)
+{
+    zk_rig_leases *leases = *out = malloc(sizeof *leases);
+    if (!leases) return zk_fail(err, ZK_E_NOMEM, "no memory to keep track of proof jobs");
+    *leases = (zk_rig_leases){rig,
+                              *settings,
+                              &report->jobs,
+                              report->devices,
+                              .resources = {rig->settings, &rig->devices->memory, .provers = provers},
+                              .identity_file = -1,
+                              .displaced_at = INFINITY};
+    TAILQ_INIT(&leases->jobs);
+    zk_admission_init(&leases->resources.admission);
+    return ZK_OK;
+}
+
+void zk_rig_leases_serve(zk_rig_leases *leases, zk_client *client)
+{
+    leases->client = client;
+}
+
+/* With every device at rest or out, they would wait here while other rigs are idle. */
+static void return_waiting_leases(zk_rig_leases *leases)
+{
+    for (zk_rig_job *job = TAILQ_FIRST(&leases->jobs), *next; job; job = next) {
+        next = TAILQ_NEXT(job, of_all);
+        if (!job->lease.text[0] || job->ended_at > 0 || atomic_load(&job->has_begun)) continue;
+        return_lease(leases, job->lease.text, "no device can take it now");
+        drop(leases, job);
+    }
+}
+
+/* For a job that has no lease. */
+static bool is_worth_keeping(const zk_rig_leases *leases, const zk_rig_job *job, double now)
+{
+    if (job->ended_at > 0) return now < job->keep_until;
+    return now < leases->displaced_at && (atomic_load(&job->has_begun) || now < job->keep_until);
+}
+
+zk_status zk_rig_leases_check(zk_rig_leases *leases, zk_error *err)
+{
+    const double now = zk_now();
+    size_t held = 0;
+    for (zk_rig_job *job = TAILQ_FIRST(&leases->jobs), *next; job; job = next) {
+        next = TAILQ_NEXT(job, of_all);
+        if (job->lease.text[0])
+            held++;
+        else if (!is_worth_keeping(leases, job, now))
+            drop(leases, job);
+    }
+    if (now >= leases->displaced_at) leases->displaced_at = INFINITY;
+    leases->progress->in_hand = held;
+    if (leases->failure.status != ZK_OK)
+        return zk_fail(err, leases->failure.status, "%s", leases->failure.message);
+    if (leases->progress->are_open && !leases->is_stopping && leases->device_count != count_devices(leases))
+        make_offer(leases);
+    if (leases->device_count == 0) return_waiting_leases(leases);
+    return ZK_OK;
+}
+
+void zk_rig_leases_stop(zk_rig_leases *leases)
+{
+    leases->is_stopping = true;
+    if (!leases->threads) return;
+    make_offer(leases);
+    zk_job_threads_collect(leases->threads);
+    for (zk_rig_job *job = TAILQ_FIRST(&leases->jobs); job; job = TAILQ_NEXT(job, of_all)) {
+        if (job->ended_at > 0) continue;
+        if (job->lease.text[0]) return_lease(leases, job->lease.text, "the worker is stopping");
+        job->lease = (zk_lease_id){0};
+        atomic_store(&job->is_cancelled, true);
+    }
+}
+
+bool zk_rig_leases_free(zk_rig_leases *leases, double seconds)
+{
+    if (!leases) return true;
+    if (!zk_job_threads_free(leases->threads, seconds)) return false;
+    for (zk_rig_job *job = TAILQ_FIRST(&leases->jobs), *next; job; job = next) {
+        next = TAILQ_NEXT(job, of_all);
+        forget(leases, job);
+    }
+    while (zk_provers_shed(leases->resources.provers)) continue; /* they hold keys of the cache */
+    zk_fetchers_free(leases->resources.fetchers);
+    zk_key_cache_free(leases->resources.keys);
+    if (leases->identity_file >= 0) close(leases->identity_file);
+    zk_admission_destroy(&leases->resources.admission);
+    free(leases);
+    return true;
+}
