@@ -7,7 +7,7 @@
 
 #include "core/algebra/names.tmpl.h"
 
-#define PAIRS_PER_LOOP 64 /* of each kind */
+#define PAIRS_PER_LOOP 32 /* of each kind; more would save little, and take more of the stack */
 #define STEPS ZK_COUNT_OF(CURVE(_loop_steps))
 
 /* The family supplies this. It raises an element of the cyclotomic subgroup to a multiple of

@@ -204,14 +204,18 @@ START_TEST(many_threads_prove_and_verify_at_once)
     void *prover;
     ck_assert_int_eq(groth16_prover_create_zkey_file(&prover, key_path, NULL, 0), PROVER_OK);
     caller callers[8];
+    pthread_attr_t small_stack;
+    pthread_attr_init(&small_stack);
+    if (!zk_test_small()) pthread_attr_setstacksize(&small_stack, 128 << 10); /* sanitizers need more */
     for (uint64_t i = 0; i < ZK_COUNT_OF(callers); i++) {
         callers[i] = (caller){.prover = prover, .slope = i, .witness = zk_fixture("cubic/witness.wtns")};
         char *values = zk_blob_section(callers[i].witness, 2).data;
         values[1 * 32] = (char)(32 + 3 * i);
         values[3 * 32] = (char)i;
-        ck_assert_int_eq(pthread_create(&callers[i].thread, NULL, call, &callers[i]), 0);
+        ck_assert_int_eq(pthread_create(&callers[i].thread, &small_stack, call, &callers[i]), 0);
     }
     for (size_t i = 0; i < ZK_COUNT_OF(callers); i++) pthread_join(callers[i].thread, NULL);
+    pthread_attr_destroy(&small_stack);
     groth16_prover_destroy(prover);
 }
 END_TEST
