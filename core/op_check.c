@@ -222,7 +222,8 @@ static bool describe_msm(footprint *touched, const zk_msm_op *op, const zk_devic
         }
         if (scalar_field_of(range) != scalar_field_of(&op->ranges[0]))
             return refuse(err, "ranges[%u] has another scalar field than ranges[0]", i);
-        add_operand(touched, out_names[i], WRITTEN, range->out, point_bytes(range->bases->shape.group, 1));
+        add_operand(touched, out_names[i], WRITTEN, range->out,
+                    zk_msm_result_bytes(range->bases->shape.group, op->in_parts));
         scalars = zk_max(scalars, capped_sum(range->first_scalar, range->count));
     }
     add_operand(touched, "scalars", READ, op->scalars, scalar_bytes(scalars));

@@ -111,14 +111,24 @@ typedef struct {
 
 /* Every range is summed for every vector of scalars. The ranges' groups share one scalar field. A scalar
  * s above r / 2 acts as the integer s - r, which is the same for points of order r. Ranges of one
- * call can share the work of sorting their scalars. */
+ * call can share the work of sorting their scalars.
+ *
+ * With `in_parts`, each result is ZK_SUM_PARTS points, for the host to finish with zk_add_parts. That spares
+ * a card the last 250 doublings, which a CPU's core does ten times sooner. Use it when few sums are awaited.
+ */
 typedef struct {
     zk_view scalars;
     bool integer_scalars; /* they are integers below r, not in Montgomery form */
     uint64_t batch;
     unsigned range_count;
     zk_msm_range ranges[ZK_MAX_MSM_RANGES];
+    bool in_parts;
 } zk_msm_op;
+
+static inline size_t zk_msm_result_bytes(zk_group_id group, bool in_parts)
+{
+    return (in_parts ? ZK_SUM_PARTS : 1) * zk_group_of(group)->point_bytes;
+}
 
 /* The next three are over Goldilocks (core/algebra/goldilocks.h). They take any words, and give words
  * below p. */

@@ -1,5 +1,7 @@
 #include "core/algebra/catalog.h"
 
+#include <string.h>
+
 #include "core/algebra/bls377.h"
 #include "core/algebra/bn254_tower.h"
 
@@ -35,4 +37,16 @@ const zk_group *zk_group_of(zk_group_id id)
         [ZK_GROUP_BN254_G2] = &zk_bn254_g2_group,
     };
     return groups[id];
+}
+
+void zk_add_parts(zk_any_point *sum, const zk_group *group, const void *parts)
+{
+    static const zk_any_point infinity;
+    zk_any_point joined = infinity;
+    for (size_t i = ZK_SUM_PARTS; i-- > 0;) {
+        if (memcmp(&joined, &infinity, sizeof joined) != 0)
+            for (unsigned bit = 0; bit < ZK_SUM_PART_BITS; bit++) group->twice(&joined);
+        group->add_affine(&joined, (const uint8_t *)parts + i * group->point_bytes);
+    }
+    group->add(sum, &joined);
 }

@@ -38,3 +38,10 @@ typedef struct {
 
 const zk_modulus *zk_field_of(zk_field_id id);
 const zk_group *zk_group_of(zk_group_id id);
+
+/* A point in parts is so many packed points, of which number i has a weight of 2^(i * ZK_SUM_PART_BITS). */
+#define ZK_SUM_PARTS 16
+#define ZK_SUM_PART_BITS 16
+
+/* Adds such a point to the sum. */
+void zk_add_parts(zk_any_point *sum, const zk_group *group, const void *parts);

@@ -237,11 +237,12 @@ uint64_t zk_cpu_msm_scratch(const zk_cpu *cpu, const zk_op *op)
 void zk_cpu_msm(const zk_cpu *cpu, const zk_op *any_op, void *scratch)
 {
     const zk_msm_op *op = &any_op->msm;
-    /* A sum with no terms is infinity, and is never visited again. */
+    /* A sum with no terms is infinity, and is never visited again. Of a sum in parts, the first has it all.
+     */
     for (const zk_msm_range *range = op->ranges; range < op->ranges + op->range_count; range++)
         for (uint64_t vector = 0; vector < op->batch; vector++)
             memset(zk_view_address(range->out, vector), 0,
-                   zk_group_of(range->bases->shape.group)->point_bytes);
+                   zk_msm_result_bytes(range->bases->shape.group, op->in_parts));
 
     zk_team teams[ZK_MAX_MSM_RANGES];
     for (unsigned i = zk_form_teams(teams, op); i-- > 0;) {

@@ -93,16 +93,18 @@ template <class Field, class Form> struct edwards {
         *this = of_fractions(lanes, xy.twice(), gap, yy + xx, zz.twice() - gap);
     }
 
-    /* 9 multiplies. Where the usual law gives 0 / 0, its dual does not (Bernstein and Lange). */
-    ZK_DEVICE void add(const edwards &a)
+    /* 9 multiplies, in three rounds. Where the usual law gives 0 / 0, its dual does not (Bernstein and
+     * Lange). */
+    template <class Lanes> ZK_DEVICE void add(const edwards &a, const Lanes &lanes)
     {
         if (a.is_empty()) return;
         if (is_empty()) {
             *this = a;
             return;
         }
-        const Field minus = (y - x) * (a.y - a.x), plus = (y + x) * (a.y + a.x);
-        const Field tt = t * a.t * d().twice(), zz = z * a.z.twice();
+        const auto first = lanes.multiply({y - x, y + x, t, z}, {a.y - a.x, a.y + a.x, a.t, a.z.twice()});
+        const auto &[minus, plus, bare_tt, zz] = first.value;
+        const Field tt = bare_tt * d().twice();
         Field x_over = plus - minus, x_under = zz + tt, y_over = plus + minus, y_under = zz - tt;
         if ((x_over.is_zero() && x_under.is_zero()) || (y_over.is_zero() && y_under.is_zero())) {
             x_under = y * a.y - x * a.x;
@@ -111,7 +113,7 @@ template <class Field, class Form> struct edwards {
             x_over = tz + zt;
             y_over = tz - zt;
         }
-        *this = of_fractions(alone(), x_over, x_under, y_over, y_under);
+        *this = of_fractions(lanes, x_over, x_under, y_over, y_under);
     }
 
     ZK_DEVICE void add(const base &a, bool negated)
@@ -124,7 +126,7 @@ template <class Field, class Form> struct edwards {
                       Field::select(is_y, product, Field::zero()), Field::one(), Field::zero()};
         }
         if (negated) addend.x = -addend.x, addend.t = -addend.t;
-        add(addend);
+        add(addend, alone());
     }
 
     /* The point (x_over / x_under, y_over / y_under). */

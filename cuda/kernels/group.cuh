@@ -39,16 +39,6 @@ using bls377_g1 = edwards_group<bls377_fq, zk_bls377_edwards_form>;
 using bn254_g1 = weierstrass_group<bn254_fq>;
 using bn254_g2 = weierstrass_group<quadratic<bn254_fq>>;
 
-/* For the kernels that do a small part of the work. Their points stay in memory, which costs little
- * beside the multiplies, and their code exists once. */
-template <class Sum> __device__ __noinline__ void add_into(Sum *sum, const Sum *addend)
-{
-    if (addend->is_empty()) return; /* as nearly every bucket of a witness of bits is */
-    Sum value = *sum;
-    value.add(*addend); /* read as it is needed: a copy would take the last of G2's registers */
-    *sum = value;
-}
-
 template <class Sum, class Lanes> ZK_DEVICE Sum doubled(Sum value, unsigned times, const Lanes &lanes)
 {
 #pragma unroll 1

@@ -37,8 +37,8 @@
     KERNEL(mend_runs)            \
     KERNEL(merge_heads)          \
     KERNEL(reduce_buckets)       \
-    KERNEL(sum_chains)           \
-    KERNEL(make_affine)
+    KERNEL(sum_planes)           \
+    KERNEL(join_windows)
 
 /* In goldilocks.cu. */
 #define ZK_GOLDILOCKS_KERNELS(KERNEL) \

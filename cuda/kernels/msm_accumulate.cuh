@@ -26,7 +26,7 @@ ZK_DEVICE uint32_t bucket_at(uint32_t position, const uint32_t *ends, uint32_t f
     return first;
 }
 
-/* The buckets' sums start empty. */
+/* A bucket that has no digit is not written. */
 template <class Sum, bool can_lose> ZK_DEVICE void sum_run(const zk_accumulate_parameters &p, uint32_t thread)
 {
     const uint32_t *ends = array_at<uint32_t>(p.sorted.ends), *refs = array_at<uint32_t>(p.sorted.refs);
@@ -78,27 +78,6 @@ template <class Group> ZK_DEVICE void mend_runs(const zk_mend_runs_parameters &p
         const uint32_t thread = thread_number();
         if (thread < p.heads.count && array_at<uint32_t>(p.heads.buckets)[thread] == run_was_lost)
             sum_run<typename Group::sum, false>(p, thread);
-    }
-}
-
-/* The same rule, one level up. A bucket's heads are consecutive: the thread that has the first adds its
- * own into the bucket, and a later thread sums its own into a head for the next level. */
-template <class Group> ZK_DEVICE void merge_heads(const zk_merge_heads_parameters &p)
-{
-    using sum = typename Group::sum;
-    const uint32_t thread = thread_number(), first = thread * ZK_MERGE_FAN;
-    if (thread >= p.out.count) return;
-    const uint32_t *buckets = array_at<uint32_t>(p.in.buckets);
-    const uint32_t continued = first > 0 && buckets[first - 1] == buckets[first] ? buckets[first] : no_bucket;
-    sum *head = array_at<sum>(p.out.sums) + thread;
-    array_at<uint32_t>(p.out.buckets)[thread] = continued;
-    if (continued != no_bucket) *head = {};
-
-#pragma unroll 1
-    for (uint32_t i = first; i < min(first + ZK_MERGE_FAN, p.in.count); i++) {
-        uint32_t bucket = buckets[i];
-        if (bucket == no_bucket) continue;
-        add_into(bucket == continued ? head : array_at<sum>(p.sums) + bucket, array_at<sum>(p.in.sums) + i);
     }
 }
 

@@ -7,8 +7,10 @@
 #define ZK_SCAN_STEP (4 * ZK_SCALAR_THREADS) /* counts that a block scans at once */
 #define ZK_POINT_THREADS 128
 #define ZK_LEAST_RUN 16 /* refs for one thread to add, so that its head is worth merging */
-#define ZK_MERGE_FAN 4
+#define ZK_MOST_MERGE_FAN 1024
 #define ZK_TEAM_LANES 4
+#define ZK_MOST_TEAM_ADDITIONS \
+    (2 * ZK_POINT_THREADS / ZK_TEAM_LANES) /* at once in a block: two for each team */
 
 /* A scalar s is folded to s or s - r, whichever is smaller, and cut into signed digits. The first
  * wide_count windows have one bit more than the rest. */
@@ -74,26 +76,30 @@ typedef struct {
     zk_gpu_heads heads; /* one for each thread */
 } zk_accumulate_parameters, zk_mend_runs_parameters;
 
+/* A block takes `fan` heads in, and gives one out. */
 typedef struct {
     zk_gpu_address sums;
-    zk_gpu_heads in, out; /* one out for each thread, from ZK_MERGE_FAN in */
+    zk_gpu_heads in, out;
+    uint32_t fan;
 } zk_merge_heads_parameters;
 
-/* Joins nodes of 2^log_span buckets, 2^log_fan at a time. */
+/* A block takes 2^log_block buckets. At level l it joins their nodes of 2^l buckets in pairs. */
 typedef struct {
-    zk_gpu_address sums;
-    uint32_t parents, log_span, log_fan;
+    zk_gpu_address sums, ends;
+    uint32_t buckets, log_block, first_level, end_level;
 } zk_reduce_buckets_parameters;
 
-/* Horner's rule over chains of sums. Either the links are the planes of a set of buckets, and its sum goes
- * to `totals`; or they are a vector's totals, `totals` is 0, and the sum stays in the last of them. */
+/* Gives a total for each set. */
 typedef struct {
-    zk_gpu_address sums, totals;
-    uint32_t chains, stride;
-    zk_gpu_windows links; /* of planes, only a count */
-} zk_sum_chains_parameters;
+    zk_gpu_address sums, ends, totals;
+    uint32_t sets, log_buckets;
+} zk_sum_planes_parameters;
 
+/* From the totals of its windows to `parts` points a vector. Point i has a weight of
+ * 2^(i * part_bits). */
 typedef struct {
-    zk_gpu_view out, sums;
-    uint32_t batch;
-} zk_make_affine_parameters;
+    zk_gpu_address totals;
+    zk_gpu_view out;
+    uint32_t batch, parts, part_bits;
+    zk_gpu_windows windows;
+} zk_join_windows_parameters;

@@ -23,22 +23,37 @@ struct alone {
     }
 };
 
+/* Where a block's teams exchange their products. */
+template <class Field> ZK_DEVICE Field *team_results()
+{
+    __shared__ Field results[ZK_POINT_THREADS];
+    return results;
+}
+
 /* All at once, on neighbouring lanes that hold the same values and make the same calls. It shortens a chain
- * that the whole card would otherwise wait for. A block is one warp. */
+ * that the whole card would otherwise wait for. */
 struct team {
-    const unsigned member = threadIdx.x % ZK_TEAM_LANES, first_lane = threadIdx.x - member;
+    const unsigned member = threadIdx.x % ZK_TEAM_LANES, first_thread = threadIdx.x - member;
 
     /* Each member then sees what the others have written. */
     ZK_DEVICE void meet() const
     {
-        __syncwarp(((1U << ZK_TEAM_LANES) - 1) << first_lane);
+        __syncwarp(((1U << ZK_TEAM_LANES) - 1) << first_thread % warp_lanes);
+    }
+
+    /* Every member's earlier reads see the old value, and its later ones the new. */
+    template <class Value> ZK_DEVICE void store(Value *to, const Value &value) const
+    {
+        meet();
+        if (member == 0) *to = value;
+        meet();
     }
 
     template <class Field, int count>
     ZK_DEVICE products<Field, count> multiply(const Field (&a)[count], const Field (&b)[count]) const
     {
         static_assert(count <= ZK_TEAM_LANES, "a product for each member");
-        __shared__ Field results[warp_lanes];
+        Field *results = team_results<Field>();
         Field own_a = a[0], own_b = b[0];
 #pragma unroll
         for (int i = 1; i < count; i++) {
@@ -49,7 +64,7 @@ struct team {
         meet();
         products<Field, count> out;
 #pragma unroll
-        for (int i = 0; i < count; i++) out.value[i] = results[first_lane + i];
+        for (int i = 0; i < count; i++) out.value[i] = results[first_thread + i];
         meet();
         return out;
     }

@@ -72,14 +72,7 @@ template <class Field> struct xyzz {
         const Field run = y.twice();
         const auto first = lanes.multiply({run, x}, {run, x});
         const auto &[run_squared, xx] = first.value;
-        const Field rise = xx.twice() + xx;
-        const auto second = lanes.multiply({run, x, zz, rise}, {run_squared, run_squared, run_squared, rise});
-        const auto &[run_cubed, scaled_x, new_zz, rise_squared] = second.value;
-        x = rise_squared - scaled_x.twice();
-        zz = new_zz;
-        const auto third = lanes.multiply({rise, y, zzz}, {scaled_x - x, run_cubed, run_cubed});
-        y = third.value[0] - third.value[1];
-        zzz = third.value[2];
+        follow_line(lanes, run, run_squared, xx.twice() + xx, false);
     }
 
     /* The mixed addition in its general case is add_chord(run_to(a), rise_to(a)): 9.5 multiplies,
@@ -110,7 +103,7 @@ template <class Field> struct xyzz {
     }
 
     /* 13.5 multiplies: this point is first scaled to the denominators that the two will share. */
-    ZK_DEVICE void add(const xyzz &a)
+    ZK_DEVICE void add(const xyzz &a, const alone &)
     {
         if (a.is_empty()) return;
         if (is_empty()) {
@@ -125,6 +118,25 @@ template <class Field> struct xyzz {
         add_finite(run, rise);
     }
 
+    /* The same in four rounds. */
+    ZK_DEVICE void add(const xyzz &a, const team &lanes)
+    {
+        if (a.is_empty()) return;
+        if (is_empty()) {
+            *this = a;
+            return;
+        }
+        const auto first = lanes.multiply({x, y, a.x, a.y}, {a.zz, a.zzz, zz, zzz});
+        x = first.value[0], y = first.value[1];
+        const Field gap = first.value[2] - x, rise = first.value[3] - y;
+        const bool equal = gap.is_zero() && rise.is_zero();
+        const Field run = Field::select(equal, y.twice(), gap);
+        const auto second = lanes.multiply({run, x, zz, zzz}, {run, x, a.zz, a.zzz});
+        const auto &[run_squared, xx, shared_zz, shared_zzz] = second.value;
+        zz = shared_zz, zzz = shared_zzz;
+        follow_line(lanes, run, run_squared, Field::select(equal, xx.twice() + xx, rise), !equal);
+    }
+
   private:
     /* Moves to the sum on the line of slope rise / run: 7.5 multiplies. A chord's other point is `run`
      * further along, and a tangent's is this one. A run of 0 gives infinity. */
@@ -135,6 +147,19 @@ template <class Field> struct xyzz {
         zzz = zzz * run_cubed;
         x = rise.squared() - scaled_x.twice() - Field::select(chord, run_cubed, Field::zero());
         y = Field::dot(rise, scaled_x - x, run_cubed, -y);
+    }
+
+    /* The same in two rounds, given the square of the run. */
+    ZK_DEVICE void follow_line(const team &lanes, const Field &run, const Field &run_squared,
+                               const Field &rise, bool chord)
+    {
+        const auto first = lanes.multiply({run, x, zz, rise}, {run_squared, run_squared, run_squared, rise});
+        const auto &[run_cubed, scaled_x, new_zz, rise_squared] = first.value;
+        x = rise_squared - scaled_x.twice() - Field::select(chord, run_cubed, Field::zero());
+        zz = new_zz;
+        const auto second = lanes.multiply({rise, y, zzz}, {scaled_x - x, run_cubed, run_cubed});
+        y = second.value[0] - second.value[1];
+        zzz = second.value[2];
     }
 
     /* Equal points only change the line, so the rare case adds one multiply to the code, not nine. */

@@ -72,14 +72,13 @@ static void sum_vectors(zk_launcher *launcher, const zk_msm_op *op, const zk_msm
     const zk_msm_sort sort = zk_msm_lay_out_sort(launcher->shape, plan, &after_sort);
     zk_msm_sort_digits(launcher, plan, &sort, scalars, op->integer_scalars);
 
-    for (zk_group_id group = 0; group < ZK_GROUP_IDS; group++) {
+    for (unsigned i = 0; i < plan->range_count; i++) {
+        const zk_msm_range *range = plan->ranges[i];
         zk_gpu_address scratch = after_sort;
-        const zk_msm_buckets buckets = zk_msm_lay_out_buckets(launcher->shape, plan, group, &scratch);
-        for (unsigned turn = 0; turn < buckets.range_count; turn++) {
-            const zk_gpu_sorted digits = zk_msm_digits_of(launcher, plan, &sort, buckets.ranges[turn]);
-            zk_msm_sum_digits(launcher, plan, &buckets, turn, digits);
-        }
-        zk_msm_join_windows(launcher, plan, &buckets, first);
+        const zk_msm_buckets buckets =
+            zk_msm_lay_out_buckets(launcher->shape, plan, range->bases->shape.group, &scratch);
+        const zk_gpu_sorted digits = zk_msm_digits_of(launcher, plan, &sort, range);
+        zk_msm_sum_digits(launcher, plan, &buckets, range, digits, first, op->in_parts);
     }
 }
 
@@ -105,9 +104,9 @@ uint64_t zk_gpu_msm_scratch(const zk_gpu_shape *shape, const zk_op *op)
         take_vectors(plan, op->msm.batch);
         zk_gpu_address after_sort = 0;
         zk_msm_lay_out_sort(shape, plan, &after_sort);
-        for (zk_group_id group = 0; group < ZK_GROUP_IDS; group++) {
+        for (unsigned i = 0; i < plan->range_count; i++) {
             zk_gpu_address scratch = after_sort;
-            zk_msm_lay_out_buckets(shape, plan, group, &scratch);
+            zk_msm_lay_out_buckets(shape, plan, plan->ranges[i]->bases->shape.group, &scratch);
             most = zk_max(most, scratch);
         }
     }

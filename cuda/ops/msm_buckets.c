@@ -7,6 +7,11 @@
 /* Where there are a few long threads, blocks of one warp spread them over the most schedulers. */
 #define ONE_WARP 32
 
+#define LEAST_MERGE_FAN ZK_POINT_THREADS
+
+/* In one step of a block. A block with more would save few launches, and lengthen the ragged end. */
+#define MOST_ADDITIONS ZK_MOST_MERGE_FAN
+
 /* A multiprocessor has the registers for three or four blocks, or for two over an extension field. */
 static uint64_t most_runs(const zk_gpu_shape *card, zk_group_id group)
 {
@@ -22,15 +27,10 @@ zk_msm_buckets zk_msm_lay_out_buckets(const zk_gpu_shape *card, const zk_msm_pla
                                       zk_gpu_address *scratch)
 {
     zk_msm_buckets buckets = {.group = group};
-    for (unsigned i = 0; i < plan->range_count; i++)
-        if (plan->ranges[i]->bases->shape.group == group)
-            buckets.ranges[buckets.range_count++] = plan->ranges[i];
-    if (buckets.range_count == 0) return buckets;
-
     buckets.sums = zk_gpu_take(scratch, plan->buckets, zk_gpu_sum_bytes(group));
-    buckets.totals = zk_gpu_take(scratch, buckets.range_count * set_count(plan), zk_gpu_sum_bytes(group));
+    buckets.totals = zk_gpu_take(scratch, set_count(plan), zk_gpu_sum_bytes(group));
     uint64_t heads = zk_min(zk_div_ceil(plan->digits, ZK_LEAST_RUN), most_runs(card, group));
-    for (size_t i = 0; i < 2; i++, heads = zk_div_ceil(heads, ZK_MERGE_FAN)) {
+    for (size_t i = 0; i < 2; i++, heads = zk_div_ceil(heads, LEAST_MERGE_FAN)) {
         buckets.heads[i].sums = zk_gpu_take(scratch, heads, zk_gpu_sum_bytes(group));
         buckets.heads[i].buckets = zk_gpu_take(scratch, heads, sizeof(uint32_t));
         buckets.heads[i].count = (uint32_t)heads;
@@ -50,82 +50,79 @@ static void fill_buckets(zk_launcher *launcher, const zk_msm_plan *plan, const z
         .buckets = plan->buckets,
         .heads = buckets->heads[0],
     };
-    zk_launch_zero(launcher, buckets->sums, plan->buckets * zk_gpu_sum_bytes(group));
     const zk_grid over_runs = zk_grid_over(accumulate.heads.count, ZK_POINT_THREADS);
     zk_launch(launcher, ZK_KERNEL_accumulate, group, over_runs, &accumulate);
     if (zk_gpu_has_edwards_form(group))
         zk_launch(launcher, ZK_KERNEL_mend_runs, group, over_runs, &accumulate);
+}
 
+/* What each block takes of so many additions, for them all to run at once. */
+static uint64_t share_of_a_block(const zk_gpu_shape *card, uint64_t additions)
+{
+    return zk_min(additions / ((uint64_t)card->multiprocessors * 4), MOST_ADDITIONS);
+}
+
+/* Three launches at most, of which all but the first have little to do unless many scalars are equal. */
+static void merge_heads(zk_launcher *launcher, const zk_msm_buckets *buckets)
+{
     zk_merge_heads_parameters merge = {.sums = buckets->sums, .in = buckets->heads[0]};
-    for (size_t level = 1; merge.in.count > 1; level++, merge.in = merge.out) {
-        merge.out = buckets->heads[level % 2];
-        merge.out.count = (uint32_t)zk_div_ceil(merge.in.count, ZK_MERGE_FAN);
-        zk_launch(launcher, ZK_KERNEL_merge_heads, group, zk_grid_over(merge.out.count, ZK_POINT_THREADS),
-                  &merge);
+    for (size_t turn = 1; merge.in.count > 1; turn++, merge.in = merge.out) {
+        const uint64_t share =
+            zk_round_up(share_of_a_block(launcher->shape, merge.in.count), ZK_POINT_THREADS);
+        merge.fan =
+            merge.in.count <= 2 * LEAST_MERGE_FAN ? merge.in.count : (uint32_t)zk_max(share, LEAST_MERGE_FAN);
+        merge.out = buckets->heads[turn % 2];
+        merge.out.count = (uint32_t)zk_div_ceil(merge.in.count, merge.fan);
+        zk_launch(launcher, ZK_KERNEL_merge_heads, buckets->group,
+                  (zk_grid){merge.out.count, ZK_POINT_THREADS}, &merge);
     }
 }
 
-/* A wide fan makes fewer passes over memory, and a narrow one has shorter threads, for when there are too few
- * nodes to fill the card. */
-static unsigned log_fan_for(const zk_gpu_shape *card, uint32_t nodes)
+/* The log of the most nodes that take no more than so many additions to join in pairs, at the level. */
+static unsigned log_nodes_for(uint64_t additions, unsigned level)
 {
-    uint64_t nodes_a_thread = nodes / ((uint64_t)card->multiprocessors * 4 * ZK_POINT_THREADS);
-    return (unsigned)zk_clamp(zk_bit_length(nodes_a_thread / 2), 1, 3);
+    return zk_bit_length(additions / (level + 1));
 }
 
-static void reduce_buckets(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_buckets *buckets)
+/* A block starts with an addition for each thread, if a set has that many, and with more on a full card. */
+static void reduce_buckets(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_buckets *buckets,
+                           zk_gpu_address ends)
 {
-    zk_reduce_buckets_parameters reduce = {.sums = buckets->sums, .parents = plan->buckets};
-    for (; reduce.log_span < plan->log_buckets; reduce.log_span += reduce.log_fan) {
-        reduce.log_fan = (uint32_t)zk_min(log_fan_for(launcher->shape, reduce.parents),
-                                          plan->log_buckets - reduce.log_span);
-        reduce.parents >>= reduce.log_fan;
-        zk_launch(launcher, ZK_KERNEL_reduce_buckets, buckets->group,
-                  zk_grid_over((uint64_t)reduce.parents * (reduce.log_span + 1), ZK_POINT_THREADS), &reduce);
+    zk_reduce_buckets_parameters reduce = {buckets->sums, ends, .buckets = plan->buckets};
+    while (reduce.end_level < plan->log_buckets) {
+        const unsigned level = reduce.first_level = reduce.end_level;
+        const uint64_t additions = (uint64_t)(plan->buckets >> (level + 1)) * (level + 1);
+        reduce.log_block =
+            (uint32_t)zk_max(zk_min(level + log_nodes_for(ZK_POINT_THREADS, level), plan->log_buckets),
+                             level + log_nodes_for(share_of_a_block(launcher->shape, additions), level));
+        reduce.end_level = (uint32_t)zk_min(reduce.log_block, plan->log_buckets);
+        const zk_grid grid = {zk_div_ceil(plan->buckets, UINT64_C(1) << reduce.log_block), ZK_POINT_THREADS};
+        zk_launch(launcher, ZK_KERNEL_reduce_buckets, buckets->group, grid, &reduce);
     }
 }
 
-static void sum_chains(zk_launcher *launcher, zk_group_id group, const zk_sum_chains_parameters *chains)
+static zk_grid over_teams(uint64_t teams)
 {
-    zk_launch(launcher, ZK_KERNEL_sum_chains, group,
-              zk_grid_over((uint64_t)chains->chains * ZK_TEAM_LANES, ONE_WARP), chains);
+    return zk_grid_over(teams * ZK_TEAM_LANES, ONE_WARP);
 }
 
 void zk_msm_sum_digits(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_buckets *buckets,
-                       unsigned turn, zk_gpu_sorted digits)
+                       const zk_msm_range *range, zk_gpu_sorted digits, uint64_t first_vector, bool in_parts)
 {
-    const zk_sum_chains_parameters planes = {
-        .sums = buckets->sums,
-        .totals = buckets->totals + turn * set_count(plan) * zk_gpu_sum_bytes(buckets->group),
-        .chains = (uint32_t)set_count(plan),
-        .stride = UINT32_C(1) << plan->log_buckets,
-        .links = {.count = plan->log_buckets + 1},
+    const zk_sum_planes_parameters planes = {buckets->sums, digits.ends, buckets->totals,
+                                             (uint32_t)set_count(plan), plan->log_buckets};
+    const zk_join_windows_parameters join = {
+        .totals = buckets->totals,
+        .out = zk_gpu_view_from(range->out, first_vector),
+        .batch = (uint32_t)plan->vectors,
+        .parts = in_parts ? ZK_SUM_PARTS : 1,
+        .part_bits = in_parts ? ZK_SUM_PART_BITS : ZK_SUM_PARTS * ZK_SUM_PART_BITS,
+        .windows = plan->sets,
     };
-    fill_buckets(launcher, plan, buckets, buckets->ranges[turn], digits);
-    reduce_buckets(launcher, plan, buckets);
-    sum_chains(launcher, buckets->group, &planes);
-}
-
-/* These chains are long, so the ranges go side by side. */
-void zk_msm_join_windows(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_buckets *buckets,
-                         uint64_t first_vector)
-{
-    const zk_sum_chains_parameters windows = {
-        .sums = buckets->totals,
-        .chains = (uint32_t)(buckets->range_count * plan->vectors),
-        .stride = plan->sets.count,
-        .links = plan->sets,
-    };
-    if (plan->sets.count > 1) sum_chains(launcher, buckets->group, &windows);
-
-    const uint64_t sum_bytes = zk_gpu_sum_bytes(buckets->group), chain_bytes = plan->sets.count * sum_bytes;
-    for (unsigned i = 0; i < buckets->range_count; i++) {
-        const zk_make_affine_parameters points = {
-            .out = zk_gpu_view_from(buckets->ranges[i]->out, first_vector),
-            .sums = {buckets->totals + (i * plan->vectors + 1) * chain_bytes - sum_bytes, chain_bytes},
-            .batch = (uint32_t)plan->vectors,
-        };
-        zk_launch(launcher, ZK_KERNEL_make_affine, buckets->group, zk_grid_over(points.batch, ONE_WARP),
-                  &points);
-    }
+    fill_buckets(launcher, plan, buckets, range, digits);
+    merge_heads(launcher, buckets);
+    reduce_buckets(launcher, plan, buckets, digits.ends);
+    zk_launch(launcher, ZK_KERNEL_sum_planes, buckets->group, over_teams(planes.sets), &planes);
+    zk_launch(launcher, ZK_KERNEL_join_windows, buckets->group, over_teams(plan->vectors * join.parts),
+              &join);
 }

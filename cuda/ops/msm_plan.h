@@ -38,26 +38,19 @@ zk_gpu_sorted zk_msm_digits_of(zk_launcher *launcher, const zk_msm_plan *plan, c
 
 /* Summing, in msm_buckets.c */
 
-/* The plan's ranges in one group take turns with the buckets. */
+/* The plan's ranges take turns with this scratch. */
 typedef struct {
     zk_group_id group;
-    const zk_msm_range *ranges[ZK_MAX_MSM_RANGES];
-    unsigned range_count;
     zk_gpu_address sums, totals;
     zk_gpu_heads heads[2];
 } zk_msm_buckets;
 
-/* Takes no scratch if no range is in the group. */
 zk_msm_buckets zk_msm_lay_out_buckets(const zk_gpu_shape *card, const zk_msm_plan *plan, zk_group_id group,
                                       zk_gpu_address *scratch);
 
-/* Leaves a total for each set of buckets->ranges[turn]. */
+/* Gives the range's results for the batch from `first_vector` on. */
 void zk_msm_sum_digits(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_buckets *buckets,
-                       unsigned turn, zk_gpu_sorted digits);
-
-/* From the totals to every range's points, which are those of the batch from `first_vector` on. */
-void zk_msm_join_windows(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_buckets *buckets,
-                         uint64_t first_vector);
+                       const zk_msm_range *range, zk_gpu_sorted digits, uint64_t first_vector, bool in_parts);
 
 static inline zk_gpu_view zk_msm_bases_of(const zk_msm_range *range)
 {

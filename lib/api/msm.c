@@ -57,10 +57,10 @@ static zk_op sum_slice(const sum *it, const part *planned, const zk_bases *own, 
         .bases = planned->resident ? planned->resident : own,
         .first_base = planned->resident ? it->first_base + planned->first + start : 0,
         .count = slice_length_at(planned, start),
-        .out = from_byte(planned->sums, start / planned->slice_length * zk_group_of(it->group)->point_bytes),
+        .out = from_byte(planned->sums, start / planned->slice_length * zk_msm_result_bytes(it->group, true)),
     };
     return (zk_op){ZK_OP_MSM, .msm = {from_byte(planned->scalars, start * sizeof(zk_scalar)), it->integers,
-                                      .batch = 1, .range_count = 1, .ranges = {range}}};
+                                      .batch = 1, .range_count = 1, .ranges = {range}, .in_parts = true}};
 }
 
 static part plan_part(const sum *it, size_t device, const zk_workspace *space, uint64_t first, uint64_t count)
@@ -72,7 +72,7 @@ static part plan_part(const sum *it, size_t device, const zk_workspace *space, u
     part planned = {first, count, slices, zk_div_ceil(count, slices),
                     .resident = it->bases ? it->bases->on[device] : NULL};
     zk_workspace_needs *needs = &planned.needs;
-    needs->lent_bytes = count * sizeof(zk_scalar) + MOST_SLICES * point_bytes;
+    needs->lent_bytes = count * sizeof(zk_scalar) + slices * zk_msm_result_bytes(it->group, true);
     needs->has_side_stream = slices > 1;
     zk_bases own = {.shape = {.group = it->group, .count = planned.slice_length}};
     if (!it->bases) {
@@ -112,8 +112,8 @@ static zk_status run_part(zk_any_point *subtotal, const sum *it, part *planned, 
                           zk_error *err)
 {
     const zk_group *group = zk_group_of(it->group);
-    const uint64_t sums_bytes = planned->slices * group->point_bytes;
-    uint64_t sums[MOST_SLICES * ZK_MAX_POINT_BYTES / sizeof(uint64_t)] = {0};
+    const uint64_t sum_bytes = zk_msm_result_bytes(it->group, true), sums_bytes = planned->slices * sum_bytes;
+    uint64_t sums[MOST_SLICES * ZK_SUM_PARTS * ZK_MAX_POINT_BYTES / sizeof(uint64_t)] = {0};
     zk_status status = zk_workspace_reserve(space, &planned->needs, err);
     if (status == ZK_OK) status = zk_workspace_map(&planned->sums, space, sums, sums_bytes, err);
     if (status == ZK_OK && !it->bases)
@@ -127,11 +127,10 @@ static zk_status run_part(zk_any_point *subtotal, const sum *it, part *planned, 
     if (status == ZK_OK) status = zk_workspace_collect(sums, space, planned->sums, sums_bytes, err);
     status = zk_workspace_finish(space, status, err);
 
-    for (uint64_t offset = 0; offset < sums_bytes && status == ZK_OK; offset += group->point_bytes) {
-        const void *point = (const uint8_t *)sums + offset;
-        status = zk_check_sum(space->device, it->group, point, err);
-        if (status == ZK_OK) group->add_affine(subtotal, point);
-    }
+    for (uint64_t offset = 0; offset < sums_bytes && status == ZK_OK; offset += group->point_bytes)
+        status = zk_check_sum(space->device, it->group, (const uint8_t *)sums + offset, err);
+    for (uint64_t offset = 0; offset < sums_bytes && status == ZK_OK; offset += sum_bytes)
+        zk_add_parts(subtotal, group, (const uint8_t *)sums + offset);
     return status;
 }
 

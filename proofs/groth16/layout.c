@@ -96,7 +96,7 @@ uint64_t zk_groth16_result_offset(const zk_groth16_sum *sum, zk_zkey_array array
 {
     uint64_t offset = 0;
     for (zk_zkey_array before = sum->first; before < array; before++)
-        offset += zk_group_of(zk_zkey_group(before))->point_bytes;
+        offset += zk_msm_result_bytes(zk_zkey_group(before), sum->in_parts);
     return offset;
 }
 
@@ -140,6 +140,7 @@ zk_groth16_layout zk_groth16_lay_out(const zk_groth16_plan *plan, bool table, zk
         sum->piece = piece_for(plan, length_of(sum->span));
         /* A part's even pieces may be longer than the whole's, for which a streamed key has room. */
         if (!plan->is_resident) sum->piece = zk_min(sum->piece, it.shapes.of[sum->first].count);
+        sum->in_parts = batch == 1 && !table && !is_on_host(plan);
         sum->results = take(&next, batch, zk_groth16_result_offset(sum, sum->end));
     }
     it.secret_bytes = next.offset;
@@ -196,7 +197,7 @@ void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layou
 zk_op zk_groth16_msm(const zk_groth16_layout *layout, const zk_groth16_sum *sum, zk_span piece,
                      zk_bases *const bases[ZK_GROTH16_SUMS])
 {
-    zk_msm_op msm = {sum->scalars, .integer_scalars = true, layout->batch};
+    zk_msm_op msm = {sum->scalars, .integer_scalars = true, layout->batch, .in_parts = sum->in_parts};
     msm.scalars.offset += piece.first * sizeof(zk_scalar);
     for (zk_zkey_array array = sum->first; array < sum->end; array++) {
         zk_msm_range *range = &msm.ranges[msm.range_count++];

@@ -59,6 +59,7 @@ typedef struct {
     zk_span span; /* of the scalars and the points alike */
     uint64_t piece;
     zk_view scalars, results; /* a proof's results lie end to end */
+    bool in_parts;            /* the host does their last doublings */
 } zk_groth16_sum;
 
 /* Views have a stride for each proof of the batch. */

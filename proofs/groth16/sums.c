@@ -147,6 +147,8 @@ typedef struct {
     uint64_t copy[ZK_MAX_PROOF_BATCH * ZK_GROTH16_RESULT_BYTES / sizeof(uint64_t)]; /* from a card */
 } results;
 
+_Static_assert(ZK_SUM_PARTS <= ZK_MAX_PROOF_BATCH, "there is room for one proof's results in parts");
+
 static uint64_t bytes_of(const results *it, const zk_groth16_layout *layout)
 {
     const zk_view last = layout->sums[it->end - 1].results;
@@ -163,6 +165,19 @@ static zk_status request_results(results *it, const zk_groth16_batch *batch, zk_
                                bytes_of(it, &batch->layout), err);
 }
 
+static void add_results(zk_groth16_job *job, const zk_groth16_sum *sum, const char *points)
+{
+    for (zk_zkey_array array = sum->first; array < sum->end; array++) {
+        const zk_group *group = zk_group_of(zk_zkey_group(array));
+        zk_any_point *total = &job->sums[array == ZK_ZKEY_H ? ZK_ZKEY_C : array];
+        const char *result = points + zk_groth16_result_offset(sum, array);
+        if (sum->in_parts)
+            zk_add_parts(total, group, result);
+        else
+            group->add_affine(total, result);
+    }
+}
+
 /* Follows a request, whose outcome so far is `status`. */
 static zk_status receive_results(results *it, const zk_groth16_batch *batch, zk_status status, zk_error *err)
 {
@@ -177,11 +192,7 @@ static zk_status receive_results(results *it, const zk_groth16_batch *batch, zk_
     zk_staging_abandon(&space->staging);
     for (const zk_groth16_sum *sum = sums + it->first; sum < sums + it->end && status == ZK_OK; sum++)
         for (uint64_t i = 0; i < batch->layout.batch; i++)
-            for (zk_zkey_array array = sum->first; array < sum->end; array++)
-                zk_group_of(zk_zkey_group(array))
-                    ->add_affine(&batch->jobs[i]->sums[array == ZK_ZKEY_H ? ZK_ZKEY_C : array],
-                                 points + sum->results.offset - start + i * sum->results.stride +
-                                     zk_groth16_result_offset(sum, array));
+            add_results(batch->jobs[i], sum, points + sum->results.offset - start + i * sum->results.stride);
     explicit_bzero(it->copy, bytes_of(it, &batch->layout));
     return status;
 }

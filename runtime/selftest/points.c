@@ -58,7 +58,7 @@ static zk_status test_msm(zk_probe *probe, bool table, zk_error *err)
 {
     zk_known_points known = zk_known_points_of(probe->variant);
     struct {
-        zk_any_affine points[MSM_COUNT], sums[MSM_BATCH];
+        zk_any_affine points[MSM_COUNT], sums[MSM_BATCH][ZK_SUM_PARTS];
         zk_scalar scalars[MSM_BATCH][MSM_COUNT];
     } *memory = probe->host;
     zk_known_points_write(memory->points, &known, 0, MSM_COUNT);
@@ -74,18 +74,25 @@ static zk_status test_msm(zk_probe *probe, bool table, zk_error *err)
     zk_bases_shape shape = {probe->variant, MSM_COUNT, table};
     zk_status status = list_bases(probe, 0, &shape, memory->points, err);
     if (status != ZK_OK) return status;
-    zk_view sums = zk_probe_view(probe, memory->sums, known.group->point_bytes);
+    zk_view sums = zk_probe_view(probe, memory->sums, sizeof memory->sums[0]);
     zk_msm_op msm = {
         .scalars = zk_probe_view(probe, memory->scalars, sizeof memory->scalars[0]),
         .batch = MSM_BATCH,
         .range_count = 1,
         .ranges = {{.bases = probe->bases[0], .count = MSM_COUNT, .out = sums}},
+        .in_parts = !table,
     };
     zk_op_list_add(&probe->list, (zk_op){ZK_OP_MSM, .msm = msm});
     status = zk_probe_run(probe, sizeof *memory, err);
 
-    for (unsigned b = 0; b < MSM_BATCH && status == ZK_OK; b++)
-        status = expect_point(&known, memory->sums, b, logarithms[b], err);
+    for (unsigned b = 0; b < MSM_BATCH && status == ZK_OK; b++) {
+        if (msm.in_parts) {
+            zk_any_point sum = {0};
+            zk_add_parts(&sum, known.group, memory->sums[b]);
+            known.group->to_affine(memory->sums[b], &sum);
+        }
+        status = expect_point(&known, memory->sums[b], 0, logarithms[b], err);
+    }
     return status;
 }
 

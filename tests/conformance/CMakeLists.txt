@@ -18,7 +18,7 @@ foreach(device ifma adx portable deferred)
 endforeach()
 
 # The number of multiprocessors sets the launch shapes. With one, runs are long, fans wide, and scans and tables
-# take several turns; with many, runs are short and heads are merged through many levels.
+# take several turns; with many, runs are short and heads are merged in several launches.
 zk_add_gpusim_test(conformance_gpu_narrow COMMAND test_conformance
     ENVIRONMENT GPUSIM_SEED=1 GPUSIM_SMS=1 CK_EXCLUDE_TAGS=threaded)
 zk_add_gpusim_test(conformance_gpu_streams COMMAND test_conformance LABELS threaded

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     zk_scalar_pattern pattern;
     uint64_t batch;
-    bool shared, integers;
+    bool shared, integers, in_parts;
     range ranges[ZK_MAX_MSM_RANGES]; /* up to the first without bases */
 } msm_case;
 
@@ -81,15 +81,33 @@ static zk_ref_point expected_sum(const range *part, const zk_scalar *scalars)
     return bases->logs ? zk_ref_point_of(group, log) : sum;
 }
 
+/* A backend may cut a sum into parts as it likes, so all but the first are taken as it gave them. */
+static zk_ref_point first_part(zk_group_id group, zk_ref_point sum, const uint8_t *parts)
+{
+    const size_t bytes = zk_ref_point_bytes(group);
+    for (size_t i = 1; i < ZK_SUM_PARTS; i++) {
+        zk_ref_point part = {0};
+        memcpy(&part, parts + i * bytes, bytes);
+        zk_scalar weight = zk_ref_scalar(1);
+        for (size_t bit = 0; bit < i * ZK_SUM_PART_BITS; bit++) weight = zk_ref_add(weight, weight);
+        if (memcmp(&part, &(zk_ref_point){0}, sizeof part) != 0)
+            sum = zk_ref_point_add(group, sum,
+                                   zk_ref_point_negate(group, zk_ref_point_mul(group, part, weight)));
+    }
+    return sum;
+}
+
 static void check_msm(msm_case test)
 {
     static const char *const out_names[ZK_MAX_MSM_RANGES] = {"sum 0", "sum 1", "sum 2", "sum 3"};
-    zk_msm_op op = {.integer_scalars = test.integers, .batch = test.batch};
+    zk_msm_op op = {.integer_scalars = test.integers, .batch = test.batch, .in_parts = test.in_parts};
     zk_operand *outs[ZK_MAX_MSM_RANGES];
     uint64_t length = 0;
     for (unsigned i = 0; i < ZK_MAX_MSM_RANGES && test.ranges[i].bases; i++, op.range_count++) {
         range part = test.ranges[i];
-        outs[i] = zk_rig_operand(out_names[i], zk_ref_point_bytes(group_of(part.bases)), test.batch);
+        outs[i] = zk_rig_operand(
+            out_names[i], (test.in_parts ? ZK_SUM_PARTS : 1) * zk_ref_point_bytes(group_of(part.bases)),
+            test.batch);
         op.ranges[i] = (zk_msm_range){part.bases->prepared, part.first_base, part.first_scalar, part.count,
                                       outs[i]->view};
         length = zk_max(length, part.first_scalar + part.count);
@@ -109,9 +127,12 @@ static void check_msm(msm_case test)
     zk_rig_send();
     zk_rig_run(&(zk_op){ZK_OP_MSM, .msm = op});
     for (unsigned i = 0; i < op.range_count; i++) {
+        const zk_group_id group = group_of(test.ranges[i].bases);
+        if (test.in_parts) zk_rig_receive(outs[i]);
         for (uint64_t vector = 0; vector < test.batch; vector++) {
             zk_ref_point sum = expected_sum(&test.ranges[i], values + (test.shared ? 0 : vector * length));
-            zk_ref_pack(group_of(test.ranges[i].bases), zk_rig_vector(outs[i], vector), &sum, 1);
+            if (test.in_parts) sum = first_part(group, sum, zk_rig_vector(outs[i], vector));
+            zk_ref_pack(group, zk_rig_vector(outs[i], vector), &sum, 1);
         }
     }
     range first = test.ranges[0];
@@ -228,6 +249,19 @@ START_TEST(batches)
             check_msm((msm_case){ZK_SCALARS_UNIFORM, shapes[i][1], .ranges = {{&bases, 0, 0, shapes[i][0]}}});
     check_msm((msm_case){ZK_SCALARS_UNIFORM, 3, .shared = true, .ranges = {{&bases, 0, 0, count}}});
     check_whole(&bases, ZK_SCALARS_MIXED, 3);
+    zk_bases_free(bases.prepared);
+}
+END_TEST
+
+/* Windows of many widths, so that they begin at many places in their parts. */
+START_TEST(sums_in_parts)
+{
+    const uint64_t count = _i ? 40 : zk_rig_scaled(600);
+    known_bases bases = prepared_bases(count, _i, ZK_POINTS_MIXED);
+    check_msm((msm_case){ZK_SCALARS_UNIFORM, 1, .in_parts = true, .ranges = {{&bases, 0, 0, count}}});
+    check_msm(
+        (msm_case){ZK_SCALARS_MIXED, 2, .in_parts = true, .ranges = {{&bases, 1, 0, 9}, {&bases, 0, 0, 0}}});
+    check_msm((msm_case){ZK_SCALARS_BITS, 1, .in_parts = true, .ranges = {{&bases, 0, 0, 30}}});
     zk_bases_free(bases.prepared);
 }
 END_TEST
@@ -420,6 +454,7 @@ void zk_add_msm_tests(TCase *tcase, unsigned threads)
         tcase_add_loop_test(tcase, bases_prepared_in_pieces, 0, 2);
     tcase_add_loop_test(tcase, every_length_within_one_set, 0, 2);
     if (threads > 1) return;
+    tcase_add_loop_test(tcase, sums_in_parts, 0, 2);
     tcase_add_test(tcase, the_end_of_a_huge_table);
     tcase_add_loop_test(tcase, every_number_of_bases, 0, 2);
     tcase_add_loop_test(tcase, every_pair_of_patterns, 0, 2 * ZK_POINT_PATTERNS);

@@ -22,6 +22,7 @@ const zk_card_model zk_rtx_4090 = {"RTX 4090", 128, 2.52e9, 0.9e12, 72e6, 1e9};
 #define CLOCKS_A_CALLED_MULTIPLY 9.5
 #define CLOCKS_AN_INVERSION 36000
 #define CLOCKS_A_KERNEL 2500
+#define CLOCKS_A_STEP 1000 /* of a tree over points: its loads, and its barrier */
 
 /* What an access that misses the cache moves: 64 bytes in, and out again if it writes. */
 #define GATHER_BYTES 64
@@ -63,6 +64,11 @@ static other_work of_goldilocks_pass(const zk_transform_parameters *p)
     return (other_work){2 * words * sizeof(uint64_t), .clocks = words * p->log_height / GOLDILOCKS_LAYERS};
 }
 
+static other_work of_reduction(const zk_reduce_buckets_parameters *p)
+{
+    return (other_work){.serial_clocks = (p->end_level - p->first_level) * CLOCKS_A_STEP};
+}
+
 static other_work of_streaming(double bytes)
 {
     return (other_work){.bytes = bytes};
@@ -99,17 +105,22 @@ static other_work other_work_of(const zk_model_launch *launch, const zk_card_mod
     case ZK_KERNEL_absorb:
     case ZK_KERNEL_join:
         return (other_work){.clocks = threads / PERMUTATIONS};
-    case ZK_KERNEL_make_affine:
+    case ZK_KERNEL_join_windows:
         return (other_work){.serial_clocks = CLOCKS_AN_INVERSION};
+    case ZK_KERNEL_merge_heads: /* finding the ranks, and a few steps */
+        return (other_work){threads * sizeof(uint32_t), .serial_clocks = 4 * CLOCKS_A_STEP};
+    case ZK_KERNEL_reduce_buckets:
+        return of_reduction(launch->parameters);
+    case ZK_KERNEL_sum_planes:
+        return (other_work){.serial_clocks =
+                                ((const zk_sum_planes_parameters *)launch->parameters)->log_buckets *
+                                CLOCKS_A_STEP};
     case ZK_KERNEL_hash:
     case ZK_KERNEL_make_powers:
     case ZK_KERNEL_ntt_pass:
     case ZK_KERNEL_total_counts:
     case ZK_KERNEL_scan_counts:
     case ZK_KERNEL_mend_runs:
-    case ZK_KERNEL_merge_heads:
-    case ZK_KERNEL_reduce_buckets:
-    case ZK_KERNEL_sum_chains:
         return (other_work){0};
     default:
         ck_abort_msg("kernel %d of cuda/kernels/list.h has no duration: give it one", launch->kernel);

@@ -17,15 +17,15 @@ static const double scalar_products[ZK_FIELD_IDS] = {[ZK_FIELD_BLS377_FR] = 120,
 
 typedef struct {
     double mixed_addition, addition;
-    double doubling, doubling_depth; /* by a team: all its members' multiplies, and those of the first */
+    price team_addition, team_doubling; /* all the members' multiplies, and those of the first */
     double to_affine;
     bool first_is_free; /* the first point of a bucket or of a head */
 } group_costs;
 
 static const group_costs groups[ZK_GROUP_IDS] = {
-    [ZK_GROUP_BLS377_G1] = {7 * 276, 9 * 276, 8 * 276, 2 * 276, 14 * 276, false},
-    [ZK_GROUP_BN254_G1] = {1160, 13.5 * 128, 9 * 128, 3 * 128, 14 * 128, true},
-    [ZK_GROUP_BN254_G2] = {3456, 40 * 128, 27 * 128, 9 * 128, 24 * 128, true},
+    [ZK_GROUP_BLS377_G1] = {7 * 276, 9 * 276, {12 * 276, 3 * 276}, {8 * 276, 2 * 276}, 14 * 276, false},
+    [ZK_GROUP_BN254_G1] = {1160, 13.5 * 128, {15 * 128, 4 * 128}, {9 * 128, 3 * 128}, 14 * 128, true},
+    [ZK_GROUP_BN254_G2] = {3456, 40 * 128, {45 * 128, 12 * 128}, {27 * 128, 9 * 128}, 24 * 128, true},
 };
 
 static bool kernels_do_run = true;
@@ -53,9 +53,10 @@ static _Thread_local struct {
     double buckets, fullest;
 } sorted;
 
-/* What is left to merge: how many heads, and the mean and the most of them in one bucket. */
+/* What is left to merge: how many heads, their share of the places that are in use, and the mean and the most
+ * of them in one bucket. */
 static _Thread_local struct {
-    double count, mean, most;
+    double count, density, mean, most;
 } heads;
 
 static double finite_share_of(zk_gpu_address bases)
@@ -153,42 +154,93 @@ static price price_over_scalars(zk_kernel kernel, zk_grid grid, const void *para
 static price price_accumulation(const group_costs *cost, const zk_accumulate_parameters *p)
 {
     const double run = fmax(ceil(sorted.digits / p->heads.count), ZK_LEAST_RUN), runs = sorted.digits / run;
-    heads.count = runs * (1 - sorted.filled / sorted.digits);
+    heads.density = 1 - sorted.filled / sorted.digits;
+    heads.count = runs * heads.density;
     heads.mean = heads.count / sorted.filled;
     heads.most = ceil(sorted.fullest / run);
     const double free = cost->first_is_free ? sorted.filled + heads.count : 0;
     return (price){(sorted.digits - free) * cost->mixed_addition, run * cost->mixed_addition};
 }
 
-/* A thread passes a head on if its first continues a bucket. Every other head is one addition. */
-static price price_merge(const group_costs *cost)
+/* Of a block, for one step with so many additions. */
+static price price_step(const group_costs *cost, double additions)
 {
-    if (heads.most == 0) return (price){0};
-    const double passed = heads.count / ZK_MERGE_FAN * fmax(0, 1 - 1 / heads.mean);
-    const double additions = heads.count - passed;
-    heads.count = passed;
-    heads.mean /= ZK_MERGE_FAN;
-    heads.most = ceil((heads.most - 1) / ZK_MERGE_FAN);
-    return (price){additions * cost->addition, ZK_MERGE_FAN * cost->addition};
+    if (additions > ZK_MOST_TEAM_ADDITIONS)
+        return (price){additions * cost->addition, ceil(additions / ZK_POINT_THREADS) * cost->addition};
+    return (price){additions * cost->team_addition.multiplies,
+                   ceil(additions * ZK_TEAM_LANES / ZK_POINT_THREADS) * cost->team_addition.longest};
+}
+
+/* The share of the heads that a step adds, if each bucket has one of the two whole numbers around the mean.
+ */
+static double share_of_step(double mean, double bit)
+{
+    const double fewer = floor(mean), more = mean - fewer;
+    return ((1 - more) * floor((fewer + bit) / (2 * bit)) + more * floor((fewer + 1 + bit) / (2 * bit))) /
+           mean;
+}
+
+/* A block passes a head on if its first continues a bucket. Every other head is one addition. */
+static price price_merge(const group_costs *cost, const zk_merge_heads_parameters *p)
+{
+    if (heads.count < 0.5) return (price){0};
+    const double in_block = fmin(p->fan * heads.density, heads.count), blocks = heads.count / in_block;
+    price total = {0};
+    for (uint32_t bit = 1; bit <= fmin(heads.most, in_block); bit *= 2) {
+        const double additions = in_block * share_of_step(fmin(heads.mean, in_block), bit);
+        total.multiplies += blocks * price_step(cost, additions).multiplies;
+        total.longest += price_step(cost, fmin(1.3 * additions + 4, ceil(in_block / bit))).longest;
+    }
+    heads.density *= fmax(0.1 * heads.mean * heads.mean / (1 + heads.mean * heads.mean), 1 - 1 / heads.mean);
+    heads.count = (blocks - 1) * heads.density;
+    heads.mean = fmax(1, heads.mean / p->fan);
+    heads.most = ceil((heads.most - 1) / p->fan);
+    return total;
 }
 
 static price price_reduction(const group_costs *cost, const zk_reduce_buckets_parameters *p)
 {
     if (sorted.has_bits) return (price){0}; /* all but each vector's first bucket are empty */
-    const double fan = exp2(p->log_fan), of_plane_0 = 2 * (fan - 1) - p->log_fan;
-    const double additions =
-        p->parents * (of_plane_0 + p->log_span * (fan - 1)) * sorted.used / sorted.buckets;
-    return (price){additions * cost->addition, of_plane_0 * cost->addition};
+    const double in_block = fmin(exp2(p->log_block), p->buckets);
+    price total = {0};
+    for (unsigned level = p->first_level; level < p->end_level; level++) {
+        const price step = price_step(cost, in_block / exp2(level + 1) * (level + 1));
+        total.multiplies += sorted.used / in_block * step.multiplies;
+        total.longest += step.longest;
+    }
+    return total;
 }
 
-static price price_chains(const group_costs *cost, const zk_sum_chains_parameters *p)
+static price price_chains(const group_costs *cost, double chains, double additions, double doublings)
 {
     if (sorted.has_bits) return (price){0};
-    const double additions = p->links.count - 1;
-    const double doublings =
-        p->totals ? additions - 1 : additions * p->links.narrow_bits + p->links.wide_count;
-    return (price){p->chains * (doublings * cost->doubling + additions * cost->addition),
-                   doublings * cost->doubling_depth + additions * cost->addition};
+    return (price){
+        chains * (doublings * cost->team_doubling.multiplies + additions * cost->team_addition.multiplies),
+        doublings * cost->team_doubling.longest + additions * cost->team_addition.longest};
+}
+
+static price price_planes(const group_costs *cost, const zk_sum_planes_parameters *p)
+{
+    return price_chains(cost, p->sets, p->log_buckets, p->log_buckets - 1);
+}
+
+/* A part's chain is doubled as often as its last window lies above its lowest bit. */
+static price price_join(const group_costs *cost, const zk_join_windows_parameters *p)
+{
+    const zk_gpu_windows windows = p->windows;
+    price total = {0};
+    for (uint32_t i = 0, offset = 0; i < windows.count;) {
+        const uint32_t part = offset / p->part_bits;
+        double additions = -1, doublings = 0;
+        for (; i < windows.count && offset / p->part_bits == part; i++, additions++) {
+            doublings = offset % p->part_bits;
+            offset += windows.narrow_bits + (i < windows.wide_count);
+        }
+        const price chain = price_chains(cost, p->batch, additions, doublings);
+        total.multiplies += chain.multiplies + p->batch * cost->to_affine;
+        total.longest = fmax(total.longest, chain.longest + cost->to_affine);
+    }
+    return total;
 }
 
 static price price_of(zk_kernel kernel, unsigned instance, zk_grid grid, const void *parameters)
@@ -197,13 +249,13 @@ static price price_of(zk_kernel kernel, unsigned instance, zk_grid grid, const v
     case ZK_KERNEL_accumulate:
         return price_accumulation(&groups[instance], parameters);
     case ZK_KERNEL_merge_heads:
-        return price_merge(&groups[instance]);
+        return price_merge(&groups[instance], parameters);
     case ZK_KERNEL_reduce_buckets:
         return price_reduction(&groups[instance], parameters);
-    case ZK_KERNEL_sum_chains:
-        return price_chains(&groups[instance], parameters);
-    case ZK_KERNEL_make_affine:
-        return each(((const zk_make_affine_parameters *)parameters)->batch, groups[instance].to_affine);
+    case ZK_KERNEL_sum_planes:
+        return price_planes(&groups[instance], parameters);
+    case ZK_KERNEL_join_windows:
+        return price_join(&groups[instance], parameters);
     default:
         break;
     }

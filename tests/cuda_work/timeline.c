@@ -372,6 +372,17 @@ static void charge_copies(unsigned runners, unsigned pool)
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 __typeof__(zk_copy_streaming) __real_zk_copy_streaming, __wrap_zk_copy_streaming;
 __typeof__(zk_parallel_for) __real_zk_parallel_for, __wrap_zk_parallel_for;
+__typeof__(zk_add_parts) __real_zk_add_parts, __wrap_zk_add_parts;
+
+/* The parts are all zeros here, which take no time. Real ones were timed on a Zen core. */
+void __wrap_zk_add_parts(zk_any_point *sum, const zk_group *group, const void *parts)
+{
+    static const double seconds[ZK_GROUP_IDS] = {
+        [ZK_GROUP_BLS377_G1] = 124e-6, [ZK_GROUP_BN254_G1] = 68e-6, [ZK_GROUP_BN254_G2] = 161e-6};
+    __real_zk_add_parts(sum, group, parts);
+    for (zk_group_id id = 0; id < ZK_GROUP_IDS; id++)
+        if (card && group == zk_group_of(id)) zk_timeline_spend(seconds[id]);
+}
 
 void __wrap_zk_copy_streaming(void *to, const void *from, uint64_t bytes)
 {

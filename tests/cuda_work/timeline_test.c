@@ -45,10 +45,13 @@ static double msm(const row *it, const zk_card_model *card)
     zk_card_open(card->multiprocessors);
     const uint64_t count = UINT64_C(1) << it->log_n;
     const zk_msm_range range = {zk_card_bases((zk_bases_shape){it->group, count, false}), 0, 0, count,
-                                zk_card_memory(ZK_MAX_POINT_BYTES)};
+                                zk_card_memory(zk_msm_result_bytes(it->group, true))};
     const zk_msm_op op = {zk_card_memory(count * sizeof(zk_scalar)), .batch = 1, .range_count = 1,
-                          .ranges = {range}};
-    return time_ops(&(zk_op){ZK_OP_MSM, .msm = op}, 1, card);
+                          .ranges = {range}, .in_parts = true};
+    static const uint64_t parts[ZK_SUM_PARTS * ZK_MAX_POINT_BYTES / sizeof(uint64_t)];
+    time_ops(&(zk_op){ZK_OP_MSM, .msm = op}, 1, card);
+    zk_add_parts(&(zk_any_point){0}, zk_group_of(it->group), parts);
+    return zk_timeline_now();
 }
 
 static double ntt(const row *it, const zk_card_model *card)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "cuda/kernels/msm_parameters.h"
 #include "tests/cuda_work/card.h"
 #include "tests/support/test.h"
 
@@ -77,6 +78,24 @@ START_TEST(one_sort_feeds_every_lane_evenly)
     ck_assert_double_ge(balance, witnesses[_i].least_balance);
 }
 
+/* A table of 2^20 has 2^19 buckets or more, of which bits fill the first. The bases are junk, which costs the
+ * same. */
+START_TEST(bits_pay_only_for_the_bucket_that_they_fill)
+{
+    const uint64_t wires = 1000, sum_bytes = 128;
+    const zk_bases *table = zk_card_bases((zk_bases_shape){ZK_GROUP_BN254_G1, 1 << 20, true});
+    const zk_msm_op msm = {zk_card_memory(wires * sizeof(zk_scalar)), true, .batch = 1, .range_count = 1,
+                           .ranges = {{table, 0, 0, wires, zk_card_memory(ZK_MAX_POINT_BYTES)}}};
+    zk_card_fill_scalars(msm.scalars, wires, zk_card_bits);
+    zk_card_run(&(zk_op){ZK_OP_MSM, .msm = msm}, 1);
+    ck_assert_double_lt(zk_card_counter("critical_path", "zk_reduce_buckets_*"), G1_ADDITION); /* addresses */
+    const double sums_written = zk_card_counter("bytes_written", "zk_reduce_buckets_*") / (double)sum_bytes;
+    ck_assert_double_ge(sums_written, 19);
+    ck_assert_double_le(sums_written, 22 * ZK_TEAM_LANES);
+    ck_assert_double_le(zk_card_counter("launches", "zk_reduce_buckets_*"), 4);
+    ck_assert_double_le(zk_card_counter("launches", "zk_merge_heads_*"), 3);
+}
+
 static const struct {
     unsigned log_wires, most_bytes; /* for each wire */
 } scratches[] = {{8, 2800}, {12, 1400}, {16, 950}, {18, 700}, {20, 350}, {22, 250}, {24, 250}};
@@ -115,6 +134,7 @@ Suite *zk_test_suite(void)
     tcase_set_timeout(work, 300);
     tcase_add_checked_fixture(work, open_small_gpu, zk_card_close);
     tcase_add_loop_test(work, one_sort_feeds_every_lane_evenly, 0, ZK_COUNT_OF(witnesses));
+    tcase_add_test(work, bits_pay_only_for_the_bucket_that_they_fill);
     suite_add_tcase(suite, work);
     tcase_add_checked_fixture(scratch, open_large_gpu, zk_card_close);
     tcase_add_test(scratch, scratch_is_in_proportion_to_the_wires);
