@@ -85,6 +85,10 @@ static void examine(zk_gpu_card *card, int ordinal)
     unsigned minor = attribute_of(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &result);
     unsigned mode = attribute_of(card, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, &result);
     card->multiprocessors = attribute_of(card, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &result);
+    card->block_shared_bytes =
+        attribute_of(card, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &result);
+    card->resident_shared_bytes =
+        attribute_of(card, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, &result);
     card->is_integrated = attribute_of(card, CU_DEVICE_ATTRIBUTE_INTEGRATED, &result);
     if (result != CUDA_SUCCESS) {
         zk_driver_explain(&card->unusable, ZK_E_DEVICE, result, "could not ask what the card is");

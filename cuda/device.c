@@ -213,7 +213,8 @@ zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_
     snprintf(info.tier, sizeof info.tier, "%s", card->tier);
     zk_device_init(&gpu->device, &backend, &info);
     gpu->handle = card->handle;
-    gpu->shape.multiprocessors = card->multiprocessors;
+    gpu->shape = (zk_gpu_shape){card->multiprocessors, card->architecture, card->block_shared_bytes,
+                                card->resident_shared_bytes};
     gpu->patience = patience;
     pthread_mutex_init(&gpu->loading, NULL);
 

@@ -26,6 +26,8 @@
     CALL(cuModuleLoadData)           \
     CALL(cuModuleUnload)             \
     CALL(cuModuleGetFunction)        \
+    CALL(cuFuncGetAttribute)         \
+    CALL(cuFuncSetAttribute)         \
     CALL(cuLaunchKernel)             \
     CALL(cuMemGetInfo)               \
     CALL(cuMemAlloc)                 \

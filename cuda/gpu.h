@@ -16,6 +16,7 @@ typedef struct {
     char uuid[ZK_UUID_BYTES]; /* its identity, as nvidia-smi -L gives it after "GPU-" or "MIG-" */
     uint64_t memory_bytes;
     unsigned multiprocessors;
+    unsigned block_shared_bytes, resident_shared_bytes; /* the most for a block, and for a multiprocessor */
     zk_error unusable;     /* its status is ZK_OK if nothing is known against the card */
     int handle;            /* the driver's name for it */
     unsigned architecture; /* 86... */

@@ -12,13 +12,25 @@ typedef enum { ZK_ALL_KERNELS(ZK_KERNEL_ID) ZK_KERNELS } zk_kernel;
 /* All that plans know of a card. */
 typedef struct {
     unsigned multiprocessors;
+    unsigned architecture;          /* 86... */
+    unsigned block_shared_bytes;    /* the most shared memory that a block can have: 64 KB or more */
+    unsigned resident_shared_bytes; /* a multiprocessor's, for all its blocks */
 } zk_gpu_shape;
 
 /* Grids and blocks have one dimension. */
 typedef struct {
     uint64_t blocks; /* below 2^31; with 0, nothing is launched */
     unsigned threads;
+    unsigned shared_bytes; /* dynamic; see ZK_LARGE_SHARED_KERNELS for more than 48 KB */
 } zk_grid;
+
+/* The most shared memory that each of so many blocks can have, if one multiprocessor is to hold them all.
+ * The driver keeps some for each block: as much as a lone one is denied. */
+static inline unsigned zk_gpu_shared_bytes_each(const zk_gpu_shape *card, unsigned blocks)
+{
+    const unsigned reserved = card->resident_shared_bytes - card->block_shared_bytes;
+    return card->resident_shared_bytes / blocks / 256 * 256 - reserved;
+}
 
 /* Keeps the first failure and does nothing after it, so that an operation checks nothing itself. */
 typedef struct {
@@ -40,7 +52,7 @@ void zk_launch_copy(zk_launcher *launcher, zk_gpu_address to, zk_gpu_address fro
 /* One thread for each item. */
 static inline zk_grid zk_grid_over(uint64_t items, unsigned threads)
 {
-    return (zk_grid){zk_div_ceil(items, threads), threads};
+    return (zk_grid){zk_div_ceil(items, threads), .threads = threads};
 }
 
 /* A view with no buffer has address 0. */

@@ -27,6 +27,21 @@ static const struct {
 } kernels[ZK_KERNELS] = {ZK_FIELD_KERNELS(FIELD_KERNEL) ZK_GROUP_KERNELS(GROUP_KERNEL)
                              ZK_GOLDILOCKS_KERNELS(GOLDILOCKS_KERNEL)};
 
+#define LARGE_SHARED(name) [ZK_KERNEL_##name] = true,
+static const bool has_large_shared[ZK_KERNELS + 1] = {[ZK_KERNELS] = false,
+                                                      ZK_LARGE_SHARED_KERNELS(LARGE_SHARED)};
+
+/* Lets the kernel's launches ask for all of a block's shared memory that its own variables leave. */
+static CUresult allow_large_shared(const zk_gpu *gpu, CUfunction function)
+{
+    int static_bytes;
+    const CUresult result =
+        zk_driver.cuFuncGetAttribute(&static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function);
+    if (result != CUDA_SUCCESS) return result;
+    return zk_driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                        (int)gpu->shape.block_shared_bytes - static_bytes);
+}
+
 /* Writes "<verb> the kernel <symbol>", and gives the symbol's place in it. */
 static const char *name_action(char *out, size_t size, const char *verb, zk_kernel kernel, unsigned module)
 {
@@ -50,6 +65,8 @@ static zk_status load_module(zk_gpu *gpu, unsigned number, zk_error *err)
         char action[96];
         const char *symbol = name_action(action, sizeof action, "load", kernel, number);
         CUresult result = zk_driver.cuModuleGetFunction(&module->kernels[kernel], module->handle, symbol);
+        if (result == CUDA_SUCCESS && has_large_shared[kernel])
+            result = allow_large_shared(gpu, module->kernels[kernel]);
         if (result != CUDA_SUCCESS) return zk_gpu_check_work(gpu, result, action, err);
     }
     atomic_store(&module->ready, true);
@@ -82,9 +99,9 @@ void zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_gr
     if (launcher->status != ZK_OK) return;
 
     void *arguments[] = {(void *)parameters};
-    CUresult result =
-        zk_driver.cuLaunchKernel(gpu->modules[module].kernels[kernel], (unsigned)grid.blocks, 1, 1,
-                                 grid.threads, 1, 1, 0, zk_gpu_queue_of(launcher->stream), arguments, NULL);
+    CUresult result = zk_driver.cuLaunchKernel(gpu->modules[module].kernels[kernel], (unsigned)grid.blocks, 1,
+                                               1, grid.threads, 1, 1, grid.shared_bytes,
+                                               zk_gpu_queue_of(launcher->stream), arguments, NULL);
     if (result == CUDA_SUCCESS) return;
     char action[96];
     name_action(action, sizeof action, "start", kernel, module);

@@ -48,6 +48,9 @@
     KERNEL(absorb)                    \
     KERNEL(join)
 
+/* Those that may have more than 48 KB of shared memory. The driver is told when they are loaded. */
+#define ZK_LARGE_SHARED_KERNELS(KERNEL)
+
 #define ZK_ALL_INSTANCES(INSTANCE) \
     ZK_FIELD_INSTANCES(INSTANCE) ZK_GROUP_INSTANCES(INSTANCE) ZK_GOLDILOCKS_INSTANCES(INSTANCE)
 

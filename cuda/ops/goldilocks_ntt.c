@@ -60,7 +60,7 @@ static void launch_pass(zk_launcher *launcher, const zk_gl_ntt_op *op, unsigned 
         .scale = is_first ? op->scale : 1,
         .ratios = launcher->scratch,
     };
-    const zk_grid tiles = {zk_div_ceil(pass.words, 1 << ZK_GL_LOG_TILE), ZK_GL_THREADS};
+    const zk_grid tiles = {zk_div_ceil(pass.words, 1 << ZK_GL_LOG_TILE), .threads = ZK_GL_THREADS};
     zk_launch(launcher, ZK_KERNEL_transform, 0, tiles, &pass);
 }
 
@@ -82,6 +82,6 @@ void zk_gpu_gl_ntt(zk_launcher *launcher, const zk_op *any_op)
     if (op->output_order == ZK_ORDER_BIT_REVERSED) return;
     const zk_swap_squares_parameters reversal = {zk_gpu_view_of(op->out), op->log_n,
                                                  (uint32_t)zk_min(ZK_GL_LOG_SQUARE_SIDE, op->log_n / 2)};
-    const zk_grid squares = {op->batch << (op->log_n - 2 * reversal.log_side), ZK_GL_THREADS};
+    const zk_grid squares = {op->batch << (op->log_n - 2 * reversal.log_side), .threads = ZK_GL_THREADS};
     zk_launch(launcher, ZK_KERNEL_swap_squares, 0, squares, &reversal);
 }

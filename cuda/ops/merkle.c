@@ -22,5 +22,5 @@ void zk_gpu_join(zk_launcher *launcher, const zk_op *any_op)
     const uint64_t blocks = zk_div_ceil(op->count, ZK_GL_THREADS);
     const zk_join_parameters layer = {zk_gpu_view_of(op->parents), zk_gpu_view_of(op->children), op->count,
                                       (uint32_t)blocks};
-    zk_launch(launcher, ZK_KERNEL_join, 0, (zk_grid){op->batch * blocks, ZK_GL_THREADS}, &layer);
+    zk_launch(launcher, ZK_KERNEL_join, 0, (zk_grid){op->batch * blocks, .threads = ZK_GL_THREADS}, &layer);
 }

@@ -40,7 +40,7 @@ static void scan(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_so
 {
     const uint64_t span = zk_round_up(zk_div_ceil(count, most_blocks(launcher->shape)), ZK_SCAN_STEP);
     const zk_scan_counts_parameters spans = {counts, sort->totals, count, (uint32_t)span};
-    const zk_grid over_spans = {zk_div_ceil(count, span), ZK_SCALAR_THREADS};
+    const zk_grid over_spans = {zk_div_ceil(count, span), .threads = ZK_SCALAR_THREADS};
     if (over_spans.blocks > 1) zk_launch(launcher, ZK_KERNEL_total_counts, plan->field, over_spans, &spans);
     zk_launch(launcher, ZK_KERNEL_scan_counts, plan->field, over_spans, &spans);
 }

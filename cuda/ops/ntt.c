@@ -140,7 +140,8 @@ void zk_gpu_ntt(zk_launcher *launcher, const zk_op *any_op)
     const ntt_scratch scratch = lay_out(op, &next);
     fill_table(launcher, op, scratch.tables[ROOT], zk_scalar_one(zk_field_of(op->field)), op->root);
 
-    const zk_grid tiles = {zk_div_ceil(op->batch << op->log_n, 1 << ZK_LOG_TILE), ZK_SCALAR_THREADS};
+    const zk_grid tiles = {zk_div_ceil(op->batch << op->log_n, 1 << ZK_LOG_TILE),
+                           .threads = ZK_SCALAR_THREADS};
     for (unsigned turn = 0, passes = pass_count(op->log_n); turn < passes; turn++) {
         const unsigned passes_left = passes - 1 - turn;
         zk_ntt_pass_parameters pass =

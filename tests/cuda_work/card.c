@@ -20,11 +20,13 @@ static zk_buffer *buffers[MOST_HELD];
 static zk_bases *bases_held[MOST_HELD];
 static size_t buffer_count, bases_count;
 
-void zk_card_open(unsigned multiprocessors)
+void zk_card_open(unsigned architecture, unsigned multiprocessors)
 {
     char number[16];
     snprintf(number, sizeof number, "%u", multiprocessors);
     setenv("GPUSIM_SMS", number, true);
+    snprintf(number, sizeof number, "%u.%u", architecture / 10, architecture % 10);
+    setenv("GPUSIM_CAPABILITY", number, true);
     const zk_test_device_kind *kind = zk_test_device_named("gpu");
     ck_assert_msg(kind, "this test needs ZKRIG_TEST_DEVICE=gpu and the simulated driver");
     gpu = zk_test_device_open(kind, 1);

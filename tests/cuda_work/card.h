@@ -3,8 +3,8 @@
 
 #include "core/backend.h"
 
-/* For a checked fixture. The number of multiprocessors sets the launch shapes. */
-void zk_card_open(unsigned multiprocessors);
+/* For a checked fixture. The architecture, such as 90, and the multiprocessors set the launch shapes. */
+void zk_card_open(unsigned architecture, unsigned multiprocessors);
 void zk_card_close(void);
 
 zk_device *zk_card(void);

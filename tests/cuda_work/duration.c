@@ -7,8 +7,8 @@
 #include "cuda/ops/windows.h"
 #include "tests/support/test.h"
 
-const zk_card_model zk_h100 = {"H100 SXM", 132, 1.98e9, 2.5e12, 50e6, 55e9};
-const zk_card_model zk_rtx_4090 = {"RTX 4090", 128, 2.52e9, 0.9e12, 72e6, 1e9};
+const zk_card_model zk_h100 = {"H100 SXM", 90, 132, 1.98e9, 2.5e12, 50e6, 55e9};
+const zk_card_model zk_rtx_4090 = {"RTX 4090", 89, 128, 2.52e9, 0.9e12, 72e6, 1e9};
 
 /* What one multiprocessor does in a clock. */
 #define WIDE_MULTIPLIES 32

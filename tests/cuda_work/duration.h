@@ -7,7 +7,7 @@
 /* Bandwidths are bytes a second. */
 typedef struct {
     const char *name;
-    unsigned multiprocessors;
+    unsigned architecture, multiprocessors;
     double hertz;
     double memory_bandwidth; /* of a copy, counting both ways */
     double cache_bytes;      /* of the second level */

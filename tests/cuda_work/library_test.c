@@ -74,7 +74,7 @@ static const struct {
 START_TEST(a_call_takes_its_modelled_time)
 {
     setenv("GPUSIM_MEMORY", "80G", true);
-    zk_card_open(rows[_i].card->multiprocessors);
+    zk_card_open(rows[_i].card->architecture, rows[_i].card->multiprocessors);
     zkrig_engine *engine;
     const zkrig_options options = {sizeof options, "0", .threads = rows[_i].threads};
     ck_assert_int_eq(zkrig_engine_new(&engine, &options, NULL), ZKRIG_OK);

@@ -174,7 +174,7 @@ static void compare(zk_kernel kernel, const char *pattern)
 
 START_TEST(the_model_agrees_with_the_simulator)
 {
-    zk_card_open(jobs[_i].small_multiprocessors);
+    zk_card_open(90, jobs[_i].small_multiprocessors);
     jobs[_i].run(jobs[_i].small_log_n, true);
     printf("%s, cut down to 2^%u:\n", jobs[_i].name, jobs[_i].small_log_n);
 #define COMPARE(name) compare(ZK_KERNEL_##name, "zk_" #name "_*");
@@ -193,7 +193,7 @@ static const struct {
 START_TEST(full_size_jobs_keep_a_wide_card_busy)
 {
     setenv("GPUSIM_MEMORY", "24G", true); /* none of it is written */
-    zk_card_open(ZK_MODEL_LANES / 128);
+    zk_card_open(90, ZK_MODEL_LANES / 128);
     jobs[_i].run(jobs[_i].log_n, false);
     const zk_model_cost cost = zk_model_cost_of(ZK_KERNELS);
     const double multiplications = cost.multiplies / jobs[_i].wide_multiplies_each / jobs[_i].items,
@@ -214,7 +214,7 @@ START_TEST(full_size_jobs_keep_a_wide_card_busy)
 /* 2^24 is three passes of 2^8 rows, and 2^16 is two of the same. Each pair of orders has its turn. */
 START_TEST(a_transform_passes_over_memory_three_times_in_whole_lines)
 {
-    zk_card_open(ZK_MODEL_LANES / 128);
+    zk_card_open(90, ZK_MODEL_LANES / 128);
     zk_op small = transform_of(16), large = transform_of(24);
     small.ntt.input_order = large.ntt.input_order = _i / 2;
     small.ntt.output_order = large.ntt.output_order = _i % 2;

@@ -47,7 +47,7 @@ START_TEST(a_proof_takes_its_stated_time)
     zk_error err;
     const zk_card_model *card = rows[_i].card;
     setenv("GPUSIM_MEMORY", "80G", true); /* none of it is written */
-    zk_card_open(card->multiprocessors);
+    zk_card_open(card->architecture, card->multiprocessors);
     zk_timeline_start(card);
     const zk_zkey *key = zk_outline_open(*rows[_i].circuit);
     const zk_prover_settings settings = {{.list = "0", .threads = ZK_OUTLINE_THREADS},

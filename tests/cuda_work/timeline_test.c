@@ -42,7 +42,7 @@ static double time_ops(const zk_op *ops, size_t count, const zk_card_model *card
 
 static double msm(const row *it, const zk_card_model *card)
 {
-    zk_card_open(card->multiprocessors);
+    zk_card_open(card->architecture, card->multiprocessors);
     const uint64_t count = UINT64_C(1) << it->log_n;
     const zk_msm_range range = {zk_card_bases((zk_bases_shape){it->group, count, false}), 0, 0, count,
                                 zk_card_memory(zk_msm_result_bytes(it->group, true))};
@@ -56,7 +56,7 @@ static double msm(const row *it, const zk_card_model *card)
 
 static double ntt(const row *it, const zk_card_model *card)
 {
-    zk_card_open(card->multiprocessors);
+    zk_card_open(card->architecture, card->multiprocessors);
     zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(ZK_FIELD_BN254_FR, it->log_n)};
     op.ntt.data = zk_card_memory(sizeof(zk_scalar) << it->log_n);
     op.ntt.output_order = ZK_ORDER_BIT_REVERSED;
@@ -65,7 +65,7 @@ static double ntt(const row *it, const zk_card_model *card)
 
 static double goldilocks_ntt(const row *it, const zk_card_model *card)
 {
-    zk_card_open(card->multiprocessors);
+    zk_card_open(card->architecture, card->multiprocessors);
     const zk_view data = zk_card_memory(sizeof(uint64_t) << it->log_n);
     const zk_gl_ntt_op op = {
         data, data, it->log_n, .batch = 1, .scale = 1, .shift = 1, .output_order = ZK_ORDER_BIT_REVERSED};

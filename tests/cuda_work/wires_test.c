@@ -119,12 +119,12 @@ START_TEST(scratch_is_in_proportion_to_the_wires)
 
 static void open_small_gpu(void)
 {
-    zk_card_open(1); /* so that a thread's run is as long as on a card at full size */
+    zk_card_open(89, 1); /* so that a thread's run is as long as on a card at full size */
 }
 
 static void open_large_gpu(void)
 {
-    zk_card_open(128);
+    zk_card_open(89, 128);
 }
 
 Suite *zk_test_suite(void)

@@ -175,16 +175,38 @@ START_TEST(launch_limits_hold)
                 "1x65536x1");
     RIG_REFUSED(zk_rig_run(kernel, 1, 1, 0, NULL), 1, "NULL");
     RIG_REFUSED(zk_rig_run(zk_rig_kernel("count_bytes"), 1, 129, 0, NULL), 1, "launch bounds of 128");
+}
 
+static const struct {
+    const char *capability;
+    int shared_kb;                       /* the most for a block */
+    int blocks_of_32_kb, blocks_of_none; /* on a multiprocessor, of one warp each */
+} architectures[] = {{"7.0", 96, 3, 32}, {"7.5", 64, 2, 16},  {"8.0", 163, 4, 32},  {"8.6", 99, 3, 16},
+                     {"8.9", 99, 3, 24}, {"9.0", 227, 6, 32}, {"10.0", 227, 6, 32}, {"12.0", 99, 3, 24}};
+
+START_TEST(shared_memory_follows_the_architecture)
+{
+    setenv("GPUSIM_CAPABILITY", architectures[_i].capability, true);
+    zk_rig_open(0);
+    CUmodule module;
+    CUfunction kernel;
+    RIG_OK(cuModuleLoadData(
+        &module, ".version 8.0\n.target sm_70\n.address_size 64\n.visible .entry idle() { ret; }"));
+    RIG_OK(cuModuleGetFunction(&kernel, module, "idle"));
+    const int most = architectures[_i].shared_kb << 10;
     const CUfunction_attribute most_shared = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-    RIG_OK(zk_rig_run(kernel, 1, 1024, 48 << 10, parameters));
-    RIG_REFUSED(zk_rig_run(kernel, 1, 1, (48 << 10) + 1, parameters), 1, "needs cuFuncSetAttribute");
-    RIG_REFUSED(cuFuncSetAttribute(kernel, most_shared, (99 << 10) + 1), 1, "can have 101376");
-    RIG_OK(cuFuncSetAttribute(kernel, most_shared, 99 << 10));
-    RIG_OK(zk_rig_run(kernel, 1, 1, 99 << 10, parameters));
+    RIG_OK(zk_rig_run(kernel, 1, 1024, 48 << 10, NULL));
+    RIG_REFUSED(zk_rig_run(kernel, 1, 1, (48 << 10) + 1, NULL), 1, "needs cuFuncSetAttribute");
+    RIG_REFUSED(cuFuncSetAttribute(kernel, most_shared, most + 1), 1, "can have");
+    RIG_OK(cuFuncSetAttribute(kernel, most_shared, most));
+    RIG_OK(zk_rig_run(kernel, 1, 1, (unsigned)most, NULL));
+    ck_assert_int_eq(zk_rig_run(kernel, 1, 1, (unsigned)most + 1, NULL), 1);
+
     int blocks = 0;
-    RIG_OK(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, 128, 40 << 10));
-    ck_assert_int_eq(blocks, 2);
+    RIG_OK(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, 32, 32 << 10));
+    ck_assert_int_eq(blocks, architectures[_i].blocks_of_32_kb);
+    RIG_OK(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, 32, 0));
+    ck_assert_int_eq(blocks, architectures[_i].blocks_of_none);
 }
 
 START_TEST(registers_come_from_the_machine_code)
@@ -210,6 +232,7 @@ Suite *zk_test_suite(void)
                                     registers_come_from_the_machine_code, NULL});
     TCase *kernels = tcase_create("mistakes");
     tcase_add_loop_test(kernels, a_faulty_kernel_is_stopped_and_named, 0, ZK_COUNT_OF(mistakes));
+    tcase_add_loop_test(kernels, shared_memory_follows_the_architecture, 0, ZK_COUNT_OF(architectures));
     tcase_add_test_raise_signal(kernels, the_host_cannot_follow_a_device_pointer, SIGSEGV);
     suite_add_tcase(suite, kernels);
     return suite;
