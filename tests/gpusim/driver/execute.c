@@ -49,11 +49,18 @@ static void run_transfer(zk_sim_card *card, const zk_sim_operation *operation)
     if (operation->kind == ZK_SIM_DOWNLOAD) zk_sim_count(card, NULL, ZK_SIM_BYTES_TO_HOST, bytes);
 }
 
-static void inject_kernel_faults(zk_sim_card *card, const char *kernel)
+static void delay(zk_sim_operation *operation, uint64_t nanoseconds)
 {
+    operation->delayed_ns += nanoseconds;
+    zk_sim_sleep(nanoseconds);
+}
+
+static void inject_kernel_faults(zk_sim_card *card, zk_sim_operation *operation)
+{
+    const char *kernel = operation->name;
     uint64_t value = 0;
     if (zk_sim_fault_strikes(ZK_SIM_FAULT_HANG, (int)card->index, kernel, &value))
-        zk_sim_sleep(zk_min(value, UINT64_MAX / 1000000) * 1000000);
+        delay(operation, zk_min(value, UINT64_MAX / 1000000) * 1000000);
     if (zk_sim_fault_strikes(ZK_SIM_FAULT_STICKY, (int)card->index, kernel, &value))
         zk_sim_fail_card(card, (CUresult)value);
     if (zk_sim_fault_strikes(ZK_SIM_FAULT_STICKY_ALL, (int)card->index, kernel, &value))
@@ -77,7 +84,7 @@ static void count_launch(const zk_sim_card *card, const char *kernel, const zk_s
 static bool run_kernel(zk_sim_card *card, zk_sim_operation *operation)
 {
     if (!operation->grid) {
-        inject_kernel_faults(card, operation->name);
+        inject_kernel_faults(card, operation);
         if (card->error) return true;
         operation->grid = zk_sim_grid_new(&operation->launch);
     }
@@ -93,7 +100,7 @@ static bool run_kernel(zk_sim_card *card, zk_sim_operation *operation)
         zk_sim_count(card, NULL, ZK_SIM_VIOLATIONS, 1);
         zk_sim_fail_card(card, (CUresult)outcome->error);
     } else if (card->settings->delay_ns) {
-        zk_sim_sleep(card->settings->delay_ns);
+        delay(operation, card->settings->delay_ns);
     }
     return true;
 }

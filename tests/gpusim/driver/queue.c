@@ -22,10 +22,10 @@ void zk_sim_drop_mark(zk_sim_mark *mark)
     if (mark && --mark->holders == 0) free(mark);
 }
 
-static void reach_mark(zk_sim_mark *mark)
+static void reach_mark(zk_sim_mark *mark, const zk_sim_stream *stream)
 {
     mark->is_reached = true;
-    mark->reached_ns = zk_sim_now_ns();
+    mark->reached_ns = stream->clock_ns;
     pthread_cond_broadcast(&mark->card->has_progress);
     for (unsigned i = 0; mark->is_awaited_by_stream && i < zk_sim_get_settings()->card_count; i++)
         pthread_cond_signal(&zk_sim_cards[i].has_work);
@@ -43,7 +43,8 @@ static void remove_first(zk_sim_stream *stream)
 {
     zk_sim_operation *operation = stream->first;
     stream->first = operation->next;
-    if (operation->kind == ZK_SIM_RECORD) reach_mark(operation->mark);
+    stream->clock_ns += operation->delayed_ns;
+    if (operation->kind == ZK_SIM_RECORD) reach_mark(operation->mark, stream);
     zk_sim_drop_mark(operation->mark);
     zk_sim_grid_free(operation->grid);
     free(operation->launch.parameters);

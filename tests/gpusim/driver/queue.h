@@ -9,7 +9,7 @@ typedef struct {
     zk_sim_card *card;
     unsigned holders;
     bool is_reached, is_awaited_by_stream;
-    uint64_t reached_ns;
+    uint64_t reached_ns; /* by its stream's clock */
 } zk_sim_mark;
 
 typedef enum {
@@ -36,6 +36,7 @@ typedef struct zk_sim_operation {
     zk_sim_operation_kind kind;
     const char *name; /* of the kernel, or else of the entry point */
     uint64_t queued_ns, began_ns;
+    uint64_t delayed_ns; /* by the settings or a fault */
     bool is_running;
     zk_sim_transfer transfer;
     zk_sim_launch launch; /* owns its parameters */
@@ -49,6 +50,7 @@ struct zk_sim_stream {
     zk_sim_stream *next;
     zk_sim_card *card;
     unsigned number;
+    uint64_t clock_ns; /* the sum of its operations' delays, so that what events measure is repeatable */
     bool is_destroyed; /* it goes when its work is done */
     zk_sim_operation *first, *last;
 };

@@ -74,5 +74,8 @@ void zk_sim_barriers_notice_exit(zk_sim_grid *grid);
 void zk_sim_warp_arrive(zk_sim_grid *grid, zk_sim_thread *thread);
 void zk_sim_warp_notice_exit(zk_sim_grid *grid, const zk_sim_thread *thread);
 
+/* matrix.c: ldmatrix or mma, once the warp's members all wait at one. */
+void zk_sim_operate_on_matrices(zk_sim_thread *lanes, uint32_t members, zk_sim_stop stop);
+
 /* warp.c: lets the threads that wait at activemask go on. */
 void zk_sim_answer_activemask(zk_sim_grid *grid);

@@ -79,7 +79,9 @@ static uint64_t common_result(const zk_sim_thread *lanes, uint32_t members, zk_s
 
 static void exchange(zk_sim_thread *lanes, uint32_t members, zk_sim_stop stop)
 {
-    if (stop >= ZK_SIM_SHFL_UP && stop <= ZK_SIM_SHFL_IDX) {
+    if (stop >= ZK_SIM_LDMATRIX) {
+        zk_sim_operate_on_matrices(lanes, members, stop);
+    } else if (stop >= ZK_SIM_SHFL_UP && stop <= ZK_SIM_SHFL_IDX) {
         for (uint32_t lane = next_lane(members, 0); lane < ZK_SIM_WARP; lane = next_lane(members, lane + 1))
             shuffle(lanes, members, stop, &lanes[lane]);
     } else if (stop == ZK_SIM_MATCH_ANY) {

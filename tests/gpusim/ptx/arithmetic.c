@@ -66,6 +66,9 @@ static const formula formulas[] = {
     {"slct", "tttT", "less($3, 0, 1) ? $2 : $1"},
     {"cvt", "tT", "$1"},
     {"cvt.sat", "tT", "saturate($1, $S, $w, $s)"},
+    /* The only ones on floats, whose bits are read and written as words. */
+    {"mov.f32", "uu", "$1"},
+    {"mul.rz.f32", "uuu", "multiply_toward_zero($1, $2)"},
 };
 
 /* Over `a` and `b`, as setp has one or two destinations before them. */

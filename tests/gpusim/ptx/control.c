@@ -28,6 +28,17 @@ static const struct {
     {"redux.xor", "tu", ZK_SIM_REDUX_XOR, 2},
 };
 
+/* Each gives four words. They name no mask, so the whole warp's is added to their sources. */
+static const struct {
+    const char *opcode;
+    zk_sim_stop stop;
+    uint32_t sources;
+} matrix_operations[] = {
+    {"ldmatrix.sync.aligned.m8n8.x4.shared.b16", ZK_SIM_LDMATRIX, 1},
+    {"mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32", ZK_SIM_MMA_K16, 7},
+    {"mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32", ZK_SIM_MMA_K32, 10},
+};
+
 /* An access that a thread may repeat until another thread has stored something. */
 static bool is_poll(const zk_ptx_instruction *instruction)
 {
@@ -39,9 +50,9 @@ static bool is_poll(const zk_ptx_instruction *instruction)
 
 bool zk_ptx_is_control(const zk_ptx_instruction *instruction)
 {
-    static const char *const stems[] = {"bra",   "brx",        ".branchtargets", "call", "ret",  "exit",
-                                        "trap",  "bar",        "barrier",        "shfl", "vote", "match",
-                                        "redux", "activemask", "nanosleep"};
+    static const char *const stems[] = {"bra",   "brx",        ".branchtargets", "call",     "ret",  "exit",
+                                        "trap",  "bar",        "barrier",        "shfl",     "vote", "match",
+                                        "redux", "activemask", "nanosleep",      "ldmatrix", "mma"};
     for (size_t i = 0; i < ZK_COUNT_OF(stems); i++)
         if (zk_ptx_is(instruction, stems[i])) return true;
     return is_poll(instruction);
@@ -65,6 +76,40 @@ static void emit_wait(zk_ptx_emitter *emitter, zk_sim_stop stop)
     emit_resume_point(emitter);
 }
 
+static void emit_input(zk_ptx_emitter *emitter, uint32_t number, const zk_ptx_operand *operand, char letter)
+{
+    zk_ptx_emit(emitter, "t->inputs[%u] = ", number);
+    zk_ptx_emit_value(emitter, operand, zk_ptx_type_of_letter(emitter, letter));
+    zk_ptx_emit(emitter, "; ");
+}
+
+static void emit_exchange(zk_ptx_emitter *emitter, zk_sim_stop stop, uint32_t inputs, uint32_t results)
+{
+    zk_ptx_emit(emitter, "t->input_count = %u; ", inputs);
+    emit_wait(emitter, stop);
+    for (uint32_t i = 0; i < results; i++) {
+        zk_ptx_emit_target(emitter, &emitter->instruction->operands[i], (zk_ptx_type){32, false});
+        zk_ptx_emit(emitter, "t->outputs[%u]; ", i);
+    }
+}
+
+static bool emit_matrix_operation(zk_ptx_emitter *emitter)
+{
+    enum { RESULTS = 4 };
+    const zk_ptx_instruction *instruction = emitter->instruction;
+    for (size_t row = 0; row < ZK_COUNT_OF(matrix_operations); row++) {
+        const uint32_t sources = matrix_operations[row].sources;
+        if (strcmp(matrix_operations[row].opcode, instruction->opcode) != 0) continue;
+        if (!zk_ptx_has_operands(emitter, RESULTS + sources)) return true;
+        for (uint32_t i = 0; i < sources; i++)
+            emit_input(emitter, i, &instruction->operands[RESULTS + i], 'u');
+        zk_ptx_emit(emitter, "t->inputs[%u] = UINT32_MAX; ", sources);
+        emit_exchange(emitter, matrix_operations[row].stop, sources + 1, RESULTS);
+        return true;
+    }
+    return false;
+}
+
 static void emit_meeting_of_row(zk_ptx_emitter *emitter, size_t row)
 {
     const zk_ptx_instruction *instruction = emitter->instruction;
@@ -76,19 +121,10 @@ static void emit_meeting_of_row(zk_ptx_emitter *emitter, size_t row)
         zk_ptx_reject(emitter->kernel, instruction, "wrong number of operands");
         return;
     }
-    for (uint32_t i = 0; i < sources; i++) {
-        char letter = types[i + 1 == sources ? strlen(types) - 1 : i];
-        zk_ptx_emit(emitter, "t->inputs[%u] = ", i);
-        zk_ptx_emit_value(emitter, &instruction->operands[results + i],
-                          zk_ptx_type_of_letter(emitter, letter));
-        zk_ptx_emit(emitter, "; ");
-    }
-    zk_ptx_emit(emitter, "t->input_count = %u; ", sources);
-    emit_wait(emitter, meetings[row].stop);
-    for (uint32_t i = 0; i < results; i++) {
-        zk_ptx_emit_target(emitter, &instruction->operands[i], (zk_ptx_type){32, false});
-        zk_ptx_emit(emitter, "t->outputs[%u]; ", i);
-    }
+    for (uint32_t i = 0; i < sources; i++)
+        emit_input(emitter, i, &instruction->operands[results + i],
+                   types[i + 1 == sources ? strlen(types) - 1 : i]);
+    emit_exchange(emitter, meetings[row].stop, sources, results);
 }
 
 static bool emit_meeting(zk_ptx_emitter *emitter)
@@ -209,7 +245,8 @@ static bool emit_branch(zk_ptx_emitter *emitter)
 bool zk_ptx_emit_control(zk_ptx_emitter *emitter)
 {
     bool is_sleep = strcmp(emitter->opcode.name, "nanosleep") == 0;
-    if (!is_sleep && !is_poll(emitter->instruction)) return emit_meeting(emitter) || emit_branch(emitter);
+    if (!is_sleep && !is_poll(emitter->instruction))
+        return emit_matrix_operation(emitter) || emit_meeting(emitter) || emit_branch(emitter);
     if (!is_sleep && !zk_ptx_emit_memory(emitter)) return false;
     emit_wait(emitter, ZK_SIM_POLL);
     return true;

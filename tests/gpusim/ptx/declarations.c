@@ -14,7 +14,7 @@ void zk_ptx_unbind(zk_ptx_parser *parser, size_t count)
     while (parser->name_count > count) free(parser->names[--parser->name_count].name);
 }
 
-/* Consumes a type and returns its width. Floating-point storage is allowed; its opcodes are not. */
+/* Consumes a type and returns its width. Floating-point storage is allowed; few of its opcodes are. */
 static unsigned take_type_bits(zk_ptx_lexer *lexer)
 {
     static const char *const types[] = {".b8",  ".u8",  ".s8",  ".b16", ".u16", ".s16", ".b32",

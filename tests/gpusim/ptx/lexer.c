@@ -99,9 +99,10 @@ char *zk_ptx_take_word(zk_ptx_lexer *lexer)
 uint64_t zk_ptx_take_number(zk_ptx_lexer *lexer)
 {
     bool is_negative = zk_ptx_accept(lexer, "-");
-    bool is_binary = zk_sim_starts_with(lexer->start, "0b");
+    bool is_float = zk_sim_starts_with(lexer->start, "0f"); /* its bits, in hexadecimal */
+    int base = is_float ? 16 : zk_sim_starts_with(lexer->start, "0b") ? 2 : 0;
     char *end = NULL;
-    uint64_t value = strtoull(lexer->start + (is_binary ? 2 : 0), &end, is_binary ? 2 : 0);
+    uint64_t value = strtoull(lexer->start + (base ? 2 : 0), &end, base);
     if (!lexer->length || end + (*end == 'U') != lexer->start + lexer->length)
         zk_ptx_unexpected(lexer, "an integer");
     zk_ptx_advance(lexer);

@@ -1,4 +1,4 @@
-/* The integer operations of PTX that C has no operator for, as the PTX manual defines them. This
+/* The operations of PTX that C has no operator for, as the PTX manual defines them. This
  * text follows thread.h in every translated kernel.
  *
  * Operands arrive extended to 64 bits by their type, and the caller cuts results down to theirs. */
@@ -148,6 +148,19 @@ OPERATION uint64_t prmt(uint64_t a, uint64_t b, uint64_t selectors)
         result |= (selectors & 8 ? (byte >> 7) * 0xff : byte) << 8 * i;
     }
     return result;
+}
+
+/* Of two floats, with subnormals kept. A double holds their product exactly. */
+OPERATION uint64_t multiply_toward_zero(uint64_t a, uint64_t b)
+{
+    union {
+        uint32_t bits;
+        float value;
+    } x = {(uint32_t)a}, y = {(uint32_t)b}, nearest;
+    double exact = (double)x.value * y.value;
+    nearest.value = (float)exact;
+    return __builtin_isnan(exact) ? 0x7fffffff
+                                  : nearest.bits - (__builtin_fabs(nearest.value) > __builtin_fabs(exact));
 }
 
 OPERATION uint64_t load(const void *from, unsigned size)

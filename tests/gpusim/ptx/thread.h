@@ -53,6 +53,10 @@ typedef enum {
     ZK_SIM_REDUX_AND,
     ZK_SIM_REDUX_OR,
     ZK_SIM_REDUX_XOR,
+    /* Those on matrices, which take the whole warp. */
+    ZK_SIM_LDMATRIX,
+    ZK_SIM_MMA_K16,
+    ZK_SIM_MMA_K32,
 } zk_sim_stop;
 
 typedef enum { ZK_SIM_READ = 1, ZK_SIM_WRITE = 2, ZK_SIM_UPDATE = 3 } zk_sim_direction;
@@ -77,7 +81,7 @@ struct zk_sim_thread {
     uint32_t tid[3], lane, warp;
     uint32_t resume; /* 0 at first, then 1 + the instruction that it stopped at */
     uint32_t input_count;
-    uint64_t inputs[4], outputs[2]; /* of that instruction, extended to 64 bits by their types */
+    uint64_t inputs[11], outputs[4]; /* of that instruction, extended to 64 bits by their types */
 };
 
 typedef zk_sim_stop zk_sim_kernel_code(zk_sim_thread *thread);

@@ -3,6 +3,8 @@
 
 #include <signal.h>
 
+#define LDMATRIX "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {a, b, c, d}, "
+
 static const struct {
     const char *ptx;
     CUresult error;
@@ -28,6 +30,11 @@ static const struct {
     {"setp.eq.u32 p, tid, 3; @p exit; shfl.sync.idx.b32 d, tid, 3, 31, -1;", 715, "reads lane 3"},
     {"bar.warp.sync 0xffff;", 715, "own lane is not in the mask"},
     {"setp.eq.u32 p, tid, 3; @p bar.sync 0; @!p bar.sync 0;", 715, "at another barrier"},
+    {"setp.eq.u32 p, tid, 3; @p exit; " LDMATRIX "[dynamic];", 715, "lane 3 has exited or is elsewhere"},
+    {"setp.eq.u32 p, tid, 3; @p " LDMATRIX "[dynamic]; @!p " LDMATRIX "[dynamic];", 715,
+     "lane 3 has exited or"},
+    {LDMATRIX "[dynamic+8];", 716, "not aligned to 16"},
+    {LDMATRIX "[dynamic+64];", 700, "outside the 64 of shared variable dynamic"},
     {"bar.sync 16;", 715, "expected 0 to 15"},
     {"setp.eq.u32 p, tid, 3; @p bar.sync 0; @!p bar.warp.sync -1;", 702, "deadlock"},
     {"L: ld.volatile.global.u32 a, [data]; bra L;", 702, "polls without end"},

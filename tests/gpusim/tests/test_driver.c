@@ -66,7 +66,8 @@ START_TEST(bad_ptx_is_refused_at_load)
     CUmodule module = NULL;
     RIG_REFUSED(cuModuleLoadData(&module, "hello"), 218, "expected .version, found 'hello'");
     RIG_REFUSED(cuModuleLoadData(&module, zk_rig_ptx(".tex .u32 t;")), 218, "found '.tex'");
-    RIG_REFUSED(cuModuleLoadData(&module, zk_rig_ptx("mov.b32 a, 0f3f800000;")), 218, "found '0f3f800000'");
+    RIG_REFUSED(cuModuleLoadData(&module, zk_rig_ptx("mov.b32 a, 0d3ff0000000000000;")), 218,
+                "found '0d3ff0000000000000'");
     char *cut = (char *)zk_rig_ptx("ld.global.v2.u32 {a, b}, [data+8];");
     for (size_t length = strlen(cut) - 2; length > 200; length--) {
         cut[length] = '\0';
@@ -177,7 +178,7 @@ START_TEST(an_event_follows_its_stream)
     zk_rig_let_go();
     RIG_OK(cuEventSynchronize(end));
     RIG_OK(cuEventElapsedTime(&milliseconds, start, end));
-    ck_assert_float_ge(milliseconds, 20);
+    ck_assert_float_eq(milliseconds, 20);
     ck_assert_uint_eq(zk_rig_counter("spinning_waits"), 0);
     RIG_OK(cuEventSynchronize(start));
     ck_assert_uint_eq(zk_rig_counter("spinning_waits"), 1);

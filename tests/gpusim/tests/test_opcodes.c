@@ -39,6 +39,10 @@ static const example arithmetic[] = {
     {"mul24.lo.s32 d, a, b", 0xffffff, 5, 0, 0xfffffffb},
     {"mad24.lo.u32 d, a, b, c", 0x1000002, 3, 1, 7},
     {"mad24.hi.s32 d, a, b, c", 0x800000, 2, 1, 0xffffff01},
+    {"mul.rz.f32 d, a, 0f3f400000", 5, 0, 0, 3}, /* a subnormal, times 3 / 4 */
+    {"mul.rz.f32 d, a, b", 0xbfc00001, 0x3fc00001, 0, 0xc0100001},
+    {"mul.rz.f32 d, a, b", 0x7f000000, 0x7f000000, 0, 0x7f7fffff},
+    {"mov.f32 d, 0f3F800000", 0, 0, 0, 0x3f800000},
     {"sad.s32 d, a, b, c", 0xffffffff, 2, 10, 13},
     {"div.s32 d, a, b", 0xfffffff9, 2, 0, 0xfffffffd},
     {"div.u32 d, a, b", 0xfffffff9, 2, 0, 0x7ffffffc},

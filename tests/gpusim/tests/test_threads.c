@@ -1,10 +1,21 @@
-/* Shuffles, votes, matches, reductions and barriers, as the PTX manual defines them. */
+/* Shuffles, votes, matches, reductions, barriers and operations on matrices, as the PTX manual defines them.
+ */
 #include "tests/gpusim/tests/rig.h"
+
+#include <stdio.h>
 
 enum { THREADS = 80 }; /* two warps and a half */
 
 #define SHARED_WORD ".shared .u32 s; setp.eq.u32 p, tid, 0; @p st.shared.u32 [s], 0; bar.sync 0; "
 #define FIRST_TWO_WARPS "setp.ge.u32 p, tid, 64; @p exit; "
+
+/* Word i of the 512 bytes is i, and lane l names line 31 - l. */
+#define LOAD_MATRICES(words)                                                      \
+    ".shared .align 16 .u32 s[128]; .reg .b32 at; mov.u32 at, s;" FIRST_TWO_WARPS \
+    "shl.b32 a, lane, 2; add.u32 b, a, 1; add.u32 c, a, 2; add.u32 d, a, 3;"      \
+    "mad.lo.u32 at, lane, 16, at; st.shared.v4.u32 [at], {a, b, c, d};"           \
+    "bar.warp.sync -1; mad.lo.u32 at, lane, -32, at;"                             \
+    "ldmatrix.sync.aligned.m8n8.x4.shared.b16 " words ", [at+496];"
 
 /* The d that the body leaves in three of the threads. */
 static const struct {
@@ -51,6 +62,8 @@ static const struct {
     {SHARED_WORD "L: ld.volatile.shared.u32 d, [s]; setp.ne.u32 p, d, tid; @p nanosleep.u32 9; @p bra L;"
                  "red.shared.add.u32 [s], 1;",
      0, 13, 63},
+    {LOAD_MATRICES("{d, a, b, c}"), 124, 113, 99},
+    {LOAD_MATRICES("{a, b, d, c}"), 60, 49, 35},
 };
 
 START_TEST(threads_meet_as_defined)
@@ -64,11 +77,62 @@ START_TEST(threads_meet_as_defined)
                   "%s gave %#x, %#x and %#x", examples[_i].ptx, found[0], found[13], found[63]);
 }
 
+/* A lane's words of A, B and C, in the instruction's order. D comes back in the place of C. */
+typedef struct {
+    uint32_t a[4], b[2], unused[2], c[4];
+} fragments;
+
+/* The places of a fragment's element i are as the manual words them. */
+START_TEST(matrices_are_multiplied_as_defined)
+{
+    const unsigned depth = _i ? 32 : 16;
+    char body[512];
+    snprintf(body, sizeof body,
+             ".reg .b32 w<12>; mad.wide.u32 A, tid, 48, data; ld.global.v4.u32 {w0, w1, w2, w3}, [A];"
+             "ld.global.v2.u32 {w4, w5}, [A+16]; ld.global.v4.u32 {w8, w9, w10, w11}, [A+32];"
+             "mma.sync.aligned.m16n8k%u.row.col.s32.u8.u8.s32 {a, b, c, d}, %s, {w8, w9, w10, w11};"
+             "st.global.v4.u32 [A+32], {a, b, c, d}; exit;",
+             depth, _i ? "{w0, w1, w2, w3}, {w4, w5}" : "{w0, w1}, {w4}");
+    zk_rig_assemble(zk_rig_ptx(body));
+
+    uint32_t a[16][32], b[32][8];
+    fragments lanes[32] = {0}, found[32];
+    for (unsigned lane = 0; lane < 32; lane++) {
+        const unsigned group = lane >> 2, first = lane % 4 * 4;
+        for (unsigned i = 0; i < depth / 2; i++) {
+            uint32_t *entry =
+                &a[i < 4 || (i >= 8 && i < 12) ? group : group + 8][first + (i & 3) + (i < 8 ? 0 : 16)];
+            *entry = (uint32_t)zk_test_random_below(256);
+            lanes[lane].a[i / 4] |= *entry << 8 * (i % 4);
+        }
+        for (unsigned i = 0; i < depth / 4; i++) {
+            uint32_t *entry = &b[first + (i & 3) + (i < 4 ? 0 : 16)][group];
+            *entry = (uint32_t)zk_test_random_below(256);
+            lanes[lane].b[i / 4] |= *entry << 8 * (i % 4);
+        }
+        for (unsigned i = 0; i < 4; i++) lanes[lane].c[i] = (uint32_t)zk_test_random_below(UINT32_MAX);
+    }
+
+    zk_rig_open(0);
+    CUdeviceptr data = zk_rig_upload(lanes, sizeof lanes);
+    RIG_OK(zk_rig_run(zk_rig_ptx_kernel(body), 1, 32, 0, (void *[]){&data}));
+    zk_rig_download(found, data, sizeof found);
+    for (unsigned lane = 0; lane < 32; lane++) {
+        for (unsigned i = 0; i < 4; i++) {
+            const unsigned row = (lane >> 2) + (i < 2 ? 0 : 8), column = lane % 4 * 2 + (i & 1);
+            uint32_t expected = lanes[lane].c[i];
+            for (unsigned k = 0; k < depth; k++) expected += a[row][k] * b[k][column];
+            ck_assert_uint_eq(found[lane].c[i], expected);
+        }
+    }
+}
+
 Suite *zk_test_suite(void)
 {
     Suite *suite = suite_create("threads");
     TCase *meetings = tcase_create("meetings");
     tcase_add_loop_test(meetings, threads_meet_as_defined, 0, ZK_COUNT_OF(examples));
+    tcase_add_loop_test(meetings, matrices_are_multiplied_as_defined, 0, 2);
     suite_add_tcase(suite, meetings);
     return suite;
 }
