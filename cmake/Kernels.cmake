@@ -61,3 +61,14 @@ function(zk_compile_fatbin stem source)
         DEPENDS ${cubins} ${stem}.ptx
         VERBATIM)
 endfunction()
+
+# The same for kernels that need a later architecture than the rest. Older ones get no machine code.
+function(zk_compile_fatbin_from oldest stem source)
+    set(ZK_CUDA_PTX_ARCHITECTURE ${oldest})
+    foreach(architecture IN LISTS ZK_CUDA_ARCHITECTURES)
+        if(architecture LESS oldest)
+            list(REMOVE_ITEM ZK_CUDA_ARCHITECTURES ${architecture})
+        endif()
+    endforeach()
+    zk_compile_fatbin(${stem} ${source} ${ARGN})
+endfunction()

@@ -87,7 +87,8 @@ zk_status zk_stream_new(zk_stream **out, zk_device *device, uint64_t scratch_byt
 zk_view zk_stream_scratch(const zk_stream *stream);
 
 /* Queues operations in order. The descriptions are copied. It does not block, except that a GPU loads the
- * kernels of a field or a group when they are first used.
+ * kernels of a field or a group when they are first used, and after many MSMs in a group waits for a trial of
+ * its tensor cores.
  * Fails:  ZK_E_MISUSE if one is out of bounds or misaligned, names another device's memory, is not for
  *         this device or needs more scratch than the stream has; none is then queued. */
 zk_status zk_stream_enqueue(zk_stream *stream, const zk_op *ops, size_t count, zk_error *err);

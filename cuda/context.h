@@ -1,14 +1,18 @@
 /* An open card, as the files of this backend share it. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "cuda/launch.h"
 #include "cuda/sitter.h"
 
-/* Where each family's modules begin: one for each field, one for each group, and Goldilocks's. */
+/* Where each family's modules begin: one for each field, one for each group, those for the tensor cores, and
+ * Goldilocks's. */
 enum {
     ZK_FIELD_MODULES = 0,
     ZK_GROUP_MODULES = ZK_FIELD_MODULES + ZK_FIELD_IDS,
-    ZK_GOLDILOCKS_MODULE = ZK_GROUP_MODULES + ZK_GROUP_IDS,
+    ZK_TENSOR_MODULES = ZK_GROUP_MODULES + ZK_GROUP_IDS,
+    ZK_GOLDILOCKS_MODULE = ZK_TENSOR_MODULES + ZK_TENSOR_GROUPS,
     ZK_GPU_MODULES
 };
 
@@ -18,13 +22,22 @@ typedef struct {
     atomic_bool ready;
 } zk_gpu_module;
 
-/* Constant once it is open, but for the atomics and the modules: only loading one takes a lock of ours. */
+/* One group's state in tensor_trial.c. */
+typedef struct {
+    _Atomic uint64_t digits, next_trial; /* those given so far, and the fewest for another trial */
+    atomic_bool wins;
+} zk_gpu_tensor_choice;
+
+/* Constant once it is open, but for the atomics and what the two locks guard. */
 typedef struct {
     zk_device device;
     CUdevice handle;
     CUcontext context;
     zk_gpu_module modules[ZK_GPU_MODULES];
     pthread_mutex_t loading;
+    LIST_HEAD(, zk_gpu_stream) streams;
+    pthread_mutex_t listing;
+    zk_gpu_tensor_choice tensor_choices[ZK_TENSOR_GROUPS];
     zk_gpu_shape shape;
     uint64_t max_pitch;
     double patience;

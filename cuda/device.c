@@ -86,7 +86,10 @@ static zk_status stream_enqueue(zk_stream *stream, const zk_op *op, zk_error *er
         .err = err,
     };
     if (launcher.status != ZK_OK) return launcher.status;
+    zk_gpu_stream *state = stream->handle;
+    pthread_mutex_lock(&state->queueing);
     operations[op->kind].launch(&launcher, op);
+    pthread_mutex_unlock(&state->queueing);
     zk_gpu_leave();
     return launcher.status;
 }
@@ -114,6 +117,7 @@ static void close_device(zk_device *device)
     if (gpu->context) zk_gpu_release(gpu, release_context, &held, sizeof held);
     zk_budget_give(device->info.host_memory, gpu->host_reserve);
     pthread_mutex_destroy(&gpu->loading);
+    pthread_mutex_destroy(&gpu->listing);
     free(gpu);
 }
 
@@ -217,6 +221,7 @@ zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_
                                 card->resident_shared_bytes};
     gpu->patience = patience;
     pthread_mutex_init(&gpu->loading, NULL);
+    pthread_mutex_init(&gpu->listing, NULL);
 
     zk_status status = open_context(gpu, err);
     if (status == ZK_OK) status = read_limits(gpu, err);

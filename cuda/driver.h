@@ -48,6 +48,7 @@
     CALL(cuEventDestroy)             \
     CALL(cuEventRecord)              \
     CALL(cuEventQuery)               \
+    CALL(cuEventElapsedTime)         \
     CALL(cuEventSynchronize)
 
 #define ZK_DRIVER_ENTRY(name) __typeof__(name) *(name);

@@ -8,24 +8,26 @@
 #define MODULE(number, instance) [number] = {#instance, zk_gpu_##instance##_image},
 #define FIELD_MODULE(id, instance) MODULE(ZK_FIELD_MODULES + (id), instance)
 #define GROUP_MODULE(id, instance) MODULE(ZK_GROUP_MODULES + (id), instance)
+#define TENSOR_MODULE(id, instance) MODULE(ZK_TENSOR_MODULES + (id), instance)
 static const struct {
     const char *name;
     const unsigned char *image;
 } modules[] = {ZK_FIELD_INSTANCES(FIELD_MODULE) ZK_GROUP_INSTANCES(GROUP_MODULE)
-                   MODULE(ZK_GOLDILOCKS_MODULE, goldilocks)};
+                   ZK_TENSOR_INSTANCES(TENSOR_MODULE) MODULE(ZK_GOLDILOCKS_MODULE, goldilocks)};
 
 #define LISTED(id, instance) LISTED_##instance,
 enum { ZK_ALL_INSTANCES(LISTED) INSTANCES };
 _Static_assert((int)INSTANCES == ZK_GPU_MODULES, "each field and each group has kernels");
 
 #define FIELD_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_FIELD_MODULES, ZK_GROUP_MODULES},
-#define GROUP_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_GROUP_MODULES, ZK_GOLDILOCKS_MODULE},
+#define GROUP_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_GROUP_MODULES, ZK_TENSOR_MODULES},
+#define TENSOR_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_TENSOR_MODULES, ZK_GOLDILOCKS_MODULE},
 #define GOLDILOCKS_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_GOLDILOCKS_MODULE, ZK_GPU_MODULES},
 static const struct {
     const char *name;
     unsigned first_module, end_module; /* those that have it */
 } kernels[ZK_KERNELS] = {ZK_FIELD_KERNELS(FIELD_KERNEL) ZK_GROUP_KERNELS(GROUP_KERNEL)
-                             ZK_GOLDILOCKS_KERNELS(GOLDILOCKS_KERNEL)};
+                             ZK_TENSOR_KERNELS(TENSOR_KERNEL) ZK_GOLDILOCKS_KERNELS(GOLDILOCKS_KERNEL)};
 
 #define LARGE_SHARED(name) [ZK_KERNEL_##name] = true,
 static const bool has_large_shared[ZK_KERNELS + 1] = {[ZK_KERNELS] = false,

@@ -9,6 +9,7 @@
 #define RECHECK_SECONDS 0.005
 
 #define WAITING "finish the card's work"
+#define ORDERING "order two streams"
 
 typedef struct {
     CUevent marker;
@@ -30,11 +31,16 @@ zk_status zk_gpu_stream_new(zk_stream *stream, zk_error *err)
                                      "make a stream", err);
         zk_gpu_leave();
     }
-    if (status == ZK_OK)
-        stream->handle = state;
-    else
+    if (status != ZK_OK) {
         free(state);
-    return status;
+        return status;
+    }
+    stream->handle = state;
+    pthread_mutex_init(&state->queueing, NULL);
+    pthread_mutex_lock(&gpu->listing);
+    LIST_INSERT_HEAD(&gpu->streams, state, link);
+    pthread_mutex_unlock(&gpu->listing);
+    return ZK_OK;
 }
 
 zk_status zk_gpu_stream_follow(zk_stream *stream, zk_event *event, zk_error *err)
@@ -45,7 +51,7 @@ zk_status zk_gpu_stream_follow(zk_stream *stream, zk_event *event, zk_error *err
     if (status != ZK_OK) return status;
     const CUresult result = zk_driver.cuStreamWaitEvent(zk_gpu_queue_of(stream), state->marker, 0);
     zk_gpu_leave();
-    return zk_gpu_check_work(gpu, result, "order two streams", err);
+    return zk_gpu_check_work(gpu, result, ORDERING, err);
 }
 
 typedef struct {
@@ -68,10 +74,58 @@ void zk_gpu_stream_free(zk_stream *stream)
 {
     zk_gpu_stream *state = stream->handle;
     const gpu_event *end = stream->end->handle;
-    zk_gpu_release(zk_gpu_of(stream->device), drain_and_destroy, &(ending){state->queue, end->marker},
-                   sizeof(ending));
+    zk_gpu *gpu = zk_gpu_of(stream->device);
+    pthread_mutex_lock(&gpu->listing);
+    LIST_REMOVE(state, link);
+    pthread_mutex_unlock(&gpu->listing);
+    zk_gpu_release(gpu, drain_and_destroy, &(ending){state->queue, end->marker}, sizeof(ending));
     zk_sitter_free(state->sitter);
+    pthread_mutex_destroy(&state->queueing);
     free(state);
+}
+
+/* Having the card to oneself */
+
+/* Unlocks the other streams that come before `end` in the list, and then the list. */
+static void unlock_others(zk_gpu *gpu, const zk_gpu_stream *own, const zk_gpu_stream *end)
+{
+    for (zk_gpu_stream *other = LIST_FIRST(&gpu->streams); other != end; other = LIST_NEXT(other, link))
+        if (other != own) pthread_mutex_unlock(&other->queueing);
+    pthread_mutex_unlock(&gpu->listing);
+}
+
+static void order(zk_launcher *launcher, CUstream earlier, CUstream later, CUevent marker)
+{
+    if (launcher->status != ZK_OK) return;
+    CUresult result = zk_driver.cuEventRecord(marker, earlier);
+    if (result == CUDA_SUCCESS && later != earlier) result = zk_driver.cuStreamWaitEvent(later, marker, 0);
+    launcher->status =
+        zk_gpu_check_work(zk_gpu_of(launcher->stream->device), result, ORDERING, launcher->err);
+}
+
+/* The caller holds its own stream's lock, so it may only try the others. */
+bool zk_gpu_hold_other_streams(zk_launcher *launcher, CUevent marker)
+{
+    zk_gpu *gpu = zk_gpu_of(launcher->stream->device);
+    const zk_gpu_stream *own = launcher->stream->handle;
+    if (pthread_mutex_trylock(&gpu->listing) != 0) return false;
+    for (zk_gpu_stream *other = LIST_FIRST(&gpu->streams); other; other = LIST_NEXT(other, link)) {
+        if (other == own || pthread_mutex_trylock(&other->queueing) == 0) continue;
+        unlock_others(gpu, own, other);
+        return false;
+    }
+    for (const zk_gpu_stream *each = LIST_FIRST(&gpu->streams); each; each = LIST_NEXT(each, link))
+        order(launcher, each->queue, own->queue, marker);
+    return true;
+}
+
+void zk_gpu_resume_other_streams(zk_launcher *launcher, CUevent marker)
+{
+    zk_gpu *gpu = zk_gpu_of(launcher->stream->device);
+    const zk_gpu_stream *own = launcher->stream->handle;
+    for (const zk_gpu_stream *each = LIST_FIRST(&gpu->streams); each; each = LIST_NEXT(each, link))
+        order(launcher, own->queue, each->queue, marker);
+    unlock_others(gpu, own, NULL);
 }
 
 /* Events */

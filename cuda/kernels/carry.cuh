@@ -38,6 +38,12 @@ class add_chain
                          : "r"(a), "r"(b));
         started = true;
     }
+
+    /* low += the low half of a * b, in a chain that has started. */
+    ZK_DEVICE void end_with_low_half(uint32_t &low, uint32_t a, uint32_t b)
+    {
+        asm volatile("madc.lo.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
+    }
 };
 
 class sub_chain

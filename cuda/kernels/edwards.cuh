@@ -130,25 +130,30 @@ template <class Field, class Form> struct edwards {
     }
 
     /* The point (x_over / x_under, y_over / y_under). */
-    template <class Lanes>
-    static ZK_DEVICE edwards of_fractions(const Lanes &lanes, const Field &x_over, const Field &x_under,
-                                          const Field &y_over, const Field &y_under)
+    template <class Lanes, class A, class B, class C, class D>
+    static ZK_DEVICE edwards of_fractions(const Lanes &lanes, const A &x_over, const B &x_under,
+                                          const C &y_over, const D &y_under)
     {
         const auto out =
-            lanes.multiply({x_over, y_over, x_over, x_under}, {y_under, x_under, y_over, y_under});
-        return {out.value[0], out.value[1], out.value[2], out.value[3]};
+            lanes.multiply({x_over, x_over, y_over, x_under}, {y_over, y_under, x_under, y_under});
+        const auto &[t, x, y, z] = out.value;
+        return {x, y, t, z};
     }
 };
 
 /* A sum of bases by the usual law alone: 7 multiplies each, and no branch. Where that law fails, or a base
  * is at infinity, X and Y both become 0 and stay so. The sum is then lost, and must be made again. */
 template <class Field, class Form> struct hasty_edwards : edwards<Field, Form> {
-    ZK_DEVICE void add(const edwards_base<Field> &a, bool negated)
+    template <class Given, class Lanes = alone>
+    ZK_DEVICE void add(const edwards_base<Given> &a, bool negated, const Lanes &lanes = {})
     {
-        const Field a_minus = a.half[negated], a_plus = a.half[!negated], product = a.product;
-        const Field minus = (this->y - this->x) * a_minus, plus = (this->y + this->x) * a_plus;
-        const Field tt = this->t * Field::select(negated, -product, product);
-        *this = {this->of_fractions(alone(), plus - minus, this->z + tt, plus + minus, this->z - tt)};
+        const Given a_minus = a.half[negated];
+        const Field minus = lanes.reduce((this->y - this->x) * a_minus);
+        const Given a_plus = a.half[!negated];
+        const Field plus = lanes.reduce((this->y + this->x) * a_plus);
+        const Given product = a.product;
+        const Field tt = lanes.reduce(this->t * Given::select(negated, -product, product));
+        *this = {this->of_fractions(lanes, plus - minus, this->z + tt, plus + minus, this->z - tt)};
     }
 };
 

@@ -232,7 +232,6 @@ template <class Modulus, bool is_compact = false> struct alignas(16) field {
         return r_squared * low + r_cubed * high;
     }
 
-  private:
     /* From a value below 2p. */
     ZK_DEVICE field reduced() const
     {
@@ -241,6 +240,7 @@ template <class Modulus, bool is_compact = false> struct alignas(16) field {
         return select(chain.borrow_mask() != 0, *this, less);
     }
 
+  private:
     static ZK_DEVICE field result_of(const montgomery_sum<Modulus> &sum, int steps)
     {
         field value;

@@ -26,22 +26,35 @@ ZK_DEVICE uint32_t bucket_at(uint32_t position, const uint32_t *ends, uint32_t f
     return first;
 }
 
+ZK_DEVICE uint32_t run_length(const zk_accumulate_parameters &p, uint32_t total)
+{
+    return max((total + p.heads.count - 1) / p.heads.count, ZK_LEAST_RUN);
+}
+
+/* Where the sum goes with which a run starts: to its bucket if that starts there too, else to its head. */
+template <class Sum>
+ZK_DEVICE Sum *first_destination(const zk_accumulate_parameters &p, uint32_t thread, uint32_t position,
+                                 uint32_t bucket)
+{
+    Sum *destination = array_at<Sum>(p.sums) + bucket;
+    if (position > (bucket > 0 ? array_at<uint32_t>(p.sorted.ends)[bucket - 1] : 0)) {
+        array_at<uint32_t>(p.heads.buckets)[thread] = bucket;
+        destination = array_at<Sum>(p.heads.sums) + thread;
+    }
+    return destination;
+}
+
 /* A bucket that has no digit is not written. */
 template <class Sum, bool can_lose> ZK_DEVICE void sum_run(const zk_accumulate_parameters &p, uint32_t thread)
 {
     const uint32_t *ends = array_at<uint32_t>(p.sorted.ends), *refs = array_at<uint32_t>(p.sorted.refs);
-    const uint32_t total = ends[p.buckets - 1],
-                   run = max((total + p.heads.count - 1) / p.heads.count, ZK_LEAST_RUN);
+    const uint32_t total = ends[p.buckets - 1], run = run_length(p, total);
     uint32_t position = thread * run, *head_bucket = array_at<uint32_t>(p.heads.buckets) + thread;
     *head_bucket = no_bucket;
     if (position >= total) return;
 
     uint32_t bucket = bucket_at(position, ends, 0, p.buckets), bucket_end = ends[bucket];
-    Sum *destination = array_at<Sum>(p.sums) + bucket;
-    if (position > (bucket > 0 ? ends[bucket - 1] : 0)) {
-        *head_bucket = bucket;
-        destination = array_at<Sum>(p.heads.sums) + thread;
-    }
+    Sum *destination = first_destination<Sum>(p, thread, position, bucket);
 
     Sum running = {};
     running.restart();

@@ -74,7 +74,12 @@ typedef struct {
     zk_gpu_sorted sorted;
     uint32_t buckets;
     zk_gpu_heads heads; /* one for each thread */
-} zk_accumulate_parameters, zk_mend_runs_parameters;
+} zk_accumulate_parameters, zk_warp_accumulate_parameters, zk_mend_runs_parameters;
+
+typedef struct {
+    zk_accumulate_parameters filled;
+    zk_gpu_address digest; /* a word to add to */
+} zk_digest_sums_parameters;
 
 /* A block takes `fan` heads in, and gives one out. */
 typedef struct {

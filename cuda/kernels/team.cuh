@@ -1,4 +1,5 @@
-/* Ways to take up to four products that do not depend on each other. */
+/* Ways for a formula to take its products. `multiply` takes up to four that do not depend on each other, and
+ * `reduce` makes a field element of one, less any terms. tensor_cores.cuh has a third way. */
 #pragma once
 
 #include "cuda/kernels/kernel.cuh"
@@ -13,6 +14,12 @@ template <class Field, int count> struct products {
 
 /* One after another. */
 struct alone {
+    /* A field's own multiply has reduced it. */
+    template <class Field> ZK_DEVICE Field reduce(const Field &product) const
+    {
+        return product;
+    }
+
     template <class Field, int count>
     ZK_DEVICE products<Field, count> multiply(const Field (&a)[count], const Field (&b)[count]) const
     {

@@ -62,8 +62,8 @@ template <class Field> struct xyzz {
     /* 8.5 multiplies. */
     ZK_DEVICE void twice(const alone &)
     {
-        Field xx = x.squared();
-        follow_line(y.twice(), xx.twice() + xx, false);
+        const Field xx = x.squared(), run = y.twice(), rise = xx.twice() + xx;
+        follow_line(run, run.squared(), rise, false);
     }
 
     /* The same in three rounds. */
@@ -72,24 +72,35 @@ template <class Field> struct xyzz {
         const Field run = y.twice();
         const auto first = lanes.multiply({run, x}, {run, x});
         const auto &[run_squared, xx] = first.value;
-        follow_line(lanes, run, run_squared, xx.twice() + xx, false);
+        follow_line(run, run_squared, xx.twice() + xx, false, lanes);
     }
 
-    /* The mixed addition in its general case is add_chord(run_to(a), rise_to(a)): 9.5 multiplies,
-     * two of which are squares. */
-    ZK_DEVICE Field run_to(const affine<Field> &a) const
+    /* The mixed addition in its general case follows the chord with this run and rise: 9.5 multiplies, two of
+     * which are squares. */
+    template <class Given, class Lanes = alone>
+    ZK_DEVICE Field run_to(const Given &a_x, const Lanes &lanes = {}) const
     {
-        return a.x * zz - x;
+        return lanes.reduce(a_x * zz - x);
     }
 
-    ZK_DEVICE Field rise_to(const affine<Field> &a) const
+    template <class Given, class Lanes = alone>
+    ZK_DEVICE Field rise_to(const Given &a_y, const Lanes &lanes = {}) const
     {
-        return a.y * zzz - y;
+        return lanes.reduce(a_y * zzz - y);
     }
 
-    ZK_DEVICE void add_chord(const Field &run, const Field &rise)
+    /* Moves to the sum on the line of slope rise / run: 6.5 multiplies. A chord's other point is `run`
+     * further along, and a tangent's is this one. A run of 0 gives infinity. No product needs the one just
+     * before it, so each can overlap that one's reduction. */
+    template <class Lanes = alone>
+    ZK_DEVICE void follow_line(const Field &run, const Field &run_squared, const Field &rise, bool chord,
+                               const Lanes &lanes = {})
     {
-        follow_line(run, rise, true);
+        const Field run_cubed = lanes.reduce(run_squared * run), scaled_x = lanes.reduce(x * run_squared);
+        zz = lanes.reduce(zz * run_squared);
+        x = lanes.reduce(rise.squared() - scaled_x.twice() - Field::select(chord, run_cubed, Field::zero()));
+        zzz = lanes.reduce(zzz * run_cubed);
+        y = lanes.reduce(Field::dot(rise, scaled_x - x, run_cubed, -y));
     }
 
     ZK_DEVICE void add(affine<Field> a, bool negated)
@@ -99,7 +110,7 @@ template <class Field> struct xyzz {
         if (is_empty())
             *this = from(a);
         else
-            add_finite(run_to(a), rise_to(a));
+            add_finite(run_to(a.x), rise_to(a.y));
     }
 
     /* 13.5 multiplies: this point is first scaled to the denominators that the two will share. */
@@ -134,24 +145,13 @@ template <class Field> struct xyzz {
         const auto second = lanes.multiply({run, x, zz, zzz}, {run, x, a.zz, a.zzz});
         const auto &[run_squared, xx, shared_zz, shared_zzz] = second.value;
         zz = shared_zz, zzz = shared_zzz;
-        follow_line(lanes, run, run_squared, Field::select(equal, xx.twice() + xx, rise), !equal);
+        follow_line(run, run_squared, Field::select(equal, xx.twice() + xx, rise), !equal, lanes);
     }
 
   private:
-    /* Moves to the sum on the line of slope rise / run: 7.5 multiplies. A chord's other point is `run`
-     * further along, and a tangent's is this one. A run of 0 gives infinity. */
-    ZK_DEVICE void follow_line(const Field &run, const Field &rise, bool chord)
-    {
-        Field run_squared = run.squared(), run_cubed = run_squared * run, scaled_x = x * run_squared;
-        zz = zz * run_squared;
-        zzz = zzz * run_cubed;
-        x = rise.squared() - scaled_x.twice() - Field::select(chord, run_cubed, Field::zero());
-        y = Field::dot(rise, scaled_x - x, run_cubed, -y);
-    }
-
-    /* The same in two rounds, given the square of the run. */
-    ZK_DEVICE void follow_line(const team &lanes, const Field &run, const Field &run_squared,
-                               const Field &rise, bool chord)
+    /* follow_line in two rounds. */
+    ZK_DEVICE void follow_line(const Field &run, const Field &run_squared, const Field &rise, bool chord,
+                               const team &lanes)
     {
         const auto first = lanes.multiply({run, x, zz, rise}, {run_squared, run_squared, run_squared, rise});
         const auto &[run_cubed, scaled_x, new_zz, rise_squared] = first.value;
@@ -171,7 +171,7 @@ template <class Field> struct xyzz {
             run = y.twice();
             rise = xx.twice() + xx;
         }
-        follow_line(run, rise, !equal);
+        follow_line(run, run.squared(), rise, !equal);
     }
 };
 

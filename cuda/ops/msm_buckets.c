@@ -1,5 +1,6 @@
 /* From sorted digits to points: fill the buckets, reduce them, and join the windows. */
 #include "cuda/ops/msm_plan.h"
+#include "cuda/tensor_trial.h"
 
 /* Of the accumulation. More would mean more heads to merge; fewer, a longer ragged end. */
 #define WAVES 6
@@ -51,7 +52,8 @@ static void fill_buckets(zk_launcher *launcher, const zk_msm_plan *plan, const z
         .heads = buckets->heads[0],
     };
     const zk_grid over_runs = zk_grid_over(accumulate.heads.count, ZK_POINT_THREADS);
-    zk_launch(launcher, ZK_KERNEL_accumulate, group, over_runs, &accumulate);
+    zk_launch(launcher, zk_choose_accumulation(launcher, group, plan->digits, &accumulate), group, over_runs,
+              &accumulate);
     if (zk_gpu_has_edwards_form(group))
         zk_launch(launcher, ZK_KERNEL_mend_runs, group, over_runs, &accumulate);
 }

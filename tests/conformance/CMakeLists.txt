@@ -1,7 +1,12 @@
 add_executable(test_conformance
     copy.c divide.c goldilocks.c hash.c inputs.c misuse.c msm.c ntt.c points.c reference.c reference_points.c
     resources.c rig.c sparse.c streams.c suite.c vector.c)
-target_link_libraries(test_conformance PRIVATE zk_test_devices)
+target_link_libraries(test_conformance PRIVATE zk_test_devices zk_test_tensor_cores)
+add_library(zk_test_tensor_cores INTERFACE)
+if(ZK_NVCC)
+    target_sources(zk_test_tensor_cores INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/tensor_cores.c)
+    target_link_options(zk_test_tensor_cores INTERFACE LINKER:--wrap=zk_launch)
+endif()
 if(NOT TARGET tests_threaded)
     add_custom_target(tests_threaded)
 endif()
@@ -20,7 +25,7 @@ endforeach()
 # The number of multiprocessors sets the launch shapes. With one, runs are long, fans wide, and scans and tables
 # take several turns; with many, runs are short and heads are merged in several launches.
 zk_add_gpusim_test(conformance_gpu_narrow COMMAND test_conformance
-    ENVIRONMENT GPUSIM_SEED=1 GPUSIM_SMS=1 CK_EXCLUDE_TAGS=threaded)
+    ENVIRONMENT GPUSIM_SEED=1 GPUSIM_SMS=1 CK_EXCLUDE_TAGS=threaded ZKRIG_TEST_TENSOR_CORES=5)
 zk_add_gpusim_test(conformance_gpu_streams COMMAND test_conformance LABELS threaded
     ENVIRONMENT GPUSIM_SEED=2 CK_RUN_CASE=streams)
 if(NOT ZKRIG_SANITIZE)

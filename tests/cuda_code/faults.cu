@@ -17,15 +17,17 @@ DEFINE_CHAINS(multiply_goldilocks, uint32_t, uint32_t, waste<22>) /* and its ope
 DEFINE_CHAINS(add_bls377_g1, uint32_t, uint32_t, waste<2875>)
 DEFINE_CHAINS(add_bn254_g1, uint32_t, uint32_t, waste<1311>)
 
-#define DEFINE_ACCUMULATION(group, count)                              \
-    extern "C" __global__ void zk_accumulate_##group(uint32_t *values) \
-    {                                                                  \
-        waste<count>(values[threadIdx.x], uint32_t(*values));          \
+#define DEFINE_ACCUMULATION(kernel, count)                    \
+    extern "C" __global__ void kernel(uint32_t *values)       \
+    {                                                         \
+        waste<count>(values[threadIdx.x], uint32_t(*values)); \
     }
 
-DEFINE_ACCUMULATION(bls377_g1, 4788)
-DEFINE_ACCUMULATION(bn254_g1, 2191)
-DEFINE_ACCUMULATION(bn254_g2, 6571)
+DEFINE_ACCUMULATION(zk_accumulate_bls377_g1, 4788)
+DEFINE_ACCUMULATION(zk_accumulate_bn254_g1, 2191)
+DEFINE_ACCUMULATION(zk_accumulate_bn254_g2, 6571)
+DEFINE_ACCUMULATION(zk_warp_accumulate_bls377_g1_tensor, 1151)
+DEFINE_ACCUMULATION(zk_warp_accumulate_bn254_g1_tensor, 1371)
 
 /* These bounds leave 32 registers. */
 extern "C" __global__ void __launch_bounds__(1024, 2) spills(zk::bls377_fq *values)

@@ -106,7 +106,7 @@ judge_short_chain() {
 
 # ptxas can pair the halves of a product in a probe and fail to in a kernel, so the kernel that does the
 # work is held, whole, to sppark's addition with its special cases. There is no such figure for G2, whose
-# limit is three times G1's.
+# limit is three times G1's. The tensor-core kernels are held to within 3% of those that were timed on an H100.
 gate_multiplies() {
     local cubin
     for cubin in "$@"; do count_instructions "$cubin"; done
@@ -121,6 +121,8 @@ gate_multiplies() {
     judge zk_accumulate_bls377_g1 $((2874 * 80 / 100)) # its special cases are in another kernel
     judge zk_accumulate_bn254_g1 2190
     judge zk_accumulate_bn254_g2 6570
+    judge zk_warp_accumulate_bls377_g1_tensor 1150
+    judge zk_warp_accumulate_bn254_g1_tensor 1370 # with its special cases
 }
 
 [[ $# -ge 4 && $3 =~ ^(frames|multiplies)$ ]] || { usage >&2 && exit 2; }

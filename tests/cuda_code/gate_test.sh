@@ -34,6 +34,8 @@ expect '^EXCESS add_bn254_g1 +1311 '
 expect '^EXCESS zk_accumulate_bls377_g1 +47[89][0-9] '
 expect '^EXCESS zk_accumulate_bn254_g1 +219[0-9] '
 expect '^EXCESS zk_accumulate_bn254_g2 +657[0-9] '
+expect '^EXCESS zk_warp_accumulate_bls377_g1_tensor +115[0-9] '
+expect '^EXCESS zk_warp_accumulate_bn254_g1_tensor +137[0-9] '
 
 gate 0 13.0 frames "$faults"
 expect 'binds only CUDA 12.9'

@@ -11,7 +11,8 @@ template <class Field> ZK_DEVICE void multiply(Field &product, const Field &fact
 
 template <class Field> ZK_DEVICE void add_general(zk::xyzz<Field> &sum, const zk::affine<Field> &addend)
 {
-    sum.add_chord(sum.run_to(addend), sum.rise_to(addend));
+    const Field run = sum.run_to(addend.x), rise = sum.rise_to(addend.y);
+    sum.follow_line(run, run.squared(), rise, true);
 }
 
 /* Either sign, as a digit would choose it. */

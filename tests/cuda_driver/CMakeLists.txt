@@ -25,6 +25,21 @@ zk_add_gpusim_test(gpu_device COMMAND test_gpu_device LABELS threaded)
 zk_add_gpusim_test(gpu_every_call COMMAND test_gpu_every_call)
 zk_add_gpusim_test(gpu_program COMMAND test_gpu_program)
 
+add_executable(test_gpu_tensor_trial tensor_trial_test.c ../cuda_work/card.c)
+target_include_directories(test_gpu_tensor_trial SYSTEM PRIVATE ${ZK_CUDA_INCLUDE_DIR})
+target_link_libraries(test_gpu_tensor_trial PRIVATE zk_proofs zk_test_devices)
+target_link_options(test_gpu_tensor_trial PRIVATE LINKER:--wrap=zk_launch)
+add_dependencies(test_gpu_tensor_trial gpusim)
+zk_add_gpusim_test(gpu_tensor_trial COMMAND test_gpu_tensor_trial)
+
+set(ZK_CUDA_PTX_ARCHITECTURE 80)
+set(ptx ${CMAKE_CURRENT_BINARY_DIR}/reduction.ptx)
+zk_compile_ptx(${ptx} ${CMAKE_CURRENT_SOURCE_DIR}/reduction.cu)
+add_executable(test_gpu_reduction reduction_test.c ${ptx})
+target_compile_definitions(test_gpu_reduction PRIVATE REDUCTION_PTX="${ptx}")
+target_link_libraries(test_gpu_reduction PRIVATE gpusim_rig zk_core)
+zk_add_gpusim_test(gpu_reduction COMMAND test_gpu_reduction)
+
 # The loader stops at the first libcuda.so.1, so these two hide a real driver too.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/absent/libcuda.so.1 "")
 add_library(partial_driver SHARED partial_driver.c)

@@ -7,8 +7,8 @@
 #include "cuda/ops/windows.h"
 #include "tests/support/test.h"
 
-const zk_card_model zk_h100 = {"H100 SXM", 90, 132, 1.98e9, 2.5e12, 50e6, 55e9};
-const zk_card_model zk_rtx_4090 = {"RTX 4090", 89, 128, 2.52e9, 0.9e12, 72e6, 1e9};
+const zk_card_model zk_h100 = {"H100 SXM", 90, 132, 1.98e9, 2.5e12, 50e6, 55e9, true};
+const zk_card_model zk_rtx_4090 = {"RTX 4090", 89, 128, 2.52e9, 0.9e12, 72e6, 1e9, false};
 
 /* What one multiprocessor does in a clock. */
 #define WIDE_MULTIPLIES 32
@@ -34,6 +34,8 @@ static double efficiency_of(const zk_model_launch *launch)
     switch (launch->kernel) {
     case ZK_KERNEL_accumulate:
         return launch->instance == ZK_GROUP_BN254_G2 ? 0.7 : 0.85;
+    case ZK_KERNEL_warp_accumulate: /* it is bound by the dispatch of its other instructions */
+        return 0.56;
     case ZK_KERNEL_merge_heads:
     case ZK_KERNEL_reduce_buckets:
         return 0.6;
@@ -91,6 +93,7 @@ static other_work other_work_of(const zk_model_launch *launch, const zk_card_mod
     case ZK_KERNEL_prepare_bases: /* a table's doublings are not priced */
         return of_streaming(4.0 * prepare->count * (double)zk_gpu_sum_bytes(launch->instance));
     case ZK_KERNEL_accumulate:
+    case ZK_KERNEL_warp_accumulate:
         return of_streaming(launch->digits * (double)zk_gpu_prepared_point_bytes(launch->instance));
     case ZK_KERNEL_count_digits:
         return (other_work){threads * scalar_bytes, .clocks = launch->digits / ATOMIC_ADDS};

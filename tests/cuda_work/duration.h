@@ -12,6 +12,7 @@ typedef struct {
     double memory_bandwidth; /* of a copy, counting both ways */
     double cache_bytes;      /* of the second level */
     double bus_bandwidth;    /* each way */
+    bool tensor_cores_win;   /* as in a process that has made their trial; false where they were not timed */
 } zk_card_model;
 
 /* The second is on a riser, as in a mining rig: one lane of PCIe 3. */

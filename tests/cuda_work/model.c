@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cuda/kernels/msm_parameters.h"
+#include "cuda/tensor_trial.h"
 #include "tests/support/test.h"
 
 #define MOST_PREPARED 64
@@ -28,6 +29,12 @@ static const group_costs groups[ZK_GROUP_IDS] = {
     [ZK_GROUP_BN254_G2] = {3456, 40 * 128, {45 * 128, 12 * 128}, {27 * 128, 9 * 128}, 24 * 128, true},
 };
 
+/* A mixed addition whose products are reduced on the tensor cores. A bucket's first point is then not free.
+ */
+static const double tensor_additions[ZK_TENSOR_GROUPS] = {
+    [ZK_GROUP_BLS377_G1] = 7 * 155, [ZK_GROUP_BN254_G1] = 647};
+
+static bool tensor_cores_win;
 static bool kernels_do_run = true;
 static uint64_t rows_after_bits; /* 0 if the scalars have no bits */
 static double finite_bases = 1;
@@ -248,6 +255,8 @@ static price price_of(zk_kernel kernel, unsigned instance, zk_grid grid, const v
     switch (kernel) {
     case ZK_KERNEL_accumulate:
         return price_accumulation(&groups[instance], parameters);
+    case ZK_KERNEL_warp_accumulate:
+        return price_accumulation(&(group_costs){.mixed_addition = tensor_additions[instance]}, parameters);
     case ZK_KERNEL_merge_heads:
         return price_merge(&groups[instance], parameters);
     case ZK_KERNEL_reduce_buckets:
@@ -279,6 +288,14 @@ static void charge(zk_model_cost *cost, price launch)
 __typeof__(zk_launch) __real_zk_launch, __wrap_zk_launch;
 __typeof__(zk_launch_zero) __real_zk_launch_zero, __wrap_zk_launch_zero;
 __typeof__(zk_gpu_prepare) __real_zk_gpu_prepare, __wrap_zk_gpu_prepare;
+__typeof__(zk_tensor_cores_win) __wrap_zk_tensor_cores_win;
+
+bool __wrap_zk_tensor_cores_win(zk_launcher *launcher, zk_group_id group, uint64_t digits,
+                                const zk_accumulate_parameters *parameters)
+{
+    (void)launcher, (void)group, (void)digits, (void)parameters;
+    return tensor_cores_win;
+}
 
 void __wrap_zk_gpu_prepare(zk_launcher *launcher, const zk_op *op)
 {
@@ -329,6 +346,11 @@ void zk_model_expect(uint64_t rows_of_bit_circuit, double finite_share)
 void zk_model_expect_prepared(double finite_share)
 {
     finite_of_prepared = finite_share;
+}
+
+void zk_model_use_tensor_cores(bool they_win)
+{
+    tensor_cores_win = they_win;
 }
 
 void zk_model_observe(zk_model_observer *observer)

@@ -27,6 +27,9 @@ void zk_model_expect(uint64_t rows_of_bit_circuit, double finite_share);
 /* Overrides that share for the bases that this thread prepares from now on. */
 void zk_model_expect_prepared(double finite_share);
 
+/* No trial of the tensor cores is made: this is its outcome. At first it is false. */
+void zk_model_use_tensor_cores(bool they_win);
+
 typedef struct {
     zk_kernel kernel;
     unsigned instance;

@@ -422,6 +422,7 @@ void zk_timeline_start(const zk_card_model *model)
     zk_driver.cuEventQuery = query;
     zk_driver.cuEventSynchronize = synchronize;
     zk_model_start(false);
+    zk_model_use_tensor_cores(model->tensor_cores_win);
     zk_model_observe(on_launch);
     pthread_t timekeeper;
     ck_assert_int_eq(pthread_create(&timekeeper, NULL, keep_time, NULL), 0);

@@ -35,6 +35,7 @@ static double time_ops(const zk_op *ops, size_t count, const zk_card_model *card
     zk_stream *stream;
     ZK_ASSERT_OK(zk_stream_new(&stream, zk_card(), scratch, &err));
     zk_timeline_start(card);
+    zk_model_use_tensor_cores(false); /* as when these were measured */
     ZK_ASSERT_OK(zk_stream_enqueue(stream, ops, count, &err));
     ZK_ASSERT_OK(zk_stream_wait(stream, INFINITY, &err));
     return zk_timeline_now();

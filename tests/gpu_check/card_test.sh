@@ -26,6 +26,7 @@ stand_in() {
 # The last of a repeated flag counts, so these cut a card's work down to the simulator's. BN254's
 # benchmarks would take the same turns as the others.
 stand_in bin/zkrig <<END
+[[ "\$1 \$2" != "bench msm-bls12-377" ]] || echo "[12:00:00] gpu0: \$TRIAL_OUTCOME" >&2
 case "\$1 \$2" in
 "bench --help") "$build/zkrig" "\$@" | grep -v -e -bn254; exit ;;
 "bench groth16") set -- "\$@" --seconds 0.1 ;;
@@ -61,9 +62,11 @@ expect() {
     grep -qE "$1" report || die "no line of the report matches $1"
 }
 
+export TRIAL_OUTCOME='not using its tensor cores for BLS12-377 G1'
 check 0 bench groth16 mining library compare sanitizer profile
 expect '^zkrig gpu-check.*: passed$'
 expect '^aleo --streams 4 +gpu0( +[0-9.]+){3} +-$'
+expect '^  gpu0: not using its tensor cores for BLS12-377 G1$'
 expect '^groth16 --log-n 4 --witness bits +gpu0( +[0-9.]+){4}$'
 expect '^nvidia-smi card 0: 97.0% busy'
 expect '^  nvidia-smi card 0: 97% busy under load$'

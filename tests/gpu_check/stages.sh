@@ -9,6 +9,7 @@ skipped=77
 conformance_cases=(copy hash vector divide sparse ntt goldilocks msm resources misuse streams)
 simulated_conformance_cases=(hash)
 conformance_groups=(bls12-377-g1 bn254-g1 bn254-g2)
+tensor_groups=(bls12-377-g1 bn254-g1)
 
 # Any valid address will do for a practice pool.
 miner_address=aleo15hgf77hfeda626ydw7s00zhdt0n4hd2mpgst428jsnhsyy98qspqx688ad
@@ -63,8 +64,14 @@ stage_selftest() {
         grep -qE '^ok +gpu' "$scratch/selftest.out"
 }
 
+# conform CASE TAGS LABEL
+conform() {
+    ZKRIG_TEST_DEVICE=gpu CK_RUN_CASE=$1 CK_INCLUDE_TAGS=$2 ours test_conformance 2>&1 |
+        sed -u "/^Running suite/d; s/^/$3: /"
+}
+
 # Every test starts the driver afresh, which takes longer than most tests, so the cases run side by side,
-# and the longest in a part for each group.
+# and the longest in a part for each group. Sums run again on the tensor cores, if the card has them.
 stage_conformance() {
     local name group groups jobs=() job status=0 cases=("${conformance_cases[@]}")
     if $simulated; then
@@ -75,8 +82,12 @@ stage_conformance() {
         groups=("${conformance_groups[*]}")
         [[ $name != msm ]] || groups=("${conformance_groups[@]}")
         for group in "${groups[@]}"; do
-            ZKRIG_TEST_DEVICE=gpu CK_RUN_CASE=$name CK_INCLUDE_TAGS=$group ours test_conformance 2>&1 |
-                sed -u "/^Running suite/d; s/^/$name: /" &
+            conform "$name" "$group" "$name" &
+            jobs+=($!)
+        done
+        [[ $name == msm ]] || continue
+        for group in "${tensor_groups[@]}"; do
+            ZKRIG_TEST_TENSOR_CORES=1 conform msm "$group" "msm on tensor cores" &
             jobs+=($!)
         done
     done
@@ -94,11 +105,12 @@ bench_heading() {
     echo
 }
 
-# bench_row WORKLOAD FLAG... Only proofs have a cold time.
+# bench_row WORKLOAD FLAG... Only proofs have a cold time. Under the row goes each card's choice of accumulation
+# kernel, if it had enough work to try both.
 bench_row() {
     local output seconds=2 row=$*
     ! $simulated || seconds=0.1
-    if ! output=$(ours zkrig bench "$@" --seconds "$seconds" 2>&1) || [[ $output =~ leaving\ out|using\ the\ CPU ]] ||
+    if ! output=$(ours zkrig bench "$@" --seconds "$seconds" 2>&1) || [[ $output =~ leaving\ out|using\ the\ CPU|disagree ]] ||
         ! grep -qE '^gpu[0-9]+ ' <<<"$output"; then
         printf '%s: FAILED\n%s\n' "$*" "$output"
         return 1
@@ -108,6 +120,7 @@ bench_row() {
         else if ($1 == "all") printf "%-44s %-6s %8s %12s\n", row, $1, "", $2
         else printf "%-44s %-6s %8s %12s %10s %10s\n", row, $1, $(5 + cold), $3, $4, cold ? $5 : "-"
     }' <<<"$output"
+    sed -nE 's/.*(gpu[0-9]+: (not )?using its tensor cores)/  \1/p' <<<"$output"
 }
 
 # has_time SECONDS WHAT: says so if fewer are left.
@@ -315,16 +328,16 @@ stage_mining() {
     echo "The pool's:"
     tail -n 2 "$pool_log" | $show
     ((status == 0)) &&
-        ! grep -qE ' [1-9][0-9]* (rejected|failed our check)| is taken out|leaving out' "$miner_log" &&
+        ! grep -qE ' [1-9][0-9]* (rejected|failed our check)| is taken out|leaving out| disagree ' "$miner_log" &&
         grep 'shares: ' "$pool_log" | tail -n 1 | grep -qE ' [1-9][0-9]* accepted.* 0 duplicate, 0 weak, 0 invalid'
 }
 
-# sanitize SANITIZER TOOL LOG_N
+# sanitize SANITIZER TOOL LOG_N. The two accumulation kernels take turns.
 sanitize() {
     local log=$scratch/$2.out size status=0
     size=$(at_most "$3" "$log_n")
     trap : TERM # out of time, it still shows what was found
-    compare_under "$1" --tool "$2" --error-exitcode 1 --print-limit 10 -- "$size" >"$log" 2>&1 || status=1
+    ZKRIG_TEST_TENSOR_CORES=2 compare_under "$1" --tool "$2" --error-exitcode 1 --print-limit 10 -- "$size" >"$log" 2>&1 || status=1
     printf '%s up to 2^%s:\n%s\n' "$2" "$size" "$(grep -vE ' same$|^$|^OPERATION' "$log" | tail -n 40)"
     return "$status"
 }
