@@ -26,12 +26,11 @@ _Static_assert((int)INSTANCES == ZK_GPU_MODULES, "each field and each group has 
 static const struct {
     const char *name;
     unsigned first_module, end_module; /* those that have it */
-} kernels[ZK_KERNELS] = {ZK_FIELD_KERNELS(FIELD_KERNEL) ZK_GROUP_KERNELS(GROUP_KERNEL)
+} kernels[ZK_KERNELS] = {ZK_FIELD_KERNELS(FIELD_KERNEL) ZK_SORT_KERNELS(FIELD_KERNEL) ZK_GROUP_KERNELS(GROUP_KERNEL)
                              ZK_TENSOR_KERNELS(TENSOR_KERNEL) ZK_GOLDILOCKS_KERNELS(GOLDILOCKS_KERNEL)};
 
 #define LARGE_SHARED(name) [ZK_KERNEL_##name] = true,
-static const bool has_large_shared[ZK_KERNELS + 1] = {[ZK_KERNELS] = false,
-                                                      ZK_LARGE_SHARED_KERNELS(LARGE_SHARED)};
+static const bool has_large_shared[ZK_KERNELS] = {ZK_LARGE_SHARED_KERNELS(LARGE_SHARED)};
 
 /* Lets the kernel's launches ask for all of a block's shared memory that its own variables leave. */
 static CUresult allow_large_shared(const zk_gpu *gpu, CUfunction function)

@@ -29,12 +29,21 @@
     KERNEL(make_powers)          \
     KERNEL(ntt_pass)             \
     KERNEL(mark_bases)           \
-    KERNEL(count_digits)         \
+    KERNEL(cut_digits)           \
     KERNEL(total_counts)         \
     KERNEL(scan_counts)          \
-    KERNEL(place_digits)         \
     KERNEL(mark_refs)            \
     KERNEL(keep_refs)
+
+/* Also in scalars.cu, with larger blocks. */
+#define ZK_SORT_KERNELS(KERNEL) \
+    KERNEL(sort_tiles_1)        \
+    KERNEL(sort_tiles_2)        \
+    KERNEL(sort_tiles_3)        \
+    KERNEL(sort_cut_tiles)      \
+    KERNEL(sort_bins)           \
+    KERNEL(count_slices)        \
+    KERNEL(place_slices)
 
 /* In points.cu. */
 #define ZK_GROUP_KERNELS(KERNEL) \
@@ -60,11 +69,11 @@
     KERNEL(join)
 
 /* Those that may have more than 48 KB of shared memory. The driver is told when they are loaded. */
-#define ZK_LARGE_SHARED_KERNELS(KERNEL)
+#define ZK_LARGE_SHARED_KERNELS(KERNEL) ZK_SORT_KERNELS(KERNEL)
 
 #define ZK_ALL_INSTANCES(INSTANCE) \
     ZK_FIELD_INSTANCES(INSTANCE)   \
     ZK_GROUP_INSTANCES(INSTANCE) ZK_TENSOR_INSTANCES(INSTANCE) ZK_GOLDILOCKS_INSTANCES(INSTANCE)
 
 #define ZK_ALL_KERNELS(KERNEL) \
-    ZK_FIELD_KERNELS(KERNEL) ZK_GROUP_KERNELS(KERNEL) ZK_TENSOR_KERNELS(KERNEL) ZK_GOLDILOCKS_KERNELS(KERNEL)
+    ZK_FIELD_KERNELS(KERNEL) ZK_SORT_KERNELS(KERNEL) ZK_GROUP_KERNELS(KERNEL) ZK_TENSOR_KERNELS(KERNEL) ZK_GOLDILOCKS_KERNELS(KERNEL)

@@ -1,5 +1,5 @@
-/* The parameters of an MSM's kernels, in the order in which they are launched. Positions,
- * buckets and refs are below 2^31: the host takes a larger batch in parts. */
+/* The parameters of an MSM's kernels, but for the sort's, in the order in which they are launched.
+ * Positions, buckets and refs are below 2^31: the host takes a larger batch in parts. */
 #pragma once
 
 #include "cuda/kernels/scalar_parameters.h"
@@ -33,17 +33,6 @@ typedef struct {
     zk_gpu_address wanted;
     uint32_t scalars, first, count, point_bytes;
 } zk_mark_bases_parameters;
-
-/* Each vector has a set of 2^log_buckets buckets for each window, or with a table one for them all. The
- * digit d goes in bucket |d| - 1 of its set, as a ref: twice the point's index, plus 1 to subtract. */
-typedef struct {
-    zk_gpu_view scalars;
-    zk_gpu_address wanted; /* 0 for all */
-    zk_gpu_address cursors, refs;
-    uint32_t count, batch;
-    zk_gpu_windows windows;
-    uint32_t log_buckets, table, integers;
-} zk_count_digits_parameters, zk_place_digits_parameters;
 
 /* Each block takes `span` of the counts. */
 typedef struct {

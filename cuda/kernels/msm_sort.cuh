@@ -1,73 +1,84 @@
-/* A counting sort of the whole batch's digits by bucket: count, scan, place. Digits are cut twice rather
- * than stored, as that is cheaper than the memory traffic. Zero digits are dropped. */
+/* What both steps of the sort share: a counting sort in shared memory, and the tiles between them.
+ *
+ * Shared memory is addressed in bytes, and digits carry such offsets, which saves instructions. What is not
+ * to be kept goes to its lane's spare counter, after the others, because ptxas puts a branch around every
+ * atomic that has a condition. */
 #pragma once
 
-#include "cuda/kernels/kernel.cuh"
-#include "cuda/kernels/windows.cuh"
+#include "cuda/kernels/msm_sort_parameters.h"
+#include "cuda/kernels/scan.cuh"
 
 namespace zk
 {
 
-/* Gives each active lane the next position of its bucket. A skewed vector sends most lanes to one
- * counter, so those that agree with the first active lane share an atomic. The whole warp must call. */
-ZK_DEVICE uint32_t claim_position(uint32_t *cursors, uint32_t bucket, bool active, bool position_wanted)
-{
-    unsigned lane = lane_number(), active_lanes = __ballot_sync(whole_warp, active);
-    if (active_lanes == 0) return 0;
-    unsigned leader = __ffs(active_lanes) - 1;
-    bool with_leader = __shfl_sync(whole_warp, bucket, leader) == bucket && active;
-    unsigned crowd = __ballot_sync(whole_warp, with_leader);
+constexpr int sort_threads = ZK_SORT_THREADS;
 
-    uint32_t position = 0;
-    if (lane == leader || (active && !with_leader))
-        position = atomicAdd(&cursors[bucket], with_leader ? __popc(crowd) : 1);
-    if (!position_wanted) return 0;
-    uint32_t crowd_position = __shfl_sync(whole_warp, position, leader);
-    return with_leader ? crowd_position + __popc(crowd & ((1U << lane) - 1)) : position;
+template <class Item = uint32_t> ZK_DEVICE Item *shared_at(uint32_t offset)
+{
+    extern __shared__ uint4 sort_memory[];
+    return reinterpret_cast<Item *>(reinterpret_cast<char *>(sort_memory) + offset);
 }
 
-/* One thread a scalar. */
-template <class Field> ZK_DEVICE void sort_digits(const zk_count_digits_parameters &p, bool place)
+ZK_DEVICE void clear_shared(uint32_t bytes)
 {
-    uint32_t number = thread_number(), vector = number / p.count, index = number % p.count;
-    Field rest = Field::zero();
-    if (vector < p.batch && (!p.wanted || bit_at(p.wanted, index)))
-        rest = vector_of<Field>(p.scalars, vector)[index];
-    if (!p.integers) rest = rest.to_integer();
-    bool folded = -rest < rest;
-    rest = Field::select(folded, -rest, rest);
-
-    /* Whole warps of a witness are bits, and have one digit. */
-    const bool small = rest < Field{{1U << (p.windows.narrow_bits - 1)}};
-    const unsigned windows = __all_sync(whole_warp, small) ? 1 : p.windows.count;
-    uint32_t carry = 0;
 #pragma unroll 1
-    for (unsigned window = 0; window < windows; window++) {
-        unsigned bits = window_bits(p.windows, window);
-        uint32_t digit = (rest.limb[0] & ((1U << bits) - 1)) + carry;
-        rest = Field::from_limbs([&](int i) {
-            return __funnelshift_r(rest.limb[i], i + 1 < Field::limbs ? rest.limb[i + 1] : 0, bits);
-        });
-        carry = digit > 1U << (bits - 1);
-        uint32_t magnitude = carry ? (1U << bits) - digit : digit;
+    for (uint32_t i = 16 * threadIdx.x; i < bytes; i += 16 * blockDim.x) *shared_at<uint4>(i) = {};
+}
 
-        uint32_t set = p.table ? vector : vector * p.windows.count + window;
-        uint32_t point = p.table ? index * p.windows.count + window : index;
-        uint32_t bucket = (set << p.log_buckets) + magnitude - 1;
-        uint32_t position = claim_position(array_at<uint32_t>(p.cursors), bucket, magnitude != 0, place);
-        if (place && magnitude != 0) array_at<uint32_t>(p.refs)[position] = 2 * point + (carry ^ folded);
+/* Replaces each count with `position` plus `unit` times the counts before it. Has a barrier at each end. */
+ZK_DEVICE void scan_counters(uint32_t offset, uint32_t count, uint32_t position, uint32_t unit)
+{
+    __syncthreads();
+    scan_fours(shared_at<uint4>(offset), count, position, unit);
+}
+
+/* Puts each value where its cursor points, and advances the cursor. Lanes that add to the same word take
+ * turns, so if they `may_crowd`, a warp whose cursors are all the same makes one addition. */
+template <int n> ZK_DEVICE void place(const uint32_t (&cursor)[n], const uint32_t (&value)[n], bool may_crowd)
+{
+    if (may_crowd) {
+        bool same = true;
+        const uint32_t first = __shfl_sync(whole_warp, cursor[0], 0);
+#pragma unroll
+        for (int j = 0; j < n; j++) same &= cursor[j] == first;
+        if (__all_sync(whole_warp, same)) {
+            const uint32_t start = lane_number() ? 0 : atomicAdd(shared_at(first), 4 * n * warp_lanes);
+            uint32_t *out = shared_at(__shfl_sync(whole_warp, start, 0)) + lane_number();
+#pragma unroll
+            for (int j = 0; j < n; j++) out[j * warp_lanes] = value[j];
+            return;
+        }
     }
+    uint32_t position[n];
+#pragma unroll
+    for (int j = 0; j < n; j++) position[j] = atomicAdd(shared_at(cursor[j]), 4);
+#pragma unroll
+    for (int j = 0; j < n; j++) *shared_at(position[j]) = value[j];
 }
 
-template <class Field> ZK_DEVICE void count_digits(const zk_count_digits_parameters &p)
+/* An entry is: point within the tile << 17 | sign << 16 | bucket within the bin << 2. */
+ZK_DEVICE uint32_t *tile_entries(const zk_sort_parameters &p, uint32_t group, uint32_t tile)
 {
-    sort_digits<Field>(p, false);
+    return array_at<uint32_t>(p.entries) + uint64_t(group) * p.shape.group_entries +
+           tile * p.shape.tile_entries;
 }
 
-/* Leaves each cursor at the end of its bucket. */
-template <class Field> ZK_DEVICE void place_digits(const zk_place_digits_parameters &p)
+/* Where the bin's run ends in the tile. A sector of one tile's ends is followed by the next tile's. */
+ZK_DEVICE uint16_t *tile_end(const zk_sort_parameters &p, uint32_t group, uint32_t tile, uint32_t bin)
 {
-    sort_digits<Field>(p, true);
+    const uint32_t sectors = (p.shape.group_bins + ZK_ENDS_A_SECTOR - 1) / ZK_ENDS_A_SECTOR;
+    const uint32_t sector = (group * sectors + bin / ZK_ENDS_A_SECTOR) * p.shape.tiles + tile;
+    return array_at<uint16_t>(p.tile_ends) + (sector * ZK_ENDS_A_SECTOR + bin % ZK_ENDS_A_SECTOR);
+}
+
+ZK_DEVICE zk_sort_totals *totals_of(const zk_sort_parameters &p)
+{
+    return array_at<zk_sort_totals>(p.totals);
+}
+
+ZK_DEVICE uint32_t *group_totals(const zk_sort_parameters &p)
+{
+    return array_at<uint32_t>(p.totals + sizeof(zk_sort_totals));
 }
 
 } // namespace zk

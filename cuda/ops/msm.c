@@ -54,12 +54,14 @@ static unsigned share_sorts(zk_msm_plan *plans, const zk_msm_op *op)
     return count;
 }
 
-/* Takes as many of the vectors as one launch can index, which may be none. */
+/* Takes as many of the vectors as one launch can index and one sort can total, which may be none. */
 static void take_vectors(zk_msm_plan *plan, uint64_t vectors)
 {
     const uint64_t digits = plan->ranges[0]->count * plan->windows.count,
                    buckets = (uint64_t)plan->sets.count << plan->log_buckets;
-    plan->vectors = zk_min(vectors, MOST_INDEXED / zk_max(digits, buckets));
+    const uint64_t most =
+        zk_min(MOST_INDEXED / zk_max(digits, buckets), ZK_MOST_SORT_GROUPS / plan->sets.count);
+    plan->vectors = zk_min(vectors, most);
     plan->digits = (uint32_t)(plan->vectors * digits);
     plan->buckets = (uint32_t)(plan->vectors * buckets);
 }
@@ -103,7 +105,7 @@ uint64_t zk_gpu_msm_scratch(const zk_gpu_shape *shape, const zk_op *op)
     for (zk_msm_plan *plan = plans, *end = plans + share_sorts(plans, &op->msm); plan < end; plan++) {
         take_vectors(plan, op->msm.batch);
         zk_gpu_address after_sort = 0;
-        zk_msm_lay_out_sort(shape, plan, &after_sort);
+        most = zk_max(most, zk_msm_lay_out_sort(shape, plan, &after_sort).end);
         for (unsigned i = 0; i < plan->range_count; i++) {
             zk_gpu_address scratch = after_sort;
             zk_msm_lay_out_buckets(shape, plan, plan->ranges[i]->bases->shape.group, &scratch);

@@ -1,6 +1,7 @@
 /* The stages of an MSM, and the plan that they work to. */
 #pragma once
 
+#include "cuda/kernels/msm_sort_parameters.h"
 #include "cuda/launch.h"
 #include "cuda/ops/windows.h"
 
@@ -15,16 +16,30 @@ typedef struct {
     uint32_t digits, buckets; /* of all the vectors */
 } zk_msm_plan;
 
+/* The sort's shape, in msm_sort_shape.c */
+
+/* For so many of the plan's vectors, which are not empty. More vectors never have more tiles or bins each. */
+zk_sort_shape zk_msm_sort_shape(const zk_gpu_shape *card, const zk_msm_plan *plan, uint64_t vectors);
+
+/* No shape has less on this card. */
+uint32_t zk_msm_least_bin_capacity(const zk_gpu_shape *card);
+
 /* Sorting, in msm_sort.c */
 
 typedef struct {
-    zk_gpu_address wanted, totals;
+    zk_gpu_address wanted;
     zk_gpu_sorted all;
+
+    /* These are dead once the digits are sorted, so they share their memory with all that follows. */
+    zk_gpu_address entries, tile_ends, totals, sliced_bins, slices, end;
+
     zk_gpu_sorted kept; /* this and the rest only where the sort is shared */
-    zk_gpu_address marks, counts;
+    zk_gpu_address marks, counts, count_totals;
     uint32_t mark_words;
 } zk_msm_sort;
 
+/* Takes what must outlast the sort. The sort itself needs the scratch up to its `end`, which may be further.
+ */
 zk_msm_sort zk_msm_lay_out_sort(const zk_gpu_shape *card, const zk_msm_plan *plan, zk_gpu_address *scratch);
 
 /* `scalars` starts at the first range's first. */

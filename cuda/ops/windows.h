@@ -4,7 +4,7 @@
 #include "core/backend.h"
 #include "cuda/kernels/msm_parameters.h"
 
-/* The windows that take about the fewest multiplies for `count` of the bases. Those of a table are fixed by
+/* The windows that take about the least time for `count` of the bases. Those of a table are fixed by
  * its shape. */
 zk_gpu_windows zk_gpu_windows_for(const zk_bases_shape *shape, uint64_t count);
 

@@ -33,4 +33,12 @@ if(NOT ZKRIG_SANITIZE)
         zk_add_gpusim_test(conformance_gpu_wide_${part} COMMAND test_conformance
             ENVIRONMENT GPUSIM_SEED=3 GPUSIM_SMS=132 CK_RUN_CASE=${part}/2)
     endforeach()
+
+    # These cases' launch shapes follow the card's shared memory. With far less of it than any card has, thousands
+    # of scalars are sorted as millions are.
+    zk_add_gpusim_test(conformance_gpu_architectures ENVIRONMENT GPUSIM_SEED=4
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/architectures.sh $<TARGET_FILE:test_conformance>
+            ${ZK_CUDA_PTX_ARCHITECTURE} sort)
+    zk_add_gpusim_test(conformance_gpu_cut_tiles COMMAND test_conformance
+        ENVIRONMENT GPUSIM_SEED=5 GPUSIM_SHARED=12K CK_RUN_CASE=sort)
 endif()

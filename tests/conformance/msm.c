@@ -24,6 +24,7 @@ typedef struct {
     uint64_t batch;
     bool shared, integers, in_parts;
     range ranges[ZK_MAX_MSM_RANGES]; /* up to the first without bases */
+    uint64_t ones;                   /* so many of each vector's first scalars are 1, whatever the pattern */
 } msm_case;
 
 static zk_group_id group_of(const known_bases *bases)
@@ -121,6 +122,7 @@ static void check_msm(msm_case test)
     for (uint64_t vector = 0; vector < vectors; vector++) {
         zk_scalar *value = values + vector * length, *stored = zk_rig_vector(scalars, vector);
         zk_fill_scalars(value, length, test.pattern);
+        zk_fill_scalars(value, test.ones, ZK_SCALARS_ONE);
         for (uint64_t i = 0; i < length; i++) stored[i] = test.integers ? zk_ref_integer(value[i]) : value[i];
     }
 
@@ -416,16 +418,48 @@ START_TEST(the_end_of_a_huge_table)
 }
 END_TEST
 
+static known_bases repeated_bases(uint64_t piece, uint64_t times)
+{
+    known_bases bases =
+        unprepared_bases((zk_bases_shape){zk_rig_group, times * piece, false}, piece, ZK_POINTS_MIXED);
+    for (uint64_t i = 0; i < times; i++) prepare(&bases, i * piece, piece);
+    return bases;
+}
+
+/* Enough for any GPU to cut the digits by window before it sorts them. */
 START_TEST(millions_of_bases_with_few_scalars)
 {
-    uint64_t piece = 8191, count = 257 * piece;
-    known_bases bases =
-        unprepared_bases((zk_bases_shape){zk_rig_group, count, false}, piece, ZK_POINTS_MIXED);
-    for (uint64_t first = 0; first < count; first += piece) prepare(&bases, first, piece);
+    known_bases bases = repeated_bases(8191, 321);
     check_whole(&bases, ZK_SCALARS_SPARSE, 1);
     zk_bases_free(bases.prepared);
 }
 END_TEST
+
+/* More than a GPU's block can sort, beside buckets with few. */
+START_TEST(one_bucket_has_tens_of_thousands)
+{
+    known_bases bases = repeated_bases(1001, 26);
+    check_msm((msm_case){ZK_SCALARS_WITNESS, 1, .ranges = {{&bases, 0, 0, bases.prepared->shape.count}},
+                         .ones = 23000});
+    zk_bases_free(bases.prepared);
+}
+END_TEST
+
+/* Without a table, these have more digits than some cards can sort in one tile. */
+START_TEST(skewed_batches)
+{
+    known_bases bases = prepared_bases(_i ? 70 : 530, _i, ZK_POINTS_GAPPED);
+    check_whole(&bases, _i ? ZK_SCALARS_EQUAL : ZK_SCALARS_WITNESS, 3);
+    zk_bases_free(bases.prepared);
+}
+END_TEST
+
+void zk_add_sort_tests(TCase *tcase, unsigned threads)
+{
+    (void)threads;
+    tcase_add_test(tcase, one_bucket_has_tens_of_thousands);
+    tcase_add_loop_test(tcase, skewed_batches, 0, 2);
+}
 
 static void add_main_group_tests(TCase *tcase, unsigned threads)
 {

@@ -80,6 +80,7 @@ void zk_add_divide_tests(TCase *tcase, unsigned threads);
 void zk_add_sparse_tests(TCase *tcase, unsigned threads);
 void zk_add_ntt_tests(TCase *tcase, unsigned threads);
 void zk_add_msm_tests(TCase *tcase, unsigned threads);
+void zk_add_sort_tests(TCase *tcase, unsigned threads);
 void zk_add_goldilocks_tests(TCase *tcase, unsigned threads);
 void zk_add_point_tests(TCase *tcase, unsigned threads);
 void zk_add_resource_tests(TCase *tcase, unsigned threads);

@@ -20,6 +20,7 @@ static const part parts[] = {
     {"sparse", zk_add_sparse_tests, EACH_FIELD, ANY_THREADS},
     {"ntt", zk_add_ntt_tests, EACH_FIELD, ANY_THREADS},
     {"msm", zk_add_msm_tests, EACH_GROUP, ANY_THREADS},
+    {"sort", zk_add_sort_tests, MAIN_GROUP, ONE_THREAD},
     {"goldilocks", zk_add_goldilocks_tests, MAIN_GROUP, ANY_THREADS},
     {"points", zk_add_point_tests, EACH_GROUP, ANY_THREADS},
     {"resources", zk_add_resource_tests, EACH_GROUP, ANY_THREADS},

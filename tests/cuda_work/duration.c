@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cuda/kernels/goldilocks_parameters.h"
-#include "cuda/kernels/msm_parameters.h"
+#include "cuda/kernels/msm_sort_parameters.h"
 #include "cuda/ops/windows.h"
 #include "tests/support/test.h"
 
@@ -12,7 +12,6 @@ const zk_card_model zk_rtx_4090 = {"RTX 4090", 89, 128, 2.52e9, 0.9e12, 72e6, 1e
 
 /* What one multiprocessor does in a clock. */
 #define WIDE_MULTIPLIES 32
-#define ATOMIC_ADDS 0.32       /* on counters in the cache */
 #define GOLDILOCKS_LAYERS 2.47 /* words taken through one layer of a transform */
 #define PERMUTATIONS 0.00574   /* of Poseidon2 */
 
@@ -24,9 +23,16 @@ const zk_card_model zk_rtx_4090 = {"RTX 4090", 89, 128, 2.52e9, 0.9e12, 72e6, 1e
 #define CLOCKS_A_KERNEL 2500
 #define CLOCKS_A_STEP 1000 /* of a tree over points: its loads, and its barrier */
 
-/* What an access that misses the cache moves: 64 bytes in, and out again if it writes. */
+/* What a read that misses the cache moves. */
 #define GATHER_BYTES 64
-#define SCATTER_BYTES 128
+
+/* Clocks of one multiprocessor in the sort: for a digit in either step, and for looking up one bin's run in
+ * one tile. They are fitted to its times on the H100, with two blocks on each. That a block alone, which has
+ * nothing to overlap with, is slower by this much is an assumption. */
+#define CLOCKS_A_SORTED_DIGIT 0.76
+#define CLOCKS_A_RUN 5.2
+#define LONE_BLOCK_SLOWDOWN 1.5
+#define CLOCKS_A_SORT_BLOCK 4000 /* of waiting for loads and barriers, however few its digits */
 
 /* The share of the multiplier's peak that a kernel reaches on a full card. */
 static double efficiency_of(const zk_model_launch *launch)
@@ -51,13 +57,39 @@ typedef struct {
     double serial_clocks; /* of its longest thread */
 } other_work;
 
-/* Each digit takes an atomic add and then a write, which misses once a vector's refs outgrow the cache. */
-static other_work of_placing(const zk_model_launch *launch, const zk_card_model *card)
+/* Each of the blocks has an equal part of the clocks. */
+static other_work of_sorting(const zk_model_launch *launch, double blocks, double clocks, double bytes)
 {
-    const zk_place_digits_parameters *p = launch->parameters;
-    const double misses = fmax(0, 1 - card->cache_bytes / (launch->digits / p->batch * sizeof(uint32_t)));
-    return (other_work){launch->digits * misses * SCATTER_BYTES,
-                        .clocks = 2.3 * launch->digits / ATOMIC_ADDS};
+    const double alone = clocks * LONE_BLOCK_SLOWDOWN;
+    return (other_work){bytes, launch->is_alone ? alone : clocks,
+                        blocks > 0 ? CLOCKS_A_SORT_BLOCK + alone / blocks : 0};
+}
+
+/* Step 1 spends as long on a zero digit as on any other, but does not write it out. */
+static other_work of_tiles(const zk_model_launch *launch)
+{
+    const zk_sort_parameters *p = launch->parameters;
+    const double scalars = (double)p->batch * p->count, all_digits = scalars * p->windows.count;
+    const double tiles = (double)p->shape.groups * p->shape.tiles;
+    const double read = p->shape.by_window ? all_digits * sizeof(uint32_t) : scalars * sizeof(zk_scalar);
+    if (launch->kernel == ZK_KERNEL_cut_digits)
+        return (other_work){.bytes = read + scalars * sizeof(zk_scalar)};
+    return of_sorting(launch, tiles, all_digits * CLOCKS_A_SORTED_DIGIT,
+                      read + launch->digits * sizeof(uint32_t));
+}
+
+/* Counting a slice is taken as half the work of sorting it. */
+static other_work of_bins(const zk_model_launch *launch)
+{
+    const zk_sort_parameters *p = launch->parameters;
+    const bool is_whole = launch->kernel == ZK_KERNEL_sort_bins;
+    const double digits = is_whole ? launch->digits - launch->sliced : launch->sliced;
+    const double blocks = is_whole ? (double)p->batch * p->shape.bins : ceil(digits / p->shape.capacity);
+    const double runs = blocks * (is_whole ? p->shape.tiles : fmin(p->shape.tiles, p->shape.span));
+    const double share = launch->kernel == ZK_KERNEL_count_slices ? 0.5 : 1;
+    const double ends = is_whole ? (double)p->batch * p->shape.vector_buckets : 0;
+    return of_sorting(launch, blocks, share * digits * CLOCKS_A_SORTED_DIGIT + runs * CLOCKS_A_RUN,
+                      (2 * share * digits + ends) * sizeof(uint32_t) + fmin(runs, digits) * GATHER_BYTES / 2);
 }
 
 static other_work of_goldilocks_pass(const zk_transform_parameters *p)
@@ -76,7 +108,7 @@ static other_work of_streaming(double bytes)
     return (other_work){.bytes = bytes};
 }
 
-static other_work other_work_of(const zk_model_launch *launch, const zk_card_model *card)
+static other_work other_work_of(const zk_model_launch *launch)
 {
     const double threads = launch->threads, scalar_bytes = sizeof(zk_scalar);
     const zk_prepare_bases_parameters *prepare = launch->parameters;
@@ -95,10 +127,16 @@ static other_work other_work_of(const zk_model_launch *launch, const zk_card_mod
     case ZK_KERNEL_accumulate:
     case ZK_KERNEL_warp_accumulate:
         return of_streaming(launch->digits * (double)zk_gpu_prepared_point_bytes(launch->instance));
-    case ZK_KERNEL_count_digits:
-        return (other_work){threads * scalar_bytes, .clocks = launch->digits / ATOMIC_ADDS};
-    case ZK_KERNEL_place_digits:
-        return of_placing(launch, card);
+    case ZK_KERNEL_cut_digits:
+    case ZK_KERNEL_sort_tiles_1:
+    case ZK_KERNEL_sort_tiles_2:
+    case ZK_KERNEL_sort_tiles_3:
+    case ZK_KERNEL_sort_cut_tiles:
+        return of_tiles(launch);
+    case ZK_KERNEL_sort_bins:
+    case ZK_KERNEL_count_slices:
+    case ZK_KERNEL_place_slices:
+        return of_bins(launch);
     case ZK_KERNEL_transform:
         return of_goldilocks_pass(launch->parameters);
     case ZK_KERNEL_make_ratios:
@@ -132,16 +170,15 @@ static other_work other_work_of(const zk_model_launch *launch, const zk_card_mod
 
 zk_duration zk_duration_of(const zk_model_launch *launch, const zk_card_model *card)
 {
-    const other_work other = other_work_of(launch, card);
+    const other_work other = other_work_of(launch);
     const double clocks = launch->multiplies / WIDE_MULTIPLIES / efficiency_of(launch) + other.clocks;
     const double computing = clocks / card->multiprocessors / card->hertz,
                  moving = other.bytes / card->memory_bandwidth;
     const double each =
         launch->kernel == ZK_KERNEL_accumulate ? CLOCKS_AN_INLINE_MULTIPLY : CLOCKS_A_CALLED_MULTIPLY;
 
-    /* A scattered write waits for its atomic add, so those two do not overlap. */
     return (zk_duration){
-        .work = launch->kernel == ZK_KERNEL_place_digits ? computing + moving : fmax(computing, moving),
+        .work = fmax(computing, moving),
         .latency = (CLOCKS_A_KERNEL + launch->longest * each + other.serial_clocks) / card->hertz,
     };
 }

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "cuda/kernels/msm_parameters.h"
+#include "cuda/kernels/msm_sort_parameters.h"
 #include "cuda/tensor_trial.h"
 #include "tests/support/test.h"
 
@@ -50,7 +50,7 @@ static size_t prepared_count;
 
 /* One thread makes all the launches of an operation, so it carries what they tell each other. */
 static _Thread_local double finite_of_prepared = NAN, finite_of_marked;
-static _Thread_local zk_place_digits_parameters last_sort;
+static _Thread_local zk_sort_parameters last_sort;
 
 /* What the last sort left, for the range that uses it. */
 static _Thread_local struct {
@@ -58,6 +58,7 @@ static _Thread_local struct {
     double digits;
     double used, filled; /* buckets that a digit can name, and those that one does */
     double buckets, fullest;
+    double sliced; /* the digits of bins that are too large for one block */
 } sorted;
 
 /* What is left to merge: how many heads, their share of the places that are in use, and the mean and the most
@@ -98,8 +99,20 @@ static price price_ntt_pass(const zk_ntt_pass_parameters *p)
                    4 * (floor(p->log_height / 2.0) + ceil(in) + ceil(out))};
 }
 
+/* Of one vector. With a table, the lower half of the buckets has all the digits of narrow windows. */
+static double sliced_digits(const zk_sort_parameters *p, double dense, double ones)
+{
+    const zk_sort_shape *shape = &p->shape;
+    const double all = dense * p->windows.count;
+    const double lower = p->table && p->windows.wide_count ? all - dense * p->windows.wide_count / 2 : all;
+    const double in_a_bin = lower / shape->bins * (lower < all ? 2 : 1);
+    if (shape->tiles > shape->span) return all + ones;
+    if (in_a_bin > shape->capacity) return lower + ones;
+    return in_a_bin + ones > shape->capacity ? in_a_bin + ones : 0;
+}
+
 /* A sort that ranges share is of a witness. Any other ends with the quotient. */
-static void count_digits(const zk_place_digits_parameters *p, double finite)
+static void count_digits(const zk_sort_parameters *p, double finite)
 {
     const double narrow = exp2(p->windows.narrow_bits - 1), sets = p->table ? 1 : p->windows.count;
     const double dense = !rows_after_bits ? p->count
@@ -117,13 +130,15 @@ static void count_digits(const zk_place_digits_parameters *p, double finite)
         sorted.fullest += 3 * sorted.digits / sorted.used + 16; /* narrow windows and the top one have more */
     }
     sorted.digits += ones * p->batch;
+    sorted.sliced = p->batch * sliced_digits(p, finite * dense, ones);
 }
 
-static price price_digits(const zk_place_digits_parameters *p)
+static price price_digits(const zk_sort_parameters *p, double scalars_a_thread)
 {
     last_sort = *p;
     count_digits(p, p->wanted ? finite_of_marked : 1);
-    return each((double)p->count * p->batch, !p->integers);
+    const double scalars = (double)p->shape.tiles * p->shape.tile_scalars * p->batch;
+    return p->integers ? (price){0} : (price){scalars, scalars_a_thread};
 }
 
 static price price_over_scalars(zk_kernel kernel, zk_grid grid, const void *parameters)
@@ -141,9 +156,13 @@ static price price_over_scalars(zk_kernel kernel, zk_grid grid, const void *para
         return (price){exp2(powers->log_count - 1) * powers->log_count, powers->log_count};
     case ZK_KERNEL_ntt_pass:
         return price_ntt_pass(parameters);
-    case ZK_KERNEL_count_digits:
-    case ZK_KERNEL_place_digits:
-        return price_digits(parameters);
+    case ZK_KERNEL_cut_digits:
+    case ZK_KERNEL_sort_tiles_1:
+        return price_digits(parameters, 1);
+    case ZK_KERNEL_sort_tiles_2:
+        return price_digits(parameters, 2);
+    case ZK_KERNEL_sort_tiles_3:
+        return price_digits(parameters, 3);
     case ZK_KERNEL_mark_bases:
         finite_of_marked = finite_share_of(((const zk_mark_bases_parameters *)parameters)->bases.address);
         return (price){0};
@@ -313,6 +332,8 @@ void __wrap_zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance
                       const void *parameters)
 {
     if (grid.blocks == 0) return;
+    if (grid.shared_bytes > launcher->shape->block_shared_bytes)
+        ck_abort_msg("kernel %d asks for %u bytes of shared memory", kernel, grid.shared_bytes);
     pthread_mutex_lock(&lock);
     const price launch = price_of(kernel, instance, grid, parameters);
     charge(&costs[kernel], launch);
@@ -321,8 +342,10 @@ void __wrap_zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance
     if (kernels_do_run)
         __real_zk_launch(launcher, kernel, instance, grid, parameters);
     else if (observe)
-        observe(launcher, &(zk_model_launch){kernel, instance, parameters, (double)grid.blocks * grid.threads,
-                                             launch.multiplies, launch.longest, sorted.digits});
+        observe(launcher,
+                &(zk_model_launch){kernel, instance, parameters, (double)grid.blocks * grid.threads,
+                                   launch.multiplies, launch.longest, sorted.digits, sorted.sliced,
+                                   grid.shared_bytes > zk_gpu_shared_bytes_each(launcher->shape, 2)});
 }
 
 void __wrap_zk_launch_zero(zk_launcher *launcher, zk_gpu_address to, uint64_t bytes)

@@ -36,6 +36,8 @@ typedef struct {
     const void *parameters;
     double threads, multiplies, longest;
     double digits; /* that an MSM's kernel goes through */
+    double sliced; /* those of them that the sort takes in slices */
+    bool is_alone; /* its shared memory leaves a multiprocessor no room for a second block */
 } zk_model_launch;
 
 /* Is told of each launch that does not run, on the thread that makes it. Memory is then cleared by the

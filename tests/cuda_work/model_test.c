@@ -179,6 +179,7 @@ START_TEST(the_model_agrees_with_the_simulator)
     printf("%s, cut down to 2^%u:\n", jobs[_i].name, jobs[_i].small_log_n);
 #define COMPARE(name) compare(ZK_KERNEL_##name, "zk_" #name "_*");
     ZK_FIELD_KERNELS(COMPARE)
+    ZK_SORT_KERNELS(COMPARE)
     ZK_GROUP_KERNELS(COMPARE)
     compare(ZK_KERNELS, "*");
     zk_card_close();

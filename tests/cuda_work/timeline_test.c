@@ -82,17 +82,23 @@ static double goldilocks_ntt(const row *it, const zk_card_model *card)
         name " 2^" #k, ms, timer, .log_n = (k) \
     }
 
+/* An MSM's sort has changed. These are the measured times of that commit's, less those in sort_test.c. */
+#define SORT_SAVES_16 (0.082 - 0.029)
+#define SORT_SAVES_20 (0.917 - 0.146)
+#define SORT_SAVES_22 (4.64 - 0.589)
+#define SORT_SAVES_24 (24.4 - 2.18)
+
 static const row rows[] = {
     /* clang-format off */
-    MSM("BN254 G1", BN254_G1, 16, 1.47),
-    MSM("BN254 G1", BN254_G1, 20, 5.23),
-    MSM("BN254 G1", BN254_G1, 22, 16.8),
-    MSM("BN254 G1", BN254_G1, 24, 64.3),
-    MSM("BLS12-377", BLS377_G1, 16, 1.89),
-    MSM("BLS12-377", BLS377_G1, 20, 7.81),
-    MSM("BLS12-377", BLS377_G1, 22, 24.7),
-    MSM("BLS12-377", BLS377_G1, 24, 92.0),
-    MSM("BN254 G2", BN254_G2, 20, 14.2),
+    MSM("BN254 G1", BN254_G1, 16, 1.47 - SORT_SAVES_16),
+    MSM("BN254 G1", BN254_G1, 20, 5.23 - SORT_SAVES_20),
+    MSM("BN254 G1", BN254_G1, 22, 16.8 - SORT_SAVES_22),
+    MSM("BN254 G1", BN254_G1, 24, 64.3 - SORT_SAVES_24),
+    MSM("BLS12-377", BLS377_G1, 16, 1.89 - SORT_SAVES_16),
+    MSM("BLS12-377", BLS377_G1, 20, 7.81 - SORT_SAVES_20),
+    MSM("BLS12-377", BLS377_G1, 22, 24.7 - SORT_SAVES_22),
+    MSM("BLS12-377", BLS377_G1, 24, 92.0 - SORT_SAVES_24),
+    MSM("BN254 G2", BN254_G2, 20, 14.2 - SORT_SAVES_20),
     SIZED("BN254 NTT", ntt, 16, 0.09),
     SIZED("BN254 NTT", ntt, 20, 0.34),
     SIZED("BN254 NTT", ntt, 22, 1.12),

@@ -73,7 +73,7 @@ START_TEST(one_sort_feeds_every_lane_evenly)
     printf("%s, %" PRIu64 " wires: %.2f additions a finite base, lanes %.1f%% evenly loaded\n",
            witnesses[_i].name, witnesses[_i].wires, additions, 100 * balance);
     fflush(stdout);
-    ck_assert_double_eq(zk_card_counter("launches", "zk_place_digits_*"), 1);
+    ck_assert_double_eq(zk_card_counter("launches", "zk_sort_bins_*"), 1);
     ck_assert_double_le(additions, witnesses[_i].most_additions);
     ck_assert_double_ge(balance, witnesses[_i].least_balance);
 }

@@ -6,7 +6,7 @@
 skipped=77
 
 # Those of tests/conformance/suite.c, less "points", which are for the CPU only.
-conformance_cases=(copy hash vector divide sparse ntt goldilocks msm resources misuse streams)
+conformance_cases=(copy hash vector divide sparse ntt goldilocks msm sort resources misuse streams)
 simulated_conformance_cases=(hash)
 conformance_groups=(bls12-377-g1 bn254-g1 bn254-g2)
 tensor_groups=(bls12-377-g1 bn254-g1)

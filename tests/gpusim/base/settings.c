@@ -53,6 +53,7 @@ static void read_card(zk_sim_card_settings *card, unsigned index)
 {
     card->capability = tenths(number_for_card("GPUSIM_CAPABILITY", "8.6", index, 30));
     card->sm_count = (unsigned)number_for_card("GPUSIM_SMS", "4", index, 1024);
+    card->shared_memory = (unsigned)number_for_card("GPUSIM_SHARED", "0", index, 256 << 10);
     card->memory = (uint64_t)number_for_card("GPUSIM_MEMORY", "8G", index, 200.0 * (1 << 30));
     card->delay_ns = (uint64_t)(1e6 * number_for_card("GPUSIM_DELAY_MS", "0", index, 1e6));
     card->is_integrated = number_for_card("GPUSIM_INTEGRATED", "0", index, 1) > 0;

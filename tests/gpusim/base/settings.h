@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     unsigned capability; /* 86 for 8.6 */
     unsigned sm_count, pci_bus;
+    unsigned shared_memory; /* of a multiprocessor; 0 for all that its generation has */
     uint64_t memory, delay_ns;
     bool is_integrated, is_instance;
     zk_sim_uuid uuid, card_uuid; /* they differ only for a MIG instance */

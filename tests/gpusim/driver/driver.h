@@ -86,7 +86,7 @@ typedef struct {
 
 enum { ZK_SIM_PLAIN_SHARED = 48 << 10, ZK_SIM_REGISTERS_PER_SM = 64 << 10, ZK_SIM_CONST_BYTES = 64 << 10 };
 
-const zk_sim_limits *zk_sim_limits_of(const zk_sim_card *card);
+zk_sim_limits zk_sim_limits_of(const zk_sim_card *card);
 
 /* handles.c: a handle is a number that is never used twice, so a stale one is always noticed. */
 

@@ -47,7 +47,7 @@ CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, i
     if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
         return zk_sim_refuse(CUDA_ERROR_INVALID_VALUE, "attribute %d cannot be set to %d", attribute, value);
     unsigned most =
-        zk_sim_limits_of(zk_sim_current)->shared_per_block - (unsigned)function->kernel->shared_size;
+        zk_sim_limits_of(zk_sim_current).shared_per_block - (unsigned)function->kernel->shared_size;
     if ((unsigned)value > most)
         return zk_sim_refuse(CUDA_ERROR_INVALID_VALUE, "%d bytes of dynamic shared memory; %s can have %u",
                              value, function->kernel->entry->name, most);
@@ -67,11 +67,11 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction han
     if ((unsigned)block_size > zk_sim_max_threads(function) || dynamic_shared > function->max_dynamic_shared)
         return CUDA_SUCCESS;
 
-    const zk_sim_limits *limits = zk_sim_limits_of(zk_sim_current);
-    uint64_t reserved = limits->shared_per_sm - limits->shared_per_block;
+    const zk_sim_limits limits = zk_sim_limits_of(zk_sim_current);
+    uint64_t reserved = limits.shared_per_sm - limits.shared_per_block;
     uint64_t shared = zk_round_up(function->kernel->shared_size + dynamic_shared + reserved, 128);
-    uint64_t warps = zk_min(warps_by_registers(function), limits->threads_per_sm / 32);
+    uint64_t warps = zk_min(warps_by_registers(function), limits.threads_per_sm / 32);
     uint64_t by_warps = warps / zk_div_ceil((uint64_t)block_size, 32);
-    *blocks = (int)zk_min(zk_min(by_warps, limits->blocks_per_sm), limits->shared_per_sm / zk_max(shared, 1));
+    *blocks = (int)zk_min(zk_min(by_warps, limits.blocks_per_sm), limits.shared_per_sm / zk_max(shared, 1));
     return CUDA_SUCCESS;
 }

@@ -10,10 +10,13 @@ static const zk_sim_limits generations[] = {
     {110, 227 << 10, 228 << 10, 1536, 24}, {120, 99 << 10, 100 << 10, 1536, 24},
 };
 
-const zk_sim_limits *zk_sim_limits_of(const zk_sim_card *card)
+zk_sim_limits zk_sim_limits_of(const zk_sim_card *card)
 {
-    const zk_sim_limits *limits = &generations[ZK_COUNT_OF(generations) - 1];
-    while (limits->capability > card->settings->capability) limits--;
+    const zk_sim_limits *row = &generations[ZK_COUNT_OF(generations) - 1];
+    while (row->capability > card->settings->capability) row--;
+    zk_sim_limits limits = *row;
+    if (card->settings->shared_memory)
+        limits.shared_per_sm = limits.shared_per_block = card->settings->shared_memory;
     return limits;
 }
 
@@ -23,7 +26,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     ZK_SIM_TRY(zk_sim_need(value));
     const zk_sim_card *card = zk_sim_find_device(device);
     if (!card) return CUDA_ERROR_INVALID_DEVICE;
-    const zk_sim_limits *limits = zk_sim_limits_of(card);
+    const zk_sim_limits limits = zk_sim_limits_of(card);
     const struct {
         CUdevice_attribute attribute;
         unsigned value;
@@ -43,15 +46,15 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, UINT16_MAX},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, UINT16_MAX},
         {CU_DEVICE_ATTRIBUTE_MAX_PITCH, INT32_MAX},
-        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, limits->threads_per_sm},
-        {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, limits->blocks_per_sm},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, limits.threads_per_sm},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, limits.blocks_per_sm},
         {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, ZK_SIM_REGISTERS_PER_SM},
         {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, ZK_SIM_REGISTERS_PER_SM},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, ZK_SIM_PLAIN_SHARED},
-        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, limits->shared_per_block},
-        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, limits->shared_per_sm},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, limits.shared_per_block},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, limits.shared_per_sm},
         {CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK,
-         limits->shared_per_sm - limits->shared_per_block},
+         limits.shared_per_sm - limits.shared_per_block},
         {CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, ZK_SIM_CONST_BYTES},
         {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 4 << 20},
         {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1000000},
