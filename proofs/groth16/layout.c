@@ -20,10 +20,6 @@
 #define LEAST_PIECE 256
 #define MOST_PIECES 1024
 
-/* Summing C with H saves a reduction of buckets and its serial tail, but sorts the witness a second time.
- * That costs more once the sorted digits outgrow a card's cache. */
-#define MOST_POINTS_OF_C_WITH_H (UINT64_C(1) << 19)
-
 /* On the host, what was read should still be in a cache when it is used. */
 #define MOST_SLOT_BYTES_ON_HOST (2 * MIB)
 #define MOST_SLOT_BYTES_ON_CARD (4 * MIB)
@@ -57,7 +53,7 @@ zk_groth16_shapes zk_groth16_shapes_of(const zk_groth16_plan *plan, bool table)
 {
     const zk_zkey_header *key = plan->key;
     zk_groth16_shapes shapes = {.has_h_after_c = plan->is_resident && !is_on_host(plan) &&
-                                                 key->wires + key->rows <= MOST_POINTS_OF_C_WITH_H};
+                                                 key->wires + key->rows <= MOST_PIECE_ON_CARD};
     for (zk_zkey_array array = 0; array < ZK_GROTH16_SUMS; array++) {
         const uint64_t count = array == ZK_ZKEY_H ? key->rows : key->wires;
         shapes.of[array] =
@@ -280,20 +276,22 @@ zk_footprint zk_groth16_plan_footprint(const zk_groth16_plan *plan)
 
 /* Choosing */
 
-/* Halves the piece until the plan fits. If it never does, leaves the plan with the least piece. */
+/* Shrinks the piece until the plan fits: from C with H to the longest array, and then by halves. If it never
+ * does, leaves the plan with the least piece. */
 static bool shrink_to_fit(zk_groth16_plan *plan, uint64_t least_piece, zk_footprint room)
 {
     const zk_zkey_header *key = plan->key;
-    const uint64_t of_c =
-        zk_groth16_shapes_of(plan, false).has_h_after_c ? key->wires + key->rows : key->wires;
-    const uint64_t longest = zk_max(zk_max(of_c, key->rows), LEAST_PIECE);
+    const uint64_t of_array = zk_max(zk_max(key->wires, key->rows), LEAST_PIECE);
+    const uint64_t longest =
+        zk_max(of_array, zk_groth16_shapes_of(plan, false).has_h_after_c ? key->wires + key->rows : 0);
     const uint64_t most_on_host =
         plan->is_resident ? MOST_RESIDENT_PIECE_ON_HOST : MOST_STREAMED_PIECE_ON_HOST;
     plan->piece = zk_min(longest, is_on_host(plan) ? most_on_host : MOST_PIECE_ON_CARD);
-    least_piece = zk_min(zk_max(least_piece, longest / MOST_PIECES), plan->piece);
-    for (;; plan->piece = zk_max(zk_div_ceil(plan->piece, 2), least_piece)) {
+    least_piece = zk_min(zk_max(least_piece, of_array / MOST_PIECES), plan->piece);
+    for (;;) {
         if (zk_footprint_fits(zk_groth16_plan_footprint(plan), room, plan->device)) return true;
         if (plan->piece == least_piece) return false;
+        plan->piece = zk_max(plan->piece > of_array ? of_array : zk_div_ceil(plan->piece, 2), least_piece);
     }
 }
 

@@ -39,9 +39,9 @@ zk_footprint zk_groth16_plan_footprint(const zk_groth16_plan *plan);
 uint64_t zk_groth16_least_device_bytes(const zk_zkey_header *key);
 
 /* The key's points on a device: whole arrays if it is resident, and else a piece of each. C has points at
- * infinity put before it, for the public wires. A proof needs only the sum of C's and H's MSMs, so where it
- * pays H follows C in one set of bases, and has none of its own: one MSM then fills and reduces one set of
- * buckets for both. */
+ * infinity put before it, for the public wires. A proof needs only the sum of C's and H's MSMs, so on a card,
+ * where they make one piece, H follows C in one set of bases, and has none of its own: one MSM then fills and
+ * reduces one set of buckets for both. */
 typedef struct {
     zk_bases_shape of[ZK_GROTH16_SUMS];
     bool has_h_after_c;

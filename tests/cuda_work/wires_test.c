@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cuda/kernels/msm_parameters.h"
+#include "proofs/groth16/layout.h"
 #include "tests/cuda_work/card.h"
 #include "tests/support/test.h"
 
@@ -117,6 +118,21 @@ START_TEST(scratch_is_in_proportion_to_the_wires)
     }
 }
 
+START_TEST(c_is_summed_with_h_unless_memory_is_short)
+{
+    zk_error err;
+    const zk_zkey_header key = {.wires = 3 << 18, .rows = 1 << 20, .log_rows = 20, .terms = 4 << 20};
+    zk_groth16_plan plan = {&key, zk_card(), .is_resident = true, .has_side_stream = true};
+    ZK_ASSERT_OK(zk_groth16_fit_plan(&plan, (zk_footprint){UINT64_C(1) << 40, UINT64_C(1) << 40}, &err));
+    ck_assert_uint_eq(plan.piece, key.wires + key.rows);
+
+    zk_footprint room = zk_groth16_plan_footprint(&plan);
+    room.device--;
+    ZK_ASSERT_OK(zk_groth16_fit_plan(&plan, room, &err));
+    ck_assert(plan.is_resident);
+    ck_assert_uint_eq(plan.piece, key.rows); /* neither is cut */
+}
+
 static void open_small_gpu(void)
 {
     zk_card_open(89, 1); /* so that a thread's run is as long as on a card at full size */
@@ -138,6 +154,7 @@ Suite *zk_test_suite(void)
     suite_add_tcase(suite, work);
     tcase_add_checked_fixture(scratch, open_large_gpu, zk_card_close);
     tcase_add_test(scratch, scratch_is_in_proportion_to_the_wires);
+    tcase_add_test(scratch, c_is_summed_with_h_unless_memory_is_short);
     suite_add_tcase(suite, scratch);
     return suite;
 }
