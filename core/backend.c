@@ -171,6 +171,11 @@ uint64_t zk_op_scratch(const zk_device *device, const zk_op *op)
     return device->backend->op_scratch(device, op);
 }
 
+uint64_t zk_op_twiddle_bytes(const zk_device *device, const zk_op *op)
+{
+    return device->backend->op_twiddle_bytes ? device->backend->op_twiddle_bytes(op) : 0;
+}
+
 /* Frees the front end's part of a stream. */
 static void stream_release(zk_stream *stream)
 {

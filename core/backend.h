@@ -80,10 +80,20 @@ void zk_bases_free(zk_bases *bases);
  * planning can ask about the largest. A shorter MSM may need more. */
 uint64_t zk_op_scratch(const zk_device *device, const zk_op *op);
 
+#define ZK_MAX_KEPT_TWIDDLES 32
+
+/* The part of that figure which holds a transform's tables of twiddle factors; it depends on log_n alone. A
+ * stream keeps them at the end of its scratch, for up to ZK_MAX_KEPT_TWIDDLES transforms that differ in more
+ * than their data and batch, and makes them again if other work has needed their room. So each is made only
+ * once on a stream that has the sum of these figures, beyond the most that any operation needs without its
+ * own. */
+uint64_t zk_op_twiddle_bytes(const zk_device *device, const zk_op *op);
+
 /* A stream owns the scratch that its operations share. */
 zk_status zk_stream_new(zk_stream **out, zk_device *device, uint64_t scratch_bytes, zk_error *err);
 
-/* That scratch, so that ZK_OP_ZERO can clear the secrets that operations left there. */
+/* That scratch, so that a ZK_OP_ZERO on the same stream can clear the secrets that operations left there.
+ * Twiddles are not secret. Nothing else may write to it. */
 zk_view zk_stream_scratch(const zk_stream *stream);
 
 /* Queues operations in order. The descriptions are copied. It does not block, except that a GPU loads the

@@ -46,6 +46,7 @@ typedef struct zk_backend {
     void (*buffer_free)(zk_buffer *buffer);
     uint64_t (*bases_bytes)(const zk_device *device, const zk_bases_shape *shape);
     uint64_t (*op_scratch)(const zk_device *device, const zk_op *op);
+    uint64_t (*op_twiddle_bytes)(const zk_op *op); /* NULL if its streams keep none */
 
     zk_status (*stream_new)(zk_stream *stream, zk_error *err);
     zk_status (*stream_enqueue)(zk_stream *stream, const zk_op *op, zk_error *err);

@@ -54,25 +54,50 @@ static void buffer_free(zk_buffer *buffer)
 static const struct {
     zk_gpu_launch_fn *launch;
     zk_gpu_scratch_fn *scratch;
+    zk_gpu_twiddle_bytes_fn *twiddle_bytes;
 } operations[ZK_OP_KINDS] = {
-    [ZK_OP_COPY] = {zk_gpu_copy, NULL},
-    [ZK_OP_ZERO] = {zk_gpu_zero, NULL},
-    [ZK_OP_HASH] = {zk_gpu_hash, NULL},
-    [ZK_OP_VECTOR] = {zk_gpu_vector, NULL},
-    [ZK_OP_DIVIDE] = {zk_gpu_divide, zk_gpu_divide_scratch},
-    [ZK_OP_SPARSE] = {zk_gpu_sparse, zk_gpu_sparse_scratch},
-    [ZK_OP_NTT] = {zk_gpu_ntt, zk_gpu_ntt_scratch},
-    [ZK_OP_PREPARE] = {zk_gpu_prepare, zk_gpu_prepare_scratch},
-    [ZK_OP_MSM] = {zk_gpu_msm, zk_gpu_msm_scratch},
-    [ZK_OP_GL_NTT] = {zk_gpu_gl_ntt, zk_gpu_gl_ntt_scratch},
-    [ZK_OP_ABSORB] = {zk_gpu_absorb, NULL},
-    [ZK_OP_JOIN] = {zk_gpu_join, NULL},
+    [ZK_OP_COPY] = {.launch = zk_gpu_copy},
+    [ZK_OP_ZERO] = {.launch = zk_gpu_zero},
+    [ZK_OP_HASH] = {.launch = zk_gpu_hash},
+    [ZK_OP_VECTOR] = {.launch = zk_gpu_vector},
+    [ZK_OP_DIVIDE] = {zk_gpu_divide, .scratch = zk_gpu_divide_scratch},
+    [ZK_OP_SPARSE] = {zk_gpu_sparse, .scratch = zk_gpu_sparse_scratch},
+    [ZK_OP_NTT] = {zk_gpu_ntt, zk_gpu_ntt_scratch, zk_gpu_ntt_twiddle_bytes},
+    [ZK_OP_PREPARE] = {zk_gpu_prepare, .scratch = zk_gpu_prepare_scratch},
+    [ZK_OP_MSM] = {zk_gpu_msm, .scratch = zk_gpu_msm_scratch},
+    [ZK_OP_GL_NTT] = {zk_gpu_gl_ntt, .scratch = zk_gpu_gl_ntt_scratch},
+    [ZK_OP_ABSORB] = {.launch = zk_gpu_absorb},
+    [ZK_OP_JOIN] = {.launch = zk_gpu_join},
 };
+
+static uint64_t op_twiddle_bytes(const zk_op *op)
+{
+    zk_gpu_twiddle_bytes_fn *bytes =
+        (unsigned)op->kind < ZK_OP_KINDS ? operations[op->kind].twiddle_bytes : NULL;
+    return bytes ? bytes(op) : 0;
+}
 
 static uint64_t op_scratch(const zk_device *device, const zk_op *op)
 {
     zk_gpu_scratch_fn *scratch = (unsigned)op->kind < ZK_OP_KINDS ? operations[op->kind].scratch : NULL;
-    return scratch ? scratch(&((const zk_gpu *)device)->shape, op) : 0;
+    return (scratch ? scratch(&((const zk_gpu *)device)->shape, op) : 0) + op_twiddle_bytes(op);
+}
+
+/* How far into the scratch an operation may write, apart from its twiddles. */
+static uint64_t scratch_written(const zk_stream *stream, const zk_op *op)
+{
+    const zk_zero_op *zero = &op->zero;
+    if (op->kind == ZK_OP_ZERO && zero->to.buffer == stream->scratch && zero->batch > 0)
+        return zero->to.offset + (zero->batch - 1) * zero->to.stride + zero->bytes;
+    return op_scratch(stream->device, op) - op_twiddle_bytes(op);
+}
+
+static void arrange_scratch(zk_launcher *launcher, const zk_op *op)
+{
+    zk_gpu_stream *state = launcher->stream->handle;
+    const uint64_t written = scratch_written(launcher->stream, op), twiddle_bytes = op_twiddle_bytes(op);
+    zk_gpu_twiddles_yield(&state->twiddles, written);
+    if (twiddle_bytes > 0) zk_gpu_twiddles_place(&state->twiddles, launcher, op, twiddle_bytes, written);
 }
 
 static zk_status stream_enqueue(zk_stream *stream, const zk_op *op, zk_error *err)
@@ -88,6 +113,7 @@ static zk_status stream_enqueue(zk_stream *stream, const zk_op *op, zk_error *er
     if (launcher.status != ZK_OK) return launcher.status;
     zk_gpu_stream *state = stream->handle;
     pthread_mutex_lock(&state->queueing);
+    arrange_scratch(&launcher, op);
     operations[op->kind].launch(&launcher, op);
     pthread_mutex_unlock(&state->queueing);
     zk_gpu_leave();
@@ -127,6 +153,7 @@ static const zk_backend backend = {
     .buffer_free = buffer_free,
     .bases_bytes = zk_gpu_bases_bytes,
     .op_scratch = op_scratch,
+    .op_twiddle_bytes = op_twiddle_bytes,
     .stream_new = zk_gpu_stream_new,
     .stream_enqueue = stream_enqueue,
     .stream_follow = zk_gpu_stream_follow,

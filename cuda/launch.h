@@ -36,7 +36,9 @@ static inline unsigned zk_gpu_shared_bytes_each(const zk_gpu_shape *card, unsign
 typedef struct {
     zk_stream *stream;
     const zk_gpu_shape *shape;
-    zk_gpu_address scratch; /* aligned to 256 */
+    zk_gpu_address scratch;  /* aligned to 256 */
+    zk_gpu_address twiddles; /* a transform's tables, apart from its scratch... */
+    bool has_twiddles;       /* ...which it must first fill, unless this is set */
     zk_status status;
     zk_error *err;
 } zk_launcher;
@@ -78,11 +80,13 @@ static inline zk_gpu_address zk_gpu_take(zk_gpu_address *next, uint64_t count, s
 
 /* The operations that run kernels, in ops/. Each is valid, and may be empty. */
 typedef uint64_t zk_gpu_scratch_fn(const zk_gpu_shape *shape, const zk_op *op);
+typedef uint64_t zk_gpu_twiddle_bytes_fn(const zk_op *op); /* a multiple of 256, on top of the scratch */
 typedef void zk_gpu_launch_fn(zk_launcher *launcher, const zk_op *op);
 
 zk_gpu_launch_fn zk_gpu_hash, zk_gpu_vector, zk_gpu_divide, zk_gpu_sparse, zk_gpu_ntt, zk_gpu_prepare,
     zk_gpu_msm, zk_gpu_gl_ntt, zk_gpu_absorb, zk_gpu_join;
 zk_gpu_scratch_fn zk_gpu_divide_scratch, zk_gpu_sparse_scratch, zk_gpu_ntt_scratch, zk_gpu_prepare_scratch,
     zk_gpu_msm_scratch, zk_gpu_gl_ntt_scratch;
+zk_gpu_twiddle_bytes_fn zk_gpu_ntt_twiddle_bytes;
 
 uint64_t zk_gpu_bases_bytes(const zk_device *device, const zk_bases_shape *shape);

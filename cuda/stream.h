@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/context.h"
+#include "cuda/twiddles.h"
 
 /* The handle of a zk_stream. */
 typedef struct zk_gpu_stream {
@@ -9,6 +10,7 @@ typedef struct zk_gpu_stream {
     pthread_mutex_t queueing; /* held while an operation is queued */
     LIST_ENTRY(zk_gpu_stream) link;
     zk_sitter *sitter; /* for copies of wrapped memory; made by the first */
+    zk_gpu_twiddles twiddles;
 } zk_gpu_stream;
 
 zk_status zk_gpu_stream_new(zk_stream *stream, zk_error *err);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/sys/text.h"
+#include "runtime/workspace.h"
 
 /* What a plan asks of one budget. */
 typedef struct {
@@ -44,9 +45,9 @@ void zk_op_list_copy(zk_op_list *list, zk_view to, zk_view from, uint64_t bytes)
 
 uint64_t zk_op_list_scratch(const zk_op_list *list, const zk_device *device)
 {
-    uint64_t most = 0;
-    for (size_t i = 0; i < list->count; i++) most = zk_max(most, zk_op_scratch(device, &list->ops[i]));
-    return most;
+    zk_workspace_needs needs = {0};
+    for (size_t i = 0; i < list->count; i++) zk_workspace_needs_add(&needs, device, &list->ops[i]);
+    return needs.scratch_bytes + needs.twiddle_bytes;
 }
 
 zk_status zk_request_check(zk_request request, zk_error *err)

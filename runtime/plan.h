@@ -25,6 +25,7 @@ static inline void zk_op_list_add(zk_op_list *list, zk_op op)
 /* Adds a copy of one run of bytes. */
 void zk_op_list_copy(zk_op_list *list, zk_view to, zk_view from, uint64_t bytes);
 
+/* With room to keep the twiddles of all its transforms. */
 uint64_t zk_op_list_scratch(const zk_op_list *list, const zk_device *device);
 
 static inline zk_status zk_op_list_enqueue(const zk_op_list *list, zk_stream *stream, zk_error *err)

@@ -38,10 +38,22 @@ static zk_workspace_needs without_loans(const zk_device *device, zk_workspace_ne
     return needs;
 }
 
+void zk_workspace_needs_add(zk_workspace_needs *needs, const zk_device *device, const zk_op *op)
+{
+    const uint64_t twiddle_bytes = zk_op_twiddle_bytes(device, op);
+    needs->scratch_bytes = zk_max(needs->scratch_bytes, zk_op_scratch(device, op) - twiddle_bytes);
+    needs->twiddle_bytes += twiddle_bytes;
+}
+
+static uint64_t main_scratch(const zk_workspace_needs *needs)
+{
+    return needs->scratch_bytes + needs->twiddle_bytes;
+}
+
 zk_footprint zk_workspace_footprint(const zk_device *device, const zk_workspace_needs *needs)
 {
     const zk_workspace_needs plain = without_loans(device, *needs);
-    return (zk_footprint){plain.bytes + plain.scratch_bytes + plain.side_scratch_bytes +
+    return (zk_footprint){plain.bytes + main_scratch(&plain) + plain.side_scratch_bytes +
                               zk_bases_bytes(device, &plain.bases),
                           zk_staging_bytes(plain.staging) + plain.pinned_bytes};
 }
@@ -75,6 +87,7 @@ static zk_workspace_needs both(const zk_workspace_needs *held, const zk_workspac
     return (zk_workspace_needs){
         .bytes = zk_max(needs->bytes, held->bytes),
         .scratch_bytes = zk_max(needs->scratch_bytes, held->scratch_bytes),
+        .twiddle_bytes = zk_max(needs->twiddle_bytes, held->twiddle_bytes),
         .has_side_stream = needs->has_side_stream || held->has_side_stream,
         .side_scratch_bytes = zk_max(needs->side_scratch_bytes, held->side_scratch_bytes),
         .staging = {(unsigned)zk_max(needs->staging.slots, held->staging.slots),
@@ -106,7 +119,7 @@ static void free_others(zk_workspace *space, const zk_workspace_needs *wanted)
                        after = zk_workspace_footprint(space->device, wanted);
     space->reclaimable->device += after.device;
     space->reclaimable->host += after.host;
-    if (wanted->scratch_bytes != held->scratch_bytes) free_stream(&space->stream);
+    if (main_scratch(wanted) != main_scratch(held)) free_stream(&space->stream);
     if (wanted->side_scratch_bytes != held->side_scratch_bytes) free_stream(&space->side_stream);
     if (wanted->bytes != held->bytes) free_buffer(&space->memory);
     if (wanted->pinned_bytes != held->pinned_bytes) free_buffer(&space->pinned);
@@ -136,7 +149,7 @@ static zk_status make_missing(zk_workspace *space, zk_error *err)
     zk_device *device = space->device;
     zk_status status = space->marker ? ZK_OK : zk_event_new(&space->marker, device, err);
     if (status == ZK_OK && !space->stream)
-        status = zk_stream_new(&space->stream, device, held->scratch_bytes, err);
+        status = zk_stream_new(&space->stream, device, main_scratch(held), err);
     if (status == ZK_OK && !space->side_stream && held->has_side_stream)
         status = zk_stream_new(&space->side_stream, device, held->side_scratch_bytes, err);
     if (status == ZK_OK && !space->bases && held->bases.count > 0)

@@ -22,6 +22,7 @@ typedef struct {
     uint64_t bytes;      /* of `memory` */
     uint64_t lent_bytes; /* or else the sum over one task's loans */
     uint64_t scratch_bytes;
+    uint64_t twiddle_bytes; /* more scratch for the same stream, where its transforms' tables stay */
     bool has_side_stream;
     uint64_t side_scratch_bytes;
     zk_staging_shape staging; /* loans get a ring without asking */
@@ -61,6 +62,9 @@ void zk_workspace_init(zk_workspace *space, zk_device *device, zk_threads *threa
 
 /* Frees all that it keeps. It may be used again. */
 void zk_workspace_empty(zk_workspace *space);
+
+/* Raises the needs for an operation on the main stream. Each different transform is to be added once. */
+void zk_workspace_needs_add(zk_workspace_needs *needs, const zk_device *device, const zk_op *op);
 
 zk_footprint zk_workspace_footprint(const zk_device *device, const zk_workspace_needs *needs);
 

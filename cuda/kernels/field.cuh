@@ -11,8 +11,10 @@ namespace zk
  *
  * A wide multiply adds to an aligned pair of registers, so products that start at even limbs and those
  * that start at odd ones go to separate accumulators, each with its own unbroken carry chain. The two
- * are merged only at the limb that is about to be cleared. The sum must stay below 2^32 R. */
-template <class Modulus> class montgomery_sum
+ * are merged only at the limb that is about to be cleared. The sum must stay below 2^32 R.
+ *
+ * A sum of few steps and many rows gives its number of steps, which saves additions in the last. */
+template <class Modulus, int known_steps = 0> class montgomery_sum
 {
     static constexpr int limbs = Modulus::limbs;
     uint32_t part[2][2 * limbs] = {};
@@ -26,10 +28,11 @@ template <class Modulus> class montgomery_sum
             if (j >= first) chain.add_product(odd[j], odd[j + 1], a(j), b);
     }
 
-    /* The same for even j from `first`. The carry goes to the other accumulator's top limb. */
+    /* The same for even j from `first`. The carry goes to the other accumulator's top limb or, in a last
+     * step, to its own, where ptxas can add two carries at a time. */
     template <class Limbs> ZK_DEVICE void add_even(int i, add_chain chain, Limbs a, uint32_t b, int first)
     {
-        uint32_t *even = &part[i % 2][i], &top = part[1 - i % 2][i + limbs];
+        uint32_t *even = &part[i % 2][i], &top = part[i + 1 == known_steps ? i % 2 : 1 - i % 2][i + limbs];
 #pragma unroll
         for (int j = 0; j < limbs; j += 2)
             if (j >= first) chain.add_product(even[j], even[j + 1], a(j), b);

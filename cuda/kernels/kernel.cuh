@@ -16,9 +16,11 @@ using bn254_fr = field<zk_bn254_fr_modulus>;
 
 constexpr unsigned warp_lanes = 32, whole_warp = 0xffffffff;
 
-/* Tells the compiler that the address is in global memory, which spares it generic accesses. */
+/* Tells the compiler that the address is in global memory, which spares it generic accesses. Where the
+ * address came from is hidden, since nvcc 12.9 never finishes some kernels if it sees a parameter there. */
 template <class Item> ZK_DEVICE Item *array_at(zk_gpu_address address)
 {
+    asm("" : "+l"(address));
     return static_cast<Item *>(__cvta_global_to_generic(address));
 }
 

@@ -26,7 +26,8 @@
     KERNEL(vector)               \
     KERNEL(horner)               \
     KERNEL(sum_rows)             \
-    KERNEL(make_powers)          \
+    KERNEL(make_roots)           \
+    KERNEL(make_twists)          \
     KERNEL(ntt_pass)             \
     KERNEL(mark_bases)           \
     KERNEL(cut_digits)           \

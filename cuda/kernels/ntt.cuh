@@ -1,179 +1,213 @@
-/* The kernels of a transform: see ops/ntt.c for how the passes fit together. */
+/* A pass of the NTT: see ops/ntt.c for how passes fit together. A block takes a tile of whole lines through
+ * shared memory, two layers of butterflies to a step. Between layers, values are below 4p + 2^224. */
 #pragma once
 
-#include "cuda/kernels/kernel.cuh"
-#include "cuda/kernels/scalar_parameters.h"
+#include "cuda/kernels/twiddle.cuh"
 
 namespace zk
 {
 
-constexpr unsigned tile_size = 1 << ZK_LOG_TILE;
+/* Lazy sums */
 
-ZK_DEVICE uint32_t reverse_bits(uint32_t value, unsigned bits)
+template <int times, class Modulus> ZK_DEVICE constexpr uint32_t modulus_times(int i)
 {
-    return bits ? __brev(value) >> (32 - bits) : 0;
+    static_assert(times == 1 || times == 2);
+    return times == 1 ? Modulus::p(i) : Modulus::p(i) << 1 | (i ? Modulus::p(i - 1) >> 31 : 0);
 }
 
-ZK_DEVICE uint32_t low_bits(uint64_t value, unsigned bits)
+/* Subtracts p or 2p if the top limb alone shows that it can. What is left alone is below that plus 2^224. */
+template <int times, class Modulus> ZK_DEVICE void trim(field<Modulus> &x)
 {
-    return uint32_t(value) & ((1U << bits) - 1);
+    auto m = [](int i) { return modulus_times<times, Modulus>(i); };
+    uint32_t *l = x.limb;
+    asm("{.reg .pred over; setp.gt.u32 over, %7, %15;"
+        "@over sub.cc.u32 %0, %0, %8;   @over subc.cc.u32 %1, %1, %9;  @over subc.cc.u32 %2, %2, %10;"
+        "@over subc.cc.u32 %3, %3, %11; @over subc.cc.u32 %4, %4, %12; @over subc.cc.u32 %5, %5, %13;"
+        "@over subc.cc.u32 %6, %6, %14; @over subc.cc.u32 %7, %7, %15;}"
+        : "+r"(l[0]), "+r"(l[1]), "+r"(l[2]), "+r"(l[3]), "+r"(l[4]), "+r"(l[5]), "+r"(l[6]), "+r"(l[7])
+        : "r"(m(0)), "r"(m(1)), "r"(m(2)), "r"(m(3)), "r"(m(4)), "r"(m(5)), "r"(m(6)), "r"(m(7)));
 }
 
-/* One thread an entry. */
-template <class Field> ZK_DEVICE void make_powers(const zk_make_powers_parameters &p)
+/* (x, y) = (x + y, x - y), where y is below 3p. */
+template <class Modulus> ZK_DEVICE void butterfly(field<Modulus> &x, field<Modulus> &y)
 {
-    const uint32_t exponent = thread_number();
-    if (exponent >> p.log_count) return;
-    Field power = Field::from_limbs([&](int i) { return p.first.limb[i]; });
-#pragma unroll 1
-    for (uint32_t bit = 0; bit < p.log_count; bit++)
-        if (exponent >> bit & 1)
-            power = power * Field::from_limbs([&](int i) { return p.squares[bit].limb[i]; });
-    array_at<Field>(p.out)[exponent] = power;
+    static_assert(4 * (Modulus::p(7) + 2ULL) <= 1ULL << 32, "4p + 2^226 is below 2^256");
+    trim<1>(y), trim<2>(x);
+    add_chain lift, add;
+    sub_chain subtract;
+    const auto lifted =
+        x.from_limbs([&](int i) { return lift.add(x.limb[i], modulus_times<2, Modulus>(i)); });
+    x = x.from_limbs([&](int i) { return add.add(x.limb[i], y.limb[i]); });
+    y = x.from_limbs([&](int i) { return subtract.sub(lifted.limb[i], y.limb[i]); });
 }
 
-/* A block's elements in shared memory: slot = row * lines + line. They are split into 16-byte planes,
- * and each slot is moved within its eight by its higher bits, so that the eight threads that are served
- * together fall in different banks whichever three adjacent bits they differ in. */
-template <class Field> class tile
+template <class Field> ZK_DEVICE Field fully_reduced(Field x)
 {
-    static constexpr int planes = Field::limbs / 4;
-    uint4 plane[planes][tile_size];
+    trim<2>(x), trim<1>(x);
+    return x + Field::zero();
+}
 
-    static ZK_DEVICE unsigned spread(unsigned slot)
+/* The tile */
+
+constexpr unsigned log_tile = ZK_NTT_LOG_TILE, tile_size = 1 << log_tile, tile_threads = ZK_NTT_THREADS;
+
+/* Where slot row * width + line is kept, so that eight lanes never meet in a bank. It is linear in the slot's
+ * bits, so a step finds its other slots by flipping those of `spread_bits`. */
+__host__ __device__ constexpr unsigned spread(unsigned slot)
+{
+    return slot ^ (slot >> 2 & 6) ^ (slot >> 4 & 1);
+}
+
+__constant__ const uint32_t spread_bits[log_tile] = {
+    spread(1), spread(2), spread(4), spread(8), spread(16), spread(32), spread(64), spread(128), spread(256)};
+
+template <class Field> struct ntt_tile {
+    uint4 low[tile_size], high[tile_size];
+
+    ZK_DEVICE Field get(unsigned at) const
     {
-        return slot ^ ((slot >> 3 ^ slot >> 6 ^ slot >> 9) & 7);
+        const uint4 a = low[at], b = high[at];
+        return {{a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w}};
     }
 
-  public:
-    ZK_DEVICE Field get(unsigned slot) const
+    ZK_DEVICE void set(unsigned at, const Field &x)
     {
-        Field value;
-#pragma unroll
-        for (int i = 0; i < planes; i++) {
-            uint4 part = plane[i][spread(slot)];
-            uint32_t *limb = value.limb + 4 * i;
-            limb[0] = part.x, limb[1] = part.y, limb[2] = part.z, limb[3] = part.w;
-        }
-        return value;
-    }
-
-    ZK_DEVICE void set(unsigned slot, const Field &value)
-    {
-#pragma unroll
-        for (int i = 0; i < planes; i++) {
-            const uint32_t *limb = value.limb + 4 * i;
-            plane[i][spread(slot)] = {limb[0], limb[1], limb[2], limb[3]};
-        }
+        low[at] = {x.limb[0], x.limb[1], x.limb[2], x.limb[3]};
+        high[at] = {x.limb[4], x.limb[5], x.limb[6], x.limb[7]};
     }
 };
 
-/* One element of the data on its way into or out of a tile. */
-template <class Field> struct tile_element {
-    Field *address; /* null past the last line */
-    unsigned line_in_tile, index;
-    uint32_t exponent;
+/* The thread's index, read anew each time, or else all that follows from it would be kept and would spill. */
+ZK_DEVICE unsigned fresh_thread_index()
+{
+    unsigned index;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+    return index;
+}
 
-    /* Consecutive numbers get consecutive addresses: across lines if these lie side by side. */
-    ZK_DEVICE tile_element(const zk_ntt_pass_parameters &p, const zk_gpu_tile_side &side, unsigned number)
-    {
-        const unsigned log_tile_lines = ZK_LOG_TILE - p.log_height, log_stride = side.log_span - p.log_height;
-        const unsigned log_lines = p.log_n - p.log_height;
-        const unsigned place = log_stride ? number >> log_tile_lines : low_bits(number, p.log_height);
-        line_in_tile = log_stride ? low_bits(number, log_tile_lines) : number >> p.log_height;
-        index = side.reversed ? reverse_bits(place, p.log_height) : place;
+/* The steps */
 
-        const uint64_t line = (uint64_t(blockIdx.x) << log_tile_lines) + line_in_tile;
-        const uint32_t in_vector = low_bits(line, log_lines), mirror = reverse_bits(in_vector, log_lines);
-        const uint32_t stored = side.mirrored ? mirror : in_vector, column = low_bits(stored, log_stride);
-        const uint32_t offset = (stored >> log_stride << side.log_span) + (place << log_stride) + column;
-        address = line < p.lines ? vector_of<Field>(side.data, line >> log_lines) + offset : nullptr;
-        exponent = side.factor == ZK_FACTOR_TWIDDLE
-                       ? index * column << (p.log_n - side.log_span)
-                       : (index << log_lines) + (side.factor == ZK_FACTOR_NATURAL_SHIFT ? in_vector : mirror);
-    }
-
-    /* Keep to one return: with an early one, nvcc 12.9 never finishes this kernel. */
-    ZK_DEVICE Field with_factor(Field value, const zk_gpu_tile_side &side) const
-    {
-        if (side.factor != ZK_FACTOR_NONE) {
-            const Field high = array_at<Field>(side.powers.high)[exponent >> side.powers.low_bits];
-            value = value * high;
-            if (const uint32_t rest = low_bits(exponent, side.powers.low_bits)) {
-                const Field low = array_at<Field>(side.powers.low)[rest];
-                value = value * low;
-            }
-        }
-        return value;
-    }
-};
-
-/* Every layer's block b has the twiddle root^bit_reverse(b), taken over half the table. A warp's
- * butterflies are of few blocks, so skipping the multiply in block 0 saves two layers' worth. */
+/* Place 0 of a line. */
 template <class Field>
-ZK_DEVICE void butterfly(Field &a, Field &b, unsigned block, const zk_ntt_pass_parameters &p)
+ZK_DEVICE Field *line_at(const zk_ntt_pass_parameters &p, const zk_gpu_pass_side &side, uint32_t line)
 {
-    if (block != 0) {
-        const Field twiddle =
-            array_at<Field>(p.root.high)[reverse_bits(block, p.log_n - p.root.low_bits - 1)];
-        b = b * twiddle;
-    }
-    Field difference = a - b;
-    a = a + b;
-    b = difference;
+    const uint32_t stored = side.mirrored ? reverse_bits(line, p.log_lines) : low_bits(line, p.log_lines);
+    const uint32_t column = low_bits(stored, side.log_stride);
+    return vector_of<Field>(side.data, line >> p.log_lines) + ((stored - column << p.log_height) + column);
 }
 
-/* Natural order in, bit-reversed out, two layers between barriers. */
-template <class Field> ZK_DEVICE void transform_tile(tile<Field> &shared, const zk_ntt_pass_parameters &p)
+/* From memory, where values are below 3p, to the tile. That takes them through one layer if their number is
+ * odd, or else two, whose only root besides 1 is that of order 4. */
+template <class Field>
+ZK_DEVICE void first_step(const zk_ntt_pass_parameters &p, ntt_tile<Field> &tile, uint32_t line)
 {
-    unsigned log_block = ZK_LOG_TILE;
-    if (p.log_height % 2) {
+    const unsigned row = fresh_thread_index() >> log_tile - p.log_height, own = spread(fresh_thread_index());
+    auto quarter = [&](unsigned i) { return i << p.log_height - 2 & p.last_place; };
+    const Field *const source =
+        line_at<Field>(p, p.input, line < p.lines ? line : 0) +
+        ((p.input.reversed ? reverse_bits(row, p.log_height) : row) << p.input.log_stride);
+    Field x[4];
+#pragma unroll
+    for (unsigned i = 0; i < 4; i++)
+        x[i] = source[(p.input.reversed ? i % 2 * 2 + i / 2 : quarter(i)) << p.input.log_stride];
+    if (p.input_factors) { /* by way of the tile, since four products at once would spill */
+#pragma unroll
+        for (unsigned i = 0; i < 4; i++) tile.set(own + i * tile_threads, x[i]);
 #pragma unroll 1
-        for (unsigned slot = threadIdx.x; slot < tile_size / 2; slot += ZK_SCALAR_THREADS) {
-            Field a = shared.get(slot), b = shared.get(slot + tile_size / 2);
-            shared.set(slot, a + b);
-            shared.set(slot + tile_size / 2, a - b);
+        for (unsigned i = 0; i < 4; i++) {
+            Field y = tile.get(own + i * tile_threads);
+            twist_entry(p.input_factors, row + quarter(i)).multiply(&y);
+            tile.set(own + i * tile_threads, y);
         }
-        log_block--;
-        __syncthreads();
+#pragma unroll
+        for (unsigned i = 0; i < 4; i++) x[i] = tile.get(own + i * tile_threads);
     }
+    butterfly(x[0], x[2]), butterfly(x[1], x[3]);
+    if (p.log_height % 2 == 0) trim<2>(x[1]), butterfly(x[0], x[1]);
+    tile.set(own, x[0]), tile.set(own + tile_threads, x[1]);
+    unsigned flip = 0;
+    if (p.log_height % 2 == 0) {
+        root_entry(p.roots.entries, 1).multiply(&x[3]);
+        butterfly(x[2], x[3]);
+        flip = __ldg(array_at<uint8_t>(p.roots.signs)) >> 2;
+    }
+    tile.set(own + (2 ^ flip) * tile_threads, x[2]), tile.set(own + (3 ^ flip) * tile_threads, x[3]);
+}
+
+/* Two layers, on four slots that are 2^log_gap apart. Block b of a layer has root b, and that of block 0
+ * is 1. A negated root exchanges a butterfly's results, which only changes the next root and the slots to
+ * write. */
+template <class Field> ZK_DEVICE void middle_step(zk_gpu_roots roots, ntt_tile<Field> &tile, unsigned log_gap)
+{
+    const unsigned block = fresh_thread_index() >> log_gap;
+    const unsigned first = spread(fresh_thread_index() + (3 * block << log_gap));
+    const unsigned one = spread_bits[log_gap], two = spread_bits[log_gap + 1];
+    const unsigned signs = __ldg(array_at<uint8_t>(roots.signs) + block);
+    Field x[4];
+    x[2] = tile.get(first ^ two), x[3] = tile.get(first ^ two ^ one);
+    if (block)
+        root_entry(roots.entries, block).multiply<2>(&x[2]);
+    else
+        trim<2>(x[2]), trim<2>(x[3]);
+    x[0] = tile.get(first), x[1] = tile.get(first ^ one);
+    butterfly(x[0], x[2]), butterfly(x[1], x[3]);
+#pragma unroll
+    for (unsigned pair = 0; pair < 2; pair++) {
+        const unsigned half = signs & 1 ^ pair, at = first ^ (half ? two : 0) ^ (signs & 2 << half ? one : 0);
+        Field &a = x[2 * pair], &b = x[2 * pair + 1];
+        if (pair || block)
+            (root_entry(roots.entries, 2 * block) + half).multiply(&b);
+        else
+            trim<2>(b);
+        butterfly(a, b);
+        tile.set(at, a), tile.set(at ^ one, b);
+    }
+}
+
+/* From the tile, whose rows are now in bit-reversed order, through the twists to memory. */
+template <class Field>
+ZK_DEVICE void last_step(const zk_ntt_pass_parameters &p, const ntt_tile<Field> &tile, uint32_t line)
+{
+    const unsigned log_width = log_tile - p.log_height;
+    Field *const target = line_at<Field>(p, p.output, line);
+    const uint32_t column = p.columns_reversed ? reverse_bits(line, p.log_lines) : line;
+    uint32_t first_entry[2];
+#pragma unroll
+    for (int i = 0; i < 2; i++)
+        first_entry[i] = (column >> p.twists[i].shift & p.twists[i].mask) << p.log_height;
 #pragma unroll 1
-    for (; log_block > ZK_LOG_TILE - p.log_height; log_block -= 2) {
-        const unsigned log_quarter = log_block - 2, block = threadIdx.x >> log_quarter;
-        const unsigned first = (block << log_block) + low_bits(threadIdx.x, log_quarter);
-        Field value[4];
+    for (unsigned number = fresh_thread_index(); number >> log_width <= p.last_place;
+         number += tile_threads) {
+        const unsigned place = number >> log_width;
+        const unsigned slot =
+            p.output.reversed ? number
+                              : reverse_bits(place, p.log_height) << log_width | low_bits(number, log_width);
+        Field x = tile.get(spread(slot));
 #pragma unroll
-        for (unsigned i = 0; i < 4; i++) value[i] = shared.get(first + (i << log_quarter));
-        butterfly(value[0], value[2], block, p);
-        butterfly(value[1], value[3], block, p);
-        butterfly(value[0], value[1], 2 * block, p);
-        butterfly(value[2], value[3], 2 * block + 1, p);
-#pragma unroll
-        for (unsigned i = 0; i < 4; i++) shared.set(first + (i << log_quarter), value[i]);
-        __syncthreads();
+        for (int i = 0; i < 2; i++)
+            if (p.twists[i].entries) twist_entry(p.twists[i].entries, first_entry[i] + place).multiply(&x);
+        if (p.is_last) x = fully_reduced(x);
+        target[place << p.output.log_stride] = x;
     }
 }
 
 template <class Field> ZK_DEVICE void ntt_pass(const zk_ntt_pass_parameters &p)
 {
-    static_assert(tile_size == 4 * ZK_SCALAR_THREADS, "each thread takes four elements through two layers");
-    __shared__ tile<Field> shared;
-    const unsigned log_tile_lines = ZK_LOG_TILE - p.log_height;
-#pragma unroll 1
-    for (unsigned number = threadIdx.x; number < tile_size; number += ZK_SCALAR_THREADS) {
-        const tile_element<Field> element(p, p.input, number);
-        const Field value = element.address ? element.with_factor(*element.address, p.input) : Field::zero();
-        shared.set((element.index << log_tile_lines) + element.line_in_tile, value);
-    }
+    __shared__ ntt_tile<Field> tile;
+    const unsigned log_width = log_tile - p.log_height;
+    auto line = [&] { return blockIdx.x << log_width | low_bits(fresh_thread_index(), log_width); };
+    first_step(p, tile, line());
     __syncthreads();
-    transform_tile(shared, p);
 #pragma unroll 1
-    for (unsigned number = threadIdx.x; number < tile_size; number += ZK_SCALAR_THREADS) {
-        const tile_element<Field> element(p, p.output, number);
-        const unsigned slot =
-            (reverse_bits(element.index, p.log_height) << log_tile_lines) + element.line_in_tile;
-        if (element.address) *element.address = element.with_factor(shared.get(slot), p.output);
+    for (int log_gap = log_tile - 4 + p.log_height % 2; log_gap >= int(log_width); log_gap -= 2) {
+        middle_step(p.roots, tile, log_gap);
+        /* Once a block of the layer is within a warp's slots, so are those of the next. */
+        if (1U << log_gap > warp_lanes || log_gap == log_width)
+            __syncthreads();
+        else
+            __syncwarp();
     }
+    if (line() < p.lines) last_step(p, tile, line());
 }
 
 } // namespace zk

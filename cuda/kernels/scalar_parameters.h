@@ -1,11 +1,9 @@
-/* The parameters of the kernels in scalars.cu, but for an MSM's. */
+/* The parameters of the kernels in scalars.cu, but for an MSM's and the NTT's. */
 #pragma once
 
 #include "cuda/kernels/address.h"
 
 #define ZK_SCALAR_THREADS 256
-#define ZK_LOG_TILE 10 /* a transform's block holds four elements a thread */
-#define ZK_MAX_LOG_POWERS 14
 #define ZK_LOG_HORNER_RUN 5
 
 typedef struct {
@@ -49,43 +47,3 @@ typedef struct {
     uint64_t vectors, rows, columns, batch;
     uint32_t count, inputs;
 } zk_sum_rows_parameters;
-
-/* out[i] = first * base^i, where squares[b] = base^(2^b). */
-typedef struct {
-    zk_gpu_address out;
-    uint32_t log_count;
-    zk_gpu_scalar first, squares[ZK_MAX_LOG_POWERS];
-} zk_make_powers_parameters;
-
-/* base^e = high[e >> low_bits] * low[e mod 2^low_bits]. A constant factor may be folded into `high`. */
-typedef struct {
-    zk_gpu_address high, low;
-    uint32_t low_bits;
-} zk_gpu_powers;
-
-/* The exponent of the factor for index i of a line, in a vector of n elements. */
-typedef enum {
-    ZK_FACTOR_NONE,
-    ZK_FACTOR_TWIDDLE,        /* i * column * n / span */
-    ZK_FACTOR_NATURAL_SHIFT,  /* line + i * n / height */
-    ZK_FACTOR_REVERSED_SHIFT, /* bit_reverse(line) + i * n / height */
-} zk_factor_kind;
-
-/* How values enter or leave a tile. Each span of the data is a matrix of 2^log_height rows, and its columns
- * are the lines. */
-typedef struct {
-    zk_gpu_view data;
-    uint32_t log_span;
-    uint32_t reversed; /* index i of a line is stored at place bit_reverse(i) */
-    uint32_t mirrored; /* line j is stored where line bit_reverse(j) would be */
-    uint32_t factor;   /* a zk_factor_kind */
-    zk_gpu_powers powers;
-} zk_gpu_tile_side;
-
-/* Transforms each line. */
-typedef struct {
-    uint64_t lines; /* in the whole batch */
-    uint32_t log_n, log_height;
-    zk_gpu_powers root;
-    zk_gpu_tile_side input, output;
-} zk_ntt_pass_parameters;

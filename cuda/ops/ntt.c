@@ -1,155 +1,220 @@
 /* The NTT, as at most three passes of small transforms in shared memory.
  *
- * A pass sees each span of the data as a matrix and transforms its columns. Column c then has its k-th
- * result multiplied by the span's root to the power c * k, and each row is a span of the next pass. That
- * takes natural order to bit-reversed; the same passes, taken last to first with their two sides swapped,
- * go the other way. Shifts and the scale ride on the passes at either end. Every factor is one or two
- * entries of small tables, which are made on the device.
+ * Pass by pass, the highest digit that is left of the input's index j becomes the lowest that is left of the
+ * output's index k. The result is then twisted by a root to the power digit * column, where the column is the
+ * rest of j. Bit-reversed input has the same digits in other places, so it takes the same passes. The scale,
+ * the output shift and the columns' part of the input shift ride on the twists. Every factor comes from a
+ * table that the stream keeps (cuda/twiddles.h).
  *
  * For the same order on both sides, the last pass also moves its lines. That cannot be done in place, so the
  * pass before it writes to a copy in scratch. */
 #include <string.h>
 
 #include "core/algebra/scalar.h"
-#include "cuda/kernels/scalar_parameters.h"
+#include "cuda/kernels/ntt_parameters.h"
 #include "cuda/launch.h"
 
-/* Of a pass whose columns are not contiguous: at least two then lie side by side in a tile. */
-#define MAX_LOG_STRIDED_HEIGHT (ZK_LOG_TILE - 1)
+#define MAX_PASSES 3
+#define LEAST_LOG_HEIGHT 2
+#define MAX_LOG_TWISTS 18 /* of one table. A pass with more shares its columns' bits between two */
 
-enum { ROOT, SCALED_ROOT, NATURAL_SHIFT, REVERSED_SHIFT, TABLES };
-
-static unsigned pass_count(unsigned log_n)
-{
-    return log_n <= ZK_LOG_TILE ? 1 : (unsigned)zk_div_ceil(log_n, MAX_LOG_STRIDED_HEIGHT);
-}
+_Static_assert(ZK_MAX_LOG_DOMAIN <= MAX_PASSES * ZK_NTT_LOG_TILE, "the passes cover every size");
 
 typedef struct {
-    zk_gpu_powers tables[TABLES];
-    zk_gpu_view before_last_pass; /* where the data then is */
-} ntt_scratch;
+    unsigned done, digit, rest; /* the bits of an index: those of earlier passes, its own, and its columns' */
+    unsigned low;               /* those of a column that the first table of twists is for */
+    zk_gpu_address twists[2];
+} pass_plan;
 
-static ntt_scratch lay_out(const zk_ntt_op *op, zk_gpu_address *scratch)
+typedef struct {
+    pass_plan passes[MAX_PASSES];
+    unsigned pass_count, log_roots;
+    zk_gpu_roots roots;
+    zk_gpu_address input_factors;
+} ntt_plan;
+
+/* Planning */
+
+/* Digits have 8 bits at most, so that a tile's rows are 64 bytes or more, unless 9 save a pass. */
+static unsigned count_passes(unsigned log_n)
 {
-    ntt_scratch out = {.before_last_pass = zk_gpu_view_of(op->data)};
-    const unsigned log_n = op->log_n, high_bits = (unsigned)zk_min(log_n, ZK_MAX_LOG_POWERS);
-    for (zk_gpu_powers *table = out.tables; table < out.tables + TABLES; table++) {
-        table->low_bits = log_n - high_bits;
-        table->high = zk_gpu_take(scratch, UINT64_C(1) << high_bits, sizeof(zk_scalar));
-        table->low = zk_gpu_take(scratch, UINT64_C(1) << table->low_bits, sizeof(zk_scalar));
-    }
-    if (op->input_order == op->output_order && pass_count(log_n) > 1) {
-        const uint64_t vector_bytes = sizeof(zk_scalar) << log_n;
-        out.before_last_pass = (zk_gpu_view){zk_gpu_take(scratch, op->batch, vector_bytes), vector_bytes};
-    }
-    return out;
+    return (unsigned)zk_max(zk_div_ceil(log_n, ZK_NTT_LOG_TILE), 1);
 }
 
-uint64_t zk_gpu_ntt_scratch(const zk_gpu_shape *shape, const zk_op *op)
+/* The last digit of so many that share `bits`. Even digits have the cheaper first step, and the longest come
+ * last, where a tile's lines are contiguous and have no twists. */
+static unsigned last_digit(unsigned bits, unsigned digits)
 {
-    (void)shape;
+    const unsigned even_share = (unsigned)zk_div_ceil(bits, digits);
+    return digits == 1 || even_share == ZK_NTT_LOG_TILE ? even_share : even_share + even_share % 2;
+}
+
+static zk_gpu_address take_table(zk_gpu_address *next, unsigned log_count, unsigned multiples)
+{
+    return zk_gpu_take(next, zk_max(UINT64_C(1) << log_count, ZK_TWIDDLE_GROUP),
+                       multiples * sizeof(zk_scalar));
+}
+
+/* Has room for every table that a transform of this size can need. */
+static ntt_plan plan_for(unsigned log_n, zk_gpu_address *next)
+{
+    ntt_plan plan = {.pass_count = count_passes(log_n)};
+    for (unsigned left = plan.pass_count, rest = 0; left > 0; left--) {
+        const unsigned digit = last_digit(log_n - rest, left),
+                       low = digit + rest > MAX_LOG_TWISTS ? rest / 2 : rest;
+        pass_plan *pass = &plan.passes[left - 1];
+        *pass = (pass_plan){
+            log_n - rest - digit, digit, rest, low, {take_table(next, digit + low, ZK_TWIST_MULTIPLES)}};
+        if (low < rest) pass->twists[1] = take_table(next, digit + rest - low, ZK_TWIST_MULTIPLES);
+        plan.log_roots = (unsigned)zk_max(plan.log_roots, zk_max(digit, LEAST_LOG_HEIGHT) - 1);
+        rest += digit;
+    }
+    plan.input_factors = take_table(next, plan.passes[0].digit, ZK_TWIST_MULTIPLES);
+    plan.roots.entries = take_table(next, plan.log_roots, ZK_ROOT_MULTIPLES);
+    plan.roots.signs = zk_gpu_take(next, UINT64_C(1) << plan.log_roots, 1);
+    return plan;
+}
+
+uint64_t zk_gpu_ntt_twiddle_bytes(const zk_op *op)
+{
     zk_gpu_address end = 0;
-    lay_out(&op->ntt, &end);
+    plan_for(op->ntt.log_n, &end);
     return end;
 }
 
-/* Gives base^(2^log_count). */
-static zk_scalar make_powers(zk_launcher *launcher, zk_field_id field, zk_gpu_address out, unsigned log_count,
-                             zk_scalar first, zk_scalar base)
+static bool keeps_order(const zk_ntt_op *op)
 {
-    zk_make_powers_parameters powers = {.out = out, .log_count = log_count};
-    memcpy(&powers.first, &first, sizeof first);
-    for (unsigned bit = 0; bit < log_count; bit++) {
-        memcpy(&powers.squares[bit], &base, sizeof base);
-        base = zk_scalar_mul(base, base, zk_field_of(field));
-    }
-    zk_launch(launcher, ZK_KERNEL_make_powers, field,
-              zk_grid_over(UINT64_C(1) << log_count, ZK_SCALAR_THREADS), &powers);
-    return base;
+    return op->input_order == op->output_order && op->log_n >= LEAST_LOG_HEIGHT;
 }
 
-/* Fills a table with scale * base^e. */
-static void fill_table(zk_launcher *launcher, const zk_ntt_op *op, zk_gpu_powers table, zk_scalar scale,
-                       zk_scalar base)
+uint64_t zk_gpu_ntt_scratch(const zk_gpu_shape *shape, const zk_op *any_op)
 {
-    const zk_scalar one = zk_scalar_one(zk_field_of(op->field));
-    if (table.low_bits > 0) base = make_powers(launcher, op->field, table.low, table.low_bits, one, base);
-    make_powers(launcher, op->field, table.high, op->log_n - table.low_bits, scale, base);
+    (void)shape;
+    const zk_ntt_op *op = &any_op->ntt;
+    return keeps_order(op) && count_passes(op->log_n) > 1 ? op->batch * sizeof(zk_scalar) << op->log_n : 0;
 }
 
-/* A side with the factor scale * base^e, or with none if that is always 1. */
-static zk_gpu_tile_side side_with(zk_launcher *launcher, const zk_ntt_op *op, zk_factor_kind factor,
-                                  zk_gpu_powers table, zk_scalar scale, zk_scalar base)
+/* A pass */
+
+/* Result i of the last pass's line j is out[j + i * n / height]. In natural order such a line is a column of
+ * the whole vector, and in bit-reversed order it is row bit_reverse(j). */
+static void keep_order(zk_ntt_pass_parameters *last, bool reversed)
+{
+    last->input.mirrored = !reversed;
+    last->output.mirrored = last->output.reversed = reversed;
+    last->output.log_stride = reversed ? 0 : last->log_lines;
+}
+
+static zk_ntt_pass_parameters describe_pass(const zk_ntt_op *op, const ntt_plan *plan, const pass_plan *pass)
 {
     const zk_modulus *field = zk_field_of(op->field);
-    zk_gpu_tile_side side = {.reversed = factor != ZK_FACTOR_NATURAL_SHIFT};
-    if (zk_scalar_is_one(scale, field) && zk_scalar_is_one(base, field)) return side;
-    fill_table(launcher, op, table, scale, base);
-    side.factor = factor;
-    side.powers = table;
-    return side;
-}
-
-/* Pass 0 is the widest. Its natural side has one shift, and its reversed side the scale. */
-static zk_ntt_pass_parameters plan_pass(zk_launcher *launcher, const zk_ntt_op *op,
-                                        const zk_gpu_powers *tables, unsigned number)
-{
-    const unsigned passes = pass_count(op->log_n), log_span = op->log_n * (passes - number) / passes,
-                   log_stride = op->log_n * (passes - number - 1) / passes;
-    const bool forward = op->input_order == ZK_ORDER_NATURAL;
-    const zk_scalar one = zk_scalar_one(zk_field_of(op->field)), scale = number == 0 ? op->scale : one;
-
-    zk_gpu_tile_side natural = {0},
-                     reversed = {.reversed = true, .factor = ZK_FACTOR_TWIDDLE, .powers = tables[ROOT]};
-    if (number == 0)
-        natural = side_with(launcher, op, ZK_FACTOR_NATURAL_SHIFT, tables[NATURAL_SHIFT], one,
-                            forward ? op->input_shift : op->output_shift);
-    if (log_stride == 0)
-        reversed = side_with(launcher, op, ZK_FACTOR_REVERSED_SHIFT, tables[REVERSED_SHIFT], scale,
-                             forward ? op->output_shift : op->input_shift);
-    else if (!zk_scalar_is_one(scale, zk_field_of(op->field)))
-        reversed = side_with(launcher, op, ZK_FACTOR_TWIDDLE, tables[SCALED_ROOT], scale, op->root);
-
-    natural.data = reversed.data = zk_gpu_view_of(op->data);
-    natural.log_span = reversed.log_span = log_span;
-    return (zk_ntt_pass_parameters){
-        .lines = op->batch << (op->log_n - log_span + log_stride),
-        .log_n = op->log_n,
-        .log_height = log_span - log_stride,
-        .root = tables[ROOT],
-        .input = forward ? natural : reversed,
-        .output = forward ? reversed : natural,
+    const bool is_short = op->log_n < LEAST_LOG_HEIGHT, is_first = pass->done == 0;
+    const bool reversed = op->input_order == ZK_ORDER_BIT_REVERSED && !is_short; /* for which both are one */
+    const unsigned log_stride = reversed ? pass->done : pass->rest, log_lines = op->log_n - pass->digit;
+    const bool has_twists = pass->rest > 0 || is_short || !zk_scalar_is_one(op->output_shift, field) ||
+                            (is_first && !zk_scalar_is_one(op->scale, field));
+    zk_ntt_pass_parameters it = {
+        .input = {zk_gpu_view_of(op->data), log_stride, .reversed = reversed},
+        .output = {zk_gpu_view_of(op->data), log_stride, .reversed = !reversed},
+        .lines = (uint32_t)(op->batch << log_lines),
+        .log_lines = log_lines,
+        .log_height = (uint32_t)zk_max(pass->digit, LEAST_LOG_HEIGHT),
+        .last_place = (1U << pass->digit) - 1,
+        .columns_reversed = reversed,
+        .is_last = pass->rest == 0,
+        .roots = plan->roots,
+        .input_factors = is_first && !zk_scalar_is_one(op->input_shift, field) ? plan->input_factors : 0,
+        .twists = {{has_twists ? pass->twists[0] : 0, 0, (1U << pass->low) - 1},
+                   {pass->twists[1], pass->low, (1U << (pass->rest - pass->low)) - 1}},
     };
+    if (it.is_last && keeps_order(op)) keep_order(&it, reversed);
+    return it;
 }
 
-/* Makes the last pass give the other order. Result i of line j is then out[j + i * n / height]. In natural
- * order such a line is a column of the whole vector, and in bit-reversed order it is row bit_reverse(j). */
-static void give_other_order(zk_ntt_pass_parameters *last, zk_order order)
+/* Tables */
+
+/* base^(2^squarings) */
+static zk_gpu_scalar raised(zk_scalar base, unsigned squarings, const zk_modulus *field)
 {
-    zk_gpu_tile_side *output = &last->output;
-    last->input.mirrored = order == ZK_ORDER_NATURAL;
-    output->mirrored = output->reversed = order == ZK_ORDER_BIT_REVERSED;
-    output->log_span = order == ZK_ORDER_NATURAL ? last->log_n : last->log_height;
-    if (output->factor != ZK_FACTOR_NONE) output->factor = ZK_FACTOR_NATURAL_SHIFT;
+    base = zk_scalar_pow(base, UINT64_C(1) << squarings, field);
+    zk_gpu_scalar out;
+    memcpy(&out, &base, sizeof out);
+    return out;
 }
+
+static void make_roots(zk_launcher *launcher, const zk_ntt_op *op, const ntt_plan *plan)
+{
+    const unsigned squarings = (unsigned)zk_max(op->log_n, LEAST_LOG_HEIGHT) - 1 - plan->log_roots;
+    const zk_make_roots_parameters roots = {plan->roots, raised(op->root, squarings, zk_field_of(op->field)),
+                                            plan->log_roots};
+    zk_launch(launcher, ZK_KERNEL_make_roots, op->field, (zk_grid){1, .threads = 1U << plan->log_roots},
+              &roots);
+}
+
+static void fill_table(zk_launcher *launcher, zk_field_id field, zk_gpu_address out,
+                       zk_make_twists_parameters table)
+{
+    if (!out) return;
+    table.out = out;
+    table.log_run = (uint32_t)zk_min(table.log_height, ZK_LOG_TWIST_RUN);
+    const uint64_t threads = UINT64_C(1) << (table.log_columns + table.log_height - table.log_run);
+    zk_launch(launcher, ZK_KERNEL_make_twists, field, zk_grid_over(threads, ZK_NTT_THREADS), &table);
+}
+
+/* A vector that is repeated to fill a line has its results multiplied by the number of copies. */
+static zk_scalar scale_of(const zk_ntt_op *op)
+{
+    if (op->log_n >= LEAST_LOG_HEIGHT) return op->scale;
+    const zk_modulus *field = zk_field_of(op->field);
+    const zk_scalar copies =
+        zk_scalar_from_integer((zk_scalar){{1U << (LEAST_LOG_HEIGHT - op->log_n)}}, field);
+    return zk_scalar_mul(op->scale, zk_scalar_invert(copies, field), field);
+}
+
+/* Makes the tables that a pass's parameters name. */
+static void make_twists(zk_launcher *launcher, const zk_ntt_op *op, const pass_plan *pass,
+                        const zk_ntt_pass_parameters *named)
+{
+    const zk_modulus *field = zk_field_of(op->field);
+    const zk_scalar one = zk_scalar_one(field), column_shift = pass->done == 0 ? op->input_shift : one;
+    zk_make_twists_parameters ones = {.log_height = pass->digit};
+    ones.scale = ones.by_row = ones.by_column = ones.by_both = raised(one, 0, field);
+    zk_make_twists_parameters input = ones, low = ones, high = ones;
+
+    input.by_row = raised(op->input_shift, pass->rest, field);
+
+    if (pass->done == 0) low.scale = raised(scale_of(op), 0, field);
+    low.by_row = raised(op->output_shift, pass->done, field);
+    low.by_column = raised(column_shift, 0, field);
+    low.by_both = raised(op->root, pass->done, field);
+    low.log_columns = pass->low;
+
+    high.by_column = raised(column_shift, pass->low, field);
+    high.by_both = raised(op->root, pass->done + pass->low, field);
+    high.log_columns = pass->rest - pass->low;
+
+    low.reversed = high.reversed = named->output.reversed;
+    fill_table(launcher, op->field, named->input_factors, input);
+    fill_table(launcher, op->field, named->twists[0].entries, low);
+    fill_table(launcher, op->field, named->twists[1].entries, high);
+}
+
+/* The whole */
 
 void zk_gpu_ntt(zk_launcher *launcher, const zk_op *any_op)
 {
     const zk_ntt_op *op = &any_op->ntt;
-    zk_gpu_address next = launcher->scratch;
-    const ntt_scratch scratch = lay_out(op, &next);
-    fill_table(launcher, op, scratch.tables[ROOT], zk_scalar_one(zk_field_of(op->field)), op->root);
-
-    const zk_grid tiles = {zk_div_ceil(op->batch << op->log_n, 1 << ZK_LOG_TILE),
-                           .threads = ZK_SCALAR_THREADS};
-    for (unsigned turn = 0, passes = pass_count(op->log_n); turn < passes; turn++) {
-        const unsigned passes_left = passes - 1 - turn;
-        zk_ntt_pass_parameters pass =
-            plan_pass(launcher, op, scratch.tables, op->input_order == ZK_ORDER_NATURAL ? turn : passes_left);
-        if (passes_left == 1) pass.output.data = scratch.before_last_pass;
-        if (passes_left == 0) pass.input.data = scratch.before_last_pass;
-        if (passes_left == 0 && op->input_order == op->output_order)
-            give_other_order(&pass, op->output_order);
-        zk_launch(launcher, ZK_KERNEL_ntt_pass, op->field, tiles, &pass);
+    zk_gpu_address next = launcher->twiddles;
+    const ntt_plan plan = plan_for(op->log_n, &next);
+    const zk_gpu_view copy = {launcher->scratch, sizeof(zk_scalar) << op->log_n};
+    if (!launcher->has_twiddles) make_roots(launcher, op, &plan);
+    for (unsigned i = 0; i < plan.pass_count; i++) {
+        zk_ntt_pass_parameters pass = describe_pass(op, &plan, &plan.passes[i]);
+        if (keeps_order(op) && i + 2 == plan.pass_count) pass.output.data = copy;
+        if (keeps_order(op) && pass.is_last && i > 0) pass.input.data = copy;
+        if (!launcher->has_twiddles) make_twists(launcher, op, &plan.passes[i], &pass);
+        const uint64_t tiles = zk_div_ceil(pass.lines, 1U << (ZK_NTT_LOG_TILE - pass.log_height));
+        zk_launch(launcher, ZK_KERNEL_ntt_pass, op->field, (zk_grid){tiles, .threads = ZK_NTT_THREADS},
+                  &pass);
     }
 }

@@ -9,6 +9,9 @@
 #define LEAST_PIECE (UINT64_C(1) << 14)
 #define MOST_PIECE (UINT64_C(1) << 22)
 
+/* Of the longest so far, for their twiddles: there and back, on a domain and on its coset. */
+#define KEPT_TRANSFORMS 4
+
 #define KNOWN_FLAGS (ZKRIG_NTT_INVERSE | ZKRIG_NTT_INPUT_REVERSED | ZKRIG_NTT_OUTPUT_REVERSED)
 
 typedef struct {
@@ -88,10 +91,11 @@ static zk_status describe(zk_ntt_op *op, zk_field_id field, unsigned log_n, cons
 
 static zk_workspace_needs needs_of(const transform *it, const zk_workspace *space, const zk_op *op)
 {
-    return (zk_workspace_needs){
-        .lent_bytes = op->ntt.batch * it->vector_bytes,
-        .scratch_bytes = zk_op_scratch(space->device, op),
-    };
+    zk_workspace_needs needs = {.lent_bytes = op->ntt.batch * it->vector_bytes};
+    zk_workspace_needs_add(&needs, space->device, op);
+    zk_workspace_needs roomy = needs;
+    roomy.twiddle_bytes *= KEPT_TRANSFORMS;
+    return zk_workspace_could_fit(space, &roomy) ? roomy : needs;
 }
 
 static zk_status run_part(const transform *it, zk_workspace *space, zk_op op, uint8_t *values, zk_error *err)

@@ -75,11 +75,9 @@ static zk_status multiply_on(void *context, uint64_t piece, size_t device, zk_wo
     if (it->evaluations.count > 0) forward.ntt.output_order = ZK_ORDER_NATURAL;
     zk_op inverse = {ZK_OP_NTT, .ntt = zk_ntt_inverse(&forward.ntt)};
     forward.ntt.batch = it->polynomials.count;
-    const zk_workspace_needs needs = {
-        .lent_bytes = it->rows.bytes,
-        .scratch_bytes =
-            zk_max(zk_op_scratch(space->device, &forward), zk_op_scratch(space->device, &inverse)),
-    };
+    zk_workspace_needs needs = {.lent_bytes = it->rows.bytes};
+    zk_workspace_needs_add(&needs, space->device, &forward);
+    zk_workspace_needs_add(&needs, space->device, &inverse);
     pad_into_rows(pad_into_rows(it->rows.memory, it->row_bytes, it->polynomials), it->row_bytes,
                   it->evaluations);
 

@@ -251,11 +251,12 @@ zk_workspace_needs zk_groth16_needs(const zk_groth16_layout *layout)
     zk_op_list list = {0};
     zk_op_list_add(&list, zk_groth16_products(layout, terms));
     zk_groth16_list_transforms(&list, layout, A, layout->is_stepped ? B : ZK_GROTH16_VECTORS);
+    if (layout->is_stepped) zk_groth16_list_transforms(&list, layout, B, C); /* for its other scale */
 
     const uint64_t of_loading = scratch_of_loading(plan),
                    of_wires = zk_max(scratch_of_sum(layout, &layout->sums[0]), of_loading);
-    needs.scratch_bytes = zk_max(zk_max(scratch_of_sum(layout, &layout->sums[1]), of_loading),
-                                 zk_op_list_scratch(&list, plan->device));
+    needs.scratch_bytes = zk_max(scratch_of_sum(layout, &layout->sums[1]), of_loading);
+    for (size_t i = 0; i < list.count; i++) zk_workspace_needs_add(&needs, plan->device, &list.ops[i]);
     if (plan->has_side_stream)
         needs.side_scratch_bytes = of_wires;
     else

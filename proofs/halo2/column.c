@@ -10,6 +10,9 @@
 #define MOST_SLICES (1 << (ZK_MAX_LOG_DOMAIN - LOG_SLICE))
 #define SUMS_BYTES (MOST_SLICES * sizeof(zk_bn254_g1_affine))
 
+/* An extension with more parts makes their twiddles again for each column. */
+#define MOST_PARTS_WITH_TWIDDLES 8
+
 #define LOG_TILE_SIDE 3
 #define TILES_AN_ITEM 256
 #define BYTES_AN_ITEM (256 << 10)
@@ -96,14 +99,19 @@ zk_bases_shape zk_halo2_bases_shape(zk_halo2_shape shape)
 zk_workspace_needs zk_halo2_column_needs(const zk_device *device, zk_halo2_shape shape)
 {
     const zk_bases bases = {.shape = zk_halo2_bases_shape(shape)};
-    const zk_op_list list = {{sum_slice(shape, &bases, NULL, 0), interpolation(shape, device, (zk_view){0}),
-                              extension(shape, device, (zk_view){0}, 0)},
-                             3};
-    return (zk_workspace_needs){
+    zk_workspace_needs needs = {
         .bytes = SUMS_BYTES + (is_on_host(device) ? 1 : 2) * column_bytes(shape),
-        .scratch_bytes = zk_op_list_scratch(&list, device),
         .pinned_bytes = SUMS_BYTES + column_bytes(shape),
     };
+    const zk_op sum = sum_slice(shape, &bases, NULL, 0),
+                interpolate = interpolation(shape, device, (zk_view){0}),
+                extend = extension(shape, device, (zk_view){0}, 0);
+    zk_workspace_needs_add(&needs, device, &sum);
+    zk_workspace_needs_add(&needs, device, &interpolate);
+    for (uint64_t part = 0; part < zk_min(UINT64_C(1) << shape.log_extension, MOST_PARTS_WITH_TWIDDLES);
+         part++)
+        zk_workspace_needs_add(&needs, device, &extend);
+    return needs;
 }
 
 /* Work */

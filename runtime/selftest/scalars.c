@@ -6,7 +6,7 @@
 #define COUNT 301
 #define BATCH 2
 
-#define LOG_DOMAIN 12 /* more than one block of a GPU holds */
+#define LOG_DOMAIN 11 /* a GPU takes two passes, of an odd and an even number of layers */
 #define DOMAIN (1 << LOG_DOMAIN)
 #define NTT_SAMPLES 12
 

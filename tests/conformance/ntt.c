@@ -59,8 +59,8 @@ static void check_mapping(zk_ntt_op op, const zk_scalar *in, const zk_scalar *ou
 
 typedef enum { FORWARD_ONLY, AND_BACK } directions;
 
-/* Compares every output, for every pair of orders. */
-static void check_ntt(zk_ntt_op op, zk_scalar_pattern pattern, directions ways)
+/* Compares every output, for the first so many pairs of orders. */
+static void check_orders(zk_ntt_op op, zk_scalar_pattern pattern, directions ways, unsigned pairs)
 {
     uint64_t n = UINT64_C(1) << op.log_n;
     zk_scalar *in = zk_rig_alloc(op.batch * n, sizeof *in), *out = zk_rig_alloc(op.batch * n, sizeof *out);
@@ -71,11 +71,16 @@ static void check_ntt(zk_ntt_op op, zk_scalar_pattern pattern, directions ways)
         zk_ref_transform(vector, n, op.root);
         scale_by_powers(vector, n, op.scale, op.output_shift);
     }
-    for (unsigned pair = 0; pair < ORDER_PAIRS; pair++) {
+    for (unsigned pair = 0; pair < pairs; pair++) {
         set_orders(&op, pair);
         check_mapping(op, in, out, zk_scalar_pattern_name(pattern));
         if (ways == AND_BACK) check_mapping(zk_ntt_inverse(&op), out, in, "inverse");
     }
+}
+
+static void check_ntt(zk_ntt_op op, zk_scalar_pattern pattern, directions ways)
+{
+    check_orders(op, pattern, ways, ORDER_PAIRS);
 }
 
 START_TEST(the_standard_roots)
@@ -140,6 +145,41 @@ START_TEST(batches)
         op.batch = shapes[i][1];
         if (zk_rig_takes(i)) check_ntt(op, ZK_SCALARS_UNIFORM, FORWARD_ONLY);
     }
+}
+END_TEST
+
+/* A stream may keep twiddles. Each of these differs from the one before in one thing, and there are more of
+ * them than it keeps. Between them come a wipe, and a batch whose scratch reaches into theirs. */
+START_TEST(one_stream_takes_many_transforms)
+{
+    zk_error err;
+    zk_op wide = {ZK_OP_NTT, .ntt = transform_with(10, 0)};
+    wide.ntt.output_order = ZK_ORDER_NATURAL;
+    wide.ntt.batch = 4;
+    const uint64_t bytes = zk_op_scratch(zk_rig->device, &wide);
+    zk_stream *stream;
+    ZK_ASSERT_OK(zk_stream_new(&stream, zk_rig->device, 2 * bytes, &err));
+    zk_rig_use_stream(stream);
+
+    zk_ntt_op op = transform_with(3, 0);
+    zk_scalar *const parameters[] = {&op.scale, &op.input_shift, &op.output_shift, &op.root};
+    for (unsigned i = 0; i < ZK_MAX_KEPT_TWIDDLES / 2; i++) {
+        zk_scalar *changed = parameters[i % ZK_COUNT_OF(parameters)];
+        *changed = changed == &op.root ? zk_ref_pow(op.root, 3) : zk_ref_random();
+        check_ntt(op, ZK_SCALARS_UNIFORM, FORWARD_ONLY);
+    }
+    check_ntt(op, ZK_SCALARS_UNIFORM, FORWARD_ONLY);
+    zk_rig_run(&(zk_op){ZK_OP_ZERO, .zero = {zk_stream_scratch(stream), 2 * bytes, 1}});
+    check_ntt(op, ZK_SCALARS_UNIFORM, FORWARD_ONLY);
+
+    /* Of two sets of twiddles, the second is now where the larger batch has its copy. */
+    for (unsigned round = 0; round < 3; round++) {
+        wide.ntt.batch = round == 2 ? 9 : 1;
+        wide.ntt.scale = zk_ref_scalar(round > 0 ? 2 : 1);
+        check_orders(wide.ntt, ZK_SCALARS_UNIFORM, FORWARD_ONLY, 1);
+    }
+    zk_rig_use_stream(NULL);
+    zk_stream_free(stream);
 }
 END_TEST
 
@@ -229,6 +269,7 @@ void zk_add_ntt_tests(TCase *tcase, unsigned threads)
     if (threads == 2) tcase_add_test(tcase, the_largest_sizes);
     if (threads > 1) return;
     tcase_add_test(tcase, the_standard_roots);
+    tcase_add_test(tcase, one_stream_takes_many_transforms);
     tcase_add_loop_test(tcase, every_mix_of_shifts_scale_and_root, 1, EVERY_TWIST);
     tcase_add_loop_test(tcase, shifts_and_scales_of_zero_and_minus_one, 0, 3);
     tcase_add_loop_test(tcase, every_pattern, 0, ZK_SCALAR_PATTERNS);

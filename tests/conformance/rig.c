@@ -23,7 +23,7 @@ zk_test_device *zk_rig;
 zk_group_id zk_rig_group;
 
 static zk_error err;
-static zk_stream *transfers;
+static zk_stream *transfers, *lasting_stream;
 static zk_operand *operands;
 static allocation *allocations;
 static uint64_t sweep_phase;
@@ -192,18 +192,32 @@ void zk_rig_receive(zk_operand *operand)
     transfer(operand->view.buffer, operand->image, FROM_BUFFER);
 }
 
+void zk_rig_use_stream(zk_stream *stream)
+{
+    lasting_stream = stream;
+}
+
+static void run_on(zk_stream *stream, const zk_op *op)
+{
+    ZK_ASSERT_OK(zk_stream_enqueue(stream, op, 1, &err));
+    ZK_ASSERT_OK(zk_stream_wait(stream, INFINITY, &err));
+}
+
 /* On a host device, the stream is made with a guard after its scratch and then told that it has none. */
 void zk_rig_run(const zk_op *op)
 {
     enum { JUNK = 0xe7 };
+    if (lasting_stream) {
+        run_on(lasting_stream, op);
+        return;
+    }
     uint64_t declared = zk_op_scratch(zk_rig->device, op), guard = is_host() ? GUARD_BYTES : 0;
     zk_stream *stream;
     ZK_ASSERT_OK(zk_stream_new(&stream, zk_rig->device, declared + guard, &err));
     uint8_t *scratch = stream->scratch->address;
     if (is_host()) memset(scratch, JUNK, declared + guard);
     stream->scratch->bytes = declared;
-    ZK_ASSERT_OK(zk_stream_enqueue(stream, op, 1, &err));
-    ZK_ASSERT_OK(zk_stream_wait(stream, INFINITY, &err));
+    run_on(stream, op);
     for (uint64_t i = declared; i < declared + guard; i++)
         if (scratch[i] != JUNK)
             ck_abort_msg("an operation of kind %d declared %" PRIu64

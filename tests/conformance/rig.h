@@ -66,6 +66,10 @@ void zk_rig_send(void);
 /* Runs one operation to its end, on a new stream with exactly the scratch that it declares. */
 void zk_rig_run(const zk_op *op);
 
+/* Makes zk_rig_run use this stream instead, so that operations meet what earlier ones left. NULL ends that.
+ */
+void zk_rig_use_stream(zk_stream *stream);
+
 /* Makes an operand's image what its buffer now holds. */
 void zk_rig_receive(zk_operand *operand);
 

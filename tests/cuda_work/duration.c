@@ -4,6 +4,7 @@
 
 #include "cuda/kernels/goldilocks_parameters.h"
 #include "cuda/kernels/msm_sort_parameters.h"
+#include "cuda/kernels/ntt_parameters.h"
 #include "cuda/ops/windows.h"
 #include "tests/support/test.h"
 
@@ -42,6 +43,8 @@ static double efficiency_of(const zk_model_launch *launch)
         return launch->instance == ZK_GROUP_BN254_G2 ? 0.7 : 0.85;
     case ZK_KERNEL_warp_accumulate: /* it is bound by the dispatch of its other instructions */
         return 0.56;
+    case ZK_KERNEL_ntt_pass:
+        return 0.73;
     case ZK_KERNEL_merge_heads:
     case ZK_KERNEL_reduce_buckets:
         return 0.6;
@@ -55,6 +58,8 @@ typedef struct {
     double bytes;         /* to and from the card's memory, under its arithmetic */
     double clocks;        /* of one multiprocessor, on top of that */
     double serial_clocks; /* of its longest thread */
+    bool
+        is_in_waves; /* its blocks load, compute and store together, so it fills and drains the card slowly */
 } other_work;
 
 /* Each of the blocks has an equal part of the clocks. */
@@ -90,6 +95,24 @@ static other_work of_bins(const zk_model_launch *launch)
     const double ends = is_whole ? (double)p->batch * p->shape.vector_buckets : 0;
     return of_sorting(launch, blocks, share * digits * CLOCKS_A_SORTED_DIGIT + runs * CLOCKS_A_RUN,
                       (2 * share * digits + ends) * sizeof(uint32_t) + fmin(runs, digits) * GATHER_BYTES / 2);
+}
+
+/* What a pass of a transform moves, if its data is too much to stay in the cache from one pass to the next.
+ */
+static double swept(double bytes, const zk_card_model *card)
+{
+    return bytes > card->cache_bytes ? bytes : 0;
+}
+
+/* Where a line's elements are apart, a tile has a run of each row, and a short run is moved as a longer one.
+ */
+static other_work of_ntt_pass(const zk_ntt_pass_parameters *p, const zk_card_model *card)
+{
+    const double run = sizeof(zk_scalar) << (ZK_NTT_LOG_TILE - p->log_height),
+                 waste = fmax(1, GATHER_BYTES / run);
+    const double bytes = swept(p->lines * exp2(p->log_height) * sizeof(zk_scalar), card);
+    return (other_work){bytes * ((p->input.log_stride ? waste : 1) + (p->output.log_stride ? waste : 1)),
+                        .is_in_waves = true};
 }
 
 static other_work of_goldilocks_pass(const zk_transform_parameters *p)
@@ -137,6 +160,8 @@ static other_work other_work_of(const zk_model_launch *launch)
     case ZK_KERNEL_count_slices:
     case ZK_KERNEL_place_slices:
         return of_bins(launch);
+    case ZK_KERNEL_ntt_pass:
+        return of_ntt_pass(launch->parameters, card);
     case ZK_KERNEL_transform:
         return of_goldilocks_pass(launch->parameters);
     case ZK_KERNEL_make_ratios:
@@ -157,8 +182,8 @@ static other_work other_work_of(const zk_model_launch *launch)
                                 ((const zk_sum_planes_parameters *)launch->parameters)->log_buckets *
                                 CLOCKS_A_STEP};
     case ZK_KERNEL_hash:
-    case ZK_KERNEL_make_powers:
-    case ZK_KERNEL_ntt_pass:
+    case ZK_KERNEL_make_roots:
+    case ZK_KERNEL_make_twists:
     case ZK_KERNEL_total_counts:
     case ZK_KERNEL_scan_counts:
     case ZK_KERNEL_mend_runs:
@@ -174,11 +199,12 @@ zk_duration zk_duration_of(const zk_model_launch *launch, const zk_card_model *c
     const double clocks = launch->multiplies / WIDE_MULTIPLIES / efficiency_of(launch) + other.clocks;
     const double computing = clocks / card->multiprocessors / card->hertz,
                  moving = other.bytes / card->memory_bandwidth;
-    const double each =
-        launch->kernel == ZK_KERNEL_accumulate ? CLOCKS_AN_INLINE_MULTIPLY : CLOCKS_A_CALLED_MULTIPLY;
+    const bool inlines = launch->kernel == ZK_KERNEL_accumulate || launch->kernel == ZK_KERNEL_ntt_pass;
+    const double each = inlines ? CLOCKS_AN_INLINE_MULTIPLY : CLOCKS_A_CALLED_MULTIPLY;
 
     return (zk_duration){
         .work = fmax(computing, moving),
-        .latency = (CLOCKS_A_KERNEL + launch->longest * each + other.serial_clocks) / card->hertz,
+        .latency = (CLOCKS_A_KERNEL + launch->longest * each + other.serial_clocks) / card->hertz +
+                   (other.is_in_waves ? fmax(computing, moving) : 0),
     };
 }

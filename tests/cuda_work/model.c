@@ -6,6 +6,7 @@
 
 #include "cuda/kernels/msm_sort_parameters.h"
 #include "cuda/tensor_trial.h"
+#include "cuda/kernels/ntt_parameters.h"
 #include "tests/support/test.h"
 
 #define MOST_PREPARED 64
@@ -81,22 +82,34 @@ static price each(double threads, double multiplies)
 
 /* Kernels over scalars, in products */
 
-/* A factor takes a second product unless its exponent's low bits are 0. */
-static double products_for(const zk_ntt_pass_parameters *p, const zk_gpu_tile_side *side)
+/* A product by a tabled factor has all of another's rows, but a share of its reduction. */
+static double tabled_product(zk_field_id field, unsigned multiples)
 {
-    if (side->factor == ZK_FACTOR_NONE) return 0;
-    if (side->factor != ZK_FACTOR_TWIDDLE) return 2 - exp2(-(double)side->powers.low_bits);
-    const double bits = fmax(0, (double)side->powers.low_bits - (p->log_n - side->log_span));
-    return 2 - (bits + 2) / exp2(bits + 1);
+    return (64 + (scalar_products[field] - 64) / multiples) / scalar_products[field];
 }
 
-/* Block 0 of each layer has no twiddle. */
-static price price_ntt_pass(const zk_ntt_pass_parameters *p)
+/* Block 0 of each layer has no root. A thread has four elements, and one product in an even first step. */
+static price price_ntt_pass(zk_field_id field, const zk_ntt_pass_parameters *p)
 {
-    const double height = exp2(p->log_height), in = products_for(p, &p->input),
-                 out = products_for(p, &p->output);
-    return (price){(double)p->lines * (height * (p->log_height / 2.0 + in + out) - (height - 1)),
-                   4 * (floor(p->log_height / 2.0) + ceil(in) + ceil(out))};
+    const double layers = p->log_height, height = exp2(layers),
+                 root = tabled_product(field, ZK_ROOT_MULTIPLES);
+    const double twists = (!!p->input_factors + !!p->twists[0].entries + !!p->twists[1].entries) *
+                          tabled_product(field, ZK_TWIST_MULTIPLES);
+    return (price){p->lines * (height * (layers / 2 * root + twists) - (height - 1) * root),
+                   (2 * layers - 3 + p->log_height % 2) * root + 4 * twists};
+}
+
+/* Each bit of an exponent takes a square, and a product if it is set. */
+static price price_table(double log_threads, double exponent_bits, double other_products)
+{
+    return (price){exp2(log_threads) * (1.5 * exponent_bits + other_products),
+                   2 * exponent_bits + other_products};
+}
+
+static price price_twists(const zk_make_twists_parameters *p)
+{
+    const double log_threads = p->log_columns + p->log_height - p->log_run;
+    return price_table(log_threads, log_threads + p->log_columns, ZK_TWIST_MULTIPLES * exp2(p->log_run));
 }
 
 /* Of one vector. With a table, the lower half of the buckets has all the digits of narrow windows. */
@@ -141,10 +154,9 @@ static price price_digits(const zk_sort_parameters *p, double scalars_a_thread)
     return p->integers ? (price){0} : (price){scalars, scalars_a_thread};
 }
 
-static price price_over_scalars(zk_kernel kernel, zk_grid grid, const void *parameters)
+static price price_over_scalars(zk_kernel kernel, zk_field_id field, zk_grid grid, const void *parameters)
 {
     const double threads = (double)grid.blocks * grid.threads;
-    const zk_make_powers_parameters *powers = parameters;
     switch (kernel) {
     case ZK_KERNEL_hash:
         return each(threads, 2);
@@ -152,10 +164,12 @@ static price price_over_scalars(zk_kernel kernel, zk_grid grid, const void *para
         return each(threads, ((const zk_vector_parameters *)parameters)->multiply);
     case ZK_KERNEL_sum_rows:
         return each(threads, ((const zk_sum_rows_parameters *)parameters)->in.address != 0);
-    case ZK_KERNEL_make_powers:
-        return (price){exp2(powers->log_count - 1) * powers->log_count, powers->log_count};
+    case ZK_KERNEL_make_roots:
+        return price_table(log2(threads), log2(threads), ZK_ROOT_MULTIPLES - 1);
+    case ZK_KERNEL_make_twists:
+        return price_twists(parameters);
     case ZK_KERNEL_ntt_pass:
-        return price_ntt_pass(parameters);
+        return price_ntt_pass(field, parameters);
     case ZK_KERNEL_cut_digits:
     case ZK_KERNEL_sort_tiles_1:
         return price_digits(parameters, 1);
@@ -287,7 +301,7 @@ static price price_of(zk_kernel kernel, unsigned instance, zk_grid grid, const v
     default:
         break;
     }
-    const price products = price_over_scalars(kernel, grid, parameters);
+    const price products = price_over_scalars(kernel, instance, grid, parameters);
     if (products.longest == 0) return products;
     return (price){products.multiplies * scalar_products[instance],
                    products.longest * scalar_products[instance]};

@@ -8,11 +8,9 @@
 #include "proofs/groth16/layout.h"
 #include "tests/cuda_work/card.h"
 #include "tests/cuda_work/model.h"
-#include "tests/gpusim/gpusim.h"
 #include "tests/support/test.h"
 
 #define TERMS_A_ROW 4
-#define LINE_BYTES 128
 
 /* A job makes its inputs only if its kernels are to run. It starts the counts when it has. */
 typedef void job_fn(unsigned log_n, bool runs);
@@ -122,16 +120,11 @@ static void proof_of_bits(unsigned log_n, bool runs)
     prove(log_n, true, runs);
 }
 
-static zk_op transform_of(unsigned log_n)
+/* With the making of its twiddles. */
+static void transform(unsigned log_n, bool runs)
 {
     zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(ZK_FIELD_BN254_FR, log_n)};
     op.ntt.data = zk_card_memory(sizeof(zk_scalar) << log_n);
-    return op;
-}
-
-static void transform(unsigned log_n, bool runs)
-{
-    const zk_op op = transform_of(log_n);
     if (runs) zk_card_fill_scalars(op.ntt.data, UINT64_C(1) << log_n, zk_card_dense);
     start_counting(runs);
     zk_card_run(&op, 1);
@@ -151,7 +144,7 @@ static const struct {
     {"a Groth16 proof of 2^21 bits", proof_of_bits, 12, 1, 21, 1 << 21, 128, INFINITY, 1.15},
     {"a BN254 G1 MSM of 2^20", bn254_sum, 13, 1, 20, 1 << 20, 128, 185, 1.15},
     {"a BLS12-377 MSM of 2^24", bls377_sum, 11, 132, 24, 1 << 24, 288, INFINITY, 1.15},
-    {"a BN254 NTT of 2^24", transform, 16, 1, 24, 1 << 24, 128, INFINITY, 1.15},
+    {"a BN254 NTT of 2^24", transform, 15, 1, 24, 1 << 24, 128, INFINITY, 1.15},
     /* Other sizes for which times have been published. */
     {"a BLS12-377 MSM of 2^22", bls377_sum, 0, 0, 22, 1 << 22, 288, INFINITY, 1.15},
     {"a BLS12-377 MSM of 2^26", bls377_sum, 0, 0, 26, 1 << 26, 288, INFINITY, 1.15},
@@ -212,32 +205,6 @@ START_TEST(full_size_jobs_keep_a_wide_card_busy)
     zk_card_close();
 }
 
-/* 2^24 is three passes of 2^8 rows, and 2^16 is two of the same. Each pair of orders has its turn. */
-START_TEST(a_transform_passes_over_memory_three_times_in_whole_lines)
-{
-    zk_card_open(90, ZK_MODEL_LANES / 128);
-    zk_op small = transform_of(16), large = transform_of(24);
-    small.ntt.input_order = large.ntt.input_order = _i / 2;
-    small.ntt.output_order = large.ntt.output_order = _i % 2;
-    const uint64_t count = UINT64_C(1) << small.ntt.log_n, bytes = count * sizeof(zk_scalar);
-    zk_card_fill_scalars(small.ntt.data, count, zk_card_dense);
-    __typeof__(zk_gpusim_watch) *watch = zk_card_entry("zk_gpusim_watch");
-    watch(zk_gpu_view_of(small.ntt.data).address, bytes);
-    start_counting(true);
-    zk_card_run(&small, 1);
-    ck_assert_double_eq(zk_card_counter("launches", "zk_ntt_pass_*"), 2);
-    ck_assert_double_eq(zk_card_counter("bytes_written", "zk_ntt_pass_*"), 2 * (double)bytes);
-    /* Between two passes for the same order, the data is in scratch, where it is not watched. */
-    const double sweeps = small.ntt.input_order == small.ntt.output_order ? 2 : 4;
-    ck_assert_double_eq(zk_card_counter("watched_lines", NULL) * LINE_BYTES, sweeps * (double)bytes);
-
-    start_counting(false);
-    zk_card_run(&large, 1);
-    const double tables = zk_model_cost_of(ZK_KERNEL_make_powers).launches;
-    ck_assert_double_eq(zk_model_cost_of(ZK_KERNELS).launches - tables, 3);
-    zk_card_close();
-}
-
 Suite *zk_test_suite(void)
 {
     Suite *suite = suite_create("a model of a wide card");
@@ -246,7 +213,6 @@ Suite *zk_test_suite(void)
     for (int i = 0; i < (int)ZK_COUNT_OF(jobs); i++)
         if (jobs[i].small_log_n > 0)
             tcase_add_loop_test(small, the_model_agrees_with_the_simulator, i, i + 1);
-    tcase_add_loop_test(small, a_transform_passes_over_memory_three_times_in_whole_lines, 0, 4);
     suite_add_tcase(suite, small);
     tcase_set_timeout(full, 300);
     tcase_add_loop_test(full, full_size_jobs_keep_a_wide_card_busy, 0, ZK_COUNT_OF(jobs));

@@ -198,6 +198,14 @@ double zk_timeline_busy_seconds(void)
     return seconds;
 }
 
+double zk_timeline_kernels_end(void)
+{
+    pthread_mutex_lock(&lock);
+    const double end = busy_until;
+    pthread_mutex_unlock(&lock);
+    return end;
+}
+
 double zk_timeline_work_seconds(void)
 {
     pthread_mutex_lock(&lock);

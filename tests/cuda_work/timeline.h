@@ -28,5 +28,8 @@ void zk_timeline_spend(double seconds);
 /* The seconds so far in which some kernel was running. */
 double zk_timeline_busy_seconds(void);
 
+/* When the last kernel ended, as an event would time it: the thread that waits for it wakes later. */
+double zk_timeline_kernels_end(void);
+
 /* What the kernels so far would take with no gap, latency or copy: no schedule can do with less. */
 double zk_timeline_work_seconds(void);

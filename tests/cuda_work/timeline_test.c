@@ -55,15 +55,6 @@ static double msm(const row *it, const zk_card_model *card)
     return zk_timeline_now();
 }
 
-static double ntt(const row *it, const zk_card_model *card)
-{
-    zk_card_open(card->architecture, card->multiprocessors);
-    zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(ZK_FIELD_BN254_FR, it->log_n)};
-    op.ntt.data = zk_card_memory(sizeof(zk_scalar) << it->log_n);
-    op.ntt.output_order = ZK_ORDER_BIT_REVERSED;
-    return time_ops(&op, 1, card);
-}
-
 static double goldilocks_ntt(const row *it, const zk_card_model *card)
 {
     zk_card_open(card->architecture, card->multiprocessors);
@@ -99,10 +90,6 @@ static const row rows[] = {
     MSM("BLS12-377", BLS377_G1, 22, 24.7 - SORT_SAVES_22),
     MSM("BLS12-377", BLS377_G1, 24, 92.0 - SORT_SAVES_24),
     MSM("BN254 G2", BN254_G2, 20, 14.2 - SORT_SAVES_20),
-    SIZED("BN254 NTT", ntt, 16, 0.09),
-    SIZED("BN254 NTT", ntt, 20, 0.34),
-    SIZED("BN254 NTT", ntt, 22, 1.12),
-    SIZED("BN254 NTT", ntt, 24, 4.47),
     SIZED("Goldilocks NTT", goldilocks_ntt, 20, 0.107),
     SIZED("Goldilocks NTT", goldilocks_ntt, 22, 0.245),
     SIZED("Goldilocks NTT", goldilocks_ntt, 24, 0.80),

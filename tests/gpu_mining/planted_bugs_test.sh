@@ -23,10 +23,12 @@ ntt_pass=PLANT_KERNEL=zk_ntt_pass_bls377_fr
 expect "an edit that changes nothing" 0 'ok +gpu0 .* NTT' \
     "$ntt_pass" PLANT_OLD=bar.sync PLANT_NEW=bar.sync "${selftest[@]}"
 
-for barrier in 0 1 2; do
+for barrier in 0 1; do
     expect "the NTT without barrier $barrier" 1 'FAILED +gpu0 .* not the known answer' \
         "$ntt_pass" "PLANT_OLD=bar.sync 0;" PLANT_SKIP=$barrier "${selftest[@]}"
 done
+expect "the NTT without its warps' barrier" 1 'FAILED +gpu0 .* not the known answer' \
+    "$ntt_pass" "PLANT_OLD=bar.warp.sync -1;" "${selftest[@]}"
 
 # The first such comparison is the one that keeps a thread's index within the batch.
 for kernel in hash vector; do

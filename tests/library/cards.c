@@ -88,9 +88,28 @@ START_TEST(a_card_is_tested_once_and_for_what_it_runs)
         launches[call] = zk_counter("launches", ZK_GPUSIM_ALL_DEVICES);
     }
     ck_assert_uint_gt(launches[0], launches[1]);
-    ck_assert_uint_le(launches[0] - launches[1], _i ? 20 : 9);
+    ck_assert_uint_le(launches[0] - launches[1], _i ? 20 : 10 + 2); /* and its own twiddles */
     zkrig_engine_free(engine);
     zk_terms_free(&terms);
+}
+END_TEST
+
+START_TEST(transforms_that_take_turns_keep_their_twiddles)
+{
+    setenv("GPUSIM_DEVICES", "1", true);
+    zkrig_error err;
+    zkrig_engine *engine = open_for_transforms("");
+    static zk_scalar values[1 << 12];
+    const zk_scalar shift = {{7}};
+    for (unsigned call = 0; call < 8; call++) {
+        if (call == 4) count_afresh_with_faults("");
+        SUCCEEDS(zkrig_ntt(engine, ZKRIG_BN254_FR, values, 12, 1, NULL, call & 2 ? &shift : NULL,
+                           call & 1 ? ZKRIG_NTT_INVERSE : 0, &err));
+    }
+    ck_assert_uint_eq(zk_counter("launches", 0), 4 * 2);
+    ck_assert_uint_le(zk_counter("multiplies", 0), 4 * 2300000);
+    ck_assert_uint_eq(zk_counter("allocations", 0), 0);
+    zkrig_engine_free(engine);
 }
 END_TEST
 
@@ -478,6 +497,7 @@ END_TEST
 void zk_add_card_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_card_is_tested_once_and_for_what_it_runs, 0, 2);
+    tcase_add_test(tests, transforms_that_take_turns_keep_their_twiddles);
     tcase_add_test(tests, the_largest_test_keeps_to_its_plan_on_a_large_card);
     tcase_add_test(tests, a_card_without_room_for_its_test_gets_no_work);
     tcase_add_loop_test(tests, a_transform_goes_elsewhere_if_its_card_fails_or_hangs_in_the_test, 0, 3);

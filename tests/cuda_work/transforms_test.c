@@ -1,0 +1,187 @@
+/* The work of transforms: when their twiddles are made, what they read and write, and their modelled times.
+ */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/algebra/scalar.h"
+#include "tests/cuda_work/card.h"
+#include "tests/cuda_work/timeline.h"
+#include "tests/gpusim/gpusim.h"
+#include "tests/support/test.h"
+
+#define FIELD ZK_FIELD_BN254_FR
+#define LINE_BYTES 128
+#define TOLERANCE 0.2
+
+static zk_error err;
+
+typedef zk_op transform_fn(unsigned log_n, uint64_t batch);
+
+static zk_op bn254(unsigned log_n, uint64_t batch)
+{
+    zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(FIELD, log_n)};
+    op.ntt.batch = batch;
+    op.ntt.data = zk_card_memory(batch * sizeof(zk_scalar) << log_n);
+    op.ntt.data.stride = sizeof(zk_scalar) << log_n;
+    return op;
+}
+
+static zk_stream *stream_for(const zk_op *op, uint64_t more_bytes)
+{
+    zk_stream *stream;
+    ZK_ASSERT_OK(zk_stream_new(&stream, zk_card(), zk_op_scratch(zk_card(), op) + more_bytes, &err));
+    return stream;
+}
+
+/* The counters are then for this operation alone. */
+static void run(zk_stream *stream, const zk_op *op)
+{
+    zk_card_reset_counters();
+    ZK_ASSERT_OK(zk_stream_enqueue(stream, op, 1, &err));
+    ZK_ASSERT_OK(zk_stream_wait(stream, INFINITY, &err));
+}
+
+static bool makes_twiddles(zk_stream *stream, const zk_op *op)
+{
+    run(stream, op);
+    return zk_card_counter("launches", "zk_make_*") > 0;
+}
+
+static void open_card(void)
+{
+    zk_card_open(zk_h100.architecture, zk_h100.multiprocessors);
+}
+
+START_TEST(a_repeated_transform_only_multiplies_its_data)
+{
+    const zk_op op = bn254(12, 1);
+    zk_stream *stream = stream_for(&op, 0);
+    ck_assert(makes_twiddles(stream, &op));
+    const double first = zk_card_counter("multiplies", NULL);
+    ck_assert(!makes_twiddles(stream, &op));
+    printf("An NTT of 2^12: %.0f wide multiplies at first, then %.0f\n", first,
+           zk_card_counter("multiplies", NULL));
+    ck_assert_double_le(zk_card_counter("multiplies", NULL), 2.3e6);
+    ck_assert_double_eq(zk_card_counter("allocations", NULL), 0);
+    zk_stream_free(stream);
+}
+
+static zk_op with_scale(zk_op op, uint64_t scale)
+{
+    op.ntt.scale = (zk_scalar){{scale}};
+    return op;
+}
+
+START_TEST(twiddles_stay_until_their_room_is_needed)
+{
+    const zk_op op = bn254(4, 1), first = with_scale(op, 1), second = with_scale(op, 2),
+                third = with_scale(op, 3);
+    const uint64_t bytes = zk_op_twiddle_bytes(zk_card(), &op), below = 256;
+    zk_stream *stream = stream_for(&op, below + bytes);
+    ck_assert(makes_twiddles(stream, &first) && makes_twiddles(stream, &second));
+    zk_op wipe = {ZK_OP_ZERO, .zero = {zk_stream_scratch(stream), below, 1}};
+    run(stream, &wipe);
+    ck_assert(!makes_twiddles(stream, &first) && !makes_twiddles(stream, &second));
+    const zk_op elsewhere = with_scale(bn254(4, 3), 1);
+    ck_assert(!makes_twiddles(stream, &elsewhere));
+
+    /* Stale ones go too, or else they would keep the rest in the way of other work for ever. */
+    wipe.zero.bytes++;
+    run(stream, &wipe);
+    ck_assert(makes_twiddles(stream, &second));
+    run(stream, &wipe);
+    ck_assert(!makes_twiddles(stream, &second));
+
+    ck_assert(makes_twiddles(stream, &first) && makes_twiddles(stream, &third));
+    ck_assert(makes_twiddles(stream, &second) && !makes_twiddles(stream, &third));
+    zk_stream_free(stream);
+}
+
+/* Each pair of orders has its turn. 2^14 takes passes of 2^6 and 2^8 rows, and a row of the second's tile is
+ * half a line, unless its lines are contiguous. */
+START_TEST(a_pass_reads_and_writes_its_data_once)
+{
+    zk_op op = bn254(14, 1);
+    op.ntt.input_order = _i / 2;
+    op.ntt.output_order = _i % 2;
+    const double bytes = (double)op.ntt.data.stride;
+    zk_stream *stream = stream_for(&op, 0);
+    __typeof__(zk_gpusim_watch) *watch = zk_card_entry("zk_gpusim_watch");
+    watch(zk_gpu_view_of(op.ntt.data).address, op.ntt.data.stride);
+    run(stream, &op);
+    ck_assert_double_eq(zk_card_counter("launches", "zk_ntt_pass_*"), 2);
+    ck_assert_double_eq(zk_card_counter("bytes_written", "zk_ntt_pass_*"), 2 * bytes);
+    /* A half line counts as a whole. Between two passes for the same order, the data is in scratch, where it
+     * is not watched. */
+    static const double sweeps[] = {3, 4, 6, 2};
+    ck_assert_double_eq(zk_card_counter("watched_lines", NULL) * LINE_BYTES, sweeps[_i] * bytes);
+    zk_stream_free(stream);
+}
+
+/* The times are those of the programs from which the kernels were taken, by events on an H100, with the
+ * tables made beforehand. */
+static const struct {
+    const char *name;
+    transform_fn *make;
+    unsigned log_n, batch;
+    double measured_ms;
+} rows[] = {
+    /* clang-format off */
+    {"BN254", bn254, 16, 1, 0.024},
+    {"BN254", bn254, 20, 1, 0.179},
+    {"BN254", bn254, 22, 1, 0.686},
+    {"BN254", bn254, 24, 1, 2.81},
+    /* clang-format on */
+};
+
+static double modelled_ms(size_t row, const zk_card_model *card)
+{
+    setenv("GPUSIM_MEMORY", "80G", true); /* none of it is written */
+    zk_card_open(card->architecture, card->multiprocessors);
+    const zk_op op = rows[row].make(rows[row].log_n, rows[row].batch);
+    zk_stream *stream = stream_for(&op, 0);
+    zk_timeline_start(card);
+    run(stream, &op);
+    const double began = zk_timeline_now(), first_ms = 1e3 * zk_timeline_kernels_end();
+    run(stream, &op);
+    const double ms = 1e3 * (zk_timeline_kernels_end() - began);
+    printf("%s NTT, %u of 2^%u: %.3g ms (%.3g at first, %.3g to the host's waking), modelled for an %s\n",
+           rows[row].name, rows[row].batch, rows[row].log_n, ms, first_ms, 1e3 * (zk_timeline_now() - began),
+           card->name);
+    fflush(stdout);
+    return ms;
+}
+
+START_TEST(the_model_is_near_what_was_measured)
+{
+    ck_assert_double_eq_tol(modelled_ms(_i, &zk_h100) / rows[_i].measured_ms, 1, TOLERANCE);
+}
+
+/* With a third of the bandwidth, a transform takes little longer than on an H100, or than three copies. */
+START_TEST(a_consumer_card_is_bound_only_by_three_passes_over_memory)
+{
+    const double ms = modelled_ms(_i, &zk_rtx_4090);
+    const double element_bytes = rows[_i].make == bn254 ? sizeof(zk_scalar) : sizeof(uint64_t);
+    const double copy_ms =
+        2e3 * rows[_i].batch * element_bytes * exp2(rows[_i].log_n) / zk_rtx_4090.memory_bandwidth;
+    ck_assert_double_le(ms, 1.05 * fmax(rows[_i].measured_ms, 3 * copy_ms));
+}
+
+Suite *zk_test_suite(void)
+{
+    Suite *suite = suite_create("transforms");
+    TCase *counted = tcase_create("counted"), *modelled = tcase_create("modelled");
+    tcase_set_timeout(counted, 300);
+    tcase_add_checked_fixture(counted, open_card, zk_card_close);
+    tcase_add_test(counted, a_repeated_transform_only_multiplies_its_data);
+    tcase_add_test(counted, twiddles_stay_until_their_room_is_needed);
+    tcase_add_loop_test(counted, a_pass_reads_and_writes_its_data_once, 0, 4);
+    suite_add_tcase(suite, counted);
+    tcase_set_timeout(modelled, 300);
+    tcase_add_loop_test(modelled, the_model_is_near_what_was_measured, 0, ZK_COUNT_OF(rows));
+    tcase_add_loop_test(modelled, a_consumer_card_is_bound_only_by_three_passes_over_memory, 0,
+                        ZK_COUNT_OF(rows));
+    suite_add_tcase(suite, modelled);
+    return suite;
+}
