@@ -82,11 +82,11 @@ uint64_t zk_op_scratch(const zk_device *device, const zk_op *op);
 
 #define ZK_MAX_KEPT_TWIDDLES 32
 
-/* The part of that figure which holds a transform's tables of twiddle factors; it depends on log_n alone. A
- * stream keeps them at the end of its scratch, for up to ZK_MAX_KEPT_TWIDDLES transforms that differ in more
- * than their data and batch, and makes them again if other work has needed their room. So each is made only
- * once on a stream that has the sum of these figures, beyond the most that any operation needs without its
- * own. */
+/* The part of that figure which holds a transform's tables of twiddle factors. It depends on log_n alone.
+ *
+ * A stream keeps the tables of up to ZK_MAX_KEPT_TWIDDLES transforms at the end of its scratch, and makes
+ * them again if other work has needed their room. Transforms that differ only in data and batch share them.
+ * To have each made only once, give the stream their sum on top of the scratch that it needs otherwise. */
 uint64_t zk_op_twiddle_bytes(const zk_device *device, const zk_op *op);
 
 /* A stream owns the scratch that its operations share. */

@@ -65,7 +65,7 @@ static const struct {
     [ZK_OP_NTT] = {zk_gpu_ntt, zk_gpu_ntt_scratch, zk_gpu_ntt_twiddle_bytes},
     [ZK_OP_PREPARE] = {zk_gpu_prepare, .scratch = zk_gpu_prepare_scratch},
     [ZK_OP_MSM] = {zk_gpu_msm, .scratch = zk_gpu_msm_scratch},
-    [ZK_OP_GL_NTT] = {zk_gpu_gl_ntt, .scratch = zk_gpu_gl_ntt_scratch},
+    [ZK_OP_GL_NTT] = {zk_gpu_gl_ntt, .twiddle_bytes = zk_gpu_gl_ntt_twiddle_bytes},
     [ZK_OP_ABSORB] = {.launch = zk_gpu_absorb},
     [ZK_OP_JOIN] = {.launch = zk_gpu_join},
 };

@@ -86,7 +86,7 @@ typedef void zk_gpu_launch_fn(zk_launcher *launcher, const zk_op *op);
 zk_gpu_launch_fn zk_gpu_hash, zk_gpu_vector, zk_gpu_divide, zk_gpu_sparse, zk_gpu_ntt, zk_gpu_prepare,
     zk_gpu_msm, zk_gpu_gl_ntt, zk_gpu_absorb, zk_gpu_join;
 zk_gpu_scratch_fn zk_gpu_divide_scratch, zk_gpu_sparse_scratch, zk_gpu_ntt_scratch, zk_gpu_prepare_scratch,
-    zk_gpu_msm_scratch, zk_gpu_gl_ntt_scratch;
-zk_gpu_twiddle_bytes_fn zk_gpu_ntt_twiddle_bytes;
+    zk_gpu_msm_scratch;
+zk_gpu_twiddle_bytes_fn zk_gpu_ntt_twiddle_bytes, zk_gpu_gl_ntt_twiddle_bytes;
 
 uint64_t zk_gpu_bases_bytes(const zk_device *device, const zk_bases_shape *shape);

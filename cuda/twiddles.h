@@ -1,7 +1,8 @@
 /* The tables of twiddle factors that a stream keeps for its transforms, as a stack that grows down from the
- * end of its scratch. They are made and read on that stream alone, so its order is all that they need. When
- * an operation needs their room, or the stack is full, all are forgotten, which leaves no stale ones in the
- * way. */
+ * end of its scratch. They are made and read on that stream alone, so they need no events.
+ *
+ * When an operation needs the room of any, or the stack is full, all are forgotten. Otherwise stale ones at
+ * the end could keep those in use within the reach of other work for ever. */
 #pragma once
 
 #include "cuda/launch.h"

@@ -6,7 +6,7 @@
 namespace zk
 {
 
-/* An integer below 2^96, in which words are summed and shifted without reduction. */
+/* An integer modulo 2^96, in which words are summed and shifted without reduction. */
 struct goldilocks_sum {
     uint32_t limb[3];
 
@@ -15,6 +15,13 @@ struct goldilocks_sum {
         add_chain chain;
         return {{chain.add(limb[0], other.limb[0]), chain.add(limb[1], other.limb[1]),
                  chain.add(limb[2], other.limb[2])}};
+    }
+
+    ZK_DEVICE goldilocks_sum operator-(const goldilocks_sum &other) const
+    {
+        sub_chain chain;
+        return {{chain.sub(limb[0], other.limb[0]), chain.sub(limb[1], other.limb[1]),
+                 chain.sub(limb[2], other.limb[2])}};
     }
 
     /* Needs bits < 32. */
@@ -96,22 +103,10 @@ struct goldilocks {
         return {of(sum_low, sum_high + wraps).word - wraps};
     }
 
-    /* The rest are reduced. */
-
+    /* Reduced. */
     ZK_DEVICE goldilocks operator*(goldilocks other) const
     {
         return lazy_times(other).reduced();
-    }
-
-    ZK_DEVICE goldilocks times_2_24() const
-    {
-        return narrowed(widened() << 24).reduced();
-    }
-
-    /* 2^-32 is -epsilon. */
-    ZK_DEVICE goldilocks over_2_24() const
-    {
-        return goldilocks{word >> 24} - goldilocks{uint64_t(low() << 8) * epsilon};
     }
 };
 

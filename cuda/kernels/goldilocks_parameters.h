@@ -5,29 +5,34 @@
 #include "cuda/kernels/address.h"
 
 #define ZK_GL_THREADS 256
-#define ZK_GL_LOG_RADIX 3
-#define ZK_GL_LOG_TILE 12
+#define ZK_GL_LOG_STEP 4
+#define ZK_GL_STEP_WORDS (1 << ZK_GL_LOG_STEP)
+#define ZK_GL_LOG_TILE (3 * ZK_GL_LOG_STEP)
+#define ZK_GL_RESIDENT_BLOCKS 3 /* of a pass; more would leave a thread too few registers */
 #define ZK_GL_LOG_SQUARE_SIDE 5
-#define ZK_GL_MAX_DEPTHS 25
 
-/* A step on 2^d blocks twists row j of block b by the power j of entry 2^d + b, which is shifts[d] times
- * factors[i] for each bit i that is set in b. */
+/* With c = shift * root^bit_reverse(b), word j of entry b is scale * c^(16 j). An entry is 16 words. */
 typedef struct {
     zk_gpu_address out;
-    uint32_t depths;
-    uint64_t shifts[ZK_GL_MAX_DEPTHS], factors[ZK_GL_MAX_DEPTHS];
-} zk_make_ratios_parameters;
+    uint64_t shift, root, scale;
+    uint32_t log_blocks;
+    uint32_t keeps_coset; /* word 0 is c instead */
+} zk_make_powers_parameters;
 
-/* Some steps of a transform, over the bits of an index from log_stride up to log_stride + log_height. A tile
- * is 2^log_width columns of that height or, where log_stride is 0, consecutive words of the batch. */
+/* Two or three steps of a transform: an upper one of radix 2^log_upper, which the last pass may lack; a
+ * middle one, whose rows are 2^log_stride words apart; and in the last pass a lower one. */
 typedef struct {
     zk_gpu_view out, in;
-    uint64_t words; /* in the batch */
-    uint32_t log_n, log_stride, log_height, log_width;
+    uint64_t batch;
+    zk_gpu_address upper, middle; /* those steps' tables; a strided pass's first is 0 if it is all ones */
+    zk_gpu_address cosets;        /* one entry: the powers of the root of order 256 */
+    uint32_t log_n, length;       /* a vector is padded from its length to 2^log_n, which is then 512 */
+    uint32_t log_upper, log_stride;
     uint32_t inverse;
-    uint64_t scale;
-    zk_gpu_address ratios;
-} zk_transform_parameters;
+    uint32_t scales; /* word 0 of the upper table is not 1 */
+} zk_gl_pass_parameters;
+
+typedef zk_gl_pass_parameters zk_strided_pass_parameters, zk_last_pass_parameters;
 
 typedef struct {
     zk_gpu_view data;

@@ -63,8 +63,9 @@
 
 /* In goldilocks.cu. */
 #define ZK_GOLDILOCKS_KERNELS(KERNEL) \
-    KERNEL(make_ratios)               \
-    KERNEL(transform)                 \
+    KERNEL(make_powers)               \
+    KERNEL(strided_pass)              \
+    KERNEL(last_pass)                 \
     KERNEL(swap_squares)              \
     KERNEL(absorb)                    \
     KERNEL(join)

@@ -134,9 +134,8 @@ ZK_DEVICE void first_step(const zk_ntt_pass_parameters &p, ntt_tile<Field> &tile
     tile.set(own + (2 ^ flip) * tile_threads, x[2]), tile.set(own + (3 ^ flip) * tile_threads, x[3]);
 }
 
-/* Two layers, on four slots that are 2^log_gap apart. Block b of a layer has root b, and that of block 0
- * is 1. A negated root exchanges a butterfly's results, which only changes the next root and the slots to
- * write. */
+/* Two layers, on four slots that are 2^log_gap apart. Block b of a layer has root b, and block 0's is 1.
+ * A negated root exchanges a butterfly's results, which only changes the next root and where they go. */
 template <class Field> ZK_DEVICE void middle_step(zk_gpu_roots roots, ntt_tile<Field> &tile, unsigned log_gap)
 {
     const unsigned block = fresh_thread_index() >> log_gap;

@@ -53,7 +53,7 @@ typedef struct {
  * or more. A line with fewer places is repeated to fill it, and then only that many results are written. */
 typedef struct {
     zk_gpu_pass_side input, output;
-    uint32_t lines, log_lines; /* in the batch, and in a vector */
+    uint32_t lines, log_lines; /* in the batch, where 2^32 would be 128 GiB or more; and in a vector */
     uint32_t log_height, last_place;
     uint32_t columns_reversed; /* a line's column is its number with the bits reversed */
     uint32_t is_last;          /* the results are reduced; otherwise they are below 3p */

@@ -35,14 +35,13 @@ typedef struct {
 
 /* Planning */
 
-/* Digits have 8 bits at most, so that a tile's rows are 64 bytes or more, unless 9 save a pass. */
 static unsigned count_passes(unsigned log_n)
 {
     return (unsigned)zk_max(zk_div_ceil(log_n, ZK_NTT_LOG_TILE), 1);
 }
 
-/* The last digit of so many that share `bits`. Even digits have the cheaper first step, and the longest come
- * last, where a tile's lines are contiguous and have no twists. */
+/* The last digit of so many that share `bits`. Even digits have the cheaper first step. The longest come
+ * last, which leaves wider rows to the earlier passes. Only a digit of 9 bits has rows below 64 bytes. */
 static unsigned last_digit(unsigned bits, unsigned digits)
 {
     const unsigned even_share = (unsigned)zk_div_ceil(bits, digits);
@@ -82,6 +81,7 @@ uint64_t zk_gpu_ntt_twiddle_bytes(const zk_op *op)
     return end;
 }
 
+/* For a vector shorter than a line, the two orders are the same. */
 static bool keeps_order(const zk_ntt_op *op)
 {
     return op->input_order == op->output_order && op->log_n >= LEAST_LOG_HEIGHT;
@@ -109,7 +109,7 @@ static zk_ntt_pass_parameters describe_pass(const zk_ntt_op *op, const ntt_plan 
 {
     const zk_modulus *field = zk_field_of(op->field);
     const bool is_short = op->log_n < LEAST_LOG_HEIGHT, is_first = pass->done == 0;
-    const bool reversed = op->input_order == ZK_ORDER_BIT_REVERSED && !is_short; /* for which both are one */
+    const bool reversed = op->input_order == ZK_ORDER_BIT_REVERSED && !is_short;
     const unsigned log_stride = reversed ? pass->done : pass->rest, log_lines = op->log_n - pass->digit;
     const bool has_twists = pass->rest > 0 || is_short || !zk_scalar_is_one(op->output_shift, field) ||
                             (is_first && !zk_scalar_is_one(op->scale, field));

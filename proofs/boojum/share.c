@@ -54,7 +54,10 @@ static zk_status reserve(const run *self, zk_error *err)
 {
     const zk_device *device = self->space->device;
     const zk_op op = transform(self->shape, (zk_view){0}, (zk_view){0});
-    zk_workspace_needs needs = {group_bytes(self->shape), .scratch_bytes = zk_op_scratch(device, &op)};
+    zk_workspace_needs needs = {.bytes = group_bytes(self->shape)};
+    const uint64_t blocks = zk_div_ceil(UINT64_C(1) << self->shape->log_extension, self->share->count);
+    for (uint64_t i = 0; i < zk_min(1 + blocks, ZK_MAX_KEPT_TWIDDLES); i++) /* the inverse, and each coset */
+        zk_workspace_needs_add(&needs, device, &op);
     if (!self->is_host) {
         needs.bytes += group_bytes(self->shape) + trees_bytes(self->share);
         needs.has_side_stream = true;

@@ -106,7 +106,7 @@ END_TEST
 /* Between them, the two forms take both sides of every choice. */
 START_TEST(transforms_of_every_size)
 {
-    for (unsigned log_n = 5; log_n <= zk_rig_pick(16, 17, 19); log_n++) {
+    for (unsigned log_n = 5; log_n <= zk_rig_pick(17, 17, 19); log_n++) {
         const unsigned form = (unsigned)zk_test_random_below(FORMS);
         check_transform(log_n, 1, form);
         if (log_n <= zk_rig_pick(13, 16, 19)) check_transform(log_n, 1, FORMS - 1 - form);
@@ -114,10 +114,25 @@ START_TEST(transforms_of_every_size)
 }
 END_TEST
 
-/* The least size that takes three passes on a GPU. It is too slow for the simulator. */
+/* The least size that takes three passes on a GPU. */
 START_TEST(a_large_transform)
 {
-    check_transform(22, 1, SHIFTED | SCALED);
+    check_transform(21, 1, SHIFTED | SCALED);
+}
+END_TEST
+
+/* A stream may keep twiddles. Each of these differs from the one before in one thing. */
+START_TEST(one_stream_takes_many_transforms)
+{
+    zk_error err;
+    zk_stream *stream;
+    ZK_ASSERT_OK(zk_stream_new(&stream, zk_rig->device, 1 << 16, &err));
+    zk_rig_use_stream(stream);
+    static const unsigned forms[] = {0, INVERSE, INVERSE | SHIFTED, INVERSE | SCALED, NATURAL};
+    for (unsigned log_n = 9; log_n <= 10; log_n++)
+        for (size_t i = 0; i < ZK_COUNT_OF(forms); i++) check_transform(log_n, 1, forms[i]);
+    zk_rig_use_stream(NULL);
+    zk_stream_free(stream);
 }
 END_TEST
 
@@ -126,6 +141,9 @@ START_TEST(batches_of_transforms)
     check_transform(3, 0, NATURAL);
     check_transform(5, 131, NATURAL | SHIFTED);
     check_transform(7, 3, SHARED_INPUT | SCALED);
+    check_transform(10, 5, INVERSE | SHIFTED);
+    check_transform(11, 3, IN_PLACE);
+    check_transform(12, 2, SHARED_INPUT);
     check_transform(13, 3, NATURAL | IN_PLACE);
     if (zk_rig_kind()->size == ZK_TEST_LARGE) check_transform(14, 65, INVERSE);
 }
@@ -188,11 +206,14 @@ END_TEST
 void zk_add_goldilocks_tests(TCase *tcase, unsigned threads)
 {
     if (threads == 2) {
-        if (!zk_rig_kind()->is_host && zk_rig_kind()->size == ZK_TEST_LARGE)
+        if (!zk_rig_kind()->is_host && zk_rig_kind()->size != ZK_TEST_MEDIUM)
             tcase_add_test(tcase, a_large_transform);
         return;
     }
-    if (threads == 1) tcase_add_test(tcase, small_transforms_in_every_form);
+    if (threads == 1) {
+        tcase_add_test(tcase, small_transforms_in_every_form);
+        tcase_add_test(tcase, one_stream_takes_many_transforms);
+    }
     tcase_add_test(tcase, transforms_of_every_size);
     tcase_add_test(tcase, batches_of_transforms);
     tcase_add_test(tcase, sponges);

@@ -248,9 +248,9 @@ START_TEST(the_largest_sizes)
 {
     enum { NATURAL_TO_NATURAL = 0, REVERSED_TO_NATURAL = 1, NATURAL_TO_REVERSED = 2 };
     if (zk_rig->kind->size == ZK_TEST_SMALL) {
-        /* A GPU takes a third pass from 2^19. */
-        check_large_ntt(zk_rig->kind->is_host || zk_rig_group != ZK_RIG_MAIN_GROUP ? 16 : 19, EVERY_TWIST,
-                        NATURAL_TO_REVERSED);
+        /* A GPU's passes are at their highest from 2^17, and it takes a third from 2^19. */
+        const unsigned on_gpu = zk_rig_group == ZK_RIG_MAIN_GROUP ? 19 : 17;
+        check_large_ntt(zk_rig->kind->is_host ? 16 : on_gpu, EVERY_TWIST, NATURAL_TO_REVERSED);
         return;
     }
     check_large_ntt(18, 0, REVERSED_TO_NATURAL);

@@ -66,8 +66,7 @@ void zk_rig_send(void);
 /* Runs one operation to its end, on a new stream with exactly the scratch that it declares. */
 void zk_rig_run(const zk_op *op);
 
-/* Makes zk_rig_run use this stream instead, so that operations meet what earlier ones left. NULL ends that.
- */
+/* Until NULL is given, zk_rig_run uses this stream, so that operations meet what earlier ones left. */
 void zk_rig_use_stream(zk_stream *stream);
 
 /* Makes an operand's image what its buffer now holds. */

@@ -13,14 +13,15 @@ const zk_card_model zk_rtx_4090 = {"RTX 4090", 89, 128, 2.52e9, 0.9e12, 72e6, 1e
 
 /* What one multiprocessor does in a clock. */
 #define WIDE_MULTIPLIES 32
-#define GOLDILOCKS_LAYERS 2.47 /* words taken through one layer of a transform */
-#define PERMUTATIONS 0.00574   /* of Poseidon2 */
+#define GOLDILOCKS_STEPS 1.72 /* words taken through one step of a transform */
+#define PERMUTATIONS 0.00574  /* of Poseidon2 */
 
 /* Clocks of one thread. The accumulation inlines its multiplies, and other kernels pass operands to a call.
  */
 #define CLOCKS_AN_INLINE_MULTIPLY 6.5 /* a wide one */
 #define CLOCKS_A_CALLED_MULTIPLY 9.5
 #define CLOCKS_AN_INVERSION 36000
+#define CLOCKS_A_GOLDILOCKS_STEP 1100
 #define CLOCKS_A_KERNEL 2500
 #define CLOCKS_A_STEP 1000 /* of a tree over points: its loads, and its barrier */
 
@@ -34,6 +35,9 @@ const zk_card_model zk_rtx_4090 = {"RTX 4090", 89, 128, 2.52e9, 0.9e12, 72e6, 1e
 #define CLOCKS_A_RUN 5.2
 #define LONE_BLOCK_SLOWDOWN 1.5
 #define CLOCKS_A_SORT_BLOCK 4000 /* of waiting for loads and barriers, however few its digits */
+
+/* The time of a pass that writes where it has just read, over that of a copy. */
+#define IN_PLACE 0.93
 
 /* The share of the multiplier's peak that a kernel reaches on a full card. */
 static double efficiency_of(const zk_model_launch *launch)
@@ -97,15 +101,13 @@ static other_work of_bins(const zk_model_launch *launch)
                       (2 * share * digits + ends) * sizeof(uint32_t) + fmin(runs, digits) * GATHER_BYTES / 2);
 }
 
-/* What a pass of a transform moves, if its data is too much to stay in the cache from one pass to the next.
- */
+/* What a pass of a transform moves each way, unless its data stays in the cache between passes. */
 static double swept(double bytes, const zk_card_model *card)
 {
-    return bytes > card->cache_bytes ? bytes : 0;
+    return bytes > card->cache_bytes ? IN_PLACE * bytes : 0;
 }
 
-/* Where a line's elements are apart, a tile has a run of each row, and a short run is moved as a longer one.
- */
+/* Where lines are strided, a tile has a run of each row, and a short run moves as much as a gather. */
 static other_work of_ntt_pass(const zk_ntt_pass_parameters *p, const zk_card_model *card)
 {
     const double run = sizeof(zk_scalar) << (ZK_NTT_LOG_TILE - p->log_height),
@@ -115,10 +117,14 @@ static other_work of_ntt_pass(const zk_ntt_pass_parameters *p, const zk_card_mod
                         .is_in_waves = true};
 }
 
-static other_work of_goldilocks_pass(const zk_transform_parameters *p)
+static other_work of_goldilocks_pass(const zk_model_launch *launch, const zk_card_model *card)
 {
-    const double words = (double)p->words;
-    return (other_work){2 * words * sizeof(uint64_t), .clocks = words * p->log_height / GOLDILOCKS_LAYERS};
+    const zk_gl_pass_parameters *p = launch->parameters;
+    const double words = launch->threads * ZK_GL_STEP_WORDS;
+    const double steps =
+        (double)p->log_upper / ZK_GL_LOG_STEP + (launch->kernel == ZK_KERNEL_last_pass ? 2 : 1);
+    return (other_work){2 * swept(words * sizeof(uint64_t), card), words * steps / GOLDILOCKS_STEPS,
+                        steps * CLOCKS_A_GOLDILOCKS_STEP, .is_in_waves = true};
 }
 
 static other_work of_reduction(const zk_reduce_buckets_parameters *p)
@@ -162,10 +168,11 @@ static other_work other_work_of(const zk_model_launch *launch)
         return of_bins(launch);
     case ZK_KERNEL_ntt_pass:
         return of_ntt_pass(launch->parameters, card);
-    case ZK_KERNEL_transform:
-        return of_goldilocks_pass(launch->parameters);
-    case ZK_KERNEL_make_ratios:
-        return (other_work){.clocks = threads * ZK_GL_MAX_DEPTHS / 4 / GOLDILOCKS_LAYERS};
+    case ZK_KERNEL_strided_pass:
+    case ZK_KERNEL_last_pass:
+        return of_goldilocks_pass(launch, card);
+    case ZK_KERNEL_make_powers:
+        return of_streaming(threads * ZK_GL_STEP_WORDS * sizeof(uint64_t));
     case ZK_KERNEL_swap_squares: /* a block has a square of 32 by 32 words */
         return of_streaming(threads / ZK_GL_THREADS * 2 * (sizeof(uint64_t) << 2 * ZK_GL_LOG_SQUARE_SIDE));
     case ZK_KERNEL_absorb:

@@ -55,22 +55,9 @@ static double msm(const row *it, const zk_card_model *card)
     return zk_timeline_now();
 }
 
-static double goldilocks_ntt(const row *it, const zk_card_model *card)
-{
-    zk_card_open(card->architecture, card->multiprocessors);
-    const zk_view data = zk_card_memory(sizeof(uint64_t) << it->log_n);
-    const zk_gl_ntt_op op = {
-        data, data, it->log_n, .batch = 1, .scale = 1, .shift = 1, .output_order = ZK_ORDER_BIT_REVERSED};
-    return time_ops(&(zk_op){ZK_OP_GL_NTT, .gl_ntt = op}, 1, card);
-}
-
 #define MSM(name, id, k, ms)                                  \
     {                                                         \
         name " MSM 2^" #k, ms, msm, k, .group = ZK_GROUP_##id \
-    }
-#define SIZED(name, timer, k, ms)              \
-    {                                          \
-        name " 2^" #k, ms, timer, .log_n = (k) \
     }
 
 /* An MSM's sort has changed. These are the measured times of that commit's, less those in sort_test.c. */
@@ -90,9 +77,6 @@ static const row rows[] = {
     MSM("BLS12-377", BLS377_G1, 22, 24.7 - SORT_SAVES_22),
     MSM("BLS12-377", BLS377_G1, 24, 92.0 - SORT_SAVES_24),
     MSM("BN254 G2", BN254_G2, 20, 14.2 - SORT_SAVES_20),
-    SIZED("Goldilocks NTT", goldilocks_ntt, 20, 0.107),
-    SIZED("Goldilocks NTT", goldilocks_ntt, 22, 0.245),
-    SIZED("Goldilocks NTT", goldilocks_ntt, 24, 0.80),
     /* clang-format on */
 };
 

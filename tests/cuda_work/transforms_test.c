@@ -1,10 +1,8 @@
-/* The work of transforms: when their twiddles are made, what they read and write, and their modelled times.
- */
+/* When transforms make their twiddles, what they read and write, and their modelled times. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/algebra/scalar.h"
 #include "tests/cuda_work/card.h"
 #include "tests/cuda_work/timeline.h"
 #include "tests/gpusim/gpusim.h"
@@ -25,6 +23,13 @@ static zk_op bn254(unsigned log_n, uint64_t batch)
     op.ntt.data = zk_card_memory(batch * sizeof(zk_scalar) << log_n);
     op.ntt.data.stride = sizeof(zk_scalar) << log_n;
     return op;
+}
+
+static zk_op goldilocks(unsigned log_n, uint64_t batch)
+{
+    zk_view data = zk_card_memory(batch * sizeof(uint64_t) << log_n);
+    data.stride = sizeof(uint64_t) << log_n;
+    return (zk_op){ZK_OP_GL_NTT, .gl_ntt = {data, data, log_n, batch, false, 1, 1, ZK_ORDER_BIT_REVERSED}};
 }
 
 static zk_stream *stream_for(const zk_op *op, uint64_t more_bytes)
@@ -55,14 +60,14 @@ static void open_card(void)
 
 START_TEST(a_repeated_transform_only_multiplies_its_data)
 {
-    const zk_op op = bn254(12, 1);
+    const zk_op op = (_i ? goldilocks : bn254)(12, 1);
     zk_stream *stream = stream_for(&op, 0);
     ck_assert(makes_twiddles(stream, &op));
     const double first = zk_card_counter("multiplies", NULL);
     ck_assert(!makes_twiddles(stream, &op));
-    printf("An NTT of 2^12: %.0f wide multiplies at first, then %.0f\n", first,
+    printf("%s NTT of 2^12: %.0f wide multiplies at first, then %.0f\n", _i ? "Goldilocks" : "BN254", first,
            zk_card_counter("multiplies", NULL));
-    ck_assert_double_le(zk_card_counter("multiplies", NULL), 2.3e6);
+    ck_assert_double_le(zk_card_counter("multiplies", NULL), _i ? 0.14e6 : 2.3e6);
     ck_assert_double_eq(zk_card_counter("allocations", NULL), 0);
     zk_stream_free(stream);
 }
@@ -132,6 +137,11 @@ static const struct {
     {"BN254", bn254, 20, 1, 0.179},
     {"BN254", bn254, 22, 1, 0.686},
     {"BN254", bn254, 24, 1, 2.81},
+    {"Goldilocks", goldilocks, 20, 1, 0.023},
+    {"Goldilocks", goldilocks, 22, 1, 0.073},
+    {"Goldilocks", goldilocks, 24, 1, 0.317},
+    {"Goldilocks", goldilocks, 26, 1, 1.25},
+    {"Goldilocks", goldilocks, 20, 64, 64 * 0.0135},
     /* clang-format on */
 };
 
@@ -174,7 +184,7 @@ Suite *zk_test_suite(void)
     TCase *counted = tcase_create("counted"), *modelled = tcase_create("modelled");
     tcase_set_timeout(counted, 300);
     tcase_add_checked_fixture(counted, open_card, zk_card_close);
-    tcase_add_test(counted, a_repeated_transform_only_multiplies_its_data);
+    tcase_add_loop_test(counted, a_repeated_transform_only_multiplies_its_data, 0, 2);
     tcase_add_test(counted, twiddles_stay_until_their_room_is_needed);
     tcase_add_loop_test(counted, a_pass_reads_and_writes_its_data_once, 0, 4);
     suite_add_tcase(suite, counted);
