@@ -24,10 +24,14 @@ zk_status zk_selftest_gl_ntt(zk_probe *probe, zk_error *err)
     for (uint64_t i = 0; i < DOMAIN; i++) memory->in[i] = sample_word(i);
     const zk_view in = zk_probe_view(probe, memory->in, 0), values = zk_probe_view(probe, memory->values, 0),
                   back = zk_probe_view(probe, memory->there_and_back, 0);
+    const zk_view halves = zk_probe_view(probe, memory->there_and_back, sizeof memory->there_and_back / 2);
     const zk_gl_ntt_op transforms[] = {
         {values, in, LOG_DOMAIN, 1, false, 1, ZK_GL_GENERATOR, ZK_ORDER_BIT_REVERSED},
         {back, in, LOG_DOMAIN, 1, false, 1, 1, ZK_ORDER_NATURAL},
         {back, back, LOG_DOMAIN, 1, true, zk_gl_invert(DOMAIN), 1, ZK_ORDER_NATURAL},
+        /* For these, a GPU's last pass takes one more step. */
+        {halves, halves, LOG_DOMAIN - 1, 2, false, 1, 1, ZK_ORDER_NATURAL},
+        {halves, halves, LOG_DOMAIN - 1, 2, true, zk_gl_invert(DOMAIN / 2), 1, ZK_ORDER_NATURAL},
     };
     for (size_t i = 0; i < ZK_COUNT_OF(transforms); i++)
         zk_op_list_add(&probe->list, (zk_op){ZK_OP_GL_NTT, .gl_ntt = transforms[i]});

@@ -120,7 +120,6 @@ static void proof_of_bits(unsigned log_n, bool runs)
     prove(log_n, true, runs);
 }
 
-/* With the making of its twiddles. */
 static void transform(unsigned log_n, bool runs)
 {
     zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(ZK_FIELD_BN254_FR, log_n)};
@@ -184,12 +183,22 @@ static const struct {
     double multiprocessors, hertz;
 } cards[] = {{"RTX 3090", 82, 1.70e9}, {"RTX 4090", 128, 2.52e9}, {"H100 SXM", 132, 1.98e9}};
 
+/* Twiddles are made only the first time. */
+static zk_model_cost cost_when_repeated(void)
+{
+    const zk_model_cost all = zk_model_cost_of(ZK_KERNELS), roots = zk_model_cost_of(ZK_KERNEL_make_roots),
+                        twists = zk_model_cost_of(ZK_KERNEL_make_twists);
+    return (zk_model_cost){all.launches - roots.launches - twists.launches,
+                           all.multiplies - roots.multiplies - twists.multiplies,
+                           all.longest - roots.longest - twists.longest, all.time - roots.time - twists.time};
+}
+
 START_TEST(full_size_jobs_keep_a_wide_card_busy)
 {
     setenv("GPUSIM_MEMORY", "24G", true); /* none of it is written */
     zk_card_open(90, ZK_MODEL_LANES / 128);
     jobs[_i].run(jobs[_i].log_n, false);
-    const zk_model_cost cost = zk_model_cost_of(ZK_KERNELS);
+    const zk_model_cost cost = cost_when_repeated();
     const double multiplications = cost.multiplies / jobs[_i].wide_multiplies_each / jobs[_i].items,
                  tail = cost.time / (cost.multiplies / ZK_MODEL_LANES);
     printf("%s, computed: %.1f multiplications each, %.0f launches, %.3f times the spread cost; floors",

@@ -37,6 +37,11 @@ uint64_t zk_test_gpu_counter(const char *name)
     return counter(name, -1, NULL);
 }
 
+uint64_t zk_test_gpu_launches(const char *kernels)
+{
+    return simulator_counter()("launches", -1, kernels);
+}
+
 zk_status zk_test_gpu_open(zk_test_device *tested, zk_error *err)
 {
     zk_gpu_list list;

@@ -14,3 +14,6 @@ zk_status zk_test_gpu_open(zk_test_device *tested, zk_error *err);
 
 /* A counter of the simulated driver's, summed over its cards (tests/gpusim/README.md). */
 uint64_t zk_test_gpu_counter(const char *name);
+
+/* Of the kernels that match a shell pattern. Needs the simulated driver too. */
+uint64_t zk_test_gpu_launches(const char *kernels);

@@ -51,10 +51,12 @@ START_TEST(the_witness_goes_up_and_three_points_come_down)
     check_made_by(zk_test_prove(prover, &circuit), "gpu0", ZK_BLAME_NOTHING);
     const uint64_t up = zk_test_gpu_counter("bytes_to_device"), down = zk_test_gpu_counter("bytes_to_host");
     const uint64_t allocations = zk_test_gpu_counter("allocations");
+    const uint64_t twiddles = zk_test_gpu_launches("zk_make_twists_*");
     check_made_by(zk_test_prove(prover, &circuit), "gpu0", ZK_BLAME_NOTHING);
     ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_device") - up, circuit.wires * sizeof(zk_scalar));
     ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host") - down, THREE_POINTS);
     ck_assert_uint_eq(zk_test_gpu_counter("allocations"), allocations);
+    ck_assert_uint_eq(zk_test_gpu_launches("zk_make_twists_*"), twiddles);
     ck_assert_uint_eq(zk_test_gpu_counter("pageable_copies"), 0);
     zk_prover_close(prover);
 }

@@ -113,6 +113,45 @@ START_TEST(transforms_that_take_turns_keep_their_twiddles)
 }
 END_TEST
 
+static int fill_column(void *terms, size_t column, void *values)
+{
+    (void)column;
+    memcpy(values, ((zk_terms *)terms)->scalars, ((zk_terms *)terms)->count * sizeof(zk_scalar));
+    return 0;
+}
+
+static int ignore_part(void *context, size_t column, size_t part, const void *values)
+{
+    (void)context, (void)column, (void)part, (void)values;
+    return 0;
+}
+
+START_TEST(the_stages_keep_their_twiddles)
+{
+    enum { LOG_N = 4, N = 1 << LOG_N, LOG_EXTENSION = 2 };
+    setenv("GPUSIM_DEVICES", "1", true);
+    zkrig_error err;
+    zkrig_engine *engine = zk_open_engine(0);
+    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], N, N);
+    zkrig_bases *bases = NULL;
+    if (_i) SUCCEEDS(zkrig_bases_new(&bases, engine, ZKRIG_BN254_G1, terms.points, N, &err));
+    const zkrig_halo2_callbacks callbacks = {sizeof callbacks, &terms, fill_column, NULL, ignore_part};
+    const zkrig_boojum_shape shape = {sizeof shape, 1, LOG_N, .log_extension = LOG_EXTENSION};
+    uint64_t out[4][N], *const blocks[] = {out[0], out[1], out[2], out[3]};
+    const uint64_t *column = (const void *)terms.scalars;
+    for (int call = 0; call < 2; call++) {
+        count_afresh_with_faults("");
+        SUCCEEDS(_i ? zkrig_halo2_commit(bases, out, 1, LOG_EXTENSION, &callbacks, &err)
+                    : zkrig_boojum_commit(engine, blocks, NULL, &column, &shape, 0, &err));
+        __typeof__(&zk_gpusim_counter) count = zk_driver_entry("zk_gpusim_counter");
+        ck_assert_int_eq(count("launches", 0, _i ? "zk_make_twists_*" : "zk_make_powers_*") > 0, call == 0);
+    }
+    zkrig_bases_free(bases);
+    zkrig_engine_free(engine);
+    zk_terms_free(&terms);
+}
+END_TEST
+
 START_TEST(the_largest_test_keeps_to_its_plan_on_a_large_card)
 {
     setenv("GPUSIM_DEVICES", "1", true);
@@ -498,6 +537,7 @@ void zk_add_card_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_card_is_tested_once_and_for_what_it_runs, 0, 2);
     tcase_add_test(tests, transforms_that_take_turns_keep_their_twiddles);
+    tcase_add_loop_test(tests, the_stages_keep_their_twiddles, 0, 2);
     tcase_add_test(tests, the_largest_test_keeps_to_its_plan_on_a_large_card);
     tcase_add_test(tests, a_card_without_room_for_its_test_gets_no_work);
     tcase_add_loop_test(tests, a_transform_goes_elsewhere_if_its_card_fails_or_hangs_in_the_test, 0, 3);

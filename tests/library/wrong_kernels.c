@@ -87,7 +87,7 @@ static const struct {
     {transform, boojum, ZK_BN254_G1, "the NTT test", "zk_ntt_pass_bn254_fr", NO_BARRIER},
     {halo2, NULL, ZK_BN254_G1, "the NTT test", "zk_ntt_pass_bn254_fr", NO_BARRIER},
     {boojum, NULL, ZK_BN254_G1, "Goldilocks NTT test", "zk_strided_pass_goldilocks", NO_BARRIER},
-    {boojum, NULL, ZK_BN254_G1, "Goldilocks NTT test", "zk_last_pass_goldilocks", LOST_CARRY},
+    {boojum, NULL, ZK_BN254_G1, "Goldilocks NTT test", "zk_last_pass_goldilocks", NO_BARRIER},
     {boojum, NULL, ZK_BN254_G1, "Goldilocks NTT test", "zk_swap_squares_goldilocks", NO_BARRIER},
     {boojum, NULL, ZK_BN254_G1, "Poseidon2 test", "zk_absorb_goldilocks", "mul.hi.u64", "mul.lo.u64"},
     {boojum, NULL, ZK_BN254_G1, "Poseidon2 test", "zk_join_goldilocks", LOST_CARRY},
