@@ -26,8 +26,8 @@ _Static_assert((int)INSTANCES == ZK_GPU_MODULES, "each field and each group has 
 static const struct {
     const char *name;
     unsigned first_module, end_module; /* those that have it */
-} kernels[ZK_KERNELS] = {ZK_FIELD_KERNELS(FIELD_KERNEL) ZK_SORT_KERNELS(FIELD_KERNEL) ZK_GROUP_KERNELS(GROUP_KERNEL)
-                             ZK_TENSOR_KERNELS(TENSOR_KERNEL) ZK_GOLDILOCKS_KERNELS(GOLDILOCKS_KERNEL)};
+} kernels[ZK_KERNELS] = {ZK_FIELD_KERNELS(FIELD_KERNEL) ZK_SORT_KERNELS(FIELD_KERNEL) ZK_GROUP_KERNELS(
+    GROUP_KERNEL) ZK_TENSOR_KERNELS(TENSOR_KERNEL) ZK_GOLDILOCKS_KERNELS(GOLDILOCKS_KERNEL)};
 
 #define LARGE_SHARED(name) [ZK_KERNEL_##name] = true,
 static const bool has_large_shared[ZK_KERNELS] = {ZK_LARGE_SHARED_KERNELS(LARGE_SHARED)};

@@ -1,10 +1,11 @@
-/* The rates are those that whole MSMs and NTTs reach in docs/performance.md and docs/gpu.md. */
+/* The rates are those that whole MSMs and NTTs reach: measured in docs/performance.md, and modelled in
+ * docs/gpu.md. */
 #include "runtime/cost.h"
 
 #include <math.h>
 #include <string.h>
 
-#define MULTIPLIES_A_MULTIPROCESSOR 0.3e9
+#define MULTIPLIES_A_MULTIPROCESSOR 0.38e9
 #define SHARE_OF_A_FURTHER_THREAD 0.8
 
 /* One thread stages 6 GB/s, and sixteen about 35. */
@@ -25,7 +26,8 @@ double zk_cost_seconds(zk_cost cost, const zk_device *device, const zk_threads *
     if (info->is_host)
         return cost.multiplies / multiplies_a_thread(info->tier) /
                (1 + SHARE_OF_A_FURTHER_THREAD * (count - 1));
-    return cost.card_latency + cost.bus_bytes / fmin(info->bus_bandwidth, staging_bandwidth(count)) +
+    const double link = info->bus_bandwidth > 0 ? info->bus_bandwidth : INFINITY;
+    return cost.card_latency + cost.bus_bytes / fmin(link, staging_bandwidth(count)) +
            cost.multiplies / MULTIPLIES_A_MULTIPROCESSOR / info->multiprocessors;
 }
 
@@ -41,5 +43,5 @@ zk_cost zk_cost_of_msm(zk_group_id group, uint64_t count, bool is_resident)
         [ZK_GROUP_BN254_G1] = 1, [ZK_GROUP_BN254_G2] = 2.7, [ZK_GROUP_BLS377_G1] = 1.8};
     const double terms = (double)count, windows = 254 / fmax(zk_bit_length(count) - 5.0, 4);
     const size_t bytes = sizeof(zk_scalar) + (is_resident ? 0 : zk_group_of(group)->point_bytes);
-    return (zk_cost){weights[group] * 10 * windows * terms, terms * (double)bytes, weights[group] * 1.2e-3};
+    return (zk_cost){weights[group] * 10 * windows * terms, terms * (double)bytes, weights[group] * 0.4e-3};
 }

@@ -1,5 +1,5 @@
 /* Roughly how long a piece of work takes on a device, from the host's memory and back to it. It is only for
- * choosing between devices. */
+ * choosing between devices, and for cutting work. */
 #pragma once
 
 #include "runtime/executor.h"
@@ -10,7 +10,7 @@ typedef struct {
     double card_latency; /* the seconds that a card takes however little the work is */
 } zk_cost;
 
-/* For a card whose link is known, or the CPU. */
+/* A link that is not known is taken to keep up with the host's copies. */
 double zk_cost_seconds(zk_cost cost, const zk_device *device, const zk_threads *threads);
 
 /* Transforms of so many 32-byte elements in all, which go to a card and back. */

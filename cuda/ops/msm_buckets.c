@@ -76,7 +76,7 @@ static void merge_heads(zk_launcher *launcher, const zk_msm_buckets *buckets)
         merge.out = buckets->heads[turn % 2];
         merge.out.count = (uint32_t)zk_div_ceil(merge.in.count, merge.fan);
         zk_launch(launcher, ZK_KERNEL_merge_heads, buckets->group,
-                  (zk_grid){merge.out.count, ZK_POINT_THREADS}, &merge);
+                  (zk_grid){merge.out.count, .threads = ZK_POINT_THREADS}, &merge);
     }
 }
 
@@ -98,7 +98,8 @@ static void reduce_buckets(zk_launcher *launcher, const zk_msm_plan *plan, const
             (uint32_t)zk_max(zk_min(level + log_nodes_for(ZK_POINT_THREADS, level), plan->log_buckets),
                              level + log_nodes_for(share_of_a_block(launcher->shape, additions), level));
         reduce.end_level = (uint32_t)zk_min(reduce.log_block, plan->log_buckets);
-        const zk_grid grid = {zk_div_ceil(plan->buckets, UINT64_C(1) << reduce.log_block), ZK_POINT_THREADS};
+        const zk_grid grid = {zk_div_ceil(plan->buckets, UINT64_C(1) << reduce.log_block),
+                              .threads = ZK_POINT_THREADS};
         zk_launch(launcher, ZK_KERNEL_reduce_buckets, buckets->group, grid, &reduce);
     }
 }

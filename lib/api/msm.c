@@ -1,6 +1,7 @@
 /* Both kinds of MSM. The terms are cut into one piece for each workspace, and a piece into parts that fit. A
  * card takes a part in slices, each of which is checked and uploaded while the last is summed. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "lib/api/bases.h"
 #include "lib/api/inputs.h"
@@ -11,6 +12,7 @@
 #define MOST_PART (UINT64_C(1) << 24)
 #define LEAST_SLICE_A_MULTIPROCESSOR UINT64_C(7168)
 #define MOST_SLICES 4
+#define MOST_GROWTH 3.0 /* from one slice to the next, either way */
 
 typedef struct {
     zk_group_id group;
@@ -28,8 +30,9 @@ typedef struct {
 
 /* Terms first .. first + count - 1, on one device. */
 typedef struct {
-    uint64_t first, count, slices, slice_length;
-    const zk_bases *resident; /* or NULL */
+    uint64_t first, count, slices;
+    uint64_t starts[MOST_SLICES + 1]; /* of the slices, and then the end */
+    const zk_bases *resident;         /* or NULL */
     zk_workspace_needs needs;
     zk_view sums, points, scalars; /* once it runs; a sum for each slice */
 } part;
@@ -39,62 +42,83 @@ static zk_view from_byte(zk_view view, uint64_t offset)
     return (zk_view){view.buffer, view.offset + offset, 0};
 }
 
-static uint64_t slice_length_at(const part *planned, uint64_t start)
+static uint64_t length_of(const part *planned, uint64_t slice)
 {
-    return zk_min(planned->slice_length, planned->count - start);
+    return planned->starts[slice + 1] - planned->starts[slice];
 }
 
 /* `own` are the workspace's bases, which hold one slice's points at a time. */
-static zk_op prepare_slice(const sum *it, const part *planned, zk_bases *own, uint64_t start)
+static zk_op prepare_slice(const sum *it, const part *planned, zk_bases *own, uint64_t slice)
 {
-    const zk_view points = from_byte(planned->points, start * zk_group_of(it->group)->point_bytes);
-    return (zk_op){ZK_OP_PREPARE, .prepare = {own, points, .count = slice_length_at(planned, start)}};
+    const zk_view points =
+        from_byte(planned->points, planned->starts[slice] * zk_group_of(it->group)->point_bytes);
+    return (zk_op){ZK_OP_PREPARE, .prepare = {own, points, .count = length_of(planned, slice)}};
 }
 
-static zk_op sum_slice(const sum *it, const part *planned, const zk_bases *own, uint64_t start)
+static zk_op sum_slice(const sum *it, const part *planned, const zk_bases *own, uint64_t slice)
 {
+    const uint64_t start = planned->starts[slice];
     const zk_msm_range range = {
         .bases = planned->resident ? planned->resident : own,
         .first_base = planned->resident ? it->first_base + planned->first + start : 0,
-        .count = slice_length_at(planned, start),
-        .out = from_byte(planned->sums, start / planned->slice_length * zk_msm_result_bytes(it->group, true)),
+        .count = length_of(planned, slice),
+        .out = from_byte(planned->sums, slice * zk_msm_result_bytes(it->group, true)),
     };
     return (zk_op){ZK_OP_MSM, .msm = {from_byte(planned->scalars, start * sizeof(zk_scalar)), it->integers,
                                       .batch = 1, .range_count = 1, .ranges = {range}, .in_parts = true}};
 }
 
+/* Each slice takes about as long to upload as the one before it to sum. So on a fast bus the card starts
+ * soon, and on a slow one it ends soon after the last upload. */
+static void cut_slices(part *planned, const sum *it, const zk_workspace *space)
+{
+    const uint64_t least = LEAST_SLICE_A_MULTIPROCESSOR * zk_device_describe(space->device)->multiprocessors;
+    planned->slices = least ? zk_clamp(planned->count / least, 1, MOST_SLICES) : 1;
+    planned->starts[planned->slices] = planned->count;
+    if (planned->slices == 1) return;
+
+    const zk_cost cost = zk_cost_of_msm(it->group, planned->count, it->bases != NULL);
+    const double summing =
+                     zk_cost_seconds((zk_cost){.multiplies = cost.multiplies}, space->device, space->threads),
+                 sending =
+                     zk_cost_seconds((zk_cost){.bus_bytes = cost.bus_bytes}, space->device, space->threads);
+    const double growth = fmax(1 / MOST_GROWTH, fmin(summing / sending, MOST_GROWTH));
+    double before[MOST_SLICES + 1] = {0};
+    for (uint64_t i = 0; i < planned->slices; i++) before[i + 1] = before[i] + pow(growth, (double)i);
+    for (uint64_t i = 1; i < planned->slices; i++)
+        planned->starts[i] = (uint64_t)((double)planned->count * before[i] / before[planned->slices]);
+}
+
 static part plan_part(const sum *it, size_t device, const zk_workspace *space, uint64_t first, uint64_t count)
 {
-    const size_t point_bytes = zk_group_of(it->group)->point_bytes;
-    const uint64_t least_slice =
-        LEAST_SLICE_A_MULTIPROCESSOR * zk_device_describe(space->device)->multiprocessors;
-    const uint64_t slices = least_slice ? zk_clamp(count / least_slice, 1, MOST_SLICES) : 1;
-    part planned = {first, count, slices, zk_div_ceil(count, slices),
-                    .resident = it->bases ? it->bases->on[device] : NULL};
+    part planned = {first, count, .resident = it->bases ? it->bases->on[device] : NULL};
+    cut_slices(&planned, it, space);
     zk_workspace_needs *needs = &planned.needs;
-    needs->lent_bytes = count * sizeof(zk_scalar) + slices * zk_msm_result_bytes(it->group, true);
-    needs->has_side_stream = slices > 1;
-    zk_bases own = {.shape = {.group = it->group, .count = planned.slice_length}};
+    needs->lent_bytes = count * sizeof(zk_scalar) + planned.slices * zk_msm_result_bytes(it->group, true);
+    needs->has_side_stream = planned.slices > 1;
+    zk_bases own = {.shape = {.group = it->group}};
+    for (uint64_t slice = 0; slice < planned.slices; slice++)
+        own.shape.count = zk_max(own.shape.count, length_of(&planned, slice));
     if (!it->bases) {
-        const zk_op prepare = prepare_slice(it, &planned, &own, 0);
-        needs->lent_bytes += count * point_bytes;
-        needs->scratch_bytes = zk_op_scratch(space->device, &prepare);
+        needs->lent_bytes += count * zk_group_of(it->group)->point_bytes;
         needs->bases = own.shape;
     }
-    for (uint64_t start = 0; start < count; start += planned.slice_length) {
-        const zk_op msm = sum_slice(it, &planned, &own, start);
-        needs->scratch_bytes = zk_max(needs->scratch_bytes, zk_op_scratch(space->device, &msm));
+    for (uint64_t slice = 0; slice < planned.slices; slice++) {
+        const zk_op prepare = prepare_slice(it, &planned, &own, slice),
+                    msm = sum_slice(it, &planned, &own, slice);
+        if (!it->bases) zk_workspace_needs_add(needs, space->device, &prepare);
+        zk_workspace_needs_add(needs, space->device, &msm);
     }
     return planned;
 }
 
-static zk_status queue_slice(const sum *it, const part *planned, zk_workspace *space, uint64_t start,
+static zk_status queue_slice(const sum *it, const part *planned, zk_workspace *space, uint64_t slice,
                              zk_error *err)
 {
     const zk_group *group = zk_group_of(it->group);
-    const uint64_t first = planned->first + start, count = slice_length_at(planned, start);
-    const zk_op prepare = prepare_slice(it, planned, space->bases, start),
-                msm = sum_slice(it, planned, space->bases, start);
+    const uint64_t first = planned->first + planned->starts[slice], count = length_of(planned, slice);
+    const zk_op prepare = prepare_slice(it, planned, space->bases, slice),
+                msm = sum_slice(it, planned, space->bases, slice);
     zk_status status = ZK_OK;
     if (!it->bases) {
         status = zk_upload_points(space, prepare.prepare.points, it->group,
@@ -122,8 +146,8 @@ static zk_status run_part(zk_any_point *subtotal, const sum *it, part *planned, 
     if (status == ZK_OK)
         status = zk_workspace_map(&planned->scalars, space, it->scalars + planned->first,
                                   planned->count * sizeof(zk_scalar), err);
-    for (uint64_t start = 0; start < planned->count && status == ZK_OK; start += planned->slice_length)
-        status = queue_slice(it, planned, space, start, err);
+    for (uint64_t slice = 0; slice < planned->slices && status == ZK_OK; slice++)
+        status = queue_slice(it, planned, space, slice, err);
     if (status == ZK_OK) status = zk_workspace_collect(sums, space, planned->sums, sums_bytes, err);
     status = zk_workspace_finish(space, status, err);
 

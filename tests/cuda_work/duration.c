@@ -14,6 +14,7 @@ const zk_card_model zk_rtx_4090 = {"RTX 4090", 89, 128, 2.52e9, 0.9e12, 72e6, 1e
 /* What one multiprocessor does in a clock. */
 #define WIDE_MULTIPLIES 32
 #define GOLDILOCKS_STEPS 1.72 /* words taken through one step of a transform */
+#define HASHES 0.0115         /* by BLAKE2b: what a batch of attempts took besides its MSM */
 #define PERMUTATIONS 0.00574  /* of Poseidon2 */
 
 /* Clocks of one thread. The accumulation inlines its multiplies, and other kernels pass operands to a call.
@@ -62,8 +63,7 @@ typedef struct {
     double bytes;         /* to and from the card's memory, under its arithmetic */
     double clocks;        /* of one multiprocessor, on top of that */
     double serial_clocks; /* of its longest thread */
-    bool
-        is_in_waves; /* its blocks load, compute and store together, so it fills and drains the card slowly */
+    bool is_in_waves;     /* its blocks load, compute and store in step, so it fills the card slowly */
 } other_work;
 
 /* Each of the blocks has an equal part of the clocks. */
@@ -71,7 +71,7 @@ static other_work of_sorting(const zk_model_launch *launch, double blocks, doubl
 {
     const double alone = clocks * LONE_BLOCK_SLOWDOWN;
     return (other_work){bytes, launch->is_alone ? alone : clocks,
-                        blocks > 0 ? CLOCKS_A_SORT_BLOCK + alone / blocks : 0};
+                        .serial_clocks = blocks > 0 ? CLOCKS_A_SORT_BLOCK + alone / blocks : 0};
 }
 
 /* Step 1 spends as long on a zero digit as on any other, but does not write it out. */
@@ -137,7 +137,7 @@ static other_work of_streaming(double bytes)
     return (other_work){.bytes = bytes};
 }
 
-static other_work other_work_of(const zk_model_launch *launch)
+static other_work other_work_of(const zk_model_launch *launch, const zk_card_model *card)
 {
     const double threads = launch->threads, scalar_bytes = sizeof(zk_scalar);
     const zk_prepare_bases_parameters *prepare = launch->parameters;
@@ -180,6 +180,8 @@ static other_work other_work_of(const zk_model_launch *launch)
         return (other_work){.clocks = threads / PERMUTATIONS};
     case ZK_KERNEL_join_windows:
         return (other_work){.serial_clocks = CLOCKS_AN_INVERSION};
+    case ZK_KERNEL_hash:
+        return (other_work){.clocks = threads / HASHES};
     case ZK_KERNEL_merge_heads: /* finding the ranks, and a few steps */
         return (other_work){threads * sizeof(uint32_t), .serial_clocks = 4 * CLOCKS_A_STEP};
     case ZK_KERNEL_reduce_buckets:
@@ -188,7 +190,6 @@ static other_work other_work_of(const zk_model_launch *launch)
         return (other_work){.serial_clocks =
                                 ((const zk_sum_planes_parameters *)launch->parameters)->log_buckets *
                                 CLOCKS_A_STEP};
-    case ZK_KERNEL_hash:
     case ZK_KERNEL_make_roots:
     case ZK_KERNEL_make_twists:
     case ZK_KERNEL_total_counts:
@@ -202,7 +203,7 @@ static other_work other_work_of(const zk_model_launch *launch)
 
 zk_duration zk_duration_of(const zk_model_launch *launch, const zk_card_model *card)
 {
-    const other_work other = other_work_of(launch);
+    const other_work other = other_work_of(launch, card);
     const double clocks = launch->multiplies / WIDE_MULTIPLIES / efficiency_of(launch) + other.clocks;
     const double computing = clocks / card->multiprocessors / card->hertz,
                  moving = other.bytes / card->memory_bandwidth;

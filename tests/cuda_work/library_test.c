@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cuda/pcie.h"
 #include "lib/zkrig.h"
 #include "tests/cuda_work/card.h"
 #include "tests/cuda_work/timeline.h"
@@ -16,7 +17,17 @@
 /* Makes one call over zeros, which take no memory until they are written. */
 typedef void call(zkrig_engine *engine, unsigned log_n);
 
-static double began, busy_before;
+static double began, busy_before, bus_bandwidth;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name */
+__typeof__(zk_pcie_bandwidth) __wrap_zk_pcie_bandwidth;
+
+double __wrap_zk_pcie_bandwidth(const char *folder)
+{
+    (void)folder;
+    return bus_bandwidth;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static void start_clock(void)
 {
@@ -61,19 +72,20 @@ static const struct {
     const zk_card_model *card;
     double ms;
 } rows[] = {
-    {"zkrig_ntt", ntt, 20, 16, &zk_h100, 2.64},
-    {"zkrig_ntt", ntt, 22, 16, &zk_h100, 9.55},
-    {"zkrig_ntt", ntt, 22, 2, &zk_h100, 25.1},
-    {"zkrig_bases_msm", bases_msm, 20, 16, &zk_h100, 6.0},
-    {"zkrig_bases_msm", bases_msm, 24, 16, &zk_h100, 71.7},
-    {"zkrig_boojum_commit", boojum, 20, 16, &zk_h100, 136},
+    {"zkrig_ntt", ntt, 20, 16, &zk_h100, 2.7},
+    {"zkrig_ntt", ntt, 22, 16, &zk_h100, 9.35},
+    {"zkrig_ntt", ntt, 22, 2, &zk_h100, 24.9},
+    {"zkrig_bases_msm", bases_msm, 20, 16, &zk_h100, 4.5},
+    {"zkrig_bases_msm", bases_msm, 24, 16, &zk_h100, 43.4},
+    {"zkrig_boojum_commit", boojum, 20, 16, &zk_h100, 134},
     {"zkrig_ntt", ntt, 20, 2, &zk_rtx_4090, 68.2},
-    {"zkrig_bases_msm", bases_msm, 22, 2, &zk_rtx_4090, 139},
+    {"zkrig_bases_msm", bases_msm, 22, 2, &zk_rtx_4090, 135},
 };
 
 START_TEST(a_call_takes_its_modelled_time)
 {
     setenv("GPUSIM_MEMORY", "80G", true);
+    bus_bandwidth = rows[_i].card->bus_bandwidth;
     zk_card_open(rows[_i].card->architecture, rows[_i].card->multiprocessors);
     zkrig_engine *engine;
     const zkrig_options options = {sizeof options, "0", .threads = rows[_i].threads};

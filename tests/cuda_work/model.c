@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "cuda/kernels/msm_sort_parameters.h"
-#include "cuda/tensor_trial.h"
 #include "cuda/kernels/ntt_parameters.h"
+#include "cuda/tensor_trial.h"
 #include "tests/support/test.h"
 
 #define MOST_PREPARED 64

@@ -26,13 +26,13 @@ static const struct {
     zk_table_rule table;
     double alone_ms, loaded_ms;
 } rows[] = {
-    {"Semaphore 32", &semaphore, &zk_h100, ZK_TABLE_AT_ONCE, 2.9, 0.298},
-    {"bits 2^20", &bits_20, &zk_h100, ZK_TABLE_AT_ONCE, 9.5, 6.3},
-    {"dense 2^20", &dense_20, &zk_h100, ZK_TABLE_AT_ONCE, 21.6, 18.3},
-    {"dense 2^20 with no table", &dense_20, &zk_h100, ZK_TABLE_NEVER, 26.8, 22.1},
-    {"dense 2^22", &dense_22, &zk_h100, ZK_TABLE_AT_ONCE, 76, 70.5},
-    {"Semaphore 32 on a riser", &semaphore, &zk_rtx_4090, ZK_TABLE_AT_ONCE, 2.9, 0.355},
-    {"dense 2^20 on a riser", &dense_20, &zk_rtx_4090, ZK_TABLE_AT_ONCE, 53, 34},
+    {"Semaphore 32", &semaphore, &zk_h100, ZK_TABLE_AT_ONCE, 2.1, 0.243},
+    {"bits 2^20", &bits_20, &zk_h100, ZK_TABLE_AT_ONCE, 7.1, 4.8},
+    {"dense 2^20", &dense_20, &zk_h100, ZK_TABLE_AT_ONCE, 17.7, 15.3},
+    {"dense 2^20 with no table", &dense_20, &zk_h100, ZK_TABLE_NEVER, 20.4, 17.9},
+    {"dense 2^22", &dense_22, &zk_h100, ZK_TABLE_AT_ONCE, 61, 56},
+    {"Semaphore 32 on a riser", &semaphore, &zk_rtx_4090, ZK_TABLE_AT_ONCE, 2.2, 0.34},
+    {"dense 2^20 on a riser", &dense_20, &zk_rtx_4090, ZK_TABLE_AT_ONCE, 51, 34},
 };
 
 static zk_status keep_proving(void *context, uint64_t caller, zk_error *err)
