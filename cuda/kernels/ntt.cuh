@@ -67,7 +67,8 @@ template <class Field> struct ntt_tile {
     ZK_DEVICE Field get(unsigned at) const
     {
         const uint4 a = low[at], b = high[at];
-        return {{a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w}};
+        const uint32_t limb[] = {a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w};
+        return Field::from_limbs([&](int i) { return limb[i]; });
     }
 
     ZK_DEVICE void set(unsigned at, const Field &x)

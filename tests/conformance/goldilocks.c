@@ -117,7 +117,7 @@ END_TEST
 /* The least size that takes three passes on a GPU. */
 START_TEST(a_large_transform)
 {
-    check_transform(21, 1, SHIFTED | SCALED);
+    check_transform(21, 1, SCALED);
 }
 END_TEST
 

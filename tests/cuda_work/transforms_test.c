@@ -2,7 +2,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "core/algebra/scalar.h"
 #include "tests/cuda_work/card.h"
 #include "tests/cuda_work/timeline.h"
 #include "tests/gpusim/gpusim.h"
@@ -10,6 +12,7 @@
 
 #define FIELD ZK_FIELD_BN254_FR
 #define LINE_BYTES 128
+#define EXTREMES 4096
 #define TOLERANCE 0.2
 
 static zk_error err;
@@ -103,6 +106,53 @@ START_TEST(twiddles_stay_until_their_room_is_needed)
     zk_stream_free(stream);
 }
 
+/* Half of the vectors have only zeros at even places, which leaves the last layer the least to subtract from.
+ */
+static bool is_gap(uint64_t index)
+{
+    return index % 2 == 0 && index >= EXTREMES / 2;
+}
+
+/* Near 0 or near p, as it is stored: most are so near that their top limb is the same. */
+static zk_scalar extreme(uint64_t index)
+{
+    if (is_gap(index)) return (zk_scalar){{0}};
+    const zk_scalar random = zk_card_dense(index);
+    const zk_scalar small = {{random.word[0], [3] = random.word[3] % 4 ? 0 : random.word[0] >> 16}};
+    return random.word[1] % 2 ? small : zk_scalar_sub((zk_scalar){{0}}, small, zk_field_of(FIELD));
+}
+
+/* The same, plus 0, p or 2p. */
+static zk_scalar unreduced(uint64_t index)
+{
+    zk_scalar value = extreme(index);
+    const uint64_t times = is_gap(index) ? 0 : zk_card_dense(index).word[2] % 3;
+    unsigned __int128 carry = 0;
+    for (size_t i = 0; i < ZK_SCALAR_WORDS; i++, carry >>= 64) {
+        carry += (unsigned __int128)times * zk_field_of(FIELD)->p[i] + value.word[i];
+        value.word[i] = (uint64_t)carry;
+    }
+    return value;
+}
+
+/* A pass may be left anything below 3p by the one before, but products near that bound are too rare for other
+ * tests to meet. So a lone pass is given them. */
+START_TEST(a_pass_takes_values_up_to_its_bound)
+{
+    const zk_op op = bn254(_i, EXTREMES >> _i);
+    const uint64_t bytes = EXTREMES * sizeof(zk_scalar);
+    zk_buffer *results;
+    ZK_ASSERT_OK(zk_buffer_new_host(&results, zk_card(), 2 * bytes, &err));
+    for (unsigned turn = 0; turn < 2; turn++) {
+        zk_card_fill_scalars(op.ntt.data, EXTREMES, turn ? unreduced : extreme);
+        zk_card_run((zk_op[]){op, {ZK_OP_COPY, .copy = {{results, turn * bytes, 0}, op.ntt.data, bytes, 1}}},
+                    2);
+    }
+    const char *both = zk_buffer_host(results);
+    ck_assert(memcmp(both, both + bytes, bytes) == 0);
+    zk_buffer_free(results);
+}
+
 /* Each pair of orders has its turn. 2^14 takes passes of 2^6 and 2^8 rows, and a row of the second's tile is
  * half a line, unless its lines are contiguous. */
 START_TEST(a_pass_reads_and_writes_its_data_once)
@@ -187,6 +237,7 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(counted, a_repeated_transform_only_multiplies_its_data, 0, 2);
     tcase_add_test(counted, twiddles_stay_until_their_room_is_needed);
     tcase_add_loop_test(counted, a_pass_reads_and_writes_its_data_once, 0, 4);
+    tcase_add_loop_test(counted, a_pass_takes_values_up_to_its_bound, 3, 10);
     suite_add_tcase(suite, counted);
     tcase_set_timeout(modelled, 300);
     tcase_add_loop_test(modelled, the_model_is_near_what_was_measured, 0, ZK_COUNT_OF(rows));
