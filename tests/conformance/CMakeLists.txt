@@ -36,7 +36,7 @@ if(NOT ZKRIG_SANITIZE)
 
     # These cases' launch shapes follow the card's shared memory. With far less of it than any card has, thousands
     # of scalars are sorted as millions are.
-    zk_add_gpusim_test(conformance_gpu_architectures ENVIRONMENT GPUSIM_SEED=4
+    zk_add_gpusim_test(conformance_gpu_architectures ENVIRONMENT GPUSIM_SEED=4 ZKRIG_TEST_TENSOR_CORES=2
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/architectures.sh $<TARGET_FILE:test_conformance>
             ${ZK_CUDA_PTX_ARCHITECTURE} sort)
     zk_add_gpusim_test(conformance_gpu_cut_tiles COMMAND test_conformance

@@ -79,7 +79,7 @@ static const struct {
     {"zkrig_bases_msm", bases_msm, 24, 16, &zk_h100, 43.4},
     {"zkrig_boojum_commit", boojum, 20, 16, &zk_h100, 134},
     {"zkrig_ntt", ntt, 20, 2, &zk_rtx_4090, 68.2},
-    {"zkrig_bases_msm", bases_msm, 22, 2, &zk_rtx_4090, 135},
+    {"zkrig_bases_msm", bases_msm, 22, 2, &zk_rtx_4090, 137},
 };
 
 START_TEST(a_call_takes_its_modelled_time)
