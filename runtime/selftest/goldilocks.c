@@ -16,6 +16,17 @@ static uint64_t sample_word(uint64_t index)
     return index % 3 == 0 ? ~index : index * index * 0x9e3779b97f4a7c15;
 }
 
+/* Over the whole domain's words, as vectors of the size given. */
+static void list_round_trip(zk_op_list *list, zk_view out, zk_view in, unsigned log_n)
+{
+    zk_gl_ntt_op op = {out, in, log_n, DOMAIN >> log_n, false, 1, 1, ZK_ORDER_NATURAL};
+    zk_op_list_add(list, (zk_op){ZK_OP_GL_NTT, .gl_ntt = op});
+    op.in = out;
+    op.inverse_root = true;
+    op.scale = zk_gl_invert(UINT64_C(1) << log_n);
+    zk_op_list_add(list, (zk_op){ZK_OP_GL_NTT, .gl_ntt = op});
+}
+
 zk_status zk_selftest_gl_ntt(zk_probe *probe, zk_error *err)
 {
     struct {
@@ -23,18 +34,13 @@ zk_status zk_selftest_gl_ntt(zk_probe *probe, zk_error *err)
     } *memory = probe->host;
     for (uint64_t i = 0; i < DOMAIN; i++) memory->in[i] = sample_word(i);
     const zk_view in = zk_probe_view(probe, memory->in, 0), values = zk_probe_view(probe, memory->values, 0),
-                  back = zk_probe_view(probe, memory->there_and_back, 0);
-    const zk_view halves = zk_probe_view(probe, memory->there_and_back, sizeof memory->there_and_back / 2);
-    const zk_gl_ntt_op transforms[] = {
-        {values, in, LOG_DOMAIN, 1, false, 1, ZK_GL_GENERATOR, ZK_ORDER_BIT_REVERSED},
-        {back, in, LOG_DOMAIN, 1, false, 1, 1, ZK_ORDER_NATURAL},
-        {back, back, LOG_DOMAIN, 1, true, zk_gl_invert(DOMAIN), 1, ZK_ORDER_NATURAL},
-        /* For these, a GPU's last pass takes one more step. */
-        {halves, halves, LOG_DOMAIN - 1, 2, false, 1, 1, ZK_ORDER_NATURAL},
-        {halves, halves, LOG_DOMAIN - 1, 2, true, zk_gl_invert(DOMAIN / 2), 1, ZK_ORDER_NATURAL},
-    };
-    for (size_t i = 0; i < ZK_COUNT_OF(transforms); i++)
-        zk_op_list_add(&probe->list, (zk_op){ZK_OP_GL_NTT, .gl_ntt = transforms[i]});
+                  back = zk_probe_view(probe, memory->there_and_back, sizeof memory->there_and_back / 2);
+    const zk_gl_ntt_op on_coset = {values, in, LOG_DOMAIN,      1,
+                                   false,  1,  ZK_GL_GENERATOR, ZK_ORDER_BIT_REVERSED};
+    zk_op_list_add(&probe->list, (zk_op){ZK_OP_GL_NTT, .gl_ntt = on_coset});
+    list_round_trip(&probe->list, back, in, LOG_DOMAIN);
+    list_round_trip(&probe->list, back, back,
+                    LOG_DOMAIN - 1); /* a GPU's last pass then takes one more step */
     zk_status status = zk_probe_run(probe, sizeof *memory, err);
 
     for (uint64_t sample = 0; sample < NTT_SAMPLES && status == ZK_OK; sample++) {

@@ -110,7 +110,7 @@ static double swept(double bytes, const zk_card_model *card)
 /* Where lines are strided, a tile has a run of each row, and a short run moves as much as a gather. */
 static other_work of_ntt_pass(const zk_ntt_pass_parameters *p, const zk_card_model *card)
 {
-    const double run = sizeof(zk_scalar) << (ZK_NTT_LOG_TILE - p->log_height),
+    const double run = sizeof(zk_scalar) * exp2(ZK_NTT_LOG_TILE - p->log_height),
                  waste = fmax(1, GATHER_BYTES / run);
     const double bytes = swept(p->lines * exp2(p->log_height) * sizeof(zk_scalar), card);
     return (other_work){bytes * ((p->input.log_stride ? waste : 1) + (p->output.log_stride ? waste : 1)),
