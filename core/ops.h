@@ -114,7 +114,7 @@ typedef struct {
  * call can share the work of sorting their scalars.
  *
  * With `in_parts`, each result is ZK_SUM_PARTS points, for the host to finish with zk_add_parts. That spares
- * a card the last 250 doublings, which a CPU's core does ten times sooner. Use it when few sums are awaited.
+ * a card the last 240 doublings, which a CPU's core does ten times sooner. Use it when few sums are awaited.
  */
 typedef struct {
     zk_view scalars;

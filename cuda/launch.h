@@ -48,6 +48,10 @@ typedef struct {
 void zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_grid grid,
                const void *parameters);
 
+/* Loads the module ahead of that. If it is optional, having no memory for it is no failure of the launcher.
+ */
+bool zk_load_kernel(zk_launcher *launcher, zk_kernel kernel, unsigned instance, bool is_optional);
+
 void zk_launch_zero(zk_launcher *launcher, zk_gpu_address to, uint64_t bytes);
 void zk_launch_copy(zk_launcher *launcher, zk_gpu_address to, zk_gpu_address from, uint64_t bytes);
 

@@ -58,7 +58,7 @@ static zk_status load_module(zk_gpu *gpu, unsigned number, zk_error *err)
     if (!module->handle) {
         CUmodule handle;
         CUresult result = zk_driver.cuModuleLoadData(&handle, modules[number].image);
-        if (result != CUDA_SUCCESS) return zk_gpu_check_work(gpu, result, "load the kernels", err);
+        if (result != CUDA_SUCCESS) return zk_gpu_check_making(gpu, result, "load the kernels", err);
         module->handle = handle;
     }
     for (zk_kernel kernel = 0; kernel < ZK_KERNELS; kernel++) {
@@ -68,19 +68,25 @@ static zk_status load_module(zk_gpu *gpu, unsigned number, zk_error *err)
         CUresult result = zk_driver.cuModuleGetFunction(&module->kernels[kernel], module->handle, symbol);
         if (result == CUDA_SUCCESS && has_large_shared[kernel])
             result = allow_large_shared(gpu, module->kernels[kernel]);
-        if (result != CUDA_SUCCESS) return zk_gpu_check_work(gpu, result, action, err);
+        if (result != CUDA_SUCCESS) return zk_gpu_check_making(gpu, result, action, err);
     }
     atomic_store(&module->ready, true);
     return ZK_OK;
 }
 
-static zk_status need_module(zk_gpu *gpu, unsigned number, zk_error *err)
+bool zk_load_kernel(zk_launcher *launcher, zk_kernel kernel, unsigned instance, bool is_optional)
 {
-    if (atomic_load(&gpu->modules[number].ready)) return ZK_OK;
+    zk_gpu *gpu = zk_gpu_of(launcher->stream->device);
+    const unsigned number = kernels[kernel].first_module + instance;
+    if (atomic_load(&gpu->modules[number].ready)) return true;
+    zk_error reason;
     pthread_mutex_lock(&gpu->loading);
-    zk_status status = atomic_load(&gpu->modules[number].ready) ? ZK_OK : load_module(gpu, number, err);
+    const zk_status status =
+        atomic_load(&gpu->modules[number].ready) ? ZK_OK : load_module(gpu, number, &reason);
     pthread_mutex_unlock(&gpu->loading);
-    return status;
+    if (status != ZK_OK && !(is_optional && status == ZK_E_NOMEM))
+        launcher->status = zk_fail(launcher->err, ZK_E_DEVICE, "%s", reason.message);
+    return status == ZK_OK;
 }
 
 void zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_grid grid,
@@ -95,10 +101,9 @@ void zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance, zk_gr
                     gpu->device.info.id, kernels[kernel].name, grid.blocks, INT32_MAX);
         return;
     }
-    const unsigned module = kernels[kernel].first_module + instance;
-    launcher->status = need_module(gpu, module, launcher->err);
-    if (launcher->status != ZK_OK) return;
+    if (!zk_load_kernel(launcher, kernel, instance, false)) return;
 
+    const unsigned module = kernels[kernel].first_module + instance;
     void *arguments[] = {(void *)parameters};
     CUresult result = zk_driver.cuLaunchKernel(gpu->modules[module].kernels[kernel], (unsigned)grid.blocks, 1,
                                                1, grid.threads, 1, 1, grid.shared_bytes,

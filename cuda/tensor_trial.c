@@ -20,8 +20,7 @@
 #define NEVER UINT64_MAX
 #define ACTION "time the tensor cores"
 
-/* The kernels take turns, and the better of each one's runs counts. The plain one is first, so that the
- * other's module is loaded for the digest and not while a run is timed. */
+/* The kernels take turns, and the better of each one's runs counts. */
 enum { PLAIN, TENSOR, SIDES, RUNS = 2 * SIDES };
 
 /* A run's events are 2 run and the next. The last is for holding the other streams. */
@@ -135,15 +134,19 @@ static void make_trial(zk_launcher *launcher, trial *it, zk_sitter *sitter, zk_g
     if (!is_still_due) return;
 
     await_results(launcher, it, sitter);
-    zk_launch_zero(launcher, it->digests_on_card, sizeof it->digests);
     if (launcher->status == ZK_OK) judge(gpu, group, it);
 }
 
-/* A host that is short of memory or threads only puts the trial off. */
+/* A card or a host that is short of memory or threads only puts the trial off. */
 static void try_tensor_cores(zk_launcher *launcher, zk_group_id group, uint64_t digits,
                              const zk_accumulate_parameters *parameters)
 {
     zk_gpu *gpu = zk_gpu_of(launcher->stream->device);
+    if (!zk_load_kernel(launcher, ZK_KERNEL_warp_accumulate, group, true)) {
+        zk_gpu_tensor_choice *choice = &gpu->tensor_choices[group];
+        atomic_store(&choice->next_trial, 2 * atomic_load(&choice->digits));
+        return;
+    }
     zk_sitter *sitter;
     trial *it = malloc(sizeof *it);
     if (!it) return;

@@ -16,8 +16,7 @@ static inline bool zk_gpu_has_tensor_kernels(const zk_gpu_shape *card, zk_group_
 }
 
 /* Counts an accumulation of at most so many digits, and says whether the tensor cores have won. If the trial
- * is due it is made first, on these digits and in this launch's own memory, and is waited for. It leaves
- * nothing there but empty sums and what the launch will overwrite. */
+ * is due it is made first, on these digits and in this launch's own memory, and is waited for. */
 bool zk_tensor_cores_win(zk_launcher *launcher, zk_group_id group, uint64_t digits,
                          const zk_accumulate_parameters *parameters);
 

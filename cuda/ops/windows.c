@@ -8,7 +8,7 @@
 
 /* The buckets of windows wider than this take gigabytes. They are chosen only where there are so many digits
  * that the sort needs as much for its tiles, whose memory the buckets take over: 4 bytes a digit, for 128 a
- * bucket. */
+ * bucket of BN254's G1. */
 #define MOST_BITS_AT_ANY_SIZE 20
 #define LEAST_DIGITS_A_WIDE_BUCKET 32
 

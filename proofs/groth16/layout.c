@@ -136,8 +136,12 @@ zk_groth16_layout zk_groth16_lay_out(const zk_groth16_plan *plan, bool table, zk
         sum->piece = piece_for(plan, length_of(sum->span));
         /* A part's even pieces may be longer than the whole's, for which a streamed key has room. */
         if (!plan->is_resident) sum->piece = zk_min(sum->piece, it.shapes.of[sum->first].count);
-        sum->in_parts = batch == 1 && !table && !is_on_host(plan);
+        /* Any batch has room for one proof's results in parts, so that a smaller one never needs more. */
+        sum->in_parts = !table && !is_on_host(plan);
+        const uint64_t least_end = next.offset + zk_groth16_result_offset(sum, sum->end);
+        sum->in_parts &= batch == 1;
         sum->results = take(&next, batch, zk_groth16_result_offset(sum, sum->end));
+        next.offset = zk_max(next.offset, least_end);
     }
     it.secret_bytes = next.offset;
 
@@ -251,7 +255,10 @@ zk_workspace_needs zk_groth16_needs(const zk_groth16_layout *layout)
     zk_op_list list = {0};
     zk_op_list_add(&list, zk_groth16_products(layout, terms));
     zk_groth16_list_transforms(&list, layout, A, layout->is_stepped ? B : ZK_GROTH16_VECTORS);
-    if (layout->is_stepped) zk_groth16_list_transforms(&list, layout, B, C); /* for its other scale */
+    if (layout->is_stepped) {
+        zk_groth16_list_transforms(&list, layout, B, C);
+        list.count--; /* it interpolates with another scale, and evaluates in the same way */
+    }
 
     const uint64_t of_loading = scratch_of_loading(plan),
                    of_wires = zk_max(scratch_of_sum(layout, &layout->sums[0]), of_loading);

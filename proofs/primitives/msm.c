@@ -35,6 +35,7 @@ typedef struct {
     zk_bases *bases;
     zk_buffer *scalars;
     msm_lane lanes[ZK_MAX_STREAMS];
+    bool in_parts;
     atomic_bool loaded;
 
     /* The first stream's, which loads the bases and then the scalars. */
@@ -149,13 +150,25 @@ static uint64_t scalars_bytes(const msm_bench *bench, uint64_t width)
     return width * bench->shape.count * sizeof(zk_scalar);
 }
 
-static zk_op msm_op(const zk_bases *bases, zk_buffer *scalars, zk_view sums, uint64_t width)
+/* As libzkrig's MSMs are. */
+static bool is_in_parts(const msm_bench *bench, const zk_device *device, uint64_t width)
+{
+    return width == 1 && !bench->shape.table && !zk_device_describe(device)->is_host;
+}
+
+static uint64_t results_bytes(const msm_bench *bench, bool in_parts, uint64_t count)
+{
+    return count * zk_msm_result_bytes(bench->shape.group, in_parts);
+}
+
+static zk_op msm_op(const zk_bases *bases, zk_buffer *scalars, zk_view sums, uint64_t width, bool in_parts)
 {
     zk_msm_op msm = {
         .scalars = {scalars, 0, bases->shape.count * sizeof(zk_scalar)},
         .batch = width,
         .range_count = 1,
         .ranges = {{.bases = bases, .count = bases->shape.count, .out = sums}},
+        .in_parts = in_parts,
     };
     return (zk_op){ZK_OP_MSM, .msm = msm};
 }
@@ -166,15 +179,17 @@ zk_status zk_msm_bench_plan(zk_plan *plan, const void *shared, const zk_device *
     const msm_bench *bench = shared;
     zk_repeat_plan(plan, device, request, bench->vectors);
     uint64_t width = zk_repeat_width(plan, device, bench->vectors);
+    const bool in_parts = is_in_parts(bench, device, width);
     zk_bases outline = {.shape = bench->shape};
     zk_op_list list = {0};
     zk_op_list_add(&list,
                    (zk_op){ZK_OP_PREPARE, .prepare = {.bases = &outline, .count = largest_piece(bench)}});
-    zk_op_list_add(&list, msm_op(&outline, NULL, (zk_view){0}, width));
+    zk_op_list_add(&list, msm_op(&outline, NULL, (zk_view){0}, width, in_parts));
 
     plan->table = bench->shape.table;
     plan->scratch_bytes = zk_op_list_scratch(&list, device);
-    plan->host_bytes = point_bytes(bench, largest_piece(bench) + plan->streams * plan->max_batch);
+    plan->host_bytes = point_bytes(bench, largest_piece(bench)) +
+                       results_bytes(bench, in_parts, plan->streams * plan->max_batch);
     plan->device_bytes = plan->host_bytes + zk_bases_bytes(device, &bench->shape) +
                          scalars_bytes(bench, width) + plan->streams * plan->scratch_bytes;
     return zk_plan_fits(plan, device) ? ZK_OK : zk_plan_refuse(plan, device, "an MSM of this size", err);
@@ -188,9 +203,11 @@ zk_status zk_msm_bench_attach(void **attachment, void *shared, zk_device *device
     if (!self) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for a benchmark");
     msm_bench *bench = self->bench = shared;
     zk_repeater_init(&self->repeater, plan, zk_repeat_width(plan, device, bench->vectors));
+    self->in_parts = is_in_parts(bench, device, self->repeater.width);
     self->load_pacer = zk_pacer_start(LEAST_PIECE);
 
-    uint64_t staging = point_bytes(bench, largest_piece(bench)), sums = point_bytes(bench, plan->max_batch);
+    uint64_t staging = point_bytes(bench, largest_piece(bench)),
+             sums = results_bytes(bench, self->in_parts, plan->max_batch);
     zk_status status = zk_bases_new(&self->bases, device, &bench->shape, err);
     if (status == ZK_OK)
         status = zk_buffer_new(&self->scalars, device, scalars_bytes(bench, self->repeater.width), err);
@@ -269,28 +286,38 @@ static zk_status load_more(msm_device *self, const zk_step *step, zk_error *err)
     return zk_op_list_enqueue(&list, step->stream, err);
 }
 
-/* Hands over the step's sums, or as many as keep the checks' cost out of sight, spread over them. */
+/* Finishes the step's sums, and hands over as many as keep the checks' cost out of sight, spread over them.
+ */
 static void emit_sums(const msm_device *self, const msm_lane *lane, const zk_step *step)
 {
     const uint8_t *sums = zk_buffer_host(lane->host_sums);
     uint64_t stride = lane->queued <= CHECKS_A_STEP ? 1 : zk_div_ceil(lane->queued, CHECKS_A_STEP) | 1;
-    for (uint64_t i = 0; i < lane->queued; i += stride) {
+    for (uint64_t i = 0; i < lane->queued; i++) {
+        const zk_group *group = self->bench->known.group;
+        const uint8_t *sum = sums + results_bytes(self->bench, self->in_parts, i);
+        zk_any_affine joined;
+        if (self->in_parts) {
+            zk_any_point point = {0};
+            zk_add_parts(&point, group, sum);
+            group->to_affine(&joined, &point);
+        }
+        if (i % stride != 0) continue;
         zk_msm_result result = {.vector = i % self->repeater.width};
-        memcpy(&result.sum, sums + point_bytes(self->bench, i), point_bytes(self->bench, 1));
+        memcpy(&result.sum, self->in_parts ? (const void *)&joined : sum, group->point_bytes);
         step->emit(step->sink, &result);
     }
 }
 
 static zk_status queue_sums(const msm_device *self, const msm_lane *lane, zk_stream *stream, zk_error *err)
 {
-    uint64_t each = point_bytes(self->bench, 1), width = self->repeater.width;
+    uint64_t each = results_bytes(self->bench, self->in_parts, 1), width = self->repeater.width;
     zk_view sums = {lane->sums, 0, 0};
     /* The last step's sums were right, and must not pass for this one's. */
     zk_op op = {ZK_OP_ZERO, .zero = {.to = sums, .bytes = lane->queued * each, .batch = 1}};
     zk_status status = zk_stream_enqueue(stream, &op, 1, err);
     for (uint64_t first = 0; first < lane->queued && status == ZK_OK; first += width) {
         op = msm_op(self->bases, self->scalars, (zk_view){lane->sums, first * each, each},
-                    zk_min(width, lane->queued - first));
+                    zk_min(width, lane->queued - first), self->in_parts);
         status = zk_stream_enqueue(stream, &op, 1, err);
     }
     zk_op_list download = {0};

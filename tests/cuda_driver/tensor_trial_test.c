@@ -335,6 +335,17 @@ START_TEST(a_failed_call_fails_the_card_and_leaves_nothing)
     close_card();
 }
 
+START_TEST(no_memory_for_the_kernels_puts_the_trial_off)
+{
+    open_card(86, ZK_GROUP_BN254_G1);
+    run_expecting(1, 0);
+    pretend_work(DIGITS_BEFORE);
+    set_faults("call:name=cuModuleLoadData:code=2");
+    run_expecting(1, 0);
+    run_expecting(1, 0);
+    close_card();
+}
+
 START_TEST(a_card_that_hangs_in_a_trial_is_given_up)
 {
     zk_stream *stream = stream_for_trial();
@@ -359,6 +370,7 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(tests, a_trial_takes_only_part_of_the_buckets, 0, 2);
     tcase_add_test(tests, a_trial_has_the_card_to_itself);
     tcase_add_loop_test(tests, a_failed_call_fails_the_card_and_leaves_nothing, 0, ZK_COUNT_OF(failures));
+    tcase_add_test(tests, no_memory_for_the_kernels_puts_the_trial_off);
     tcase_add_test(tests, a_card_that_hangs_in_a_trial_is_given_up);
     suite_add_tcase(suite, tests);
     return suite;

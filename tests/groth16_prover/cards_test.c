@@ -54,7 +54,7 @@ START_TEST(the_witness_goes_up_and_three_points_come_down)
     const uint64_t twiddles = zk_test_gpu_launches("zk_make_twists_*");
     check_made_by(zk_test_prove(prover, &circuit), "gpu0", ZK_BLAME_NOTHING);
     ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_device") - up, circuit.wires * sizeof(zk_scalar));
-    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host") - down, THREE_POINTS);
+    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host") - down, (_i ? 1 : ZK_SUM_PARTS) * THREE_POINTS);
     ck_assert_uint_eq(zk_test_gpu_counter("allocations"), allocations);
     ck_assert_uint_eq(zk_test_gpu_launches("zk_make_twists_*"), twiddles);
     ck_assert_uint_eq(zk_test_gpu_counter("pageable_copies"), 0);
@@ -91,7 +91,8 @@ START_TEST(a_small_card_streams_the_key)
     card->device_memory.limit++;
     ZK_ASSERT_OK(zk_prover_open_on(&prover, large.key, &settings, executor, &err));
     check_made_by(zk_test_prove(prover, &large), "gpu0", ZK_BLAME_NOTHING);
-    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host"), 2 * (THREE_POINTS + sizeof(zk_bn254_g1_affine)));
+    ck_assert_uint_eq(zk_test_gpu_counter("bytes_to_host"),
+                      ZK_SUM_PARTS * 2 * (THREE_POINTS + sizeof(zk_bn254_g1_affine)));
     zk_prover_close(prover);
     ck_assert(zk_executor_free(executor));
     zk_test_rig_close(rig);

@@ -204,7 +204,7 @@ START_TEST(a_resident_key_takes_the_witness_up_and_three_points_down)
     const zk_deferred_counts after = zk_deferred_count(rig->devices[0]);
     ck_assert_uint_eq(after.bytes_to_device - before.bytes_to_device, practice.wires * sizeof(zk_scalar));
     ck_assert_uint_eq(after.bytes_to_host - before.bytes_to_host,
-                      2 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine));
+                      ZK_SUM_PARTS * (2 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine)));
     ck_assert_uint_eq(after.ops[ZK_OP_MSM] - before.ops[ZK_OP_MSM], 2);
     ck_assert_uint_eq(after.ops[ZK_OP_PREPARE], before.ops[ZK_OP_PREPARE]);
     zk_prover_close(prover);
