@@ -1,4 +1,4 @@
-/* Fails the Nth call of the driver, for every N.
+/* Fails the Nth call of the driver, for one N after another.
  *
  * A worker's start is a series of stages that leave nothing behind on the card: opening it, each
  * known-answer test, and then mining. So each stage is swept by itself, up to the card's closing, which
@@ -26,7 +26,11 @@
 #define DEGREE 3
 #define BATCH 2
 #define PERIOD 2048
-#define SMALL_STRIDE 5 /* under a sanitizer, the seed picks which fifth of the calls fail */
+
+/* The known-answer tests are mostly long runs of launches, so there the seed picks a quarter of the calls.
+ * Under a sanitizer it picks a fifth again, and of mining's too. */
+#define SELFTEST_STRIDE 4
+#define SMALL_STRIDE 5
 
 enum { OPENING, MINING, FIRST_SELFTEST };
 
@@ -190,14 +194,16 @@ START_TEST(a_failed_call_gives_an_error_or_a_recovery)
     ck_assert_str_eq(err.message, "");
     ck_assert_uint_lt(calls, PERIOD / 2);
 
-    const uint64_t stride = zk_test_small() && _i != OPENING ? SMALL_STRIDE : 1;
+    const uint64_t stride =
+        (_i >= FIRST_SELFTEST ? SELFTEST_STRIDE : 1) * (zk_test_small() && _i != OPENING ? SMALL_STRIDE : 1);
     for (uint64_t n = zk_test_random_below(stride); n < calls; n += stride) {
         const uint64_t before = bn254_launches();
         if (!try_failing(_i, n)) continue;
         errors++;
         if (only_repeats(_i) && bn254_launches() > before) calls = n + 1;
     }
-    printf("stage %d: %" PRIu64 " calls failed in turn, %" PRIu64 " with an error\n", _i, calls / stride, errors);
+    printf("stage %d: %" PRIu64 " calls failed in turn, %" PRIu64 " with an error\n", _i, calls / stride,
+           errors);
     if (_i < FIRST_SELFTEST) ck_assert_uint_gt(errors, 0);
 }
 
