@@ -88,7 +88,7 @@ START_TEST(a_card_is_tested_once_and_for_what_it_runs)
         launches[call] = zk_counter("launches", ZK_GPUSIM_ALL_DEVICES);
     }
     ck_assert_uint_gt(launches[0], launches[1]);
-    ck_assert_uint_le(launches[0] - launches[1], _i ? 20 : 10 + 2); /* and its own twiddles */
+    ck_assert_uint_le(launches[0] - launches[1], _i ? 11 : 10 + 2); /* and its own twiddles */
     zkrig_engine_free(engine);
     zk_terms_free(&terms);
 }
