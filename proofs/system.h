@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/sys/json_stream.h"
+#include "proofs/generating.h"
 #include "proofs/proving.h"
 
 #define ZK_SYSTEM_NAME_SIZE 33
@@ -18,6 +19,7 @@
 typedef struct zk_proving_key zk_proving_key;
 typedef struct zk_system_prover zk_system_prover;
 typedef struct zk_verifier zk_verifier;
+typedef struct zk_generator zk_generator;
 
 typedef struct {
     uint64_t wires;   /* values in a witness */
@@ -43,11 +45,12 @@ typedef enum {
     ZK_PROOF_UNCHECKABLE, /* through no fault of the prover's: what it is to be checked against is damaged */
 } zk_proof_verdict;
 
-/* Starts as all zero but for the first three. */
+/* Starts as all zero but for the first four. */
 typedef struct {
     const char *proof;
     const char *signals;  /* the prover's, or NULL if it is to be a proof of the expected ones */
     const char *expected; /* or NULL for any */
+    const char *fixed;    /* what check_input gave, or NULL; a proof that departs from it is invalid */
 
     zk_proof_verdict verdict;
     zk_error reason; /* unless it is valid */
@@ -92,6 +95,35 @@ typedef struct {
 
     /* The values in a witness that is in memory. Fails: ZK_E_INPUT. */
     zk_status (*count_values)(uint64_t *out, const void *witness, uint64_t bytes, zk_error *err);
+
+    /* The formats of generator that this machine can run. The names last for ever. Gives their number. */
+    size_t (*list_generator_formats)(const char *out[ZK_MAX_GENERATOR_FORMATS]);
+
+    /* Reads a generator and runs none of it. Gives its format's name, which lasts for ever, and its interface
+     * as JSON text for check_input. Fails: ZK_E_INPUT if it is foreign, damaged or another circuit's. */
+    zk_status (*describe_generator)(char **interface, const char **format, const char *path,
+                                    zk_circuit_shape shape, zk_error *err);
+
+    /* Checks an input against a generator's interface. Gives the public signals that the input fixes, as a
+     * JSON array with null for the others. `expected` may be NULL.
+     * Fails:  ZK_E_INPUT, naming the signal and quoting no value. */
+    zk_status (*check_input)(char **fixed, const char *path, const char *interface, const char *expected,
+                             zk_error *err);
+
+    /* Compiles a generator, and copies the settings but not what they point to. The caller holds no compute
+     * slot. Fails: ZK_E_INPUT as describe_generator does; ZK_E_SETTING, with the remedy, if this machine
+     * cannot run the format; ZK_E_TIMEOUT; ZK_E_CANCELLED. */
+    zk_status (*open_generator)(zk_generator **out, const char *path, zk_circuit_shape shape,
+                                const zk_generator_settings *settings, zk_canceller canceller, zk_error *err);
+    void (*close_generator)(zk_generator *generator);
+
+    /* Makes a witness from an input in memory. Calls that are made at once may be run as a batch. The caller
+     * holds no compute slot. Freeing wipes it.
+     * Fails:  ZK_E_INPUT if the input is malformed or the circuit refuses it, quoting no value; ZK_E_TIMEOUT;
+     *         ZK_E_SYSTEM if the generator breaks or passes its limit on memory; ZK_E_CANCELLED. */
+    zk_status (*generate)(zk_generated_witness *out, zk_generator *generator, const void *input,
+                          uint64_t input_bytes, zk_canceller canceller, zk_error *err);
+    void (*free_witness)(zk_generated_witness *witness);
 
     /* Provers give their work to the executor, and batch the proofs that are asked for at once. The key and
      * the executor outlive them. Opening fails with ZK_E_NOMEM if check_fit does for the room of every

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "proofs/groth16/circom/clean_input.h"
 #include "proofs/groth16/container.h"
-#include "proofs/groth16/input.h"
 #include "proofs/groth16/json.h"
 #include "proofs/groth16/layout.h"
 #include "proofs/groth16/prover.h"

@@ -5,7 +5,7 @@
 
 #include "core/sys/file.h"
 #include "core/sys/json.h"
-#include "proofs/groth16/input.h"
+#include "proofs/groth16/circom/clean_input.h"
 #include "proofs/groth16/json.h"
 #include "tests/fuzz/fuzz.h"
 

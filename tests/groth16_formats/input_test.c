@@ -1,5 +1,5 @@
 /* The clean form of circom's inputs. The syntax that is refused is in tests/sys/json_test.c. */
-#include "proofs/groth16/input.h"
+#include "proofs/groth16/circom/clean_input.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "proofs/groth16/input.h"
+#include "proofs/groth16/circom/clean_input.h"
 
 #include <inttypes.h>
 #include <stdio.h>
