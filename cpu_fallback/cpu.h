@@ -1,6 +1,7 @@
 /* The CPU backend. */
 #pragma once
 
+#include "core/algebra/straight_line.h"
 #include "core/backend.h"
 #include "core/sys/threads.h"
 
@@ -19,3 +20,6 @@ const char *zk_cpu_tier_name(const zk_cpu_tier *tier);
 /* Opens the CPU as a device whose operations run on `threads`. The threads and the budget outlive it. */
 zk_status zk_cpu_open(zk_device **out, const zk_cpu_tier *tier, zk_threads *threads, zk_budget *memory,
                       zk_error *err);
+
+/* The widest evaluator of straight-line programs in the tier of a device from zk_cpu_open. */
+const zk_line_evaluator *zk_cpu_line_evaluator(const zk_device *cpu);

@@ -58,3 +58,8 @@ zk_status zk_cpu_open(zk_device **out, const zk_cpu_tier *tier, zk_threads *thre
     *out = &cpu->device;
     return ZK_OK;
 }
+
+const zk_line_evaluator *zk_cpu_line_evaluator(const zk_device *cpu)
+{
+    return ((const zk_cpu *)cpu)->tier->line_evaluator;
+}

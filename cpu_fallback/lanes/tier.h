@@ -24,6 +24,12 @@
 #define ZK_F zk_bn254_fr
 #include ZK_LANES_TEMPLATE
 #include "cpu_fallback/lanes/scalars.tmpl.h"
+#if ZK_LANES > 1
+#include "cpu_fallback/lanes/straight_line.tmpl.h"
+#define ZK_LINE_EVALUATOR zk_bn254_fr_lanes_line_evaluator
+#else
+#define ZK_LINE_EVALUATOR zk_scalar_line_evaluator
+#endif
 #undef ZK_F
 
 #define ZK_F zk_bn254_fq
@@ -52,5 +58,6 @@
     .group[ZK_GROUP_BN254_G1] = &zk_bn254_fq_lanes_kernels,    \
     .group[ZK_GROUP_BN254_G2] = &zk_bn254_fq2_lanes_kernels,   \
     .goldilocks = (goldilocks_kernels),                        \
+    .line_evaluator = &ZK_LINE_EVALUATOR,                      \
 }
 /* clang-format on */
