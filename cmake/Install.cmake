@@ -16,6 +16,11 @@ endif()
 # systemd looks in lib/, whatever the system calls its folder of libraries.
 install(DIRECTORY configs/systemd/ DESTINATION lib/systemd/system)
 
+# The scripts put wasmtime in the build folder. The program looks for it in lib/, as systemd does.
+install(FILES ${PROJECT_BINARY_DIR}/lib/zkrig/libwasmtime.so DESTINATION lib/zkrig OPTIONAL)
+install(FILES ${PROJECT_BINARY_DIR}/wasmtime-LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}/carried/wasmtime
+    RENAME LICENSE OPTIONAL)
+
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 

@@ -38,6 +38,9 @@ function(zk_add_gpusim_test name)
         GPUSIM_CACHE=${cache}/gpusim ZKRIG_TEST_DEVICE=gpu ${test_ENVIRONMENT})
 endfunction()
 
+# A program looks for wasmtime in ../lib/zkrig, so that is where the suites' executables get the build's copy.
+file(CREATE_LINK ../lib ${CMAKE_CURRENT_BINARY_DIR}/lib SYMBOLIC)
+
 add_subdirectory(support)
 
 file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)

@@ -3,11 +3,16 @@
 #include <stdint.h>
 #include <time.h>
 
+double zk_clock_seconds(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
 double zk_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return zk_clock_seconds(CLOCK_MONOTONIC);
 }
 
 void zk_cond_init(pthread_cond_t *cond)

@@ -7,6 +7,9 @@
 /* Seconds since an arbitrary start. */
 double zk_now(void);
 
+/* The same for any clock, such as a thread's CPU time. Gives 0 if it cannot be read. */
+double zk_clock_seconds(clockid_t clock);
+
 /* Initialises a condition variable for zk_cond_wait_until. */
 void zk_cond_init(pthread_cond_t *cond);
 

@@ -9,12 +9,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/sys/random.h"
 #include "core/sys/text.h"
+
+/* Older headers lack this, whose number is the same on x86-64 and aarch64. */
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
 
 /* A very long path loses its start, so that the message keeps the reason. */
 zk_status zk_fail_on_path(zk_error *err, const char *action, const char *path)
@@ -183,6 +190,13 @@ int zk_path_open(const char *path, int flags)
 {
     int inherited = zk_path_descriptor(path);
     return inherited >= 0 ? fcntl(inherited, F_DUPFD_CLOEXEC, 0) : open(path, flags | O_CLOEXEC | O_NOCTTY);
+}
+
+void zk_close_from(int first)
+{
+    struct rlimit open_files;
+    if (syscall(SYS_close_range, first, ~0U, 0) == 0 || getrlimit(RLIMIT_NOFILE, &open_files) != 0) return;
+    for (int file = first; (rlim_t)file < open_files.rlim_cur; file++) close(file);
 }
 
 bool zk_file_exists(const char *path)

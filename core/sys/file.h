@@ -40,6 +40,9 @@ int zk_path_descriptor(const char *path);
  * fail for a socket, and lose the place in a file. */
 int zk_path_open(const char *path, int flags);
 
+/* Closes every descriptor from `first` up. Makes nothing but system calls, so it is safe after vfork. */
+void zk_close_from(int first);
+
 /* False only if nothing is there. A file that cannot be reached counts, so that reading it says why. */
 bool zk_file_exists(const char *path);
 

@@ -14,12 +14,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Older headers lack these, whose numbers are the same on x86-64 and aarch64. */
+#include "core/sys/file.h"
+
+/* Older headers lack this, whose number is the same on x86-64 and aarch64. */
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434
-#endif
-#ifndef SYS_close_range
-#define SYS_close_range 436
 #endif
 
 #define REPORT_FILE (ZK_CHILD_FIRST_FILE + ZK_CHILD_FILES)
@@ -43,13 +42,6 @@ typedef struct {
 
 /* In the child, which shares our memory until it calls execve, and so makes nothing but system calls */
 
-static void close_from(int first)
-{
-    struct rlimit open_files;
-    if (syscall(SYS_close_range, first, ~0U, 0) == 0 || getrlimit(RLIMIT_NOFILE, &open_files) != 0) return;
-    for (int file = first; (rlim_t)file < open_files.rlim_cur; file++) close(file);
-}
-
 /* Each goes by way of a higher number, since it may now be where another belongs. */
 static bool arrange_files(const launch *plan, int *report)
 {
@@ -61,7 +53,7 @@ static bool arrange_files(const launch *plan, int *report)
     for (int i = 0; i <= REPORT_FILE; i++)
         if (dup3(wanted[i], i, i == REPORT_FILE ? O_CLOEXEC : 0) < 0) return false;
     *report = REPORT_FILE;
-    close_from(REPORT_FILE + 1);
+    zk_close_from(REPORT_FILE + 1);
     return true;
 }
 
