@@ -22,7 +22,9 @@ static zk_status work(zk_rig *rig, const zk_settings *settings, zk_error *err)
     zk_status status = zk_console_configure(settings, err);
     if (status != ZK_OK) return status;
     if (settings->command == ZK_COMMAND_RUN) return zk_supervise(settings, err);
+    if (settings->command == ZK_COMMAND_WITNESS) return zk_command_witness(settings, err);
     if (settings->command == ZK_COMMAND_PROVE) return zk_command_prove(settings, err);
+    if (settings->command == ZK_COMMAND_FULLPROVE) return zk_command_fullprove(settings, err);
     if (settings->command == ZK_COMMAND_VERIFY) return zk_command_verify(settings, err);
     if (settings->command == ZK_COMMAND_SUBMIT) return zk_command_submit(settings, err);
     zk_stop_install();

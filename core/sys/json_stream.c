@@ -14,8 +14,11 @@
 
 typedef struct {
     const char *path;
-    int file;
-    zk_json_respeller *respell;
+    int file; /* or -1, for the bytes at `unread` */
+    const uint8_t *unread;
+    uint64_t unread_bytes;
+    zk_json_respeller *respell; /* it has this or `visit` */
+    zk_json_visitor *visit;
     zk_writer *write;
     void *context;
 
@@ -54,13 +57,25 @@ static zk_status copy_up_to(stream *self, const char *stop, zk_error *err)
     return put(self, start, (size_t)(stop - start), err);
 }
 
+static ssize_t read_piece(stream *self)
+{
+    char *end = self->raw + self->raw_bytes;
+    const size_t room = PIECE_BYTES - self->raw_bytes, size = zk_min(room, self->unread_bytes);
+    if (self->file >= 0) return zk_read_all(self->file, end, room);
+    if (size == 0) return 0;
+    memcpy(end, self->unread, size);
+    self->unread += size;
+    self->unread_bytes -= size;
+    return (ssize_t)size;
+}
+
 /* Moves what is unread, at most ZK_JSON_MAX_NUMBER bytes, to the start of the window, and adds a piece. */
 static zk_status refill(stream *self, zk_error *err)
 {
     zk_json_scanner *scan = &self->scan;
     zk_status status = copy_up_to(self, scan->at, err);
     if (status != ZK_OK) return status;
-    const ssize_t got = zk_read_all(self->file, self->raw + self->raw_bytes, PIECE_BYTES - self->raw_bytes);
+    const ssize_t got = read_piece(self);
     if (got < 0) return zk_fail_on_path(err, "read", self->path);
 
     const char *piece = self->raw;
@@ -79,16 +94,26 @@ static zk_status refill(stream *self, zk_error *err)
     return ZK_OK;
 }
 
-static zk_status take_number(stream *self, const char *number, zk_error *err)
+/* For the token that has just been scanned. */
+static zk_status locate(const stream *self, zk_status status, size_t length, zk_error *err)
 {
-    const size_t length = (size_t)(self->scan.at - number);
-    self->respelt[0] = '\0';
-    zk_status status = self->respell(self->respelt, number, length, err);
     if (status != ZK_OK)
         zk_error_context(err, "line %" PRIu64 ", column %" PRIu64, self->scan.lines + 1,
                          self->scan.column - length + 1);
+    return status;
+}
+
+static zk_status take_token(stream *self, zk_json_token token, const char *start, zk_error *err)
+{
+    const size_t length = (size_t)(self->scan.at - start);
+    if (token == ZK_JSON_PADDING) return copy_up_to(self, start, err);
+    if (token == ZK_JSON_SPACE || self->scan.fault) return ZK_OK;
+    if (self->visit) return locate(self, self->visit(self->context, start, length, err), length, err);
+    if (token != ZK_JSON_NUMBER) return ZK_OK;
+    self->respelt[0] = '\0';
+    zk_status status = locate(self, self->respell(self->respelt, start, length, err), length, err);
     if (status != ZK_OK || !self->respelt[0]) return status;
-    status = copy_up_to(self, number, err);
+    status = copy_up_to(self, start, err);
     return status == ZK_OK ? put(self, self->respelt, strlen(self->respelt), err) : status;
 }
 
@@ -102,9 +127,7 @@ static zk_status copy_all(stream *self, zk_error *err)
             continue;
         }
         const char *start = scan->at;
-        const zk_json_token token = zk_json_scan(scan);
-        if (token == ZK_JSON_NUMBER) status = take_number(self, start, err);
-        if (token == ZK_JSON_PADDING) status = copy_up_to(self, start, err);
+        status = take_token(self, zk_json_scan(scan), start, err);
     }
     if (status != ZK_OK) return status;
     zk_json_scan_finish(scan);
@@ -114,26 +137,50 @@ static zk_status copy_all(stream *self, zk_error *err)
     return status == ZK_OK ? flush(self, err) : status;
 }
 
-zk_status zk_json_stream(zk_json_copy *out, const char *path, zk_json_respeller *respell, zk_writer *write,
-                         void *context, zk_error *err)
+static stream *new_stream(const char *path, void *context)
 {
-    *out = (zk_json_copy){0};
     stream *self = calloc(1, sizeof *self);
-    if (!self) return zk_fail(err, ZK_E_NOMEM, "no memory to read JSON");
+    if (!self) return NULL;
     self->path = path;
-    self->respell = respell;
-    self->write = write;
     self->context = context;
     self->scan = (zk_json_scanner){self->window, self->window, ZK_JSON_OBJECT, .takes_padding = true};
     self->uncopied = self->window;
     self->copy.is_same = true;
+    return self;
+}
 
+static void free_stream(stream *self)
+{
+    zk_decoder_close(&self->decoder);
+    explicit_bzero(self, sizeof *self);
+    free(self);
+}
+
+zk_status zk_json_stream(zk_json_copy *out, const char *path, zk_json_respeller *respell, zk_writer *write,
+                         void *context, zk_error *err)
+{
+    *out = (zk_json_copy){0};
+    stream *self = new_stream(path, context);
+    if (!self) return zk_fail(err, ZK_E_NOMEM, "no memory to read JSON");
+    self->respell = respell;
+    self->write = write;
     self->file = zk_path_open(path, O_RDONLY);
     const zk_status status = self->file < 0 ? zk_fail_on_path(err, "read", path) : copy_all(self, err);
     if (status == ZK_OK) *out = self->copy;
     if (self->file >= 0) close(self->file);
-    zk_decoder_close(&self->decoder);
-    explicit_bzero(self, sizeof *self);
-    free(self);
+    free_stream(self);
+    return status;
+}
+
+zk_status zk_json_walk(const zk_source *source, zk_json_visitor *visit, void *context, zk_error *err)
+{
+    stream *self = new_stream(source->name, context);
+    if (!self) return zk_fail(err, ZK_E_NOMEM, "no memory to read JSON");
+    self->visit = visit;
+    self->file = source->file;
+    self->unread = source->memory;
+    self->unread_bytes = source->size;
+    const zk_status status = copy_all(self, err);
+    free_stream(self);
     return status;
 }

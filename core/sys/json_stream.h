@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/sys/json_scan.h"
+#include "core/sys/source.h"
 
 /* Takes the next bytes of a copy. A failure ends the copy, and is passed on. */
 typedef zk_status zk_writer(void *context, const void *bytes, size_t size, zk_error *err);
@@ -24,3 +25,11 @@ typedef struct {
  * line; ZK_E_SYSTEM; ZK_E_NOMEM. A part may have been written by then. */
 zk_status zk_json_stream(zk_json_copy *out, const char *path, zk_json_respeller *respell, zk_writer *write,
                          void *context, zk_error *err);
+
+/* Takes a token that is neither space nor padding. A string comes as a quote, its parts and a quote.
+ * Fails:  ZK_E_INPUT, and the line is then put before its message. */
+typedef zk_status zk_json_visitor(void *context, const char *token, size_t length, zk_error *err);
+
+/* Shows the object's tokens in order, each once it is known to be in its place. A file is read from where it
+ * stands. Fails: as zk_json_stream does. */
+zk_status zk_json_walk(const zk_source *source, zk_json_visitor *visit, void *context, zk_error *err);

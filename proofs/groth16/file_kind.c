@@ -8,6 +8,7 @@
 #define START(bytes) bytes, sizeof(bytes) - 1
 #define ZEROS_31 "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
 #define BARE_VALUES "a witness's values with no header: have circom's calculator write a .wtns file"
+#define SEE_FULLPROVE "check the order of the arguments, or see zkrig fullprove --help"
 
 const char *zk_foreign_kind(const char *head, size_t size)
 {
@@ -18,12 +19,14 @@ const char *zk_foreign_kind(const char *head, size_t size)
     } kinds[] = {
         {START("zkey"), "a proving key (.zkey): check the order of the arguments"},
         {START("zky"), "one part of " ZK_CHUNKED_KEY},
+        {START("wtns.graph"), "a witness generator's graph: " SEE_FULLPROVE},
+        {START("wtns.cvm"), "circom-witnesscalc's bytecode, which zkrig does not run"},
         {START("wtns"), "a witness (.wtns): check the order of the arguments"},
         {START("\1" ZEROS_31), BARE_VALUES}, /* the constant 1, in either byte order */
         {START(ZEROS_31 "\1"), BARE_VALUES},
         {START("r1cs"), "a constraint system (.r1cs)"},
         {START("ptau"), "a powers-of-tau file (.ptau)"},
-        {START("\0asm"), "a WebAssembly program"},
+        {START("\0asm"), "a WebAssembly program: " SEE_FULLPROVE},
         {START("\x1f\x8b"), "gzip data: unpack it first"},
         {START("PK\3\4"), "a zip archive: unpack it first"},
         {START("\x28\xb5\x2f\xfd"), "zstd data: unpack it first"},
@@ -43,7 +46,7 @@ const char *zk_json_kind(const char *head, size_t size)
     while (first < end && *first && strchr(" \t\r\n", *first)) first++;
     if (first < end && *first == '{')
         kind = "JSON, an object such as circom's input or a verification key: check the order of the "
-               "arguments, and compute the witness from an input first";
+               "arguments, and prove an input with zkrig fullprove";
     if (first < end && *first == '[')
         kind = "JSON, a list such as public signals or a witness that was exported: check the order of the "
                "arguments, and give a witness in the binary form that circom's calculator writes";

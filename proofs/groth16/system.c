@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "proofs/groth16/circom/clean_input.h"
+#include "proofs/groth16/circom/generator.h"
+#include "proofs/groth16/circom/public_inputs.h"
 #include "proofs/groth16/container.h"
 #include "proofs/groth16/json.h"
 #include "proofs/groth16/layout.h"
@@ -163,6 +165,17 @@ typedef struct {
     uint64_t unexpected; /* the first such signal, or UINT64_MAX */
 } parsed_claim;
 
+static zk_status check_fixed(zk_proof_claim *claim, signal_list signals)
+{
+    uint64_t departure;
+    const zk_status status =
+        zk_circom_find_departure(&departure, claim->fixed, signals.values, signals.count, &claim->reason);
+    if (status != ZK_OK) claim->verdict = ZK_PROOF_UNCHECKABLE;
+    if (status != ZK_OK || departure == UINT64_MAX) return status;
+    return zk_fail(&claim->reason, ZK_E_INPUT,
+                   "its public signal %" PRIu64 " is not the one in the job's input", departure);
+}
+
 /* Fails with ZK_E_INPUT if that settles the claim's verdict. out->signals is to be freed either way. */
 static zk_status parse_claim(parsed_claim *out, zk_proof_claim *claim, const zk_verifier *verifier)
 {
@@ -182,6 +195,7 @@ static zk_status parse_claim(parsed_claim *out, zk_proof_claim *claim, const zk_
     if (status == ZK_OK && out->signals.count != verifier->signal_count)
         return zk_fail(err, ZK_E_INPUT, "it has %" PRIu64 " public signals, but the key is for %" PRIu64,
                        out->signals.count, verifier->signal_count);
+    if (status == ZK_OK && claim->fixed) status = check_fixed(claim, out->signals);
     return status == ZK_OK ? zk_groth16_proof_from_json(&out->proof, claim->proof, strlen(claim->proof), err)
                            : status;
 }
@@ -299,6 +313,13 @@ const zk_system zk_groth16_system = {
     .check_witness = check_witness,
     .clean_input = zk_circom_input_clean,
     .count_values = count_values,
+    .list_generator_formats = zk_circom_list_formats,
+    .describe_generator = zk_circom_describe,
+    .check_input = zk_circom_check_input,
+    .open_generator = zk_circom_open,
+    .close_generator = zk_circom_close,
+    .generate = zk_circom_generate,
+    .free_witness = zk_circom_free_witness,
     .open_prover = open_prover,
     .check_fit = check_fit,
     .close_prover = close_prover,

@@ -203,3 +203,29 @@ zk_status zk_wtns_read(zk_scalar *out, const zk_wtns *wtns, uint64_t first, uint
     }
     return named(wtns, status, err);
 }
+
+void zk_wtns_write_header(void *out, uint32_t count)
+{
+    struct __attribute__((packed)) {
+        char magic[4];
+        uint32_t version, sections, header_id;
+        uint64_t header_bytes;
+        uint32_t prime_bytes;
+        uint8_t prime[sizeof(zk_scalar)];
+        uint32_t count, values_id;
+        uint64_t values_bytes;
+    } header = {
+        .version = format.newest_version,
+        .sections = 2,
+        .header_id = HEADER,
+        .header_bytes = sizeof header.prime_bytes + sizeof header.prime + sizeof header.count,
+        .prime_bytes = sizeof header.prime,
+        .count = count,
+        .values_id = VALUES,
+        .values_bytes = count * sizeof(zk_scalar),
+    };
+    _Static_assert(sizeof header == ZK_WTNS_HEADER_BYTES, "the values follow at once");
+    memcpy(header.magic, format.magic, sizeof header.magic);
+    memcpy(header.prime, zk_bn254_fr_modulus.p, sizeof header.prime);
+    memcpy(out, &header, sizeof header);
+}

@@ -42,3 +42,8 @@ const zk_scalar *zk_wtns_values(const zk_wtns *wtns);
  * them. Safe from many threads. The caller wipes `out` (explicit_bzero), also after a failure.
  * Fails:  ZK_E_INPUT; ZK_E_SYSTEM; ZK_E_MISUSE for a range past the end or a stream that is not held. */
 zk_status zk_wtns_read(zk_scalar *out, const zk_wtns *wtns, uint64_t first, uint64_t count, zk_error *err);
+
+#define ZK_WTNS_HEADER_BYTES 76
+
+/* Writes all of a file that comes before its values, as circom does. */
+void zk_wtns_write_header(void *out, uint32_t count);

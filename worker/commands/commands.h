@@ -10,8 +10,10 @@ zk_status zk_command_bench(zk_rig *rig, zk_error *err);
 zk_status zk_command_selftest(zk_rig *rig, zk_error *err);
 zk_status zk_command_devices(zk_rig *rig, zk_error *err);
 
-/* These two open what they need themselves, and a signal ends them at once. */
+/* These open what they need themselves, and a signal ends them at once. */
+zk_status zk_command_witness(const zk_settings *settings, zk_error *err);
 zk_status zk_command_prove(const zk_settings *settings, zk_error *err);
+zk_status zk_command_fullprove(const zk_settings *settings, zk_error *err);
 zk_status zk_command_verify(const zk_settings *settings, zk_error *err);
 
 /* It opens the devices itself, and leaves the log file alone. Fails if any finding does. */

@@ -3,6 +3,7 @@
 #include "core/sys/text.h"
 #include "worker/commands/commands.h"
 #include "worker/console.h"
+#include "worker/groth16/generate_files.h"
 #include "worker/groth16/prove_files.h"
 #include "worker/stop.h"
 
@@ -18,21 +19,55 @@ static void show_progress(void *started, const char *device_id, double fraction)
     zk_console_show_progress(line.text);
 }
 
-zk_status zk_command_prove(const zk_settings *settings, zk_error *err)
+/* Takes a job that has its files. */
+static zk_status prove(zk_prove_job job, const zk_settings *settings, zk_error *err)
 {
     zk_stop_install_abrupt();
     double started = zk_now();
-    zk_prove_job job = {
-        .paths = settings->files,
-        .settings = {.devices = zk_settings_device_choice(settings),
-                     .request = zk_settings_request(settings)},
-        .watcher = {.progress = show_progress, .context = &started},
-        .style = ZK_JSON_AS_SNARKJS,
-        .show = zk_console_show_progress,
-    };
+    job.settings =
+        (zk_prover_settings){zk_settings_device_choice(settings), .request = zk_settings_request(settings)};
+    job.watcher = (zk_prove_watcher){.progress = show_progress, .context = &started};
+    job.style = ZK_JSON_AS_SNARKJS;
+    job.show = zk_console_show_progress;
     zk_prove_report report;
     zk_status status = zk_prove_files(&report, &job, err);
     if (status == ZK_OK)
         zk_log(ZK_LOG_INFO, "proved on %s and verified, in %.3f s", report.device_id, zk_now() - started);
+    return status;
+}
+
+zk_status zk_command_prove(const zk_settings *settings, zk_error *err)
+{
+    return prove((zk_prove_job){.paths = settings->files}, settings, err);
+}
+
+enum { INPUT, GENERATOR, KEY, PROOF, SIGNALS };
+
+typedef struct {
+    const zk_settings *settings;
+    zk_file_witness made;
+} generation;
+
+static zk_status generate(zk_wtns **out, void *context, const zk_zkey_header *key, zk_error *err)
+{
+    generation *self = context;
+    const char *const *files = self->settings->files;
+    const zk_status status =
+        zk_generate_from_files(&self->made, files[GENERATOR], files[INPUT],
+                               (zk_circuit_shape){key->wires, key->signals}, self->settings, err);
+    return status == ZK_OK ? zk_wtns_open_memory(out, self->made.witness.data, self->made.witness.bytes, err)
+                           : status;
+}
+
+zk_status zk_command_fullprove(const zk_settings *settings, zk_error *err)
+{
+    const char *const *files = settings->files;
+    generation context = {.settings = settings};
+    const zk_prove_job job = {
+        .paths = (const char *const[]){files[KEY], files[INPUT], files[PROOF], files[SIGNALS]},
+        .generator = {files[GENERATOR], generate, &context},
+    };
+    const zk_status status = prove(job, settings, err);
+    zk_file_witness_destroy(&context.made);
     return status;
 }

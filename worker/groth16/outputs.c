@@ -147,24 +147,25 @@ zk_status zk_outputs_check(zk_output *outputs, size_t count, const char *const *
 /* Writing */
 
 /* `file` may be -1, from an open that failed. */
-static bool write_and_close(int file, const char *text)
+static bool write_and_close(int file, const zk_output *output)
 {
     if (file < 0) return false;
-    int error = zk_write_all(file, text, strlen(text)) ? 0 : errno;
+    const size_t size = output->binary_size ? output->binary_size : strlen(output->text);
+    int error = zk_write_all(file, output->text, size) ? 0 : errno;
     if (close(file) != 0 && !error) error = errno;
     return !error || fail_with(error);
 }
 
 static bool write_in_place(const zk_output *output)
 {
-    return write_and_close(zk_path_open(output->target, O_WRONLY | O_TRUNC), output->text);
+    return write_and_close(zk_path_open(output->target, O_WRONLY | O_TRUNC), output);
 }
 
 static bool write_draft(zk_output *output)
 {
     int file = zk_draft_open(output->draft, output->target);
     if (file < 0) output->draft[0] = '\0';
-    return write_and_close(file, output->text);
+    return write_and_close(file, output);
 }
 
 /* Gives the old file a second name, or moves it there on a file system with no hard links. */

@@ -9,8 +9,9 @@
 #include "core/sys/file.h"
 
 typedef struct {
-    const char *path; /* as the user gave it */
-    const char *text; /* the caller's, to be set before writing */
+    const char *path;   /* as the user gave it */
+    const char *text;   /* the caller's, to be set before writing */
+    size_t binary_size; /* if it is not 0, `text` is so many bytes of any kind */
 
     /* The rest is private. */
     enum { ZK_OUTPUT_REPLACED, ZK_OUTPUT_OVERWRITTEN, ZK_OUTPUT_STREAMED } way;

@@ -32,15 +32,21 @@ static bool is_pipe(const char *path)
 static zk_status prove_with(zk_prove_report *out, const zk_prove_job *job, const zk_zkey *key,
                             zk_output outputs[OUTPUTS], zk_error *err)
 {
-    if (job->show && is_pipe(job->paths[WITNESS])) job->show("  waiting for the witness");
+    if (job->show && is_pipe(job->paths[WITNESS]))
+        job->show(job->generator.path ? "  waiting for the input" : "  waiting for the witness");
     zk_wtns *witness;
-    zk_status status = zk_wtns_open(&witness, job->paths[WITNESS], err);
+    zk_status status = job->generator.path
+                           ? job->generator.run(&witness, job->generator.context, zk_zkey_header_of(key), err)
+                           : zk_wtns_open(&witness, job->paths[WITNESS], err);
     if (status != ZK_OK) return status;
     out->wires = zk_zkey_header_of(key)->wires;
     out->witness_values = zk_wtns_count(witness);
 
+    zk_prover_settings settings = job->settings;
+    uint64_t *limit = &settings.devices.max_memory; /* of which a witness in memory has taken a part */
+    if (*limit && job->generator.path) *limit -= zk_min(*limit - 1, out->wires * sizeof(zk_scalar));
     zk_prove_result result;
-    status = zk_prove_once(&result, key, witness, &job->settings, &job->watcher, err);
+    status = zk_prove_once(&result, key, witness, &settings, &job->watcher, err);
     if (status != ZK_OK) return status;
     memcpy(out->device_id, result.device_id, sizeof out->device_id);
     if (job->show) job->show("");
@@ -59,7 +65,9 @@ zk_status zk_prove_files(zk_prove_report *out, const zk_prove_job *job, zk_error
     if (status == ZK_OK && zk_zkey_is_forgeable(key))
         zk_log(ZK_LOG_WARNING, "%s: %s", zk_zkey_name(key), ZK_GROTH16_FORGEABLE);
     /* Before the witness, whose pipe may be slow to fill. */
-    if (status == ZK_OK) status = zk_outputs_check(outputs, OUTPUTS, job->paths, INPUTS, err);
+    const char *const inputs[] = {job->paths[KEY], job->paths[WITNESS], job->generator.path};
+    if (status == ZK_OK)
+        status = zk_outputs_check(outputs, OUTPUTS, inputs, INPUTS + !!job->generator.path, err);
     if (status == ZK_OK) status = prove_with(out, job, key, outputs, err);
     zk_zkey_close(key);
     return status;

@@ -1,4 +1,4 @@
-/* One proof, from files to files: what `zkrig prove` and the drop-in `prover` share. */
+/* One proof, from files to files: what `zkrig prove`, `fullprove` and the drop-in `prover` share. */
 #pragma once
 
 #include "proofs/groth16/json.h"
@@ -7,6 +7,12 @@
 
 typedef struct {
     const char *const *paths; /* the key, the witness, the proof and the public signals */
+    /* If it has a path, the second file is its input, and the witness is what it leaves in memory. */
+    struct {
+        const char *path;
+        zk_status (*run)(zk_wtns **out, void *context, const zk_zkey_header *key, zk_error *err);
+        void *context;
+    } generator;
     zk_prover_settings settings;
     zk_prove_watcher watcher;
     zk_groth16_json_style style;

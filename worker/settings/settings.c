@@ -309,6 +309,11 @@ zk_request zk_settings_request(const zk_settings *settings)
     return (zk_request){.streams = (unsigned)settings->streams, .batch = settings->batch};
 }
 
+uint64_t zk_settings_witness_memory(const zk_settings *settings, uint64_t host_budget)
+{
+    return settings->witness_memory ? settings->witness_memory : zk_min(host_budget / 2, UINT64_C(4) << 30);
+}
+
 zk_workload_options zk_settings_workload_options(const zk_settings *settings)
 {
     bool has_size = zk_settings_text(settings, ZK_SETTING_LOG_N, 0) != NULL;

@@ -10,7 +10,7 @@
 #include "runtime/devices.h"
 #include "worker/settings/witness_programs.h"
 
-#define ZK_MAX_OPERANDS 4
+#define ZK_MAX_OPERANDS 5
 #define ZK_MAX_POOL_ENTRIES ZK_MAX_POOLS
 
 typedef enum {
@@ -18,7 +18,9 @@ typedef enum {
     ZK_COMMAND_POOL,
     ZK_COMMAND_SUBMIT,
     ZK_COMMAND_DEMO,
+    ZK_COMMAND_WITNESS,
     ZK_COMMAND_PROVE,
+    ZK_COMMAND_FULLPROVE,
     ZK_COMMAND_VERIFY,
     ZK_COMMAND_BENCH,
     ZK_COMMAND_SELFTEST,
@@ -116,7 +118,7 @@ typedef struct {
     unsigned witness; /* a zk_witness_kind */
     const char *save, *zkey, *wtns;
 
-    const char *files[ZK_MAX_OPERANDS]; /* of prove, verify or submit; they point into the arguments */
+    const char *files[ZK_MAX_OPERANDS]; /* if the command takes any; they point into the arguments */
     size_t file_count;
 
     zk_given *given; /* each setting's text and where it came from; owns the other strings */
@@ -147,6 +149,7 @@ zk_client_settings zk_settings_client(const zk_settings *settings);
 
 zk_device_choice zk_settings_device_choice(const zk_settings *settings);
 zk_request zk_settings_request(const zk_settings *settings);
+uint64_t zk_settings_witness_memory(const zk_settings *settings, uint64_t host_budget);
 zk_workload_options zk_settings_workload_options(const zk_settings *settings);
 
 /* For --dry-run: the settings in force as a config file, less the secrets, with the origin of each. */

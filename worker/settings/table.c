@@ -25,11 +25,19 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
                            "The pool's proof is verified here before it is written. The pool, and the rig\n"
                            "that proves it, see the witness.\n"},
     [ZK_COMMAND_DEMO] = {"demo", "", .summary = "Work for a built-in pool, with no network or files needed"},
+    [ZK_COMMAND_WITNESS] = {"witness", " GENERATOR INPUT WTNS", "Compute a circom circuit's witness", 3,
+                            "GENERATOR is circom's .wasm, or a graph of circom-witnesscalc's. INPUT is the\n"
+                            "circuit's input in JSON, or - for standard input. The witness is written to\n"
+                            "WTNS, whole or not at all. - is standard output.\n"},
     [ZK_COMMAND_PROVE] = {"prove", " ZKEY WTNS PROOF PUBLIC", "Make one Groth16 proof of a circom witness", 4,
                           "ZKEY is a proving key over BN254. WTNS is the witness: a file, a pipe, or - for\n"
                           "standard input. The proof is verified, and then it and its public signals are\n"
                           "written as JSON to PROOF and PUBLIC: both or neither. - is standard output.\n"
                           "At most one GPU is used, and under --devices auto only if it would be faster.\n"},
+    [ZK_COMMAND_FULLPROVE] =
+        {"fullprove", " INPUT GENERATOR ZKEY PROOF PUBLIC",
+         "Make one Groth16 proof from a circom circuit's input", 5,
+         "It does zkrig witness and then zkrig prove, and the witness stays in memory.\n"},
     [ZK_COMMAND_VERIFY] =
         {"verify", " VKEY PUBLIC PROOF", "Check one Groth16 proof", 3,
          "VKEY is a verification key in JSON, or the .zkey itself. PUBLIC and PROOF are\n"
@@ -52,7 +60,9 @@ enum {
     POOL = 1 << ZK_COMMAND_POOL,
     SUBMIT = 1 << ZK_COMMAND_SUBMIT,
     DEMO = 1 << ZK_COMMAND_DEMO,
-    PROVE = 1 << ZK_COMMAND_PROVE,
+    WITNESS = 1 << ZK_COMMAND_WITNESS,
+    FULLPROVE = 1 << ZK_COMMAND_FULLPROVE,
+    PROVE = 1 << ZK_COMMAND_PROVE | FULLPROVE,
     VERIFY = 1 << ZK_COMMAND_VERIFY,
     BENCH = 1 << ZK_COMMAND_BENCH,
     SELFTEST = 1 << ZK_COMMAND_SELFTEST,
@@ -60,7 +70,7 @@ enum {
     NO_COMMAND = 1 << ZK_COMMAND_NONE,
     SCHEDULING = RUN | DEMO | BENCH,
     CHOOSING_DEVICES = SCHEDULING | PROVE | SELFTEST | DEVICES,
-    COMPUTING = CHOOSING_DEVICES | POOL,
+    COMPUTING = CHOOSING_DEVICES | POOL | WITNESS,
     EVERY_COMMAND = COMPUTING | VERIFY | SUBMIT,
 };
 
@@ -394,13 +404,13 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         VALUE(bytes, key_cache_size), .fallback = "64G",
         .help = "the most that those keys may take; the least recently used go first"},
     [ZK_SETTING_WITNESS_SECONDS] = {
-        .name = "witness-seconds", .placeholder = "SECONDS", .commands = RUN,
+        .name = "witness-seconds", .placeholder = "SECONDS", .commands = RUN | WITNESS | FULLPROVE,
         VALUE(seconds, witness_seconds), .most = DAY, .fallback = "300",
-        .help = "kill a witness program that runs for longer"},
+        .help = "stop a witness generator or program that runs for longer"},
     [ZK_SETTING_WITNESS_MEMORY] = {
-        .name = "witness-memory", .placeholder = "SIZE", .commands = RUN,
+        .name = "witness-memory", .placeholder = "SIZE", .commands = RUN | WITNESS | FULLPROVE,
         VALUE(bytes, witness_memory), .fallback = ZK_AUTO,
-        .help = "kill a witness program that takes more; auto is half the worker's memory, up to 4G"},
+        .help = "stop one that takes more memory; auto is half of zkrig's, up to 4G"},
 
     [ZK_SETTING_SRS] = {
         .name = "srs", .placeholder = "DIR", .commands = RUN | POOL,
