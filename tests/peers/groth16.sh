@@ -17,7 +17,7 @@ install_snarkjs() {
     local source=$root/tests/interop/groth16 folder=$dev_cache/snarkjs
     have_command npm || need_packages nodejs npm
     if ! cmp --silent "$source/package-lock.json" "$folder/installed.json"; then
-        note "installing snarkjs and Semaphore's keys into $folder (about 110 MB)"
+        note "installing snarkjs, circom and Semaphore's keys into $folder (about 110 MB)"
         mkdir -p "$folder"
         cp "$source/package.json" "$source/package-lock.json" "$folder"
         (cd "$folder" && npm clean-install --ignore-scripts --no-audit --no-fund --loglevel error) >&2 ||

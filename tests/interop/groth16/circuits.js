@@ -57,11 +57,14 @@ function semaphoreInputs(depth) {
   };
 }
 
+const toJson = (inputs) => JSON.stringify(inputs, (_, value) => (typeof value === "bigint" ? `${value}` : value));
+const semaphoreFile = (depth, extension) => require.resolve(`@zk-kit/semaphore-artifacts/semaphore-${depth}.${extension}`);
+
 // The published keys, with witnesses from their own wasm.
 function semaphore(scratch) {
   return Array.from({ length: SEMAPHORE_DEPTHS }, (_, index) => {
     const depth = index + 1;
-    const file = (extension) => require.resolve(`@zk-kit/semaphore-artifacts/semaphore-${depth}.${extension}`);
+    const file = (extension) => semaphoreFile(depth, extension);
     const wtns = path.join(scratch, `semaphore-${depth}.wtns`);
     return {
       name: `npm/semaphore-${depth}`,
@@ -74,4 +77,4 @@ function semaphore(scratch) {
   });
 }
 
-module.exports = { inFolder, practice, readJson, semaphore, semaphoreInputs, sets };
+module.exports = { inFolder, practice, randomNumber, readJson, semaphore, semaphoreFile, semaphoreInputs, sets, toJson };

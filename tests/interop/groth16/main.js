@@ -10,6 +10,7 @@ const circuits = require("./circuits");
 const parties = require("./parties");
 const pool = require("./pool");
 const spellings = require("./spellings");
+const witnesses = require("./witnesses");
 
 const PRACTICE_LOG_N = 9;
 const CIRCUITS_AT_ONCE = 3;
@@ -28,6 +29,7 @@ const { values: options } = util.parseArgs({
   },
 });
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "zkrig-interop-"));
+process.env.XDG_CACHE_HOME = scratch; // for the code that zkrig compiles
 const zkrig = parties.zkrig(options.zkrig);
 const rapidsnark = options.rapidsnark && parties.rapidsnark(options.rapidsnark);
 const score = { passed: 0, failed: 0 };
@@ -117,7 +119,7 @@ async function main() {
     ...["dense", "bits"].map((witness) => circuits.practice(zkrig, witness, PRACTICE_LOG_N, scratch)),
     ...circuits.semaphore(scratch),
   ].filter(({ name }) => isChosen(name));
-  assert.ok(waiting.length > 0 || isChosen("pool"), `no circuit's name matches ${options.only}`);
+  assert.ok(waiting.length > 0 || ["witness", "pool"].some(isChosen), `no circuit's name matches ${options.only}`);
 
   await checkStoredProof();
   await parties.startSnarkjs();
@@ -126,6 +128,7 @@ async function main() {
     while (waiting.length > 0) await checkCircuit(waiting.shift(), cpuProvers);
   };
   await Promise.all(Array.from({ length: CIRCUITS_AT_ONCE }, takeTurns));
+  if (isChosen("witness")) await witnesses.checkWitnesses(options.zkrig, scratch, record);
   if (isChosen("pool")) await pool.checkInputJobs(options.zkrig, scratch, record);
   console.log(`interop: ${score.passed} passed, ${score.failed} failed`);
   return score.failed === 0;
