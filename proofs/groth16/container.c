@@ -10,11 +10,10 @@
 #define MAX_SECTIONS 1024
 #define DAMAGED "; the file is damaged, so fetch or make it again"
 
-/* Reads on from the magic in `head`, a byte at a time since the file may end anywhere. */
+/* Reads on from the `size` bytes in `head`, a byte at a time since the file may end anywhere. */
 static zk_status refuse_kind(zk_source *source, const zk_container_format *format,
-                             char head[ZK_FILE_HEAD_BYTES], zk_error *err)
+                             char head[ZK_FILE_HEAD_BYTES], size_t size, zk_error *err)
 {
-    size_t size = MAGIC_BYTES;
     while (size < ZK_FILE_HEAD_BYTES && zk_source_read_on(head + size, source, size, 1, NULL) == ZK_OK)
         size++;
     const char *kind = zk_foreign_kind(head, size);
@@ -30,13 +29,16 @@ zk_status zk_container_start(zk_container *container, const zk_container_format 
     zk_status status = zk_source_read_on(head, &container->source, 0, MAGIC_BYTES, err);
     if (status != ZK_OK) return status;
     if (memcmp(head, format->magic, MAGIC_BYTES) != 0)
-        return refuse_kind(&container->source, format, head, err);
+        return refuse_kind(&container->source, format, head, MAGIC_BYTES, err);
 
     struct {
         uint32_t version, sections;
     } preamble;
     status = zk_source_read_on(&preamble, &container->source, MAGIC_BYTES, sizeof preamble, err);
     if (status != ZK_OK) return status;
+    memcpy(head + MAGIC_BYTES, &preamble, sizeof preamble);
+    if (head[MAGIC_BYTES] == '.') /* circom-witnesscalc's files begin "wtns." */
+        return refuse_kind(&container->source, format, head, MAGIC_BYTES + sizeof preamble, err);
     if (preamble.version == 0 || preamble.version > format->newest_version)
         return zk_fail(err, ZK_E_INPUT,
                        "found version %" PRIu32 " of the .%s format; the newest known is %" PRIu32,

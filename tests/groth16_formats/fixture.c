@@ -72,7 +72,7 @@ zk_blob zk_blob_splice(zk_blob blob, size_t offset, size_t removed, const void *
 
 zk_blob zk_blob_encode(const char *text, const char *encoding)
 {
-    size_t left = strlen(text), room = 2 * left;
+    size_t left = strlen(text), room = 2 * left + 2;
     zk_blob out = zk_blob_new(room);
     iconv_t converter = iconv_open(encoding, "UTF-8");
     ck_assert_uint_eq(iconv(converter, (char **)&text, &left, &(char *){out.data}, &room), 0);

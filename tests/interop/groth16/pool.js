@@ -123,7 +123,7 @@ async function checkGenerators(program, folder, api, output, record) {
   const cubic = (name) => path.join(__dirname, "../../groth16_formats/fixtures/cubic", name);
 
   await record("pool: an input that the wasm refuses gives its template and line", () =>
-    assert.rejects(submitSemaphore(outOfRange), /Semaphore\w* .*line:? \d+/),
+    assert.rejects(submitSemaphore(outOfRange), /Semaphore\w*, line \d+/),
   );
   const sound = Array.from({ length: 3 }, () => circuits.semaphoreInputs(DEPTH));
   await record("pool: snarkjs accepts the proofs of a rig that was sent the wasm", async () => {

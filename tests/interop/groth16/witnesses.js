@@ -95,21 +95,21 @@ async function checkWitnesses(program, scratch, record) {
     });
 
   const [sha256, poseidon, eddsa, operators] = await Promise.all(
-    ["sha256", "poseidon", "eddsa", "operators"].map((name) => open(name)),
+    ["sha256", "poseidon5", "eddsa", "operators"].map((name) => open(name)),
   );
   for (const depth of SEMAPHORE_DEPTHS)
-    await compare(`Semaphore ${depth}`, await open("poseidon", semaphoreFile(depth, "wasm")), semaphoreInputs(depth));
+    await compare(`Semaphore ${depth}`, await open("poseidon5", semaphoreFile(depth, "wasm")), semaphoreInputs(depth));
   await compare("Sha256", sha256, { in: Array.from({ length: 256 }, () => crypto.randomInt(2)) });
   await compare("Poseidon", poseidon, { inputs: Array.from({ length: 5 }, randomNumber) });
   const signed = await signature(poseidon);
   await compare("EdDSA", eddsa, signed);
   await compare("EdDSA from bare integers", eddsa, signed, (text) => text.replace(/"(\d+)"/g, "$1"));
-  await refuse("a false signature fails", eddsa, { ...signed, M: signed.M + 1n }, /ForceEqualIfEnabled\w* .*line:? \d+/);
+  await refuse("a false signature fails", eddsa, { ...signed, M: signed.M + 1n }, /ForceEqualIfEnabled\w*, line \d+/);
 
   const inputs = operatorInputs();
   await compare("every operator, and buses", operators, inputs);
   await compare("a bus as a flat list", operators, { ...inputs, origin: [4, 5] });
-  await refuse("an assertion gives its line", operators, { ...inputs, tag: 13 }, /Operators\w* .*line:? 39/);
+  await refuse("an assertion gives its line", operators, { ...inputs, tag: 13 }, /Operators\w*, line 39/);
   await refuse("an unknown field is named", operators, { ...inputs, origin: { x: 1, z: 2 } }, /"origin\.z"/);
   await refuse("a wrong length is named", operators, { ...inputs, values: [1] }, /"values" has 1 value, but .* 288/);
   await refuse("a missing signal is placed", operators, { ...inputs, values: undefined }, /288 values .* after "tag"/);
