@@ -15,27 +15,43 @@ typedef struct job {
     zk_scalar *outputs;
     zk_canceller canceller;
     zk_error outcome;
-    enum { WAITING, TAKEN, DONE } state; /* under the lock */
+    bool is_done;           /* under the lock */
+    pthread_cond_t changed; /* it is done, or has become the oldest that waits */
     TAILQ_ENTRY(job) link;
 } job;
+
+/* A way to run the program. */
+typedef struct {
+    const zk_line_evaluator *evaluator;
+    void *factors;
+    double seconds; /* that its last whole pass took, or 0; under the lock */
+} method;
 
 struct zk_line_runner {
     const zk_straight_line *program;
     zk_threads *threads;
     zk_budget *budget;
     double seconds;
-    const zk_line_evaluator *wide;
-    void *wide_factors;
+    size_t lanes;
+    method single, batch; /* the second only if there are several lanes */
 
     pthread_mutex_t lock;
-    pthread_cond_t finished;
     TAILQ_HEAD(, job) waiting;
-    double single_seconds, batch_seconds; /* the last pass of each kind, or 0 */
 };
 
-static uint64_t wide_factor_bytes(const zk_line_runner *runner)
+static uint64_t factor_bytes(const zk_line_runner *runner, const method *way)
 {
-    return (uint64_t)runner->program->factor_count * runner->wide->factor_bytes;
+    return (uint64_t)runner->program->factor_count * way->evaluator->factor_bytes;
+}
+
+static zk_status prepare(const zk_line_runner *runner, method *way, zk_error *err)
+{
+    const zk_straight_line *program = runner->program;
+    const zk_status status = zk_budget_alloc(&way->factors, runner->budget, factor_bytes(runner, way),
+                                             "a table of constants", err);
+    if (status == ZK_OK)
+        way->evaluator->prepare_factors(way->factors, program->factors, program->factor_count);
+    return status;
 }
 
 zk_status zk_line_runner_new(zk_line_runner **out, const zk_straight_line *program, const zk_host *host,
@@ -44,34 +60,32 @@ zk_status zk_line_runner_new(zk_line_runner **out, const zk_straight_line *progr
     *out = NULL;
     zk_line_runner *runner = malloc(sizeof *runner);
     if (!runner) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left to run a program");
+    const zk_line_evaluator *widest = zk_cpu_line_evaluator(host->cpu);
     *runner = (zk_line_runner){
         .program = program,
         .threads = host->threads,
         .budget = zk_device_describe(host->cpu)->host_memory,
         .seconds = settings.seconds,
-        .wide = settings.is_for_one_job ? &zk_scalar_line_evaluator : zk_cpu_line_evaluator(host->cpu),
+        .lanes = settings.is_for_one_job ? 1 : widest->lanes,
+        .single = {&zk_scalar_line_evaluator},
+        .batch = {widest},
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .finished = PTHREAD_COND_INITIALIZER,
     };
     TAILQ_INIT(&runner->waiting);
-    const zk_status status = zk_budget_alloc(&runner->wide_factors, runner->budget, wide_factor_bytes(runner),
-                                             "a program's table of factors", err);
-    if (status != ZK_OK) {
+    zk_status status = prepare(runner, &runner->single, err);
+    if (status == ZK_OK && runner->lanes > 1) status = prepare(runner, &runner->batch, err);
+    if (status == ZK_OK)
+        *out = runner;
+    else
         zk_line_runner_free(runner);
-        return status;
-    }
-    if (runner->wide->prepare_factors)
-        runner->wide->prepare_factors(runner->wide_factors, program->montgomery_factors,
-                                      program->factor_count);
-    *out = runner;
-    return ZK_OK;
+    return status;
 }
 
 void zk_line_runner_free(zk_line_runner *runner)
 {
     if (!runner) return;
-    zk_budget_free(runner->budget, runner->wide_factors, wide_factor_bytes(runner));
-    pthread_cond_destroy(&runner->finished);
+    zk_budget_free(runner->budget, runner->single.factors, factor_bytes(runner, &runner->single));
+    zk_budget_free(runner->budget, runner->batch.factors, factor_bytes(runner, &runner->batch));
     pthread_mutex_destroy(&runner->lock);
     free(runner);
 }
@@ -108,9 +122,10 @@ static bool review(const zk_line_runner *runner, job *const *jobs, size_t count,
 static zk_status run_pass(zk_line_runner *runner, job *const *jobs, size_t count, zk_error *err)
 {
     const zk_straight_line *program = runner->program;
-    const zk_line_evaluator *evaluator = count > 1 ? runner->wide : &zk_scalar_line_evaluator;
+    method *way = count > 1 ? &runner->batch : &runner->single;
+    const zk_line_evaluator *evaluator = way->evaluator;
     const uint64_t bytes = (uint64_t)program->slot_count * evaluator->slot_bytes;
-    zk_line_pass pass = {.factors = runner->wide_factors};
+    zk_line_pass pass = {.factors = way->factors};
     const zk_status status = zk_budget_alloc(&pass.slots, runner->budget, bytes, "evaluating a witness", err);
     if (status != ZK_OK) return status;
     for (size_t lane = 0; lane < evaluator->lanes; lane++) {
@@ -129,53 +144,60 @@ static zk_status run_pass(zk_line_runner *runner, job *const *jobs, size_t count
     zk_budget_free(runner->budget, pass.slots, bytes);
 
     pthread_mutex_lock(&runner->lock);
-    if (pass.step == program->step_count)
-        *(count > 1 ? &runner->batch_seconds : &runner->single_seconds) = spent;
+    if (pass.step == program->step_count) way->seconds = spent;
     pthread_mutex_unlock(&runner->lock);
     return ZK_OK;
 }
 
-/* Takes the caller's job, and the oldest others if that saves time. It may not: a batch costs the same
- * however few lanes are filled, and has no short cut for small values. Needs the lock. */
-static size_t take_jobs(job **jobs, zk_line_runner *runner, job *own)
+/* Takes the oldest job, and those after it if that saves time. It may not: a batch costs the same however few
+ * lanes are filled, and has no short cut for small values. */
+static size_t take_jobs(job **jobs, zk_line_runner *runner)
 {
-    size_t count = 1;
-    jobs[0] = own;
-    for (job *it = TAILQ_FIRST(&runner->waiting); it && count < runner->wide->lanes;
-         it = TAILQ_NEXT(it, link))
-        if (it != own) jobs[count++] = it;
-    if (count > 1 && runner->batch_seconds > runner->single_seconds * (double)count) {
-        runner->batch_seconds *= DOUBT;
+    size_t count = 0;
+    pthread_mutex_lock(&runner->lock);
+    for (job *it = TAILQ_FIRST(&runner->waiting); it && count < runner->lanes; it = TAILQ_NEXT(it, link))
+        jobs[count++] = it;
+    if (count > 1 && runner->batch.seconds > runner->single.seconds * (double)count) {
+        runner->batch.seconds *= DOUBT;
         count = 1;
     }
-    for (size_t i = 0; i < count; i++) {
-        TAILQ_REMOVE(&runner->waiting, jobs[i], link);
-        jobs[i]->state = TAKEN;
-    }
+    for (size_t i = 0; i < count; i++) TAILQ_REMOVE(&runner->waiting, jobs[i], link);
+    if (!TAILQ_EMPTY(&runner->waiting)) pthread_cond_signal(&TAILQ_FIRST(&runner->waiting)->changed);
+    pthread_mutex_unlock(&runner->lock);
     return count;
+}
+
+/* Only the oldest job's caller queues for a compute slot, so the others are not woken until they are done. */
+static void lead_batch(zk_line_runner *runner)
+{
+    job *jobs[ZK_LINE_MAX_LANES];
+    zk_threads_enter(runner->threads);
+    const size_t count = take_jobs(jobs, runner);
+    /* One at a time needs less memory than a batch. */
+    if (count == 1 || run_pass(runner, jobs, count, NULL) != ZK_OK)
+        for (size_t i = 0; i < count; i++) run_pass(runner, &jobs[i], 1, &jobs[i]->outcome);
+    zk_threads_leave(runner->threads);
+
+    pthread_mutex_lock(&runner->lock);
+    for (size_t i = 0; i < count; i++) {
+        jobs[i]->is_done = true;
+        pthread_cond_signal(&jobs[i]->changed);
+    }
+    pthread_mutex_unlock(&runner->lock);
 }
 
 zk_status zk_line_run(zk_scalar *outputs, zk_line_runner *runner, const zk_scalar *inputs,
                       zk_canceller canceller, zk_error *err)
 {
-    job own = {.inputs = inputs, .outputs = outputs, .canceller = canceller}, *jobs[ZK_LINE_MAX_LANES];
+    job own = {
+        .inputs = inputs, .outputs = outputs, .canceller = canceller, .changed = PTHREAD_COND_INITIALIZER};
     pthread_mutex_lock(&runner->lock);
     TAILQ_INSERT_TAIL(&runner->waiting, &own, link);
+    while (!own.is_done && TAILQ_FIRST(&runner->waiting) != &own)
+        pthread_cond_wait(&own.changed, &runner->lock);
+    const bool is_done = own.is_done;
     pthread_mutex_unlock(&runner->lock);
-
-    zk_threads_enter(runner->threads);
-    pthread_mutex_lock(&runner->lock);
-    const size_t count = own.state == WAITING ? take_jobs(jobs, runner, &own) : 0;
-    pthread_mutex_unlock(&runner->lock);
-    /* One at a time needs less memory than a batch. */
-    if (count < 2 || run_pass(runner, jobs, count, NULL) != ZK_OK)
-        for (size_t i = 0; i < count; i++) run_pass(runner, &jobs[i], 1, &jobs[i]->outcome);
-    zk_threads_leave(runner->threads);
-
-    pthread_mutex_lock(&runner->lock);
-    for (size_t i = 0; i < count; i++) jobs[i]->state = DONE;
-    if (count > 1) pthread_cond_broadcast(&runner->finished);
-    while (own.state != DONE) pthread_cond_wait(&runner->finished, &runner->lock);
-    pthread_mutex_unlock(&runner->lock);
+    if (!is_done) lead_batch(runner);
+    pthread_cond_destroy(&own.changed);
     return own.outcome.status == ZK_OK ? ZK_OK : zk_fail(err, own.outcome.status, "%s", own.outcome.message);
 }

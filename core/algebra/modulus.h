@@ -18,6 +18,9 @@ typedef struct {
     uint64_t root_of_unity[ZK_MAX_WORDS]; /* of order 2^two_adicity */
 } zk_modulus;
 
+/* Whether this processor can run adx.h. */
+bool zk_has_adx(void);
+
 /* out = a * b / R. b may be any integer below R. */
 void zk_mod_mul(uint64_t *out, const uint64_t *a, const uint64_t *b, const zk_modulus *m);
 

@@ -13,7 +13,14 @@ __attribute__((constructor)) static void detect_adx(void)
     unsigned eax, ebx, ecx, edx;
     has_adx = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ebx & bit_ADX) && (ebx & bit_BMI2);
 }
+#else
+static const bool has_adx = false;
 #endif
+
+bool zk_has_adx(void)
+{
+    return has_adx;
+}
 
 /* As zk_words_montgomery_sum, but c is NULL for a single product. */
 ZK_INLINE void montgomery(uint64_t *out, const uint64_t *a, const uint64_t *b, const uint64_t *c,

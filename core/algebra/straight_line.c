@@ -1,23 +1,92 @@
+/* The evaluator of one lane.
+ *
+ * A factor w is kept as the rows w 2^(64 (i + 1)) mod r. The sum of word i of a value times row i has only
+ * five words, and one step of Montgomery's reduction divides it by 2^64. That is 21 multiplies, where a
+ * Montgomery product takes 36. A general product folds its top five words the same way, for 41 in all. */
 #include "core/algebra/straight_line.h"
 
 #include "core/algebra/bn254.h"
+#if defined(__x86_64__)
+#include "core/algebra/adx.h"
+#endif
 
 #define FIELD (&zk_bn254_fr_modulus)
+#define WORDS ZK_SCALAR_WORDS
+#define MULTIPLES 6 /* 2^256 is 5.29 r */
+
+typedef struct {
+    zk_scalar value, rows[WORDS];
+} factor;
+
+typedef struct {
+    zk_scalar folds[WORDS + 1]; /* 2^(256 + 64 i) mod r */
+    zk_scalar multiples[MULTIPLES];
+} reduction_tables;
+
+static zk_scalar times_word_base(zk_scalar a)
+{
+    return zk_bn254_fr_mul(a, zk_bn254_fr_from_integer((zk_scalar){{0, 1}}));
+}
+
+static void prepare_factors(void *out, const zk_scalar *factors, size_t count)
+{
+    for (factor *it = out; count-- > 0; it++) {
+        zk_scalar row = it->value = zk_bn254_fr_to_integer(*factors++);
+        for (unsigned i = 0; i < WORDS; i++) row = it->rows[i] = times_word_base(row);
+    }
+}
+
+static void make_tables(reduction_tables *tables)
+{
+    tables->folds[0] = zk_bn254_fr_one();
+    for (unsigned i = 0; i < WORDS; i++) tables->folds[i + 1] = times_word_base(tables->folds[i]);
+    tables->multiples[0] = zk_bn254_fr_zero();
+    for (unsigned i = 1; i < MULTIPLES; i++)
+        zk_words_add(tables->multiples[i].word, tables->multiples[i - 1].word, FIELD->p, WORDS);
+}
+
+/* sum[0 .. WORDS] += a * b */
+ZK_INLINE void add_row(uint64_t *sum, const uint64_t *a, uint64_t b, bool has_adx)
+{
+#if defined(__x86_64__)
+    if (has_adx) {
+        zk_adx_add_row(sum, a, b, WORDS);
+        return;
+    }
+#endif
+    (void)has_adx;
+    zk_words_add_row(sum, a, b, WORDS);
+}
+
+/* Word by word: a wider copy of words that were just written would wait for them to reach the cache. */
+ZK_INLINE void copy_masked(uint64_t *out, const uint64_t *a, uint64_t mask)
+{
+    ZK_UNROLL
+    for (unsigned i = 0; i < WORDS; i++) {
+        uint64_t word = a[i] & mask;
+        __asm__("" : "+r"(word));
+        out[i] = word;
+    }
+}
+
+/* out = sum / 2^64 + addend mod r. The addend may be NULL. Needs a sum of five words below 4.2 r 2^64, or
+ * with an addend 3.2 r 2^64, so that nothing passes 5.2 r. */
+ZK_INLINE void finish(zk_scalar *out, uint64_t *sum, const zk_scalar *addend, const reduction_tables *tables,
+                      bool has_adx)
+{
+    add_row(sum, FIELD->p, sum[0] * FIELD->negated_inverse, has_adx);
+    uint64_t *value = sum + 1;
+    if (addend) zk_words_add(value, value, addend->word, WORDS);
+    /* The top words give the quotient by r, or very seldom one less. */
+    zk_words_sub(value, value, tables->multiples[value[WORDS - 1] / (FIELD->p[WORDS - 1] + 1)].word, WORDS);
+    if (ZK_UNLIKELY(value[WORDS - 1] >= FIELD->p[WORDS - 1]))
+        zk_words_sub_mod(value, value, FIELD->p, FIELD->p, WORDS);
+    copy_masked(out->word, value, UINT64_MAX);
+}
 
 ZK_INLINE bool is_one_word(const zk_scalar *a)
 {
     return (a->word[1] | a->word[2] | a->word[3]) == 0;
-}
-
-/* Word by word: a wider copy of words that were just written would wait for them to reach the cache. */
-ZK_INLINE void copy_masked(zk_scalar *out, const zk_scalar *a, uint64_t mask)
-{
-    ZK_UNROLL
-    for (unsigned i = 0; i < ZK_SCALAR_WORDS; i++) {
-        uint64_t word = a->word[i] & mask;
-        __asm__("" : "+r"(word));
-        out->word[i] = word;
-    }
 }
 
 /* Circuits are full of bits and small numbers, whose products need no reduction. False for other values. */
@@ -28,91 +97,121 @@ ZK_INLINE bool multiply_small(zk_scalar *out, const zk_scalar *a, const zk_scala
         const zk_u128 product = (zk_u128)a->word[0] * b->word[0];
         *out = (zk_scalar){{(uint64_t)product, (uint64_t)(product >> 64)}};
     } else if (a_is_small && a->word[0] <= 1) {
-        copy_masked(out, b, -a->word[0]);
+        copy_masked(out->word, b->word, -a->word[0]);
     } else if (b_is_small && b->word[0] <= 1) {
-        copy_masked(out, a, -b->word[0]);
+        copy_masked(out->word, a->word, -b->word[0]);
     } else {
         return false;
     }
     return true;
 }
 
-ZK_INLINE void multiply(zk_scalar *out, const zk_scalar *a, const zk_scalar *b)
+/* The product's top word is below 2^60, so the sum is below 4.04 r 2^64. */
+ZK_INLINE void multiply(zk_scalar *out, const zk_scalar *a, const zk_scalar *b,
+                        const reduction_tables *tables, bool has_adx)
 {
-    if (multiply_small(out, a, b)) return;
-    zk_mod_mul(out->word, a->word, b->word, FIELD);
-    zk_mod_mul(out->word, FIELD->r_squared, out->word, FIELD);
+    if (ZK_UNLIKELY(!a->word[WORDS - 1] || !b->word[WORDS - 1]) && multiply_small(out, a, b)) return;
+    uint64_t product[2 * WORDS] = {0};
+    ZK_UNROLL
+    for (unsigned i = 0; i < WORDS; i++) add_row(product + i, a->word, b->word[i], has_adx);
+    uint64_t sum[WORDS + 1] = {0, product[0], product[1], product[2]};
+    ZK_UNROLL
+    for (unsigned i = 0; i <= WORDS; i++)
+        add_row(sum, tables->folds[i].word, product[WORDS - 1 + i], has_adx);
+    finish(out, sum, NULL, tables, has_adx);
 }
 
-ZK_INLINE void scale(zk_scalar *out, const zk_scalar *a, const zk_straight_line *program, uint32_t factor)
+/* out = a w + addend. The top word of a is below 0.19 times 2^64, so the sum is below 3.19 r 2^64. */
+ZK_INLINE void scale(zk_scalar *out, const zk_scalar *a, const factor *w, const zk_scalar *addend,
+                     const reduction_tables *tables, bool has_adx)
 {
-    if (!multiply_small(out, a, &program->factors[factor]))
-        zk_mod_mul(out->word, program->montgomery_factors[factor].word, a->word, FIELD);
+    zk_scalar product;
+    if (!a->word[WORDS - 1] && multiply_small(&product, a, &w->value)) {
+        zk_words_add_mod(out->word, product.word, addend->word, FIELD->p, WORDS);
+        return;
+    }
+    uint64_t sum[WORDS + 1] = {0};
+    ZK_UNROLL
+    for (unsigned i = 0; i < WORDS; i++) add_row(sum, w->rows[i].word, a->word[i], has_adx);
+    finish(out, sum, addend, tables, has_adx);
 }
 
 /* Inverting b as if it were in Montgomery form gives R^2 / b. */
 static void divide(zk_scalar *out, const zk_scalar *a, const zk_scalar *b)
 {
     if (is_one_word(b) && b->word[0] <= 1)
-        copy_masked(out, a, -b->word[0]);
+        copy_masked(out->word, a->word, -b->word[0]);
     else
         *out = zk_bn254_fr_to_integer(zk_bn254_fr_mul(*a, zk_bn254_fr_invert(*b)));
 }
 
-static void advance(zk_line_pass *pass, const zk_straight_line *program, uint32_t end)
+ZK_INLINE void take_steps(zk_line_pass *pass, const zk_straight_line *program, uint32_t end, bool has_adx)
 {
-    zk_scalar *const slots = pass->slots, *const outputs = pass->outputs[0], product;
-    const zk_scalar *const tables[] = {slots, program->constants};
+    static const zk_scalar zero;
+    reduction_tables tables;
+    make_tables(&tables);
+    zk_scalar *const slots = pass->slots, *const outputs = pass->outputs[0];
+    const zk_scalar *const arrays[] = {slots, program->constants};
+    const factor *factors = pass->factors;
     const uint32_t *destination = program->destinations + pass->destination;
-    for (const zk_line_step *step = program->steps + pass->step, *stop = program->steps + end; step < stop;
-         step++) {
-        const zk_scalar *a = tables[step->a % 2] + step->a / 2, *b = tables[step->b % 2] + step->b / 2;
+    const zk_line_step *const stop = program->steps + end;
+    for (const zk_line_step *step = program->steps + pass->step; step < stop; step++) {
+        const zk_scalar *a = arrays[step->a % 2] + step->a / 2, *b = arrays[step->b % 2] + step->b / 2;
         zk_scalar *out = slots + step->slot;
         switch ((zk_line_step_kind)step->kind) {
         case ZK_LINE_INPUT:
             *out = pass->inputs[0][step->c];
             break;
         case ZK_LINE_SELECT:
-            a = zk_bn254_fr_is_zero(*a) ? tables[step->c % 2] + step->c / 2 : b;
+            a = zk_bn254_fr_is_zero(*a) ? arrays[step->c % 2] + step->c / 2 : b;
             /* fall through */
         case ZK_LINE_COPY:
-            copy_masked(out, a, UINT64_MAX);
+            copy_masked(out->word, a->word, UINT64_MAX);
             break;
-        case ZK_LINE_SCALE_ADD:
-            scale(&product, a, program, step->c);
-            a = &product;
-            /* fall through */
         case ZK_LINE_ADD:
-            zk_words_add_mod(out->word, a->word, b->word, FIELD->p, ZK_SCALAR_WORDS);
+            zk_words_add_mod(out->word, a->word, b->word, FIELD->p, WORDS);
             break;
         case ZK_LINE_SUB:
-            zk_words_sub_mod(out->word, a->word, b->word, FIELD->p, ZK_SCALAR_WORDS);
+            zk_words_sub_mod(out->word, a->word, b->word, FIELD->p, WORDS);
             break;
         case ZK_LINE_MUL:
-            multiply(out, a, b);
+            multiply(out, a, b, &tables, has_adx);
             break;
         case ZK_LINE_DIV:
             divide(out, a, b);
             break;
         case ZK_LINE_SCALE:
-            scale(out, a, program, step->c);
+            b = &zero;
+            /* fall through */
+        case ZK_LINE_SCALE_ADD:
+            scale(out, a, &factors[step->c], b, &tables, has_adx);
             break;
         case ZK_LINE_BIT:
-            *out = (zk_scalar){{zk_words_bits(a->word, ZK_SCALAR_WORDS, step->c, 1)}};
+            *out = (zk_scalar){{zk_words_bits(a->word, WORDS, step->c, 1)}};
             break;
         case ZK_LINE_CALL:
             pass->refused |= !program->call(out, step->c, a, b);
             break;
         }
         for (bool has_more = step->is_output; has_more; has_more = *destination++ % 2)
-            copy_masked(&outputs[*destination / 2], out, UINT64_MAX);
+            copy_masked(outputs[*destination / 2].word, out->word, UINT64_MAX);
     }
     pass->step = end;
     pass->destination = (uint32_t)(destination - program->destinations);
 }
 
+static void advance(zk_line_pass *pass, const zk_straight_line *program, uint32_t end)
+{
+    if (zk_has_adx())
+        take_steps(pass, program, end, true);
+    else
+        take_steps(pass, program, end, false);
+}
+
 const zk_line_evaluator zk_scalar_line_evaluator = {
     .lanes = 1,
     .slot_bytes = sizeof(zk_scalar),
+    .factor_bytes = sizeof(factor),
+    .prepare_factors = prepare_factors,
     .advance = advance,
 };

@@ -1,7 +1,7 @@
 /* A straight-line program over BN254's scalar field: steps with no loop or branch, on a few reused slots.
  *
- * Values are plain integers below r, not in Montgomery form. A general product then takes two Montgomery
- * products, but one by a constant takes one, and outputs and operations on bits need no conversion. */
+ * Values are plain integers below r, not in Montgomery form. That makes a general product dearer, but not one
+ * by a constant, and outputs and operations on bits need no conversion. */
 #pragma once
 
 #include "core/algebra/modulus.h"
@@ -35,7 +35,7 @@ typedef struct {
     zk_line_step *steps;
     uint32_t step_count, slot_count;
     zk_scalar *constants;
-    zk_scalar *factors, *montgomery_factors; /* the same numbers in both forms */
+    zk_scalar *factors; /* these alone are in Montgomery form */
     uint32_t factor_count;
     /* Where the values of the steps with is_output go, in order: twice a position among the outputs, plus 1
      * if the next entry is for the same step. */
@@ -56,7 +56,6 @@ typedef struct {
 
 typedef struct {
     size_t lanes, slot_bytes, factor_bytes;
-    /* From Montgomery form. NULL if factor_bytes is 0. */
     void (*prepare_factors)(void *out, const zk_scalar *factors, size_t count);
     /* Takes the steps before number `end`, on the caller's thread. */
     void (*advance)(zk_line_pass *pass, const zk_straight_line *program, uint32_t end);

@@ -226,9 +226,8 @@ static zk_status find_factor(uint32_t *out, compiler *self, choice chosen, zk_er
     const bool is_new = *known == NONE;
     *out = *known = is_new ? line->factor_count : *known;
     if (!is_new) return ZK_OK;
-    zk_scalar value = line->constants[node->a];
-    if (chosen.is_inverse)
-        value = zk_bn254_fr_to_integer(zk_bn254_fr_invert(zk_bn254_fr_from_integer(value)));
+    zk_scalar value = zk_bn254_fr_from_integer(line->constants[node->a]);
+    if (chosen.is_inverse) value = zk_bn254_fr_invert(value);
     return append(&line->factors, &line->factor_count, &self->code->factor_capacity, value, self->code, err);
 }
 
@@ -270,12 +269,7 @@ static zk_status make_steps(compiler *self, zk_error *err)
                        line->slot_count, NO_SLOT);
     for (uint32_t index = 0; index < self->code->node_count; index++)
         if (line->steps[index].kind != DROPPED) line->steps[line->step_count++] = line->steps[index];
-
-    const zk_status status =
-        allocate(&line->montgomery_factors, self->code, line->factor_count, sizeof(zk_scalar), err);
-    for (uint32_t i = 0; status == ZK_OK && i < line->factor_count; i++)
-        line->montgomery_factors[i] = zk_bn254_fr_from_integer(line->factors[i]);
-    return status;
+    return ZK_OK;
 }
 
 zk_status zk_graph_compile(zk_graph_code *out, const zk_graph_file *file, uint32_t inputs, zk_budget *budget,
@@ -304,6 +298,5 @@ void zk_graph_code_destroy(zk_graph_code *code)
     zk_budget_free(code->budget, line->destinations, code->wire_count * sizeof *line->destinations);
     zk_budget_free(code->budget, line->constants, code->constant_capacity * sizeof(zk_scalar));
     zk_budget_free(code->budget, line->factors, code->factor_capacity * sizeof(zk_scalar));
-    zk_budget_free(code->budget, line->montgomery_factors, line->factor_count * sizeof(zk_scalar));
     *code = (zk_graph_code){0};
 }
