@@ -8,7 +8,7 @@
 #include "cpu_fallback/cpu.h"
 
 #define STEPS_AT_A_TIME 4096 /* a tenth of a millisecond, or of a second if all are square roots */
-#define DOUBT 0.98 /* shrinks a batch's time whenever it is passed over, so that it is tried again */
+#define DOUBT 0.995 /* shrinks a batch's time whenever it is passed over, so that it is tried again */
 
 typedef struct job {
     const zk_scalar *inputs;

@@ -136,13 +136,39 @@ ZK_INLINE void scale(zk_scalar *out, const zk_scalar *a, const factor *w, const 
     finish(out, sum, addend, tables, has_adx);
 }
 
-/* Inverting b as if it were in Montgomery form gives R^2 / b. */
-static void divide(zk_scalar *out, const zk_scalar *a, const zk_scalar *b)
+/* The arrays are the slots and the constants. */
+ZK_INLINE const zk_scalar *operand(const zk_scalar *const *arrays, uint32_t number)
 {
-    if (is_one_word(b) && b->word[0] <= 1)
-        copy_masked(out->word, a->word, -b->word[0]);
-    else
-        *out = zk_bn254_fr_to_integer(zk_bn254_fr_mul(*a, zk_bn254_fr_invert(*b)));
+    return arrays[number % 2] + number / 2;
+}
+
+static bool is_bit(const zk_scalar *a)
+{
+    return is_one_word(a) && a->word[0] <= 1;
+}
+
+/* Gives R / b for the divisor of each step, or 0 for 0, by Montgomery's trick. Inverting a plain b as if it
+ * were in that form gives R^2 / b. Circuits test many a 0 or 1, which need no inversion. */
+static void invert_divisors(zk_scalar *out, const zk_line_step *steps, size_t count,
+                            const zk_scalar *const *arrays)
+{
+    zk_scalar product = zk_bn254_fr_one();
+    for (size_t i = 0; i < count; i++) {
+        const zk_scalar *b = operand(arrays, steps[i].b);
+        out[i] = product;
+        if (!is_bit(b)) product = zk_bn254_fr_mul(product, *b);
+    }
+    if (!zk_bn254_fr_equal(product, zk_bn254_fr_one())) product = zk_bn254_fr_invert(product);
+    product = zk_bn254_fr_to_integer(product);
+    for (size_t i = count; i-- > 0;) {
+        const zk_scalar *b = operand(arrays, steps[i].b);
+        if (is_bit(b)) {
+            copy_masked(out[i].word, FIELD->one, -b->word[0]);
+        } else {
+            out[i] = zk_bn254_fr_mul(out[i], product);
+            product = zk_bn254_fr_mul(product, *b);
+        }
+    }
 }
 
 ZK_INLINE void take_steps(zk_line_pass *pass, const zk_straight_line *program, uint32_t end, bool has_adx)
@@ -153,17 +179,19 @@ ZK_INLINE void take_steps(zk_line_pass *pass, const zk_straight_line *program, u
     zk_scalar *const slots = pass->slots, *const outputs = pass->outputs[0];
     const zk_scalar *const arrays[] = {slots, program->constants};
     const factor *factors = pass->factors;
+    zk_scalar inverses[ZK_LINE_MAX_DIVISIONS];
+    size_t inverted = 0, used = 0;
     const uint32_t *destination = program->destinations + pass->destination;
     const zk_line_step *const stop = program->steps + end;
     for (const zk_line_step *step = program->steps + pass->step; step < stop; step++) {
-        const zk_scalar *a = arrays[step->a % 2] + step->a / 2, *b = arrays[step->b % 2] + step->b / 2;
+        const zk_scalar *a = operand(arrays, step->a), *b = operand(arrays, step->b);
         zk_scalar *out = slots + step->slot;
         switch ((zk_line_step_kind)step->kind) {
         case ZK_LINE_INPUT:
             *out = pass->inputs[0][step->c];
             break;
         case ZK_LINE_SELECT:
-            a = zk_bn254_fr_is_zero(*a) ? arrays[step->c % 2] + step->c / 2 : b;
+            a = zk_bn254_fr_is_zero(*a) ? operand(arrays, step->c) : b;
             /* fall through */
         case ZK_LINE_COPY:
             copy_masked(out->word, a->word, UINT64_MAX);
@@ -178,7 +206,8 @@ ZK_INLINE void take_steps(zk_line_pass *pass, const zk_straight_line *program, u
             multiply(out, a, b, &tables, has_adx);
             break;
         case ZK_LINE_DIV:
-            divide(out, a, b);
+            if (used == inverted) invert_divisors(inverses, step, inverted = step->c + 1, arrays), used = 0;
+            zk_mod_mul(out->word, inverses[used++].word, a->word, FIELD);
             break;
         case ZK_LINE_SCALE:
             b = &zero;
@@ -196,6 +225,7 @@ ZK_INLINE void take_steps(zk_line_pass *pass, const zk_straight_line *program, u
         for (bool has_more = step->is_output; has_more; has_more = *destination++ % 2)
             copy_masked(outputs[*destination / 2].word, out->word, UINT64_MAX);
     }
+    explicit_bzero(inverses, sizeof inverses);
     pass->step = end;
     pass->destination = (uint32_t)(destination - program->destinations);
 }

@@ -8,6 +8,7 @@
 
 #define ZK_LINE_SLOT_BITS 26
 #define ZK_LINE_MAX_LANES 8
+#define ZK_LINE_MAX_DIVISIONS 32 /* that share an inversion */
 
 /* What a step puts in its slot. Its a and b are operands, and so is the c of SELECT. */
 typedef enum {
@@ -16,7 +17,7 @@ typedef enum {
     ZK_LINE_ADD,       /* a + b */
     ZK_LINE_SUB,       /* a - b */
     ZK_LINE_MUL,       /* a b */
-    ZK_LINE_DIV,       /* a / b, or 0 if b is */
+    ZK_LINE_DIV,       /* a / b, or 0 if b is; the next c steps also divide, by what is known already */
     ZK_LINE_SCALE,     /* a times factor number c */
     ZK_LINE_SCALE_ADD, /* the same, plus b */
     ZK_LINE_SELECT,    /* b if a is not 0, else c */

@@ -25,17 +25,6 @@ static zk_mask F(_zero_lanes)(const V *a)
     return F(_equal)(*a, F(_zero)());
 }
 
-/* The lanes share one inversion, which takes b for a native value, and so gives R^2 / b. */
-static void F(_divide)(V *out, const V *a, const V *b)
-{
-    const zk_mask by_zero = F(_zero_lanes)(b);
-    V quotient = F(_select)(by_zero, F(_one)(), *b);
-    F(_invert)(&quotient);
-    F(_montgomery)(&quotient, &quotient, a);
-    const V one = F(_select)(by_zero, F(_zero)(), F(_broadcast)((zk_scalar){{1}}.word));
-    F(_montgomery)(out, &quotient, &one);
-}
-
 static void F(_take_bit)(V *out, const V *a, uint32_t bit)
 {
     zk_scalar values[ZK_LANES];
@@ -67,12 +56,36 @@ ZK_INLINE const V *F(_fetch)(V *room, const V *slots, const zk_straight_line *pr
     return room;
 }
 
+/* Gives R / b for the divisor of each step, or 0 for 0. All steps and lanes share one inversion, which takes
+ * a plain b for a native value, and so gives R^2 / b. */
+static void F(_invert_divisors)(V *out, const zk_line_step *steps, size_t count, const V *slots,
+                                const zk_straight_line *program)
+{
+    V product = F(_one)(), divisors[ZK_LINE_MAX_DIVISIONS], room;
+    for (size_t i = 0; i < count; i++) {
+        const V *b = F(_fetch)(&room, slots, program, steps[i].b);
+        const zk_mask by_zero = F(_zero_lanes)(b);
+        divisors[i] = F(_select)(by_zero, F(_one)(), *b);
+        out[i] = F(_select)(by_zero, F(_zero)(), product);
+        F(_montgomery)(&product, &product, &divisors[i]);
+    }
+    F(_invert)(&product);
+    room = F(_broadcast)((zk_scalar){{1}}.word);
+    F(_montgomery)(&product, &product, &room);
+    for (size_t i = count; i-- > 0;) {
+        F(_montgomery)(&out[i], &out[i], &product);
+        if (i > 0) F(_montgomery)(&product, &product, &divisors[i]);
+    }
+    explicit_bzero(divisors, count * sizeof *divisors);
+}
+
 static void F(_advance)(zk_line_pass *pass, const zk_straight_line *program, uint32_t end)
 {
     F(_twiddle) radix;
     F(_make_twiddles)(&radix, F(_to_native)(F(_from_wide)(F(_one)(), F(_zero)())), 1);
     const F(_twiddle) *factors = pass->factors;
-    V *slots = pass->slots, room[3];
+    V *slots = pass->slots, room[3], inverses[ZK_LINE_MAX_DIVISIONS];
+    size_t inverted = 0, used = 0;
     const uint32_t *destination = program->destinations + pass->destination;
     for (const zk_line_step *step = program->steps + pass->step, *stop = program->steps + end; step < stop;
          step++) {
@@ -101,7 +114,9 @@ static void F(_advance)(zk_line_pass *pass, const zk_straight_line *program, uin
             F(_scale)(out, out, &radix);
             break;
         case ZK_LINE_DIV:
-            F(_divide)(out, a, b);
+            if (used == inverted)
+                F(_invert_divisors)(inverses, step, inverted = step->c + 1, slots, program), used = 0;
+            F(_montgomery)(out, &inverses[used++], a);
             break;
         case ZK_LINE_SCALE:
             F(_scale)(out, a, &factors[step->c]);
@@ -116,10 +131,11 @@ static void F(_advance)(zk_line_pass *pass, const zk_straight_line *program, uin
             pass->refused |= F(_call)(out, program, step->c, a, b);
             break;
         }
-        for (bool has_more = step->is_output; has_more; has_more = *destination++ % 2)
-            F(_save)
-            (zk_rows_of_lines((const zk_scalar *const *)pass->outputs, *destination / 2), F(_reduce)(*out));
+        for (bool has_more = step->is_output; has_more; has_more = *destination++ % 2) F(_save)
+        (zk_rows_of_lines((const zk_scalar *const *)pass->outputs, *destination / 2), F(_reduce)(*out));
     }
+    explicit_bzero(inverses, sizeof inverses);
+    explicit_bzero(room, sizeof room);
     pass->step = end;
     pass->destination = (uint32_t)(destination - program->destinations);
 }

@@ -10,7 +10,7 @@
 #define JOBS ZK_LINE_MAX_LANES
 #define INPUTS 24
 #define LEAVES (2 * INPUTS) /* the inputs, and as many constants */
-#define NODES 4000
+#define NODES 6000          /* more than a window */
 #define STEPS_AT_A_TIME 97
 
 /* A graph as it is written, with each node's value in each job. */
@@ -89,7 +89,7 @@ static uint32_t pick(const model *self)
 static uint32_t grow(model *self, uint32_t one)
 {
     const uint32_t a = pick(self), b = pick(self);
-    switch (zk_test_random_below(10)) {
+    switch (zk_test_random_below(12)) {
     case 0: {
         const uint32_t places = add_constant(self, small(zk_test_random_below(270)));
         return add_node(self, ZK_GRAPH_BAND, add_node(self, ZK_GRAPH_SHR, a, places, 0), one, 0);
@@ -99,6 +99,8 @@ static uint32_t grow(model *self, uint32_t one)
     case 2:
         return add_node(self, ZK_GRAPH_ADD, a, add_node(self, ZK_GRAPH_MUL, b, pick(self), 0), 0);
     case 3:
+        return add_node(self, ZK_GRAPH_DIV, a, b, 0);
+    case 4:
         return add_node(self, ZK_GRAPH_MUL, a, a, 0);
     default:
         return add_node(self, (zk_graph_kind)zk_test_random_below(ZK_GRAPH_TERNARY + 1), a, b, pick(self));
@@ -122,6 +124,19 @@ static model *random_model(void)
         if (zk_test_random_below(8) == 0) add_wire(self, pick(self));
     }
     return self;
+}
+
+static zk_graph_code compile(const zk_source *source, zk_test_device *cpu)
+{
+    zk_error err;
+    zk_graph_file file;
+    zk_graph_code code;
+    ZK_ASSERT_OK(zk_graph_open(&file, source, &err));
+    zk_threads_enter(cpu->threads);
+    ZK_ASSERT_OK(
+        zk_graph_compile(&code, &file, INPUTS, &cpu->host_memory, cpu->threads, (zk_canceller){0}, &err));
+    zk_threads_leave(cpu->threads);
+    return code;
 }
 
 static void check_pass(const model *self, const zk_straight_line *line, const zk_line_evaluator *evaluator,
@@ -156,19 +171,12 @@ static void check_pass(const model *self, const zk_straight_line *line, const zk
 /* The portable tier's evaluator is the scalar one. */
 START_TEST(every_tier_agrees_with_the_reference)
 {
-    zk_error err;
     model *self = random_model();
     zk_source source = zk_test_graph_end(self->graph);
-    zk_graph_file file;
-    ZK_ASSERT_OK(zk_graph_open(&file, &source, &err));
     for (int i = 0; i < zk_test_device_count(); i++) {
         if (!zk_test_device_at(i)->is_host) continue;
         zk_test_device *cpu = zk_test_device_open(zk_test_device_at(i), 1);
-        zk_graph_code code;
-        zk_threads_enter(cpu->threads);
-        ZK_ASSERT_OK(
-            zk_graph_compile(&code, &file, INPUTS, &cpu->host_memory, cpu->threads, (zk_canceller){0}, &err));
-        zk_threads_leave(cpu->threads);
+        zk_graph_code code = compile(&source, cpu);
         const zk_line_evaluator *evaluator = zk_cpu_line_evaluator(cpu->device);
         for (size_t job = 0; job < JOBS; job += evaluator->lanes)
             check_pass(self, &code.line, evaluator, job);
@@ -180,11 +188,30 @@ START_TEST(every_tier_agrees_with_the_reference)
 }
 END_TEST
 
+START_TEST(independent_divisions_share_an_inversion)
+{
+    zk_test_graph *graph = zk_test_graph_with_inputs(INPUTS);
+    for (uint32_t i = 0; i < INPUTS; i++) {
+        const uint32_t quotient = zk_test_graph_node(graph, ZK_GRAPH_DIV, 0, i, 0);
+        zk_test_graph_wire(graph, zk_test_graph_node(graph, ZK_GRAPH_MUL, quotient, i, 0));
+    }
+    zk_source source = zk_test_graph_end(graph);
+    zk_test_device *cpu = zk_test_device_open(zk_test_device_named("cpu"), 1);
+    zk_graph_code code = compile(&source, cpu);
+    const zk_line_step first = code.line.steps[INPUTS];
+    ck_assert(first.kind == ZK_LINE_DIV && first.c == INPUTS - 1);
+    zk_graph_code_destroy(&code);
+    zk_test_device_close(cpu);
+    zk_source_close(&source);
+}
+END_TEST
+
 Suite *zk_test_suite(void)
 {
     Suite *suite = suite_create("graph values");
     TCase *tests = tcase_create("values");
     tcase_add_test(tests, every_tier_agrees_with_the_reference);
+    tcase_add_test(tests, independent_divisions_share_an_inversion);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -5,6 +5,7 @@
 #include "proofs/groth16/circom/graph_compile.h"
 
 #include "core/algebra/bn254.h"
+#include "proofs/groth16/circom/graph_divisions.h"
 
 #define NONE UINT32_MAX
 #define NO_SLOT ((UINT32_C(1) << ZK_LINE_SLOT_BITS) - 1)
@@ -19,9 +20,10 @@ typedef struct {
         *nodes; /* a constant has its number in a, and in b and c the factors for it and its inverse */
     zk_threads *threads;
     zk_canceller canceller;
-    uint32_t constant_count;
-    /* One word a node, for one job after another: lists of wires, then counts of uses. The counts are needed
-     * only before the node being rewritten, and the words from there on hold the stack of free slots. */
+    uint32_t constant_count, divisions;
+    /* One word a node, for one job after another: new places, lists of wires, then counts of uses. The counts
+     * are needed only before the node being rewritten, and the words from there on hold the stack of free
+     * slots. */
     uint32_t *notes;
     uint32_t free_count;
 } compiler;
@@ -71,9 +73,24 @@ static zk_status keep_node(void *context, uint32_t index, const zk_graph_node *n
     const uint32_t *operands = node->operands;
     zk_status status = yield_now_and_then(self, index, err);
     self->nodes[index] = (zk_line_step){node->kind, false, NO_SLOT, operands[0], operands[1], operands[2]};
+    self->divisions += node->kind == ZK_GRAPH_DIV;
     if (status != ZK_OK || node->kind != ZK_GRAPH_CONSTANT) return status;
     self->nodes[index] = (zk_line_step){node->kind, false, NO_SLOT, self->constant_count, NONE, NONE};
     return add_constant(self, node->constant, err);
+}
+
+static zk_status group_divisions(compiler *self, zk_error *err)
+{
+    const zk_graph_code *code = self->code;
+    zk_graph_window_scratch *scratch;
+    zk_status status = allocate(&scratch, code, 1, sizeof *scratch, err);
+    for (uint32_t first = 0; status == ZK_OK && first < code->node_count; first += ZK_GRAPH_WINDOW) {
+        const uint32_t count = (uint32_t)zk_min(code->node_count - first, ZK_GRAPH_WINDOW);
+        zk_graph_group_divisions(self->nodes, self->notes, first, count, scratch);
+        status = yield_now_and_then(self, first, err);
+    }
+    zk_budget_free(code->budget, scratch, sizeof *scratch);
+    return status;
 }
 
 /* Sorts the wires by their nodes, through a linked list for each node. */
@@ -84,6 +101,8 @@ static zk_status order_wires(compiler *self, const zk_graph_file *file, zk_error
     zk_status status = allocate(&next, code, code->wire_count, sizeof *next, err);
     if (status == ZK_OK) status = zk_graph_read_wires(next, code->wire_count, file, err);
     if (status == ZK_OK) {
+        for (uint32_t wire = 0; self->divisions > 1 && wire < code->wire_count; wire++)
+            next[wire] = self->notes[next[wire]];
         memset(first, 0xff, code->node_count * sizeof *first);
         for (uint32_t wire = 0; wire < code->wire_count; wire++) {
             const uint32_t node = next[wire];
@@ -269,6 +288,7 @@ static zk_status make_steps(compiler *self, zk_error *err)
                        line->slot_count, NO_SLOT);
     for (uint32_t index = 0; index < self->code->node_count; index++)
         if (line->steps[index].kind != DROPPED) line->steps[line->step_count++] = line->steps[index];
+    zk_graph_count_divisions(line);
     return ZK_OK;
 }
 
@@ -285,6 +305,7 @@ zk_status zk_graph_compile(zk_graph_code *out, const zk_graph_file *file, uint32
     if (status == ZK_OK) status = allocate(&line->destinations, out, out->wire_count, sizeof(uint32_t), err);
     if (status == ZK_OK) status = add_constant(&self, zk_bn254_fr_zero(), err);
     if (status == ZK_OK) status = zk_graph_visit_nodes(file, inputs, keep_node, &self, err);
+    if (status == ZK_OK && self.divisions > 1) status = group_divisions(&self, err);
     if (status == ZK_OK) status = order_wires(&self, file, err);
     if (status == ZK_OK) status = make_steps(&self, err);
     zk_budget_free(budget, self.notes, out->node_count * sizeof *self.notes);

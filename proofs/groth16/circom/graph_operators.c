@@ -11,36 +11,35 @@ static zk_scalar small(uint64_t value)
     return (zk_scalar){{value}};
 }
 
-static unsigned bit_length(zk_scalar a)
+ZK_INLINE unsigned bit_length(zk_scalar a)
 {
-    unsigned top = WORDS - 1;
-    while (top > 0 && a.word[top] == 0) top--;
-    return 64 * top + zk_bit_length(a.word[top]);
+    ZK_UNROLL
+    for (unsigned i = WORDS - 1; i > 0; i--)
+        if (a.word[i]) return 64 * i + zk_bit_length(a.word[i]);
+    return zk_bit_length(a.word[0]);
 }
 
-/* Both shifts are of 256-bit integers, by fewer than 256 places. */
-static zk_scalar shift_right(zk_scalar a, unsigned places)
+/* Both shifts are of 256-bit integers. Words move one place at a time, which keeps them in registers. */
+ZK_INLINE zk_scalar shift_right(zk_scalar a, unsigned places)
 {
-    zk_scalar out = {{0}};
-    for (unsigned i = 0, from = places / 64; from < WORDS; i++, from++) {
-        out.word[i] = a.word[from] >> places % 64;
-        if (from + 1 < WORDS) out.word[i] |= a.word[from + 1] << 1 << (63 - places % 64);
-    }
-    return out;
+    for (; places >= 64; places -= 64) a = (zk_scalar){{a.word[1], a.word[2], a.word[3]}};
+    ZK_UNROLL
+    for (unsigned i = 0; i < WORDS; i++)
+        a.word[i] = a.word[i] >> places | (i + 1 < WORDS ? a.word[i + 1] << 1 << (63 - places) : 0);
+    return a;
 }
 
-static zk_scalar shift_left(zk_scalar a, unsigned places)
+ZK_INLINE zk_scalar shift_left(zk_scalar a, unsigned places)
 {
-    zk_scalar out = {{0}};
-    for (unsigned i = places / 64, from = 0; i < WORDS; i++, from++) {
-        out.word[i] = a.word[from] << places % 64;
-        if (from > 0) out.word[i] |= a.word[from - 1] >> 1 >> (63 - places % 64);
-    }
-    return out;
+    for (; places >= 64; places -= 64) a = (zk_scalar){{0, a.word[0], a.word[1], a.word[2]}};
+    ZK_UNROLL
+    for (unsigned i = WORDS; i-- > 0;)
+        a.word[i] = a.word[i] << places | (i > 0 ? a.word[i - 1] >> 1 >> (63 - places) : 0);
+    return a;
 }
 
 /* The low 254 bits, modulo r. */
-static zk_scalar wrap(zk_scalar a)
+ZK_INLINE zk_scalar wrap(zk_scalar a)
 {
     a.word[WORDS - 1] &= TOP_WORD_MASK;
     zk_words_sub_mod(a.word, a.word, FIELD->p, FIELD->p, WORDS);
@@ -48,30 +47,46 @@ static zk_scalar wrap(zk_scalar a)
 }
 
 /* Values above r / 2 count as negative. */
-static bool is_negative(zk_scalar a)
+ZK_INLINE bool is_negative(zk_scalar a)
 {
-    return zk_words_less(zk_bn254_fr_neg(a).word, a.word, WORDS);
+    zk_words_add(a.word, a.word, a.word, WORDS);
+    return !zk_words_less(a.word, FIELD->p, WORDS);
 }
 
-static bool is_less(zk_scalar a, zk_scalar b)
+ZK_INLINE bool is_less(zk_scalar a, zk_scalar b)
 {
     return is_negative(a) == is_negative(b) ? zk_words_less(a.word, b.word, WORDS) : is_negative(a);
 }
 
 /* A negative count shifts the other way. */
-static zk_scalar shift(zk_scalar a, zk_scalar count, bool is_left)
+ZK_INLINE zk_scalar shift(zk_scalar a, zk_scalar count, bool is_left)
 {
     if (is_negative(count)) count = zk_bn254_fr_neg(count), is_left = !is_left;
     if (bit_length(count) > 8) return small(0);
     return is_left ? wrap(shift_left(a, (unsigned)count.word[0])) : shift_right(a, (unsigned)count.word[0]);
 }
 
-/* Long division by b, which is not 0: gives the quotient, and leaves the remainder in *a. Each digit has
- * about 62 bits, and is estimated from b's top 63, rounded up so that it is never too large. */
+/* Both divisions give the quotient, and leave the remainder in *a. */
+ZK_INLINE zk_scalar divide_by_word(zk_scalar *a, uint64_t b)
+{
+    zk_scalar quotient;
+    uint64_t rest = 0;
+    ZK_UNROLL
+    for (unsigned i = WORDS; i-- > 0;) {
+        const uint64_t word = a->word[i];
+        quotient.word[i] = rest ? (uint64_t)(((zk_u128)rest << 64 | word) / b) : word ? word / b : 0;
+        rest = word - quotient.word[i] * b;
+    }
+    *a = small(rest);
+    return quotient;
+}
+
+/* b has more than a word. Each digit has about 62 bits, and is estimated from b's top 63, rounded up so that
+ * it is never too large. */
 static zk_scalar divide(zk_scalar *a, zk_scalar b)
 {
-    const unsigned length = bit_length(b), dropped = length > 63 ? length - 63 : 0;
-    const uint64_t top = shift_right(b, dropped).word[0] + (dropped > 0);
+    const unsigned length = bit_length(b), dropped = length - 63;
+    const uint64_t top = shift_right(b, dropped).word[0] + 1;
     zk_scalar quotient = {{0}};
     while (!zk_words_less(a->word, b.word, WORDS)) {
         const unsigned excess = bit_length(*a) - length, place = excess > 62 ? excess - 62 : 0;
@@ -102,8 +117,9 @@ static zk_scalar square_root(zk_scalar a)
     return is_negative(root) ? zk_bn254_fr_neg(root) : root;
 }
 
-static zk_scalar bitwise(zk_graph_kind kind, zk_scalar a, zk_scalar b)
+ZK_INLINE zk_scalar bitwise(zk_graph_kind kind, zk_scalar a, zk_scalar b)
 {
+    ZK_UNROLL
     for (unsigned i = 0; i < WORDS; i++) {
         const uint64_t x = a.word[i], y = b.word[i];
         a.word[i] = kind == ZK_GRAPH_BAND   ? x & y
@@ -114,7 +130,7 @@ static zk_scalar bitwise(zk_graph_kind kind, zk_scalar a, zk_scalar b)
     return wrap(a);
 }
 
-static zk_scalar value_of(zk_graph_kind kind, zk_scalar a, zk_scalar b)
+ZK_INLINE zk_scalar value_of(zk_graph_kind kind, zk_scalar a, zk_scalar b)
 {
     switch (kind) {
     case ZK_GRAPH_POW:
@@ -122,7 +138,7 @@ static zk_scalar value_of(zk_graph_kind kind, zk_scalar a, zk_scalar b)
     case ZK_GRAPH_IDIV:
     case ZK_GRAPH_MOD: {
         if (zk_bn254_fr_is_zero(b)) return b;
-        const zk_scalar quotient = divide(&a, b);
+        const zk_scalar quotient = bit_length(b) <= 64 ? divide_by_word(&a, b.word[0]) : divide(&a, b);
         return kind == ZK_GRAPH_IDIV ? quotient : a;
     }
     case ZK_GRAPH_EQ:
