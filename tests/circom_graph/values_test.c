@@ -107,7 +107,7 @@ static uint32_t grow(model *self, uint32_t one)
     }
 }
 
-static model *random_model(void)
+static model *random_model(bool only_divides)
 {
     model *self = calloc(1, sizeof *self);
     ck_assert_ptr_nonnull(self);
@@ -118,8 +118,9 @@ static model *random_model(void)
     }
     const uint32_t one = add_constant(self, small(1));
     add_wire(self, add_constant(self, (zk_scalar){{5, 0, 0, UINT64_MAX >> 2}})); /* above r */
-    while (self->graph->nodes < NODES) {
-        const uint32_t node = grow(self, one);
+    while (self->graph->nodes < (only_divides ? NODES / 20 : NODES)) {
+        const uint32_t node =
+            only_divides ? add_node(self, ZK_GRAPH_DIV, pick(self), pick(self), 0) : grow(self, one);
         if (zk_test_random_below(4)) add_wire(self, node);
         if (zk_test_random_below(8) == 0) add_wire(self, pick(self));
     }
@@ -168,10 +169,11 @@ static void check_pass(const model *self, const zk_straight_line *line, const zk
     zk_deallocate(pass.slots, slot_bytes);
 }
 
-/* The portable tier's evaluator is the scalar one. */
+/* The portable tier's evaluator is the scalar one. In the second graph, divisions that depend on each other
+ * become neighbours. */
 START_TEST(every_tier_agrees_with_the_reference)
 {
-    model *self = random_model();
+    model *self = random_model(_i == 1);
     zk_source source = zk_test_graph_end(self->graph);
     for (int i = 0; i < zk_test_device_count(); i++) {
         if (!zk_test_device_at(i)->is_host) continue;
@@ -210,7 +212,7 @@ Suite *zk_test_suite(void)
 {
     Suite *suite = suite_create("graph values");
     TCase *tests = tcase_create("values");
-    tcase_add_test(tests, every_tier_agrees_with_the_reference);
+    tcase_add_loop_test(tests, every_tier_agrees_with_the_reference, 0, 2);
     tcase_add_test(tests, independent_divisions_share_an_inversion);
     suite_add_tcase(suite, tests);
     return suite;

@@ -1,0 +1,3 @@
+//! The names that circom-witnesscalc imports.
+pub trait BigInteger {}
+pub trait PrimeField {}

@@ -1,0 +1,1 @@
+//! circom-witnesscalc depends on this crate, and uses nothing of it.
