@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "core/sys/clock.h"
-#include "proofs/groth16/circom/wasm_arithmetic.h"
 #include "proofs/groth16/circom/wasm_cache.h"
 #include "proofs/groth16/circom/wasm_instance.h"
+#include "proofs/groth16/circom/wasm_rewrite.h"
 
 #define MIB (UINT64_C(1) << 20)
 
@@ -42,54 +42,57 @@ static zk_status read_module(zk_wasm_program *program, const zk_source *file,
     return status;
 }
 
-/* The compiler's memory follows the largest function, and then the whole. circom's modules take about half
- * of this memory, and a twentieth of this time. */
-static zk_wasm_compile_limits compile_limits(const zk_wasm_program *program, zk_canceller canceller)
+/* The compiler's memory follows the largest function, and then the whole. A template of 4,000 lines with
+ * branches in each takes half of this memory, and a thirtieth of this time. */
+static zk_wasm_compile_limits compile_limits(zk_wasm_sizes sizes, zk_canceller canceller)
 {
-    const zk_wasm_module *module = &program->module;
-    const uint64_t code = module->sections[SECTION_CODE].bytes;
-    uint64_t largest = 0;
-    for (uint32_t i = 0; i < module->body_count; i++) largest = zk_max(largest, module->bodies[i].bytes);
     return (zk_wasm_compile_limits){
-        .seconds = 10 + 20.0 * (double)code / MIB,
-        .memory = 64 * MIB + 400 * largest + 40 * code + 8 * program->file.bytes,
+        .seconds = 10 + 60.0 * (double)sizes.bytes / MIB,
+        .memory = 64 * MIB + 500 * sizes.largest_body + 50 * sizes.bytes,
         .canceller = canceller,
     };
 }
 
-static zk_status compile_and_cache(zk_wasm_program *program, uint64_t *code_bytes, zk_wasm_bytes module,
-                                   const zk_wasm_cache_entry *entry, zk_canceller canceller, zk_error *err)
+/* The cache knows a module by its rewritten form, so that a change in the rewriting leaves nothing stale. */
+static zk_status load_code(zk_wasm_program *program, zk_wasm_bytes module,
+                           const zk_wasm_compile_limits *limits, zk_error *err)
 {
-    const zk_wasm_compile_limits limits = compile_limits(program, canceller);
-    zk_wasm_bytes code;
-    zk_status status = zk_wasm_compile(&code, module, &limits, program->budget, err);
-    if (status == ZK_OK) status = zk_wasm_code_load(&program->code, code, err);
-    if (status == ZK_OK) zk_wasm_cache_store(entry, code);
-    *code_bytes = code.bytes;
-    zk_budget_free(program->budget, code.data, code.bytes);
+    zk_status status = ZK_OK;
+    zk_wasm_bytes code = {0};
+    zk_wasm_cache_entry entry;
+    zk_wasm_cache_open(&entry, program->settings->cache_folder, module);
+    program->code = zk_wasm_cache_load(&code.bytes, &entry);
+    if (!program->code) {
+        status = zk_wasm_compile(&code, module, limits, program->budget, err);
+        if (status == ZK_OK) status = zk_wasm_code_load(&program->code, code, err);
+        if (status == ZK_OK) zk_wasm_cache_store(&entry, code);
+        zk_budget_free(program->budget, code.data, code.bytes);
+    }
+    zk_wasm_cache_close(&entry);
+    if (status == ZK_OK)
+        status = zk_budget_take(program->budget, code.bytes, "the module's machine code", err);
+    if (status == ZK_OK) program->code_bytes = code.bytes;
     return status;
 }
 
-/* The cache knows a module by its rewritten form, so that a change in the rewriting leaves nothing stale. */
-static zk_status load_code(zk_wasm_program *program, zk_canceller canceller, zk_error *err)
+static uint64_t source_bytes(const zk_wasm_program *program)
 {
-    const uint64_t room = program->file.bytes + ZK_WASM_REWRITE_GROWTH;
-    zk_wasm_bytes module;
-    zk_status status = zk_budget_alloc(&module.data, program->budget, room, "the module", err);
+    return zk_wasm_most_sources(&program->module) * sizeof *program->sources.addresses;
+}
+
+static zk_status rewrite_and_load(zk_wasm_program *program, zk_canceller canceller, zk_error *err)
+{
+    const uint64_t room = zk_wasm_rewritten_bytes(&program->module);
+    void *addresses, *rewritten;
+    zk_status status = zk_budget_alloc(&addresses, program->budget, source_bytes(program), "the module", err);
+    program->sources.addresses = addresses;
+    if (status == ZK_OK) status = zk_budget_alloc(&rewritten, program->budget, room, "the module", err);
     if (status != ZK_OK) return status;
-    module.bytes = zk_wasm_rewrite(module.data, program->file.data, &program->module);
-
-    zk_wasm_cache_entry entry;
-    uint64_t code_bytes;
-    zk_wasm_cache_open(&entry, program->settings->cache_folder, module);
-    program->code = zk_wasm_cache_load(&code_bytes, &entry);
-    if (!program->code) status = compile_and_cache(program, &code_bytes, module, &entry, canceller, err);
-    zk_wasm_cache_close(&entry);
-    zk_budget_free(program->budget, module.data, room);
-
-    if (status == ZK_OK)
-        status = zk_budget_take(program->budget, code_bytes, "the module's machine code", err);
-    if (status == ZK_OK) program->code_bytes = code_bytes;
+    const zk_wasm_sizes sizes =
+        zk_wasm_rewrite(rewritten, &program->sources, program->file.data, &program->module);
+    const zk_wasm_compile_limits limits = compile_limits(sizes, canceller);
+    status = load_code(program, (zk_wasm_bytes){rewritten, sizes.bytes}, &limits, err);
+    zk_budget_free(program->budget, rewritten, room);
     return status;
 }
 
@@ -101,6 +104,7 @@ static void free_program(zk_circom_program *self)
     zk_wasm_code_unload(program->code);
     zk_budget_give(program->budget, program->code_bytes);
     zk_budget_free(program->budget, program->file.data, program->file.bytes);
+    zk_budget_free(program->budget, program->sources.addresses, source_bytes(program));
     zk_wasm_module_destroy(&program->module);
     free(program->interface.signals);
     free(program->interface.public_inputs);
@@ -126,7 +130,7 @@ static zk_status compile(zk_circom_program **out, const zk_source *file, const z
 
     zk_threads_enter(host->threads);
     status = read_module(&self->compiled, file, interface, err);
-    if (status == ZK_OK) status = load_code(&self->compiled, canceller, err);
+    if (status == ZK_OK) status = rewrite_and_load(&self->compiled, canceller, err);
     zk_threads_leave(host->threads);
     if (status == ZK_OK)
         *out = self;

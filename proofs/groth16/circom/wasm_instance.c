@@ -6,9 +6,11 @@
 #include "core/algebra/bn254.h"
 #include "core/sys/clock.h"
 #include "core/sys/text.h"
-#include "proofs/groth16/circom/wasm_arithmetic.h"
 #include "proofs/groth16/circom/wasm_epochs.h"
 #include "proofs/groth16/circom/wasm_trace.h"
+
+/* Straight code looks at no epoch, and could make a million slow requests. */
+#define REQUESTS_PER_CHECK 4096
 
 #define MEMORY_PURPOSE "the module's memory"
 #define BROKE "the module broke: "
@@ -20,7 +22,7 @@ enum { FAILED_ASSERTION = 4, OUT_OF_MEMORY = 5, INDEX_OUT_OF_BOUNDS = 7 };
 typedef struct {
     zk_canceller canceller;
     double deadline; /* in the thread's CPU time, so that waiting for a slot or a core does not count */
-    unsigned messages_read;
+    unsigned requests, messages_read;
     bool is_reading_message;
     zk_wasm_trace trace;
     zk_error failure; /* the first */
@@ -46,12 +48,12 @@ static bool has_failed(const zk_wasm_instance *self)
 
 /* Limits */
 
-/* The wires' own values are allowed besides what the settings give. */
+/* The wires' own values are allowed besides what the settings give. It is short of WebAssembly's own 4 GiB,
+ * so that a module can always be seen to pass it. */
 static uint64_t memory_limit(const zk_wasm_program *program)
 {
-    const uint64_t most = UINT64_C(1) << 32;
-    return zk_min(
-        zk_min(program->settings->memory, most) + program->interface.wires * sizeof(zk_wasm_element), most);
+    const uint64_t most = UINT64_C(4080) << 20, wires = program->interface.wires * sizeof(zk_wasm_element);
+    return zk_min(zk_min(program->settings->memory, most) + wires, most);
 }
 
 static void fail_for_memory(zk_wasm_instance *self)
@@ -60,41 +62,35 @@ static void fail_for_memory(zk_wasm_instance *self)
              zk_bytes_text(memory_limit(self->program)).text);
 }
 
-/* wasmtime does not tell us when a memory grows, so this is done every epoch. New pages cost nothing until
- * they are touched, and few can be in that time. */
+/* wasmtime does not tell us when a memory grows, or is refused. So it allows twice the limit, and we look
+ * every epoch. New pages cost nothing until they are touched, and few can be in that time. */
 static void charge_growth(zk_wasm_instance *self)
 {
     const uint64_t bytes = zk_wasmtime.wasmtime_memory_data_size(self->context, &self->memory_handle);
-    if (bytes > self->memory_bytes && !has_failed(self) &&
-        zk_budget_take(self->program->budget, bytes - self->memory_bytes, MEMORY_PURPOSE,
+    if (bytes > memory_limit(self->program)) fail_for_memory(self);
+    if (bytes == self->memory_bytes || has_failed(self)) return;
+    if (zk_budget_take(self->program->budget, bytes - self->memory_bytes, MEMORY_PURPOSE,
                        &self->run.failure) == ZK_OK)
         self->memory_bytes = bytes;
 }
 
-/* A module that is refused more memory may trap or go on asking, and the refusal is then the cause to name.
- */
-static void blame_memory_if_full(zk_wasm_instance *self)
+static void check_limits(zk_wasm_instance *self)
 {
-    if (self->memory_bytes > self->program->module.memory_bytes &&
-        self->memory_bytes > memory_limit(self->program) / 2)
-        fail_for_memory(self);
+    charge_growth(self);
+    zk_threads_yield(self->program->threads);
+    if (zk_is_cancelled(self->run.canceller)) fail_run(self, ZK_E_CANCELLED, "the witness was cancelled");
+    if (zk_clock_seconds(CLOCK_THREAD_CPUTIME_ID) > self->run.deadline)
+        fail_run(self, ZK_E_TIMEOUT, "the module did not finish within its limit of %g s",
+                 self->program->settings->seconds);
 }
 
 static wasmtime_error_t *on_epoch(const wasmtime_context_t *context, void *data, uint64_t *ticks_to_next,
                                   uint8_t *update_kind)
 {
     (void)context, (void)update_kind;
-    zk_wasm_instance *self = data;
-    charge_growth(self);
-    zk_threads_yield(self->program->threads);
-    if (zk_is_cancelled(self->run.canceller)) fail_run(self, ZK_E_CANCELLED, "the witness was cancelled");
-    if (zk_clock_seconds(CLOCK_THREAD_CPUTIME_ID) > self->run.deadline) {
-        blame_memory_if_full(self);
-        fail_run(self, ZK_E_TIMEOUT, "the module did not finish within its limit of %g s",
-                 self->program->settings->seconds);
-    }
+    check_limits(data);
     *ticks_to_next = 1;
-    return has_failed(self) ? zk_wasmtime.wasmtime_error_new("stopped") : NULL;
+    return has_failed(data) ? zk_wasmtime.wasmtime_error_new("stopped") : NULL;
 }
 
 /* Calls into the module */
@@ -102,14 +98,13 @@ static wasmtime_error_t *on_epoch(const wasmtime_context_t *context, void *data,
 /* A trap's own message quotes the module, so only its code is used. */
 static void explain_trap(zk_wasm_instance *self, const wasm_trap_t *trap)
 {
+    charge_growth(self);
     uint8_t code;
     if (!trap || !zk_wasmtime.wasmtime_trap_code(trap, &code)) code = UINT8_MAX;
     if (code == WASMTIME_TRAP_CODE_INTEGER_DIVISION_BY_ZERO)
         fail_run(self, ZK_E_INPUT, REFUSED "it divides by zero");
     if (code == WASMTIME_TRAP_CODE_STACK_OVERFLOW)
         fail_run(self, ZK_E_SYSTEM, BROKE "its calls nest too deeply");
-    charge_growth(self);
-    blame_memory_if_full(self);
     if (code == WASMTIME_TRAP_CODE_MEMORY_OUT_OF_BOUNDS)
         fail_run(self, ZK_E_SYSTEM, BROKE "it used an address outside its memory");
     if (code == WASMTIME_TRAP_CODE_UNREACHABLE_CODE_REACHED)
@@ -152,11 +147,15 @@ static void read_error_message(zk_wasm_instance *self)
     explicit_bzero(message, sizeof message);
 }
 
+static bool serve(zk_wasm_instance *self, uint32_t code)
+{
+    return zk_wasm_serve(self->memory, self->memory_bytes, code, &self->program->sources);
+}
+
 __attribute__((noinline)) static wasm_trap_t *handle_exception(zk_wasm_instance *self, uint32_t code)
 {
-    /* A request for arithmetic may be in memory that has only just grown. */
-    charge_growth(self);
-    if (zk_wasm_compute(self->memory, self->memory_bytes, code)) return trap_if_failed(self);
+    charge_growth(self); /* a request may be for memory that has only just grown */
+    if (serve(self, code)) return trap_if_failed(self);
 
     if (self->run.messages_read == 0) read_error_message(self); /* early releases do not ask to print it */
     const char *place = self->run.trace.text;
@@ -173,7 +172,9 @@ static wasm_trap_t *on_exception(void *data, wasmtime_caller_t *caller, wasmtime
     (void)caller, (void)count;
     zk_wasm_instance *self = data;
     const uint32_t code = (uint32_t)values[0].i32;
-    return zk_wasm_compute(self->memory, self->memory_bytes, code) ? NULL : handle_exception(self, code);
+    if (!serve(self, code)) return handle_exception(self, code);
+    if (++self->run.requests % REQUESTS_PER_CHECK == 0) check_limits(self);
+    return trap_if_failed(self);
 }
 
 static wasm_trap_t *on_print_error(void *data, wasmtime_caller_t *caller, wasmtime_val_raw_t *values,
@@ -243,6 +244,16 @@ static bool find_export(wasmtime_handle *out, const zk_wasm_instance *self, cons
     return is_there && item.kind == kind;
 }
 
+static void load_data(zk_wasm_instance *self)
+{
+    const zk_wasm_module *module = &self->program->module;
+    for (uint32_t i = 0; i < module->segment_count; i++) {
+        const zk_wasm_segment *segment = &module->segments[i];
+        memcpy(self->memory + segment->address, zk_wasm_bytes_at(self->program, segment->data),
+               segment->data.bytes);
+    }
+}
+
 static zk_status set_up(zk_wasm_instance *self, zk_error *err)
 {
     const zk_wasm_program *program = self->program;
@@ -256,8 +267,8 @@ static zk_status set_up(zk_wasm_instance *self, zk_error *err)
 
     self->store = zk_wasmtime.wasmtime_store_new(zk_wasmtime.engine, NULL, NULL);
     self->context = zk_wasmtime.wasmtime_store_context(self->store);
-    zk_wasmtime.wasmtime_store_limiter(self->store, (int64_t)limit, -1, 1, 1, 1);
-    /* wasmtime may compile the copying of data into code of the module's, which must not be interrupted. */
+    zk_wasmtime.wasmtime_store_limiter(self->store, 2 * (int64_t)limit, -1, 1, 1, 1);
+    /* wasmtime may fill the table with compiled code, which must not be interrupted. */
     zk_wasmtime.wasmtime_context_set_epoch_deadline(self->context, UINT32_MAX);
     wasmtime_handle instance;
     status = instantiate(&instance, self, err);
@@ -269,6 +280,7 @@ static zk_status set_up(zk_wasm_instance *self, zk_error *err)
     if (!is_whole) return zk_fail(err, ZK_E_SYSTEM, BROKE "wasmtime does not find its exports");
     self->memory = zk_wasmtime.wasmtime_memory_data(self->context, &self->memory_handle);
     madvise(self->memory, bytes, MADV_HUGEPAGE);
+    load_data(self);
     zk_wasmtime.wasmtime_store_epoch_deadline_callback(self->store, on_epoch, self, NULL);
     return ZK_OK;
 }
@@ -302,10 +314,7 @@ bool zk_wasm_instance_reset(zk_wasm_instance *instance)
         module->memory_bytes)
         return false;
     memset(instance->memory, 0, module->memory_bytes);
-    for (const zk_wasm_segment *segment = module->segments;
-         segment < module->segments + module->segment_count; segment++)
-        memcpy(instance->memory + segment->address, zk_wasm_bytes_at(instance->program, segment->data),
-               segment->data.bytes);
+    load_data(instance);
     return true;
 }
 

@@ -10,7 +10,6 @@
 #define MAX_TYPES 1024
 #define MAX_EXPORTS 1024
 #define MAX_FUNCTIONS 500000
-#define MAX_SEGMENTS 100000 /* as in wasmtime */
 #define MAX_PAGES 65536
 
 #define NOT_CIRCOM "the module is not a witness generator from circom 2: "
@@ -231,7 +230,7 @@ static void read_segments(const parser *p)
 {
     zk_wasm_reader *reader = p->reader;
     zk_wasm_module *module = p->module;
-    const uint32_t count = enter_section(p, SECTION_DATA, MAX_SEGMENTS, "data segments");
+    const uint32_t count = enter_section(p, SECTION_DATA, MAX_FUNCTIONS, "data segments");
     module->segments = allocate(reader, count, sizeof *module->segments);
     while (module->segment_count < count && reader->status == ZK_OK) {
         zk_wasm_segment *segment = &module->segments[module->segment_count++];

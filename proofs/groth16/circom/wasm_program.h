@@ -3,6 +3,7 @@
 
 #include "proofs/groth16/circom/wasm_compiler.h"
 #include "proofs/groth16/circom/wasm_layout.h"
+#include "proofs/groth16/circom/wasm_requests.h"
 
 typedef struct {
     const zk_generator_settings *settings;
@@ -12,6 +13,7 @@ typedef struct {
     zk_wasm_module module;
     zk_wasm_layout layout;
     zk_circom_interface interface; /* with its signals in the order of their values */
+    zk_wasm_sources sources;
     wasmtime_module_t *code;
     uint64_t code_bytes; /* charged */
 } zk_wasm_program;
