@@ -14,6 +14,7 @@ static zk_status examine(zk_findings *findings, const zk_settings *settings, zk_
                       settings->max_memory); /* with the cards open, since the driver takes some */
     if (settings->algo != ZK_ALGO_GROTH16) zk_examine_room(findings, settings, devices);
     zk_devices_close(devices);
+    zk_examine_wasmtime(findings);
     zk_examine_witness_programs(findings, &settings->witness_programs);
     return zk_examine_pools(findings, settings, err);
 }

@@ -18,6 +18,8 @@ void zk_examine_memory(zk_findings *findings, const char *root, uint64_t max_mem
 /* Whether mining fits the memory of each device that would work. */
 void zk_examine_room(zk_findings *findings, const zk_settings *settings, const zk_devices *devices);
 
+void zk_examine_wasmtime(zk_findings *findings);
+
 void zk_examine_witness_programs(zk_findings *findings, const zk_witness_programs *programs);
 
 /* Logs in to all of them at once, and waits for work, within the settings' deadlines. It sends no share and

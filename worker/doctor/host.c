@@ -4,6 +4,7 @@
 #include "core/sys/text.h"
 #include "lib/selftest.h"
 #include "proofs/aleo/prover.h"
+#include "proofs/groth16/circom/wasmtime.h"
 #include "worker/doctor/doctor.h"
 
 #define MORE_MEMORY "raise --max-memory or the cgroup's limit, or stop other programs"
@@ -102,6 +103,16 @@ void zk_examine_room(zk_findings *findings, const zk_settings *settings, const z
         examine_room_on(findings, devices->workers[i], setup, &request,
                         zk_threads_count(devices->host.threads));
     zk_aleo_setup_free(setup);
+}
+
+void zk_examine_wasmtime(zk_findings *findings)
+{
+    zk_error cause;
+    if (zk_wasmtime_load(&cause) == ZK_OK)
+        zk_find_ok(findings, "wasm", "wasmtime %u, from %s, can run circom's .wasm", zk_wasmtime.release,
+                   zk_wasmtime.path);
+    else
+        zk_find_error(findings, ZK_WARNING, "wasm", "install wasmtime's C library", cause.message);
 }
 
 void zk_examine_witness_programs(zk_findings *findings, const zk_witness_programs *programs)
