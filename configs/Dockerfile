@@ -7,6 +7,7 @@ COPY . .
 RUN scripts/package --output /packages deb
 
 # The kernels are built in, and the container toolkit lends the driver, so nothing of CUDA is needed here.
+# The package carries wasmtime.
 FROM ubuntu:24.04
 # hadolint ignore=DL3008
 RUN --mount=from=build,source=/packages,target=/packages \

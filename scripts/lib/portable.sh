@@ -69,6 +69,7 @@ carry_licences() {
     local library record name unpacked
     mkdir -p "$2"
     for library in "$1"/*; do
+        [[ $library != */libwasmtime.so ]] || continue # it is not from conda-forge, and is installed with its licence
         record=$(grep --files-with-matches --fixed-strings "\"lib/${library##*/}\"" "$portable_libraries"/conda-meta/*.json) ||
             die "no package of $portable_libraries has ${library##*/}"
         jq --raw-output --arg file "${library##*/}" '"\($file): \(.name) \(.version) of conda-forge, \(.license)"' "$record"

@@ -4,6 +4,7 @@
 # name. Source scripts/lib/common.sh first.
 
 wasmtime_version=51.0.0
+wasmtime_folder=$dev_cache/wasmtime-$wasmtime_version
 declare -A wasmtime_wheels=(
     [x86_64]=cb4a48bae3de3c0ca99a67e05debbe4bfe48bea7f25ac71ee42fb3fd681ef93c
     [aarch64]=4c1ea115c98b1b0fe6dca5f7feb72691ec570fd153a6f9402920233118cacadb
@@ -11,6 +12,11 @@ declare -A wasmtime_wheels=(
 
 have_pip() {
     python3 -m pip --version &>/dev/null
+}
+
+# Unless wasmtime has been fetched already.
+need_pip() {
+    [[ -d $wasmtime_folder ]] || have_pip || need_packages python3-pip
 }
 
 # fetch_wasmtime FOLDER: leaves libwasmtime.so and LICENSE there, or else no folder.
@@ -32,10 +38,9 @@ fetch_wasmtime() (
 
 # carry_wasmtime BUILD_FOLDER: puts it where the programs built there look, and where `cmake --install` takes it from.
 carry_wasmtime() {
-    local fetched=$dev_cache/wasmtime-$wasmtime_version
-    [[ -d $fetched ]] || fetch_wasmtime "$fetched" || return
-    install -D --compare --mode 644 "$fetched/libwasmtime.so" "$1/lib/zkrig/libwasmtime.so" &&
-        install --compare --mode 644 "$fetched/LICENSE" "$1/wasmtime-LICENSE"
+    [[ -d $wasmtime_folder ]] || fetch_wasmtime "$wasmtime_folder" || return
+    install -D --compare --mode 644 "$wasmtime_folder/libwasmtime.so" "$1/lib/zkrig/libwasmtime.so" &&
+        install --compare --mode 644 "$wasmtime_folder/LICENSE" "$1/wasmtime-LICENSE"
 }
 
 # offer_wasmtime BUILD_FOLDER: the same, unless the system has its own. Never fails, since all else works without it.
@@ -47,6 +52,6 @@ offer_wasmtime() {
 
 # need_wasmtime BUILD_FOLDER: for tests and packages, which install what they need.
 need_wasmtime() {
-    [[ -d $dev_cache/wasmtime-$wasmtime_version ]] || have_pip || need_packages python3-pip
+    need_pip
     carry_wasmtime "$1" || die "wasmtime $wasmtime_version could not be fetched with pip"
 }
