@@ -47,6 +47,7 @@ static zk_scalar operand(size_t i)
     return i % 2 ? zk_bn254_fr_neg(operands[i / 2]) : operands[i / 2];
 }
 
+/* The edits change the forms that values take, so no result may depend on those either. */
 START_TEST(every_operator_gives_what_circoms_library_gives)
 {
     zk_error err;
@@ -54,21 +55,23 @@ START_TEST(every_operator_gives_what_circoms_library_gives)
     zk_scalar *random = &operands[ZK_COUNT_OF(operands) - 2], wires[MOST_WIRES];
     zk_test_random_bytes(&random[0], sizeof *random - 1);
     zk_test_random_bytes(&random[1], 3);
-    const size_t step = zk_test_small() ? 11 : 1;
+    /* A seeded sample of the pairs, as circom's own powers and inverses are slow. */
+    const size_t step = zk_test_small() ? 45 : 9, first = zk_test_random_below(step);
 
     zk_source file = zk_forms_module();
     ck_assert_uint_eq(count_sources(file, true), 0);
     ZK_ASSERT_OK(zk_bench_compile(file, NO_CANCELLER, &err));
-    for (size_t i = 0; i < ZK_COUNT_OF(expected); i += step)
+    for (size_t i = first; i < ZK_COUNT_OF(expected); i += step)
         ZK_ASSERT_OK(run_forms(expected[i], operand(i / OPERANDS), operand(i % OPERANDS), 1, &err));
 
     file = zk_forms_module();
     ck_assert_uint_ge(count_sources(file, false), 12);
     ZK_ASSERT_OK(zk_bench_compile(file, NO_CANCELLER, &err));
-    for (size_t i = 0; i < ZK_COUNT_OF(expected); i += step) {
+    for (size_t i = first; i < ZK_COUNT_OF(expected); i += step) {
         ZK_ASSERT_OK(run_forms(wires, operand(i / OPERANDS), operand(i % OPERANDS), 1, &err));
         for (size_t j = 0; j < FORMS_RESULTS; j++)
-            if (!zk_bn254_fr_equal(wires[1 + j], expected[i][1 + j]))
+            if (!zk_bn254_fr_equal(wires[1 + j], expected[i][1 + j]) ||
+                !zk_bn254_fr_equal(wires[1 + j], wires[1 + j % FORMS_OPERATORS]))
                 ck_abort_msg("operator %zu differs on operands %zu and %zu, in forms %zu and %zu",
                              j % FORMS_OPERATORS, i / OPERANDS, i % OPERANDS, j / FORMS_OPERATORS / 4,
                              j / FORMS_OPERATORS % 4);
