@@ -19,6 +19,9 @@
 
 #define POLL_MILLISECONDS 20
 
+/* A minute. A child uses no time if it waits for a lock that another thread held at the fork. */
+#define MOST_IDLE_POLLS 3000
+
 /* What the child writes first. The code follows. */
 typedef struct {
     zk_error err;
@@ -29,6 +32,8 @@ typedef struct {
     pid_t pid;
     int pipe;
     const zk_wasm_compile_limits *limits;
+    double seconds; /* that it has used */
+    unsigned idle_polls;
 } compiler;
 
 /* wasmtime has a lock on its list of loaded code, which the child will need. So we do not fork while another
@@ -101,27 +106,43 @@ static zk_status start(compiler *child, zk_wasm_bytes module, zk_error *err)
                    "cannot start a process to compile the module: %s", strerror(cause));
 }
 
-static double seconds_used(const compiler *child)
+static zk_status check_limits(compiler *child, zk_error *err)
 {
     clockid_t clock;
-    return clock_getcpuclockid(child->pid, &clock) == 0 ? zk_clock_seconds(clock) : 0;
+    const double seconds = clock_getcpuclockid(child->pid, &clock) == 0 ? zk_clock_seconds(clock) : 0;
+    child->idle_polls = seconds == child->seconds ? child->idle_polls + 1 : 0;
+    child->seconds = seconds;
+    if (zk_is_cancelled(child->limits->canceller))
+        return zk_fail(err, ZK_E_CANCELLED, "compiling was cancelled");
+    if (seconds > child->limits->seconds)
+        return zk_fail(err, ZK_E_TIMEOUT, "the module was not compiled within %.3g s",
+                       child->limits->seconds);
+    if (child->idle_polls > MOST_IDLE_POLLS)
+        return zk_fail(err, ZK_E_SYSTEM, "the process that compiles the module has hung");
+    return ZK_OK;
+}
+
+/* At its limit the compiler aborts. If it is killed, that is the system's doing and not the module's. */
+static zk_status explain_death(const compiler *child, zk_error *err)
+{
+    siginfo_t news = {0};
+    while (waitid(P_PID, (id_t)child->pid, &news, WEXITED | WNOWAIT) != 0 && errno == EINTR) continue;
+    if (news.si_code == CLD_KILLED && news.si_status == SIGKILL)
+        return zk_fail(err, ZK_E_NOMEM,
+                       "the process that compiles the module was killed, perhaps for lack of memory");
+    return zk_fail(err, ZK_E_INPUT,
+                   "wasmtime could not compile the module within the %s of memory that its size allows",
+                   zk_bytes_text(child->limits->memory).text);
 }
 
 static zk_status receive(void *out, uint64_t bytes, compiler *child, zk_error *err)
 {
-    const zk_wasm_compile_limits *limits = child->limits;
     for (uint64_t done = 0; done < bytes;) {
-        if (zk_is_cancelled(limits->canceller))
-            return zk_fail(err, ZK_E_CANCELLED, "compiling was cancelled");
-        if (seconds_used(child) > limits->seconds)
-            return zk_fail(err, ZK_E_TIMEOUT, "the module was not compiled within %.3g s", limits->seconds);
+        const zk_status status = check_limits(child, err);
+        if (status != ZK_OK) return status;
         if (poll(&(struct pollfd){.fd = child->pipe, .events = POLLIN}, 1, POLL_MILLISECONDS) <= 0) continue;
         const ssize_t got = read(child->pipe, (uint8_t *)out + done, bytes - done);
-        if (got == 0)
-            return zk_fail(
-                err, ZK_E_INPUT,
-                "wasmtime could not compile the module within the %s of memory that its size allows",
-                zk_bytes_text(limits->memory).text);
+        if (got == 0) return explain_death(child, err);
         if (got > 0) done += (uint64_t)got;
     }
     return ZK_OK;
