@@ -61,7 +61,7 @@ static void put_imports(const zk_tiny *tiny)
 static void put_exports(const zk_tiny *tiny)
 {
     PUT(ZK_WASM_EXPORT_COUNT + 1);
-    for (uint8_t i = 0; i <= ZK_WASM_EXPORT_COUNT; i++) {
+    for (int i = 0; i <= ZK_WASM_EXPORT_COUNT; i++) {
         const bool is_memory = i == ZK_WASM_EXPORT_COUNT;
         const char *name = is_memory ? "memory" : zk_wasm_exports[i].name;
         put_name(strcmp(name, OR(tiny->hidden_export, "")) == 0 ? "hidden" : name);

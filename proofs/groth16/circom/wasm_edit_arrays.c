@@ -118,7 +118,7 @@ uint8_t *zk_wasm_edit_arrays(uint8_t *out, zk_wasm_code body, uint32_t copy, zk_
     for (uint64_t left = 2 * (uint64_t)take_number(&code); left > 0 && code.at; left--)
         take_number(&code); /* locals */
 
-    const uint8_t *unwritten = body.bytes;
+    size_t written = 0; /* of the body */
     while (code.at && code.at < code.end) {
         const uint8_t *start = code.at;
         const uint32_t first_source = sources->count;
@@ -129,8 +129,9 @@ uint8_t *zk_wasm_edit_arrays(uint8_t *out, zk_wasm_code body, uint32_t copy, zk_
             sources->count = first_source;
             continue;
         }
-        out = put_request(mempcpy(out, unwritten, (size_t)(start - unwritten)), first, first_source, count);
-        unwritten = code.at;
+        out = mempcpy(out, body.bytes + written, (size_t)(start - body.bytes) - written);
+        out = put_request(out, first, first_source, count);
+        written = (size_t)(code.at - body.bytes);
     }
-    return mempcpy(out, unwritten, (size_t)(code.end - unwritten));
+    return mempcpy(out, body.bytes + written, body.size - written);
 }

@@ -87,9 +87,10 @@ static void check_limits(zk_wasm_instance *self)
 static wasmtime_error_t *on_epoch(const wasmtime_context_t *context, void *data, uint64_t *ticks_to_next,
                                   uint8_t *update_kind)
 {
-    (void)context, (void)update_kind;
+    (void)context;
     check_limits(data);
     *ticks_to_next = 1;
+    *update_kind = WASMTIME_UPDATE_DEADLINE_CONTINUE;
     return has_failed(data) ? zk_wasmtime.wasmtime_error_new("stopped") : NULL;
 }
 

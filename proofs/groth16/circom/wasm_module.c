@@ -7,6 +7,7 @@
 
 /* circom writes about 20 types and 20 exports. For each instance of a template it writes two functions, a
  * slot in the table and a segment. */
+#define MAX_SECTIONS 1024
 #define MAX_TYPES 1024
 #define MAX_EXPORTS 1024
 #define MAX_FUNCTIONS 500000
@@ -68,18 +69,18 @@ static void read_header(zk_wasm_reader *reader)
                      zk_bytes_text(ZK_WASM_MAX_BYTES).text);
     zk_wasm_enter(reader, (zk_wasm_range){0, size});
     for (size_t i = 0; i < ZK_WASM_HEADER_BYTES; i++)
-        if (zk_wasm_read_byte(reader) != ZK_WASM_HEADER[i])
+        if (zk_wasm_read_byte(reader) != (uint8_t)ZK_WASM_HEADER[i])
             zk_wasm_fail(reader, ZK_E_INPUT, "it is not a WebAssembly module of version 1");
 }
 
-/* Sections of later versions are noted with the custom ones. Gives whether there were any. */
+/* Gives whether there is a section of a later version. Those and the custom ones are passed over. */
 static bool find_sections(zk_wasm_range *sections, zk_wasm_reader *reader)
 {
     bool has_unknown = false;
     for (unsigned count = 0, last = 0; reader->status == ZK_OK && reader->at < reader->end; count++) {
         const uint8_t id = zk_wasm_read_byte(reader);
         const zk_wasm_range section = zk_wasm_read_range(reader);
-        zk_wasm_require(reader, count < 1024);
+        zk_wasm_require(reader, count < MAX_SECTIONS);
         has_unknown |= id >= SECTION_COUNT;
         if (id == SECTION_CUSTOM || id >= SECTION_COUNT) continue;
         zk_wasm_require(reader, id > last && section.bytes > 0);

@@ -45,6 +45,7 @@ typedef struct {
 } wasmtime_extern_t;
 
 enum { WASM_I32 = 0 };
+enum { WASMTIME_UPDATE_DEADLINE_CONTINUE = 0 };
 enum { WASMTIME_EXTERN_FUNC = 0, WASMTIME_EXTERN_MEMORY = 3 };
 enum {
     WASMTIME_TRAP_CODE_STACK_OVERFLOW = 0,
