@@ -21,8 +21,9 @@
 #define ZK_JOBS_MAX_SIGNALS 768 /* of a job that carries input, whose signals come back in one line */
 
 /* On the pool's HTTP port. */
-#define ZK_JOBS_KEY_ROUTE "/v1/keys/%s"            /* the key's SHA-256, in hex */
-#define ZK_JOBS_DATA_ROUTE "/v1/leases/%s/witness" /* the lease's id */
+#define ZK_JOBS_KEY_ROUTE "/v1/keys/%s"             /* the key's SHA-256, in hex */
+#define ZK_JOBS_GENERATOR_ROUTE "/v1/generators/%s" /* likewise */
+#define ZK_JOBS_DATA_ROUTE "/v1/leases/%s/witness"  /* the lease's id */
 
 /* What a pool adds to its answer to mining.subscribe. */
 typedef struct {
@@ -56,10 +57,11 @@ typedef struct {
     uint64_t memory; /* the host's bytes that proofs may use */
     zk_jobs_batches batches;
     bool takes_attached; /* witnesses, after their leases' lines */
-    size_t device_count, key_count, program_count;
+    size_t device_count, key_count, program_count, format_count;
     zk_jobs_device devices[ZK_JOBS_MAX_DEVICES];
     uint8_t keys[ZK_JOBS_MAX_KEYS][ZK_SHA256_BYTES];
-    const char *programs[ZK_JOBS_MAX_PROGRAMS]; /* the circuits for which it has a witness program */
+    const char *programs[ZK_JOBS_MAX_PROGRAMS];    /* the circuits for which it has a witness program */
+    const char *formats[ZK_MAX_GENERATOR_FORMATS]; /* of the witness generators that it can run */
 } zk_jobs_offer;
 
 /* jobs.heartbeat */
@@ -76,6 +78,8 @@ typedef struct {
     uint8_t key[ZK_SHA256_BYTES];
     uint64_t key_bytes;
     bool is_input; /* the data is a witness generator's input, and not a witness */
+    uint8_t generator[ZK_SHA256_BYTES];
+    uint64_t generator_bytes; /* 0 for a witness, and for the input of the worker's own witness program */
     uint64_t data_bytes;
     bool is_attached;    /* the data follows the line */
     const uint8_t *data; /* then set by the link that received it, until its next message */
@@ -107,8 +111,8 @@ typedef enum {
     ZK_FAULT_WITNESS,  /* the witness or input is malformed, or does not satisfy the circuit */
     ZK_FAULT_KEY,      /* the key has the right hash, and is damaged */
     ZK_FAULT_UNABLE,   /* this worker cannot prove this circuit: too little memory or disk, say */
-    ZK_FAULT_NO_KEY,   /* the key could not be downloaded */
-    ZK_FAULT_PROGRAM,  /* the witness program crashed, or passed a limit */
+    ZK_FAULT_NO_KEY,   /* the key or the generator could not be downloaded */
+    ZK_FAULT_PROGRAM,  /* the witness program or generator was refused, crashed or passed a limit */
     ZK_FAULT_RETURNED, /* nothing is wrong: the job was recalled, or the worker is stopping */
 } zk_jobs_fault;
 

@@ -161,6 +161,13 @@ zk_status zk_read_offer(zk_message *message, json_object *params, zk_error *err)
     list = array_of(&in, &out->program_count, params, "programs", ZK_JOBS_MAX_PROGRAMS);
     for (size_t i = 0; i < out->program_count; i++)
         out->programs[i] = as_text(&in, json_object_array_get_idx(list, i), ZK_JOBS_MAX_NAME, "a program");
+
+    out->format_count = 0;
+    if (has(params, "generators"))
+        list = array_of(&in, &out->format_count, params, "generators", ZK_MAX_GENERATOR_FORMATS);
+    for (size_t i = 0; i < out->format_count; i++)
+        out->formats[i] =
+            as_text(&in, json_object_array_get_idx(list, i), ZK_GENERATOR_FORMAT_SIZE - 1, "a generator");
     return in.status;
 }
 
@@ -237,6 +244,10 @@ zk_status zk_read_lease(zk_message *message, json_object *params, zk_error *err)
     out->key_bytes = bytes_of(&in, params, "key_bytes");
     out->system =
         has(params, "system") ? text_of(&in, params, "system", ZK_SYSTEM_NAME_SIZE - 1) : ZK_DEFAULT_SYSTEM;
+    if (has(params, "generator")) {
+        as_hash(&in, out->generator, json_object_object_get(params, "generator"), "generator");
+        out->generator_bytes = number_of(&in, params, "generator_bytes", 1, INT64_MAX);
+    }
     out->is_attached = optional_flag_of(&in, params, "attached");
     out->data_bytes =
         number_of(&in, params, "data_bytes", 0, out->is_attached ? ZK_JOBS_MAX_ATTACHED : INT64_MAX);

@@ -103,6 +103,12 @@ char *zk_write_offer(uint64_t id, const zk_jobs_offer *offer)
     for (size_t i = 0; i < offer->program_count; i++)
         put_text(&line, separator(i), offer->programs[i], ZK_JOBS_MAX_NAME);
     fputc(']', line.stream);
+    if (offer->format_count > 0) {
+        fputs(",\"generators\":[", line.stream);
+        for (size_t i = 0; i < offer->format_count; i++)
+            put_text(&line, separator(i), offer->formats[i], ZK_GENERATOR_FORMAT_SIZE - 1);
+        fputc(']', line.stream);
+    }
     if (offer->identity.rig[0]) {
         put_id(&line, ",\"identity\":{\"rig\":", offer->identity.rig);
         put_number(&line, ",\"slot\":", offer->identity.slot);
@@ -156,6 +162,10 @@ char *zk_write_lease(const zk_jobs_lease *lease)
     put_text(&line, ",\"system\":", lease->system, ZK_SYSTEM_NAME_SIZE - 1);
     put_hash(&line, ",\"key\":", lease->key);
     put_number(&line, ",\"key_bytes\":", lease->key_bytes);
+    if (lease->generator_bytes > 0) {
+        put_hash(&line, ",\"generator\":", lease->generator);
+        put_number(&line, ",\"generator_bytes\":", lease->generator_bytes);
+    }
     put_id(&line, ",\"data\":", lease->is_input ? "input" : "witness");
     put_number(&line, ",\"data_bytes\":", lease->data_bytes);
     if (lease->is_attached) fputs(",\"attached\":true", line.stream);

@@ -41,6 +41,10 @@ static const struct {
     {OFFER("", "'00'"), "\"a key\""},
     {CALL("offer", "{'identity':{'rig':'a@b','slot':0,'process':'p'}}"), "\"rig\" is not an id"},
     {CALL("offer", "{'identity':{'rig':'a','slot':65536,'process':'p'}}"), "\"slot\" is out of range"},
+    {CALL("offer", "{'memory':1,'devices':[],'keys':[],'programs':[],'generators':['seventeen-letters']}"),
+     "\"a generator\" has 17 bytes"},
+    {LEASE("input", "1,'generator':'" BLOCK_HASH "','generator_bytes':0"),
+     "\"generator_bytes\" is out of range"},
     {CALL("strike", "{}"), "\"reason\" has the type null"},
     {CALL("heartbeat", "{'leases':['']}"), "\"a lease\" is not an id"},
     {CALL("heartbeat", "{'leases':['" BLOCK_HASH "0']}"), "has 65 bytes: expected at most 64"},
@@ -77,6 +81,23 @@ START_TEST(ignores_members_of_a_later_version)
 }
 END_TEST
 
+START_TEST(a_lease_may_name_a_generator)
+{
+    zk_jobs_lease lease = {
+        "a", "b", "c", "d", .is_input = true, .generator = {1, 2, 3}, .generator_bytes = 4};
+    zk_message message;
+    read_written(&message, zk_write_lease(&lease));
+    ck_assert_mem_eq(message.lease.generator, lease.generator, ZK_SHA256_BYTES);
+    ck_assert_uint_eq(message.lease.generator_bytes, 4);
+    zk_message_release(&message);
+
+    lease.generator_bytes = 0;
+    read_written(&message, zk_write_lease(&lease));
+    ck_assert_uint_eq(message.lease.generator_bytes, 0);
+    zk_message_release(&message);
+}
+END_TEST
+
 START_TEST(finds_its_word_in_an_agent)
 {
     ck_assert(zk_agent_takes_jobs("jobs/1") && zk_agent_takes_jobs("mine/2  jobs/2 jobs/1 (linux)"));
@@ -91,12 +112,14 @@ START_TEST(the_largest_offer_fits)
                                   .memory = UINT64_MAX,
                                   .device_count = ZK_JOBS_MAX_DEVICES,
                                   .key_count = ZK_JOBS_MAX_KEYS,
-                                  .program_count = ZK_JOBS_MAX_PROGRAMS};
+                                  .program_count = ZK_JOBS_MAX_PROGRAMS,
+                                  .format_count = ZK_MAX_GENERATOR_FORMATS};
     char name[ZK_JOBS_MAX_NAME + 1] = "", odd[2 * ZK_JOBS_MAX_NAME] = "";
     memset(name, 'n', sizeof name - 1);
     memset(odd, '\x1b', sizeof odd - 1);
     for (size_t i = 0; i < offer.device_count; i++) offer.devices[i] = (zk_jobs_device){BLOCK_HASH, odd, i};
     for (size_t i = 0; i < offer.program_count; i++) offer.programs[i] = name;
+    for (size_t i = 0; i < offer.format_count; i++) offer.formats[i] = "sixteen-letters-";
     zk_test_random_bytes(offer.keys, sizeof offer.keys);
 
     zk_message message;
@@ -105,6 +128,8 @@ START_TEST(the_largest_offer_fits)
     ck_assert_uint_eq(message.offer->identity.slot, ZK_JOBS_MAX_SLOTS - 1);
     ck_assert_mem_eq(message.offer->keys, offer.keys, sizeof offer.keys);
     ck_assert_str_eq(message.offer->programs[ZK_JOBS_MAX_PROGRAMS - 1], name);
+    ck_assert_uint_eq(message.offer->format_count, ZK_MAX_GENERATOR_FORMATS);
+    ck_assert_str_eq(message.offer->formats[ZK_MAX_GENERATOR_FORMATS - 1], "sixteen-letters-");
     ck_assert_uint_eq(message.offer->devices[ZK_JOBS_MAX_DEVICES - 1].memory, ZK_JOBS_MAX_DEVICES - 1);
     ZK_ASSERT_CONTAINS(message.offer->devices[0].name, "\\x1b...");
     zk_message_release(&message);
@@ -183,6 +208,7 @@ Suite *zk_test_suite(void)
     TCase *lines = tcase_create("lines");
     tcase_add_loop_test(lines, names_each_fault, 0, ZK_COUNT_OF(bad));
     tcase_add_test(lines, ignores_members_of_a_later_version);
+    tcase_add_test(lines, a_lease_may_name_a_generator);
     tcase_add_test(lines, finds_its_word_in_an_agent);
     tcase_add_test(lines, the_largest_offer_fits);
     tcase_add_test(lines, the_largest_result_fits);
