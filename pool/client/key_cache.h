@@ -1,13 +1,17 @@
-/* Proving keys on disk, named by their SHA-256. Safe from many threads, and for many processes on one folder.
+/* Proving keys and witness generators on disk, named by their SHA-256. Safe from many threads, and for many
+ * processes on one folder.
  *
  *     FOLDER/v1/HASH.zkey         a whole key. Its users hold a shared flock, and only one that can be locked
  *                                 exclusively is evicted. Its access time is that of its last use.
+ *     FOLDER/v1/HASH.generator    a whole generator, likewise.
  *     FOLDER/v1/HASH.BYTES.part   a download, which counts as BYTES. Its writer holds an exclusive flock.
  *
  * Room is counted, and names are changed, under a flock on FOLDER/v1 itself. */
 #pragma once
 
 #include "core/hash/digest.h"
+#include "core/sys/file.h"
+#include "core/sys/text.h"
 #include "pool/client/fetch.h"
 #include "proofs/system.h"
 
@@ -19,6 +23,13 @@ typedef struct zk_cached_key zk_cached_key;
 typedef struct {
     uint8_t bytes[ZK_SHA256_BYTES];
 } zk_key_hash;
+
+typedef struct {
+    char text[PATH_MAX];
+} zk_key_path;
+
+/* Its first digits, for messages. */
+zk_short_text zk_key_hash_text(const zk_key_hash *hash);
 
 /* Touches no file: the folder is made when the first key comes. */
 zk_status zk_key_cache_new(zk_key_cache **out, const char *folder, uint64_t max_bytes, zk_error *err);
@@ -47,6 +58,16 @@ typedef struct {
  *         another file was sent; ZK_E_CANCELLED. */
 zk_status zk_key_acquire(zk_cached_key **out, zk_key_cache *cache, const zk_key_request *request,
                          zk_error *err);
+
+typedef struct {
+    zk_key_path path;
+    int lock; /* keeps it from eviction until the caller closes this */
+} zk_generator_file;
+
+/* The same for a generator, whose file is checked at every call and is not read further.
+ * Fails:  as above, but never with ZK_E_INPUT. There is then nothing to close. */
+zk_status zk_key_cache_get_generator(zk_generator_file *out, const zk_key_cache *cache,
+                                     const zk_key_request *request, zk_error *err);
 
 /* Holds a held key once more. */
 void zk_key_retain(zk_cached_key *key);

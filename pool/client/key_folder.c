@@ -16,12 +16,13 @@
 #include "core/sys/text.h"
 
 #define HASH_DIGITS ((size_t)2 * ZK_SHA256_BYTES)
-#define KEY_SUFFIX ".zkey"
 #define PART_SUFFIX ".part"
+
+static const char *const suffixes[] = {[ZK_CACHED_KEY] = ".zkey", [ZK_CACHED_GENERATOR] = ".generator"};
 
 /* A file that is ours. Any other in the folder is neither counted nor removed. */
 typedef struct {
-    zk_key_hash hash;
+    zk_cached_name name; /* a download's kind is not known */
     bool is_part;
     uint64_t bytes;
     struct timespec used_at;
@@ -35,31 +36,34 @@ typedef struct {
 
 /* Names */
 
-static zk_key_path path_of(const zk_key_folder *folder, const zk_key_hash *hash, bool is_part, uint64_t bytes)
+static zk_key_path path_of(const zk_key_folder *folder, const zk_cached_name *name, bool is_part,
+                           uint64_t bytes)
 {
     zk_key_path path;
     char hex[HASH_DIGITS + 1];
-    zk_hex_encode(hex, hash->bytes, sizeof hash->bytes);
+    zk_hex_encode(hex, name->hash.bytes, sizeof name->hash.bytes);
     if (is_part)
         snprintf(path.text, sizeof path.text, "%s/%s.%" PRIu64 PART_SUFFIX, folder->path, hex, bytes);
     else
-        snprintf(path.text, sizeof path.text, "%s/%s" KEY_SUFFIX, folder->path, hex);
+        snprintf(path.text, sizeof path.text, "%s/%s%s", folder->path, hex, suffixes[name->kind]);
     return path;
 }
 
-zk_key_path zk_key_folder_path(const zk_key_folder *folder, const zk_key_hash *hash)
+zk_key_path zk_key_folder_path(const zk_key_folder *folder, const zk_cached_name *name)
 {
-    return path_of(folder, hash, false, 0);
+    return path_of(folder, name, false, 0);
 }
 
 static bool read_item(item *out, const zk_key_folder *folder, const char *name)
 {
     if (strlen(name) <= HASH_DIGITS ||
-        zk_hex_decode(out->hash.bytes, sizeof out->hash.bytes, name, HASH_DIGITS, NULL) != ZK_OK)
+        zk_hex_decode(out->name.hash.bytes, ZK_SHA256_BYTES, name, HASH_DIGITS, NULL) != ZK_OK)
         return false;
-    out->is_part = strcmp(name + HASH_DIGITS, KEY_SUFFIX) != 0;
+    const bool is_generator = strcmp(name + HASH_DIGITS, suffixes[ZK_CACHED_GENERATOR]) == 0;
+    out->name.kind = is_generator ? ZK_CACHED_GENERATOR : ZK_CACHED_KEY;
+    out->is_part = strcmp(name + HASH_DIGITS, suffixes[out->name.kind]) != 0;
     out->bytes = strtoull(name + HASH_DIGITS + 1, NULL, 10);
-    const zk_key_path path = path_of(folder, &out->hash, out->is_part, out->bytes);
+    const zk_key_path path = path_of(folder, &out->name, out->is_part, out->bytes);
     struct stat about;
     if (strcmp(strrchr(path.text, '/') + 1, name) != 0 || stat(path.text, &about) != 0) return false;
     if (!out->is_part) out->bytes = (uint64_t)about.st_size;
@@ -102,7 +106,8 @@ size_t zk_key_folder_list(zk_key_hash *out, size_t room, const zk_key_folder *fo
     size_t count = 0;
     take_stock(&stock, folder, NULL);
     for (size_t i = stock.count; i-- > 0 && count < room;)
-        if (!stock.items[i].is_part) out[count++] = stock.items[i].hash;
+        if (!stock.items[i].is_part && stock.items[i].name.kind == ZK_CACHED_KEY)
+            out[count++] = stock.items[i].name.hash;
     free(stock.items);
     return count;
 }
@@ -142,13 +147,13 @@ static uint64_t choose_victims(inventory *stock, const zk_key_folder *folder, ui
     uint64_t rest = total_bytes(stock);
     for (item *it = stock->items; it < stock->items + stock->count && rest > allowed; it++) {
         it->lock =
-            open_locked(path_of(folder, &it->hash, it->is_part, it->bytes).text, O_RDONLY, LOCK_EX | LOCK_NB);
+            open_locked(path_of(folder, &it->name, it->is_part, it->bytes).text, O_RDONLY, LOCK_EX | LOCK_NB);
         if (it->lock >= 0) rest -= it->bytes;
     }
     return rest;
 }
 
-/* What the keys may take: the cap, or what their disk has for them if that is less. */
+/* What the files may take: the cap, or what their disk has for them if that is less. */
 static uint64_t capacity_of(const zk_key_folder *folder, const inventory *stock)
 {
     struct statvfs disk;
@@ -156,29 +161,30 @@ static uint64_t capacity_of(const zk_key_folder *folder, const inventory *stock)
     return zk_min(folder->max_bytes, total_bytes(stock) + (uint64_t)disk.f_bavail * disk.f_frsize);
 }
 
-static zk_status find_room(inventory *stock, const zk_key_folder *folder, uint64_t bytes, zk_error *err)
+static zk_status find_room(inventory *stock, const zk_key_folder *folder, const char *noun, uint64_t bytes,
+                           zk_error *err)
 {
     const uint64_t capacity = capacity_of(folder, stock);
     const char *remedy = capacity == folder->max_bytes ? "raise --key-cache-size"
                                                        : "free some of its disk, or move it with --key-cache";
     if (bytes > capacity)
-        return zk_fail(err, ZK_E_SETTING, "the key has %s, but the key cache holds %s: %s",
+        return zk_fail(err, ZK_E_SETTING, "the %s has %s, but the key cache holds %s: %s", noun,
                        zk_bytes_text(bytes).text, zk_bytes_text(capacity).text, remedy);
     const uint64_t kept = choose_victims(stock, folder, capacity - bytes);
     if (kept <= capacity - bytes) return ZK_OK;
-    return zk_fail(err, ZK_E_NOMEM, "the key has %s, but keys in use take %s of the key cache's %s: %s",
+    return zk_fail(err, ZK_E_NOMEM, "the %s has %s, but keys in use take %s of the key cache's %s: %s", noun,
                    zk_bytes_text(bytes).text, zk_bytes_text(kept).text, zk_bytes_text(capacity).text, remedy);
 }
 
 /* Needs the folder's lock. */
-static zk_status make_room(const zk_key_folder *folder, uint64_t bytes, zk_error *err)
+static zk_status make_room(const zk_key_folder *folder, const char *noun, uint64_t bytes, zk_error *err)
 {
     inventory stock;
     zk_status status = take_stock(&stock, folder, err);
-    if (status == ZK_OK) status = find_room(&stock, folder, bytes, err);
+    if (status == ZK_OK) status = find_room(&stock, folder, noun, bytes, err);
     for (const item *it = stock.items; it < stock.items + stock.count; it++) {
         if (it->lock < 0) continue;
-        const zk_key_path path = path_of(folder, &it->hash, it->is_part, it->bytes);
+        const zk_key_path path = path_of(folder, &it->name, it->is_part, it->bytes);
         if (status == ZK_OK && unlink(path.text) != 0) status = zk_fail_on_path(err, "remove", path.text);
         if (status == ZK_OK) zk_log(ZK_LOG_INFO, "removed %s, to make room in the key cache", path.text);
         close(it->lock);
@@ -188,16 +194,17 @@ static zk_status make_room(const zk_key_folder *folder, uint64_t bytes, zk_error
 }
 
 /* Needs the folder's lock. */
-static zk_status claim(zk_key_presence *out, int *file, const zk_key_folder *folder, const zk_key_hash *hash,
-                       uint64_t bytes, zk_error *err)
+static zk_status claim(zk_key_presence *out, int *file, const zk_key_folder *folder,
+                       const zk_cached_name *name, uint64_t bytes, zk_error *err)
 {
-    const zk_key_path whole = zk_key_folder_path(folder, hash), part = path_of(folder, hash, true, bytes);
+    const zk_key_path whole = zk_key_folder_path(folder, name), part = path_of(folder, name, true, bytes);
     *out = ZK_KEY_WHOLE;
     *file = open_locked(whole.text, O_RDONLY, LOCK_SH | LOCK_NB);
     if (*file >= 0) return ZK_OK;
     if (errno != ENOENT) return zk_fail_on_path(err, "open", whole.text);
 
-    zk_status status = zk_file_exists(part.text) ? ZK_OK : make_room(folder, bytes, err);
+    zk_status status =
+        zk_file_exists(part.text) ? ZK_OK : make_room(folder, zk_cached_noun(name), bytes, err);
     if (status != ZK_OK) return status;
     *file = open_locked(part.text, O_RDWR | O_CREAT, LOCK_EX | LOCK_NB);
     *out = *file >= 0 ? ZK_KEY_PARTIAL : ZK_KEY_COMING;
@@ -205,37 +212,37 @@ static zk_status claim(zk_key_presence *out, int *file, const zk_key_folder *fol
 }
 
 zk_status zk_key_folder_claim(zk_key_presence *out, int *file, const zk_key_folder *folder,
-                              const zk_key_hash *hash, uint64_t bytes, zk_error *err)
+                              const zk_cached_name *name, uint64_t bytes, zk_error *err)
 {
     int lock;
     *file = -1;
     zk_status status = zk_folder_make(folder->path, err);
     if (status == ZK_OK) status = lock_folder(&lock, folder, err);
     if (status != ZK_OK) return status;
-    status = claim(out, file, folder, hash, bytes, err);
+    status = claim(out, file, folder, name, bytes, err);
     close(lock);
     return status;
 }
 
-/* There is no fsync: a key that a power cut spoils fails its check, and is downloaded again. */
-zk_status zk_key_folder_publish(const zk_key_folder *folder, int file, const zk_key_hash *hash,
+/* There is no fsync: a file that a power cut spoils fails its check, and is downloaded again. */
+zk_status zk_key_folder_publish(const zk_key_folder *folder, int file, const zk_cached_name *name,
                                 uint64_t bytes, zk_error *err)
 {
     int lock;
     zk_status status = lock_folder(&lock, folder, err);
     if (status != ZK_OK) return status;
-    const zk_key_path whole = zk_key_folder_path(folder, hash);
-    if (flock(file, LOCK_SH) != 0 || rename(path_of(folder, hash, true, bytes).text, whole.text) != 0)
+    const zk_key_path whole = zk_key_folder_path(folder, name);
+    if (flock(file, LOCK_SH) != 0 || rename(path_of(folder, name, true, bytes).text, whole.text) != 0)
         status = zk_fail_on_path(err, "write", whole.text);
     close(lock);
     return status;
 }
 
-void zk_key_folder_discard(const zk_key_folder *folder, int file, const zk_key_hash *hash)
+void zk_key_folder_discard(const zk_key_folder *folder, int file, const zk_cached_name *name)
 {
     int lock;
     if (lock_folder(&lock, folder, NULL) != ZK_OK) return;
-    const zk_key_path path = zk_key_folder_path(folder, hash);
+    const zk_key_path path = zk_key_folder_path(folder, name);
     struct stat ours, named;
     if (fstat(file, &ours) == 0 && stat(path.text, &named) == 0 && ours.st_ino == named.st_ino)
         unlink(path.text);

@@ -10,31 +10,41 @@ typedef struct {
     uint64_t max_bytes;
 } zk_key_folder;
 
+typedef enum { ZK_CACHED_KEY, ZK_CACHED_GENERATOR } zk_cached_kind;
+
 typedef struct {
-    char text[PATH_MAX];
-} zk_key_path;
+    zk_cached_kind kind;
+    zk_key_hash hash;
+} zk_cached_name;
 
-zk_key_path zk_key_folder_path(const zk_key_folder *folder, const zk_key_hash *hash);
+/* For messages. */
+static inline const char *zk_cached_noun(const zk_cached_name *name)
+{
+    return name->kind == ZK_CACHED_KEY ? "key" : "generator";
+}
 
+zk_key_path zk_key_folder_path(const zk_key_folder *folder, const zk_cached_name *name);
+
+/* Lists only keys. */
 size_t zk_key_folder_list(zk_key_hash *out, size_t room, const zk_key_folder *folder);
 
 typedef enum {
-    ZK_KEY_WHOLE,   /* `file` is the key, locked against eviction */
+    ZK_KEY_WHOLE,   /* `file` is all of it, locked against eviction */
     ZK_KEY_PARTIAL, /* `file` is its download, perhaps empty, for which there is room */
     ZK_KEY_COMING,  /* another process is downloading it */
 } zk_key_presence;
 
-/* Finds the key, or else makes room for it by evicting the least recently used. The caller closes *file.
+/* Finds the file, or else makes room for it by evicting the least recently used. The caller closes *file.
  * Fails:  as zk_key_acquire does for want of room, and then has evicted nothing; ZK_E_SYSTEM. */
 zk_status zk_key_folder_claim(zk_key_presence *out, int *file, const zk_key_folder *folder,
-                              const zk_key_hash *hash, uint64_t bytes, zk_error *err);
+                              const zk_cached_name *name, uint64_t bytes, zk_error *err);
 
-/* Turns a finished download into a whole key, which stays locked against eviction. */
-zk_status zk_key_folder_publish(const zk_key_folder *folder, int file, const zk_key_hash *hash,
+/* Turns a finished download into a whole file, which stays locked against eviction. */
+zk_status zk_key_folder_publish(const zk_key_folder *folder, int file, const zk_cached_name *name,
                                 uint64_t bytes, zk_error *err);
 
-/* Removes a whole key, unless its name has passed to another file since. */
-void zk_key_folder_discard(const zk_key_folder *folder, int file, const zk_key_hash *hash);
+/* Removes a whole file, unless its name has passed to another since. */
+void zk_key_folder_discard(const zk_key_folder *folder, int file, const zk_cached_name *name);
 
-/* Makes a key the most recently used. */
+/* Makes a file the most recently used. */
 void zk_key_folder_touch(int file);

@@ -317,6 +317,21 @@ START_TEST(a_damaged_copy_is_replaced)
 }
 END_TEST
 
+START_TEST(generators_share_the_room_and_are_not_listed_as_keys)
+{
+    const worker *one = patient_worker(third->key_bytes);
+    const zk_key_request request = {first->hash, first->key_bytes, one->fetcher, .path = first->route};
+    zk_generator_file file;
+    ZK_ASSERT_OK(zk_key_cache_get_generator(&file, one->cache, &request, &err));
+    ck_assert(zk_file_exists(file.path.text) && !is_cached(first));
+    ck_assert_uint_eq(zk_key_cache_list((zk_key_hash[1]){0}, 1, one->cache), 0);
+    ZK_ASSERT_FAILS(use(one, third, &err), ZK_E_NOMEM, "in use take ");
+    close(file.lock);
+    ZK_ASSERT_OK(use(one, third, &err));
+    ck_assert(!zk_file_exists(file.path.text));
+}
+END_TEST
+
 START_TEST(a_key_larger_than_the_disk_evicts_nothing)
 {
     const worker *one = patient_worker(AMPLE);
@@ -353,6 +368,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, a_key_in_use_is_never_evicted);
     tcase_add_test(tests, workers_share_a_download_and_count_its_room);
     tcase_add_test(tests, a_damaged_copy_is_replaced);
+    tcase_add_test(tests, generators_share_the_room_and_are_not_listed_as_keys);
     tcase_add_test(tests, a_key_larger_than_the_disk_evicts_nothing);
     tcase_add_test(tests, a_folder_that_cannot_be_made_is_named);
     suite_add_tcase(suite, tests);
