@@ -71,17 +71,18 @@ pools:
 #tstop: 85
 #tstart: 70
 
-# Where proving keys are kept, and the most that they may take. Workers may share the folder.
+# Where proving keys and witness generators are kept, and the most that they may take. Workers may share the folder.
 #key-cache: /var/cache/zkrig/keys
 #key-cache-size: 64G
 
-# For jobs that carry circom's input JSON: the program for each circuit, by its name at the pool.
+# Jobs that carry circom's input JSON need no entry here if their circuit has a generator at the pool.
+# Otherwise, or to use your own: the program for each circuit, by its name at the pool.
 # The paths of the input and of the witness are added as its last two arguments.
 witness-programs:
   # transfer: /opt/circuits/transfer_cpp/transfer
   # vote: [node, /opt/circuits/vote_js/generate_witness.js, /opt/circuits/vote_js/vote.wasm]
 
-# Such a program is killed if it passes either limit.
+# A generator or a program is stopped if it passes either limit on one witness.
 #witness-seconds: 300
 #witness-memory: 4G
 

@@ -25,6 +25,7 @@ typedef struct {
 struct zk_mining {
     zk_rig *rig;
     zk_provers *provers;
+    zk_generators *generators;
     zk_report *report;
     zk_client *client;
     stage stage;
@@ -96,7 +97,8 @@ static void *equip(void *argument)
     zk_mining *work = argument;
     do {
         work->failure.status = try_to_equip(work, &work->failure);
-    } while (work->failure.status == ZK_E_NOMEM && zk_provers_shed(work->provers));
+    } while (work->failure.status == ZK_E_NOMEM &&
+             (zk_provers_shed(work->provers) || zk_generators_shed(work->generators, NULL)));
     atomic_store(&work->has_equipped, true);
     zk_wakeup_signal(work->equipped);
     return NULL;
@@ -166,11 +168,12 @@ static void on_equipped(void *context)
     if (work->has_job) mine_the_job(work);
 }
 
-zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_provers *provers, zk_report *report, zk_error *err)
+zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_provers *provers, zk_generators *generators,
+                        zk_report *report, zk_error *err)
 {
     zk_mining *work = *out = malloc(sizeof *work);
     if (!work) return zk_fail(err, ZK_E_NOMEM, "no memory to keep track of mining");
-    *work = (zk_mining){rig, provers, report, .stage = UNEQUIPPED};
+    *work = (zk_mining){rig, provers, generators, report, .stage = UNEQUIPPED};
     return zk_wakeup_new(&work->equipped, rig->loop, on_equipped, work, err);
 }
 

@@ -2,6 +2,7 @@
  * thread of its own. All calls belong to the rig's loop. */
 #pragma once
 
+#include "worker/jobs/generators.h"
 #include "worker/jobs/provers.h"
 #include "worker/rig.h"
 #include "worker/status/report.h"
@@ -9,7 +10,8 @@
 typedef struct zk_mining zk_mining;
 
 /* Keeps the mining figures of *report up to date, and its reason for idling while there is a puzzle. */
-zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_provers *provers, zk_report *report, zk_error *err);
+zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_provers *provers, zk_generators *generators,
+                        zk_report *report, zk_error *err);
 
 /* Says where shares go. Needed before the loop runs. */
 void zk_mining_serve(zk_mining *mining, zk_client *client);
@@ -33,5 +35,5 @@ const char *zk_mining_excuse(const zk_mining *mining, size_t device);
 void zk_mining_stop(zk_mining *mining);
 
 /* NULL is allowed. False if a device, or the loading of the setup, is still at work after `seconds`, so that
- * the provers and the rig are still in use. */
+ * the provers, the generators and the rig are still in use. */
 bool zk_mining_free(zk_mining *mining, double seconds);

@@ -14,6 +14,7 @@ typedef struct {
     zk_rig *rig;
     const zk_work_order *order;
     zk_provers *provers;
+    zk_generators *generators;
     zk_rig_leases *leases;
     zk_mining *mining;
     zk_client *client;
@@ -153,9 +154,12 @@ static zk_status start(shift *work, zk_error *err)
 
     const zk_prover_settings proving = {.request = zk_settings_request(rig->settings)};
     zk_status status = zk_provers_new(&work->provers, rig->devices, &proving, err);
+    if (status == ZK_OK) status = zk_generators_new(&work->generators, err);
     if (status == ZK_OK)
-        status = zk_rig_leases_new(&work->leases, rig, work->provers, report, &work->order->jobs, err);
-    if (status == ZK_OK) status = zk_mining_new(&work->mining, rig, work->provers, report, err);
+        status = zk_rig_leases_new(&work->leases, rig, work->provers, work->generators, report,
+                                   &work->order->jobs, err);
+    if (status == ZK_OK)
+        status = zk_mining_new(&work->mining, rig, work->provers, work->generators, report, err);
     work->health = (zk_health){.rig = rig, .mining = work->mining, .report = report};
     if (status == ZK_OK) status = zk_health_start(&work->health, err);
     return status == ZK_OK ? start_client(work, err) : status;
@@ -206,8 +210,12 @@ zk_status zk_work(zk_rig *rig, const zk_work_order *order, zk_error *err)
         wind_down(work);
     }
     zk_health_stop(&work->health);
-    rig->is_busy = !zk_mining_free(work->mining, DRAIN_SECONDS) ||
-                   !zk_rig_leases_free(work->leases, DRAIN_SECONDS) || !zk_provers_free(work->provers);
+    rig->is_busy =
+        !zk_mining_free(work->mining, DRAIN_SECONDS) || !zk_rig_leases_free(work->leases, DRAIN_SECONDS);
+    if (!rig->is_busy) {
+        zk_generators_free(work->generators);
+        rig->is_busy = !zk_provers_free(work->provers);
+    }
     zk_client_free(work->client);
     free(work);
     return status;

@@ -372,6 +372,29 @@ START_TEST(a_job_waits_for_memory_that_another_holds)
 }
 END_TEST
 
+/* A job that waits its turn has not even asked for its input. */
+START_TEST(a_device_has_two_programs_at_once_however_many_are_leased)
+{
+    start(WORDS("-c", config_with("cat $1/small >$3"), "--witness-memory", "50M", "--batch", "4"));
+    zk_scripted_job jobs[] = {with_input("lease-0", INPUT), with_input("lease-1", INPUT),
+                              with_input("lease-2", INPUT), with_input("lease-3", INPUT)};
+    for (size_t i = 0; i < ZK_COUNT_OF(jobs); i++) {
+        jobs[i].data.is_held = i < 2;
+        zk_scripted_lease(&pool, jobs[i]);
+        if (i < 2) zk_web_await(pool.http, jobs[i].lease, 1);
+    }
+    prove((zk_scripted_job){"lease-4", .circuit = large});
+    notify("jobs.recall", "\"lease\":\"lease-2\"");
+    zk_scripted_expect_failure(&pool, "lease-2", ZK_FAULT_RETURNED);
+    await_heartbeat_of(3);
+    ck_assert_uint_eq(zk_web_count(pool.http, "/witness"), 3);
+    notify("jobs.cancel", "\"lease\":\"lease-0\",\"reason\":\"\"");
+    zk_scripted_expect_proof(&pool, jobs[3]);
+    shutdown(pool.stratum.peer, SHUT_WR);
+    stop();
+}
+END_TEST
+
 START_TEST(a_program_is_blamed_for_its_junk_and_the_input_for_a_refusal)
 {
     start(WORDS("-c", config_with("case $(cat $2) in\n"
@@ -420,6 +443,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, a_job_that_cannot_fit_is_declined_with_the_figures);
     tcase_add_test(tests, devices_prove_other_jobs_while_a_program_runs);
     tcase_add_test(tests, a_job_waits_for_memory_that_another_holds);
+    tcase_add_test(tests, a_device_has_two_programs_at_once_however_many_are_leased);
     tcase_add_test(tests, a_program_is_blamed_for_its_junk_and_the_input_for_a_refusal);
     suite_add_tcase(suite, tests);
     return suite;

@@ -5,6 +5,7 @@
 #include "pool/client/fetch.h"
 
 #define ZK_SHARED_FETCHERS 16
+#define ZK_DOWNLOAD_PATIENCE_SECONDS 30 /* for one that makes no progress */
 
 typedef struct zk_fetchers zk_fetchers;
 

@@ -2,14 +2,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "core/sys/clock.h"
-#include "worker/jobs/witness_program.h"
-
-#define MOST_AUTO_PROGRAM_BYTES ((uint64_t)4 << 30)
-#define WITNESS_SLACK_BYTES ((uint64_t)1 << 20) /* for its header, and any log that its program writes */
+#include "worker/jobs/program_witness.h"
 
 /* One try at a job, and what it holds. */
 typedef struct {
@@ -19,13 +14,21 @@ typedef struct {
     zk_admission_ticket ticket;
     zk_cached_key *key;
     zk_secret input, witness;
-    double begun_at; /* on a device */
+    zk_generated_witness generated; /* in place of that witness */
+    bool closes_generators;         /* as a last resort: before it begins, and its own before it proves */
+    double begun_at;                /* on a device */
     zk_error *err;
 } attempt;
 
 static bool is_cancelled(void *context)
 {
     return atomic_load(&((attempt *)context)->job->is_cancelled);
+}
+
+/* What the lease carries. */
+static zk_secret *data_of(attempt *it)
+{
+    return it->job->is_input ? &it->input : &it->witness;
 }
 
 static void on_begun(void *context)
@@ -74,8 +77,8 @@ static zk_status get_key(attempt *it)
 static zk_status get_data(attempt *it)
 {
     const zk_rig_job *job = it->job;
-    if (it->witness.data) return ZK_OK;
-    zk_secret *secret = job->is_input ? &it->input : &it->witness;
+    zk_secret *secret = data_of(it);
+    if (secret->data) return ZK_OK;
     const char *what = job->is_input ? "the input" : "the witness";
     char path[sizeof ZK_JOBS_DATA_ROUTE + sizeof job->first_lease];
     snprintf(path, sizeof path, ZK_JOBS_DATA_ROUTE, job->first_lease.text);
@@ -93,83 +96,67 @@ static zk_status get_data(attempt *it)
     return blame(it, status, ZK_FAULT_WORKER);
 }
 
-static zk_status append(void *secret, const void *bytes, size_t size, zk_error *err)
+static zk_status run_program(attempt *it)
 {
-    const off_t end = lseek(((const zk_secret *)secret)->file, 0, SEEK_END);
-    return zk_secret_store(secret, (uint64_t)end, bytes, size, err);
-}
-
-/* Not every pool does this, and a witness program would round a large integer without a word. */
-static zk_status clean_input(attempt *it)
-{
-    char path[sizeof "/dev/fd/2147483647"];
-    snprintf(path, sizeof path, "/dev/fd/%d", it->input.file);
-    zk_json_copy clean;
-    lseek(it->input.file, 0, SEEK_SET); /* such a path is read from where its descriptor stands */
-    zk_status status = it->job->system->clean_input(&clean, path, NULL, NULL, it->err);
-    if (status != ZK_OK || clean.is_same) return status;
-    zk_secret sent = it->input;
-    lseek(sent.file, 0, SEEK_SET);
-    status = zk_secret_new(&it->input, it->resources->memory, clean.bytes, "the input", it->err);
-    if (status == ZK_OK) status = it->job->system->clean_input(&clean, path, append, &it->input, it->err);
-    zk_secret_free(&sent);
-    return status == ZK_OK ? zk_secret_map(&it->input, it->err) : status;
-}
-
-/* The reader's own message is not passed on, as it may quote what the program wrote. */
-static zk_status check_output(const zk_system *system, const zk_secret *witness, uint64_t wires,
-                              zk_error *err)
-{
-    uint64_t count;
-    if (system->count_values(&count, witness->data, witness->bytes, NULL) != ZK_OK)
-        return zk_fail(err, ZK_E_SYSTEM,
-                       "the witness program wrote %" PRIu64
-                       " bytes that are no .wtns file over BN254: it must "
-                       "write one to the path in its last argument",
-                       witness->bytes);
-    if (count == wires) return ZK_OK;
-    return zk_fail(err, ZK_E_SETTING,
-                   "the witness program wrote %" PRIu64 " values, but the key's circuit has %" PRIu64
-                   " wires: check that it is this circuit's",
-                   count, wires);
-}
-
-static zk_status run_program(bool *has_run, attempt *it)
-{
-    const zk_settings *settings = it->resources->settings;
-    const zk_circuit_shape *key = &zk_key_describe(it->key)->shape;
+    const zk_job_resources *resources = it->resources;
     const zk_witness_run run = {
-        .command = zk_witness_programs_find(&settings->witness_programs, it->job->circuit),
-        .seconds = settings->witness_seconds,
-        .memory = settings->witness_memory
-                      ? settings->witness_memory
-                      : zk_min(it->resources->memory->limit / 2, MOST_AUTO_PROGRAM_BYTES),
+        .command = zk_witness_programs_find(&resources->settings->witness_programs, it->job->circuit),
+        .seconds = resources->generating.seconds,
+        .memory = resources->generating.memory,
         .canceller = it->canceller,
     };
-    if (!run.command)
-        return zk_fail(it->err, ZK_E_SETTING, "this rig has no witness program for the circuit");
-    if (key->signals > ZK_JOBS_MAX_SIGNALS)
+    bool has_run = false;
+    const zk_status status =
+        run.command ? zk_program_witness_make(&has_run, &it->witness, &it->input, it->job->system,
+                                              zk_key_describe(it->key), &run, it->err)
+                    : zk_fail(it->err, ZK_E_SETTING, "this rig has no witness program for the circuit");
+    blame(it, status, ZK_FAULT_WITNESS);
+    if (has_run && status != ZK_E_INPUT) it->job->fault = ZK_FAULT_PROGRAM;
+    return status;
+}
+
+static zk_status run_generator(attempt *it)
+{
+    zk_rig_job *job = it->job;
+    const zk_generator_request request = {
+        .system = job->system,
+        .hash = job->generator,
+        .bytes = job->generator_bytes,
+        .shape = zk_key_describe(it->key)->shape,
+        .pool = &job->http,
+        .cache = it->resources->keys,
+        .settings = &it->resources->generating,
+        .input = it->input.data,
+        .input_bytes = it->input.bytes,
+        .canceller = it->canceller,
+    };
+    return zk_generators_run(&it->generated, &job->fault, it->resources->generators, &request, it->err);
+}
+
+static zk_status make_witness(attempt *it)
+{
+    const uint64_t signals = zk_key_describe(it->key)->shape.signals;
+    if (signals > ZK_JOBS_MAX_SIGNALS) {
+        it->job->fault = ZK_FAULT_UNABLE;
         return zk_fail(it->err, ZK_E_SETTING,
                        "the circuit has %" PRIu64
-                       " public signals, and a job that carries input may have %d: "
-                       "send a witness",
-                       key->signals, ZK_JOBS_MAX_SIGNALS);
-    const uint64_t most_bytes = zk_key_describe(it->key)->needs.host_bytes + WITNESS_SLACK_BYTES;
-    zk_status status = clean_input(it);
-    if (status == ZK_OK)
-        status = zk_secret_new(&it->witness, it->resources->memory, most_bytes, "the witness", it->err);
-    if (status == ZK_OK) status = zk_witness_program_run(has_run, &it->witness, &it->input, &run, it->err);
+                       " public signals, and a job that carries input may have %d: send a witness",
+                       signals, ZK_JOBS_MAX_SIGNALS);
+    }
+    const zk_status status = it->job->generator_bytes > 0 ? run_generator(it) : run_program(it);
     zk_secret_free(&it->input);
-    if (status == ZK_OK) status = zk_secret_map(&it->witness, it->err);
-    return status == ZK_OK ? check_output(it->job->system, &it->witness, key->wires, it->err) : status;
+    return status;
 }
 
 static zk_status prove(attempt *it)
 {
     zk_rig_job *job = it->job;
     zk_provers *provers = it->resources->provers;
-    const zk_proof_request request = {
-        it->witness.data, it->witness.bytes, job->is_input, {.cancelled = is_cancelled, it, on_begun}};
+    const bool is_generated = it->generated.data != NULL;
+    const zk_proof_request request = {is_generated ? it->generated.data : it->witness.data,
+                                      is_generated ? it->generated.bytes : it->witness.bytes,
+                                      job->is_input,
+                                      {.cancelled = is_cancelled, it, on_begun}};
     zk_status status = zk_provers_prove(&job->result, provers, job->system, it->key, &request, it->err);
     /* A file that has rotted since it was checked must not pass for a fault of the client's. */
     if (status == ZK_E_INPUT && job->result.blame != ZK_BLAME_WITNESS_LENGTH &&
@@ -179,22 +166,30 @@ static zk_status prove(attempt *it)
         if (status != ZK_OK) return status;
         status = zk_provers_prove(&job->result, provers, job->system, it->key, &request, it->err);
     }
+    /* A graph asserts nothing, and two circuits may have the same shape. */
+    if (is_generated && status == ZK_E_INPUT && job->result.blame != ZK_BLAME_KEY)
+        zk_error_context(it->err, "the input breaks a constraint, or the generator is another circuit's");
     return blame(it, status, job->result.blame == ZK_BLAME_KEY ? ZK_FAULT_KEY : ZK_FAULT_WITNESS);
 }
 
 /* Tries */
 
+static void close_generators_if_short(const attempt *it)
+{
+    while (it->closes_generators && zk_generators_shed(it->resources->generators, NULL)) continue;
+}
+
 static zk_status try_once(attempt *it)
 {
     zk_rig_job *job = it->job;
+    close_generators_if_short(it);
     const double began = zk_now();
     zk_status status = is_cancelled(it) ? zk_fail(it->err, ZK_E_CANCELLED, "cancelled") : get_key(it);
     if (status == ZK_OK) status = get_data(it);
     job->download_seconds = zk_now() - began;
     if (status == ZK_OK && job->is_input) {
-        bool has_run = false;
-        status = blame(it, run_program(&has_run, it), ZK_FAULT_WITNESS);
-        if (has_run && status != ZK_E_INPUT) job->fault = ZK_FAULT_PROGRAM;
+        status = make_witness(it);
+        close_generators_if_short(it);
         job->witness_seconds = zk_now() - began - job->download_seconds;
     }
     if (status == ZK_OK) status = prove(it);
@@ -202,29 +197,51 @@ static zk_status try_once(attempt *it)
 
     zk_secret_free(&it->input);
     zk_secret_free(&it->witness);
+    if (it->generated.data) job->system->free_witness(&it->generated);
+    it->generated = (zk_generated_witness){0};
     zk_key_release(it->key);
     it->key = NULL;
     return status;
 }
 
-/* A job is declined for want of memory or disk only once it has had the rig to itself, with no key resident.
- */
+/* After a try that lacked memory or disk, gives whether another could do better. A job is declined only once
+ * it has had the rig to itself, with no key resident and no generator kept. Tries open generators again, so
+ * that one was closed is a reason for only one more. */
+static bool make_room(attempt *it)
+{
+    zk_job_resources *resources = it->resources;
+    const bool has_closed = zk_generators_shed(resources->generators, &it->job->generator);
+    if (!zk_admission_was_alone(&resources->admission, &it->ticket) || zk_provers_shed(resources->provers))
+        return true;
+    if (it->closes_generators) return false;
+    it->closes_generators = true;
+    return has_closed || zk_generators_shed(resources->generators, NULL);
+}
+
+static void try_until_it_fits(attempt *it)
+{
+    zk_admission *admission = &it->resources->admission;
+    for (;;) {
+        if (!zk_admission_enter_at_once(admission, &it->ticket)) {
+            zk_secret_free(data_of(it)); /* it holds nothing while it waits */
+            atomic_store(&it->job->has_data, false);
+            zk_admission_enter(admission, &it->ticket, it->canceller);
+        }
+        it->err->status = try_once(it);
+        if (it->err->status != ZK_E_NOMEM || !make_room(it)) break;
+        zk_admission_defer(admission, &it->ticket);
+    }
+    zk_admission_leave(admission, &it->ticket);
+}
+
 void zk_rig_job_do(zk_rig_job *job, zk_job_resources *resources)
 {
-    attempt it = {job, resources, .input = ZK_NO_SECRET, .witness = job->attached, .err = &job->error};
-    job->attached = ZK_NO_SECRET;
+    attempt it = {job, resources, .input = ZK_NO_SECRET, .witness = ZK_NO_SECRET, .err = &job->error};
     it.canceller = (zk_canceller){is_cancelled, &it};
-    for (;;) {
-        if (!zk_admission_enter_at_once(&resources->admission, &it.ticket)) {
-            zk_secret_free(&it.witness); /* it holds nothing while it waits */
-            atomic_store(&job->has_data, false);
-            zk_admission_enter(&resources->admission, &it.ticket, it.canceller);
-        }
-        job->error.status = try_once(&it);
-        if (job->error.status != ZK_E_NOMEM) break;
-        if (zk_admission_was_alone(&resources->admission, &it.ticket) && !zk_provers_shed(resources->provers))
-            break;
-        zk_admission_defer(&resources->admission, &it.ticket);
-    }
-    zk_admission_leave(&resources->admission, &it.ticket);
+    *data_of(&it) = job->attached;
+    job->attached = ZK_NO_SECRET;
+    const bool needs_program = job->is_input && job->generator_bytes == 0;
+    if (needs_program && zk_semaphore_take(&resources->program_jobs, it.canceller, it.err) != ZK_OK) return;
+    try_until_it_fits(&it);
+    if (needs_program) zk_semaphore_give(&resources->program_jobs);
 }

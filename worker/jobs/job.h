@@ -6,11 +6,11 @@
 #include "pool/client/leases.h"
 #include "worker/jobs/admission.h"
 #include "worker/jobs/fetchers.h"
+#include "worker/jobs/generators.h"
 #include "worker/jobs/provers.h"
 #include "worker/jobs/secret.h"
+#include "worker/jobs/semaphore.h"
 #include "worker/settings/settings.h"
-
-#define ZK_DOWNLOAD_PATIENCE_SECONDS 30 /* for one that makes no progress */
 
 /* What all of a rig's jobs share. */
 typedef struct {
@@ -19,6 +19,9 @@ typedef struct {
     zk_key_cache *keys;
     zk_fetchers *fetchers;
     zk_provers *provers;
+    zk_generators *generators;
+    zk_generator_settings generating; /* its limits are those of witness programs too */
+    zk_semaphore program_jobs;        /* held by each job that needs a witness program, from start to end */
     zk_admission admission;
 } zk_job_resources;
 
@@ -31,7 +34,9 @@ typedef struct zk_rig_job {
     zk_key_hash key;
     uint64_t key_bytes, data_bytes;
     bool is_input;
-    zk_secret attached; /* the witness, if it came with the lease; the work takes it */
+    zk_secret attached; /* the data, if it came with the lease; the work takes it */
+    zk_key_hash generator;
+    uint64_t generator_bytes; /* 0 unless the witness is to be made by that */
 
     /* Safe at any time. */
     atomic_bool is_cancelled;

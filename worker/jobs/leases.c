@@ -17,6 +17,9 @@
 #define KEEP_SECONDS 600       /* a job that waits, or a proof, that has no lease */
 #define RESUMING_SECONDS 0.5   /* between the first and the last lease that a new link brings */
 
+#define PROGRAM_JOBS_PER_DEVICE 2
+#define MOST_AUTO_WITNESS_MEMORY ((uint64_t)4 << 30)
+
 #define DESCRIPTORS_PER_JOB 2 /* its witness, and its key if no other job has that */
 #define OTHER_DESCRIPTORS 256 /* for the fetchers, the cards' driver, the links and witness programs */
 
@@ -32,6 +35,9 @@ struct zk_rig_leases {
     zk_error failure;
     zk_jobs_identity identity;
     int identity_file;
+    char compiled_folder[PATH_MAX];
+    const char *formats[ZK_MAX_GENERATOR_FORMATS];
+    size_t format_count;
 
     zk_pool_access http;
     TAILQ_HEAD(, zk_rig_job) jobs; /* oldest first */
@@ -88,7 +94,8 @@ static void make_offer(zk_rig_leases *leases)
 {
     const zk_witness_programs *programs = &leases->rig->settings->witness_programs;
     zk_jobs_offer offer = {leases->identity, .memory = leases->resources.memory->limit,
-                           .takes_attached = true, .program_count = programs->count};
+                           .takes_attached = true, .program_count = programs->count,
+                           .format_count = leases->format_count};
     leases->device_count = list_devices(offer.devices, leases);
     offer.device_count = leases->is_stopping ? 0 : leases->device_count;
     offer.batches = count_batches(leases, offer.device_count);
@@ -96,6 +103,7 @@ static void make_offer(zk_rig_leases *leases)
         zk_key_cache_list(leases->keys, ZK_JOBS_MAX_KEYS, leases->resources.keys);
     memcpy(offer.keys, leases->keys, sizeof leases->keys);
     for (size_t i = 0; i < programs->count; i++) offer.programs[i] = programs->entries[i].circuit;
+    memcpy(offer.formats, leases->formats, sizeof leases->formats);
     zk_client_offer(leases->client, &offer);
 }
 
@@ -200,6 +208,31 @@ static size_t make_room_for_descriptors(void)
     return jobs;
 }
 
+static zk_status prepare_for_inputs(zk_rig_leases *leases, const char *cache, zk_error *err)
+{
+    const zk_system *system;
+    zk_status status = zk_system_find(&system, NULL, err);
+    if (status == ZK_OK)
+        status =
+            zk_path_join(leases->compiled_folder, sizeof leases->compiled_folder, cache, "compiled", err);
+    if (status != ZK_OK) return status;
+    leases->format_count = system->list_generator_formats(leases->formats);
+    for (size_t i = 0; i < leases->format_count; i++)
+        zk_log(ZK_LOG_DEBUG, "this rig runs witness generators of the format %s", leases->formats[i]);
+
+    zk_job_resources *resources = &leases->resources;
+    const zk_settings *settings = resources->settings;
+    resources->generating = (zk_generator_settings){
+        .executor = leases->rig->devices->executor,
+        .cache_folder = leases->compiled_folder,
+        .seconds = settings->witness_seconds,
+        .memory = settings->witness_memory ? settings->witness_memory
+                                           : zk_min(resources->memory->limit / 2, MOST_AUTO_WITNESS_MEMORY),
+    };
+    zk_semaphore_init(&resources->program_jobs, PROGRAM_JOBS_PER_DEVICE * leases->rig->devices->count);
+    return ZK_OK;
+}
+
 static zk_status prepare_for_jobs(zk_rig_leases *leases, zk_error *err)
 {
     const zk_rig_leases_settings *settings = &leases->settings;
@@ -217,6 +250,7 @@ static zk_status prepare_for_jobs(zk_rig_leases *leases, zk_error *err)
     }
     if (zk_identity_take(&leases->identity, &leases->identity_file, folder, err) != ZK_OK) return ZK_E_SYSTEM;
     status = zk_fetchers_new(&leases->resources.fetchers, ZK_DOWNLOAD_PATIENCE_SECONDS, err);
+    if (status == ZK_OK) status = prepare_for_inputs(leases, folder, err);
     if (status != ZK_OK) return status;
     keep_witnesses_from_core_dumps();
     leases->most_jobs = make_room_for_descriptors();
@@ -271,8 +305,13 @@ static zk_rig_job *begin(zk_rig_leases *leases, const zk_jobs_lease *lease, cons
                         lease->data_bytes,
                         lease->is_input,
                         ZK_NO_SECRET};
-    /* Without the memory now, it is downloaded once there is some. */
-    if (lease->data && !lease->is_input)
+    if (lease->is_input &&
+        !zk_witness_programs_find(&leases->rig->settings->witness_programs, lease->circuit)) {
+        memcpy(job->generator.bytes, lease->generator, sizeof job->generator.bytes);
+        job->generator_bytes = lease->generator_bytes;
+    }
+    /* Without the memory now, it is downloaded once there is some. A witness program cannot read a copy. */
+    if (lease->data && (!lease->is_input || job->generator_bytes > 0))
         job->has_data = zk_secret_copy(&job->attached, leases->resources.memory, lease->data,
                                        lease->data_bytes, NULL) == ZK_OK;
     snprintf(job->id, sizeof job->id, "%s", lease->job);
@@ -383,18 +422,19 @@ const zk_job_callbacks zk_rig_leases_callbacks = {on_opened, on_lease, on_cancel
 
 /* Starting and stopping */
 
-zk_status zk_rig_leases_new(zk_rig_leases **out, zk_rig *rig, zk_provers *provers, zk_report *report,
-                            const zk_rig_leases_settings *settings, zk_error *err)
+zk_status zk_rig_leases_new(zk_rig_leases **out, zk_rig *rig, zk_provers *provers, zk_generators *generators,
+                            zk_report *report, const zk_rig_leases_settings *settings, zk_error *err)
 {
     zk_rig_leases *leases = *out = malloc(sizeof *leases);
     if (!leases) return zk_fail(err, ZK_E_NOMEM, "no memory to keep track of proof jobs");
-    *leases = (zk_rig_leases){rig,
-                              *settings,
-                              &report->jobs,
-                              report->devices,
-                              .resources = {rig->settings, &rig->devices->memory, .provers = provers},
-                              .identity_file = -1,
-                              .displaced_at = INFINITY};
+    *leases =
+        (zk_rig_leases){rig,
+                        *settings,
+                        &report->jobs,
+                        report->devices,
+                        .resources = {rig->settings, &rig->devices->memory, .provers = provers, generators},
+                        .identity_file = -1,
+                        .displaced_at = INFINITY};
     TAILQ_INIT(&leases->jobs);
     zk_admission_init(&leases->resources.admission);
     return ZK_OK;

@@ -6,6 +6,7 @@
  * twice. They are dropped when other work comes instead. */
 #pragma once
 
+#include "worker/jobs/generators.h"
 #include "worker/jobs/provers.h"
 #include "worker/rig.h"
 #include "worker/status/report.h"
@@ -22,8 +23,8 @@ extern const zk_job_callbacks zk_rig_leases_callbacks;
 
 /* Starts no thread and touches no file until a pool has proof jobs. Keeps the report's jobs and proofs up to
  * date. */
-zk_status zk_rig_leases_new(zk_rig_leases **out, zk_rig *rig, zk_provers *provers, zk_report *report,
-                            const zk_rig_leases_settings *settings, zk_error *err);
+zk_status zk_rig_leases_new(zk_rig_leases **out, zk_rig *rig, zk_provers *provers, zk_generators *generators,
+                            zk_report *report, const zk_rig_leases_settings *settings, zk_error *err);
 
 /* Needed before the loop runs. */
 void zk_rig_leases_serve(zk_rig_leases *leases, zk_client *client);
@@ -34,7 +35,6 @@ zk_status zk_rig_leases_check(zk_rig_leases *leases, zk_error *err);
 /* Reports the proofs that are finished, and hands back the other jobs and any that come later. */
 void zk_rig_leases_stop(zk_rig_leases *leases);
 
-/* NULL is allowed. False if a job has not ended in `seconds`, so that the provers and the rig are still in
- * use.
- */
+/* NULL is allowed. False if a job has not ended in `seconds`, so that the provers, the generators and the
+ * rig are still in use. */
 bool zk_rig_leases_free(zk_rig_leases *leases, double seconds);

@@ -20,7 +20,7 @@ typedef struct {
 zk_status zk_secret_new(zk_secret *out, zk_budget *budget, uint64_t most_bytes, const char *purpose,
                         zk_error *err);
 
-/* Makes one of a small witness, on the heap, which spares a mapping. Fails: ZK_E_NOMEM, as above. */
+/* Makes one of a small witness or input, on the heap, which spares a mapping. Fails: ZK_E_NOMEM, as above. */
 zk_status zk_secret_copy(zk_secret *out, zk_budget *budget, const void *bytes, size_t size, zk_error *err);
 
 /* Fits zk_fetch_order's `store`. */
