@@ -35,7 +35,7 @@ struct zk_rig_leases {
     zk_error failure;
     zk_jobs_identity identity;
     int identity_file;
-    char compiled_folder[PATH_MAX];
+    char usual_key_cache[PATH_MAX];
     const char *formats[ZK_MAX_GENERATOR_FORMATS];
     size_t format_count;
 
@@ -208,13 +208,10 @@ static size_t make_room_for_descriptors(void)
     return jobs;
 }
 
-static zk_status prepare_for_inputs(zk_rig_leases *leases, const char *cache, zk_error *err)
+static zk_status prepare_for_inputs(zk_rig_leases *leases, const char *key_cache, zk_error *err)
 {
     const zk_system *system;
-    zk_status status = zk_system_find(&system, NULL, err);
-    if (status == ZK_OK)
-        status =
-            zk_path_join(leases->compiled_folder, sizeof leases->compiled_folder, cache, "compiled", err);
+    const zk_status status = zk_system_find(&system, NULL, err);
     if (status != ZK_OK) return status;
     leases->format_count = system->list_generator_formats(leases->formats);
     for (size_t i = 0; i < leases->format_count; i++)
@@ -224,7 +221,7 @@ static zk_status prepare_for_inputs(zk_rig_leases *leases, const char *cache, zk
     const zk_settings *settings = resources->settings;
     resources->generating = (zk_generator_settings){
         .executor = leases->rig->devices->executor,
-        .cache_folder = leases->compiled_folder,
+        .cache_folder = key_cache,
         .seconds = settings->witness_seconds,
         .memory = settings->witness_memory ? settings->witness_memory
                                            : zk_min(resources->memory->limit / 2, MOST_AUTO_WITNESS_MEMORY),
@@ -236,11 +233,11 @@ static zk_status prepare_for_inputs(zk_rig_leases *leases, const char *cache, zk
 static zk_status prepare_for_jobs(zk_rig_leases *leases, zk_error *err)
 {
     const zk_rig_leases_settings *settings = &leases->settings;
-    char cache[PATH_MAX], usual[PATH_MAX];
+    char cache[PATH_MAX], *usual = leases->usual_key_cache;
     zk_status status = ZK_OK;
     if (!settings->key_cache) status = zk_cache_folder(cache, sizeof cache, err);
     if (!settings->key_cache && status == ZK_OK)
-        status = zk_path_join(usual, sizeof usual, cache, "keys", err);
+        status = zk_path_join(usual, sizeof leases->usual_key_cache, cache, "keys", err);
     const char *folder = settings->key_cache ? settings->key_cache : usual;
     if (status == ZK_OK)
         status = zk_key_cache_new(&leases->resources.keys, folder, settings->key_cache_bytes, err);
