@@ -7,4 +7,6 @@ zk_add_test(jobs_programs SOURCES programs_test.c LIBS zk_test_jobs)
 
 # These start the program itself: against a scripted pool, and against its own.
 zk_add_test(jobs_worker SOURCES worker_test.c scripted_pool.c LIBS zk_test_jobs zk_test_program LABELS threaded)
+zk_add_test(jobs_generators SOURCES generators_test.c scripted_pool.c
+            LIBS zk_test_jobs zk_test_program zk_test_groth16_files LABELS threaded)
 zk_add_test(jobs_pool SOURCES pool_test.c LIBS zk_test_jobs zk_test_program LABELS threaded)

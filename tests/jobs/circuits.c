@@ -25,6 +25,14 @@ static uint8_t *contents(size_t *bytes, int file)
     return data;
 }
 
+static void name_key(zk_test_circuit *circuit)
+{
+    zk_error err;
+    ZK_ASSERT_OK(zk_sha256(circuit->hash.bytes, circuit->key, circuit->key_bytes, &err));
+    zk_hex_encode(circuit->hex, circuit->hash.bytes, sizeof circuit->hash.bytes);
+    snprintf(circuit->route, sizeof circuit->route, ZK_JOBS_KEY_ROUTE, circuit->hex);
+}
+
 static void make(zk_test_circuit *out, zk_practice_shape shape, const zk_host *host)
 {
     zk_error err;
@@ -36,9 +44,7 @@ static void make(zk_test_circuit *out, zk_practice_shape shape, const zk_host *h
     out->bad_witness[out->witness_bytes - sizeof(zk_scalar)] ^= 2;
     close(key);
     close(witness);
-    ZK_ASSERT_OK(zk_sha256(out->hash.bytes, out->key, out->key_bytes, &err));
-    zk_hex_encode(out->hex, out->hash.bytes, sizeof out->hash.bytes);
-    snprintf(out->route, sizeof out->route, ZK_JOBS_KEY_ROUTE, out->hex);
+    name_key(out);
 }
 
 void zk_test_circuits_make(void)
@@ -58,19 +64,27 @@ const zk_test_circuit *zk_test_circuit_at(size_t index)
     return &circuits[index];
 }
 
+zk_test_circuit zk_test_circuit_of(void *key, size_t key_bytes, void *witness, size_t witness_bytes)
+{
+    zk_test_circuit circuit = {key, witness, key_bytes, .witness_bytes = witness_bytes};
+    name_key(&circuit);
+    return circuit;
+}
+
 static bool accepts(const zk_test_circuit *circuit, const zk_groth16_proof *proof)
 {
     zk_error err;
     zk_zkey *key;
     zk_wtns *witness;
     zk_groth16_verifier *verifier;
-    zk_scalar signals[ZK_PRACTICE_SIGNALS];
+    zk_scalar signals[ZK_JOBS_MAX_SIGNALS];
     zk_groth16_verdict verdict;
     ZK_ASSERT_OK(zk_zkey_open_memory(&key, circuit->key, circuit->key_bytes, &err));
     ZK_ASSERT_OK(zk_wtns_open_memory(&witness, circuit->witness, circuit->witness_bytes, &err));
-    ZK_ASSERT_OK(zk_wtns_read(signals, witness, 1, ZK_PRACTICE_SIGNALS, &err));
+    const uint64_t count = zk_zkey_header_of(key)->signals;
+    ZK_ASSERT_OK(zk_wtns_read(signals, witness, 1, count, &err));
     ZK_ASSERT_OK(zk_groth16_verifier_of_zkey(&verifier, key, &err));
-    ZK_ASSERT_OK(zk_groth16_verify(&verdict, verifier, proof, signals, ZK_PRACTICE_SIGNALS, &err));
+    ZK_ASSERT_OK(zk_groth16_verify(&verdict, verifier, proof, signals, count, &err));
     zk_groth16_verifier_free(verifier);
     zk_wtns_close(witness);
     zk_zkey_close(key);

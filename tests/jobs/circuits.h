@@ -23,5 +23,8 @@ void zk_test_circuits_make(void);
 /* 0 and 1 are of one size, and 2 and 3 of about twice that. */
 const zk_test_circuit *zk_test_circuit_at(size_t index);
 
+/* Any other circuit, with no bad witness. It borrows the bytes. */
+zk_test_circuit zk_test_circuit_of(void *key, size_t key_bytes, void *witness, size_t witness_bytes);
+
 /* Whether it verifies, with the public signals of the circuit's witness. */
 bool zk_test_circuit_accepts_json(const zk_test_circuit *circuit, const char *proof);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/sys/file.h"
 #include "tests/worker/process.h"
 
 #define HEARTBEAT_MS 50
@@ -72,26 +73,41 @@ static zk_web_page data_of(zk_scripted_job job)
     return job.data;
 }
 
+static const char *name_generator(char hex[2 * ZK_SHA256_BYTES + 1], zk_web_page generator)
+{
+    zk_error err;
+    uint8_t hash[ZK_SHA256_BYTES];
+    ZK_ASSERT_OK(zk_sha256(hash, generator.data, generator.bytes, &err));
+    return zk_hex_encode(hex, hash, sizeof hash);
+}
+
 void zk_scripted_serve(zk_scripted_pool *pool, zk_scripted_job job)
 {
-    char path[128];
+    char path[128], hex[2 * ZK_SHA256_BYTES + 1];
     snprintf(path, sizeof path, "/v1/leases/%s/witness", job.lease);
     zk_web_serve(pool->http, path, data_of(job));
+    if (job.generator.bytes == 0) return;
+    snprintf(path, sizeof path, "/v1/generators/%s", name_generator(hex, job.generator));
+    zk_web_serve(pool->http, path, job.generator);
 }
 
 void zk_scripted_lease(zk_scripted_pool *pool, zk_scripted_job job)
 {
-    char line[1024], numbered[64];
+    char line[1024], numbered[64], generator[256] = "", hex[2 * ZK_SHA256_BYTES + 1];
     static unsigned jobs;
     snprintf(numbered, sizeof numbered, "job%u", ++jobs);
     zk_scripted_serve(pool, job);
+    if (job.generator.bytes > 0)
+        snprintf(generator, sizeof generator, ",\"generator\":\"%s\",\"generator_bytes\":%zu",
+                 name_generator(hex, job.generator), job.generator.bytes);
     snprintf(line, sizeof line,
              "{\"jsonrpc\":\"2.0\",\"method\":\"jobs.lease\",\"params\":{\"lease\":\"%s\",\"job\":\"%s\","
-             "\"circuit\":\"%s\",\"key\":\"%s\",\"key_bytes\":%zu,\"data\":\"%s\",\"data_bytes\":%zu}}\n",
+             "\"circuit\":\"%s\",\"key\":\"%s\",\"key_bytes\":%zu,\"data\":\"%s\",\"data_bytes\":%zu%s%s}}\n",
              job.lease, job.job ? job.job : numbered, job.input_for ? job.input_for : "practice",
              job.circuit->hex, job.circuit->key_bytes, job.input_for ? "input" : "witness",
-             data_of(job).bytes);
+             data_of(job).bytes, generator, job.is_attached ? ",\"attached\":true" : "");
     zk_listener_send(&pool->stratum, line);
+    if (job.is_attached) ck_assert(zk_write_all(pool->stratum.peer, data_of(job).data, data_of(job).bytes));
 }
 
 const zk_jobs_result *zk_scripted_expect_proof(zk_scripted_pool *pool, zk_scripted_job job)

@@ -32,9 +32,11 @@ typedef struct {
     const zk_test_circuit *circuit;
     zk_web_page data;      /* with no bytes, the circuit's witness */
     const char *input_for; /* if set, the data is input, and this is the circuit's name */
+    zk_web_page generator; /* named by the lease if it has bytes */
+    bool is_attached;
 } zk_scripted_job;
 
-/* The first only replaces the data, which lets a held download go on. */
+/* The first only replaces the data and the generator, which lets a held download go on. */
 void zk_scripted_serve(zk_scripted_pool *pool, zk_scripted_job job);
 void zk_scripted_lease(zk_scripted_pool *pool, zk_scripted_job job);
 

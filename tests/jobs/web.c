@@ -13,7 +13,7 @@
 #include "core/sys/threads.h"
 #include "tests/support/test.h"
 
-#define MOST_PAGES 64
+#define MOST_PAGES 128
 #define MOST_CONNECTIONS 128
 #define PATIENCE_SECONDS 120
 #define RANGE "Range: bytes="

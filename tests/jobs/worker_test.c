@@ -7,79 +7,11 @@
 #include <unistd.h>
 
 #include "core/sys/file.h"
-#include "tests/jobs/scripted_pool.h"
-#include "tests/worker/process.h"
+#include "tests/jobs/scripted_rig.h"
 
 #define MIB ((size_t)1 << 20)
 #define INPUT "{\"secret\":\"271828\"}"
 #define HELD .data.is_held = true
-
-static zk_scripted_pool pool;
-static zk_process worker;
-static zk_listener mirror;
-static const zk_test_circuit *small, *other, *large;
-
-static void set_up(void)
-{
-    zk_scripted_open(&pool);
-    mirror = zk_listener_open();
-    small = zk_test_circuit_at(0), other = zk_test_circuit_at(1), large = zk_test_circuit_at(2);
-}
-
-static void tear_down(void)
-{
-    zk_scripted_close(&pool);
-    ck_assert(!strstr(worker.log, SECRET) && !strstr(worker.log, "lease-") && !strstr(worker.log, "271828"));
-}
-
-static void launch(const char *const *flags)
-{
-    const char *arguments[32] = {"run",          "-o",   pool.stratum.endpoint, "-u", "rig 7",
-                                 "-p",           SECRET, "--threads",           "2",  "--srs-url",
-                                 mirror.http_url};
-    size_t count = 0;
-    while (arguments[count]) count++;
-    while (*flags) arguments[count++] = *flags++;
-    zk_process_start(&worker, arguments);
-}
-
-static const zk_jobs_offer *start(const char *const *flags)
-{
-    launch(flags);
-    return zk_scripted_log_in(&pool, false);
-}
-
-/* Gives the last status line. */
-static const char *stop(void)
-{
-    zk_process_stop(&worker, SIGTERM);
-    return zk_process_last_line(&worker, "proofs/min (");
-}
-
-static const zk_jobs_result *prove(zk_scripted_job job)
-{
-    zk_scripted_lease(&pool, job);
-    return zk_scripted_expect_proof(&pool, job);
-}
-
-static const char *fail_with(zk_scripted_job job, zk_jobs_fault fault)
-{
-    zk_scripted_lease(&pool, job);
-    return zk_scripted_expect_failure(&pool, job.lease, fault);
-}
-
-static void await_heartbeat_of(size_t leases)
-{
-    for (bool has_come = false; !has_come; zk_scripted_accept(&pool))
-        has_come = zk_scripted_expect(&pool, ZK_MESSAGE_HEARTBEAT)->heartbeat.count == leases;
-}
-
-static void notify(const char *method, const char *members)
-{
-    char line[256];
-    snprintf(line, sizeof line, "{\"jsonrpc\":\"2.0\",\"method\":\"%s\",\"params\":{%s}}\n", method, members);
-    zk_listener_send(&pool.stratum, line);
-}
 
 /* Leases */
 
@@ -323,7 +255,7 @@ static const char *config_with(const char *script)
 
 static zk_scripted_job with_input(const char *lease, const char *input)
 {
-    return (zk_scripted_job){lease, NULL, small, {input, .bytes = strlen(input)}, "vote"};
+    return (zk_scripted_job){lease, NULL, small, {input, .bytes = strlen(input)}, .input_for = "vote"};
 }
 
 /* Waits until a program has reached the gate. Closing the descriptor lets it through. */
@@ -375,7 +307,7 @@ END_TEST
 /* A job that waits its turn has not even asked for its input. */
 START_TEST(a_device_has_two_programs_at_once_however_many_are_leased)
 {
-    start(WORDS("-c", config_with("cat $1/small >$3"), "--witness-memory", "50M", "--batch", "4"));
+    start(WORDS("-c", config_with("cat $1/small >$3"), "--witness-memory", "50M", "--threads", "4"));
     zk_scripted_job jobs[] = {with_input("lease-0", INPUT), with_input("lease-1", INPUT),
                               with_input("lease-2", INPUT), with_input("lease-3", INPUT)};
     for (size_t i = 0; i < ZK_COUNT_OF(jobs); i++) {

@@ -147,8 +147,9 @@ static void open_entry(entry *it, const zk_generator_request *request)
         return;
     }
     it->generator = NULL;
-    it->fault = fault_of(status, ZK_FAULT_PROGRAM);
-    if (status == ZK_E_CANCELLED || status == ZK_E_NOMEM) return;
+    const bool is_refused = status == ZK_E_INPUT || status == ZK_E_TIMEOUT;
+    it->fault = fault_of(status, is_refused ? ZK_FAULT_PROGRAM : ZK_FAULT_WORKER);
+    if (!is_refused) return;
     it->refused_until = zk_now() + REFUSAL_SECONDS;
     zk_error_context(&it->failure, "the generator %s is refused", name.text);
     zk_log(ZK_LOG_DEBUG, "the generator %s will not be tried again for %d s", name.text, REFUSAL_SECONDS);
@@ -231,6 +232,10 @@ static zk_status run(zk_generated_witness *out, zk_jobs_fault *fault, const entr
     const zk_status status = it->system->generate(out, it->generator, request->input, request->input_bytes,
                                                   request->canceller, err);
     *fault = fault_of(status, status == ZK_E_INPUT ? ZK_FAULT_WITNESS : ZK_FAULT_PROGRAM);
+    if (status == ZK_E_TIMEOUT) {
+        const zk_error cause = *err;
+        zk_error_set(err, status, "%s: if it is only slow, raise --witness-seconds", cause.message);
+    }
     return status;
 }
 
