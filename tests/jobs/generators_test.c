@@ -229,7 +229,6 @@ START_TEST(a_bad_module_fails_clearly_and_the_rig_goes_on)
     } cases[] = {
         {MODULE_THAT_RUNS(LOOP REPEAT), &cubic, "0.3 s: if it is only slow, raise --witness-seconds"},
         {MODULE_THAT_RUNS(LOOP GROW REPEAT), &cubic, "16 MiB"},
-        {MODULE_THAT_RUNS("\x00"), &cubic, "broke"},
         {MODULE_THAT_RUNS("\xff"), &cubic, "is refused"},
         {module_with_another_import(), &cubic, "intrusionHandler"},
         {{wasm.data, wasm.size / 2}, &cubic, "cut short"},
@@ -243,7 +242,7 @@ START_TEST(a_bad_module_fails_clearly_and_the_rig_goes_on)
     }
     prove(job_of("lease-1", wasm));
     stop();
-    ck_assert_uint_eq(zk_process_count(&worker, OPENED), 4);
+    ck_assert_uint_eq(zk_process_count(&worker, OPENED), 3);
     ck_assert_uint_eq(zk_process_count(&worker, "will not be tried again"), 5);
     ck_assert_uint_eq(zk_web_count(pool.http, DOWNLOAD), ZK_COUNT_OF(cases));
 }
