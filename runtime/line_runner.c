@@ -67,8 +67,8 @@ zk_status zk_line_runner_new(zk_line_runner **out, const zk_straight_line *progr
         .budget = zk_device_describe(host->cpu)->host_memory,
         .seconds = settings.seconds,
         .lanes = settings.is_for_one_job ? 1 : widest->lanes,
-        .single = {&zk_scalar_line_evaluator},
-        .batch = {widest},
+        .single.evaluator = &zk_scalar_line_evaluator,
+        .batch.evaluator = widest,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     TAILQ_INIT(&runner->waiting);
@@ -95,6 +95,12 @@ static double thread_seconds(void)
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static __attribute__((noinline)) void wipe_stack(void)
+{
+    char below[ZK_LINE_STACK_BYTES];
+    explicit_bzero(below, sizeof below);
 }
 
 /* Fails those that cannot go on, and gives whether any can. */
@@ -140,6 +146,7 @@ static zk_status run_pass(zk_line_runner *runner, job *const *jobs, size_t count
                            (uint32_t)zk_min(pass.step + STEPS_AT_A_TIME, program->step_count));
         spent = thread_seconds() - start;
     }
+    wipe_stack();
     explicit_bzero(pass.slots, bytes);
     zk_budget_free(runner->budget, pass.slots, bytes);
 
@@ -174,7 +181,7 @@ static void lead_batch(zk_line_runner *runner)
     zk_threads_enter(runner->threads);
     const size_t count = take_jobs(jobs, runner);
     /* One at a time needs less memory than a batch. */
-    if (count == 1 || run_pass(runner, jobs, count, NULL) != ZK_OK)
+    if (count < 2 || run_pass(runner, jobs, count, NULL) != ZK_OK)
         for (size_t i = 0; i < count; i++) run_pass(runner, &jobs[i], 1, &jobs[i]->outcome);
     zk_threads_leave(runner->threads);
 

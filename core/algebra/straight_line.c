@@ -23,23 +23,26 @@ typedef struct {
     zk_scalar multiples[MULTIPLES];
 } reduction_tables;
 
-static zk_scalar times_word_base(zk_scalar a)
+/* 2^64, in Montgomery form. */
+static zk_scalar word_base(void)
 {
-    return zk_bn254_fr_mul(a, zk_bn254_fr_from_integer((zk_scalar){{0, 1}}));
+    return zk_bn254_fr_from_integer((zk_scalar){{0, 1}});
 }
 
 static void prepare_factors(void *out, const zk_scalar *factors, size_t count)
 {
+    const zk_scalar base = word_base();
     for (factor *it = out; count-- > 0; it++) {
         zk_scalar row = it->value = zk_bn254_fr_to_integer(*factors++);
-        for (unsigned i = 0; i < WORDS; i++) row = it->rows[i] = times_word_base(row);
+        for (unsigned i = 0; i < WORDS; i++) row = it->rows[i] = zk_bn254_fr_mul(row, base);
     }
 }
 
 static void make_tables(reduction_tables *tables)
 {
     tables->folds[0] = zk_bn254_fr_one();
-    for (unsigned i = 0; i < WORDS; i++) tables->folds[i + 1] = times_word_base(tables->folds[i]);
+    for (unsigned i = 0; i < WORDS; i++)
+        tables->folds[i + 1] = zk_bn254_fr_mul(tables->folds[i], word_base());
     tables->multiples[0] = zk_bn254_fr_zero();
     for (unsigned i = 1; i < MULTIPLES; i++)
         zk_words_add(tables->multiples[i].word, tables->multiples[i - 1].word, FIELD->p, WORDS);
@@ -206,7 +209,10 @@ ZK_INLINE void take_steps(zk_line_pass *pass, const zk_straight_line *program, u
             multiply(out, a, b, &tables, has_adx);
             break;
         case ZK_LINE_DIV:
-            if (used == inverted) invert_divisors(inverses, step, inverted = step->c + 1, arrays), used = 0;
+            if (used == inverted) {
+                used = 0, inverted = step->c + 1;
+                invert_divisors(inverses, step, inverted, arrays);
+            }
             zk_mod_mul(out->word, inverses[used++].word, a->word, FIELD);
             break;
         case ZK_LINE_SCALE:
@@ -225,7 +231,6 @@ ZK_INLINE void take_steps(zk_line_pass *pass, const zk_straight_line *program, u
         for (bool has_more = step->is_output; has_more; has_more = *destination++ % 2)
             copy_masked(outputs[*destination / 2].word, out->word, UINT64_MAX);
     }
-    explicit_bzero(inverses, sizeof inverses);
     pass->step = end;
     pass->destination = (uint32_t)(destination - program->destinations);
 }

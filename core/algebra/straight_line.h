@@ -8,6 +8,7 @@
 
 #define ZK_LINE_SLOT_BITS 26
 #define ZK_LINE_MAX_LANES 8
+#define ZK_LINE_STACK_BYTES (32 << 10)
 #define ZK_LINE_MAX_DIVISIONS 32 /* that share an inversion */
 
 /* What a step puts in its slot. Its a and b are operands, and so is the c of SELECT. */
@@ -58,7 +59,8 @@ typedef struct {
 typedef struct {
     size_t lanes, slot_bytes, factor_bytes;
     void (*prepare_factors)(void *out, const zk_scalar *factors, size_t count);
-    /* Takes the steps before number `end`, on the caller's thread. */
+    /* Takes the steps before number `end`, on the caller's thread. Leaves values in the slots, and in less
+     * than ZK_LINE_STACK_BYTES of the stack. */
     void (*advance)(zk_line_pass *pass, const zk_straight_line *program, uint32_t end);
 } zk_line_evaluator;
 

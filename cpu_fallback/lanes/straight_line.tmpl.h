@@ -76,7 +76,6 @@ static void F(_invert_divisors)(V *out, const zk_line_step *steps, size_t count,
         F(_montgomery)(&out[i], &out[i], &product);
         if (i > 0) F(_montgomery)(&product, &product, &divisors[i]);
     }
-    explicit_bzero(divisors, count * sizeof *divisors);
 }
 
 static void F(_advance)(zk_line_pass *pass, const zk_straight_line *program, uint32_t end)
@@ -114,8 +113,10 @@ static void F(_advance)(zk_line_pass *pass, const zk_straight_line *program, uin
             F(_scale)(out, out, &radix);
             break;
         case ZK_LINE_DIV:
-            if (used == inverted)
-                F(_invert_divisors)(inverses, step, inverted = step->c + 1, slots, program), used = 0;
+            if (used == inverted) {
+                used = 0, inverted = step->c + 1;
+                F(_invert_divisors)(inverses, step, inverted, slots, program);
+            }
             F(_montgomery)(out, &inverses[used++], a);
             break;
         case ZK_LINE_SCALE:
@@ -131,11 +132,11 @@ static void F(_advance)(zk_line_pass *pass, const zk_straight_line *program, uin
             pass->refused |= F(_call)(out, program, step->c, a, b);
             break;
         }
-        for (bool has_more = step->is_output; has_more; has_more = *destination++ % 2) F(_save)
-        (zk_rows_of_lines((const zk_scalar *const *)pass->outputs, *destination / 2), F(_reduce)(*out));
+        for (bool has_more = step->is_output; has_more; has_more = *destination++ % 2) {
+            const zk_rows rows = zk_rows_of_lines((const zk_scalar *const *)pass->outputs, *destination / 2);
+            F(_save)(rows, F(_reduce)(*out));
+        }
     }
-    explicit_bzero(inverses, sizeof inverses);
-    explicit_bzero(room, sizeof room);
     pass->step = end;
     pass->destination = (uint32_t)(destination - program->destinations);
 }

@@ -57,7 +57,7 @@ START_TEST(the_crates_file_gives_circoms_witness)
     assert_signal(&interface, "slope", 0, 1);
     assert_signal(&interface, "x", 1, 1);
     const uint32_t public_inputs[] = {ZK_CIRCOM_NO_INPUT, ZK_CIRCOM_NO_INPUT, 0};
-    ck_assert_mem_eq(interface.public_inputs, public_inputs, sizeof public_inputs);
+    ck_assert(memcmp(interface.public_inputs, public_inputs, sizeof public_inputs) == 0);
     zk_circom_interface_destroy(&interface);
 
     zk_source file = open_fixture("circuit.graph"), witness = open_fixture("witness.wtns");
@@ -84,7 +84,7 @@ START_TEST(public_wires_are_matched_to_inputs_in_any_order)
     zk_circom_interface interface = describe(zk_test_graph_end(graph), 100);
     const uint32_t expected[] = {2, ZK_CIRCOM_NO_INPUT, 0, 2, ZK_CIRCOM_NO_INPUT};
     ck_assert_uint_eq(interface.public_count, ZK_COUNT_OF(expected));
-    ck_assert_mem_eq(interface.public_inputs, expected, sizeof expected);
+    ck_assert(memcmp(interface.public_inputs, expected, sizeof expected) == 0);
     zk_circom_interface_destroy(&interface);
 }
 END_TEST

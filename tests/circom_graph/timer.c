@@ -14,13 +14,14 @@
 #include "runtime/devices.h"
 
 #define CALLERS 16
-#define RUNS_A_ROUND 8
+#define RUNS_A_CALLER 4 /* in a round of a batch */
 
 static zk_source file;
 static zk_circom_interface interface;
 static zk_generator_settings settings = {.seconds = INFINITY, .memory = UINT64_MAX};
 static zk_circom_program *program;
 static zk_scalar *inputs, *wires;
+static size_t callers = 1, runs = 1;
 
 static void require(zk_status status, const zk_error *err)
 {
@@ -42,14 +43,14 @@ static void load(void)
 static void *call(void *out)
 {
     zk_error err;
-    for (int i = 0; i < RUNS_A_ROUND; i++) {
+    for (size_t i = 0; i < runs; i++) {
         if (settings.is_for_one_witness) load();
         require(zk_circom_graph.run(out, program, inputs, (zk_canceller){0}, &err), &err);
     }
     return NULL;
 }
 
-static double time_round(size_t callers)
+static double time_round(void)
 {
     zk_error err;
     pthread_t threads[CALLERS];
@@ -58,13 +59,13 @@ static double time_round(size_t callers)
         require(zk_thread_start(&threads[i], "caller", call, wires + i * interface.wires, &err), &err);
     call(wires);
     for (size_t i = 1; i < callers; i++) pthread_join(threads[i], NULL);
-    return (zk_now() - start) / (double)(callers * RUNS_A_ROUND);
+    return (zk_now() - start) / (double)(callers * runs);
 }
 
 int main(int count, char **arguments)
 {
     if (count != 4) return fputs("usage: graph_timer cold|single|batch GRAPH SECONDS\n", stderr), 2;
-    const size_t callers = strcmp(arguments[1], "batch") == 0 ? CALLERS : 1;
+    if (strcmp(arguments[1], "batch") == 0) callers = CALLERS, runs = RUNS_A_CALLER;
     settings.is_for_one_witness = strcmp(arguments[1], "cold") == 0;
     zk_error err;
     zk_devices *devices;
@@ -82,7 +83,7 @@ int main(int count, char **arguments)
 
     double best = INFINITY;
     for (const double end = zk_now() + strtod(arguments[3], NULL); zk_now() < end;)
-        best = fmin(best, time_round(callers));
+        best = fmin(best, time_round());
     printf("{\"best_seconds\": %g}\n", best);
     return 0;
 }

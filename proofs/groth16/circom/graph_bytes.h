@@ -35,7 +35,9 @@ ZK_INLINE zk_graph_bytes zk_graph_take(zk_graph_bytes *bytes, uint64_t size)
 ZK_INLINE uint64_t zk_graph_take_varint(zk_graph_bytes *bytes)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && bytes->at < bytes->end; shift += 7) {
+    ZK_UNROLL
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        if (ZK_UNLIKELY(bytes->at == bytes->end)) break;
         const uint8_t byte = *bytes->at++;
         value |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80) return value;
@@ -63,7 +65,13 @@ static inline uint64_t zk_graph_take_integer(zk_graph_bytes *bytes, unsigned siz
  */
 ZK_INLINE bool zk_graph_read_varints(uint64_t *values, unsigned count, zk_graph_bytes message)
 {
-    for (unsigned i = 0; i < count; i++) values[i] = 0;
+    /* Writers put them in order, which is quicker to read. */
+    ZK_UNROLL
+    for (unsigned i = 0; i < count; i++) {
+        const bool is_next = message.at < message.end && *message.at == ZK_PROTOBUF_TAG(i + 1, VARINT);
+        message.at += is_next;
+        values[i] = is_next ? zk_graph_take_varint(&message) : 0;
+    }
     while (message.at < message.end) {
         const uint64_t tag = zk_graph_take_varint(&message), index = (tag >> 3) - 1;
         if (tag % 8 != ZK_PROTOBUF_VARINT || index >= count) return false;

@@ -267,6 +267,7 @@ ZK_INLINE const char *read_operation(zk_graph_node *node, zk_graph_bytes message
     if (fields[0] > (uint64_t)(last - first)) return "has an unknown operator";
     if (zk_max(fields[1], zk_max(fields[2], fields[3])) >= index) return "uses a node that is not before it";
     node->kind = (zk_graph_kind)(first + fields[0]);
+    ZK_UNROLL
     for (unsigned i = 0; i < 3; i++) node->operands[i] = (uint32_t)fields[1 + i];
     return NULL;
 }

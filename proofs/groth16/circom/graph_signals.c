@@ -296,7 +296,8 @@ static int compare_spans(const void *left, const void *right)
 
 static zk_status count_inputs(reader *self, zk_error *err)
 {
-    if (self->inputs) qsort(self->inputs, self->input_count, sizeof *self->inputs, compare_spans);
+    if (self->input_count == 0) return ZK_OK;
+    qsort(self->inputs, self->input_count, sizeof *self->inputs, compare_spans);
     for (uint32_t i = 0; i < self->input_count; i++) {
         if (self->inputs[i].first != self->interface->inputs)
             return zk_fail(err, ZK_E_INPUT, "the graph's inputs overlap, or have gaps between them");
