@@ -279,7 +279,7 @@ void zk_load_throughput(const zk_load_place *place, const char *circuit, unsigne
     zk_error err;
     zk_store_outcome outcome;
     zk_stored_circuit stored;
-    ZK_MUST(zk_store_get_circuit(&outcome, &stored, run.store, CIRCUIT, false, &err));
+    ZK_MUST(zk_store_get_circuit(&outcome, &stored, run.store, CIRCUIT, ZK_CIRCUIT_BRIEF, &err));
     zk_stand_in rig = {&run.pool, .proof = proof.proof};
     memcpy(rig.key, stored.key, sizeof rig.key);
     zk_stored_circuit_destroy(&stored);

@@ -214,7 +214,7 @@ START_TEST(checks_against_the_witnesses_own_signals)
     zk_stored_job job;
     zk_upload *upload;
     zk_jobs_cancel(zk_jobs_submit());
-    ZK_ASSERT_OK(zk_store_get_circuit(&outcome, &circuit, zk_jobs.store, "cubic", false, &err));
+    ZK_ASSERT_OK(zk_store_get_circuit(&outcome, &circuit, zk_jobs.store, "cubic", ZK_CIRCUIT_BRIEF, &err));
     const zk_job_order order = {
         .circuit = "cubic", .circuit_serial = circuit.serial, .signals = "[\"1\",\"2\"]"};
     ZK_ASSERT_OK(zk_store_begin_upload(&upload, zk_jobs.store, &err));

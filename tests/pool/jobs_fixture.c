@@ -146,7 +146,7 @@ zk_test_id zk_jobs_submit_input(const char *signals)
     zk_error err;
     zk_store_outcome outcome;
     zk_stored_circuit circuit;
-    ZK_ASSERT_OK(zk_store_get_circuit(&outcome, &circuit, zk_jobs.store, CIRCUIT, false, &err));
+    ZK_ASSERT_OK(zk_store_get_circuit(&outcome, &circuit, zk_jobs.store, CIRCUIT, ZK_CIRCUIT_BRIEF, &err));
     const zk_job_order order = {
         .circuit = CIRCUIT, .circuit_serial = circuit.serial, .is_input = true, .signals = signals};
     zk_stored_circuit_destroy(&circuit);

@@ -63,10 +63,10 @@ START_TEST(a_rig_backs_off_from_one_circuit_until_its_key_is_renewed)
     second = reviewed(&second);
     ZK_ASSERT_CONTAINS(second.waiting, "renew that");
     ZK_ASSERT_CONTAINS(second.waiting, "w#w: HTTP status 403");
-    ck_assert(second.lacks_key);
+    ck_assert_int_eq(second.missing, ZK_MISSING_KEY);
 
     put_circuit("far", "far", "https://keys.example/2");
-    ck_assert(!job_of(second.id).lacks_key);
+    ck_assert_int_eq(job_of(second.id).missing, ZK_MISSING_NOTHING);
     expect_job("w", &first);
 }
 END_TEST

@@ -124,7 +124,7 @@ zk_stored_job submit_as(zk_store_outcome expected, zk_job_order order, const cha
     zk_store_outcome outcome;
     if (order.circuit_serial == 0) {
         zk_stored_circuit circuit;
-        ZK_ASSERT_OK(zk_store_get_circuit(&outcome, &circuit, store, order.circuit, false, &err));
+        ZK_ASSERT_OK(zk_store_get_circuit(&outcome, &circuit, store, order.circuit, ZK_CIRCUIT_BRIEF, &err));
         order.circuit_serial = circuit.serial;
         zk_stored_circuit_destroy(&circuit);
     }

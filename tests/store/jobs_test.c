@@ -34,7 +34,7 @@ START_TEST(a_circuit_keeps_its_key)
     zk_store_outcome outcome;
     zk_stored_circuit circuit;
     char path[PATH_MAX];
-    ZK_ASSERT_OK(zk_store_get_circuit(&outcome, &circuit, store, "c", true, &err));
+    ZK_ASSERT_OK(zk_store_get_circuit(&outcome, &circuit, store, "c", ZK_CIRCUIT_WITH_VKEY, &err));
     ck_assert(circuit.key_bytes == 3 && circuit.signals == 2 && circuit.wires == 9 && !circuit.url);
     ck_assert_str_eq(circuit.vkey, "{\"vk\":1}");
     zk_store_key_path(path, store, circuit.key);

@@ -190,7 +190,7 @@ START_TEST(a_job_waits_for_a_witness_that_is_lost)
     zk_test_write_text(shelf, job.id, "witn");
     ck_assert(!can_read_witness(claim("w").id));
     job = job_of(job.id);
-    ck_assert(job.state == ZK_STORED_QUEUED && job.lacks_witness && job.attempts == 0);
+    ck_assert(job.state == ZK_STORED_QUEUED && job.missing == ZK_MISSING_WITNESS && job.attempts == 0);
     ck_assert_uint_eq(count_files("set-aside"), 1);
     ZK_ASSERT_OK(zk_store_find_witnesses(store, &err));
     ck_assert_int_eq(try_claim("w", false), ZK_STORE_MISSING);

@@ -76,10 +76,10 @@ static vacancy vacancy_of(const zk_worker *worker, level full, double now)
         offer, has_room ? zk_min(ZK_JOBS_MAX_LEASES - worker->lease_count, MOST_CLAIMED_AT_ONCE) : 0, load};
 }
 
-static size_t count_fitting(const void *context, zk_proving_memory needs, bool is_input)
+static size_t count_fitting(const void *context, zk_proving_memory needs, bool uses_program)
 {
     const vacancy *room = context;
-    return (size_t)fmin(room->load / zk_offer_share(room->offer, needs, is_input), (double)room->jobs);
+    return (size_t)fmin(room->load / zk_offer_share(room->offer, needs, uses_program), (double)room->jobs);
 }
 
 static bool learn_demand(matching *state)
@@ -102,8 +102,9 @@ static bool is_in_demand(const matching *state, const vacancy *room, bool needs_
     for (size_t i = 0; i < state->demand_count; i++) {
         const zk_demand *demand = &state->demand[i];
         if ((!needs_key || zk_offer_has_key(offer, demand->key)) &&
-            zk_offer_can_prove(offer, demand->circuit, demand->is_input, demand->needs) &&
-            count_fitting(room, demand->needs, demand->is_input) > 0)
+            zk_offer_can_prove(offer, demand->circuit, demand->is_input, demand->format, demand->needs) &&
+            count_fitting(room, demand->needs,
+                          zk_offer_uses_program(offer, demand->circuit, demand->is_input)) > 0)
             return true;
     }
     return false;
@@ -134,7 +135,8 @@ static bool claim(zk_store_outcome *outcome, size_t *count, zk_worker *worker, c
     zk_store *store = zk_roster_release(worker->dispatcher);
     const zk_status status = zk_store_claim(outcome, stored, count, store, &request, &err);
     for (size_t i = 0; i < *count; i++) {
-        if (stored[i].is_input || stored[i].witness_bytes > zk_min(attachable, ZK_JOBS_MAX_ATTACHED))
+        if (zk_lease_uses_program(&stored[i]) ||
+            stored[i].witness_bytes > zk_min(attachable, ZK_JOBS_MAX_ATTACHED))
             continue;
         witnesses[i] = zk_store_load_witness(store, &stored[i]);
         attachable -= stored[i].witness_bytes;
@@ -191,7 +193,8 @@ static bool run_pass(matching *state, const pass_rule *rule)
 static bool would_start_sooner(const zk_worker *idle, const zk_lease *lease, double now)
 {
     const zk_stored_lease *stored = &lease->stored;
-    return zk_offer_can_prove(idle->offer, stored->circuit, stored->is_input, stored->needs) &&
+    return zk_offer_can_prove(idle->offer, stored->circuit, stored->is_input, stored->generator.format,
+                              stored->needs) &&
            (zk_offer_has_key(idle->offer, stored->key) || now >= lease->given_at + KEY_PATIENCE_SECONDS);
 }
 
@@ -201,7 +204,8 @@ static double batch_of(const zk_worker *idle, const zk_stored_lease *stored)
 {
     const zk_offer *offer = idle->offer;
     if (idle->has_missed || !zk_offer_has_key(offer, stored->key)) return 1;
-    return offer->devices / (zk_offer_share(offer, stored->needs, stored->is_input) * offer->batches.count);
+    const bool uses_program = zk_offer_uses_program(offer, stored->circuit, stored->is_input);
+    return offer->devices / (zk_offer_share(offer, stored->needs, uses_program) * offer->batches.count);
 }
 
 /* A worker begins its jobs in order, so its newest are the likeliest to be waiting. It keeps half, and at

@@ -23,7 +23,9 @@ static char *write_details(const zk_jobs_offer *offered, const char *peer, const
     if (!stream) return NULL;
     put_text(stream, "{\"address\":", peer);
     put_text(stream, ",\"agent\":", agent);
-    fprintf(stream, ",\"memory\":%" PRIu64 ",\"devices\":[", offered->memory);
+    fputs(",\"generators\":[", stream);
+    for (size_t i = 0; i < offered->format_count; i++) put_text(stream, i ? "," : "", offered->formats[i]);
+    fprintf(stream, "],\"memory\":%" PRIu64 ",\"devices\":[", offered->memory);
     for (size_t i = 0; i < offered->device_count; i++) {
         put_text(stream, i ? ",{\"id\":" : "{\"id\":", offered->devices[i].id);
         put_text(stream, ",\"name\":", offered->devices[i].name);
@@ -37,11 +39,25 @@ static char *write_details(const zk_jobs_offer *offered, const char *peer, const
     return details;
 }
 
+/* Counts the copies, which are all of them unless memory runs out. */
+static bool copy_names(char **out, size_t *copies, const char *const *names, size_t count)
+{
+    while (*copies < count && (out[*copies] = strdup(names[*copies]))) ++*copies;
+    return *copies == count;
+}
+
+static bool has_name(char *const *names, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(names[i], name) == 0) return true;
+    return false;
+}
+
 zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const char *agent)
 {
-    size_t program_bytes = offered->program_count * sizeof(char *);
+    size_t name_bytes = (offered->program_count + offered->format_count) * sizeof(char *);
     size_t key_bytes = offered->key_count * ZK_SHA256_BYTES;
-    zk_offer *offer = malloc(sizeof *offer + program_bytes + key_bytes);
+    zk_offer *offer = malloc(sizeof *offer + name_bytes + key_bytes);
     if (!offer) return NULL;
     *offer = (zk_offer){
         .devices = (unsigned)offered->device_count,
@@ -50,7 +66,8 @@ zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const cha
         .takes_attached = offered->takes_attached,
         .key_count = offered->key_count,
         .programs = (void *)(offer + 1),
-        .keys = (void *)((uint8_t *)(offer + 1) + program_bytes),
+        .formats = (char **)(offer + 1) + offered->program_count,
+        .keys = (void *)((uint8_t *)(offer + 1) + name_bytes),
         .details = write_details(offered, peer, agent),
     };
     for (size_t i = 0; i < offered->device_count; i++)
@@ -58,10 +75,10 @@ zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const cha
     if (offer->batches.count == 0)
         offer->batches = (zk_jobs_batches){ZK_JOBS_LEASES_PER_DEVICE * offer->devices, 1, 1};
     memcpy(offer->keys, offered->keys, key_bytes);
-    while (offer->program_count < offered->program_count &&
-           (offer->programs[offer->program_count] = strdup(offered->programs[offer->program_count])))
-        offer->program_count++;
-    if (offer->details && offer->program_count == offered->program_count) return offer;
+    if (offer->details &&
+        copy_names(offer->programs, &offer->program_count, offered->programs, offered->program_count) &&
+        copy_names(offer->formats, &offer->format_count, offered->formats, offered->format_count))
+        return offer;
     zk_offer_free(offer);
     return NULL;
 }
@@ -70,6 +87,7 @@ void zk_offer_free(zk_offer *offer)
 {
     if (!offer) return;
     for (size_t i = 0; i < offer->program_count; i++) free(offer->programs[i]);
+    for (size_t i = 0; i < offer->format_count; i++) free(offer->formats[i]);
     free(offer->details);
     free(offer);
 }
@@ -81,18 +99,23 @@ bool zk_offer_has_key(const zk_offer *offer, const uint8_t key[ZK_SHA256_BYTES])
     return false;
 }
 
-bool zk_offer_can_prove(const zk_offer *offer, const char *circuit, bool is_input, zk_proving_memory needs)
+bool zk_offer_uses_program(const zk_offer *offer, const char *circuit, bool is_input)
 {
-    if (!zk_memory_suffices(offer->memory, needs)) return false;
-    for (size_t i = 0; is_input && i < offer->program_count; i++)
-        if (strcmp(offer->programs[i], circuit) == 0) return true;
-    return !is_input;
+    return is_input && has_name(offer->programs, offer->program_count, circuit);
 }
 
-double zk_offer_share(const zk_offer *offer, zk_proving_memory needs, bool is_input)
+bool zk_offer_can_prove(const zk_offer *offer, const char *circuit, bool is_input, const char *format,
+                        zk_proving_memory needs)
 {
-    /* An input is bound by its witness program, and not by a device. */
-    if (is_input) return 1.0 / fmax(ZK_JOBS_LEASES_PER_DEVICE * offer->devices, 1);
+    return zk_memory_suffices(offer->memory, needs) &&
+           (!is_input || zk_offer_uses_program(offer, circuit, is_input) ||
+            (*format && has_name(offer->formats, offer->format_count, format)));
+}
+
+double zk_offer_share(const zk_offer *offer, zk_proving_memory needs, bool uses_program)
+{
+    /* Such a job is bound by the program, and not by a device. */
+    if (uses_program) return 1.0 / fmax(ZK_JOBS_LEASES_PER_DEVICE * offer->devices, 1);
     const zk_jobs_batches *batches = &offer->batches;
     const double bytes = (double)needs.host_bytes;
     const double batch_jobs = fmin(fmax(floor((double)batches->bytes / bytes), 1), batches->jobs);

@@ -9,9 +9,9 @@ typedef struct {
     zk_proving_memory memory; /* of its largest device */
     zk_jobs_batches batches;  /* of one job each, if it gave none */
     bool takes_attached;
-    size_t key_count, program_count;
+    size_t key_count, program_count, format_count;
     uint8_t (*keys)[ZK_SHA256_BYTES];
-    char **programs;
+    char **programs, **formats;
     char *details; /* JSON, for the store */
 } zk_offer;
 
@@ -22,7 +22,13 @@ zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const cha
 void zk_offer_free(zk_offer *offer);
 
 bool zk_offer_has_key(const zk_offer *offer, const uint8_t key[ZK_SHA256_BYTES]);
-bool zk_offer_can_prove(const zk_offer *offer, const char *circuit, bool is_input, zk_proving_memory needs);
+
+/* `format` is that of the circuit's generator, or "". */
+bool zk_offer_can_prove(const zk_offer *offer, const char *circuit, bool is_input, const char *format,
+                        zk_proving_memory needs);
+
+/* Whether such a job would go to the worker's own witness program. */
+bool zk_offer_uses_program(const zk_offer *offer, const char *circuit, bool is_input);
 
 /* How much of the worker's capacity one such job takes: at most one batch, unless its memory is shorter. */
-double zk_offer_share(const zk_offer *offer, zk_proving_memory needs, bool is_input);
+double zk_offer_share(const zk_offer *offer, zk_proving_memory needs, bool uses_program);

@@ -73,6 +73,10 @@ void zk_lease_announce(const zk_lease *lease, uint8_t *witness)
                           .is_input = stored->is_input,
                           .data_bytes = stored->witness_bytes};
     memcpy(news.key, stored->key, sizeof news.key);
+    if (stored->uses_generator) {
+        memcpy(news.generator, stored->generator.sha256, sizeof news.generator);
+        news.generator_bytes = stored->generator.bytes;
+    }
     zk_outgoing message = {.text = zk_write_lease(&news)};
     if (witness) {
         news.is_attached = true;

@@ -70,6 +70,8 @@ static bool report(zk_worker *worker)
         .key_count = offer->key_count,
         .programs = (const char *const *)offer->programs,
         .program_count = offer->program_count,
+        .formats = (const char *const *)offer->formats,
+        .format_count = offer->format_count,
     };
     worker->is_listed = true;
     dispatcher->wants_match = true;

@@ -74,7 +74,7 @@ zk_lease *zk_lease_begin(zk_worker *worker, zk_stored_lease *stored)
     *lease = (zk_lease){*stored, worker, .given_at = zk_now(), .heard_at = zk_now()};
     TAILQ_INSERT_TAIL(&worker->dispatcher->leases, lease, of_all);
     TAILQ_INSERT_TAIL(&worker->leases, lease, of_worker);
-    lease->share = zk_offer_share(worker->offer, stored->needs, stored->is_input);
+    lease->share = zk_offer_share(worker->offer, stored->needs, zk_lease_uses_program(stored));
     worker->load += lease->share;
     worker->lease_count++;
     worker->held++;

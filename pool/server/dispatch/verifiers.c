@@ -8,7 +8,8 @@ static zk_status load(zk_cached_verifier *out, zk_verifiers *verifiers, const zk
 {
     zk_store_outcome outcome;
     zk_stored_circuit circuit;
-    zk_status status = zk_store_get_circuit(&outcome, &circuit, verifiers->store, lease->circuit, true, err);
+    zk_status status =
+        zk_store_get_circuit(&outcome, &circuit, verifiers->store, lease->circuit, ZK_CIRCUIT_WITH_VKEY, err);
     if (status != ZK_OK) return status;
     out->serial = lease->circuit_serial;
     status = outcome == ZK_STORE_DONE && circuit.serial == out->serial

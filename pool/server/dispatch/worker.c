@@ -104,7 +104,8 @@ static zk_status on_result(zk_worker *worker, const zk_message *message, zk_erro
         malloc(sizeof *claim + strlen(result->proof) + (signals ? strlen(signals) : 0) + 2);
     if (!claim) return zk_fail(err, ZK_E_NOMEM, "no memory for its result");
     char *end = (char *)(claim + 1);
-    *claim = (zk_proof_claim){.proof = append(&end, result->proof), .expected = expected};
+    *claim = (zk_proof_claim){
+        .proof = append(&end, result->proof), .expected = expected, .fixed = lease->stored.fixed};
     if (signals) claim->signals = append(&end, signals);
     lease->times = (zk_job_times){.download_seconds = result->download_seconds,
                                   .witness_seconds = result->witness_seconds,

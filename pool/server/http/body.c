@@ -1,5 +1,7 @@
 #include "pool/server/http/body.h"
 
+#include <string.h>
+
 #include "core/sys/text.h"
 
 #define ROOM_CHECK_BYTES ((uint64_t)1 << 20) /* others fill the disk too */
@@ -59,4 +61,15 @@ bool zk_body_seal(zk_exchange *exchange)
 {
     zk_error err;
     return zk_upload_seal(exchange->body, &err) == ZK_OK || zk_refuse_for_error(exchange, &err);
+}
+
+bool zk_body_require_hash(zk_exchange *exchange, const uint8_t expected[ZK_SHA256_BYTES], const char *what)
+{
+    const uint8_t *hash = zk_upload_sha256(exchange->body);
+    char found[2 * ZK_SHA256_BYTES + 1], stated[sizeof found];
+    return memcmp(hash, expected, ZK_SHA256_BYTES) == 0 ||
+           zk_refuse(exchange, ZK_REFUSE_WRONG_HASH,
+                     "%s's SHA-256 is %s, expected %s: check both, and send it again", what,
+                     zk_hex_encode(found, hash, ZK_SHA256_BYTES),
+                     zk_hex_encode(stated, expected, ZK_SHA256_BYTES));
 }

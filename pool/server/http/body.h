@@ -16,5 +16,8 @@ bool zk_body_add(zk_exchange *exchange, const void *piece, size_t size);
 
 bool zk_body_seal(zk_exchange *exchange);
 
+/* For a sealed body, which the message calls `what`. */
+bool zk_body_require_hash(zk_exchange *exchange, const uint8_t expected[ZK_SHA256_BYTES], const char *what);
+
 /* Removes the file, unless the store has taken it. */
 void zk_body_drop(zk_exchange *exchange);

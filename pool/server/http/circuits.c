@@ -15,20 +15,41 @@ static bool refuse_unknown(zk_exchange *exchange, const char *name)
                      zk_excerpt(name, strlen(name)).text);
 }
 
-bool zk_require_circuit(zk_stored_circuit *out, zk_exchange *exchange, const char *name, bool with_vkey)
+bool zk_require_circuit(zk_stored_circuit *out, zk_exchange *exchange, const char *name,
+                        zk_circuit_detail detail)
 {
     *out = (zk_stored_circuit){0};
     zk_store_outcome outcome = ZK_STORE_MISSING;
     zk_error err;
     if (zk_store_is_circuit_name(name) &&
-        zk_store_get_circuit(&outcome, out, exchange->store, name, with_vkey, &err) != ZK_OK)
+        zk_store_get_circuit(&outcome, out, exchange->store, name, detail, &err) != ZK_OK)
         return zk_refuse_for_error(exchange, &err);
     return outcome == ZK_STORE_DONE || refuse_unknown(exchange, name);
 }
 
-/* Fills up to `most` from the first name above `after`, with only those that have the key if there is one. */
+bool zk_require_system(const zk_system **out, zk_exchange *exchange, const zk_stored_circuit *circuit)
+{
+    zk_error err;
+    return zk_system_find(out, circuit->system, &err) == ZK_OK ||
+           zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "%s", err.message);
+}
+
+/* The hashes that a circuit must have. NULL is any. */
+typedef struct {
+    const uint8_t *key, *generator;
+} circuit_filter;
+
+static bool passes(const zk_stored_circuit *circuit, circuit_filter filter)
+{
+    const zk_stored_generator *generator = &circuit->generator;
+    return (!filter.key || memcmp(circuit->key, filter.key, ZK_SHA256_BYTES) == 0) &&
+           (!filter.generator ||
+            (generator->bytes > 0 && memcmp(generator->sha256, filter.generator, ZK_SHA256_BYTES) == 0));
+}
+
+/* Fills up to `most` from the first name above `after`. */
 static bool collect(zk_stored_circuit *out, size_t *count, size_t most, zk_exchange *exchange,
-                    const char *after, const uint8_t *key)
+                    const char *after, circuit_filter filter)
 {
     zk_stored_circuit page[SEARCH_PAGE];
     char last[ZK_STORE_NAME_SIZE];
@@ -39,7 +60,7 @@ static bool collect(zk_stored_circuit *out, size_t *count, size_t most, zk_excha
             return zk_refuse_for_error(exchange, &err);
         for (size_t i = 0; i < found; i++) {
             memcpy(last, page[i].name, sizeof last);
-            if (*count < most && (!key || memcmp(page[i].key, key, ZK_SHA256_BYTES) == 0))
+            if (*count < most && passes(&page[i], filter))
                 out[(*count)++] = page[i];
             else
                 zk_stored_circuit_destroy(&page[i]);
@@ -49,19 +70,19 @@ static bool collect(zk_stored_circuit *out, size_t *count, size_t most, zk_excha
 }
 
 bool zk_find_circuit_of_key(zk_stored_circuit *out, zk_exchange *exchange, const uint8_t key[ZK_SHA256_BYTES],
-                            bool with_vkey)
+                            zk_circuit_detail detail)
 {
     /* One without a URL comes first, so that a new name shares the pool's copy, unless that is lost. */
     *out = (zk_stored_circuit){0};
     zk_stored_circuit all[SEARCH_PAGE];
     size_t count, best = 0;
-    bool is_read = collect(all, &count, SEARCH_PAGE, exchange, "", key);
+    bool is_read = collect(all, &count, SEARCH_PAGE, exchange, "", (circuit_filter){.key = key});
     for (size_t i = 0; i < count; i++) {
         if (zk_store_lacks_key(exchange->store, &all[i])) continue;
         if (!all[i].url || zk_store_lacks_key(exchange->store, &all[best])) best = i;
     }
     for (size_t i = 0; i < count; i++) zk_stored_circuit_destroy(&all[i]);
-    return is_read && (count == 0 || zk_require_circuit(out, exchange, all[best].name, with_vkey));
+    return is_read && (count == 0 || zk_require_circuit(out, exchange, all[best].name, detail));
 }
 
 /* A URL may be signed, and is then a secret: only its origin is shown. */
@@ -88,6 +109,20 @@ const char *zk_circuit_warning(const zk_stored_circuit *circuit)
     return is_due ? system->forgeable_warning : NULL;
 }
 
+static void put_generator(zk_json_writer *json, const zk_stored_generator *generator)
+{
+    if (generator->bytes == 0) {
+        zk_put_json(json, "generator", NULL);
+        return;
+    }
+    char hash[2 * ZK_SHA256_BYTES + 1];
+    zk_put_open(json, "generator", '{');
+    zk_put_text(json, "format", generator->format);
+    zk_put_text(json, "sha256", zk_hex_encode(hash, generator->sha256, sizeof generator->sha256));
+    zk_put_integer(json, "bytes", (int64_t)generator->bytes);
+    zk_put_close(json, '}');
+}
+
 static void put_circuit(zk_json_writer *json, const zk_store *store, const zk_stored_circuit *circuit)
 {
     char hash[2 * ZK_SHA256_BYTES + 1];
@@ -97,7 +132,11 @@ static void put_circuit(zk_json_writer *json, const zk_store *store, const zk_st
     zk_put_text(json, "sha256", zk_hex_encode(hash, circuit->key, sizeof circuit->key));
     zk_put_integer(json, "key_bytes", (int64_t)circuit->key_bytes);
     put_origin(json, circuit->url);
-    zk_put_text(json, "missing", zk_store_lacks_key(store, circuit) ? "key" : NULL);
+    put_generator(json, &circuit->generator);
+    zk_put_text(json, "missing",
+                zk_store_lacks_key(store, circuit)         ? "key"
+                : zk_store_lacks_generator(store, circuit) ? "generator"
+                                                           : NULL);
     zk_put_text(json, "warning", zk_circuit_warning(circuit));
     zk_put_integer(json, "wires", (int64_t)circuit->wires);
     zk_put_integer(json, "public_signals", (int64_t)circuit->signals);
@@ -109,7 +148,7 @@ static void put_circuit(zk_json_writer *json, const zk_store *store, const zk_st
 void zk_reply_with_circuit(zk_exchange *exchange, unsigned status)
 {
     zk_stored_circuit circuit;
-    if (!zk_require_circuit(&circuit, exchange, exchange->subject, true)) return;
+    if (!zk_require_circuit(&circuit, exchange, exchange->subject, ZK_CIRCUIT_WITH_VKEY)) return;
     zk_json_writer *json = zk_reply_begin(exchange);
     if (json) put_circuit(json, exchange->store, &circuit);
     zk_reply_end_json(exchange, status);
@@ -123,13 +162,15 @@ void zk_get_circuit(zk_exchange *exchange)
 
 void zk_list_circuits(zk_exchange *exchange)
 {
-    uint8_t key[ZK_SHA256_BYTES];
+    uint8_t key[ZK_SHA256_BYTES], generator[ZK_SHA256_BYTES];
+    if (!zk_query_sha256(key, exchange, "sha256") || !zk_query_sha256(generator, exchange, "generator"))
+        return;
     size_t limit, count;
-    zk_stored_circuit *circuits =
-        zk_query_sha256(key, exchange) ? zk_page_new(&limit, exchange, sizeof *circuits) : NULL;
+    zk_stored_circuit *circuits = zk_page_new(&limit, exchange, sizeof *circuits);
     if (!circuits) return;
-    collect(circuits, &count, limit, exchange, zk_page_start(exchange),
-            zk_query(exchange, "sha256") ? key : NULL);
+    const circuit_filter filter = {zk_query(exchange, "sha256") ? key : NULL,
+                                   zk_query(exchange, "generator") ? generator : NULL};
+    collect(circuits, &count, limit, exchange, zk_page_start(exchange), filter);
     zk_json_writer *json = zk_page_begin(exchange, "circuits");
     for (size_t i = 0; json && i < count; i++) put_circuit(json, exchange->store, &circuits[i]);
     zk_page_end(exchange, count == limit ? circuits[count - 1].name : NULL);

@@ -1,4 +1,4 @@
-/* What workers fetch: keys, and the witnesses of their leases. */
+/* What workers fetch: keys, generators, and the witnesses of their leases. */
 #include <inttypes.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
@@ -86,8 +86,8 @@ static void end_transfer(void *context)
     free(it);
 }
 
-/* Takes the file. A part of a key is not checked, as it may be a small one of many gigabytes: the rig checks
- * what it has put together, and if that is wrong asks for the whole. */
+/* Takes the file. A part of a key or a generator is not checked, as it may be a small one of gigabytes: the
+ * rig checks what it has put together, and if that is wrong asks for the whole. */
 static struct MHD_Response *respond_with(const zk_exchange *exchange, const zk_stored_file *stored,
                                          byte_range range)
 {
@@ -155,13 +155,29 @@ void zk_download_key(zk_exchange *exchange)
     zk_stored_circuit circuit = {0};
     const bool is_hash =
         zk_hex_decode(key, sizeof key, exchange->subject, strlen(exchange->subject), NULL) == ZK_OK;
-    if (is_hash && !zk_find_circuit_of_key(&circuit, exchange, key, false)) return;
+    if (is_hash && !zk_find_circuit_of_key(&circuit, exchange, key, ZK_CIRCUIT_BRIEF)) return;
     if (circuit.name[0])
         serve_key(exchange, &circuit);
     else
         zk_refuse(exchange, ZK_REFUSE_UNKNOWN_KEY, "the pool has no key with the SHA-256 \"%s\"",
                   exchange->subject);
     zk_stored_circuit_destroy(&circuit);
+}
+
+void zk_download_generator(zk_exchange *exchange)
+{
+    uint8_t hash[ZK_SHA256_BYTES];
+    zk_store_outcome outcome = ZK_STORE_MISSING;
+    zk_stored_file file;
+    zk_error err;
+    if (zk_hex_decode(hash, sizeof hash, exchange->subject, strlen(exchange->subject), NULL) == ZK_OK &&
+        zk_store_open_generator(&outcome, &file, exchange->store, hash, &err) != ZK_OK)
+        zk_refuse_for_error(exchange, &err);
+    else if (outcome == ZK_STORE_DONE)
+        send_file(exchange, &file);
+    else
+        zk_refuse(exchange, ZK_REFUSE_UNKNOWN_GENERATOR,
+                  "the pool has no good copy of a generator with the SHA-256 \"%s\"", exchange->subject);
 }
 
 void zk_download_witness(zk_exchange *exchange)

@@ -50,7 +50,7 @@ const char *zk_query(const zk_exchange *exchange, const char *name);
 /* These leave *out as it is if the parameter is absent. */
 bool zk_query_integer(int64_t *out, zk_exchange *exchange, const char *name, int64_t least, int64_t most);
 bool zk_query_seconds(double *out, zk_exchange *exchange, const char *name, double most);
-bool zk_query_sha256(uint8_t out[ZK_SHA256_BYTES], zk_exchange *exchange);
+bool zk_query_sha256(uint8_t out[ZK_SHA256_BYTES], zk_exchange *exchange, const char *name);
 
 /* Whether it has the form of a job's or a lease's. */
 bool zk_is_id(const char *text);
@@ -86,6 +86,7 @@ typedef enum {
     ZK_REFUSE_CROSS_ORIGIN,
     ZK_REFUSE_NOT_FOUND,
     ZK_REFUSE_UNKNOWN_KEY,
+    ZK_REFUSE_UNKNOWN_GENERATOR,
     ZK_REFUSE_WRONG_METHOD,
     ZK_REFUSE_STALLED,
     ZK_REFUSE_CONFLICT,
@@ -94,6 +95,7 @@ typedef enum {
     ZK_REFUSE_WRONG_HASH,
     ZK_REFUSE_BAD_KEY,
     ZK_REFUSE_KEY_UNREACHABLE,
+    ZK_REFUSE_BAD_GENERATOR,
     ZK_REFUSE_BAD_WITNESS,
     ZK_REFUSE_BUSY,
     ZK_REFUSE_UNAVAILABLE,

@@ -12,6 +12,8 @@
 /* Of a circuit. The pool holds some 800 bytes for each while it reads the verifying key. */
 #define ZK_POOL_MAX_SIGNALS 65536
 
+#define ZK_POOL_MAX_GENERATOR_BYTES ((uint64_t)1 << 30)
+
 struct zk_store;
 typedef struct zk_http zk_http;
 

@@ -16,6 +16,8 @@ static double seconds_between(int64_t start, int64_t end)
 
 static void put_job(zk_json_writer *json, const zk_exchange *exchange, const zk_stored_job *job)
 {
+    static const char *const missing_names[] = {
+        [ZK_MISSING_KEY] = "key", [ZK_MISSING_GENERATOR] = "generator", [ZK_MISSING_WITNESS] = "witness"};
     bool is_done = job->state == ZK_STORED_DONE;
     char key[2 * ZK_SHA256_BYTES + 1];
     zk_put_open(json, NULL, '{');
@@ -30,7 +32,7 @@ static void put_job(zk_json_writer *json, const zk_exchange *exchange, const zk_
     zk_put_text(json, "failure", job->cause ? zk_failure_cause_name(job->cause) : NULL);
     zk_put_text(json, "reason", job->reason[0] ? job->reason : NULL);
     zk_put_waiting(json, exchange, job->state == ZK_STORED_QUEUED, job->waiting);
-    zk_put_text(json, "missing", job->lacks_witness ? "witness" : job->lacks_key ? "key" : NULL);
+    zk_put_text(json, "missing", missing_names[job->missing]);
     zk_put_time(json, "submitted_at", job->submitted_at);
     zk_put_time(json, "deadline_at", job->deadline_at);
     zk_put_time(json, "started_at", job->started_at);

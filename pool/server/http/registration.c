@@ -26,7 +26,8 @@ static bool check_name_is_free(zk_exchange *exchange, const uint8_t key[ZK_SHA25
     zk_store_outcome outcome;
     zk_stored_circuit old;
     zk_error err;
-    if (zk_store_get_circuit(&outcome, &old, exchange->store, exchange->subject, false, &err) != ZK_OK)
+    if (zk_store_get_circuit(&outcome, &old, exchange->store, exchange->subject, ZK_CIRCUIT_BRIEF, &err) !=
+        ZK_OK)
         return zk_refuse_for_error(exchange, &err);
     if (outcome != ZK_STORE_DONE) return true;
     zk_stored_circuit_destroy(&old);
@@ -52,7 +53,7 @@ void zk_admit_circuit(zk_exchange *exchange)
                   "application/json that has sha256 and url");
     else if (is_reference)
         zk_body_expect(exchange, MAX_REFERENCE_BYTES);
-    else if (zk_query_sha256(key, exchange) && check_name_is_free(exchange, key))
+    else if (zk_query_sha256(key, exchange, "sha256") && check_name_is_free(exchange, key))
         zk_body_expect(exchange, ZK_NO_BODY_LIMIT);
 }
 
@@ -84,18 +85,13 @@ static zk_status describe_key(zk_stored_circuit *circuit, const zk_exchange *exc
 static bool examine_body(zk_stored_circuit *circuit, zk_exchange *exchange)
 {
     zk_error err;
-    const uint8_t *hash = zk_upload_sha256(exchange->body);
-    if (memcmp(hash, circuit->key, ZK_SHA256_BYTES) != 0) {
-        char found[2 * ZK_SHA256_BYTES + 1], expected[sizeof found];
-        zk_hex_encode(expected, circuit->key, ZK_SHA256_BYTES);
-        /* The URL may be of something that the pool can reach and the client cannot. */
-        if (circuit->url)
-            return zk_refuse(exchange, ZK_REFUSE_WRONG_HASH,
-                             "what is at the URL does not have the SHA-256 %s: check both", expected);
+    char expected[2 * ZK_SHA256_BYTES + 1];
+    /* The URL may be of something that the pool can reach and the client cannot, so its hash is not told. */
+    if (circuit->url && memcmp(zk_upload_sha256(exchange->body), circuit->key, ZK_SHA256_BYTES) != 0)
         return zk_refuse(exchange, ZK_REFUSE_WRONG_HASH,
-                         "the key's SHA-256 is %s, expected %s: check both, and send it again",
-                         zk_hex_encode(found, hash, ZK_SHA256_BYTES), expected);
-    }
+                         "what is at the URL does not have the SHA-256 %s: check both",
+                         zk_hex_encode(expected, circuit->key, ZK_SHA256_BYTES));
+    if (!zk_body_require_hash(exchange, circuit->key, "the key")) return false;
     circuit->key_bytes = zk_upload_size(exchange->body);
     return describe_key(circuit, exchange, &err) == ZK_OK ||
            zk_refuse_body(exchange, ZK_REFUSE_BAD_KEY, "the key", &err);
@@ -141,7 +137,7 @@ static bool follow_reference(zk_stored_circuit *circuit, zk_exchange *exchange)
     zk_body_drop(exchange);
     uint8_t key[ZK_SHA256_BYTES];
     memcpy(key, circuit->key, sizeof key);
-    return zk_find_circuit_of_key(circuit, exchange, key, true) &&
+    return zk_find_circuit_of_key(circuit, exchange, key, ZK_CIRCUIT_WITH_VKEY) &&
            (circuit->name[0] || refuse_unknown_key(exchange));
 }
 
@@ -172,7 +168,7 @@ void zk_register_circuit(zk_exchange *exchange)
     zk_stored_circuit circuit = {0};
     if (zk_body_is_json(exchange)
             ? follow_reference(&circuit, exchange)
-            : zk_query_sha256(circuit.key, exchange) && examine_body(&circuit, exchange))
+            : zk_query_sha256(circuit.key, exchange, "sha256") && examine_body(&circuit, exchange))
         keep(&circuit, exchange);
     zk_stored_circuit_destroy(&circuit);
 }

@@ -51,11 +51,11 @@ bool zk_query_seconds(double *out, zk_exchange *exchange, const char *name, doub
     return true;
 }
 
-bool zk_query_sha256(uint8_t out[ZK_SHA256_BYTES], zk_exchange *exchange)
+bool zk_query_sha256(uint8_t out[ZK_SHA256_BYTES], zk_exchange *exchange, const char *name)
 {
-    const char *text = zk_query(exchange, "sha256");
+    const char *text = zk_query(exchange, name);
     return !text || zk_hex_decode(out, ZK_SHA256_BYTES, text, strlen(text), NULL) == ZK_OK ||
-           zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST, "sha256 is \"%s\": expected 64 hex digits",
+           zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST, "%s is \"%s\": expected 64 hex digits", name,
                      zk_excerpt(text, strlen(text)).text);
 }
 

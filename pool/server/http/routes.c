@@ -9,10 +9,12 @@
 
 /* clang-format off */
 static const zk_route routes[] = {
-    {"GET", "/v1/circuits", ZK_FOR_CLIENTS, "sha256 after limit", zk_list_circuits, NULL},
+    {"GET", "/v1/circuits", ZK_FOR_CLIENTS, "sha256 generator after limit", zk_list_circuits, NULL},
     {"PUT", "/v1/circuits/{name}", ZK_FOR_CLIENTS, "sha256 system", zk_register_circuit, zk_admit_circuit},
     {"GET", "/v1/circuits/{name}", ZK_FOR_CLIENTS, "", zk_get_circuit, NULL},
     {"DELETE", "/v1/circuits/{name}", ZK_FOR_CLIENTS, "", zk_delete_circuit, NULL},
+    {"PUT", "/v1/circuits/{name}/generator", ZK_FOR_CLIENTS, "sha256", zk_put_generator, zk_admit_generator},
+    {"DELETE", "/v1/circuits/{name}/generator", ZK_FOR_CLIENTS, "", zk_delete_generator, NULL},
     {"POST", "/v1/jobs", ZK_FOR_CLIENTS, "circuit priority deadline public wait", zk_submit_job, zk_admit_job},
     {"GET", "/v1/jobs", ZK_FOR_CLIENTS, "circuit state after limit", zk_list_jobs, NULL},
     {"GET", "/v1/jobs/{id}", ZK_FOR_CLIENTS, "wait", zk_get_job, NULL},
@@ -22,6 +24,7 @@ static const zk_route routes[] = {
     {"GET", "/v1/ledger.csv", ZK_FOR_CLIENTS, "after", zk_export_ledger, NULL},
     {"GET", "/v1/status", ZK_FOR_CLIENTS, "", zk_get_status, NULL},
     {"GET", "/v1/keys/{sha256}", ZK_FOR_WORKERS, "", zk_download_key, NULL},
+    {"GET", "/v1/generators/{sha256}", ZK_FOR_WORKERS, "", zk_download_generator, NULL},
     {"GET", "/v1/leases/{lease}/witness", ZK_FOR_WORKERS, "", zk_download_witness, NULL},
     {"GET", "/metrics", ZK_FOR_CLIENTS, "", zk_get_metrics, NULL},
     {"GET", "/healthz", ZK_FOR_ANYONE, "", zk_get_health, NULL},

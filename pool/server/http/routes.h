@@ -25,16 +25,23 @@ bool zk_check_access(zk_exchange *exchange);
 zk_route_fn zk_list_circuits, zk_get_circuit, zk_delete_circuit, zk_admit_circuit, zk_register_circuit;
 
 /* Refuses unless there is a circuit of this name, which the caller then destroys. */
-bool zk_require_circuit(zk_stored_circuit *out, zk_exchange *exchange, const char *name, bool with_vkey);
+bool zk_require_circuit(zk_stored_circuit *out, zk_exchange *exchange, const char *name,
+                        zk_circuit_detail detail);
+
+/* The same for its proof system, which a later server may have registered it with. */
+bool zk_require_system(const zk_system **out, zk_exchange *exchange, const zk_stored_circuit *circuit);
 
 /* Leaves out->name empty if no circuit has the key. The caller destroys it. */
 bool zk_find_circuit_of_key(zk_stored_circuit *out, zk_exchange *exchange, const uint8_t key[ZK_SHA256_BYTES],
-                            bool with_vkey);
+                            zk_circuit_detail detail);
 
 /* What to tell of its key, or NULL. */
 const char *zk_circuit_warning(const zk_stored_circuit *circuit);
 
 void zk_reply_with_circuit(zk_exchange *exchange, unsigned status);
+
+/* generators.c */
+zk_route_fn zk_admit_generator, zk_put_generator, zk_delete_generator;
 
 /* jobs.c, and submission.c for the last two */
 zk_route_fn zk_list_jobs, zk_get_job, zk_cancel_job, zk_admit_job, zk_submit_job;
@@ -53,7 +60,7 @@ zk_route_fn zk_list_workers, zk_list_accounts;
 zk_route_fn zk_export_ledger;
 
 /* downloads.c */
-zk_route_fn zk_download_key, zk_download_witness;
+zk_route_fn zk_download_key, zk_download_generator, zk_download_witness;
 
 /* status.c */
 zk_route_fn zk_get_status, zk_get_health;

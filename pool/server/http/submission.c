@@ -16,6 +16,7 @@ typedef struct zk_job_submission {
     const zk_system *system;
     double wait_seconds;
     char *signals; /* as JSON; NULL while they are not known */
+    char *fixed;   /* likewise, those that an input fixes */
 } submission;
 
 void zk_job_submission_free(submission *order)
@@ -23,6 +24,7 @@ void zk_job_submission_free(submission *order)
     if (!order) return;
     zk_stored_circuit_destroy(&order->circuit);
     free(order->signals);
+    free(order->fixed);
     free(order);
 }
 
@@ -66,14 +68,14 @@ static bool read_order(submission *order, zk_exchange *exchange)
         !zk_query_seconds(&order->job.deadline_seconds, exchange, "deadline", MAX_DEADLINE_SECONDS) ||
         !zk_query_seconds(&order->wait_seconds, exchange, "wait", ZK_MAX_POLL_SECONDS) ||
         !check_idempotency_key(order->job.idempotency_key, exchange) ||
-        !zk_require_circuit(&circuit, exchange, order->job.circuit, false))
+        !zk_require_circuit(&circuit, exchange, order->job.circuit,
+                            order->job.is_input ? ZK_CIRCUIT_WITH_INTERFACE : ZK_CIRCUIT_BRIEF))
         return false;
     order->circuit = circuit;
     order->job.circuit_serial = circuit.serial;
     order->job.priority = (int32_t)priority;
-    zk_error err;
-    if (zk_system_find(&order->system, circuit.system, &err) != ZK_OK) /* a later server registered it */
-        return zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "%s", err.message);
+    order->job.generator = circuit.generator;
+    if (!zk_require_system(&order->system, exchange, &circuit)) return false;
     if (order->job.is_input && circuit.signals > ZK_JOBS_MAX_SIGNALS)
         return zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
                          "the circuit has %" PRIu64 " public signals, but a job that carries input may have "
@@ -116,10 +118,20 @@ static bool take_input(const zk_system *system, zk_exchange *exchange)
     return is_clean;
 }
 
+static bool check_against_generator(submission *order, zk_exchange *exchange)
+{
+    const char *interface = order->circuit.interface;
+    zk_error err;
+    return !interface ||
+           order->system->check_input(&order->fixed, zk_upload_path(exchange->body), interface,
+                                      order->signals, &err) == ZK_OK ||
+           zk_refuse_body(exchange, ZK_REFUSE_BAD_WITNESS, "the input", &err);
+}
+
 static bool check_body(submission *order, zk_exchange *exchange)
 {
     const zk_system *system = order->system;
-    if (order->job.is_input) return take_input(system, exchange);
+    if (order->job.is_input) return take_input(system, exchange) && check_against_generator(order, exchange);
     const char *path = zk_upload_path(exchange->body);
     zk_error err;
     char *expected = order->signals;
@@ -140,13 +152,16 @@ static void queue(submission *order, zk_exchange *exchange)
     zk_stored_job job = {0};
     zk_error err;
     order->job.signals = order->signals;
+    order->job.fixed = order->fixed;
     if (zk_store_submit(&outcome, &job, exchange->store, &order->job, exchange->body, &err) != ZK_OK) {
         zk_refuse_for_error(exchange, &err);
         return;
     }
     zk_body_drop(exchange);
     if (outcome == ZK_STORE_MISSING) {
-        zk_refuse(exchange, ZK_REFUSE_NOT_FOUND, "the circuit %s was deleted meanwhile: register it again",
+        zk_refuse(exchange, ZK_REFUSE_NOT_FOUND,
+                  "the circuit %s was deleted meanwhile, or its generator changed: check it, and send the "
+                  "job again",
                   order->circuit.name);
     } else if (outcome == ZK_STORE_CONFLICT) {
         zk_refuse(exchange, ZK_REFUSE_CONFLICT,

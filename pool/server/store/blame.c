@@ -1,10 +1,14 @@
 /* Whose fault it is when a job comes back unproved. By default it is not the job's: the job is queued again
- * at no cost, and the worker backs off from the circuit. Only two things are evidence against a job:
+ * at no cost, and the worker backs off from the circuit. Only three things are evidence against a job:
  *
- *  - An accusation: a rig calls its witness bad, or a witness program that has worked in that process refuses
- *    its input. It is believed of two rigs, or of one if no other can try.
+ *  - An accusation: a rig calls its witness bad, or its input is refused by the circuit's generator or by a
+ *    witness program that has worked in that process. It is believed of two rigs, or of one if no other can
+ * try.
  *  - A charge: the job killed a worker or a witness program that had proved another job since it last failed.
- *    max_attempts of those fail it. */
+ *    max_attempts of those fail it.
+ *  - A breakdown: the circuit's generator broke or passed a limit. That is the client's code, and does the
+ *    same each time, but rigs differ in speed and limits. So it is believed of max_attempts rigs, at least
+ *    two, or of fewer if no other can try. */
 #include <stdio.h>
 
 #include "pool/server/store/leases.h"
@@ -80,13 +84,14 @@ static int64_t note_attempt(const inquiry *it, bool accuses, bool doubts)
     const zk_sql_value job = zk_integer(it->job->serial), rig = zk_text(it->job->origin.rig);
     const int64_t tries =
         zk_sql_integer(ZK_SQL(it->tx, "SELECT tries FROM attempts WHERE job = $1 AND rig = $2", job, rig));
-    ZK_SQL(
-        it->tx,
-        "INSERT INTO attempts (job, rig, worker, process, has_accused, has_doubted, tries, retry_at)"
-        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (job, rig) DO UPDATE SET worker = $3,"
-        " process = $4, has_accused = $5, has_doubted = attempts.has_doubted | $6, tries = $7, retry_at = $8",
-        job, rig, zk_text(it->job->worker), zk_text(it->job->origin.process), zk_integer(accuses),
-        zk_integer(doubts), zk_integer(tries + 1), after_pause(it, tries, ZK_MOST_DOUBLINGS));
+    ZK_SQL(it->tx,
+           "INSERT INTO attempts (job, rig, worker, process, has_accused, has_doubted, tries, retry_at,"
+           " used_generator) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (job, rig) DO UPDATE"
+           " SET worker = $3, process = $4, has_accused = $5, has_doubted = attempts.has_doubted | $6,"
+           " tries = $7, retry_at = $8, used_generator = $9",
+           job, rig, zk_text(it->job->worker), zk_text(it->job->origin.process), zk_integer(accuses),
+           zk_integer(doubts), zk_integer(tries + 1), after_pause(it, tries, ZK_MOST_DOUBLINGS),
+           zk_integer(it->job->uses_generator));
     return tries;
 }
 
@@ -142,6 +147,27 @@ static zk_stored_state accuse(const inquiry *it)
                zk_integer(zk_store_jury_horizon(it->store, tx->now)), job);
     const bool is_believed = it->job->accusations + 1 >= ACCUSERS_BELIEVED || jury->count == 0;
     return is_believed ? fail(it, ZK_CAUSE_BAD_WITNESS, it->reason) : ZK_STORED_QUEUED;
+}
+
+/* For a job that is queued again, with the rig's crash noted. */
+static zk_stored_state judge_breakdown(const inquiry *it)
+{
+#define HAS_RIG_LEFT_TO_TRY ZK_HAS_OTHER_RIG("1 = 1", "a.has_crashed + a.has_accused + a.has_doubted > 0")
+    zk_transaction *tx = it->tx;
+    const zk_sql_value job = zk_integer(it->job->serial);
+    ZK_SQL(tx, "UPDATE jobs SET attempts = attempts + 1 WHERE serial = $1", job);
+    const unsigned rigs = (unsigned)zk_sql_integer(ZK_SQL(
+        tx, "SELECT count(*) FROM attempts WHERE job = $1 AND has_crashed = 1 AND used_generator = 1", job));
+    const zk_sql_rows *others =
+        ZK_SQL(tx, "SELECT 1 FROM jobs j WHERE j.serial = $3 AND " HAS_RIG_LEFT_TO_TRY, zk_integer(tx->now),
+               zk_integer(zk_store_jury_horizon(it->store, tx->now)), job);
+    if (others->count > 0 && rigs < zk_max(it->store->rules.max_attempts, ACCUSERS_BELIEVED))
+        return ZK_STORED_QUEUED;
+    char text[2 * ZK_STORE_REASON_SIZE];
+    snprintf(text, sizeof text, "the circuit's generator failed on %u rig%s%s: %s", rigs,
+             rigs == 1 ? "" : "s", others->count > 0 ? "" : ", and no other can try", it->reason);
+    return fail(it, ZK_CAUSE_ATTEMPTS, text);
+#undef HAS_RIG_LEFT_TO_TRY
 }
 
 /* `how` follows the job's id. */
@@ -218,12 +244,16 @@ static zk_stored_state on_failure(const inquiry *it, backoff before, zk_lease_en
 {
     requeue(it, false, false);
     back_off(it, before, ZK_MOST_DOUBLINGS, ending == ZK_LEASE_NO_KEY, it->reason);
-    const bool is_charged = ending == ZK_LEASE_PROGRAM && before.has_proved && before.failures == 0;
-    if (ending == ZK_LEASE_PROGRAM)
+    zk_stored_state state = ZK_STORED_QUEUED;
+    if (ending == ZK_LEASE_PROGRAM) {
         ZK_SQL(it->tx, "UPDATE attempts SET has_crashed = 1 WHERE job = $1 AND rig = $2",
                zk_integer(it->job->serial), zk_text(it->job->origin.rig));
-    return tell_ending(it, before.failures ? ZK_LOG_DEBUG : ZK_LOG_WARNING, "not done by", it->reason,
-                       is_charged ? charge(it, ZK_STORED_QUEUED) : ZK_STORED_QUEUED);
+        if (it->job->uses_generator)
+            state = judge_breakdown(it);
+        else if (before.has_proved && before.failures == 0)
+            state = charge(it, state);
+    }
+    return tell_ending(it, before.failures ? ZK_LOG_DEBUG : ZK_LOG_WARNING, "not done by", it->reason, state);
 }
 
 zk_stored_state zk_blame_ending(zk_transaction *tx, const zk_store *store, const zk_locked_job *job,
@@ -243,7 +273,8 @@ zk_stored_state zk_blame_ending(zk_transaction *tx, const zk_store *store, const
 
     const backoff before = read_backoff(&it);
     const bool is_refusal = ending == ZK_LEASE_BAD_WITNESS || ending == ZK_LEASE_WRONG_SIGNALS;
-    if ((ending == ZK_LEASE_BAD_WITNESS || ending == ZK_LEASE_PROGRAM) && job->is_input && !before.has_proved)
+    const bool is_program_untried = job->is_input && !job->uses_generator && !before.has_proved;
+    if ((ending == ZK_LEASE_BAD_WITNESS || ending == ZK_LEASE_PROGRAM) && is_program_untried)
         return on_doubt(&it, before);
     return is_refusal ? tell_ending(&it, ZK_LOG_WARNING, "a bad witness, says", NULL, accuse(&it))
                       : on_failure(&it, before, ending);
@@ -287,16 +318,17 @@ void zk_blame_proof(zk_transaction *tx, const zk_store *store, const zk_locked_j
 {
     zk_store_lock_books(tx);
     const zk_sql_value circuit = zk_text(job->circuit), is_input = zk_integer(job->is_input);
-    const zk_sql_rows *accusers =
-        ZK_SQL(tx, "SELECT rig, worker, process FROM attempts WHERE job = $1 AND has_accused = 1",
-               zk_integer(job->serial));
+    const zk_sql_rows *accusers = ZK_SQL(
+        tx, "SELECT rig, worker, used_generator, process FROM attempts WHERE job = $1 AND has_accused = 1",
+        zk_integer(job->serial));
     for (size_t i = 0; i < accusers->count; i++) {
         zk_sql_row row = zk_sql_row_at(accusers, i);
         const char *rig = zk_row_text(&row), *worker = zk_row_text(&row);
         char deed[ZK_STORE_REASON_SIZE];
         snprintf(deed, sizeof deed, "called the witness of job %s bad, which another rig then proved",
                  job->id);
-        zk_store_strike(tx, store, rig, worker, deed);
+        /* A generator and a witness program may disagree, and a client must not get a rig benched by that. */
+        if (zk_row_integer(&row) == job->uses_generator) zk_store_strike(tx, store, rig, worker, deed);
         ZK_SQL(tx, "UPDATE backoffs SET credence = 0 WHERE process = $1 AND circuit = $2 AND is_input = $3",
                zk_text(zk_row_text(&row)), circuit, is_input);
     }

@@ -1,13 +1,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "pool/server/store/state.h"
 
 #define CIRCUIT_COLUMNS                                                                                   \
     "name, system, key_hash, key_bytes, signals, wires, host_bytes, device_bytes, is_forgeable, serial, " \
-    "created_at, url"
+    "created_at, url, " ZK_GENERATOR_COLUMNS
 
 static void read_circuit(zk_stored_circuit *out, zk_transaction *tx, zk_sql_row row)
 {
@@ -22,14 +20,17 @@ static void read_circuit(zk_stored_circuit *out, zk_transaction *tx, zk_sql_row 
     out->serial = zk_row_integer(&row);
     out->created_at = zk_row_integer(&row);
     out->url = zk_row_duplicate(tx, &row);
+    out->generator = zk_row_generator(&row);
     out->vkey = zk_row_duplicate(tx, &row);
+    out->interface = zk_row_duplicate(tx, &row);
 }
 
 void zk_stored_circuit_destroy(zk_stored_circuit *circuit)
 {
     free(circuit->url);
     free(circuit->vkey);
-    circuit->url = circuit->vkey = NULL;
+    free(circuit->interface);
+    circuit->url = circuit->vkey = circuit->interface = NULL;
 }
 
 bool zk_store_is_circuit_name(const char *name)
@@ -75,46 +76,35 @@ static zk_status check_circuit(const zk_stored_circuit *circuit, const zk_upload
 
 bool zk_store_lacks_key(const zk_store *store, const zk_stored_circuit *circuit)
 {
-    char path[PATH_MAX];
-    zk_store_key_path(path, store, circuit->key);
-    struct stat status;
-    return !circuit->url && (stat(path, &status) != 0 || (uint64_t)status.st_size != circuit->key_bytes);
+    return !circuit->url && !zk_data_has_size(&store->folder, ZK_SHELF_KEYS,
+                                              zk_hash_text_of(circuit->key).text, circuit->key_bytes);
 }
 
-/* Removes the key's file if no circuit needs it. One with a URL does, unless that has just been checked. This
- * is for after the change that freed the file is durable, and if it fails, the file is only left. */
-static void drop_key(zk_store *store, const char *hash, bool is_url_checked)
+void zk_store_end_pauses(zk_transaction *tx, const char *hash)
 {
-    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_UNGROUPED, NULL);
-    zk_store_lock_books(&tx);
-    const zk_sql_rows *users =
-        ZK_SQL(&tx, "SELECT 1 FROM circuits WHERE key_hash = $1 AND (url IS NULL OR $2 = 0) LIMIT 1",
-               zk_text(hash), zk_integer(is_url_checked));
-    char path[PATH_MAX];
-    zk_data_path(path, &store->folder, ZK_SHELF_KEYS, hash);
-    if (tx.status == ZK_OK && users->count == 0) unlink(path);
-    zk_sql_commit(&tx);
+#define USERS "(SELECT name FROM circuits WHERE key_hash = $1 OR generator_hash = $1)"
+    ZK_SQL(tx, "UPDATE backoffs SET failures = 0, retry_at = 0 WHERE failures > 0 AND circuit IN " USERS,
+           zk_text(hash));
+    ZK_SQL(tx,
+           "UPDATE attempts SET tries = 0, retry_at = 0"
+           " WHERE (SELECT circuit FROM jobs WHERE serial = attempts.job AND deaths = 0) IN " USERS,
+           zk_text(hash));
+    ZK_SQL(tx, "{alone}");
+    ZK_SQL(tx, "DELETE FROM waits WHERE circuit IN " USERS, zk_text(hash));
+#undef USERS
 }
 
 /* For a key that has just been seen whole. Workers ask for it by its hash, so it has one URL under all its
  * names. */
 static void renew_key(zk_transaction *tx, const zk_stored_circuit *circuit, zk_sql_value key)
 {
-#define OF_KEY "circuit IN (SELECT name FROM circuits WHERE key_hash = $1)"
     ZK_SQL(tx,
            "UPDATE circuits SET"
            " url = CASE WHEN name = $2 OR url IS NOT NULL AND $3 IS NOT NULL THEN $3 ELSE url END,"
            " host_bytes = $4, device_bytes = $5, is_forgeable = $6 WHERE key_hash = $1",
            key, zk_text(circuit->name), zk_text(circuit->url), zk_integer((int64_t)circuit->needs.host_bytes),
            zk_integer((int64_t)circuit->needs.device_bytes), zk_integer(circuit->is_forgeable));
-    ZK_SQL(tx, "UPDATE backoffs SET failures = 0, retry_at = 0 WHERE failures > 0 AND " OF_KEY, key);
-    ZK_SQL(tx,
-           "UPDATE attempts SET tries = 0, retry_at = 0"
-           " WHERE (SELECT key_hash FROM jobs WHERE serial = attempts.job AND deaths = 0) = $1",
-           key);
-    ZK_SQL(tx, "{alone}");
-    ZK_SQL(tx, "DELETE FROM waits WHERE " OF_KEY, key);
-#undef OF_KEY
+    zk_store_end_pauses(tx, key.text);
 }
 
 zk_status zk_store_put_circuit(zk_store_outcome *outcome, zk_store *store, const zk_stored_circuit *circuit,
@@ -150,18 +140,23 @@ zk_status zk_store_put_circuit(zk_store_outcome *outcome, zk_store *store, const
                    zk_text(circuit->system));
         if (upload) renew_key(&tx, circuit, zk_text(key.text));
     }
+    /* The URL has just been checked, so the circuits that have it need no copy. */
     if (zk_sql_commit(&tx) == ZK_OK && *outcome == ZK_STORE_REPEAT && upload && circuit->url)
-        drop_key(store, key.text, true);
+        zk_store_drop_file(store, ZK_SHELF_KEYS, key.text,
+                           "SELECT 1 FROM circuits WHERE key_hash = $1 AND url IS NULL LIMIT 1");
     return tx.status;
 }
 
 zk_status zk_store_get_circuit(zk_store_outcome *outcome, zk_stored_circuit *out, zk_store *store,
-                               const char *name, bool with_vkey, zk_error *err)
+                               const char *name, zk_circuit_detail detail, zk_error *err)
 {
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
-    const zk_sql_rows *rows = ZK_SQL(
-        &tx, "SELECT " CIRCUIT_COLUMNS ", CASE WHEN $2 = 1 THEN vkey END FROM circuits WHERE name = $1",
-        zk_text(zk_clean(name).text), zk_integer(with_vkey));
+    const zk_sql_rows *rows =
+        ZK_SQL(&tx,
+               "SELECT " CIRCUIT_COLUMNS ", CASE WHEN $2 = 1 THEN vkey END,"
+               " CASE WHEN $3 = 1 THEN generator_interface END FROM circuits WHERE name = $1",
+               zk_text(zk_clean(name).text), zk_integer(detail == ZK_CIRCUIT_WITH_VKEY),
+               zk_integer(detail == ZK_CIRCUIT_WITH_INTERFACE));
     *outcome = rows->count ? ZK_STORE_DONE : ZK_STORE_MISSING;
     read_circuit(out, &tx, zk_sql_row_at(rows, 0));
     if (zk_sql_commit(&tx) != ZK_OK) zk_stored_circuit_destroy(out);
@@ -185,13 +180,14 @@ zk_status zk_store_list_circuits(zk_stored_circuit *out, size_t *count, size_t m
 zk_status zk_store_delete_circuit(zk_store_outcome *outcome, zk_store *store, const char *name, zk_error *err)
 {
     zk_clean_text circuit = zk_clean(name);
-    zk_hash_text key;
+    zk_hash_text key, generator;
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
     zk_store_lock_books(&tx);
-    const zk_sql_rows *rows =
-        ZK_SQL(&tx, "SELECT key_hash FROM circuits WHERE name = $1 {lock}", zk_text(circuit.text));
+    const zk_sql_rows *rows = ZK_SQL(
+        &tx, "SELECT key_hash, generator_hash FROM circuits WHERE name = $1 {lock}", zk_text(circuit.text));
     zk_sql_row row = zk_sql_row_at(rows, 0);
     zk_row_copy(key.text, sizeof key.text, &row);
+    zk_row_copy(generator.text, sizeof generator.text, &row);
     const zk_sql_rows *unfinished =
         ZK_SQL(&tx, "SELECT 1 FROM jobs WHERE circuit = $1 AND state IN ('queued', 'running') LIMIT 1",
                zk_text(circuit.text));
@@ -201,6 +197,9 @@ zk_status zk_store_delete_circuit(zk_store_outcome *outcome, zk_store *store, co
         ZK_SQL(&tx, "DELETE FROM tallies WHERE circuit = $1", zk_text(circuit.text));
         ZK_SQL(&tx, "DELETE FROM backoffs WHERE circuit = $1", zk_text(circuit.text));
     }
-    if (zk_sql_commit(&tx) == ZK_OK && *outcome == ZK_STORE_DONE) drop_key(store, key.text, false);
-    return tx.status;
+    if (zk_sql_commit(&tx) != ZK_OK || *outcome != ZK_STORE_DONE) return tx.status;
+    zk_store_drop_file(store, ZK_SHELF_KEYS, key.text, ZK_SELECT_KEY_USERS);
+    if (*generator.text)
+        zk_store_drop_file(store, ZK_SHELF_GENERATORS, generator.text, ZK_SELECT_GENERATOR_USERS);
+    return ZK_OK;
 }

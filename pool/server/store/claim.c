@@ -9,11 +9,15 @@ enum { DEATHS_BEFORE_ISOLATION = 2 };
 
 /* clang-format off */
 
+#define USES_GENERATOR "j.is_input = 1 AND NOT " ZK_HAS_PROGRAM("$3")
+
 /* For the session $3, of the process $4. */
 #define HEADS ZK_SELECT_HEADS( \
-    "l.lane, (SELECT 1 FROM sessions s WHERE s.session = $3 AND " ZK_HAS_PROGRAM " AND " ZK_HAS_MEMORY "), " \
+    "l.lane, (SELECT 1 FROM sessions s WHERE s.session = $3 AND " ZK_CAN_GET_WITNESS " AND " ZK_HAS_MEMORY "), " \
     ZK_OF_BACKOFF("retry_at", "$4") ", " ZK_OF_BACKOFF("failures", "$4") "," \
     " (SELECT 1 FROM held_keys k WHERE k.session = $3 AND k.key_hash = j.key_hash)," \
+    " CASE WHEN " USES_GENERATOR " THEN j.circuit END," \
+    " CASE WHEN j.is_input = 1 THEN " ZK_OF_BACKOFF("credence", "$4") " END," \
     " j.serial, j.priority, j.submitted_at")
 
 /* The rig $3 never gets a job that it has called bad, and gets one that has crashed it again only when it has
@@ -48,7 +52,10 @@ typedef struct {
     int64_t serial; /* 0 for none */
     int64_t priority, submitted_at, deaths;
     const char *lane;
-    bool is_retry, is_held;
+    bool is_retry, is_held, uses_generator;
+    /* The generator has given the process no proof since it last failed. One that loops must not take all of
+     * the worker's capacity from other circuits, so it gets one job at a time. */
+    bool is_trial;
     bool is_last_resort; /* it may kill a rig that has yet to show that it can prove anything */
 } candidate;
 
@@ -60,6 +67,16 @@ static void read_job(candidate *out, zk_sql_row row)
     out->deaths = zk_row_integer(&row);
 }
 
+/* The comparison keeps the planner off the circuit's index, which has the whole queue. */
+static bool holds_an_input(const claimant *who, const char *circuit)
+{
+    const zk_sql_rows *held = ZK_SQL(
+        who->tx,
+        "SELECT 1 FROM jobs WHERE rig = $1 AND process = $2 AND circuit || '' = $3 AND is_input = 1 LIMIT 1",
+        who->rig, who->process, zk_text(circuit));
+    return held->count > 0;
+}
+
 /* `previous` is the candidate of the lane before. */
 static candidate examine(const claimant *who, zk_sql_row row, const candidate *previous)
 {
@@ -68,6 +85,11 @@ static candidate examine(const claimant *who, zk_sql_row row, const candidate *p
     const bool is_failing = zk_row_integer(&row) > 0;
     if (!out.lane || !is_able || is_paused) return out;
     out.is_held = zk_row_integer(&row);
+    const char *generated_circuit = zk_row_text(&row);
+    const bool has_worked = zk_row_integer(&row) > 0 && !is_failing;
+    out.uses_generator = generated_circuit != NULL;
+    out.is_trial = out.uses_generator && !has_worked;
+    if (out.is_trial && holds_an_input(who, generated_circuit)) return out;
     const size_t stem = strlen(out.lane) - strlen(ZK_RETRY_SUFFIX);
     out.is_retry = strcmp(out.lane + stem, ZK_RETRY_SUFFIX) == 0;
     if (out.is_retry) {
@@ -137,7 +159,8 @@ static int64_t lock_next_job(candidate *head, const claimant *who, bool held_onl
     return 0;
 }
 
-static size_t count_wanted(const claimant *who, const zk_lease_request *request, int64_t job)
+static size_t count_wanted(const claimant *who, const zk_lease_request *request, const candidate *head,
+                           int64_t job)
 {
     if (!request->wanted) return 1;
     zk_sql_row row =
@@ -145,10 +168,12 @@ static size_t count_wanted(const claimant *who, const zk_lease_request *request,
                              zk_integer(job)),
                       0);
     const zk_proving_memory needs = zk_row_memory(&row);
-    return request->wanted(request->context, needs, zk_row_integer(&row));
+    const size_t wanted =
+        request->wanted(request->context, needs, zk_row_integer(&row) && !head->uses_generator);
+    return head->is_trial ? zk_min(wanted, 1) : wanted;
 }
 
-static bool lease_job(zk_stored_lease *out, const claimant *who, int64_t job, bool is_alone)
+static bool lease_job(zk_stored_lease *out, const claimant *who, const candidate *head, int64_t job)
 {
     zk_transaction *tx = who->tx;
     char lease[ZK_STORE_ID_SIZE] = "";
@@ -156,10 +181,10 @@ static bool lease_job(zk_stored_lease *out, const claimant *who, int64_t job, bo
     ZK_SQL(tx,
            "UPDATE jobs SET state = 'running', lane = NULL, attempts = attempts + 1, lease = $2,"
            " started_at = $3, lease_ends_at = $4, worker = $5, session = $6, rig = $7, slot = $8,"
-           " process = $9, is_alone = $10 WHERE serial = $1",
+           " process = $9, is_alone = $10, uses_generator = $11 WHERE serial = $1",
            zk_integer(job), zk_text(lease), who->now,
            zk_integer(tx->now + zk_milliseconds(who->rules->lease_seconds)), who->name, who->session,
-           who->rig, who->slot, who->process, zk_integer(is_alone));
+           who->rig, who->slot, who->process, zk_integer(runs_alone(head)), zk_integer(head->uses_generator));
     return zk_store_read_lease(out, tx, lease);
 }
 
@@ -195,9 +220,9 @@ static zk_store_outcome claim(zk_stored_lease *out, size_t *count, zk_transactio
     candidate head;
     int64_t job = holds == A_JOB_ALONE ? 0 : lock_next_job(&head, &who, request->held_only);
     if (job == 0) return ZK_STORE_MISSING;
-    const size_t wanted = count_wanted(&who, request, job);
+    const size_t wanted = count_wanted(&who, request, &head, job);
     while (job != 0 && *count < wanted) {
-        if (!lease_job(&out[*count], &who, job, runs_alone(&head))) break;
+        if (!lease_job(&out[*count], &who, &head, job)) break;
         ++*count;
         if (*count == wanted || head.is_retry) break;
         job = lock_head(&who, &head, head.priority);

@@ -1,4 +1,4 @@
-/* Opening keys and witnesses, and what follows when one is lost or damaged. */
+/* Opening keys, generators and witnesses, and what follows when one is lost or damaged. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -66,7 +66,9 @@ typedef struct {
 static place place_of(const zk_store *store, const zk_stored_file *file)
 {
     const zk_hash_text hash = zk_hash_text_of(file->sha256);
-    const zk_shelf shelf = file->job[0] ? ZK_SHELF_WITNESSES : ZK_SHELF_KEYS;
+    const zk_shelf shelf = file->job[0]         ? ZK_SHELF_WITNESSES
+                           : file->is_generator ? ZK_SHELF_GENERATORS
+                                                : ZK_SHELF_KEYS;
     place out;
     zk_data_path(out.path, &store->folder, shelf, file->job[0] ? file->job : hash.text);
     zk_data_aside_path(out.aside, &store->folder, shelf, file->job[0] ? file->job : hash.text, true);
@@ -109,6 +111,20 @@ zk_status zk_store_open_key(zk_store_outcome *outcome, zk_stored_file *out, zk_s
 {
     *out = (zk_stored_file){.bytes = circuit->key_bytes};
     memcpy(out->sha256, circuit->key, sizeof out->sha256);
+    return open_file(outcome, out, store, err);
+}
+
+zk_status zk_store_open_generator(zk_store_outcome *outcome, zk_stored_file *out, zk_store *store,
+                                  const uint8_t sha256[ZK_SHA256_BYTES], zk_error *err)
+{
+    *outcome = ZK_STORE_MISSING;
+    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
+    const int64_t bytes =
+        zk_sql_integer(ZK_SQL(&tx, "SELECT generator_bytes FROM circuits WHERE generator_hash = $1 LIMIT 1",
+                              zk_text(zk_hash_text_of(sha256).text)));
+    if (zk_sql_commit(&tx) != ZK_OK || bytes == 0) return tx.status;
+    *out = (zk_stored_file){.bytes = (uint64_t)bytes, .is_generator = true};
+    memcpy(out->sha256, sha256, sizeof out->sha256);
     return open_file(outcome, out, store, err);
 }
 

@@ -15,7 +15,8 @@
 #define FORMAT_TITLE "zkrig pool data "
 enum { FORMAT_VERSION = 1 };
 
-static const char *const shelf_names[ZK_SHELVES] = {"uploads", "keys", "witnesses", "set-aside"};
+static const char *const shelf_names[ZK_SHELVES] = {"uploads", "keys", "generators", "witnesses",
+                                                    "set-aside"};
 
 /* One that the operator has made keeps its mode, as it may be a mount point; the shelves are ours. */
 static zk_status make_top(const char *path, zk_error *err)
@@ -102,10 +103,15 @@ zk_status zk_data_folder_bind(const zk_data_folder *folder, const char *database
     return status;
 }
 
+const char *zk_shelf_suffix(zk_shelf shelf)
+{
+    return shelf == ZK_SHELF_KEYS ? ".zkey" : shelf == ZK_SHELF_GENERATORS ? ".generator" : "";
+}
+
 void zk_data_path(char out[PATH_MAX], const zk_data_folder *folder, zk_shelf shelf, const char *name)
 {
     snprintf(out, PATH_MAX, "%s/%.16s/%.64s%s", folder->path, shelf_names[shelf], name,
-             shelf == ZK_SHELF_KEYS ? ZK_KEY_SUFFIX : "");
+             zk_shelf_suffix(shelf));
 }
 
 bool zk_data_exists(const zk_data_folder *folder, zk_shelf shelf, const char *name)
@@ -115,11 +121,19 @@ bool zk_data_exists(const zk_data_folder *folder, zk_shelf shelf, const char *na
     return zk_file_exists(path);
 }
 
+bool zk_data_has_size(const zk_data_folder *folder, zk_shelf shelf, const char *name, uint64_t bytes)
+{
+    char path[PATH_MAX];
+    zk_data_path(path, folder, shelf, name);
+    struct stat status;
+    return stat(path, &status) == 0 && (uint64_t)status.st_size == bytes;
+}
+
 void zk_data_aside_path(char out[PATH_MAX], const zk_data_folder *folder, zk_shelf shelf, const char *name,
                         bool is_damaged)
 {
     snprintf(out, PATH_MAX, "%s/%.16s/%.64s%s%s", folder->path, shelf_names[ZK_SHELF_ASIDE], name,
-             shelf == ZK_SHELF_KEYS ? ZK_KEY_SUFFIX : "", is_damaged ? ".damaged" : "");
+             zk_shelf_suffix(shelf), is_damaged ? ".damaged" : "");
 }
 
 zk_status zk_new_id(char *out, zk_error *err)

@@ -2,6 +2,7 @@
  *     format            the folder's version, and the id of the database that it belongs to
  *     uploads/ID        being written
  *     keys/SHA256.zkey
+ *     generators/SHA256.generator
  *     witnesses/ID      of the unfinished job of that id
  *     set-aside/        files that no row names, by their own names, and damaged ones, as NAME.damaged
  * An upload is locked (flock) from its start until it is freed, which tells it from what a crash has left. */
@@ -10,9 +11,15 @@
 #include "pool/server/store/upload.h"
 
 #define ZK_ID_BYTES 16
-#define ZK_KEY_SUFFIX ".zkey"
 
-typedef enum { ZK_SHELF_UPLOADS, ZK_SHELF_KEYS, ZK_SHELF_WITNESSES, ZK_SHELF_ASIDE, ZK_SHELVES } zk_shelf;
+typedef enum {
+    ZK_SHELF_UPLOADS,
+    ZK_SHELF_KEYS,
+    ZK_SHELF_GENERATORS,
+    ZK_SHELF_WITNESSES,
+    ZK_SHELF_ASIDE,
+    ZK_SHELVES
+} zk_shelf;
 
 typedef struct {
     char path[PATH_MAX - 128];
@@ -29,10 +36,15 @@ void zk_data_folder_close(zk_data_folder *folder);
 zk_status zk_data_folder_bind(const zk_data_folder *folder, const char *database_id, bool may_adopt,
                               zk_error *err);
 
-/* `name` is an id, or a key's hash. */
+/* What follows the hash in the name of a key or a generator. It is "" for the shelves whose files have ids.
+ */
+const char *zk_shelf_suffix(zk_shelf shelf);
+
+/* `name` is an id or a hash. */
 void zk_data_path(char out[PATH_MAX], const zk_data_folder *folder, zk_shelf shelf, const char *name);
 
 bool zk_data_exists(const zk_data_folder *folder, zk_shelf shelf, const char *name);
+bool zk_data_has_size(const zk_data_folder *folder, zk_shelf shelf, const char *name, uint64_t bytes);
 
 /* Where a file of that shelf is while it is set aside. */
 void zk_data_aside_path(char out[PATH_MAX], const zk_data_folder *folder, zk_shelf shelf, const char *name,
@@ -46,7 +58,7 @@ zk_status zk_new_id(char *out, zk_error *err);
 zk_status zk_upload_new(zk_upload **out, const zk_data_folder *folder, zk_error *err);
 const char *zk_upload_id(const zk_upload *upload);
 
-/* Moves it over any file of that name: a key durably, and a witness until the caller syncs its shelf.
+/* Moves it over any file of that name: a witness until the caller syncs its shelf, and others durably.
  * Fails:  ZK_E_MISUSE unless it is sealed; ZK_E_SYSTEM. */
 zk_status zk_upload_move(zk_upload *upload, zk_shelf shelf, const char *name, zk_error *err);
 

@@ -32,11 +32,11 @@ static zk_failure_cause cause_of(const char *name)
     return ZK_CAUSE_NONE;
 }
 
-#define LACKS_KEY ZK_OF_WAIT("lacks_key")
+#define MISSING ZK_OF_WAIT("missing")
 #define JOB_COLUMNS                                                                         \
     "id, serial, circuit, key_hash, is_input, priority, state, cause, reason,"              \
     " CASE WHEN state = 'queued' THEN " ZK_WAITING " END,"                                  \
-    " CASE WHEN state = 'queued' THEN " LACKS_KEY " END,"                                   \
+    " CASE WHEN state = 'queued' THEN " MISSING " END,"                                     \
     " lacks_witness, attempts, worker, submitted_at, deadline_at, started_at, finished_at," \
     " download_micros, witness_micros, prove_micros, check_micros"
 #define WHOLE_JOB JOB_COLUMNS ", proof, CASE WHEN state = 'done' THEN signals END"
@@ -54,8 +54,8 @@ static void read_job(zk_stored_job *out, zk_transaction *tx, zk_sql_row row)
     zk_row_copy(out->reason, sizeof out->reason, &row);
     const char *waiting = zk_row_text(&row);
     memcpy(out->waiting, zk_clean_reason(waiting ? waiting : "").text, sizeof out->waiting);
-    out->lacks_key = zk_row_integer(&row);
-    out->lacks_witness = zk_row_integer(&row);
+    out->missing = (zk_missing_file)zk_row_integer(&row);
+    if (zk_row_integer(&row)) out->missing = ZK_MISSING_WITNESS;
     out->attempts = (unsigned)zk_row_integer(&row);
     zk_row_copy(out->worker, sizeof out->worker, &row);
     out->submitted_at = zk_row_integer(&row);
@@ -118,13 +118,13 @@ static bool insert_job(zk_transaction *tx, const zk_job_order *order, const char
     const zk_sql_rows *inserted = ZK_SQL(
         tx,
         "INSERT INTO jobs (id, circuit, key_hash, is_input, witness_hash, witness_bytes, signals, priority,"
-        " idempotency_key, fingerprint, submitted_at, deadline_at, lane, state)"
-        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, NULLIF($12, 0), $2 || ' ' || $4, 'queued')"
-        " ON CONFLICT DO NOTHING",
+        " idempotency_key, fingerprint, submitted_at, deadline_at, fixed, lane, state)"
+        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, NULLIF($12, 0), $13, $2 || ' ' || $4,"
+        " 'queued') ON CONFLICT DO NOTHING",
         zk_text(zk_upload_id(upload)), zk_text(order->circuit), zk_text(key), zk_integer(order->is_input),
         zk_text(zk_hash_text_of(zk_upload_sha256(upload)).text), zk_integer((int64_t)zk_upload_size(upload)),
         zk_text(order->signals), zk_integer(order->priority), zk_text(order->idempotency_key),
-        zk_text(fingerprint), zk_integer(tx->now), zk_integer(deadline));
+        zk_text(fingerprint), zk_integer(tx->now), zk_integer(deadline), zk_text(order->fixed));
     return inserted->changed > 0;
 }
 
@@ -140,7 +140,7 @@ static zk_store_outcome meet_earlier_job(zk_stored_job *out, zk_transaction *tx,
     if (!fetch_job(out, tx, id)) return ZK_STORE_MISSING;
     if (strcmp(zk_row_text(&row), key) != 0 || strcmp(zk_row_text(&row), fingerprint) != 0)
         return ZK_STORE_CONFLICT;
-    if (out->lacks_witness && tx->status == ZK_OK) {
+    if (out->missing == ZK_MISSING_WITNESS && tx->status == ZK_OK) {
         tx->status = zk_upload_move(upload, ZK_SHELF_WITNESSES, id, tx->err);
         if (tx->status == ZK_OK) zk_upload_keep(upload);
     }
@@ -160,12 +160,14 @@ zk_status zk_store_submit(zk_store_outcome *outcome, zk_stored_job *out, zk_stor
 
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
     zk_sql_sync_before_commit(&tx, store->folder.shelves[ZK_SHELF_WITNESSES]);
-    zk_sql_row circuit =
-        zk_sql_row_at(ZK_SQL(&tx, "SELECT key_hash FROM circuits WHERE name = $1 AND serial = $2 {share}",
-                             zk_text(zk_clean(order->circuit).text), zk_integer(order->circuit_serial)),
-                      0);
+    zk_sql_row circuit = zk_sql_row_at(
+        ZK_SQL(&tx, "SELECT key_hash, generator_hash FROM circuits WHERE name = $1 AND serial = $2 {share}",
+               zk_text(zk_clean(order->circuit).text), zk_integer(order->circuit_serial)),
+        0);
     const char *key = zk_row_text(&circuit);
-    if (!key) {
+    uint8_t generator[ZK_SHA256_BYTES] = {0};
+    zk_row_hex(generator, sizeof generator, &circuit);
+    if (!key || (order->is_input && memcmp(generator, order->generator.sha256, sizeof generator) != 0)) {
         *outcome = ZK_STORE_MISSING;
     } else if (insert_job(&tx, order, key, upload, fingerprint.text)) {
         *outcome = ZK_STORE_DONE;
@@ -176,7 +178,7 @@ zk_status zk_store_submit(zk_store_outcome *outcome, zk_stored_job *out, zk_stor
         *outcome = meet_earlier_job(out, &tx, order->idempotency_key, key, upload, fingerprint.text);
     }
     status = zk_sql_commit(&tx);
-    if (status == ZK_OK && *outcome == ZK_STORE_REPEAT && out->lacks_witness)
+    if (status == ZK_OK && *outcome == ZK_STORE_REPEAT && out->missing == ZK_MISSING_WITNESS)
         status = zk_store_restore_job(store, out->id, err);
     if (status != ZK_OK) zk_stored_job_destroy(out);
     return status;

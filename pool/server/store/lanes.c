@@ -27,7 +27,8 @@ zk_status zk_store_list_demand(zk_demand **out, size_t *count, zk_store *store, 
 {
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
     const zk_sql_rows *heads = ZK_SQL(
-        &tx, ZK_SELECT_HEADS("j.circuit, j.key_hash, j.is_input, " ZK_MEMORY_NEEDED), zk_integer(tx.now));
+        &tx, ZK_SELECT_HEADS("j.circuit, j.key_hash, j.is_input, " ZK_MEMORY_NEEDED ", " ZK_FORMAT_NEEDED),
+        zk_integer(tx.now));
     zk_demand *demand = calloc(heads->count + 1, sizeof *demand);
     if (!demand) tx.status = zk_fail(err, ZK_E_NOMEM, "no memory for the store's answer");
     *count = 0;
@@ -38,6 +39,7 @@ zk_status zk_store_list_demand(zk_demand **out, size_t *count, zk_store *store, 
         zk_row_hex(next->key, sizeof next->key, &row);
         next->is_input = zk_row_integer(&row);
         next->needs = zk_row_memory(&row);
+        zk_row_copy(next->format, sizeof next->format, &row);
         *count += next->circuit[0] != '\0';
     }
     if (zk_sql_commit(&tx) != ZK_OK) {

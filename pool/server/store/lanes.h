@@ -29,9 +29,14 @@
 
 #define ZK_IS_IN_TIME(job) "(" job ".deadline_at IS NULL OR " job ".deadline_at > $1)"
 
-#define ZK_HAS_PROGRAM \
-    "(j.is_input = 0 OR EXISTS" \
-    " (SELECT 1 FROM programs p WHERE p.session = s.session AND p.circuit = j.circuit))"
+#define ZK_HAS_PROGRAM(session) \
+    "EXISTS (SELECT 1 FROM programs p WHERE p.session = " session " AND p.circuit = j.circuit)"
+
+#define ZK_FORMAT_NEEDED "CASE WHEN j.is_input = 1 THEN " ZK_OF_CIRCUIT("generator_format") " END"
+
+#define ZK_CAN_GET_WITNESS \
+    "(j.is_input = 0 OR " ZK_HAS_PROGRAM("s.session") " OR EXISTS" \
+    " (SELECT 1 FROM formats f WHERE f.session = s.session AND f.format = " ZK_FORMAT_NEEDED "))"
 
 #define ZK_HAS_MEMORY \
     "(s.host_bytes >= " ZK_OF_CIRCUIT("host_bytes") \
@@ -55,7 +60,7 @@
     "EXISTS (SELECT 1 FROM sessions n WHERE n.process = s.process AND n.joined_at > s.joined_at" \
     " AND n.has_left = 0)"
 
-#define ZK_IS_ABLE ZK_HAS_PROGRAM " AND " ZK_HAS_MEMORY " AND NOT " ZK_IS_BENCHED
+#define ZK_IS_ABLE ZK_CAN_GET_WITNESS " AND " ZK_HAS_MEMORY " AND NOT " ZK_IS_BENCHED
 
 /* Whether a rig is worth waiting for: one that is able, has not failed at the circuit for about a minute on
  * end, and has no attempt `a` at the job of the kind that rules it out. */

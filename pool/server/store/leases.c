@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-#define LOCK_JOB_WHERE(condition)                                                                 \
-    "SELECT serial, state, id, circuit, is_input, is_alone, accusations, deaths, charges,"        \
-    " coalesce(lease, ''), coalesce(worker, ''), coalesce(session, ''), coalesce(rig, ''), slot," \
+#define LOCK_JOB_WHERE(condition)                                                                          \
+    "SELECT serial, state, id, circuit, is_input, is_alone, uses_generator, accusations, deaths, charges," \
+    " coalesce(lease, ''), coalesce(worker, ''), coalesce(session, ''), coalesce(rig, ''), slot,"          \
     " coalesce(process, '') FROM jobs WHERE " condition " {lock}"
 
 static zk_locked_job read_locked_job(const zk_sql_rows *rows)
@@ -18,6 +18,7 @@ static zk_locked_job read_locked_job(const zk_sql_rows *rows)
     job.circuit = zk_row_text(&row);
     job.is_input = zk_row_integer(&row);
     job.is_alone = zk_row_integer(&row);
+    job.uses_generator = zk_row_integer(&row);
     job.accusations = zk_row_integer(&row);
     job.deaths = zk_row_integer(&row);
     job.charges = zk_row_integer(&row);
@@ -43,12 +44,12 @@ zk_locked_job zk_store_lock_job(zk_transaction *tx, int64_t serial)
 bool zk_store_read_lease(zk_stored_lease *out, zk_transaction *tx, const char *lease)
 {
     *out = (zk_stored_lease){0};
-    zk_sql_row row =
-        zk_sql_row_at(ZK_SQL(tx,
-                             "SELECT state, lease, id, circuit, key_hash, is_input, witness_hash,"
-                             " witness_bytes, signals, was_recalled FROM jobs WHERE lease = $1",
-                             zk_text(zk_clean(lease).text)),
-                      0);
+    zk_sql_row row = zk_sql_row_at(
+        ZK_SQL(tx,
+               "SELECT state, lease, id, circuit, key_hash, is_input, witness_hash,"
+               " witness_bytes, signals, fixed, was_recalled, uses_generator FROM jobs WHERE lease = $1",
+               zk_text(zk_clean(lease).text)),
+        0);
     if (zk_stored_state_of(zk_row_text(&row)) != ZK_STORED_RUNNING) return false;
     zk_row_copy(out->id, sizeof out->id, &row);
     zk_row_copy(out->job, sizeof out->job, &row);
@@ -58,23 +59,29 @@ bool zk_store_read_lease(zk_stored_lease *out, zk_transaction *tx, const char *l
     zk_row_hex(out->witness, sizeof out->witness, &row);
     out->witness_bytes = (uint64_t)zk_row_integer(&row);
     out->signals = zk_row_duplicate(tx, &row);
+    out->fixed = zk_row_duplicate(tx, &row);
     out->was_recalled = zk_row_integer(&row);
+    out->uses_generator = zk_row_integer(&row);
 
     row = zk_sql_row_at(
-        ZK_SQL(tx, "SELECT serial, key_bytes, host_bytes, device_bytes, system FROM circuits WHERE name = $1",
+        ZK_SQL(tx,
+               "SELECT serial, key_bytes, host_bytes, device_bytes, system, " ZK_GENERATOR_COLUMNS
+               " FROM circuits WHERE name = $1",
                zk_text(out->circuit)),
         0);
     out->circuit_serial = zk_row_integer(&row);
     out->key_bytes = (uint64_t)zk_row_integer(&row);
     out->needs = zk_row_memory(&row);
     zk_row_copy(out->system, sizeof out->system, &row);
+    out->generator = zk_row_generator(&row);
     return true;
 }
 
 void zk_stored_lease_destroy(zk_stored_lease *lease)
 {
     free(lease->signals);
-    lease->signals = NULL;
+    free(lease->fixed);
+    lease->signals = lease->fixed = NULL;
 }
 
 zk_status zk_store_renew(bool *stands, zk_store *store, const char *const *leases, size_t count,

@@ -8,7 +8,7 @@ typedef struct {
     int64_t serial; /* 0 if there is no such job */
     zk_stored_state state;
     const char *id, *circuit;
-    bool is_input, is_alone;
+    bool is_input, is_alone, uses_generator;
     int64_t accusations, deaths, charges;
     const char *lease, *worker; /* these and the origin are empty while it is queued */
     zk_worker_origin origin;

@@ -23,9 +23,15 @@ typedef enum { UNKNOWN, IN_USE, SPENT } standing;
 static bool identify(stray *out, const char *file, zk_shelf shelf)
 {
     const size_t digits = strspn(file, "0123456789abcdef");
-    const bool is_key = digits == 2 * (size_t)ZK_SHA256_BYTES && strcmp(file + digits, ZK_KEY_SUFFIX) == 0;
-    if (!is_key && (digits != 2 * (size_t)ZK_ID_BYTES || file[digits])) return false;
-    out->home = is_key ? ZK_SHELF_KEYS : shelf == ZK_SHELF_UPLOADS ? shelf : ZK_SHELF_WITNESSES;
+    const char *suffix = file + digits;
+    out->home = shelf == ZK_SHELF_UPLOADS ? shelf : ZK_SHELF_WITNESSES;
+    if (strcmp(suffix, zk_shelf_suffix(ZK_SHELF_KEYS)) == 0)
+        out->home = ZK_SHELF_KEYS;
+    else if (strcmp(suffix, zk_shelf_suffix(ZK_SHELF_GENERATORS)) == 0)
+        out->home = ZK_SHELF_GENERATORS;
+    else if (*suffix)
+        return false;
+    if (digits != 2 * (size_t)(*suffix ? ZK_SHA256_BYTES : ZK_ID_BYTES)) return false;
     snprintf(out->name.text, sizeof out->name.text, "%.*s", (int)digits, file);
     zk_data_path(out->path, &out->store->folder, out->home, out->name.text);
     zk_data_aside_path(out->aside, &out->store->folder, out->home, out->name.text, false);
@@ -34,16 +40,18 @@ static bool identify(stray *out, const char *file, zk_shelf shelf)
 
 static standing look_up(zk_transaction *tx, const stray *file)
 {
-    const zk_sql_value name = zk_text(file->name.text);
+    static const char *const statements[] = {
+        [ZK_SHELF_KEYS] = ZK_SELECT_KEY_USERS,
+        [ZK_SHELF_GENERATORS] = ZK_SELECT_GENERATOR_USERS,
+        [ZK_SHELF_WITNESSES] = "SELECT finished_at FROM jobs WHERE id = $1",
+    };
     if (file->home == ZK_SHELF_UPLOADS) return SPENT;
-    const zk_sql_rows *rows = file->home == ZK_SHELF_KEYS
-                                  ? ZK_SQL(tx, "SELECT 0 FROM circuits WHERE key_hash = $1 LIMIT 1", name)
-                                  : ZK_SQL(tx, "SELECT finished_at FROM jobs WHERE id = $1", name);
+    const zk_sql_rows *rows = ZK_SQL(tx, statements[file->home], zk_text(file->name.text));
     return rows->count == 0 ? UNKNOWN : zk_sql_integer(rows) == 0 ? IN_USE : SPENT;
 }
 
-/* A key is registered under the books, and an upload lets go of its lock only after its job is committed. So
- * the answer that counts is the one given while we hold both. */
+/* A circuit gets its files under the books, and an upload lets go of its lock only after its job is
+ * committed. So the answer that counts is the one given while we hold both. */
 static zk_status tidy(const stray *file, zk_error *err)
 {
     int held =
@@ -93,9 +101,21 @@ static zk_status sweep_shelf(zk_store *store, zk_shelf shelf, zk_error *err)
     return status;
 }
 
+void zk_store_drop_file(zk_store *store, zk_shelf shelf, const char *hash, const char *select_users)
+{
+    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_UNGROUPED, NULL);
+    zk_store_lock_books(&tx);
+    const zk_sql_rows *users = ZK_SQL(&tx, select_users, zk_text(hash));
+    char path[PATH_MAX];
+    zk_data_path(path, &store->folder, shelf, hash);
+    if (tx.status == ZK_OK && users->count == 0) unlink(path);
+    zk_sql_commit(&tx);
+}
+
 zk_status zk_store_sweep_files(zk_store *store, zk_error *err)
 {
-    static const zk_shelf order[] = {ZK_SHELF_ASIDE, ZK_SHELF_UPLOADS, ZK_SHELF_KEYS, ZK_SHELF_WITNESSES};
+    static const zk_shelf order[] = {ZK_SHELF_ASIDE, ZK_SHELF_UPLOADS, ZK_SHELF_KEYS, ZK_SHELF_GENERATORS,
+                                     ZK_SHELF_WITNESSES};
     zk_status status = ZK_OK;
     for (size_t i = 0; i < ZK_COUNT_OF(order) && status == ZK_OK; i++)
         status = sweep_shelf(store, order[i], err);

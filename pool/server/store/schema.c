@@ -138,8 +138,31 @@ static const char *const third_version[] = {
     NULL,
 };
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): statements run over several lines. */
+static const char *const fourth_version[] = {
+    /* All NULL for a circuit without one. The long text is last, as SQLite reads a row from its start. */
+    "ALTER TABLE circuits ADD COLUMN generator_format {name}",
+    "ALTER TABLE circuits ADD COLUMN generator_hash {name}",
+    "ALTER TABLE circuits ADD COLUMN generator_bytes BIGINT",
+    "ALTER TABLE circuits ADD COLUMN generator_interface TEXT",
+    "CREATE INDEX circuits_by_generator ON circuits (generator_hash) WHERE generator_hash IS NOT NULL",
+
+    /* `fixed` is the public signals that an input fixes. `uses_generator` is of the latest lease. */
+    "ALTER TABLE jobs ADD COLUMN uses_generator BIGINT NOT NULL DEFAULT 0",
+    "ALTER TABLE jobs ADD COLUMN fixed TEXT",
+    "ALTER TABLE attempts ADD COLUMN used_generator BIGINT NOT NULL DEFAULT 0",
+
+    "CREATE TABLE formats (session {name} NOT NULL, format {name} NOT NULL,"
+    " PRIMARY KEY (session, format))",
+
+    /* A zk_missing_file. */
+    "ALTER TABLE waits RENAME COLUMN lacks_key TO missing",
+    NULL,
+};
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
+
 /* Step i leads from version i to version i + 1. */
-static const char *const *const steps[] = {first_version, second_version, third_version};
+static const char *const *const steps[] = {first_version, second_version, third_version, fourth_version};
 
 void zk_store_migrate(zk_transaction *tx)
 {

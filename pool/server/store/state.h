@@ -22,7 +22,7 @@ struct zk_store {
 /* Makes the schema, or brings it up to date. */
 void zk_store_migrate(zk_transaction *tx);
 
-/* Takes the one lock that covers the ledger, accounts, tallies, all blame and the keys' files. */
+/* Takes the one lock that covers the ledger, accounts, tallies, all blame and the circuits' files. */
 void zk_store_lock_books(zk_transaction *tx);
 
 /* Makes a locked, unfinished job final. Its witness is removed once that is committed. */
@@ -31,6 +31,17 @@ void zk_store_close_job(zk_transaction *tx, const zk_store *store, int64_t job, 
 
 /* Queues a job again that lacked its witness, in a transaction of its own. */
 zk_status zk_store_restore_job(zk_store *store, const char *id, zk_error *err);
+
+/* Removes the file of a key or a generator, unless the statement finds a user of the hash $1. This is for
+ * after the change that freed the file is durable, and if it fails, the file is only left. */
+void zk_store_drop_file(zk_store *store, zk_shelf shelf, const char *hash, const char *select_users);
+
+#define ZK_SELECT_KEY_USERS "SELECT 0 FROM circuits WHERE key_hash = $1 LIMIT 1"
+#define ZK_SELECT_GENERATOR_USERS "SELECT 0 FROM circuits WHERE generator_hash = $1 LIMIT 1"
+
+/* For a key or a generator that has just been seen whole: lets rigs try its circuits' jobs again at once.
+ * Needs the books. */
+void zk_store_end_pauses(zk_transaction *tx, const char *hash);
 
 /* Enters a job that is done in the ledger. Needs the books. */
 void zk_store_credit_job(zk_transaction *tx, const char *name, const char *job, const char *circuit);
@@ -58,6 +69,17 @@ static inline zk_proving_memory zk_row_memory(zk_sql_row *row)
 {
     const uint64_t host_bytes = (uint64_t)zk_row_integer(row);
     return (zk_proving_memory){host_bytes, (uint64_t)zk_row_integer(row)};
+}
+
+#define ZK_GENERATOR_COLUMNS "generator_format, generator_hash, generator_bytes"
+
+static inline zk_stored_generator zk_row_generator(zk_sql_row *row)
+{
+    zk_stored_generator out = {0};
+    zk_row_copy(out.format, sizeof out.format, row);
+    zk_row_hex(out.sha256, sizeof out.sha256, row);
+    out.bytes = (uint64_t)zk_row_integer(row);
+    return out;
 }
 
 typedef struct {

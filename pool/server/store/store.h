@@ -1,6 +1,6 @@
-/* What a pool remembers: circuits, jobs, leases, workers and credit, in SQLite or PostgreSQL, with keys and
- * witnesses as files beside it. Any number of servers may share one database and its data folder; they learn
- * of each other's work by asking again.
+/* What a pool remembers: circuits, jobs, leases, workers and credit, in SQLite or PostgreSQL, with keys,
+ * generators and witnesses as files beside it. Any number of servers may share one database and its data
+ * folder; they learn of each other's work by asking again.
  *
  * Every call blocks, is safe from any thread and is one transaction. Any of them may fail with ZK_E_SYSTEM
  * (a full disk, a database out of reach) or ZK_E_NOMEM, and then gives nothing to free. A change that failed
@@ -73,6 +73,13 @@ static inline bool zk_memory_suffices(zk_proving_memory has, zk_proving_memory n
     return has.host_bytes >= needs.host_bytes && has.device_bytes >= needs.device_bytes;
 }
 
+/* All zero is none. */
+typedef struct {
+    char format[ZK_GENERATOR_FORMAT_SIZE];
+    uint8_t sha256[ZK_SHA256_BYTES];
+    uint64_t bytes;
+} zk_stored_generator;
+
 typedef struct {
     char name[ZK_STORE_NAME_SIZE];
     char system[ZK_SYSTEM_NAME_SIZE];
@@ -83,9 +90,14 @@ typedef struct {
     zk_proving_memory needs;
     char *url;  /* where workers fetch the key, or NULL if the pool holds it */
     char *vkey; /* as JSON; NULL unless it was asked for */
-    /* The store sets these two. No other registration ever has this serial, so it can name a verifier. */
+    /* The store sets the rest. No other registration ever has this serial, so it can name a verifier. */
     int64_t serial, created_at;
+    zk_stored_generator generator;
+    char *interface; /* the generator's, as JSON; NULL unless it has one and that was asked for */
 } zk_stored_circuit;
+
+/* Which of a circuit's long texts to read. */
+typedef enum { ZK_CIRCUIT_BRIEF, ZK_CIRCUIT_WITH_VKEY, ZK_CIRCUIT_WITH_INTERFACE } zk_circuit_detail;
 
 bool zk_store_is_circuit_name(const char *name);
 
@@ -100,7 +112,7 @@ zk_status zk_store_put_circuit(zk_store_outcome *outcome, zk_store *store, const
 
 /* DONE or MISSING. A circuit cannot change its key or go while it has unfinished jobs. */
 zk_status zk_store_get_circuit(zk_store_outcome *outcome, zk_stored_circuit *out, zk_store *store,
-                               const char *name, bool with_vkey, zk_error *err);
+                               const char *name, zk_circuit_detail detail, zk_error *err);
 
 /* Fills up to `most`, in order of name, from the first above `after` ("" for the start). */
 zk_status zk_store_list_circuits(zk_stored_circuit *out, size_t *count, size_t most, zk_store *store,
@@ -109,7 +121,7 @@ zk_status zk_store_list_circuits(zk_stored_circuit *out, size_t *count, size_t m
 /* Frees the strings of a circuit that the store gave. */
 void zk_stored_circuit_destroy(zk_stored_circuit *circuit);
 
-/* Removes the key's file too, if no other circuit has that key. CONFLICT while it has unfinished jobs. */
+/* Removes those of its files that no other circuit has. CONFLICT while it has unfinished jobs. */
 zk_status zk_store_delete_circuit(zk_store_outcome *outcome, zk_store *store, const char *name,
                                   zk_error *err);
 
@@ -119,17 +131,38 @@ void zk_store_key_path(char out[PATH_MAX], const zk_store *store, const uint8_t 
 /* Whether the circuit has no URL, and the pool's copy of its key is gone or has another size. */
 bool zk_store_lacks_key(const zk_store *store, const zk_stored_circuit *circuit);
 
-/* A key or a witness, open for reading. Whoever reads it all should compare its hash. */
+/* A circuit cannot gain or lose its generator while it has unfinished inputs, so each is run by the one that
+ * it was checked against. `upload` is the sealed file, which has been described for this registration of the
+ * circuit. Storing it ends every pause that failures have put on the generator's circuits.
+ * Gives:  REPEAT if the circuit has this generator; CONFLICT if it has another, or has none and unfinished
+ *         inputs; MISSING if it is gone. */
+zk_status zk_store_put_generator(zk_store_outcome *outcome, zk_store *store, int64_t circuit_serial,
+                                 const char *format, const char *interface, zk_upload *upload, zk_error *err);
+
+/* Removes the file too, if no other circuit has it. MISSING if there is no such circuit, or it has no
+ * generator; CONFLICT while it has unfinished inputs. */
+zk_status zk_store_delete_generator(zk_store_outcome *outcome, zk_store *store, const char *circuit,
+                                    zk_error *err);
+
+/* Whether the circuit has a generator, and the pool's copy is gone or has another size. */
+bool zk_store_lacks_generator(const zk_store *store, const zk_stored_circuit *circuit);
+
+/* A key, a generator or a witness, open for reading. Whoever reads it all should compare its hash. */
 typedef struct {
     int file; /* the caller's to close */
     uint64_t bytes;
     uint8_t sha256[ZK_SHA256_BYTES];
-    char job[ZK_STORE_ID_SIZE]; /* "" for a key */
+    char job[ZK_STORE_ID_SIZE]; /* "" unless it is a witness */
+    bool is_generator;
 } zk_stored_file;
 
 /* DONE, or MISSING if the pool has no copy of the circuit's key. */
 zk_status zk_store_open_key(zk_store_outcome *outcome, zk_stored_file *out, zk_store *store,
                             const zk_stored_circuit *circuit, zk_error *err);
+
+/* DONE, or MISSING if no circuit has the generator or the pool has no copy. */
+zk_status zk_store_open_generator(zk_store_outcome *outcome, zk_stored_file *out, zk_store *store,
+                                  const uint8_t sha256[ZK_SHA256_BYTES], zk_error *err);
 
 /* For a file that has another hash: sets it aside. A witness's job then waits for a good copy. */
 zk_status zk_store_report_damage(zk_store *store, const zk_stored_file *file, zk_error *err);
@@ -152,6 +185,9 @@ typedef enum {
     ZK_CAUSE_DEADLINE,
 } zk_failure_cause;
 
+/* What a job waits for a client to send again. These numbers are stored. */
+typedef enum { ZK_MISSING_NOTHING, ZK_MISSING_KEY, ZK_MISSING_GENERATOR, ZK_MISSING_WITNESS } zk_missing_file;
+
 /* "queued", "running", "done", "failed", "cancelled"; and "", "bad_witness", "attempts", "deadline". */
 const char *zk_stored_state_name(zk_stored_state state);
 const char *zk_failure_cause_name(zk_failure_cause cause);
@@ -164,6 +200,9 @@ typedef struct {
     bool is_input;               /* a witness generator's input, rather than a witness */
     double deadline_seconds;     /* from now; 0 for none */
     const char *idempotency_key; /* or NULL; it is remembered as long as its job */
+    /* Of an input: the generator that it was checked against, and what check_input gave or NULL. */
+    zk_stored_generator generator;
+    const char *fixed;
 } zk_job_order;
 
 /* Of the attempt that succeeded. Kept to the microsecond. */
@@ -182,9 +221,9 @@ typedef struct {
     zk_failure_cause cause;
     char reason[ZK_STORE_REASON_SIZE];  /* why it failed, or else why its last attempt did */
     char waiting[ZK_STORE_REASON_SIZE]; /* what holds it in the queue, other than its turn; or "" */
-    bool lacks_key, lacks_witness;      /* it waits for a client to send that again */
-    unsigned attempts;                  /* the present or successful one, and those held against it */
-    char worker[ZK_STORE_WORKER_SIZE];  /* the name that is proving it or has proved it, or "" */
+    zk_missing_file missing;
+    unsigned attempts;                 /* the present or successful one, and those held against it */
+    char worker[ZK_STORE_WORKER_SIZE]; /* the name that is proving it or has proved it, or "" */
     int64_t submitted_at, deadline_at, started_at, finished_at; /* 0 for none; of the last attempt */
     char *proof, *signals;                                      /* as JSON, once it is done; NULL in a list */
     zk_job_times times;
@@ -196,7 +235,7 @@ void zk_stored_job_destroy(zk_stored_job *job);
 /* Queues the sealed upload, durably.
  * Gives:  DONE and the new job. If the idempotency key is in use, its job: with REPEAT if the circuit's name
  *         and key, the bytes, signals and priority are the same, and otherwise CONFLICT. A repeat restores a
- *         witness that the job lacks. MISSING if that circuit is gone.
+ *         witness that the job lacks. MISSING if that circuit is gone, or has not the input's generator.
  * Fails:  ZK_E_INPUT for a wrong idempotency key. */
 zk_status zk_store_submit(zk_store_outcome *outcome, zk_stored_job *out, zk_store *store,
                           const zk_job_order *order, zk_upload *upload, zk_error *err);
@@ -244,8 +283,10 @@ typedef struct {
     const char *details;                    /* JSON that the store only keeps: address, agent, devices... */
     const uint8_t (*keys)[ZK_SHA256_BYTES]; /* those that it holds */
     size_t key_count;
-    const char *const *programs; /* the circuits that it can make a witness for */
+    const char *const *programs; /* the circuits for which it has a witness program */
     size_t program_count;
+    const char *const *formats; /* of the generators that it can run */
+    size_t format_count;
 } zk_worker_report;
 
 /* Adds a session that takes proof jobs, or replaces what is known of it. */
@@ -284,9 +325,16 @@ typedef struct {
     zk_proving_memory needs;
     uint8_t witness[ZK_SHA256_BYTES]; /* the hash of the witness or input */
     uint64_t witness_bytes;
-    char *signals;     /* as in zk_job_order */
-    bool was_recalled; /* under an earlier lease */
+    char *signals, *fixed;         /* as in zk_job_order */
+    bool was_recalled;             /* under an earlier lease */
+    zk_stored_generator generator; /* the circuit's */
+    bool uses_generator;           /* it is an input, for which the holder has no witness program */
 } zk_stored_lease;
+
+static inline bool zk_lease_uses_program(const zk_stored_lease *lease)
+{
+    return lease->is_input && !lease->uses_generator;
+}
 
 void zk_stored_lease_destroy(zk_stored_lease *lease);
 
@@ -295,6 +343,7 @@ typedef struct {
     uint8_t key[ZK_SHA256_BYTES];
     zk_proving_memory needs;
     bool is_input;
+    char format[ZK_GENERATOR_FORMAT_SIZE]; /* of an input's generator, or "" */
 } zk_demand;
 
 /* Gives, for the caller to free, each circuit and kind that has a queued job, however long the queue is. */
@@ -304,12 +353,13 @@ typedef struct {
     const char *session;
     bool held_only; /* declines a job whose key it lacks: ask so for all idle workers first */
     /* How many it takes of such jobs as the next one, which may be none. NULL takes one. */
-    size_t (*wanted)(const void *context, zk_proving_memory needs, bool is_input);
+    size_t (*wanted)(const void *context, zk_proving_memory needs, bool uses_program);
     const void *context;
 } zk_lease_request;
 
 /* Leases the oldest job of the highest priority that the session can do, or one slightly younger whose key it
  * holds. If that has never been tried, more of its circuit, kind and priority may follow it, oldest first.
+ * A process holds one job of a generator at a time, until that has given it a proof since it last failed.
  * Jobs come free as time passes, so an idle worker should ask about once a second.
  * Needs:  `out` has room for as many as may be wanted.
  * Gives:  DONE; MISSING if there is no job for it or the session is unknown; CONFLICT if it is benched. */
@@ -355,9 +405,9 @@ typedef enum {
     ZK_LEASE_RELEASED,      /* handed back untried */
     ZK_LEASE_LOST,          /* the worker is gone or silent */
     ZK_LEASE_FAILED,        /* the worker could not do it */
-    ZK_LEASE_NO_KEY,        /* the worker could not download the key */
-    ZK_LEASE_PROGRAM,       /* its witness program crashed, or passed a limit */
-    ZK_LEASE_BAD_WITNESS,   /* so the worker says, or so its witness program says of an input */
+    ZK_LEASE_NO_KEY,        /* the worker could not download the key or the generator */
+    ZK_LEASE_PROGRAM,       /* its witness program or the generator broke, or passed a limit */
+    ZK_LEASE_BAD_WITNESS,   /* so the worker says, or so its program or the generator says of an input */
     ZK_LEASE_WRONG_SIGNALS, /* an input's proof holds, for other signals than the client stated */
     ZK_LEASE_BAD_PROOF,
 } zk_lease_ending;

@@ -98,6 +98,7 @@ static void forget_sessions(sweep *work)
         zk_sql_value session = zk_text(zk_row_text(&row));
         ZK_SQL(tx, "DELETE FROM held_keys WHERE session = $1", session);
         ZK_SQL(tx, "DELETE FROM programs WHERE session = $1", session);
+        ZK_SQL(tx, "DELETE FROM formats WHERE session = $1", session);
         ZK_SQL(tx, "DELETE FROM sessions WHERE session = $1", session);
         ZK_SQL(tx,
                "DELETE FROM backoffs WHERE process = $1"

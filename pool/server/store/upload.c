@@ -99,8 +99,8 @@ zk_status zk_upload_move(zk_upload *upload, zk_shelf shelf, const char *name, zk
     zk_data_path(path, upload->folder, shelf, name);
     if (rename(upload->path, path) != 0) return fail(upload, errno, err);
     memcpy(upload->path, path, sizeof path);
-    if (shelf != ZK_SHELF_KEYS) return ZK_OK;
-    /* A key may have replaced a copy that other circuits use. If no row names it, it is set aside. */
+    if (shelf == ZK_SHELF_WITNESSES) return ZK_OK;
+    /* It may have replaced a copy that other circuits use. If no row names it, it is set aside. */
     upload->is_kept = true;
     if (fsync(upload->folder->shelves[shelf]) != 0 && errno != EINVAL) return fail(upload, errno, err);
     return ZK_OK;

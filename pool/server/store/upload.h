@@ -1,5 +1,5 @@
-/* A key or a witness on its way into the data folder, hashed as it is written and readable by the pool's user
- * alone. zk_store_begin_upload starts one. It belongs to one thread at a time, and holds one descriptor. */
+/* A file on its way into the data folder, hashed as it is written and readable by the pool's user alone.
+ * zk_store_begin_upload starts one. It belongs to one thread at a time, and holds one descriptor. */
 #pragma once
 
 #include <limits.h>

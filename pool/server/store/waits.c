@@ -12,21 +12,24 @@ typedef enum { NO_RIG, NO_PROGRAM, NO_MEMORY, BENCHED, FAILING, NOTHING } obstac
 #define OBSTACLE \
     "CASE WHEN j.serial IS NULL" \
     " OR (SELECT 1 FROM sessions s WHERE " IS_PRESENT " AND " ZK_IS_ABLE " AND " ZK_FAILURES " = 0 LIMIT 1) = 1" \
-    " THEN 5 ELSE (SELECT max(CASE WHEN NOT " ZK_HAS_PROGRAM " THEN 1 WHEN NOT " ZK_HAS_MEMORY " THEN 2" \
+    " THEN 5 ELSE (SELECT max(CASE WHEN NOT " ZK_CAN_GET_WITNESS " THEN 1 WHEN NOT " ZK_HAS_MEMORY " THEN 2" \
     " WHEN " ZK_IS_BENCHED " THEN 3 ELSE 4 END) FROM sessions s WHERE " IS_PRESENT ") END"
 
 #define HEADS ZK_SELECT_HEADS( \
-    OBSTACLE ", j.circuit, j.is_input, j.key_hash, " ZK_OF_CIRCUIT("url") ", " ZK_MEMORY_NEEDED)
+    OBSTACLE ", j.circuit, j.is_input, j.key_hash, " ZK_OF_CIRCUIT("url") ", " ZK_MEMORY_NEEDED ", " \
+    ZK_FORMAT_NEEDED ", " ZK_OF_CIRCUIT("generator_hash"))
 /* clang-format on */
 
 typedef struct {
     obstacle obstacle;
     const char *circuit;
-    bool is_input, lacks_key;
+    bool is_input;
+    zk_missing_file missing;
     char reason[2 * ZK_STORE_REASON_SIZE];
 } wait;
 
-static void explain_failures(wait *it, zk_transaction *tx, zk_sql_value horizon, bool has_copy, bool has_url)
+static void explain_failures(wait *it, zk_transaction *tx, zk_sql_value horizon, bool has_copy, bool has_url,
+                             bool lacks_generator)
 {
     zk_sql_row last = zk_sql_row_at(
         ZK_SQL(tx,
@@ -37,10 +40,14 @@ static void explain_failures(wait *it, zk_transaction *tx, zk_sql_value horizon,
         0);
     const bool has_no_download = zk_row_integer(&last);
     const char *reason = zk_row_text(&last), *remedy = "";
-    it->lacks_key = !has_copy && (has_no_download || !has_url);
-    if (it->lacks_key)
+    if (lacks_generator) {
+        it->missing = ZK_MISSING_GENERATOR;
+        remedy = "the pool's copy of the generator is lost or damaged: upload it again; ";
+    } else if (!has_copy && (has_no_download || !has_url)) {
+        it->missing = ZK_MISSING_KEY;
         remedy = has_url ? "rigs cannot get the key from its URL: renew that, or upload the key; "
                          : "the pool's copy of the key is lost or damaged: upload it again; ";
+    }
     snprintf(it->reason, sizeof it->reason,
              "%severy rig that could prove it has failed, and will try again: %s", remedy,
              reason ? reason : "");
@@ -50,7 +57,8 @@ static wait explain(zk_transaction *tx, const zk_store *store, zk_sql_value hori
 {
     static const char *const plain_reasons[] = {
         [NO_RIG] = "no rig is connected, or none has a device to offer",
-        [NO_PROGRAM] = "no rig that is connected has a witness program for the circuit",
+        [NO_PROGRAM] =
+            "no rig that is connected has a witness program for the circuit, which has no generator",
         [BENCHED] = "every rig that could prove it is benched",
     };
     wait it = {.obstacle = (obstacle)zk_row_integer(&row)};
@@ -58,8 +66,14 @@ static wait explain(zk_transaction *tx, const zk_store *store, zk_sql_value hori
     it.is_input = zk_row_integer(&row);
     const char *key = zk_row_text(&row), *url = zk_row_text(&row);
     const zk_proving_memory needs = zk_row_memory(&row);
+    const char *format = zk_row_text(&row), *generator = zk_row_text(&row);
     if (it.obstacle == FAILING)
-        explain_failures(&it, tx, horizon, zk_data_exists(&store->folder, ZK_SHELF_KEYS, key), url != NULL);
+        explain_failures(&it, tx, horizon, zk_data_exists(&store->folder, ZK_SHELF_KEYS, key), url != NULL,
+                         format && !zk_data_exists(&store->folder, ZK_SHELF_GENERATORS, generator));
+    else if (it.obstacle == NO_PROGRAM && format)
+        snprintf(it.reason, sizeof it.reason,
+                 "no rig that is connected can run a %s generator, or has a witness program for the circuit",
+                 format);
     else if (it.obstacle == NO_MEMORY)
         snprintf(
             it.reason, sizeof it.reason,
@@ -74,18 +88,18 @@ static wait explain(zk_transaction *tx, const zk_store *store, zk_sql_value hori
 static void record(zk_transaction *tx, const wait *it)
 {
     const zk_sql_value circuit = zk_text(it->circuit), is_input = zk_integer(it->is_input);
-    const zk_sql_value kind = zk_integer(it->obstacle), lacks_key = zk_integer(it->lacks_key);
+    const zk_sql_value kind = zk_integer(it->obstacle), missing = zk_integer(it->missing);
     const zk_reason_text reason = zk_clean_reason(it->reason);
     const zk_sql_rows *same = ZK_SQL(
-        tx, "SELECT 1 FROM waits WHERE circuit = $1 AND is_input = $2 AND obstacle = $3 AND lacks_key = $4",
-        circuit, is_input, kind, lacks_key);
+        tx, "SELECT 1 FROM waits WHERE circuit = $1 AND is_input = $2 AND obstacle = $3 AND missing = $4",
+        circuit, is_input, kind, missing);
     if (same->count == 0)
         zk_sql_log_on_commit(tx, ZK_LOG_WARNING, "%s of %s are waiting: %s", it->is_input ? "inputs" : "jobs",
                              it->circuit, reason.text);
     ZK_SQL(tx,
            "INSERT INTO waits VALUES ($1, $2, $3, $4, $5, 1) ON CONFLICT (circuit, is_input)"
-           " DO UPDATE SET obstacle = $3, lacks_key = $4, reason = $5, is_current = 1",
-           circuit, is_input, kind, lacks_key, zk_text(reason.text));
+           " DO UPDATE SET obstacle = $3, missing = $4, reason = $5, is_current = 1",
+           circuit, is_input, kind, missing, zk_text(reason.text));
 }
 
 zk_status zk_store_review_waits(zk_store *store, zk_error *err)

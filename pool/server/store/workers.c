@@ -38,6 +38,10 @@ zk_status zk_store_announce(zk_store *store, const zk_worker_report *report, zk_
         if (zk_store_is_circuit_name(report->programs[i]))
             ZK_SQL(&tx, "INSERT INTO programs VALUES ($1, $2) ON CONFLICT DO NOTHING", session,
                    zk_text(report->programs[i]));
+    ZK_SQL(&tx, "DELETE FROM formats WHERE session = $1", session);
+    for (size_t i = 0; i < report->format_count; i++)
+        ZK_SQL(&tx, "INSERT INTO formats VALUES ($1, $2) ON CONFLICT DO NOTHING", session,
+               zk_text(zk_clean(report->formats[i]).text));
     return zk_sql_commit(&tx);
 }
 
