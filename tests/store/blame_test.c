@@ -24,13 +24,6 @@ static void prove_an_input(const char *worker)
     ck_assert_int_eq(job_of(good.id).state, ZK_STORED_DONE);
 }
 
-static zk_stored_job reviewed(const zk_stored_job *job)
-{
-    zk_error err;
-    ZK_ASSERT_OK(zk_store_review_waits(store, &err));
-    return job_of(job->id);
-}
-
 /* The rig's trouble */
 
 START_TEST(trouble_costs_no_attempt)

@@ -44,7 +44,7 @@ START_TEST(newer_formats_are_refused_and_older_ones_migrated)
     run_sql("UPDATE zkrig_pool SET version = 0; DROP TABLE circuits; DROP TABLE jobs; DROP TABLE attempts;"
             "DROP TABLE sessions; DROP TABLE held_keys; DROP TABLE programs; DROP TABLE rigs;"
             "DROP TABLE ledger; DROP TABLE accounts; DROP TABLE tallies; DROP TABLE backoffs;"
-            "DROP TABLE disconnects; DROP TABLE strikes; DROP TABLE waits");
+            "DROP TABLE disconnects; DROP TABLE strikes; DROP TABLE waits; DROP TABLE formats");
     reopen();
     ck_assert_int_eq(put_circuit("a", "a", NULL), ZK_STORE_DONE);
 

@@ -226,6 +226,13 @@ zk_stored_state attempt(const char *session, zk_lease_ending ending, const char 
     return end_lease(session, claim(session).id, ending, reason);
 }
 
+zk_stored_job reviewed(const zk_stored_job *job)
+{
+    zk_error err;
+    ZK_ASSERT_OK(zk_store_review_waits(store, &err));
+    return job_of(job->id);
+}
+
 zk_store_outcome cancel(const char *id)
 {
     zk_error err;

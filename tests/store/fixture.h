@@ -45,6 +45,9 @@ zk_store_outcome finish(const char *lease);
 zk_stored_state attempt(const char *session, zk_lease_ending ending, const char *reason);
 zk_stored_state end_lease(const char *session, const char *lease, zk_lease_ending ending, const char *reason);
 
+/* The job, once the store has looked into what it waits for. */
+zk_stored_job reviewed(const zk_stored_job *job);
+
 zk_store_outcome cancel(const char *id);
 zk_sweep_totals sweep(void);
 void sweep_files(void);
@@ -55,6 +58,7 @@ zk_stored_account account_of(const char *name);
 void add_job_tests(TCase *tests);
 void add_lease_tests(TCase *tests);
 void add_blame_tests(TCase *tests);
+void add_generator_tests(TCase *tests);
 void add_credit_tests(TCase *tests);
 void add_fault_tests(TCase *tests);
 void add_group_tests(TCase *tests);

@@ -14,6 +14,7 @@ Suite *zk_test_suite(void)
     add_case(suite, "jobs", add_job_tests);
     add_case(suite, "leases", add_lease_tests);
     add_case(suite, "blame", add_blame_tests);
+    add_case(suite, "generators", add_generator_tests);
     add_case(suite, "credit", add_credit_tests);
     add_case(suite, "faults", add_fault_tests);
     add_case(suite, "groups", add_group_tests);
