@@ -53,21 +53,29 @@ static zk_status hash_source(char hex[HASH_TEXT_SIZE], const zk_api *api, const 
     return status;
 }
 
-/* Sets *is_found, and out->name either way. */
-static zk_status find_circuit(zk_api_circuit *out, bool *is_found, zk_api *api, const char *hash,
-                              zk_error *err)
+/* Sets *is_found if the pool has a circuit with the key, and with the generator unless that is NULL, and has
+ * lost neither. Sets out->name either way. */
+static zk_status find_circuit(zk_api_circuit *out, bool *is_found, zk_api *api, const char *key,
+                              const char *generator, zk_error *err)
 {
     char path[PATH_SIZE];
-    snprintf(path, sizeof path, "/v1/circuits?sha256=%s&limit=1", hash);
-    snprintf(out->name, sizeof out->name, "zkey-%.16s", hash);
+    snprintf(path, sizeof path, "/v1/circuits?sha256=%s%s%s&limit=1", key, generator ? "&generator=" : "",
+             generator ? generator : "");
+    snprintf(out->name, sizeof out->name, "zkey-%.16s%s%.16s", key, generator ? "-" : "",
+             generator ? generator : "");
     zk_api_reply reply;
     zk_status status = zk_api_call(&reply, api, &(zk_api_request){.method = "GET", .path = path}, err);
+    if (generator && strcmp(reply.refusal, "bad_request") == 0)
+        status = zk_fail(err, ZK_E_INPUT,
+                         "the pool is of a release that takes no witness generators: upgrade it, or make the "
+                         "witness with zkrig witness and submit that");
     json_object *list = json_object_object_get(reply.root, "circuits");
     *is_found = json_object_is_type(list, json_type_array) && json_object_array_length(list) > 0;
     if (*is_found) {
         json_object *circuit = json_object_array_get_idx(list, 0);
+        const char *missing = zk_api_text(circuit, "missing");
         status = take_name(out->name, zk_api_text(circuit, "name"), "the name of the pool's circuit", err);
-        *is_found = !*zk_api_text(circuit, "missing");
+        *is_found = !*missing || (!generator && strcmp(missing, "generator") == 0);
     }
     json_object_put(reply.root);
     return status;
@@ -112,11 +120,48 @@ zk_status zk_api_register(zk_api_circuit *out, zk_api *api, const char *name, co
     if (status == ZK_OK) status = hash_source(hash, api, key, err);
     if (status == ZK_OK)
         status = name ? name_known_key(&is_there, api, name, hash, err)
-                      : find_circuit(out, &is_there, api, hash, err);
+                      : find_circuit(out, &is_there, api, hash, NULL, err);
     if (status != ZK_OK || is_there) return status;
     status = upload_key(api, out->name, hash, key, err);
     out->was_uploaded = status == ZK_OK;
     return status;
+}
+
+/* Without a file, it asks the pool to use a copy that it has. Sets *is_unknown if it has none. */
+static zk_status put_generator(bool *is_unknown, zk_api *api, const char *circuit, const char *hash,
+                               const zk_source *file, zk_error *err)
+{
+    char path[PATH_SIZE];
+    if (file)
+        zk_log(ZK_LOG_INFO, "uploading %s (%s) as the generator of %s", file->name,
+               zk_bytes_text(file->size).text, circuit);
+    snprintf(path, sizeof path, "/v1/circuits/%s/generator?sha256=%s", circuit, hash);
+    zk_api_reply reply;
+    const zk_status status =
+        zk_api_call(&reply, api, &(zk_api_request){.method = "PUT", .path = path, .body = file}, err);
+    json_object_put(reply.root);
+    *is_unknown = strcmp(reply.refusal, "unknown_generator") == 0;
+    return status;
+}
+
+zk_status zk_api_register_with_generator(zk_api_circuit *out, zk_api *api, const char *name,
+                                         const zk_source *key, const zk_source *generator, zk_error *err)
+{
+    *out = (zk_api_circuit){0};
+    char key_hash[HASH_TEXT_SIZE], hash[HASH_TEXT_SIZE];
+    bool is_whole, has_key, is_unknown;
+    zk_status status = hash_source(key_hash, api, key, err);
+    if (status == ZK_OK) status = hash_source(hash, api, generator, err);
+    if (status == ZK_OK) status = find_circuit(out, &is_whole, api, key_hash, hash, err);
+    if (status != ZK_OK || (is_whole && (!name || strcmp(name, out->name) == 0))) return status;
+
+    if (name) status = take_name(out->name, name, "the circuit's name", err);
+    if (status == ZK_OK) status = name_known_key(&has_key, api, out->name, key_hash, err);
+    if (status == ZK_OK && !has_key) status = upload_key(api, out->name, key_hash, key, err);
+    if (status != ZK_OK) return status;
+    out->was_uploaded = !has_key;
+    status = put_generator(&is_unknown, api, out->name, hash, NULL, err);
+    return is_unknown ? put_generator(&is_unknown, api, out->name, hash, generator, err) : status;
 }
 
 static zk_status choose_idempotency_key(char out[ZK_API_MAX_IDEMPOTENCY_KEY + 1], const char *given,
@@ -144,7 +189,11 @@ static zk_status post_job(char id[ZK_API_NAME_SIZE], zk_api *api, const zk_api_j
     if (status != ZK_OK) return status;
     snprintf(path, sizeof path, "/v1/jobs?circuit=%s&priority=%d&deadline=%.3f", circuit, job->priority,
              job->deadline_seconds);
-    zk_api_request request = {.method = "POST", .path = path, .body = job->witness, .idempotency_key = key};
+    zk_api_request request = {.method = "POST",
+                              .path = path,
+                              .body = job->witness,
+                              .is_json = job->is_input,
+                              .idempotency_key = key};
     zk_api_reply reply;
     status = zk_api_call(&reply, api, &request, err);
     if (status == ZK_OK)
@@ -202,12 +251,16 @@ static zk_status repair(zk_api *api, const zk_api_ticket *ticket, const char *mi
     const zk_api_job *order = &ticket->order;
     char id[ZK_API_NAME_SIZE], hash[HASH_TEXT_SIZE];
     if (strcmp(missing, "witness") == 0) {
-        zk_log(ZK_LOG_INFO, "sending the witness again");
+        zk_log(ZK_LOG_INFO, "sending the %s again", order->is_input ? "input" : "witness");
         return post_job(id, api, order, ticket->idempotency_key, err);
     }
-    if (strcmp(missing, "key") != 0 || !order->key) return ZK_OK;
-    const zk_status status = hash_source(hash, api, order->key, err);
-    return status == ZK_OK ? upload_key(api, order->circuit, hash, order->key, err) : status;
+    const bool is_key = strcmp(missing, "key") == 0;
+    const zk_source *file = is_key ? order->key : strcmp(missing, "generator") == 0 ? order->generator : NULL;
+    if (!file) return ZK_OK;
+    const zk_status status = hash_source(hash, api, file, err);
+    if (status != ZK_OK) return status;
+    return is_key ? upload_key(api, order->circuit, hash, file, err)
+                  : put_generator(&(bool){false}, api, order->circuit, hash, file, err);
 }
 
 typedef struct {

@@ -49,13 +49,20 @@ typedef struct {
 zk_status zk_api_register(zk_api_circuit *out, zk_api *api, const char *name, const zk_source *key,
                           zk_error *err);
 
+/* The same for a key and its witness generator. Without a name, any circuit that has both will do, and a new
+ * one is named after both hashes, so no circuit of another client's is changed.
+ * Fails also with ZK_E_INPUT if the pool is too old for generators, before it has been sent anything. */
+zk_status zk_api_register_with_generator(zk_api_circuit *out, zk_api *api, const char *name,
+                                         const zk_source *key, const zk_source *generator, zk_error *err);
+
 typedef struct {
     const char *circuit;
     const zk_source *witness;
-    const zk_source *key;        /* the circuit's, to send again if the pool loses it; or NULL */
-    int priority;                /* higher goes first */
-    double deadline_seconds;     /* from now; 0 for none */
-    const char *idempotency_key; /* NULL for a random one */
+    bool is_input;                    /* `witness` is a generator's input */
+    const zk_source *key, *generator; /* the circuit's, to send again if the pool loses them; or NULL */
+    int priority;                     /* higher goes first */
+    double deadline_seconds;          /* from now; 0 for none */
+    const char *idempotency_key;      /* NULL for a random one */
 } zk_api_job;
 
 /* A job that the pool has made durable. Its sources and circuit's name are still the caller's. */
@@ -76,7 +83,7 @@ typedef struct {
 
 void zk_api_proof_destroy(zk_api_proof *proof);
 
-/* Waits until the job ends. Logs what holds it up, and sends its key or witness again if the pool lacks that.
+/* Waits until the job ends. Logs what holds it up, and sends again any file of it that the pool lacks.
  * Fails also with ZK_E_INPUT, and the pool's reason, if it ends with no proof. */
 zk_status zk_api_wait(zk_api_proof *out, zk_api *api, const zk_api_ticket *ticket, zk_error *err);
 

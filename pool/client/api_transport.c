@@ -119,6 +119,7 @@ const char *zk_api_text(json_object *object, const char *name)
 static size_t send_body(char *out, size_t item_size, size_t items, void *context)
 {
     attempt *turn = context;
+    if (!turn->body) return 0;
     size_t size = zk_min(item_size * items, turn->body->size - turn->sent);
     if (zk_source_read(out, turn->body, turn->sent, size, &turn->read_error) != ZK_OK)
         return CURL_READFUNC_ABORT;
@@ -169,7 +170,8 @@ static CURLcode transfer(attempt *turn, zk_api *api, const zk_api_request *reque
     if (asprintf(&url, "%.*s%s", api->url_length, api->settings.url, request->path) < 0) return result;
     turn->sink = open_memstream(&turn->reply, &turn->reply_size);
     if (turn->sink && make_headers(&headers, request, turn->is_repeat)) {
-        curl_easy_setopt(easy, CURLOPT_UPLOAD, (long)(request->body != NULL));
+        /* Proxies want a PUT to state its length, even of nothing. */
+        curl_easy_setopt(easy, CURLOPT_UPLOAD, (long)(request->body || strcmp(request->method, "PUT") == 0));
         curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE,
                          (curl_off_t)(request->body ? request->body->size : 0));
         curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);

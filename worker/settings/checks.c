@@ -124,6 +124,9 @@ static zk_status check_submit(const zk_settings *settings, zk_error *err)
 {
     if (!settings->pool)
         return zk_fail(err, ZK_E_SETTING, "submit needs a pool: give --pool URL, or set ZKRIG_POOL");
+    if (settings->wasm && settings->graph)
+        return zk_fail(err, ZK_E_SETTING,
+                       "a circuit has one witness generator: give --wasm or --graph, not both");
     if (settings->allow_cleartext || zk_api_url_is_private(settings->pool)) return ZK_OK;
     zk_error_set(err, ZK_E_SETTING,
                  "the witness and any token would cross the network in the clear: write https://, or add "

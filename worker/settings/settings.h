@@ -107,7 +107,7 @@ typedef struct {
     uint64_t max_attempts, max_witness, max_workers;
     double lease_seconds, attempt_seconds, retry_seconds, bench_seconds, keep_seconds, stall_seconds;
 
-    const char *pool, *token, *circuit, *idempotency_key;
+    const char *pool, *token, *circuit, *wasm, *graph, *idempotency_key;
     int64_t priority;
     double deadline, patience;
 

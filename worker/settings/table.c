@@ -22,8 +22,9 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
     [ZK_COMMAND_SUBMIT] = {"submit", " --pool URL ZKEY WTNS PROOF PUBLIC",
                            "Have a pool make one Groth16 proof", 4,
                            "The files are those of zkrig prove. The key is sent only if the pool lacks it.\n"
-                           "The pool's proof is verified here before it is written. The pool, and the rig\n"
-                           "that proves it, see the witness.\n"},
+                           "With --wasm or --graph, give circom's input JSON in place of WTNS, and a rig\n"
+                           "makes the witness. The pool's proof is verified here before it is written. The\n"
+                           "pool, and the rig that proves it, see the witness or the input.\n"},
     [ZK_COMMAND_DEMO] = {"demo", "", .summary = "Work for a built-in pool, with no network or files needed"},
     [ZK_COMMAND_WITNESS] = {"witness", " GENERATOR INPUT WTNS", "Compute a circom circuit's witness", 3,
                             "GENERATOR is circom's .wasm, or a graph of circom-witnesscalc's. INPUT is the\n"
@@ -177,6 +178,14 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .name = "circuit", .placeholder = "NAME", .commands = SUBMIT,
         VALUE(path, circuit), .fallback = ZK_AUTO,
         .help = "the circuit's name at the pool; auto takes any that has the key, or makes one up"},
+    [ZK_SETTING_WASM] = {
+        .name = "wasm", .placeholder = "FILE", .commands = SUBMIT,
+        VALUE(path, wasm),
+        .help = "circom's .wasm, with which a rig makes the witness; the second file is then the input"},
+    [ZK_SETTING_GRAPH] = {
+        .name = "graph", .placeholder = "FILE", .commands = SUBMIT,
+        VALUE(path, graph),
+        .help = "a graph of circom-witnesscalc's, in place of --wasm"},
     [ZK_SETTING_PRIORITY] = {
         .name = "priority", .placeholder = "N", .commands = SUBMIT,
         VALUE(integer, priority), .most = ZK_MAX_PRIORITY, .fallback = "0",
