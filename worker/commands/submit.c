@@ -49,6 +49,17 @@ static zk_short_text path_of(int file)
     return out;
 }
 
+/* What one of file_kind.h's functions makes of a file. NULL for a stream, whose start is gone. */
+static const char *kind_of(const zk_source *file, const char *(*identify)(const char *head, size_t size))
+{
+    char head[ZK_FILE_HEAD_BYTES];
+    const size_t size = zk_min(file->size, sizeof head);
+    const bool is_read = !file->is_stream && zk_source_read(head, file, 0, size, NULL) == ZK_OK;
+    const char *kind = is_read ? identify(head, size) : NULL;
+    explicit_bzero(head, size);
+    return kind;
+}
+
 /* A witness */
 
 static zk_status open_witness(zk_wtns **out, submission *job, zk_error *err)
@@ -66,16 +77,6 @@ static zk_status open_witness(zk_wtns **out, submission *job, zk_error *err)
     return zk_wtns_open_memory(out, job->piped, job->piped_size, err);
 }
 
-static bool is_json(const zk_source *file)
-{
-    char head[ZK_FILE_HEAD_BYTES];
-    const size_t size = zk_min(file->size, sizeof head);
-    const bool is_found =
-        !file->is_stream && zk_source_read(head, file, 0, size, NULL) == ZK_OK && zk_json_kind(head, size);
-    explicit_bzero(head, size);
-    return is_found;
-}
-
 static zk_status read_signals(submission *job, zk_error *err)
 {
     const zk_zkey_header *header = zk_zkey_header_of(job->key);
@@ -84,7 +85,7 @@ static zk_status read_signals(submission *job, zk_error *err)
     if (!job->result.signals) return zk_fail(err, ZK_E_NOMEM, "no memory for the public signals");
     zk_wtns *witness = NULL;
     zk_status status = open_witness(&witness, job, err);
-    if (status == ZK_E_INPUT && is_json(&job->witness_bytes))
+    if (status == ZK_E_INPUT && kind_of(&job->witness_bytes, zk_json_kind))
         return zk_fail(err, status,
                        "%s: expected a .wtns file, found JSON: if it is circom's input, name the circuit's "
                        "generator with --wasm FILE or --graph FILE",
@@ -133,6 +134,8 @@ static zk_status read_input(submission *job, const char *interface, zk_error *er
     status = copy->file >= 0 ? zk_circom_input_clean(&(zk_json_copy){0}, path_of(given.file).text,
                                                      append_to_copy, copy, err)
                              : zk_fail_on_path(err, "copy", copy->name);
+    const char *kind = status == ZK_E_INPUT ? kind_of(&given, zk_foreign_kind) : NULL;
+    if (kind) zk_error_set(err, status, "expected circom's input in JSON, found %s", kind);
     zk_source_close(&given);
     if (status == ZK_OK && lseek(copy->file, 0, SEEK_SET) != 0)
         status = zk_fail_on_path(err, "read", copy->name);

@@ -59,6 +59,8 @@ static bool finish(zk_dispatcher *dispatcher, zk_lease *const *leases, size_t co
     if (!zk_roster_resume(dispatcher, status, "store a proof", &err)) return false;
     for (size_t i = 0; i < count; i++) {
         dispatcher->totals.proofs += proofs[i].outcome == ZK_STORE_DONE;
+        /* The store holds back a generator's other jobs until it has the first proof. */
+        dispatcher->wants_match |= leases[i]->stored.uses_generator && leases[i]->worker->has_missed;
         answer(leases[i], proofs[i].outcome);
     }
     return true;

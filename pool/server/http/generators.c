@@ -48,8 +48,7 @@ static bool refuse_unknown(zk_exchange *exchange)
 {
     return zk_refuse(
         exchange, ZK_REFUSE_UNKNOWN_GENERATOR,
-        "the request has no body, and the pool has no good copy of a generator with that SHA-256: "
-        "upload it");
+        "there is no body, and the pool has no good copy of a generator with that SHA-256: upload it");
 }
 
 /* A file that cannot be read to its end is found out by its hash. */

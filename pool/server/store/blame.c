@@ -2,8 +2,8 @@
  * at no cost, and the worker backs off from the circuit. Only three things are evidence against a job:
  *
  *  - An accusation: a rig calls its witness bad, or its input is refused by the circuit's generator or by a
- *    witness program that has worked in that process. It is believed of two rigs, or of one if no other can
- * try.
+ *    witness program that has worked in that process. It is believed of two rigs, or of one if no other
+ *    can try.
  *  - A charge: the job killed a worker or a witness program that had proved another job since it last failed.
  *    max_attempts of those fail it.
  *  - A breakdown: the circuit's generator broke or passed a limit. That is the client's code, and does the

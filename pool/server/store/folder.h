@@ -36,8 +36,7 @@ void zk_data_folder_close(zk_data_folder *folder);
 zk_status zk_data_folder_bind(const zk_data_folder *folder, const char *database_id, bool may_adopt,
                               zk_error *err);
 
-/* What follows the hash in the name of a key or a generator. It is "" for the shelves whose files have ids.
- */
+/* What follows the hash in the name of a key or a generator, or "" on any other shelf. */
 const char *zk_shelf_suffix(zk_shelf shelf);
 
 /* `name` is an id or a hash. */
