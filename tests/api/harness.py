@@ -29,6 +29,7 @@ TOKENS = ("--worker-token", WORKER_TOKEN, "--client-token", CLIENT_TOKEN)
 JSON = {"Content-Type": "application/json"}
 CPU = {"id": "cpu", "name": "Some CPU", "memory": 1 << 30}
 HOSTILE_NAMES = ['<img src=x onerror="document.title=1">', "\x1b[2Jred\r\nline", '=1+1","\\', "@SUM(A1)"]
+WASM, GRAPH = (ROOT / f"tests/groth16_formats/fixtures/cubic/circuit.{kind}" for kind in ("wasm", "graph"))
 WITNESS_PROGRAM = [sys.executable, "-BS", str(ROOT / "tests/support/cubic_witness.py")]
 FAILING_PROGRAM = ["sh", "-c", "exit 1"]
 
@@ -189,6 +190,10 @@ class Pool:
     def register(self, circuit: Circuit = CUBIC, name: str = "") -> Reply:
         return self.call("PUT", f"/v1/circuits/{name or circuit.name}?sha256={circuit.sha256}", circuit.key)
 
+    def put_generator(self, generator: bytes, name: str = "cubic", sends: bool = True) -> Reply:
+        path = f"/v1/circuits/{name}/generator?sha256={hashlib.sha256(generator).hexdigest()}"
+        return self.call("PUT", path, generator if sends else None)
+
     def submit(self, query: str = "", circuit: Circuit = CUBIC, name: str = "") -> str:
         reply = self.call("POST", f"/v1/jobs?circuit={name or circuit.name}{query}", circuit.witness)
         assert reply.status == 201, reply
@@ -206,7 +211,7 @@ class Pool:
         return self.await_job(job, lambda record: record["finished_at"])
 
     def files(self) -> list[Path]:
-        """Keys, witnesses and uploads, as the pool sees them."""
+        """Keys, generators, witnesses and uploads, as the pool sees them."""
         data = Path(f"/proc/{self.process.pid}/root{self.data}")
         return sorted(Path(folder, name) for folder, _, names in os.walk(data) for name in names
                       if Path(folder) != data)  # fmt: skip

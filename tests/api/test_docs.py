@@ -45,7 +45,7 @@ class Docs(Case):
         manual = (ROOT / "docs/pool.md").read_text()
         examples = re.findall(r"```sh\n(.*?)```", manual.split("## The API")[1].split("\n## ")[0], re.DOTALL)
         pool = self.start_pool(*TOKENS)
-        for name in ("circuit.zkey", "witness.wtns", "input.json"):
+        for name in ("circuit.zkey", "circuit.wasm", "witness.wtns", "input.json"):
             shutil.copy(CUBIC.folder / name, self.folder)
         shutil.copy(CUBIC.folder / "public.json", self.folder / "expected.json")
         stratum = f"127.0.0.1:{pool.stratum_port}"

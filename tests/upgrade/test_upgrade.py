@@ -4,7 +4,19 @@ import json
 import os
 import unittest
 
-from harness import CUBIC, FAILING_PROGRAM, JSON, PATIENCE, PROGRAM, SILENT, WITNESS_PROGRAM, Case, until
+from harness import (
+    CUBIC,
+    FAILING_PROGRAM,
+    JSON,
+    PATIENCE,
+    PROGRAM,
+    SILENT,
+    WASM,
+    WITNESS_PROGRAM,
+    Case,
+    until,
+    zkrig,
+)
 from support.postgres import Postgres
 
 RELEASE = os.environ["ZKRIG_TEST_RELEASE"]
@@ -84,6 +96,12 @@ class Upgrade(Case):
         self.assertNotIn(f"downloading the key {CUBIC.sha256[:12]}", log.read_text())
         self.assertNotIn("set aside", pool.log)
 
+        pool.register(name="twin")
+        for circuit in ("cubic", "twin"):  # for the rig's own program, and for the generator
+            self.assertEqual(pool.put_generator(WASM.read_bytes(), circuit).status, 201)
+            job = pool.call("POST", f"/v1/jobs?circuit={circuit}&wait=60", CUBIC.input, JSON).json
+            self.assertEqual(job.get("public"), CUBIC.public, job)
+
     def test_a_data_folder_opens_whole(self):
         self.assert_opens_whole()
 
@@ -114,6 +132,22 @@ class Upgrade(Case):
 
     def test_this_rig_and_client_work_for_its_pool(self):
         self.assert_work_together(self.start_pool("--lease-seconds", "3", program=RELEASE), PROGRAM)
+
+    def test_its_rig_gets_a_generators_inputs_only_for_its_own_program(self):
+        pool = self.start_pool()
+        for name in ("cubic", "twin"):
+            pool.register(name=name)
+            pool.put_generator(WASM.read_bytes(), name)
+        job = pool.call("POST", "/v1/jobs?circuit=twin", CUBIC.input, JSON).json["id"]
+        self.start_rig(pool, program=WITNESS_PROGRAM, zkrig=RELEASE)
+        self.assertEqual(pool.await_end(pool.submit_input(INPUT))["public"], CUBIC.public)
+        pool.await_job(job, lambda record: "can run a wasm generator" in (record["waiting"] or ""))
+
+    def test_its_pool_is_sent_nothing_of_a_generators_job(self):
+        pool = self.start_pool(program=RELEASE)
+        files = (CUBIC.folder / "circuit.zkey", CUBIC.folder / "input.json", "-", self.folder / "public.json")
+        status, _, log = zkrig("submit", "--pool", pool.url, "--wasm", WASM, *files)
+        self.assertEqual((status, "takes no witness generators" in log, pool.files()), (1, True, []), log)
 
     def test_its_rigs_trouble_fails_no_job(self):
         pool = self.start_pool("--max-attempts", "1")
