@@ -17,6 +17,7 @@ paths:
       security: [{client: []}]
       parameters:
         - {name: sha256, in: query, schema: {$ref: "#/components/schemas/Sha256"}, description: Only those with this key}
+        - {name: generator, in: query, schema: {$ref: "#/components/schemas/Sha256"}, description: Only those with this generator}
         - $ref: "#/components/parameters/after"
         - $ref: "#/components/parameters/limit"
       responses:
@@ -67,8 +68,35 @@ paths:
         "200": {$ref: "#/components/responses/Circuit"}
         default: {$ref: "#/components/responses/Error"}
     delete:
-      summary: Delete a circuit, and its key if no other has it
+      summary: Delete a circuit, and those of its files that no other has
       description: Refused with conflict while it has unfinished jobs.
+      security: [{client: []}]
+      responses:
+        "204": {description: Deleted}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/circuits/{name}/generator:
+    parameters:
+      - {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/CircuitName"}}
+    put:
+      summary: Give a circuit its witness generator
+      description: |
+        The body is circom's .wasm or a graph of circom-witnesscalc's, of up to 1 GiB. Without a body, the pool uses
+        the copy that some circuit has, or refuses with unknown_generator. Uploading a generator again restores a lost
+        copy. Refused with conflict if the circuit has another generator, or has none and unfinished input jobs.
+      security: [{client: []}]
+      parameters:
+        - {name: sha256, in: query, required: true, schema: {$ref: "#/components/schemas/Sha256"}}
+      requestBody:
+        content:
+          application/octet-stream: {}
+      responses:
+        "200": {$ref: "#/components/responses/Circuit", description: It had this generator already}
+        "201": {$ref: "#/components/responses/Circuit", description: It has the generator now}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Take a circuit's generator away
+      description: Refused with conflict while the circuit has unfinished input jobs.
       security: [{client: []}]
       responses:
         "204": {description: Deleted}
@@ -92,7 +120,7 @@ paths:
           application/octet-stream:
             schema: {description: A .wtns file. Any type but application/json means this.}
           application/json:
-            schema: {type: object, description: "circom's input, for a rig that has a witness program for this circuit"}
+            schema: {type: object, description: "circom's input, for the circuit's generator or a rig's own witness program"}
       responses:
         "200": {$ref: "#/components/responses/Job", description: The job that has this Idempotency-Key}
         "201": {$ref: "#/components/responses/Job", description: A new job}
@@ -210,6 +238,18 @@ paths:
         "307": {description: "It was registered by URL. Follow Location, without the token."}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/generators/{sha256}:
+    parameters:
+      - {name: sha256, in: path, required: true, schema: {$ref: "#/components/schemas/Sha256"}}
+      - $ref: "#/components/parameters/Range"
+    get:
+      summary: Download a witness generator
+      security: [{worker: []}]
+      responses:
+        "200": {$ref: "#/components/responses/File"}
+        "206": {$ref: "#/components/responses/File", description: The range}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/leases/{lease}/witness:
     parameters:
       - {name: lease, in: path, required: true, schema: {type: string}, description: A secret of the pool and the holder}
@@ -285,14 +325,16 @@ components:
         | 403 | cross_origin | the pool has no tokens, and the request is from a web page or for a foreign host name |
         | 404 | not_found | there is no such route, circuit, job or lease |
         | 404 | unknown_key | the pool has no good copy of a key with that hash |
+        | 404 | unknown_generator | the same for a generator |
         | 405 | wrong_method | see the header Allow |
         | 408 | stalled | the body stopped coming |
-        | 409 | conflict | the name or idempotency key is taken, the circuit has jobs, or the job has ended |
+        | 409 | conflict | the name or idempotency key is taken, the circuit has jobs or another generator, or the job has ended |
         | 413 | too_large | the body is over the limit |
         | 416 | bad_range | the range is outside the file |
-        | 422 | wrong_hash | the key does not have the stated SHA-256 |
+        | 422 | wrong_hash | the key or generator does not have the stated SHA-256 |
         | 422 | bad_key | it is not a Groth16 .zkey over BN254, or has over 65,536 public signals |
         | 422 | key_unreachable | the pool cannot download it |
+        | 422 | bad_generator | it is of no known format, is damaged, or makes witnesses of another length than the key's |
         | 422 | bad_witness | the witness or input is malformed, or is not for this circuit or these signals |
         | 503 | busy | too many requests are under way; try again |
         | 503 | unavailable | the database or a file failed; try again |
@@ -323,7 +365,13 @@ components:
         sha256: {$ref: "#/components/schemas/Sha256"}
         key_bytes: {type: integer}
         key_origin: {type: [string, "null"], description: "The scheme and host of the key's URL, if it has one"}
-        missing: {enum: [key, null], description: "key if the pool has lost its copy: upload it again"}
+        generator:
+          type: [object, "null"]
+          properties:
+            format: {enum: [wasm, graph]}
+            sha256: {$ref: "#/components/schemas/Sha256"}
+            bytes: {type: integer}
+        missing: {enum: [key, generator, null], description: "What the pool has lost its copy of: upload it again"}
         warning: {type: [string, "null"], description: Set if anyone can forge this key's proofs}
         wires: {type: integer}
         public_signals: {type: integer}
@@ -343,7 +391,7 @@ components:
         failure: {enum: [bad_witness, attempts, deadline, null]}
         reason: {type: [string, "null"], description: "Why it failed, or else why its last attempt did"}
         waiting: {type: [string, "null"], description: "What holds a queued job up, other than its turn. Its wording may change."}
-        missing: {enum: [key, witness, null], description: What a client must send again before it can be proved}
+        missing: {enum: [key, generator, witness, null], description: What a client must send again before it can be proved}
         submitted_at: {$ref: "#/components/schemas/Time"}
         deadline_at: {$ref: "#/components/schemas/Time"}
         started_at: {$ref: "#/components/schemas/Time", description: Of the last attempt}
@@ -351,7 +399,7 @@ components:
         queue_seconds: {$ref: "#/components/schemas/Seconds", description: From submitted_at to started_at}
         run_seconds: {$ref: "#/components/schemas/Seconds", description: "From started_at to the stored proof"}
         download_seconds: {$ref: "#/components/schemas/Seconds", description: "Part of that, as the worker reports it"}
-        witness_seconds: {$ref: "#/components/schemas/Seconds", description: The same for its witness program}
+        witness_seconds: {$ref: "#/components/schemas/Seconds", description: The same for making the witness}
         prove_seconds: {$ref: "#/components/schemas/Seconds", description: The same for proving}
         check_seconds: {$ref: "#/components/schemas/Seconds", description: The pool's verification of the batch that it was in}
         proof: {type: object, description: "proof.json, once it is done"}
@@ -370,6 +418,7 @@ components:
           properties:
             address: {type: string}
             agent: {type: string}
+            generators: {type: array, items: {type: string}, description: The formats that it can run}
             memory: {type: integer}
             devices: {type: array, items: {properties: {id: {type: string}, name: {type: string}, memory: {type: integer}}}}
 
