@@ -11,7 +11,7 @@
 #include "proofs/groth16/practice.h"
 #include "tests/load/stand_in.h"
 
-#define CIRCUIT "practice"
+#define CIRCUIT "load"
 #define CLIENTS 128
 
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
     zk_api *api;
     zk_store *store; /* for the records */
     zk_source key, witness;
+    bool is_input; /* which `witness` then is */
     double key_upload_seconds;
 } bench;
 
@@ -40,7 +41,7 @@ static unsigned ask_http_port(const zk_load_pool *pool)
     return crowd.subscription.terms.http_port;
 }
 
-static void start_worker(bench *run, const zk_load_place *place, const char *devices)
+static void start_worker(bench *run, const zk_load_place *place, const char *devices, const char *config)
 {
     char url[64];
     const zk_credentials *credentials = &run->pool.credentials;
@@ -48,7 +49,8 @@ static void start_worker(bench *run, const zk_load_place *place, const char *dev
     setenv("XDG_CACHE_HOME", place->folder, 1);
     zk_child_start(&run->worker, place,
                    (const char *[]){"run", "-o", url, "-u", "rig", "-p", credentials->worker_token,
-                                    "--tls-fingerprint", credentials->fingerprint, "-d", devices, NULL});
+                                    "--tls-fingerprint", credentials->fingerprint, "-d", devices,
+                                    config ? "-c" : NULL, config, NULL});
     zk_error err;
     zk_stored_worker listed;
     size_t count = 0;
@@ -81,17 +83,25 @@ static zk_api *open_api(const bench *run)
     return api;
 }
 
-static void begin(bench *run, const zk_load_place *place, const char *circuit, const char *devices)
+static void start_pool_and_worker(bench *run, const zk_load_place *place, const char *devices,
+                                  const char *config)
 {
     zk_error err;
+    *run = (bench){0};
     zk_load_pool_start(&run->pool, place, (const char *[]){NULL});
     zk_store_settings store = zk_store_defaults();
     store.data = run->pool.data;
     ZK_MUST(zk_store_open(&run->store, &store, &err));
-    start_worker(run, place, devices);
+    start_worker(run, place, devices, config);
 
     snprintf(run->url, sizeof run->url, "https://127.0.0.1:%u", ask_http_port(&run->pool));
     run->api = open_api(run);
+}
+
+static void begin(bench *run, const zk_load_place *place, const char *circuit, const char *devices)
+{
+    zk_error err;
+    start_pool_and_worker(run, place, devices, NULL);
     open_file(&run->key, circuit, ZK_PRACTICE_ZKEY);
     open_file(&run->witness, circuit, ZK_PRACTICE_WTNS);
     zk_api_circuit registered;
@@ -116,7 +126,8 @@ static zk_api_proof order_proof(zk_api *api, const bench *run)
     zk_error err;
     zk_api_ticket ticket;
     zk_api_proof proof;
-    ZK_MUST(zk_api_submit(&ticket, api, &(zk_api_job){.circuit = CIRCUIT, .witness = &run->witness}, &err));
+    ZK_MUST(
+        zk_api_submit(&ticket, api, &(zk_api_job){CIRCUIT, &run->witness, .is_input = run->is_input}, &err));
     ZK_MUST(zk_api_wait(&proof, api, &ticket, &err));
     return proof;
 }
@@ -264,6 +275,32 @@ void zk_load_rig(const zk_load_place *place, const char *circuit, unsigned count
            "proof\n",
            count, zk_bytes_text(run.witness.size).text, CLIENTS, count / seconds,
            1e3 * (rig_cpu_seconds(&run.worker) - before) / count);
+    end(&run);
+}
+
+void zk_load_inputs(const zk_load_place *place, const char *circuit, unsigned count, const char *config)
+{
+    bench run;
+    zk_source generator;
+    start_pool_and_worker(&run, place, "auto", config);
+    open_file(&run.key, circuit, "circuit.zkey");
+    open_file(&generator, circuit, "circuit.wasm");
+    open_file(&run.witness, circuit, "input.json");
+    run.is_input = true;
+    zk_error err;
+    zk_api_circuit registered;
+    ZK_MUST(config
+                ? zk_api_register(&registered, run.api, CIRCUIT, &run.key, &err)
+                : zk_api_register_with_generator(&registered, run.api, CIRCUIT, &run.key, &generator, &err));
+    zk_source_close(&generator);
+
+    clients all = {&run, .left = count};
+    connect_clients(&all);
+    const double before = zk_child_cpu_seconds(&run.pool.child), seconds = run_clients(&all);
+    printf("inputs: %u jobs from %d clients, through a rig with %s, %.1f a second: the pool spends %.2f ms "
+           "of CPU a job\n",
+           count, CLIENTS, config ? "a witness program" : "the generator", count / seconds,
+           1e3 * (zk_child_cpu_seconds(&run.pool.child) - before) / count);
     end(&run);
 }
 

@@ -18,6 +18,10 @@ void zk_load_throughput(const zk_load_place *place, const char *circuit, unsigne
 void zk_load_rig(const zk_load_place *place, const char *circuit, unsigned count);
 void zk_load_whole_job(const zk_load_place *place, const char *circuit);
 
+/* `circuit` is a folder with circuit.zkey, circuit.wasm and input.json. `config` is the rig's config file,
+ * which names a witness program for the circuit `load`, or NULL to have the rig run the generator. */
+void zk_load_inputs(const zk_load_place *place, const char *circuit, unsigned count, const char *config);
+
 _Noreturn void zk_load_die(const char *format, ...) ZK_PRINTF(1, 2);
 
 /* Needs a local `zk_error err`, which the call is given. */

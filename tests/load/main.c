@@ -42,6 +42,8 @@ int main(int argc, char **argv)
         zk_load_throughput(&place, argv[4], count_of(argv[5]));
     else if (strcmp(part, "rig") == 0 && argc == 6)
         zk_load_rig(&place, argv[4], count_of(argv[5]));
+    else if (strcmp(part, "inputs") == 0 && argc >= 6)
+        zk_load_inputs(&place, argv[4], count_of(argv[5]), argv[6]);
     else if (strcmp(part, "job") == 0)
         zk_load_whole_job(&place, argv[4]);
     else
