@@ -1,4 +1,5 @@
 /* Circuits with a witness generator: its file, who gets its inputs, and whose fault a failure is. */
+#include <stdio.h>
 #include <string.h>
 
 #include "core/sys/text.h"
@@ -140,8 +141,9 @@ START_TEST(a_job_waits_for_a_damaged_generator)
     join_running("w", "wasm");
     const zk_stored_job job = submit_input();
     const zk_stored_circuit circuit = circuit_of("a");
-    char name[100];
-    strcat(zk_hex_encode(name, circuit.generator.sha256, ZK_SHA256_BYTES), ".generator");
+    char hash[2 * ZK_SHA256_BYTES + 1], name[100];
+    snprintf(name, sizeof name, "%s.generator",
+             zk_hex_encode(hash, circuit.generator.sha256, ZK_SHA256_BYTES));
     zk_test_write_text(zk_test_path(settings.data, "generators"), name, "mod");
 
     zk_error err;

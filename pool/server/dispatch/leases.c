@@ -71,8 +71,8 @@ static bool end(zk_dispatcher *dispatcher, zk_lease *const *leases, size_t count
     zk_lease_report reports[MOST_SETTLED_AT_ONCE];
     for (size_t i = 0; i < count; i++) {
         const zk_lease *it = leases[i];
-        reports[i] = (zk_lease_report){it->stored.id, it->worker->session, it->ending, it->reason,
-                                       .was_recalled = it->is_recalled};
+        reports[i] = (zk_lease_report){it->stored.id, it->worker->session, it->ending, it->is_recalled,
+                                       .reason = it->reason};
         if (zk_worker_can_resume(it->worker))
             reports[i].grace_seconds = it->heard_at + dispatcher->settings.lease_seconds - zk_now();
     }

@@ -40,7 +40,7 @@ static bool identify(stray *out, const char *file, zk_shelf shelf)
 
 static standing look_up(zk_transaction *tx, const stray *file)
 {
-    static const char *const statements[] = {
+    static const char *const statements[ZK_SHELVES] = {
         [ZK_SHELF_KEYS] = ZK_SELECT_KEY_USERS,
         [ZK_SHELF_GENERATORS] = ZK_SELECT_GENERATOR_USERS,
         [ZK_SHELF_WITNESSES] = "SELECT finished_at FROM jobs WHERE id = $1",

@@ -319,6 +319,8 @@ typedef struct {
     char id[ZK_STORE_ID_SIZE], job[ZK_STORE_ID_SIZE];
     char circuit[ZK_STORE_NAME_SIZE], system[ZK_SYSTEM_NAME_SIZE];
     bool is_input;
+    bool uses_generator; /* it is an input, for which the holder has no witness program */
+    bool was_recalled;   /* under an earlier lease */
     int64_t circuit_serial;
     uint8_t key[ZK_SHA256_BYTES];
     uint64_t key_bytes;
@@ -326,9 +328,7 @@ typedef struct {
     uint8_t witness[ZK_SHA256_BYTES]; /* the hash of the witness or input */
     uint64_t witness_bytes;
     char *signals, *fixed;         /* as in zk_job_order */
-    bool was_recalled;             /* under an earlier lease */
     zk_stored_generator generator; /* the circuit's */
-    bool uses_generator;           /* it is an input, for which the holder has no witness program */
 } zk_stored_lease;
 
 static inline bool zk_lease_uses_program(const zk_stored_lease *lease)
@@ -416,9 +416,9 @@ typedef struct {
     const char *lease;
     const char *session; /* which has no say once another has resumed the lease */
     zk_lease_ending ending;
+    bool was_recalled;    /* which the job's later leases are to say */
     const char *reason;   /* may be NULL */
     double grace_seconds; /* for which a lost lease still stands, so that it can be resumed */
-    bool was_recalled;    /* which the job's later leases are to say */
 
     zk_store_outcome outcome; /* set by the store: DONE or MISSING */
     zk_stored_state state;    /* the job's new one, if DONE */
