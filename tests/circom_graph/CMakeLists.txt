@@ -6,7 +6,3 @@ foreach(name reader values limits)
 endforeach()
 target_compile_definitions(test_graph_reader PRIVATE ZK_CUBIC="${PROJECT_SOURCE_DIR}/tests/groth16_formats/fixtures/cubic")
 zk_add_test(graph_batches SOURCES batches_test.c LIBS zk_test_devices zk_runtime LABELS threaded)
-
-# For scripts/compare. It is built with the tests, so that it cannot go stale.
-add_executable(graph_timer timer.c)
-target_link_libraries(graph_timer PRIVATE zk_proofs)

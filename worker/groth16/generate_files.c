@@ -20,12 +20,9 @@ static zk_status open_generator(zk_generator **out, const char *path, zk_circuit
                                 const zk_devices *host, char cache[PATH_MAX], const zk_settings *settings,
                                 zk_error *err)
 {
-    char folder[PATH_MAX];
-    const bool has_cache = zk_cache_folder(folder, sizeof folder, NULL) == ZK_OK &&
-                           zk_path_join(cache, PATH_MAX, folder, "compiled", NULL) == ZK_OK;
     const zk_generator_settings limits = {
         .executor = host->executor,
-        .cache_folder = has_cache ? cache : NULL,
+        .cache_folder = zk_cache_folder(cache, PATH_MAX, NULL) == ZK_OK ? cache : NULL,
         .seconds = settings->witness_seconds,
         .memory = zk_settings_witness_memory(settings, host->memory.limit),
         .is_for_one_witness = true,

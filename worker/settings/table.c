@@ -407,11 +407,11 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
     [ZK_SETTING_KEY_CACHE] = {
         .name = "key-cache", .placeholder = "DIR", .commands = RUN,
         VALUE(path, key_cache), .fallback = ZK_AUTO,
-        .help = "the folder for proving keys, which workers may share; auto is in the user's cache"},
+        .help = "the folder for keys and generators, which workers may share; auto is in the user's cache"},
     [ZK_SETTING_KEY_CACHE_SIZE] = {
         .name = "key-cache-size", .placeholder = "SIZE", .commands = RUN,
         VALUE(bytes, key_cache_size), .fallback = "64G",
-        .help = "the most that those keys may take; the least recently used go first"},
+        .help = "the most that those may take; the least recently used go first"},
     [ZK_SETTING_WITNESS_SECONDS] = {
         .name = "witness-seconds", .placeholder = "SECONDS", .commands = RUN | WITNESS | FULLPROVE,
         VALUE(seconds, witness_seconds), .most = DAY, .fallback = "300",

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/sys/log.h"
 #include "proofs/groth16/circom/input.h"
 #include "proofs/groth16/file_kind.h"
 #include "proofs/groth16/wtns.h"
@@ -23,9 +24,13 @@ struct zk_generator {
 size_t zk_circom_list_formats(const char *out[ZK_MAX_GENERATOR_FORMATS])
 {
     size_t count = 0;
-    for (size_t i = 0; i < ZK_COUNT_OF(formats); i++)
-        if (!formats[i]->check_runnable || formats[i]->check_runnable(NULL) == ZK_OK)
+    for (size_t i = 0; i < ZK_COUNT_OF(formats); i++) {
+        zk_error why;
+        if (!formats[i]->check_runnable || formats[i]->check_runnable(&why) == ZK_OK)
             out[count++] = formats[i]->name;
+        else
+            zk_log(ZK_LOG_DEBUG, "%s", why.message);
+    }
     return count;
 }
 

@@ -30,6 +30,7 @@ async function compile(name) {
   return path.join(folder, `${name}_js`);
 }
 
+// Every circuit has the same calculator, so it may be given another's wasm.
 async function open(name, wasm) {
   const folder = await compile(name);
   wasm ??= path.join(folder, `${name}.wasm`);
@@ -61,6 +62,8 @@ async function signature(poseidon) {
   const [, hash] = await poseidon.calculator.calculateWitness({ inputs: [R8x, R8y, Ax, Ay, M] });
   return { enabled: 1, Ax, Ay, R8x, R8y, M, S: (nonce + 8n * hash * key) % SUBGROUP_ORDER };
 }
+
+const sha256Inputs = () => ({ in: Array.from({ length: 256 }, () => crypto.randomInt(2)) });
 
 function operatorInputs() {
   const edges = ["0", "1", "-1", "0x20", "253", "-254", "0x7fffffff", "-2147483648", `${R / 2n}`, `${R / 2n + 1n}`];
@@ -99,7 +102,7 @@ async function checkWitnesses(program, scratch, record) {
   );
   for (const depth of SEMAPHORE_DEPTHS)
     await compare(`Semaphore ${depth}`, await open("poseidon5", semaphoreFile(depth, "wasm")), semaphoreInputs(depth));
-  await compare("Sha256", sha256, { in: Array.from({ length: 256 }, () => crypto.randomInt(2)) });
+  await compare("Sha256", sha256, sha256Inputs());
   await compare("Poseidon", poseidon, { inputs: Array.from({ length: 5 }, randomNumber) });
   const signed = await signature(poseidon);
   await compare("EdDSA", eddsa, signed);
@@ -115,4 +118,4 @@ async function checkWitnesses(program, scratch, record) {
   await refuse("a missing signal is placed", operators, { ...inputs, values: undefined }, /288 values .* after "tag"/);
 }
 
-module.exports = { checkWitnesses };
+module.exports = { checkWitnesses, open, sha256Inputs };
