@@ -59,6 +59,12 @@ static zk_status out_of_memory(zk_error *err)
     return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for the names of a graph's inputs");
 }
 
+static zk_status too_many_names(zk_error *err)
+{
+    return zk_fail(err, ZK_E_INPUT, "the graph's inputs pass the limit of %u names, or %s of them",
+                   ZK_CIRCOM_MAX_SIGNALS, zk_bytes_text(MAX_TEXT_BYTES).text);
+}
+
 static zk_status check_end(uint64_t end, zk_error *err)
 {
     if (end <= ZK_CIRCOM_MAX_INPUTS) return ZK_OK;
@@ -85,8 +91,7 @@ static zk_status add_signal(reader *self, size_t length, uint64_t first, uint64_
     if (status != ZK_OK) return status;
     self->text_bytes += length;
     if (interface->signal_count == ZK_CIRCOM_MAX_SIGNALS || self->text_bytes > MAX_TEXT_BYTES)
-        return zk_fail(err, ZK_E_INPUT, "the graph's inputs pass the limit of %u names, or %s of them",
-                       ZK_CIRCOM_MAX_SIGNALS, zk_bytes_text(MAX_TEXT_BYTES).text);
+        return too_many_names(err);
     if (interface->signal_count == self->capacity) {
         self->capacity = 2 * self->capacity + 16;
         zk_circom_signal *signals = reallocarray(interface->signals, self->capacity, sizeof *signals);
@@ -233,9 +238,13 @@ static zk_status declare(reader *self, size_t length, const declaration *it, uin
     if (it->bus != NO_BUS && it->bus >= self->bus_count)
         return zk_fail(err, ZK_E_INPUT, "an input of the graph has a type of bus that is not described");
     const uint64_t first = *next, count = count_elements(it->dimensions);
+    const uint64_t names_before = self->interface->signal_count;
     zk_status status = extend_name(self, &length, it->name.at, zk_graph_left(&it->name), err);
     if (it->bus == NO_BUS) *next += count;
     for (uint64_t element = 0; status == ZK_OK && it->bus != NO_BUS && element < count; element++) {
+        /* Every element has as many names as the first, so an array that is too long is known early. */
+        if (element == 1 && (self->interface->signal_count - names_before) * count > ZK_CIRCOM_MAX_SIGNALS)
+            return too_many_names(err);
         const uint64_t start = *next;
         size_t indexed = length;
         status = append_indices(self, &indexed, it->dimensions, element, count, err);
