@@ -3,5 +3,5 @@ add_library(zk_proofs STATIC ${sources})
 target_link_libraries(zk_proofs PUBLIC zk_runtime)
 
 # Words that were just written are slow to read through vector registers.
-set_property(SOURCE groth16/circom/graph_compile.c groth16/circom/graph_file.c groth16/circom/graph_operators.c
+set_property(SOURCE groth16/circom/graph/compile.c groth16/circom/graph/file.c groth16/circom/graph/operators.c
     APPEND PROPERTY COMPILE_OPTIONS -fno-tree-vectorize)

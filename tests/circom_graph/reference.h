@@ -2,7 +2,7 @@
  * the product to the crate itself. */
 #pragma once
 
-#include "proofs/groth16/circom/graph_operators.h"
+#include "proofs/groth16/circom/graph/operators.h"
 
 /* For any kind with operands. A remainder by zero gives 0. */
 zk_scalar zk_test_graph_operator(zk_graph_kind kind, zk_scalar a, zk_scalar b, zk_scalar c);

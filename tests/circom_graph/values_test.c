@@ -3,7 +3,7 @@
 
 #include "core/algebra/bn254.h"
 #include "cpu_fallback/cpu.h"
-#include "proofs/groth16/circom/graph_compile.h"
+#include "proofs/groth16/circom/graph/compile.h"
 #include "tests/circom_graph/reference.h"
 #include "tests/circom_graph/writer.h"
 

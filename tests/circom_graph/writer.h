@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "proofs/groth16/circom/graph_operators.h"
+#include "proofs/groth16/circom/graph/operators.h"
 #include "proofs/groth16/circom/interface.h"
 #include "tests/devices/devices.h"
 #include "tests/support/test.h"

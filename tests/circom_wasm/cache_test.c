@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/sys/file.h"
-#include "proofs/groth16/circom/wasm_cache.h"
+#include "proofs/groth16/circom/wasm/cache.h"
 #include "tests/circom_wasm/module.h"
 
 static const char *folder;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proofs/groth16/circom/wasmtime.h"
+#include "proofs/groth16/circom/wasm/wasmtime.h"
 
 #define NAMES "\0.wasmtime.engine"
 

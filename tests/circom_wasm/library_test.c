@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "proofs/groth16/circom/wasmtime.h"
+#include "proofs/groth16/circom/wasm/wasmtime.h"
 #include "tests/circom_wasm/module.h"
 #include "worker/doctor/doctor.h"
 

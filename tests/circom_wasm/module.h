@@ -1,8 +1,8 @@
 /* Modules for the tests: a tiny one that is built here and laid out as circom's are, and a real one. */
 #pragma once
 
-#include "proofs/groth16/circom/wasm_edits.h"
-#include "proofs/groth16/circom/wasm_layout.h"
+#include "proofs/groth16/circom/wasm/edits.h"
+#include "proofs/groth16/circom/wasm/layout.h"
 #include "tests/devices/devices.h"
 #include "tests/support/test.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "core/algebra/bn254.h"
-#include "proofs/groth16/circom/wasm_rewrite.h"
+#include "proofs/groth16/circom/wasm/rewrite.h"
 #include "tests/circom_wasm/module.h"
 
 #define MOST_WIRES (FORMS_RESULTS + 16)

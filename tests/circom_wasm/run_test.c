@@ -2,7 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "proofs/groth16/circom/wasm_compiler.h"
+#include "proofs/groth16/circom/wasm/compiler.h"
 #include "tests/circom_wasm/module.h"
 
 #define GROW(pages) WIDE(pages), OP_MEMORY_GROW, 0

@@ -1,7 +1,7 @@
 /* A graph that is accepted is also compiled, and gives the wires that its nodes do when taken one by one. */
 #include "core/algebra/bn254.h"
-#include "proofs/groth16/circom/graph_compile.h"
-#include "proofs/groth16/circom/graph_describe.h"
+#include "proofs/groth16/circom/graph/compile.h"
+#include "proofs/groth16/circom/graph/describe.h"
 #include "proofs/groth16/circom/interface.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,7 +1,7 @@
 /* A module that is accepted has an interface and a layout that a run can rely on, and can be rewritten. */
-#include "proofs/groth16/circom/wasm_edits.h"
-#include "proofs/groth16/circom/wasm_layout.h"
-#include "proofs/groth16/circom/wasm_rewrite.h"
+#include "proofs/groth16/circom/wasm/edits.h"
+#include "proofs/groth16/circom/wasm/layout.h"
+#include "proofs/groth16/circom/wasm/rewrite.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_interface(const zk_circom_interface *interface)

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proofs/groth16/circom/wasm_module.h"
+#include "proofs/groth16/circom/wasm/module.h"
 #include "tests/groth16_formats/fixture.h"
 #include "tests/jobs/scripted_rig.h"
 #include "worker/jobs/generators.h"

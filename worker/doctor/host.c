@@ -4,7 +4,7 @@
 #include "core/sys/text.h"
 #include "lib/selftest.h"
 #include "proofs/aleo/prover.h"
-#include "proofs/groth16/circom/wasmtime.h"
+#include "proofs/groth16/circom/wasm/wasmtime.h"
 #include "worker/doctor/doctor.h"
 
 #define MORE_MEMORY "raise --max-memory or the cgroup's limit, or stop other programs"
