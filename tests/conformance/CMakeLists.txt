@@ -22,23 +22,25 @@ foreach(device ifma adx portable deferred)
         ENVIRONMENT "ZKRIG_TEST_DEVICE=${device};CK_INCLUDE_TAGS=threaded")
 endforeach()
 
+# A new process would translate the kernels again, which takes longer than most cases, so these do not fork.
+#
 # The number of multiprocessors sets the launch shapes. With one, runs are long, fans wide, and scans and tables
 # take several turns; with many, runs are short and heads are merged in several launches.
 zk_add_gpusim_test(conformance_gpu_narrow COMMAND test_conformance
-    ENVIRONMENT GPUSIM_SEED=1 GPUSIM_SMS=1 CK_EXCLUDE_TAGS=threaded ZKRIG_TEST_TENSOR_CORES=5)
+    ENVIRONMENT CK_FORK=no GPUSIM_SEED=1 GPUSIM_SMS=1 CK_EXCLUDE_TAGS=threaded ZKRIG_TEST_TENSOR_CORES=5)
 zk_add_gpusim_test(conformance_gpu_streams COMMAND test_conformance LABELS threaded
     ENVIRONMENT GPUSIM_SEED=2 CK_RUN_CASE=streams)
 if(NOT ZKRIG_SANITIZE)
     foreach(part msm ntt goldilocks divide sparse)
         zk_add_gpusim_test(conformance_gpu_wide_${part} COMMAND test_conformance
-            ENVIRONMENT GPUSIM_SEED=3 GPUSIM_SMS=132 CK_RUN_CASE=${part}/2)
+            ENVIRONMENT CK_FORK=no GPUSIM_SEED=3 GPUSIM_SMS=132 CK_RUN_CASE=${part}/2)
     endforeach()
 
     # These cases' launch shapes follow the card's shared memory. With far less of it than any card has, thousands
     # of scalars are sorted as millions are.
-    zk_add_gpusim_test(conformance_gpu_architectures ENVIRONMENT GPUSIM_SEED=4 ZKRIG_TEST_TENSOR_CORES=2
+    zk_add_gpusim_test(conformance_gpu_architectures ENVIRONMENT CK_FORK=no GPUSIM_SEED=4 ZKRIG_TEST_TENSOR_CORES=2
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/architectures.sh $<TARGET_FILE:test_conformance>
             ${ZK_CUDA_PTX_ARCHITECTURE} sort)
     zk_add_gpusim_test(conformance_gpu_cut_tiles COMMAND test_conformance
-        ENVIRONMENT GPUSIM_SEED=5 GPUSIM_SHARED=12K CK_RUN_CASE=sort)
+        ENVIRONMENT CK_FORK=no GPUSIM_SEED=5 GPUSIM_SHARED=12K CK_RUN_CASE=sort)
 endif()

@@ -21,6 +21,11 @@ zk_add_gpusim_library(gpusim_cuda libcuda ${sources})
 set_source_files_properties(ptx/compile.c PROPERTIES
     COMPILE_DEFINITIONS ZK_SIM_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
     OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/ptx/thread.h;${CMAKE_CURRENT_SOURCE_DIR}/ptx/semantics.h")
+# Only the driver touches the product's memory, and these take most of a sanitized test's time.
+if(ZKRIG_SANITIZE MATCHES address)
+    file(GLOB unchecked CONFIGURE_DEPENDS machine/*.c ptx/*.c)
+    set_property(SOURCE ${unchecked} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all -O2)
+endif()
 if(EXISTS ${ZK_CUDA_INCLUDE_DIR}/nvml.h)
     zk_add_gpusim_library(gpusim_nvml libnvidia-ml nvml/nvml.c)
 endif()

@@ -37,6 +37,13 @@ void *zk_sim_grow(void *array, size_t count, size_t size)
 
 void zk_sim_vprint(zk_sim_text *text, const char *format, va_list arguments)
 {
+    const size_t plain =
+        strcspn(format, "%"); /* most of a translation is such text, which printf is slow at */
+    if (!format[plain] && plain < text->capacity - text->length) {
+        memcpy(text->data + text->length, format, plain + 1);
+        text->length += plain;
+        return;
+    }
     for (;;) {
         va_list copy;
         va_copy(copy, arguments);
