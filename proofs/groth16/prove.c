@@ -139,12 +139,14 @@ static zk_status explain(const order *work, zk_error *err)
     zk_threads_leave(prover->threads);
     if (status != ZK_OK) return blame_if_input(work->result, ZK_BLAME_KEY, status);
     work->result->blame = ZK_BLAME_WITNESS;
-    return zk_fail(
-        err, ZK_E_INPUT,
-        "%s: the witness does not satisfy the circuit of %s: its proof does not verify, and no damage "
-        "shows in the key. Check that both come from the same build of the circuit, and then the "
-        "key's checksum",
-        zk_wtns_name(work->witness), zk_zkey_name(prover->key));
+    zk_error_set(err, ZK_E_INPUT,
+                 "the witness does not satisfy the circuit of %s: its proof does not verify, and no damage "
+                 "shows in the key. Check that both come from the same build of the circuit, and then the "
+                 "key's checksum",
+                 zk_zkey_name(prover->key));
+    const char *name = zk_wtns_name(work->witness);
+    if (strcmp(name, ZK_WTNS_IN_MEMORY) != 0) zk_error_context(err, "%s", name);
+    return ZK_E_INPUT;
 }
 
 static bool have_same_sums(const zk_groth16_job *one, const zk_groth16_job *other)

@@ -117,7 +117,7 @@ zk_status zk_wtns_open(zk_wtns **out, const char *path, zk_error *err)
 zk_status zk_wtns_open_memory(zk_wtns **out, const void *memory, uint64_t size, zk_error *err)
 {
     *out = NULL;
-    return open_source(out, zk_source_of_memory(memory, size, "the witness"), err);
+    return open_source(out, zk_source_of_memory(memory, size, ZK_WTNS_IN_MEMORY), err);
 }
 
 /* Wiping only what was written leaves the rest unmapped, however much a pipe's header claimed. */

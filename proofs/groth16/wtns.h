@@ -11,6 +11,8 @@ typedef struct zk_wtns zk_wtns;
 /* Words by which this refusal can be told from the others. */
 #define ZK_WTNS_OTHER_FIELD "expected a witness in the scalar field of BN254"
 
+#define ZK_WTNS_IN_MEMORY "the witness" /* the name of one that has no file */
+
 /* Checks the container and the header, and reads no value yet. The path may name a pipe, or be "-" for
  * standard input. The second borrows the memory until the witness is closed.
  * Fails:  ZK_E_INPUT; ZK_E_SYSTEM; ZK_E_NOMEM. *out is then NULL. */

@@ -2,6 +2,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/sys/file.h"
+#include "proofs/groth16/circom/generator.h"
 #include "proofs/groth16/circom/wasm/compiler.h"
 #include "tests/circom_wasm/module.h"
 
@@ -61,6 +63,25 @@ START_TEST(a_wire_outside_the_memory_is_not_read)
     const zk_tiny tiny = {.last_wire_signal = _i ? UINT32_MAX : (65536 - TINY_SIGNALS) / 40};
     ZK_ASSERT_OK(zk_bench_compile(zk_tiny_module(&tiny), NO_CANCELLER, &err));
     ZK_ASSERT_FAILS(zk_bench_run_tiny(&output, 1, NO_CANCELLER, &err), ZK_E_SYSTEM, "a wire without a value");
+}
+END_TEST
+
+START_TEST(a_module_may_not_change_a_public_input)
+{
+    zk_error err;
+    const zk_source file = zk_tiny_module(
+        &(zk_tiny){.on_bad_x = CODE(SET(TINY_OUTPUT + 40, CONST(2)), SET(TINY_OUTPUT + 48, CONST(2)))});
+    const char *path = zk_test_path(zk_test_temp_dir(), "tiny.wasm");
+    ZK_ASSERT_OK(zk_file_write(path, file.memory, file.size, &err));
+    zk_generator *generator;
+    zk_generated_witness witness;
+    ZK_ASSERT_OK(zk_circom_open(&generator, path, (zk_circuit_shape){TINY_WIRES, 2}, &bench.settings,
+                                NO_CANCELLER, &err));
+    ZK_ASSERT_FAILS(zk_circom_generate(&witness, generator, "{\"x\":13}", 8, NO_CANCELLER, &err), ZK_E_SYSTEM,
+                    "it changed public signal 1");
+    ZK_ASSERT_OK(zk_circom_generate(&witness, generator, "{\"x\":14}", 8, NO_CANCELLER, &err));
+    zk_circom_free_witness(&witness);
+    zk_circom_close(generator);
 }
 END_TEST
 
@@ -299,6 +320,7 @@ Suite *zk_test_suite(void)
     tcase_add_checked_fixture(tests, zk_bench_open, zk_bench_close);
     tcase_add_loop_test(tests, a_run_fails_clearly_and_the_next_works, 0, ZK_COUNT_OF(failures));
     tcase_add_loop_test(tests, a_wire_outside_the_memory_is_not_read, 0, 2);
+    tcase_add_test(tests, a_module_may_not_change_a_public_input);
     tcase_add_test(tests, code_with_no_loop_is_timed_too);
     tcase_add_loop_test(tests, only_circoms_own_form_of_message_is_passed_on, 0, ZK_COUNT_OF(traces));
     tcase_add_test(tests, an_instance_is_kept_and_shows_nothing_of_its_last_run);

@@ -141,6 +141,21 @@ void zk_circom_free_witness(zk_generated_witness *witness)
     *witness = (zk_generated_witness){0};
 }
 
+/* A pool takes the interface's word for these, and would blame the rig for a proof of others. */
+static zk_status check_public_inputs(const zk_circom_interface *interface, const zk_scalar *wires,
+                                     const zk_scalar *inputs, zk_error *err)
+{
+    for (uint32_t i = 0; i < interface->public_count; i++) {
+        const uint32_t input = interface->public_inputs[i];
+        if (input != ZK_CIRCOM_NO_INPUT &&
+            (input >= interface->inputs || memcmp(&wires[1 + i], &inputs[input], sizeof *wires) != 0))
+            return zk_fail(err, ZK_E_SYSTEM,
+                           "the generator is faulty: it changed public signal %" PRIu32 ", which is an input",
+                           i);
+    }
+    return ZK_OK;
+}
+
 zk_status zk_circom_generate_from(zk_generated_witness *out, zk_generator *generator, const zk_source *input,
                                   zk_canceller canceller, zk_error *err)
 {
@@ -156,6 +171,7 @@ zk_status zk_circom_generate_from(zk_generated_witness *out, zk_generator *gener
     if (status == ZK_OK) {
         void *wires = (char *)out->data + ZK_WTNS_HEADER_BYTES;
         status = generator->format->run(wires, generator->program, inputs, canceller, err);
+        if (status == ZK_OK) status = check_public_inputs(interface, wires, inputs, err);
     }
     if (status != ZK_OK) zk_circom_free_witness(out);
     if (inputs) explicit_bzero(inputs, input_bytes);
