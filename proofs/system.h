@@ -50,7 +50,7 @@ typedef struct {
     const char *proof;
     const char *signals;  /* the prover's, or NULL if it is to be a proof of the expected ones */
     const char *expected; /* or NULL for any */
-    const char *fixed;    /* what check_input gave, or NULL; a proof that departs from it is invalid */
+    const char *fixed;    /* what check_input gave, or NULL; signals that depart from it are unexpected */
 
     zk_proof_verdict verdict;
     zk_error reason; /* unless it is valid */
@@ -120,7 +120,8 @@ typedef struct {
     /* Makes a witness from an input in memory. Calls that are made at once may be run as a batch. The caller
      * holds no compute slot. Freeing wipes it.
      * Fails:  ZK_E_INPUT if the input is malformed or the circuit refuses it, quoting no value; ZK_E_TIMEOUT;
-     *         ZK_E_SYSTEM if the generator breaks or passes its limit on memory; ZK_E_CANCELLED. */
+     *         ZK_E_SYSTEM if the generator breaks or grows past its limit on memory; ZK_E_SETTING if it
+     * starts past that; ZK_E_CANCELLED. */
     zk_status (*generate)(zk_generated_witness *out, zk_generator *generator, const void *input,
                           uint64_t input_bytes, zk_canceller canceller, zk_error *err);
     void (*free_witness)(zk_generated_witness *witness);

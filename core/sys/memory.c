@@ -90,6 +90,13 @@ void zk_budget_give(zk_budget *budget, uint64_t bytes)
     budget->used -= bytes;
 }
 
+static atomic_bool withholds_from_children;
+
+void zk_memory_withhold_from_children(void)
+{
+    withholds_from_children = true;
+}
+
 /* A block of several huge pages is started on one, by mapping more and trimming both ends. Smaller blocks
  * that are mapped in a row become one region, and so share huge pages, which spares a short process most of
  * its page faults. Either way the ends stay in small pages, so no more is resident than was charged. */
@@ -104,6 +111,7 @@ static void *map_block(uint64_t bytes)
     if (lead > 0) munmap(mapped, lead);
     if (slack > 0) munmap(mapped + lead + size, slack - lead);
     madvise(mapped + lead, size, MADV_HUGEPAGE); /* small pages serve where it is refused */
+    if (withholds_from_children) madvise(mapped + lead, size, MADV_DONTFORK);
     return mapped + lead;
 }
 

@@ -33,6 +33,11 @@ zk_status zk_budget_alloc(void **out, zk_budget *budget, uint64_t bytes, const c
 /* Undoes zk_budget_alloc of the same size. NULL is allowed. */
 void zk_budget_free(zk_budget *budget, void *memory, uint64_t bytes);
 
-/* The same two, for memory that has been charged already. Here NULL may not be freed. */
+/* From now on a child of fork() does not inherit large blocks, which would be copied as this process wrote to
+ * them, outside any budget. MADV_DOFORK undoes that for one. */
+void zk_memory_withhold_from_children(void);
+
+/* zk_budget_alloc and zk_budget_free, for memory that has been charged already. Here NULL may not be freed.
+ */
 zk_status zk_allocate(void **out, uint64_t bytes, const char *purpose, zk_error *err);
 void zk_deallocate(void *memory, uint64_t bytes);

@@ -162,24 +162,14 @@ typedef struct {
     zk_proof_claim *claim;
     zk_groth16_proof proof;
     signal_list signals;
-    uint64_t unexpected; /* the first such signal, or UINT64_MAX */
+    uint64_t unexpected,
+        departure; /* the first signal that is not as expected, and as fixed; or UINT64_MAX */
 } parsed_claim;
-
-static zk_status check_fixed(zk_proof_claim *claim, signal_list signals)
-{
-    uint64_t departure;
-    const zk_status status =
-        zk_circom_find_departure(&departure, claim->fixed, signals.values, signals.count, &claim->reason);
-    if (status != ZK_OK) claim->verdict = ZK_PROOF_UNCHECKABLE;
-    if (status != ZK_OK || departure == UINT64_MAX) return status;
-    return zk_fail(&claim->reason, ZK_E_INPUT,
-                   "its public signal %" PRIu64 " is not the one in the job's input", departure);
-}
 
 /* Fails with ZK_E_INPUT if that settles the claim's verdict. out->signals is to be freed either way. */
 static zk_status parse_claim(parsed_claim *out, zk_proof_claim *claim, const zk_verifier *verifier)
 {
-    *out = (parsed_claim){claim, .unexpected = UINT64_MAX};
+    *out = (parsed_claim){claim, .unexpected = UINT64_MAX, .departure = UINT64_MAX};
     zk_error *err = &claim->reason;
     claim->verdict = ZK_PROOF_UNCHECKABLE;
     zk_status status = claim->expected ? read_signals(&out->signals, claim->expected, err) : ZK_OK;
@@ -195,7 +185,11 @@ static zk_status parse_claim(parsed_claim *out, zk_proof_claim *claim, const zk_
     if (status == ZK_OK && out->signals.count != verifier->signal_count)
         return zk_fail(err, ZK_E_INPUT, "it has %" PRIu64 " public signals, but the key is for %" PRIu64,
                        out->signals.count, verifier->signal_count);
-    if (status == ZK_OK && claim->fixed) status = check_fixed(claim, out->signals);
+    if (status == ZK_OK && claim->fixed) {
+        status = zk_circom_find_departure(&out->departure, claim->fixed, out->signals.values,
+                                          out->signals.count, err);
+        if (status != ZK_OK) claim->verdict = ZK_PROOF_UNCHECKABLE;
+    }
     return status == ZK_OK ? zk_groth16_proof_from_json(&out->proof, claim->proof, strlen(claim->proof), err)
                            : status;
 }
@@ -205,6 +199,14 @@ static zk_status conclude(const parsed_claim *parsed, const zk_groth16_verdict *
     zk_proof_claim *claim = parsed->claim;
     if (!verdict->is_valid) {
         zk_error_set(&claim->reason, ZK_E_INPUT, "%s", verdict->reason);
+        return ZK_OK;
+    }
+    if (parsed->departure != UINT64_MAX) {
+        claim->verdict = ZK_PROOF_UNEXPECTED;
+        zk_error_set(&claim->reason, ZK_E_INPUT,
+                     "the proof's public signal %" PRIu64
+                     " is not the one in the job's input, as the circuit's generator reads it",
+                     parsed->departure);
         return ZK_OK;
     }
     if (parsed->unexpected != UINT64_MAX) {

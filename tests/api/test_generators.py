@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import struct
 import unittest
 
 from harness import (
@@ -23,6 +24,23 @@ KEY, INPUT = CUBIC.folder / "circuit.zkey", CUBIC.folder / "input.json"
 MODULE = WASM.read_bytes()
 HASH = hashlib.sha256(MODULE).hexdigest()
 GOOD, BAD, OTHER = {"slope": "2", "x": "3"}, {"slope": "2", "x": "0"}, {"slope": "5", "x": "3"}
+
+
+def graph_with_buses(count):
+    """GRAPH, with one more input: an array of buses that have one field."""
+
+    def pack(*items):
+        """Integers are 32-bit, names follow their lengths, and a bool is one byte."""
+        forms = {int: lambda it: struct.pack("<I", it), bool: lambda it: bytes([it])}
+        forms[str] = lambda it: struct.pack("<I", len(it)) + it.encode()
+        return b"".join(forms[type(item)](item) for item in items)
+
+    graph = GRAPH.read_bytes()
+    start = int.from_bytes(graph[-8:], "little")
+    inputs = pack(3, "slope", 3, 0, False, "x", 4, 0, False, "b", 5, 1, count, True, "B")
+    inputs += pack(1, "B", 1, "f", False, 0, 1, 0)
+    metadata = graph[start + 1 : graph.index(pack(2, "slope")) - 1] + bytes([len(inputs)]) + inputs
+    return graph[:start] + bytes([len(metadata) % 128 + 128, len(metadata) // 128]) + metadata + graph[-8:]
 
 
 class GeneratorCase(Case):
@@ -65,6 +83,7 @@ class Api(GeneratorCase):
         for reply, *refusal in (
             (pool.put_generator(MODULE, "silent"), 422, "bad_generator", "makes witnesses of 7"),
             (pool.put_generator(MODULE[:-900]), 422, "bad_generator", "the generator: "),
+            (pool.put_generator(graph_with_buses(40000)), 422, "bad_generator", "a pool's limit is 1 MiB"),
             (pool.put_generator(CUBIC.key), 422, "bad_generator", "found a proving key"),
             (pool.put_generator(MODULE, sends=False), 404, "unknown_generator", "upload it"),
             (pool.put_generator(MODULE, "absent"), 404, "not_found", "no circuit"),
@@ -102,17 +121,21 @@ class Api(GeneratorCase):
         self.assertEqual(pool.get("/v1/jobs")["jobs"], [])
 
     def test_a_rig_cannot_choose_the_public_inputs(self):
+        """The generator may be at fault, so the job fails and no rig is struck."""
         pool = self.start_with_generator("--retry-seconds", "900")
-        job = pool.submit_input(OTHER)
-        for count, offer in enumerate(({"generators": ["wasm"]}, {"programs": ["cubic"]}), 1):
+        for count, offer in enumerate(({"generators": ["wasm"]}, {"programs": ["cubic"]})):
+            job = pool.submit_input(OTHER)
             cheat = self.start_worker(pool, f"cheat{count}", **offer)
             lease = cheat.lease()
             self.assertEqual(lease.get("generator"), HASH if "generators" in offer else None)
             self.assertIsNone(cheat.prove(lease))  # a true proof, of GOOD
             cheat.close()
-            self.assertEqual(pool.log.count("public signal 2 is not the one in the job's input"), count)
-        self.assertEqual([it["bad_proofs"] for it in pool.get("/v1/accounts")["accounts"]], [1, 1])
-        pool.call("POST", f"/v1/jobs/{job}/cancel")
+            state = pool.get(f"/v1/jobs/{job}")
+            self.assertNotEqual(state["state"], "done")
+            self.assertIn("public signal 2 is not the one in the job's input", state["reason"])
+            pool.call("POST", f"/v1/jobs/{job}/cancel")
+        self.assertFalse(any(it["bad_proofs"] for it in pool.get("/v1/accounts")["accounts"]))
+        self.assertNotIn("strike", pool.log)
         pool.submit_input(GOOD)
         self.assertTrue(self.start_worker(pool, "honest", generators=["wasm"]).prove())
 

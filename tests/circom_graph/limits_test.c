@@ -92,7 +92,7 @@ START_TEST(each_limit_has_its_own_failure)
     zk_circom_graph.free(self->program);
     self->settings.memory = 255;
     zk_test_generator_compile(self, &file);
-    ZK_ASSERT_FAILS(zk_circom_graph.run(wires, self->program, long_inputs, never, &err), ZK_E_SYSTEM,
+    ZK_ASSERT_FAILS(zk_circom_graph.run(wires, self->program, long_inputs, never, &err), ZK_E_SETTING,
                     "needs 256 B of memory for its live values, and the limit is 255 B");
     zk_source_close(&file);
     zk_test_generator_free(self);

@@ -188,7 +188,7 @@ START_TEST(a_module_that_starts_past_its_limit_is_not_given_memory)
     zk_error err;
     uint64_t output;
     ZK_ASSERT_OK(zk_bench_compile(zk_tiny_module(&(zk_tiny){.pages = 65536}), NO_CANCELLER, &err));
-    ZK_ASSERT_FAILS(zk_bench_run_tiny(&output, 1, NO_CANCELLER, &err), ZK_E_SYSTEM,
+    ZK_ASSERT_FAILS(zk_bench_run_tiny(&output, 1, NO_CANCELLER, &err), ZK_E_SETTING,
                     "needs 4 GiB of memory, and its limit is 16 MiB");
 }
 END_TEST

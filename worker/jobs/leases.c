@@ -18,7 +18,6 @@
 #define RESUMING_SECONDS 0.5   /* between the first and the last lease that a new link brings */
 
 #define PROGRAM_JOBS_PER_DEVICE 2
-#define MOST_AUTO_WITNESS_MEMORY ((uint64_t)4 << 30)
 
 #define DESCRIPTORS_PER_JOB 2 /* its witness, and its key if no other job has that */
 #define OTHER_DESCRIPTORS 256 /* for the fetchers, the cards' driver, the links and witness programs */
@@ -223,8 +222,7 @@ static zk_status prepare_for_inputs(zk_rig_leases *leases, const char *key_cache
         .executor = leases->rig->devices->executor,
         .cache_folder = key_cache,
         .seconds = settings->witness_seconds,
-        .memory = settings->witness_memory ? settings->witness_memory
-                                           : zk_min(resources->memory->limit / 2, MOST_AUTO_WITNESS_MEMORY),
+        .memory = zk_settings_witness_memory(settings, resources->memory->limit),
     };
     zk_semaphore_init(&resources->program_jobs, PROGRAM_JOBS_PER_DEVICE * leases->rig->devices->count);
     return ZK_OK;

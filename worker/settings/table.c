@@ -246,7 +246,7 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
     [ZK_SETTING_MAX_ATTEMPTS] = {
         .name = "max-attempts", .placeholder = "N", .commands = POOL,
         VALUE(count, max_attempts), .least = 1, .most = 1000, .fallback = "8",
-        .help = "fail a job that has so often killed a worker or witness program that was doing well"},
+        .help = "fail a job that has so often killed a worker or witness program that was doing well, or whose generator so many rigs cannot run"},
     [ZK_SETTING_RETRY_SECONDS] = {
         .name = "retry-seconds", .placeholder = "SECONDS", .commands = POOL,
         VALUE(seconds, retry_seconds), .most = DAY, .fallback = "0.5",

@@ -9,6 +9,9 @@
 #include "pool/server/http/body.h"
 #include "pool/server/http/routes.h"
 
+/* Every input is checked against it, at about 0.1 s and 13 MB for each MiB. */
+#define MAX_INTERFACE_BYTES (1 << 20)
+
 typedef struct {
     zk_stored_circuit circuit;
     uint8_t hash[ZK_SHA256_BYTES];
@@ -19,8 +22,8 @@ static bool refuse_conflict(zk_exchange *exchange, bool has_another)
     return zk_refuse(exchange, ZK_REFUSE_CONFLICT, "the circuit %s has %s", exchange->subject,
                      has_another
                          ? "another generator: delete that first, or register the key under another name"
-                         : "unfinished input jobs, so its generator cannot change: wait for them or cancel "
-                           "them first");
+                         : "unfinished input jobs, so its generator cannot change: cancel them, and send "
+                           "them again afterwards");
 }
 
 /* The circuit is to be destroyed either way. */
@@ -105,8 +108,14 @@ static void describe_and_keep(zk_exchange *exchange, const zk_stored_circuit *ci
     char *interface;
     const char *format;
     zk_error err;
-    if (system->describe_generator(&interface, &format, zk_upload_path(exchange->body),
-                                   (zk_circuit_shape){circuit->wires, circuit->signals}, &err) == ZK_OK)
+    zk_status status = system->describe_generator(&interface, &format, zk_upload_path(exchange->body),
+                                                  (zk_circuit_shape){circuit->wires, circuit->signals}, &err);
+    if (status == ZK_OK && strlen(interface) > MAX_INTERFACE_BYTES)
+        status = zk_fail(&err, ZK_E_INPUT,
+                         "the list of its input signals takes %s, and a pool's limit is %s: use arrays of "
+                         "signals in place of large arrays of buses, or send witnesses",
+                         zk_bytes_text(strlen(interface)).text, zk_bytes_text(MAX_INTERFACE_BYTES).text);
+    if (status == ZK_OK)
         keep(exchange, circuit->serial, format, interface);
     else
         zk_refuse_body(exchange, ZK_REFUSE_BAD_GENERATOR, "the generator", &err);

@@ -64,7 +64,8 @@ typedef struct {
     /* Writes a value for every wire. Safe from many threads, which hold no compute slot. Leaves no value of
      * this run anywhere else, whatever the outcome.
      * Fails:  ZK_E_INPUT only if the circuit refuses the input; ZK_E_TIMEOUT; ZK_E_SYSTEM if the program
-     *         breaks, or passes its limit on memory; ZK_E_NOMEM if the budget is short; ZK_E_CANCELLED. */
+     *         breaks, or grows past its limit on memory; ZK_E_SETTING if it starts past that; ZK_E_NOMEM if
+     * the budget is short; ZK_E_CANCELLED. */
     zk_status (*run)(zk_scalar *wires, zk_circom_program *program, const zk_scalar *inputs,
                      zk_canceller canceller, zk_error *err);
 } zk_circom_format;

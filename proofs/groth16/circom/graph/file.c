@@ -10,7 +10,8 @@
 #define HEADER_BYTES (MAGIC_BYTES + 8)
 #define TRAILER_BYTES 8
 #define LEAST_NODE_BYTES 3
-#define LOOKAHEAD 128 /* more than any node, or the prime's field */
+#define MAX_FIELDS (1U << 21) /* in the metadata, where each may cost a read */
+#define LOOKAHEAD 128         /* more than any node, or the prime's field */
 
 enum { WIRES = 1, INPUTS_001 = 2, PRIME = 3, INPUTS_002 = 5 };                 /* the metadata's fields */
 enum { INPUT_NODE = 1, CONSTANT_NODE, UNARY_NODE, BINARY_NODE, TERNARY_NODE }; /* a node's */
@@ -85,7 +86,10 @@ static zk_status visit_fields(const zk_graph_file *file, unsigned number, zk_gra
 {
     window in;
     move_window(&in, file->source, file->metadata);
-    while (position(&in) < file->metadata.end) {
+    for (uint32_t fields = 0; position(&in) < file->metadata.end; fields++) {
+        if (fields == MAX_FIELDS)
+            return zk_fail(err, ZK_E_INPUT, "the graph's metadata has more than the limit of %u fields",
+                           MAX_FIELDS);
         zk_status status = look_ahead(&in, err);
         if (status != ZK_OK) return status;
         const uint64_t tag = zk_graph_take_varint(&in.bytes);

@@ -55,9 +55,10 @@ static zk_status run(zk_scalar *wires, zk_circom_program *program, const zk_scal
 {
     const uint64_t bytes = program->code.line.slot_count * sizeof(zk_scalar);
     if (bytes > program->memory_limit)
-        return zk_fail(err, ZK_E_SYSTEM,
-                       "the graph needs %s of memory for its live values, and the limit is %s",
-                       zk_bytes_text(bytes).text, zk_bytes_text(program->memory_limit).text);
+        return zk_fail(
+            err, ZK_E_SETTING,
+            "the graph needs %s of memory for its live values, and the limit is %s: raise --witness-memory",
+            zk_bytes_text(bytes).text, zk_bytes_text(program->memory_limit).text);
     const zk_status status = zk_line_run(wires, program->runner, inputs, canceller, err);
     if (status != ZK_E_INPUT) return status;
     return zk_fail(err, status, "the circuit refuses the input: it takes a remainder by zero");

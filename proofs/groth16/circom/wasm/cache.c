@@ -1,4 +1,5 @@
-/* An entry is named by the module's SHA-256, and holds wasmtime's serialised module and then a checksum. */
+/* An entry is named by a hash of the module and of wasmtime's file, and holds wasmtime's serialised module
+ * and then a checksum. */
 #include "proofs/groth16/circom/wasm/cache.h"
 
 #include <dirent.h>
@@ -42,14 +43,26 @@ static int open_folder(const char *cache_folder, zk_error *err)
     return -1;
 }
 
+/* wasmtime would itself take the code of another patch release, with any fault that has been fixed since. */
+static zk_status hash_entry(uint8_t out[ZK_SHA256_BYTES], zk_wasm_bytes module, zk_error *err)
+{
+    struct stat library;
+    if (stat(zk_wasmtime.path, &library) != 0) return zk_fail_on_path(err, "find", zk_wasmtime.path);
+    struct {
+        int64_t library_bytes, library_time;
+        uint8_t module[ZK_SHA256_BYTES];
+    } identity = {.library_bytes = library.st_size, .library_time = library.st_mtime};
+    const zk_status status = zk_sha256(identity.module, module.data, module.bytes, err);
+    return status == ZK_OK ? zk_sha256(out, &identity, sizeof identity, err) : status;
+}
+
 void zk_wasm_cache_open(zk_wasm_cache_entry *out, const char *cache_folder, zk_wasm_bytes module)
 {
     *out = (zk_wasm_cache_entry){.folder = -1};
     if (!cache_folder) return;
     zk_error err;
-    uint8_t hash[ZK_SHA256_BYTES];
-    if (zk_sha256(hash, module.data, module.bytes, &err) == ZK_OK)
-        out->folder = open_folder(cache_folder, &err);
+    uint8_t hash[ZK_SHA256_BYTES] = {0};
+    if (hash_entry(hash, module, &err) == ZK_OK) out->folder = open_folder(cache_folder, &err);
     zk_hex_encode(out->name, hash, sizeof hash);
     if (out->folder < 0) zk_log(ZK_LOG_WARNING, "compiled modules are not cached: %s", err.message);
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -93,6 +94,7 @@ static zk_status start(compiler *child, zk_wasm_bytes module, zk_error *err)
     if (pipe2(ends, O_CLOEXEC) != 0)
         return zk_fail(err, ZK_E_SYSTEM, "cannot make a pipe to compile the module: %s", strerror(errno));
     const pid_t parent = getpid();
+    madvise(module.data, module.bytes, MADV_DOFORK); /* it fails for a small one, which is inherited anyway */
     pthread_mutex_lock(&loading);
     child->pid = fork();
     if (child->pid == 0) compile_and_report(isolate(ends[1], parent, child->limits->memory), module);

@@ -12,6 +12,8 @@
 /* Straight code looks at no epoch, and could make a million slow requests. */
 #define REQUESTS_PER_CHECK 4096
 
+#define GROWTH_SLACK_BYTES (INT64_C(16) << 20)
+
 #define MEMORY_PURPOSE "the module's memory"
 #define BROKE "the module broke: "
 #define REFUSED "the circuit refuses the input: "
@@ -62,8 +64,8 @@ static void fail_for_memory(zk_wasm_instance *self)
              zk_bytes_text(memory_limit(self->program)).text);
 }
 
-/* wasmtime does not tell us when a memory grows, or is refused. So it allows twice the limit, and we look
- * every epoch. New pages cost nothing until they are touched, and few can be in that time. */
+/* wasmtime does not tell us when a memory grows, or is refused. So it allows a little more than the
+ * limit, by which we see that a module has passed it, and we look at every epoch. */
 static void charge_growth(zk_wasm_instance *self)
 {
     const uint64_t bytes = zk_wasmtime.wasmtime_memory_data_size(self->context, &self->memory_handle);
@@ -260,7 +262,8 @@ static zk_status set_up(zk_wasm_instance *self, zk_error *err)
     const zk_wasm_program *program = self->program;
     const uint64_t bytes = program->module.memory_bytes, limit = memory_limit(program);
     if (bytes > limit)
-        return zk_fail(err, ZK_E_SYSTEM, "the module needs %s of memory, and its limit is %s",
+        return zk_fail(err, ZK_E_SETTING,
+                       "the module needs %s of memory, and its limit is %s: raise --witness-memory",
                        zk_bytes_text(bytes).text, zk_bytes_text(limit).text);
     zk_status status = zk_budget_take(program->budget, bytes, MEMORY_PURPOSE, err);
     if (status != ZK_OK) return status;
@@ -268,7 +271,7 @@ static zk_status set_up(zk_wasm_instance *self, zk_error *err)
 
     self->store = zk_wasmtime.wasmtime_store_new(zk_wasmtime.engine, NULL, NULL);
     self->context = zk_wasmtime.wasmtime_store_context(self->store);
-    zk_wasmtime.wasmtime_store_limiter(self->store, 2 * (int64_t)limit, -1, 1, 1, 1);
+    zk_wasmtime.wasmtime_store_limiter(self->store, (int64_t)limit + GROWTH_SLACK_BYTES, -1, 1, 1, 1);
     /* wasmtime may fill the table with compiled code, which must not be interrupted. */
     zk_wasmtime.wasmtime_context_set_epoch_deadline(self->context, UINT32_MAX);
     wasmtime_handle instance;

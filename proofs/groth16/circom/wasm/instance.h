@@ -6,7 +6,7 @@
 typedef struct zk_wasm_instance zk_wasm_instance;
 
 /* Charges the budget for its memory. The program outlives it.
- * Fails:  ZK_E_NOMEM; ZK_E_SYSTEM. *out is then NULL. */
+ * Fails:  ZK_E_NOMEM; ZK_E_SETTING; ZK_E_SYSTEM. *out is then NULL. */
 zk_status zk_wasm_instance_new(zk_wasm_instance **out, const zk_wasm_program *program, zk_error *err);
 
 /* Gives its memory back to the system. NULL is allowed. */

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "core/sys/file.h"
+#include "core/sys/memory.h"
 #include "core/sys/text.h"
 #include "proofs/groth16/circom/wasm/module.h"
 
@@ -154,6 +155,7 @@ static zk_error outcome;
 static void load_once(void)
 {
     zk_error why = {.message = LIBRARY " was not found"};
+    zk_memory_withhold_from_children(); /* modules are compiled in one */
     if (try_library(LIBRARY, &why) || try_carried("../lib/zkrig", &why) || try_carried("lib/zkrig", &why))
         return;
     zk_error_set(
