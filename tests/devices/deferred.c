@@ -384,7 +384,8 @@ zk_status zk_deferred_open(zk_device **out, uint64_t seed, zk_threads *threads, 
     }
     pthread_mutex_init(&self->lock, NULL);
     zk_cond_init(&self->changed);
-    zk_device_info info = {"deferred", "Deferred test backend", "deferred", false, memory, host_memory, .multiprocessors = 1};
+    zk_device_info info = {"deferred",  "Deferred test backend", "deferred", false, memory,
+                           host_memory, .multiprocessors = 1};
     zk_device_init(&self->base, &backend, &info);
     *out = &self->base;
     return ZK_OK;
