@@ -116,9 +116,8 @@ static void place(zk_executor *executor, zk_ticket *ticket, outlook *ahead)
 
 void zk_place_tickets(zk_executor *executor)
 {
-    outlook ahead[ZK_MAX_DEVICES];
-    for (size_t i = 0; i < executor->places; i++)
-        ahead[i] = (outlook){.works = zk_device_works(&executor->devices[i])};
+    outlook ahead[ZK_MAX_DEVICES] = {0};
+    for (size_t i = 0; i < executor->places; i++) ahead[i].works = zk_device_works(&executor->devices[i]);
     for (int background = 0; background < 2; background++)
         for (zk_ticket *ticket = TAILQ_FIRST(&executor->waiting), *next; ticket; ticket = next) {
             next = TAILQ_NEXT(ticket, link);

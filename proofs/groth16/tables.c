@@ -145,7 +145,7 @@ static void join_builder(zk_prover *prover)
 
 void zk_prover_count_uses(zk_prover *prover, size_t device, unsigned proofs)
 {
-    const unsigned uses = prover->devices[device].uses += proofs;
+    const unsigned uses = atomic_fetch_add(&prover->devices[device].uses, proofs) + proofs;
     if (uses < (uint64_t)USES_FOR_A_TABLE << zk_min(prover->devices[device].tables, MOST_DOUBLINGS) ||
         prover->settings.table == ZK_TABLE_NEVER || pthread_mutex_trylock(&prover->builder_lock) != 0)
         return;

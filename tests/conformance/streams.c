@@ -245,7 +245,8 @@ START_TEST(threads_share_a_device_and_its_bases)
             (zk_op){ZK_OP_HASH, .hash = {ntt.field, ntt.data, seeds[i]->view, FEEDER_COUNT, 1}};
         feeders[i].ops[1] = (zk_op){ZK_OP_NTT, .ntt = ntt};
         feeders[i].ops[2] =
-            (zk_op){ZK_OP_MSM, .msm = {ntt.data, false, 1, 1, {{bases, 0, 0, FEEDER_COUNT, sums[i]->view}}}};
+            (zk_op){ZK_OP_MSM,
+                    .msm = {ntt.data, false, 1, 1, .ranges = {{bases, 0, 0, FEEDER_COUNT, sums[i]->view}}}};
     }
     zk_rig_send();
     zk_rig_run(&(zk_op){ZK_OP_PREPARE, .prepare = {bases, points->view, 0, FEEDER_COUNT}});

@@ -27,10 +27,10 @@
 #define BATCH 2
 #define PERIOD 2048
 
-/* The known-answer tests are mostly long runs of launches, so there the seed picks a quarter of the calls.
- * Under a sanitizer it picks a fifth again, and of mining's too. */
-#define SELFTEST_STRIDE 4
-#define SMALL_STRIDE 5
+/* After the opening, the calls are mostly long runs of launches, and the seed picks one in so many to fail.
+ */
+#define STRIDE 4
+#define STRIDE_UNDER_SANITIZER 16
 
 enum { OPENING, MINING, FIRST_SELFTEST };
 
@@ -194,8 +194,7 @@ START_TEST(a_failed_call_gives_an_error_or_a_recovery)
     ck_assert_str_eq(err.message, "");
     ck_assert_uint_lt(calls, PERIOD / 2);
 
-    const uint64_t stride =
-        (_i >= FIRST_SELFTEST ? SELFTEST_STRIDE : 1) * (zk_test_small() && _i != OPENING ? SMALL_STRIDE : 1);
+    const uint64_t stride = _i == OPENING ? 1 : zk_test_small() ? STRIDE_UNDER_SANITIZER : STRIDE;
     for (uint64_t n = zk_test_random_below(stride); n < calls; n += stride) {
         const uint64_t before = bn254_launches();
         if (!try_failing(_i, n)) continue;

@@ -205,7 +205,8 @@ static price price_accumulation(const group_costs *cost, const zk_accumulate_par
 /* Of a block, for one step with so many additions. */
 static price price_step(const group_costs *cost, double additions)
 {
-    if (additions > ZK_MOST_TEAM_ADDITIONS)
+    const unsigned most_for_teams = ZK_MOST_TEAM_ADDITIONS;
+    if (additions > most_for_teams)
         return (price){additions * cost->addition, ceil(additions / ZK_POINT_THREADS) * cost->addition};
     return (price){additions * cost->team_addition.multiplies,
                    ceil(additions * ZK_TEAM_LANES / ZK_POINT_THREADS) * cost->team_addition.longest};
@@ -272,7 +273,8 @@ static price price_join(const group_costs *cost, const zk_join_windows_parameter
     for (uint32_t i = 0, offset = 0; i < windows.count;) {
         const uint32_t part = offset / p->part_bits;
         double additions = -1, doublings = 0;
-        for (; i < windows.count && offset / p->part_bits == part; i++, additions++) {
+        for (; i < windows.count && offset / p->part_bits == part; i++) {
+            additions++;
             doublings = offset % p->part_bits;
             offset += windows.narrow_bits + (i < windows.wide_count);
         }

@@ -266,7 +266,7 @@ START_TEST(only_the_chosen_msms_are_spoiled)
     ZK_ASSERT_OK(zk_bases_new(&bases, device, &(zk_bases_shape){ZK_GROUP_BLS377_G1, 1, false}, &err));
     zk_view scalar = {memory, 0, 0}, point = {memory, sizeof data.scalar, 0};
     zk_op prepare = {ZK_OP_PREPARE, .prepare = {bases, point, 0, 1}};
-    zk_op msm = {ZK_OP_MSM, .msm = {scalar, false, 1, 1, {{bases, 0, 0, 1, point}}}};
+    zk_op msm = {ZK_OP_MSM, .msm = {scalar, false, 1, 1, .ranges = {{bases, 0, 0, 1, point}}}};
     uint64_t scratch = zk_max(zk_op_scratch(device, &prepare), zk_op_scratch(device, &msm));
     ZK_ASSERT_OK(zk_stream_new(&stream, device, scratch, &err));
     ZK_ASSERT_OK(copy(stream, scalar, (zk_view){wrapped, 0, 0}, sizeof data));

@@ -154,8 +154,8 @@ static zk_op join(const zk_operands *on)
 
 static zk_op msm(const zk_operands *on)
 {
-    return (zk_op){ZK_OP_MSM,
-                   .msm = {on->in, false, on->batch, 1, {{on->bases[0], 0, 0, on->count, on->out}}}};
+    return (zk_op){ZK_OP_MSM, .msm = {on->in, false, on->batch, 1,
+                                      .ranges = {{on->bases[0], 0, 0, on->count, on->out}}}};
 }
 
 /* The first third of the scalars takes the last bases, and the rest take the first. */

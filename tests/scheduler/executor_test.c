@@ -16,10 +16,10 @@ typedef struct {
     zk_status failures[2]; /* on each device */
 
     pthread_t thread;
-    atomic_uint runs, polls;
-    atomic_bool is_running, is_held, is_cancelled, has_ended;
     size_t batch;
     zk_error error;
+    atomic_uint runs, polls;
+    atomic_bool is_running, is_held, is_cancelled, has_ended;
 } toy;
 
 static zk_test_rig *rig;

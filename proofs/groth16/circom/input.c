@@ -185,13 +185,12 @@ static zk_status extend_name(reader *self, const char *text, size_t length, zk_e
 /* No name or number has a character beyond ASCII, so those become one that none has either. */
 static char unescape(const char *escape)
 {
-    static const char letters[] = "bfnrt", meanings[] = "\b\f\n\r\t";
-    if (escape[1] != 'u')
-        return strchr(letters, escape[1]) ? meanings[strchr(letters, escape[1]) - letters] : escape[1];
+    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+    if (escape[1] != 'u') return meanings[strchr(letters, escape[1]) - letters];
     uint8_t unit[2] = {0};
-    const bool is_ascii =
-        zk_hex_decode(unit, sizeof unit, escape + 2, 4, NULL) == ZK_OK && !unit[0] && unit[1] < 0x80;
-    return is_ascii ? (char)unit[1] : '?';
+    if (zk_hex_decode(unit, sizeof unit, escape + 2, 4, NULL) != ZK_OK || unit[0] || unit[1] >= 0x80)
+        return '?';
+    return (char)unit[1];
 }
 
 static zk_status take_in_string(reader *self, const char *text, size_t length, zk_error *err)
@@ -207,8 +206,12 @@ static zk_status take_in_string(reader *self, const char *text, size_t length, z
             "signal \"%s\" has a string that is no integer: write decimal digits, or 0x and hex digits",
             name_of(self).text);
     }
-    const char character = *text == '\\' ? unescape(text) : '\0';
-    if (character) text = &character, length = 1;
+    char character;
+    if (*text == '\\') {
+        character = unescape(text);
+        text = &character;
+        length = 1;
+    }
     if (self->place == IN_NAME) return extend_name(self, text, length, err);
     for (size_t i = 0; i < length; i++) zk_quoted_number_add(&self->number, text[i]);
     return ZK_OK;
