@@ -196,8 +196,8 @@ static void lead_batch(zk_line_runner *runner)
 zk_status zk_line_run(zk_scalar *outputs, zk_line_runner *runner, const zk_scalar *inputs,
                       zk_canceller canceller, zk_error *err)
 {
-    job own = {
-        .inputs = inputs, .outputs = outputs, .canceller = canceller, .changed = PTHREAD_COND_INITIALIZER};
+    job own = {.inputs = inputs, .outputs = outputs, .canceller = canceller};
+    pthread_cond_init(&own.changed, NULL);
     pthread_mutex_lock(&runner->lock);
     TAILQ_INSERT_TAIL(&runner->waiting, &own, link);
     while (!own.is_done && TAILQ_FIRST(&runner->waiting) != &own)
