@@ -85,6 +85,28 @@ START_TEST(a_module_may_not_change_a_public_input)
 }
 END_TEST
 
+static volatile unsigned forks;
+
+static void hang_the_first_child(void)
+{
+    while (forks == 1) pause();
+}
+
+static void count_fork(void)
+{
+    forks++;
+}
+
+START_TEST(a_compiler_that_hangs_is_replaced)
+{
+    zk_error err;
+    ck_assert_int_eq(pthread_atfork(count_fork, NULL, hang_the_first_child), 0);
+    ZK_ASSERT_OK(zk_bench_compile(zk_tiny_module(&(zk_tiny){0}), NO_CANCELLER, &err));
+    ck_assert_uint_ge(forks, 2);
+    zk_bench_check_tiny();
+}
+END_TEST
+
 START_TEST(code_with_no_loop_is_timed_too)
 {
     zk_error err;
@@ -321,6 +343,7 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(tests, a_run_fails_clearly_and_the_next_works, 0, ZK_COUNT_OF(failures));
     tcase_add_loop_test(tests, a_wire_outside_the_memory_is_not_read, 0, 2);
     tcase_add_test(tests, a_module_may_not_change_a_public_input);
+    tcase_add_test(tests, a_compiler_that_hangs_is_replaced);
     tcase_add_test(tests, code_with_no_loop_is_timed_too);
     tcase_add_loop_test(tests, only_circoms_own_form_of_message_is_passed_on, 0, ZK_COUNT_OF(traces));
     tcase_add_test(tests, an_instance_is_kept_and_shows_nothing_of_its_last_run);

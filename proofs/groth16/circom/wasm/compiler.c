@@ -20,8 +20,10 @@
 
 #define POLL_MILLISECONDS 20
 
-/* A minute. A child uses no time if it waits for a lock that another thread held at the fork. */
-#define MOST_IDLE_POLLS 3000
+/* A child uses no time if it waits for a lock that another thread held at the fork. It is then replaced:
+ * after a second, and then with twice the patience each time, up to about a minute. */
+#define LEAST_PATIENCE_POLLS 50
+#define MOST_PATIENCE_POLLS 3200
 
 /* What the child writes first. The code follows. */
 typedef struct {
@@ -34,7 +36,7 @@ typedef struct {
     int pipe;
     const zk_wasm_compile_limits *limits;
     double seconds; /* that it has used */
-    unsigned idle_polls;
+    unsigned idle_polls, patience;
 } compiler;
 
 /* wasmtime has a lock on its list of loaded code, which the child will need. So we do not fork while another
@@ -119,7 +121,7 @@ static zk_status check_limits(compiler *child, zk_error *err)
     if (seconds > child->limits->seconds)
         return zk_fail(err, ZK_E_TIMEOUT, "the module was not compiled within %.3g s",
                        child->limits->seconds);
-    if (child->idle_polls > MOST_IDLE_POLLS)
+    if (child->idle_polls > child->patience)
         return zk_fail(err, ZK_E_SYSTEM, "the process that compiles the module has hung");
     return ZK_OK;
 }
@@ -175,11 +177,15 @@ zk_status zk_wasm_compile(zk_wasm_bytes *out, zk_wasm_bytes module, const zk_was
     *out = (zk_wasm_bytes){0};
     zk_status status = zk_budget_take(budget, limits->memory, "compiling the module", err);
     if (status != ZK_OK) return status;
-    compiler child = {.limits = limits};
-    status = start(&child, module, err);
-    if (status == ZK_OK) {
+    for (unsigned patience = LEAST_PATIENCE_POLLS; patience <= MOST_PATIENCE_POLLS; patience *= 2) {
+        zk_budget_free(budget, out->data, out->bytes);
+        *out = (zk_wasm_bytes){0};
+        compiler child = {.limits = limits, .patience = patience};
+        status = start(&child, module, err);
+        if (status != ZK_OK) break;
         status = receive_code(out, &child, budget, err);
         finish(&child);
+        if (child.idle_polls <= patience) break;
     }
     zk_budget_give(budget, limits->memory);
     if (status == ZK_OK) return ZK_OK;
