@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 #include <time.h>
 
+#include "core/sys/clock.h"
 #include "cpu_fallback/cpu.h"
 
 #define STEPS_AT_A_TIME 4096 /* a tenth of a millisecond, or of a second if all are square roots */
@@ -90,13 +91,6 @@ void zk_line_runner_free(zk_line_runner *runner)
     free(runner);
 }
 
-static double thread_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static __attribute__((noinline)) void wipe_stack(void)
 {
     char below[ZK_LINE_STACK_BYTES];
@@ -138,13 +132,13 @@ static zk_status run_pass(zk_line_runner *runner, job *const *jobs, size_t count
         pass.inputs[lane] = jobs[lane % count]->inputs;
         pass.outputs[lane] = jobs[lane % count]->outputs;
     }
-    const double start = thread_seconds();
+    const double start = zk_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
     double spent = 0;
     while (review(runner, jobs, count, pass.refused, spent) && pass.step < program->step_count) {
         zk_threads_yield(runner->threads);
         evaluator->advance(&pass, program,
                            (uint32_t)zk_min(pass.step + STEPS_AT_A_TIME, program->step_count));
-        spent = thread_seconds() - start;
+        spent = zk_clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start;
     }
     wipe_stack();
     explicit_bzero(pass.slots, bytes);

@@ -162,8 +162,8 @@ typedef struct {
     zk_proof_claim *claim;
     zk_groth16_proof proof;
     signal_list signals;
-    uint64_t unexpected,
-        departure; /* the first signal that is not as expected, and as fixed; or UINT64_MAX */
+    uint64_t unexpected; /* the first such signal, or UINT64_MAX */
+    uint64_t departure;  /* likewise, of those that are not as the input fixes them */
 } parsed_claim;
 
 /* Fails with ZK_E_INPUT if that settles the claim's verdict. out->signals is to be freed either way. */

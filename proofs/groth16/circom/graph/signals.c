@@ -3,8 +3,8 @@
  *
  *     a list of inputs    name, offset, list of dimensions, a byte that is 1 before the name of its bus
  *     a list of buses     name, list of fields
- *     a field             name, a byte that is 1 before the number of its bus, offset, size, list of
- * dimensions
+ *     a field             name, a byte that is 1 before the number of its bus, offset, size,
+ *                         list of dimensions
  *
  * As in the crate, the inputs start at the least offset, and a bus's fields follow each other whatever their
  * own offsets and sizes say. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/sys/clock.h"
+#include "proofs/groth16/circom/interface.h"
 #include "proofs/groth16/circom/wasm/cache.h"
 #include "proofs/groth16/circom/wasm/instance.h"
 #include "proofs/groth16/circom/wasm/rewrite.h"
@@ -106,8 +107,7 @@ static void free_program(zk_circom_program *self)
     zk_budget_free(program->budget, program->file.data, program->file.bytes);
     zk_budget_free(program->budget, program->sources.addresses, source_bytes(program));
     zk_wasm_module_destroy(&program->module);
-    free(program->interface.signals);
-    free(program->interface.public_inputs);
+    zk_circom_interface_destroy(&program->interface);
     pthread_cond_destroy(&self->run_ended);
     pthread_mutex_destroy(&self->lock);
     free(self);
