@@ -15,10 +15,14 @@
 #define ZK_JOBS_MAX_SLOTS 65536
 #define ZK_JOBS_MAX_KEYS 256
 #define ZK_JOBS_MAX_PROGRAMS 128
+#define ZK_JOBS_MAX_GENERATORS 96                  /* so that the largest offer fits in one line */
 #define ZK_JOBS_LEASES_PER_DEVICE 2                /* without batches: one at work, and the next */
 #define ZK_JOBS_MAX_LEASES 960                     /* of one worker, whose heartbeat lists them in one line */
 #define ZK_JOBS_MAX_ATTACHED ((uint64_t)512 << 10) /* bytes of a witness that comes with its lease */
 #define ZK_JOBS_MAX_SIGNALS 768 /* of a job that carries input, whose signals come back in one line */
+
+/* The longest bench that every worker reads, about two years. It stands for one with no end. */
+#define ZK_JOBS_LONGEST_BENCH_SECONDS 70368744
 
 /* On the pool's HTTP port. */
 #define ZK_JOBS_KEY_ROUTE "/v1/keys/%s"             /* the key's SHA-256, in hex */
@@ -57,9 +61,11 @@ typedef struct {
     uint64_t memory; /* the host's bytes that proofs may use */
     zk_jobs_batches batches;
     bool takes_attached; /* witnesses, after their leases' lines */
-    size_t device_count, key_count, program_count, format_count;
+    bool takes_notices;  /* jobs.credit, jobs.forget, and a jobs.bench that lifts one */
+    size_t device_count, key_count, generator_count, program_count, format_count;
     zk_jobs_device devices[ZK_JOBS_MAX_DEVICES];
     uint8_t keys[ZK_JOBS_MAX_KEYS][ZK_SHA256_BYTES];
+    uint8_t generators[ZK_JOBS_MAX_GENERATORS][ZK_SHA256_BYTES]; /* in its cache, like the keys */
     const char *programs[ZK_JOBS_MAX_PROGRAMS];    /* the circuits for which it has a witness program */
     const char *formats[ZK_MAX_GENERATOR_FORMATS]; /* of the witness generators that it can run */
 } zk_jobs_offer;
@@ -93,9 +99,15 @@ typedef struct {
 
 /* jobs.bench and jobs.strike */
 typedef struct {
-    double seconds; /* a strike has none */
+    double seconds; /* 0 lifts a bench; a strike has none */
     const char *reason;
 } zk_jobs_benching;
+
+/* jobs.credit: all that the worker's name has ever earned under its owner. */
+typedef struct {
+    const char *owner; /* at most ZK_JOBS_MAX_NAME bytes */
+    uint64_t jobs, work;
+} zk_jobs_credit;
 
 /* jobs.result */
 typedef struct {

@@ -91,9 +91,9 @@ static double optional_microseconds_of(reader *in, json_object *object, const ch
     return has(object, name) ? 1e-6 * (double)number_of(in, object, name, 0, MAX_MICROSECONDS) : 0;
 }
 
-static double milliseconds_of(reader *in, json_object *object, const char *name)
+static double milliseconds_of(reader *in, json_object *object, const char *name, uint64_t least)
 {
-    return 1e-3 * (double)number_of(in, object, name, 1, MAX_MICROSECONDS / 1000);
+    return (double)number_of(in, object, name, least, MAX_MICROSECONDS / 1000) / 1000;
 }
 
 static json_object *array_of(reader *in, size_t *count, json_object *object, const char *name, size_t most)
@@ -149,6 +149,7 @@ zk_status zk_read_offer(zk_message *message, json_object *params, zk_error *err)
     out->batches = (zk_jobs_batches){0};
     if (has(params, "batches")) read_batches(&in, &out->batches, json_object_object_get(params, "batches"));
     out->takes_attached = optional_flag_of(&in, params, "takes_attached");
+    out->takes_notices = optional_flag_of(&in, params, "takes_notices");
 
     json_object *list = array_of(&in, &out->device_count, params, "devices", ZK_JOBS_MAX_DEVICES);
     for (size_t i = 0; i < out->device_count; i++)
@@ -157,6 +158,12 @@ zk_status zk_read_offer(zk_message *message, json_object *params, zk_error *err)
     list = array_of(&in, &out->key_count, params, "keys", ZK_JOBS_MAX_KEYS);
     for (size_t i = 0; i < out->key_count; i++)
         as_hash(&in, out->keys[i], json_object_array_get_idx(list, i), "a key");
+
+    out->generator_count = 0;
+    if (has(params, "cached_generators"))
+        list = array_of(&in, &out->generator_count, params, "cached_generators", ZK_JOBS_MAX_GENERATORS);
+    for (size_t i = 0; i < out->generator_count; i++)
+        as_hash(&in, out->generators[i], json_object_array_get_idx(list, i), "a cached generator");
 
     list = array_of(&in, &out->program_count, params, "programs", ZK_JOBS_MAX_PROGRAMS);
     for (size_t i = 0; i < out->program_count; i++)
@@ -277,7 +284,7 @@ zk_status zk_read_recall(zk_message *message, json_object *params, zk_error *err
 zk_status zk_read_bench(zk_message *message, json_object *params, zk_error *err)
 {
     reader in = {ZK_OK, err};
-    message->benching.seconds = milliseconds_of(&in, params, "duration_ms");
+    message->benching.seconds = milliseconds_of(&in, params, "duration_ms", 0);
     message->benching.reason = text_of(&in, params, "reason", SIZE_MAX);
     return in.status;
 }
@@ -286,6 +293,22 @@ zk_status zk_read_strike(zk_message *message, json_object *params, zk_error *err
 {
     reader in = {ZK_OK, err};
     message->benching.reason = text_of(&in, params, "reason", SIZE_MAX);
+    return in.status;
+}
+
+zk_status zk_read_credit(zk_message *message, json_object *params, zk_error *err)
+{
+    reader in = {ZK_OK, err};
+    message->credit.owner = text_of(&in, params, "owner", ZK_JOBS_MAX_NAME);
+    message->credit.jobs = number_of(&in, params, "jobs", 0, INT64_MAX);
+    message->credit.work = number_of(&in, params, "work", 0, INT64_MAX);
+    return in.status;
+}
+
+zk_status zk_read_forget(zk_message *message, json_object *params, zk_error *err)
+{
+    reader in = {ZK_OK, err};
+    as_hash(&in, message->forgotten, json_object_object_get(params, "sha256"), "sha256");
     return in.status;
 }
 
@@ -298,7 +321,7 @@ zk_status zk_read_terms(zk_jobs_terms *out, json_object *terms, zk_error *err)
         out->refusal = text_of(&in, terms, "refusal", SIZE_MAX);
     } else {
         out->http_port = (uint16_t)number_of(&in, terms, "http_port", 1, UINT16_MAX);
-        out->heartbeat_seconds = milliseconds_of(&in, terms, "heartbeat_ms");
+        out->heartbeat_seconds = milliseconds_of(&in, terms, "heartbeat_ms", 1);
     }
     return in.status;
 }

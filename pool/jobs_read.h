@@ -13,5 +13,7 @@ zk_status zk_read_cancel(zk_message *message, json_object *params, zk_error *err
 zk_status zk_read_recall(zk_message *message, json_object *params, zk_error *err);
 zk_status zk_read_bench(zk_message *message, json_object *params, zk_error *err);
 zk_status zk_read_strike(zk_message *message, json_object *params, zk_error *err);
+zk_status zk_read_credit(zk_message *message, json_object *params, zk_error *err);
+zk_status zk_read_forget(zk_message *message, json_object *params, zk_error *err);
 
 zk_status zk_read_terms(zk_jobs_terms *out, json_object *terms, zk_error *err);

@@ -90,6 +90,7 @@ char *zk_write_offer(uint64_t id, const zk_jobs_offer *offer)
         fputc('}', line.stream);
     }
     if (offer->takes_attached) fputs(",\"takes_attached\":true", line.stream);
+    if (offer->takes_notices) fputs(",\"takes_notices\":true", line.stream);
     fputs(",\"devices\":[", line.stream);
     for (size_t i = 0; i < offer->device_count; i++) {
         put_id(&line, i ? ",{\"id\":" : "{\"id\":", offer->devices[i].id);
@@ -103,6 +104,11 @@ char *zk_write_offer(uint64_t id, const zk_jobs_offer *offer)
     for (size_t i = 0; i < offer->program_count; i++)
         put_text(&line, separator(i), offer->programs[i], ZK_JOBS_MAX_NAME);
     fputc(']', line.stream);
+    if (offer->generator_count > 0) {
+        fputs(",\"cached_generators\":[", line.stream);
+        for (size_t i = 0; i < offer->generator_count; i++) put_hash(&line, separator(i), offer->generators[i]);
+        fputc(']', line.stream);
+    }
     if (offer->format_count > 0) {
         fputs(",\"generators\":[", line.stream);
         for (size_t i = 0; i < offer->format_count; i++)
@@ -193,7 +199,8 @@ char *zk_write_bench(const zk_jobs_benching *benching)
 {
     draft line;
     if (!begin(&line, "jobs.bench")) return NULL;
-    put_number(&line, "\"duration_ms\":", (uint64_t)fmax(round(1e3 * benching->seconds), 1));
+    const double seconds = fmin(benching->seconds, ZK_JOBS_LONGEST_BENCH_SECONDS);
+    put_number(&line, "\"duration_ms\":", seconds == 0 ? 0 : (uint64_t)fmax(round(1e3 * seconds), 1));
     put_text(&line, ",\"reason\":", benching->reason, MAX_REASON);
     return end(&line, NULL);
 }
@@ -203,5 +210,23 @@ char *zk_write_strike(const char *reason)
     draft line;
     if (!begin(&line, "jobs.strike")) return NULL;
     put_text(&line, "\"reason\":", reason, MAX_REASON);
+    return end(&line, NULL);
+}
+
+char *zk_write_credit(const zk_jobs_credit *credit)
+{
+    draft line;
+    if (!begin(&line, "jobs.credit")) return NULL;
+    put_text(&line, "\"owner\":", credit->owner, ZK_JOBS_MAX_NAME);
+    put_number(&line, ",\"jobs\":", credit->jobs);
+    put_number(&line, ",\"work\":", credit->work);
+    return end(&line, NULL);
+}
+
+char *zk_write_forget(const uint8_t sha256[ZK_SHA256_BYTES])
+{
+    draft line;
+    if (!begin(&line, "jobs.forget")) return NULL;
+    put_hash(&line, "\"sha256\":", sha256);
     return end(&line, NULL);
 }

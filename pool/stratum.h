@@ -36,6 +36,8 @@ typedef enum {
     ZK_MESSAGE_RECALL,
     ZK_MESSAGE_BENCH,
     ZK_MESSAGE_STRIKE,
+    ZK_MESSAGE_CREDIT,
+    ZK_MESSAGE_FORGET,
     ZK_MESSAGE_UNKNOWN, /* some other method, whose parameters are not read */
 } zk_message_kind;
 
@@ -92,6 +94,8 @@ typedef struct {
         zk_jobs_lease lease;
         zk_jobs_withdrawal withdrawal; /* cancel and recall */
         zk_jobs_benching benching;     /* bench and strike */
+        zk_jobs_credit credit;
+        uint8_t forgotten[ZK_SHA256_BYTES]; /* a key or a generator */
     };
     zk_json json;
 } zk_message;
@@ -158,5 +162,9 @@ char *zk_write_fail(uint64_t id, const zk_jobs_failure *failure);
 char *zk_write_lease(const zk_jobs_lease *lease);
 char *zk_write_cancel(const char *lease, const char *reason);
 char *zk_write_recall(const char *lease);
+/* A longer bench than ZK_JOBS_LONGEST_BENCH_SECONDS is cut to that. */
 char *zk_write_bench(const zk_jobs_benching *benching);
 char *zk_write_strike(const char *reason);
+/* These two, and a bench of 0 seconds, are only for a worker whose offer has takes_notices. */
+char *zk_write_credit(const zk_jobs_credit *credit);
+char *zk_write_forget(const uint8_t sha256[ZK_SHA256_BYTES]);

@@ -194,6 +194,8 @@ static const method_rule methods[] = {
     {"jobs.recall", ZK_MESSAGE_RECALL, zk_read_recall, {{0}}},
     {"jobs.bench", ZK_MESSAGE_BENCH, zk_read_bench, {{0}}},
     {"jobs.strike", ZK_MESSAGE_STRIKE, zk_read_strike, {{0}}},
+    {"jobs.credit", ZK_MESSAGE_CREDIT, zk_read_credit, {{0}}},
+    {"jobs.forget", ZK_MESSAGE_FORGET, zk_read_forget, {{0}}},
 };
 
 /* The JSON-RPC envelope */

@@ -27,6 +27,10 @@ static char *write_again(const zk_message *message)
     case ZK_MESSAGE_BENCH:
     case ZK_MESSAGE_STRIKE:
         return zk_write_bench(&message->benching);
+    case ZK_MESSAGE_CREDIT:
+        return zk_write_credit(&message->credit);
+    case ZK_MESSAGE_FORGET:
+        return zk_write_forget(message->forgotten);
     default:
         return NULL;
     }

@@ -1,4 +1,5 @@
 /* The extension's messages, read and written. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,6 +47,9 @@ static const struct {
     {LEASE("input", "1,'generator':'" BLOCK_HASH "','generator_bytes':0"),
      "\"generator_bytes\" is out of range"},
     {CALL("strike", "{}"), "\"reason\" has the type null"},
+    {CALL("credit", "{'owner':'ann','jobs':1,'work':-1}"), "\"work\" is out of range"},
+    {CALL("forget", "{'sha256':'../key'}"), "\"sha256\""},
+    {CALL("offer", "{'memory':1,'devices':[],'keys':[],'cached_generators':['00']}"), "\"a cached generator\""},
     {CALL("heartbeat", "{'leases':['']}"), "\"a lease\" is not an id"},
     {CALL("heartbeat", "{'leases':['" BLOCK_HASH "0']}"), "has 65 bytes: expected at most 64"},
     {CALL("recall", "{'lease':'../secret'}"), "\"lease\" is not an id"},
@@ -98,6 +102,34 @@ START_TEST(a_lease_may_name_a_generator)
 }
 END_TEST
 
+START_TEST(notices_come_back_as_written)
+{
+    zk_message message;
+    read_written(&message, zk_write_credit(&(zk_jobs_credit){"ann", 3, INT64_MAX}));
+    ck_assert(message.kind == ZK_MESSAGE_CREDIT && message.credit.jobs == 3 && message.credit.work == INT64_MAX);
+    ck_assert_str_eq(message.credit.owner, "ann");
+    zk_message_release(&message);
+
+    const uint8_t hash[ZK_SHA256_BYTES] = {1, 2, 3};
+    read_written(&message, zk_write_forget(hash));
+    ck_assert(message.kind == ZK_MESSAGE_FORGET);
+    ck_assert_mem_eq(message.forgotten, hash, sizeof hash);
+    zk_message_release(&message);
+}
+END_TEST
+
+START_TEST(only_a_lifted_bench_has_no_length)
+{
+    const double cases[][2] = {{0, 0}, {1e-6, 1e-3}, {600, 600}, {INFINITY, ZK_JOBS_LONGEST_BENCH_SECONDS}};
+    for (size_t i = 0; i < ZK_COUNT_OF(cases); i++) {
+        zk_message message;
+        read_written(&message, zk_write_bench(&(zk_jobs_benching){cases[i][0], "why"}));
+        ck_assert_double_eq(message.benching.seconds, cases[i][1]);
+        zk_message_release(&message);
+    }
+}
+END_TEST
+
 START_TEST(finds_its_word_in_an_agent)
 {
     ck_assert(zk_agent_takes_jobs("jobs/1") && zk_agent_takes_jobs("mine/2  jobs/2 jobs/1 (linux)"));
@@ -110,6 +142,10 @@ START_TEST(the_largest_offer_fits)
 {
     static zk_jobs_offer offer = {.identity = {BLOCK_HASH, ZK_JOBS_MAX_SLOTS - 1, BLOCK_HASH},
                                   .memory = UINT64_MAX,
+                                  .batches = {INT32_MAX, INT32_MAX, INT64_MAX},
+                                  .takes_attached = true,
+                                  .takes_notices = true,
+                                  .generator_count = ZK_JOBS_MAX_GENERATORS,
                                   .device_count = ZK_JOBS_MAX_DEVICES,
                                   .key_count = ZK_JOBS_MAX_KEYS,
                                   .program_count = ZK_JOBS_MAX_PROGRAMS,
@@ -117,20 +153,26 @@ START_TEST(the_largest_offer_fits)
     char name[ZK_JOBS_MAX_NAME + 1] = "", odd[2 * ZK_JOBS_MAX_NAME] = "";
     memset(name, 'n', sizeof name - 1);
     memset(odd, '\x1b', sizeof odd - 1);
-    for (size_t i = 0; i < offer.device_count; i++) offer.devices[i] = (zk_jobs_device){BLOCK_HASH, odd, i};
+    char quotes[ZK_JOBS_MAX_NAME + 1] = ""; /* each takes two bytes */
+    memset(quotes, '"', sizeof quotes - 1);
+    for (size_t i = 0; i < offer.device_count; i++)
+        offer.devices[i] = (zk_jobs_device){BLOCK_HASH, i ? quotes : odd, INT64_MAX - i};
     for (size_t i = 0; i < offer.program_count; i++) offer.programs[i] = name;
     for (size_t i = 0; i < offer.format_count; i++) offer.formats[i] = "sixteen-letters-";
     zk_test_random_bytes(offer.keys, sizeof offer.keys);
+    zk_test_random_bytes(offer.generators, sizeof offer.generators);
 
     zk_message message;
     read_written(&message, zk_write_offer(UINT64_MAX, &offer));
     ck_assert_str_eq(message.offer->identity.process, BLOCK_HASH);
     ck_assert_uint_eq(message.offer->identity.slot, ZK_JOBS_MAX_SLOTS - 1);
     ck_assert_mem_eq(message.offer->keys, offer.keys, sizeof offer.keys);
+    ck_assert_mem_eq(message.offer->generators, offer.generators, sizeof offer.generators);
+    ck_assert(message.offer->takes_notices);
     ck_assert_str_eq(message.offer->programs[ZK_JOBS_MAX_PROGRAMS - 1], name);
     ck_assert_uint_eq(message.offer->format_count, ZK_MAX_GENERATOR_FORMATS);
     ck_assert_str_eq(message.offer->formats[ZK_MAX_GENERATOR_FORMATS - 1], "sixteen-letters-");
-    ck_assert_uint_eq(message.offer->devices[ZK_JOBS_MAX_DEVICES - 1].memory, ZK_JOBS_MAX_DEVICES - 1);
+    ck_assert_uint_eq(message.offer->devices[ZK_JOBS_MAX_DEVICES - 1].memory, INT64_MAX - (ZK_JOBS_MAX_DEVICES - 1));
     ZK_ASSERT_CONTAINS(message.offer->devices[0].name, "\\x1b...");
     zk_message_release(&message);
 }
@@ -209,6 +251,8 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(lines, names_each_fault, 0, ZK_COUNT_OF(bad));
     tcase_add_test(lines, ignores_members_of_a_later_version);
     tcase_add_test(lines, a_lease_may_name_a_generator);
+    tcase_add_test(lines, notices_come_back_as_written);
+    tcase_add_test(lines, only_a_lifted_bench_has_no_length);
     tcase_add_test(lines, finds_its_word_in_an_agent);
     tcase_add_test(lines, the_largest_offer_fits);
     tcase_add_test(lines, the_largest_result_fits);
