@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     zk_circuit_shape shape;
     zk_proving_memory needs;
+    uint64_t work; /* the price of one proof, in units of one point of an MSM in BN254's G1 */
     bool is_forgeable;
 } zk_key_info;
 

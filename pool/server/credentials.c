@@ -86,7 +86,7 @@ zk_status zk_token_check(const char *token, zk_error *err)
 
 bool zk_token_matches(const char *token, const char *offered)
 {
-    if (!token || !offered) return !token;
+    if (!token || !offered) return false;
     /* Padded to one size. An offer that is too long differs in the last byte. */
     char expected[ZK_MAX_TOKEN_BYTES + 1] = "", found[ZK_MAX_TOKEN_BYTES + 1] = "";
     memcpy(found, offered, strnlen(offered, sizeof found));

@@ -1,5 +1,5 @@
-/* What a pool proves itself with, and what it asks of others: one certificate for both ports, a token for
- * workers and another for clients. */
+/* What a pool proves itself with, and what it asks of others: one certificate for both ports, and the
+ * built-in tokens for workers and for clients. The store has the named ones. */
 #pragma once
 
 #include "core/hash/digest.h"
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     char *certificate, *key;                   /* PEM, the leaf first; both NULL without TLS */
     char fingerprint[2 * ZK_SHA256_BYTES + 1]; /* the leaf's SHA-256, in hex; empty without TLS */
-    char *worker_token, *client_token;         /* both NULL if anyone may do anything */
+    char *worker_token, *client_token;         /* both or neither */
     bool made_certificate, made_worker_token, made_client_token; /* by the pool, at this start or before */
 } zk_credentials;
 
@@ -38,8 +38,7 @@ zk_status zk_credentials_load_certificate(zk_credentials *out, const zk_credenti
 /* Wipes the secrets. All zero is allowed. */
 void zk_credentials_free(zk_credentials *credentials);
 
-/* Takes a time that tells nothing of `token`, not even its length. A NULL token matches everything, and
- * otherwise a NULL offer matches nothing. */
+/* Takes a time that tells nothing of `token`, not even its length. NULL matches nothing. */
 bool zk_token_matches(const char *token, const char *offered);
 
 /* Fails:  ZK_E_SETTING unless the token can be sent in an HTTP header. The message does not show it. */

@@ -46,17 +46,17 @@ static zk_status admit_miner(zk_login_state *login, const zk_server_settings *se
         zk_error_context(err, "bad mining.authorize: the worker name must be a bare Aleo address");
         return ZK_E_INPUT;
     }
+    login->grant = (zk_grant){.owner = ZK_DEFAULT_PRINCIPAL};
     zk_aleo_address_format(login->name, &address);
     return ZK_OK;
 }
 
 zk_status zk_login_authorize(zk_login_state *login, zk_link *link, const zk_server_settings *settings,
-                             const zk_message *message, zk_error *err)
+                             zk_keyring *keyring, const zk_message *message, zk_error *err)
 {
     _Static_assert(ZK_JOBS_MAX_NAME == 128, "the message below has the figure");
     const char *user = message->login.user;
-    const char *token = settings->credentials ? settings->credentials->worker_token : NULL;
-    login->takes_jobs = login->has_terms && zk_token_matches(token, message->login.password);
+    login->takes_jobs = login->has_terms && zk_keyring_open(&login->grant, keyring, message->login.password);
     if (login->takes_jobs) {
         if (!*user || strlen(user) > ZK_JOBS_MAX_NAME)
             return refuse(link, message, ZK_STRATUM_UNAUTHORIZED, "A worker's name has 1 to 128 bytes", err);

@@ -8,6 +8,7 @@
 #include "pool/server/dispatch/bookkeeper.h"
 #include "pool/server/dispatch/dispatcher.h"
 #include "pool/server/dispatch/janitor.h"
+#include "pool/server/store/tokens.h"
 
 #define OWN_DESCRIPTORS 128 /* for the store, the loops, and the clients that are being turned away */
 
@@ -100,12 +101,34 @@ static void fit_clients(zk_pool_settings *settings, uint64_t limit)
            (size_t)limit, settings->stratum.max_clients);
 }
 
+/* The commands that the pool prints at its start may no longer work as they are. */
+static zk_status warn_of_tokens(const zk_pool *pool, zk_error *err)
+{
+    static const char *const builtins[] = {ZK_CLIENT_TOKEN_NAME, ZK_WORKER_TOKEN_NAME};
+    int64_t revision = 0;
+    for (size_t i = 0; i < ZK_COUNT_OF(builtins); i++) {
+        zk_store_outcome outcome;
+        zk_stored_token token;
+        const zk_status status =
+            zk_store_find_token(&outcome, &token, &revision, pool->store, NULL, builtins[i], err);
+        if (status != ZK_OK) return status;
+        if (outcome == ZK_STORE_MISSING && pool->credentials.client_token)
+            zk_log(ZK_LOG_WARNING, "the built-in %s has been revoked: use one from zkrig token add",
+                   builtins[i]);
+    }
+    if (revision > 0 && !pool->credentials.client_token)
+        zk_log(ZK_LOG_INFO, "rigs and clients need a token from zkrig token add, given with -p or --token");
+    return ZK_OK;
+}
+
 static zk_status start_jobs(zk_pool *pool, struct event_base *base, zk_pool_settings *settings, zk_error *err)
 {
     const char *url = settings->store.url;
     settings->store.presence_seconds = settings->store.lease_seconds;
     zk_status status = zk_duration_check(settings->store.lease_seconds, "the length of a lease", err);
     if (status == ZK_OK) status = zk_store_open(&pool->store, &settings->store, err);
+    if (status == ZK_OK) status = zk_store_price_circuits(pool->store, err);
+    if (status == ZK_OK) status = warn_of_tokens(pool, err);
     if (status != ZK_OK) return status;
     zk_log(ZK_LOG_INFO, "the store is %s", zk_store_description(pool->store));
 
@@ -133,7 +156,8 @@ static zk_status start_jobs(zk_pool *pool, struct event_base *base, zk_pool_sett
     if (status != ZK_OK) return status;
     set_servers(pool, http, NULL);
     settings->stratum.jobs =
-        (zk_server_jobs){.dispatcher = pool->dispatcher,
+        (zk_server_jobs){.store = pool->store,
+                         .dispatcher = pool->dispatcher,
                          .bookkeeper = pool->bookkeeper,
                          .http_port = zk_http_endpoint(http).port,
                          .heartbeat_seconds = settings->store.lease_seconds / ZK_HEARTBEATS_PER_LEASE};

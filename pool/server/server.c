@@ -159,6 +159,9 @@ static zk_status start(zk_server *server, zk_error *err)
     if (status == ZK_OK)
         status =
             zk_listener_new(&server->listener, sessions->base, &settings->listen, on_accepted, server, err);
+    if (status == ZK_OK && settings->jobs.store)
+        status = zk_keyring_new(&sessions->keyring, sessions->base, settings->jobs.store, credentials,
+                                zk_sessions_check_tokens, sessions, err);
     if (status == ZK_OK && settings->setup)
         status = zk_checkers_new(&sessions->checkers, sessions->base, settings, zk_session_check_done, err);
     if (status != ZK_OK) return status;
@@ -219,6 +222,8 @@ void zk_server_free(zk_server *server)
 {
     if (!server) return;
     zk_listener_free(server->listener);
+    zk_keyring_free(server->sessions.keyring);
+    server->sessions.keyring = NULL;
     zk_sessions_close(&server->sessions);
     zk_checkers_free(server->sessions.checkers);
     if (server->sessions.settings.jobs.bookkeeper)

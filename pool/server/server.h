@@ -16,6 +16,7 @@ typedef struct zk_server zk_server;
 
 /* What a pool with a store adds. All zero for one without. */
 typedef struct {
+    struct zk_store *store;
     struct zk_dispatcher *dispatcher;
     struct zk_bookkeeper *bookkeeper;
     uint16_t http_port;

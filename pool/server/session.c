@@ -16,6 +16,9 @@
 /* A slow worker's target must have time to fall several times before the worker is thought dead. */
 #define LEAST_IDLE_INTERVALS 18
 
+/* For which a worker whose token is revoked may go on with the jobs that it has. */
+#define DISMISSAL_SECONDS 300
+
 typedef enum { AWAIT_SUBSCRIBE, AWAIT_AUTHORIZE, WORKING } session_stage;
 
 static const struct {
@@ -32,6 +35,9 @@ struct zk_session {
     LIST_ENTRY(zk_session) siblings;
     zk_endpoint_text peer;
     zk_login_state login;
+    zk_message *parked; /* a login that waits for the keyring to serve its ticket */
+    uint64_t ticket;
+    double leaves_at;  /* at the latest, once it has lost its token; and 0 before */
     zk_worker *worker; /* if it may take proof jobs */
     bool has_offered;
     zk_link *link; /* NULL once closed */
@@ -76,6 +82,8 @@ static void free_if_finished(zk_session *session)
     else
         session->home->count--;
     zk_event_discard(session->deadline);
+    if (session->parked) zk_message_release(session->parked);
+    free(session->parked);
     free(session);
 }
 
@@ -127,16 +135,18 @@ static zk_status on_authorize(zk_session *session, const zk_message *message, zk
 {
     zk_sessions *home = session->home;
     zk_login_state *login = &session->login;
-    zk_status status = zk_login_authorize(login, session->link, &home->settings, message, err);
-    const zk_worker_login who = {login->name, login->agent.text, login->host, session->peer.text};
+    zk_status status = zk_login_authorize(login, session->link, &home->settings, home->keyring, message, err);
+    const zk_worker_login who = {login->name,        login->agent.text,  login->host,
+                                 session->peer.text, login->grant.owner, login->grant.token};
     if (status == ZK_OK && login->takes_jobs)
         status = zk_worker_join(&session->worker, home->settings.jobs.dispatcher, session->link, &who, err);
     if (status != ZK_OK) return status;
 
     session->stage = WORKING;
     count_worker(home, 1);
-    zk_log(ZK_LOG_INFO, "worker %s: logged in as %s, with %s", session->peer.text, login->name,
-           login->agent.text);
+    const bool has_owner = !zk_is_default_principal(who.owner);
+    zk_log(ZK_LOG_INFO, "worker %s: logged in as %s%s%s, with %s", session->peer.text, login->name,
+           has_owner ? " of " : "", has_owner ? who.owner : "", login->agent.text);
     if (home->epoch) begin_mining(session);
     return ZK_OK;
 }
@@ -184,6 +194,31 @@ static zk_status on_message(zk_session *session, const zk_message *message, zk_e
     return on_subscribe(session, message, err);
 }
 
+/* Releases the message. Gives false if that was the session's last. */
+static bool take(zk_session *session, zk_message *message)
+{
+    zk_error err;
+    const bool is_good = on_message(session, message, &err) == ZK_OK;
+    zk_message_release(message);
+    if (is_good)
+        zk_event_add_seconds(session->deadline, patience(session));
+    else
+        hang_up(session, session->login.is_surplus ? ZK_LOG_DEBUG : ZK_LOG_WARNING, err.message);
+    return is_good;
+}
+
+/* Keeps a login whose token may have been added just now. */
+static bool park(zk_session *session, const zk_message *message)
+{
+    if (session->stage != AWAIT_AUTHORIZE || message->kind != ZK_MESSAGE_AUTHORIZE ||
+        !session->login.has_terms)
+        return false;
+    session->ticket = zk_keyring_request(session->home->keyring, message->login.password);
+    session->parked = session->ticket ? malloc(sizeof *message) : NULL;
+    if (session->parked) *session->parked = *message;
+    return session->parked != NULL;
+}
+
 /* Gives true if there may be another. */
 static bool serve_one(zk_session *session)
 {
@@ -197,19 +232,16 @@ static bool serve_one(zk_session *session)
             hang_up(session, session->stage == WORKING ? ZK_LOG_INFO : ZK_LOG_DEBUG, err.message);
         return false;
     }
-    bool is_good = outcome == ZK_LINK_MESSAGE && on_message(session, &message, &err) == ZK_OK;
-    if (outcome == ZK_LINK_MESSAGE) zk_message_release(&message);
-    if (is_good)
-        zk_event_add_seconds(session->deadline, patience(session));
-    else
-        hang_up(session, session->login.is_surplus ? ZK_LOG_DEBUG : ZK_LOG_WARNING, err.message);
-    return is_good;
+    if (outcome == ZK_LINK_MESSAGE) return !park(session, &message) && take(session, &message);
+    hang_up(session, session->login.is_surplus ? ZK_LOG_DEBUG : ZK_LOG_WARNING, err.message);
+    return false;
 }
 
 static void serve(void *context)
 {
     zk_session *session = context;
-    while (session->link && session->checks < ZK_SESSION_MAX_CHECKS && serve_one(session)) continue;
+    while (session->link && !session->parked && session->checks < ZK_SESSION_MAX_CHECKS && serve_one(session))
+        continue;
     free_if_finished(session);
 }
 
@@ -224,7 +256,8 @@ static void on_deadline(evutil_socket_t fd, short what, void *argument)
     zk_error err;
     zk_error_set(&err, ZK_E_TIMEOUT, "it sent no %s in %g s",
                  session->has_offered ? "jobs.heartbeat" : expected[session->stage].name, patience(session));
-    hang_up(session, ZK_LOG_WARNING, err.message);
+    hang_up(session, ZK_LOG_WARNING,
+            session->parked ? "the store has not said whether it knows its token" : err.message);
     free_if_finished(session);
 }
 
@@ -299,8 +332,8 @@ void zk_session_check_done(zk_check *check)
     zk_bookkeeper *bookkeeper = session->home->settings.jobs.bookkeeper;
     zk_claim_settle(claim);
     if (bookkeeper && claim->verdict == ZK_SHARE_ACCEPTED) {
-        if (zk_bookkeeper_add(bookkeeper, session->login.name, &claim->share, claim->credit, on_receipt,
-                              check, &claim->reason) == ZK_OK)
+        if (zk_bookkeeper_add(bookkeeper, session->login.grant.owner, session->login.name, &claim->share,
+                              claim->credit, on_receipt, check, &claim->reason) == ZK_OK)
             return;
         claim->verdict = ZK_SHARE_UNSTORED;
     }
@@ -351,6 +384,33 @@ void zk_sessions_review(zk_sessions *sessions)
     /* A worker whose shares are waiting for a checker is not quiet. */
     for (zk_session *session = LIST_FIRST(&sessions->all); session; session = LIST_NEXT(session, siblings))
         if (session->checks == 0) review_target(session, now);
+}
+
+static void check_token(zk_session *session, double now)
+{
+    zk_keyring *keyring = session->home->keyring;
+    zk_message *login = session->parked;
+    if (login && zk_keyring_has_served(keyring, session->ticket)) {
+        session->parked = NULL;
+        take(session, login);
+        free(login);
+        serve(session);
+    } else if (session->worker && !zk_keyring_honours(keyring, &session->login.grant)) {
+        if (session->leaves_at == 0) session->leaves_at = now + DISMISSAL_SECONDS;
+        if (!zk_worker_dismiss(session->worker) && now < session->leaves_at) return;
+        hang_up(session, ZK_LOG_WARNING,
+                *session->login.grant.token ? "its token has been revoked" : "the pool now asks for a token");
+        free_if_finished(session);
+    }
+}
+
+void zk_sessions_check_tokens(void *sessions)
+{
+    const double now = zk_now();
+    for (zk_session *it = LIST_FIRST(&((zk_sessions *)sessions)->all), *following; it; it = following) {
+        following = LIST_NEXT(it, siblings);
+        check_token(it, now);
+    }
 }
 
 void zk_sessions_close(zk_sessions *sessions)

@@ -3,6 +3,7 @@
 
 #include "net/tls.h"
 #include "pool/server/checkers.h"
+#include "pool/server/keyring.h"
 
 /* A connection is not read while this many of its shares are being checked. */
 #define ZK_SESSION_MAX_CHECKS 16
@@ -14,6 +15,7 @@ typedef struct {
     struct event_base *base;
     zk_server_settings settings;
     zk_tls *tls;           /* or NULL */
+    zk_keyring *keyring;   /* NULL without proof jobs */
     zk_checkers *checkers; /* these two are NULL without a puzzle */
     zk_epoch *epoch;
     pthread_mutex_t totals_lock; /* the loop takes it to write them, and other threads to read */
@@ -34,6 +36,10 @@ void zk_sessions_review(zk_sessions *sessions);
 
 /* Hangs up on all. Each is freed when its last check has been handed back. */
 void zk_sessions_close(zk_sessions *sessions);
+
+/* For zk_keyring_new: answers the logins that have waited, and sees off the workers that have lost their
+ * token. */
+void zk_sessions_check_tokens(void *sessions);
 
 /* For zk_checkers_new. */
 void zk_session_check_done(zk_check *check);

@@ -21,6 +21,13 @@ static const zk_zkey *zkey_of(const zk_proving_key *key)
     return (const zk_zkey *)key;
 }
 
+/* A wire is a point of A, one of C, and one of B in G2, which costs three. A row is a point of H, and about
+ * as much again in transforms. Pools pay by this, so it does not follow the prover's speed. */
+static uint64_t price(const zk_zkey_header *header)
+{
+    return 5 * header->wires + 2 * header->rows;
+}
+
 static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err)
 {
     zk_zkey *key;
@@ -30,6 +37,7 @@ static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *p
     const zk_zkey_header *header = zk_zkey_header_of(key);
     *info = (zk_key_info){.shape = {header->wires, header->signals},
                           .needs = {header->wires * sizeof(zk_scalar), zk_groth16_least_device_bytes(header)},
+                          .work = price(header),
                           .is_forgeable = zk_zkey_is_forgeable(key)};
     return ZK_OK;
 }

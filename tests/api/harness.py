@@ -1,6 +1,7 @@
 """A real pool in a folder of its own, and stand-ins for those who talk to it."""
 
 import contextlib
+import copy
 import hashlib
 import http.client
 import http.server
@@ -15,6 +16,7 @@ import tempfile
 import threading
 import time
 import unittest
+import urllib.parse
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -120,6 +122,7 @@ class Pool:
         self.folder, self.data = folder, folder / "data"
         self.command = [*wrapper, program, "pool", "--verbose", "--data", self.data, "--listen", "0", *flags]
         self.trusted: Path | None = None  # the certificate, if it has TLS
+        self.token = CLIENT_TOKEN  # for a call that names none
         self.start()
 
     def start(self, *flags: str) -> None:
@@ -167,8 +170,9 @@ class Pool:
         path: str,
         body: bytes | Iterable[bytes] | None = None,
         headers: dict[str, str] | None = None,
-        token: str | None = CLIENT_TOKEN,
+        token: str | None = "",
     ) -> Reply:
+        token = self.token if token == "" else token
         authorization = {"Authorization": f"Bearer {token}"} if token else {}
         with contextlib.closing(http.client.HTTPConnection(self.host, self.port)) as connection:
             connection.sock = self.connect()
@@ -177,7 +181,7 @@ class Pool:
 
     def begin(self, request: str, *headers: str) -> socket.socket:
         """Sends only the head of a request."""
-        lines = [f"{request} HTTP/1.1", "Host: localhost", f"Authorization: Bearer {CLIENT_TOKEN}", *headers]
+        lines = [f"{request} HTTP/1.1", "Host: localhost", f"Authorization: Bearer {self.token}", *headers]
         connection = self.connect()
         connection.sendall("\r\n".join([*lines, "", ""]).encode())
         return connection
@@ -186,6 +190,17 @@ class Pool:
         reply = self.call("GET", path)
         assert reply.status == 200, reply
         return reply.json
+
+    def add_token(self, name: str, role: str, **query: object) -> str:
+        reply = self.call("POST", "/v1/tokens?" + urllib.parse.urlencode({"name": name, "role": role, **query}))
+        assert reply.status == 201, reply
+        return reply.json["token"]
+
+    def acting_with(self, token: str) -> "Pool":
+        """The same pool, for the holder of another token."""
+        view = copy.copy(self)
+        view.token = token
+        return view
 
     def register(self, circuit: Circuit = CUBIC, name: str = "") -> Reply:
         return self.call("PUT", f"/v1/circuits/{name or circuit.name}?sha256={circuit.sha256}", circuit.key)
@@ -226,13 +241,14 @@ class Worker:
         name: str,
         devices: Sequence[dict[str, Any]] = (CPU,),
         programs: Sequence[str] = (),
+        token: str = WORKER_TOKEN,
         **more: object,
     ) -> None:
         self.connection = pool.connect(pool.stratum_port)
         self.lines = self.connection.makefile("rb")
         self.notices: list[dict[str, Any]] = []
         self.ask("mining.subscribe", ["test jobs/1", "AleoStratum/2.0.0", None])
-        assert self.ask("mining.authorize", [name, WORKER_TOKEN])
+        assert self.ask("mining.authorize", [name, token])
         assert self.ask(
             "jobs.offer", {"memory": 1 << 34, "devices": devices, "keys": [], "programs": programs, **more}
         )
@@ -244,11 +260,15 @@ class Worker:
             self.notices.append(message)
         return message.get("result")
 
-    def lease(self) -> dict[str, Any]:
+    def await_notice(self, method: str) -> Any:
+        """Drops those before it."""
         while True:
             notice = self.notices.pop(0) if self.notices else json.loads(self.lines.readline())
-            if notice["method"] == "jobs.lease":
+            if notice["method"] == method:
                 return notice["params"]
+
+    def lease(self) -> dict[str, Any]:
+        return self.await_notice("jobs.lease")
 
     def prove(self, lease: dict[str, Any] | None = None, circuit: Circuit = CUBIC) -> object:
         lease = lease or self.lease()
@@ -296,6 +316,12 @@ class Case(unittest.TestCase):
     def start_pool(self, *flags: str | Path, wrapper: Sequence[str] = (), program: str = PROGRAM) -> Pool:
         pool = Pool(self.folder, flags, wrapper, program)
         self.addCleanup(pool.stop)
+        return pool
+
+    def start_managed_pool(self, *flags: str | Path) -> Pool:
+        """One with named tokens only, whose calls are an admin's."""
+        pool = self.start_pool(*flags)
+        pool.token = pool.add_token("root", "admin")
         return pool
 
     def start_worker(self, pool: Pool, name: str = "rig", **offer: Any) -> Worker:

@@ -94,7 +94,7 @@ class Submit(Case):
 
     def test_failures_name_their_cause_and_write_nothing(self) -> None:
         pool = self.start_pool(*TOKENS)
-        self.assert_fails(self.submit(pool.url, "--token", "wrong"), 2, "not the pool's client token")
+        self.assert_fails(self.submit(pool.url, "--token", "wrong"), 2, "the token is unknown to the pool")
         self.assert_fails(self.submit(pool.url, witness=SILENT.folder / "witness.wtns"), 1, "wrong length")
         self.assert_fails(self.submit(f"stratum+tcp://{pool.host}"), 2, "http://HOST:PORT")
         self.assert_fails(self.submit(pool.url, "--tls-fingerprint", "ab" * 32), 2, "write https://")

@@ -57,7 +57,7 @@ static void start_worker(bench *run, const zk_load_place *place, const char *dev
     for (double deadline = zk_now() + 60; count == 0;
          nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL)) {
         if (zk_now() > deadline) zk_load_die("the worker did not join the pool");
-        ZK_MUST(zk_store_list_workers(&listed, &count, 1, run->store, "", &err));
+        ZK_MUST(zk_store_list_workers(&listed, &count, 1, run->store, NULL, "", &err));
     }
     zk_stored_worker_destroy(&listed);
 }
@@ -147,7 +147,7 @@ static job_times time_job(bench *run)
 
     zk_store_outcome outcome;
     zk_stored_job job;
-    ZK_MUST(zk_store_get_job(&outcome, &job, run->store, ticket.id, &err));
+    ZK_MUST(zk_store_get_job(&outcome, &job, run->store, ticket.id, NULL, &err));
     if (outcome != ZK_STORE_DONE) zk_load_die("the store has no job %s", ticket.id);
     times.queue = 1e-3 * (double)(job.started_at - job.submitted_at);
     times.spent = job.times;

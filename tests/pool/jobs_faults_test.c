@@ -219,7 +219,9 @@ START_TEST(checks_against_the_witnesses_own_signals)
         .circuit = "cubic", .circuit_serial = circuit.serial, .signals = "[\"1\",\"2\"]"};
     ZK_ASSERT_OK(zk_store_begin_upload(&upload, zk_jobs.store, &err));
     ZK_ASSERT_OK(zk_upload_seal(upload, &err));
-    ZK_ASSERT_OK(zk_store_submit(&outcome, &job, zk_jobs.store, &order, upload, &err));
+    zk_job_entry entry = {order, .upload = upload};
+    ZK_ASSERT_OK(zk_store_submit(zk_jobs.store, &entry, 1, &err));
+    job = entry.job;
     zk_upload_free(upload);
     zk_stored_job_destroy(&job);
     zk_stored_circuit_destroy(&circuit);

@@ -8,6 +8,7 @@
 
 #include "core/sys/file.h"
 #include "pool/client/api.h"
+#include "pool/server/store/ledger.h"
 #include "pool/stratum.h"
 
 #define CIRCUIT "cubic"
@@ -152,15 +153,15 @@ zk_test_id zk_jobs_submit_input(const char *signals)
     zk_stored_circuit_destroy(&circuit);
 
     zk_upload *upload;
-    zk_stored_job job;
     ZK_ASSERT_OK(zk_store_begin_upload(&upload, zk_jobs.store, &err));
     ZK_ASSERT_OK(zk_upload_write(upload, "{}", 2, &err));
     ZK_ASSERT_OK(zk_upload_seal(upload, &err));
-    ZK_ASSERT_OK(zk_store_submit(&outcome, &job, zk_jobs.store, &order, upload, &err));
-    ck_assert_int_eq(outcome, ZK_STORE_DONE);
+    zk_job_entry entry = {order, .upload = upload};
+    ZK_ASSERT_OK(zk_store_submit(zk_jobs.store, &entry, 1, &err));
+    ck_assert_int_eq(entry.outcome, ZK_STORE_DONE);
     zk_upload_free(upload);
-    zk_test_id id = id_of(job.id);
-    zk_stored_job_destroy(&job);
+    zk_test_id id = id_of(entry.job.id);
+    zk_stored_job_destroy(&entry.job);
     return id;
 }
 
@@ -169,7 +170,7 @@ zk_stored_job zk_jobs_get(zk_test_id job)
     zk_error err;
     zk_store_outcome outcome;
     zk_stored_job stored;
-    ZK_ASSERT_OK(zk_store_get_job(&outcome, &stored, zk_jobs.store, job.text, &err));
+    ZK_ASSERT_OK(zk_store_get_job(&outcome, &stored, zk_jobs.store, job.text, NULL, &err));
     ck_assert_int_eq(outcome, ZK_STORE_DONE);
     return stored;
 }
@@ -268,7 +269,7 @@ static size_t listed_workers(void)
     zk_error err;
     zk_stored_worker workers[64];
     size_t count;
-    ZK_ASSERT_OK(zk_store_list_workers(workers, &count, ZK_COUNT_OF(workers), zk_jobs.store, "", &err));
+    ZK_ASSERT_OK(zk_store_list_workers(workers, &count, ZK_COUNT_OF(workers), zk_jobs.store, NULL, "", &err));
     for (size_t i = 0; i < count; i++) zk_stored_worker_destroy(&workers[i]);
     return count;
 }

@@ -238,7 +238,7 @@ START_TEST(tells_the_worker_of_a_cancellation)
     if (_i == 0)
         zk_jobs_cancel(job);
     else /* as another server would */
-        ZK_ASSERT_OK(zk_store_cancel(&outcome, zk_jobs.store, job.text, &err));
+        ZK_ASSERT_OK(zk_store_cancel(&outcome, zk_jobs.store, job.text, NULL, &err));
     ZK_ASSERT_CONTAINS(zk_peer_hear(&worker), "jobs.cancel");
     ZK_ASSERT_CONTAINS(worker.line, lease.id.text);
     zk_jobs_deliver(&worker, lease, zk_jobs.proof, NULL);

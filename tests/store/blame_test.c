@@ -286,7 +286,8 @@ static void drop_out(const zk_stored_lease *leases, size_t count, bool has_died)
 
     zk_error err;
     zk_resumption found;
-    const zk_worker_report report = {{session, "w", 0, process, is_anonymous}, "w", .memory = {100, 200}};
+    const zk_worker_report report = {
+        {session, "w", 0, process, is_anonymous, ZK_DEFAULT_PRINCIPAL, ""}, "w", .memory = {100, 200}};
     ZK_ASSERT_OK(zk_store_resume(&found, store, &report.origin, &err));
     free(found.leases);
     ZK_ASSERT_OK(zk_store_announce(store, &report, &err));
@@ -368,7 +369,8 @@ START_TEST(a_link_that_its_process_has_replaced_gets_no_job)
     zk_error err;
     join("old", NULL, NULL);
     run_sql("UPDATE sessions SET joined_at = 1");
-    const zk_worker_report report = {{"new", "old", .process = "old"}, "old", .memory = {100, 200}};
+    zk_worker_report report = {origin_of("old"), "old", .memory = {100, 200}};
+    report.origin.session = "new";
     ZK_ASSERT_OK(zk_store_announce(store, &report, &err));
     zk_stored_job job = submit("a");
     ck_assert_int_eq(try_claim("old", false), ZK_STORE_MISSING);
@@ -397,23 +399,28 @@ END_TEST
 START_TEST(bad_proofs_bench_a_rig_for_longer_each_time)
 {
     zk_error err;
-    zk_stored_strike strike;
+    zk_stored_notice notices[3];
     size_t count;
     join("w", NULL, NULL);
     zk_stored_job job = submit("a");
     for (int round = 1; round <= 2; round++) {
-        run_sql("UPDATE rigs SET benched_until = 1");
+        run_sql("UPDATE benches SET benched_until = 1");
         for (unsigned i = 1; i <= settings.max_strikes; i++) {
             attempt("w", ZK_LEASE_BAD_PROOF, NULL);
-            ZK_ASSERT_OK(zk_store_list_strikes(&strike, &count, 1, store, 0, &err));
-            ZK_ASSERT_OK(zk_store_mark_strike_told(store, strike.serial, &err));
-            const double expected = i == settings.max_strikes ? round * settings.bench_seconds : 0;
-            ck_assert(count == 1 && strike.bench_seconds <= expected &&
-                      strike.bench_seconds >= 0.75 * expected);
+            ZK_ASSERT_OK(zk_store_list_notices(notices, &count, ZK_COUNT_OF(notices), store, 0, &err));
+            for (size_t k = 0; k < count; k++)
+                ZK_ASSERT_OK(zk_store_mark_notice_told(store, notices[k].serial, &err));
+            ck_assert(count == (i == settings.max_strikes ? 2 : 1) && notices[0].kind == ZK_NOTICE_STRIKE);
+            const double expected = (double)(count - 1) * round * settings.bench_seconds;
+            ck_assert(notices[count - 1].bench_seconds <= expected &&
+                      notices[count - 1].bench_seconds >= 0.75 * expected);
         }
         ck_assert_int_eq(try_claim("w", false), ZK_STORE_CONFLICT);
     }
-    const zk_worker_report renamed = {{"new", "w", .process = "new"}, "another name", .memory = {100, 200}};
+    const zk_worker_report renamed = {
+        {"new", "w", .process = "new", .owner = ZK_DEFAULT_PRINCIPAL, .token = ""},
+        "another name",
+        .memory = {100, 200}};
     ZK_ASSERT_OK(zk_store_announce(store, &renamed, &err));
     ck_assert_int_eq(try_claim("new", false), ZK_STORE_CONFLICT);
     ck_assert_uint_eq(account_of("w").bad_proofs, 6);

@@ -36,7 +36,7 @@ START_TEST(a_job_is_credited_once_and_its_credit_outlasts_it)
     ck_assert_uint_eq(sweep().forgotten, 0);
 
     zk_stored_job done;
-    ZK_ASSERT_OK(zk_store_get_job(&outcome, &done, store, job.id, &err));
+    ZK_ASSERT_OK(zk_store_get_job(&outcome, &done, store, job.id, NULL, &err));
     ck_assert(done.state == ZK_STORED_DONE && strcmp(done.worker, "w") == 0);
     ck_assert(strcmp(done.proof, "first") == 0 && strcmp(done.signals, "[\"7\"]") == 0);
     ck_assert(done.times.download_seconds == 0.25 && done.times.witness_seconds == 0);
@@ -47,12 +47,13 @@ START_TEST(a_job_is_credited_once_and_its_credit_outlasts_it)
     reopen();
     submit("a");
     ck_assert_uint_eq(sweep().forgotten, 1);
-    ZK_ASSERT_OK(zk_store_get_job(&outcome, &done, store, job.id, &err));
+    ZK_ASSERT_OK(zk_store_get_job(&outcome, &done, store, job.id, NULL, &err));
     ck_assert_int_eq(outcome, ZK_STORE_MISSING);
     zk_ledger_entry entries[2];
     size_t count;
     ZK_ASSERT_OK(zk_store_read_ledger(entries, &count, 2, store, 0, &err));
-    ck_assert(count == 1 && !entries[0].is_share && entries[0].amount == 1 && account_of("w").jobs == 1);
+    ck_assert(count == 1 && !entries[0].is_share && entries[0].amount == 1 &&
+              account_of("w").earned.jobs == 1);
     ck_assert(strcmp(entries[0].reference, job.id) == 0 && strcmp(entries[0].circuit, "a") == 0);
     submit_as(ZK_STORE_DONE, (zk_job_order){.circuit = "b", .idempotency_key = "k"}, "w");
 }
@@ -62,11 +63,12 @@ START_TEST(a_share_is_credited_once)
 {
     zk_error err;
     zk_share_credit shares[] = {
-        {.name = "w", .epoch = UINT32_MAX, .nonce = UINT64_MAX, .target = UINT64_MAX},
-        {.name = "thief", .epoch = UINT32_MAX, .nonce = UINT64_MAX, .target = 5},
-        {.name = "w", .epoch = UINT32_MAX, .block_hash = {1}, .nonce = UINT64_MAX, .target = UINT64_MAX},
-        {.name = "small", .nonce = 1, .target = UINT32_MAX},
-        {.name = "small", .nonce = 2, .target = 3},
+        {ZK_DEFAULT_PRINCIPAL, .name = "w", .epoch = UINT32_MAX, .nonce = UINT64_MAX, .target = UINT64_MAX},
+        {ZK_DEFAULT_PRINCIPAL, .name = "thief", .epoch = UINT32_MAX, .nonce = UINT64_MAX, .target = 5},
+        {ZK_DEFAULT_PRINCIPAL, .name = "w", .epoch = UINT32_MAX, .block_hash = {1}, .nonce = UINT64_MAX,
+         .target = UINT64_MAX},
+        {ZK_DEFAULT_PRINCIPAL, .name = "small", .nonce = 1, .target = UINT32_MAX},
+        {ZK_DEFAULT_PRINCIPAL, .name = "small", .nonce = 2, .target = 3},
     };
     for (int round = 0; round < 2; round++) {
         ZK_ASSERT_OK(zk_store_credit_shares(store, shares, ZK_COUNT_OF(shares), &err));
@@ -74,8 +76,9 @@ START_TEST(a_share_is_credited_once)
             ck_assert(shares[i].is_credited == (!round && i != 1));
         reopen();
     }
-    ck_assert(account_of("w").shares == 2 && account_of("w").share_credit == 0x1p65);
-    ck_assert(account_of("small").share_credit == 4294967298.0 && account_of("thief").shares == 0);
+    ck_assert(account_of("w").earned.shares == 2 && account_of("w").earned.share_credit == 0x1p65);
+    ck_assert(account_of("small").earned.share_credit == 4294967298.0 &&
+              account_of("thief").earned.shares == 0);
     zk_ledger_entry entry;
     size_t count;
     ZK_ASSERT_OK(zk_store_read_ledger(&entry, &count, 1, store, 0, &err));
@@ -103,15 +106,14 @@ static void *race(void *argument)
         char key[16];
         snprintf(key, sizeof key, "%u", i);
         zk_job_order order = {.circuit = "a", .circuit_serial = 1, .idempotency_key = key};
-        zk_upload *upload = upload_of("witness");
-        zk_stored_job job;
-        ZK_ASSERT_OK(zk_store_submit(&outcome, &job, self->server, &order, upload, &err));
-        ck_assert(outcome == ZK_STORE_DONE || outcome == ZK_STORE_REPEAT);
-        self->submitted += outcome == ZK_STORE_DONE;
-        zk_stored_job_destroy(&job);
-        zk_upload_free(upload);
+        zk_job_entry entry = {order, .upload = upload_of("witness")};
+        ZK_ASSERT_OK(zk_store_submit(self->server, &entry, 1, &err));
+        ck_assert(entry.outcome == ZK_STORE_DONE || entry.outcome == ZK_STORE_REPEAT);
+        self->submitted += entry.outcome == ZK_STORE_DONE;
+        zk_stored_job_destroy(&entry.job);
+        zk_upload_free(entry.upload);
 
-        zk_share_credit share = {.name = "miner", .nonce = i, .target = 1};
+        zk_share_credit share = {ZK_DEFAULT_PRINCIPAL, .name = "miner", .nonce = i, .target = 1};
         ZK_ASSERT_OK(zk_store_credit_shares(self->server, &share, 1, &err));
         if (i % 8 == 0) sweep_files();
         if (i % 8 == 4) sweep();
@@ -152,9 +154,10 @@ START_TEST(two_servers_share_one_queue)
     for (int i = 0; i < RACERS; i++) {
         submitted += racers[i].submitted;
         leased += racers[i].leased;
-        ck_assert_uint_eq(account_of(racers[i].name).jobs, racers[i].leased);
+        ck_assert_uint_eq(account_of(racers[i].name).earned.jobs, racers[i].leased);
     }
-    ck_assert(submitted == RACED_JOBS && leased == RACED_JOBS && account_of("miner").shares == RACED_JOBS);
+    ck_assert(submitted == RACED_JOBS && leased == RACED_JOBS &&
+              account_of("miner").earned.shares == RACED_JOBS);
     ck_assert_uint_eq(count_entries(), 2 * RACED_JOBS);
     ck_assert_uint_eq(count_files("witnesses"), 0);
 }

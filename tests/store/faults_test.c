@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,10 +42,11 @@ START_TEST(newer_formats_are_refused_and_older_ones_migrated)
     run_sql("UPDATE zkrig_pool SET version = 99");
     ZK_ASSERT_FAILS(zk_store_open(&other, &settings, &err), ZK_E_SETTING, "schema version 99");
 
-    run_sql("UPDATE zkrig_pool SET version = 0; DROP TABLE circuits; DROP TABLE jobs; DROP TABLE attempts;"
-            "DROP TABLE sessions; DROP TABLE held_keys; DROP TABLE programs; DROP TABLE rigs;"
-            "DROP TABLE ledger; DROP TABLE accounts; DROP TABLE tallies; DROP TABLE backoffs;"
-            "DROP TABLE disconnects; DROP TABLE strikes; DROP TABLE waits; DROP TABLE formats");
+    settings = new_pool_settings();
+    if (!on_postgres()) ck_assert_int_eq(mkdir(settings.data, 0700), 0);
+    run_sql(
+        "CREATE TABLE zkrig_pool (version BIGINT NOT NULL, id TEXT PRIMARY KEY, has_folder BIGINT NOT NULL);"
+        "INSERT INTO zkrig_pool VALUES (0, '00112233445566778899aabbccddeeff', 0)");
     reopen();
     ck_assert_int_eq(put_circuit("a", "a", NULL), ZK_STORE_DONE);
 
@@ -220,7 +222,7 @@ START_TEST(a_failed_write_changes_nothing)
     zk_stored_lease lease = claim("w");
     if (on_postgres())
         run_sql("CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';"
-                "CREATE TRIGGER refuse BEFORE INSERT ON accounts EXECUTE FUNCTION refuse()");
+                "CREATE TRIGGER refuse BEFORE INSERT ON worker_accounts EXECUTE FUNCTION refuse()");
     signal(SIGXFSZ, SIG_IGN);
     struct rlimit old = lower_limit(RLIMIT_FSIZE, 0);
     zk_error err;
@@ -230,9 +232,9 @@ START_TEST(a_failed_write_changes_nothing)
     ZK_ASSERT_CONTAINS(err.message, on_postgres() ? ZK_STORE_DISK_FULL : "I/O error");
     ck_assert(job_of(job.id).state == ZK_STORED_RUNNING && count_files("witnesses") == 1);
 
-    if (on_postgres()) run_sql("DROP TRIGGER refuse ON accounts");
+    if (on_postgres()) run_sql("DROP TRIGGER refuse ON worker_accounts");
     ck_assert_int_eq(finish(lease.id), ZK_STORE_DONE);
-    ck_assert_uint_eq(account_of("w").jobs, 1);
+    ck_assert_uint_eq(account_of("w").earned.jobs, 1);
 }
 END_TEST
 
@@ -246,13 +248,11 @@ START_TEST(work_goes_on_at_the_descriptor_limit)
     struct rlimit old = lower_limit(RLIMIT_NOFILE, (rlim_t)next);
 
     ZK_ASSERT_FAILS(zk_store_begin_upload(&refused, store, &err), ZK_E_SYSTEM, "too many open files");
-    zk_store_outcome outcome;
-    zk_stored_job job;
-    ZK_ASSERT_OK(zk_store_submit(&outcome, &job, store, &(zk_job_order){.circuit = "a", .circuit_serial = 1},
-                                 begun, &err));
+    zk_job_entry entry = {{.circuit = "a", .circuit_serial = 1}, .upload = begun};
+    ZK_ASSERT_OK(zk_store_submit(store, &entry, 1, &err));
     join("w", NULL, NULL);
     ck_assert_int_eq(finish(claim("w").id), ZK_STORE_DONE);
-    ck_assert_int_eq(job_of(job.id).state, ZK_STORED_DONE);
+    ck_assert_int_eq(job_of(entry.job.id).state, ZK_STORED_DONE);
     setrlimit(RLIMIT_NOFILE, &old);
     zk_upload_free(begun);
 }

@@ -107,13 +107,14 @@ zk_store_outcome put_circuit(const char *name, const char *key, const char *url)
                                  .signals = 2,
                                  .wires = 9,
                                  .needs = {100, 200},
+                                 .work = 10,
                                  .url = (char *)url,
                                  .vkey = "{\"vk\":1}"};
     snprintf(circuit.name, sizeof circuit.name, "%s", name);
     ZK_ASSERT_OK(zk_sha256(circuit.key, key, strlen(key), &err));
     zk_upload *upload = upload_of(key);
     zk_store_outcome outcome;
-    ZK_ASSERT_OK(zk_store_put_circuit(&outcome, store, &circuit, upload, &err));
+    ZK_ASSERT_OK(zk_store_put_circuit(&outcome, store, &circuit, upload, false, &err));
     zk_upload_free(upload);
     return outcome;
 }
@@ -128,13 +129,12 @@ zk_stored_job submit_as(zk_store_outcome expected, zk_job_order order, const cha
         order.circuit_serial = circuit.serial;
         zk_stored_circuit_destroy(&circuit);
     }
-    zk_upload *upload = upload_of(witness);
-    zk_stored_job job;
-    ZK_ASSERT_OK(zk_store_submit(&outcome, &job, store, &order, upload, &err));
-    zk_upload_free(upload);
-    zk_stored_job_destroy(&job);
-    ck_assert_int_eq(outcome, expected);
-    return job;
+    zk_job_entry entry = {order, .upload = upload_of(witness)};
+    ZK_ASSERT_OK(zk_store_submit(store, &entry, 1, &err));
+    zk_upload_free(entry.upload);
+    zk_stored_job_destroy(&entry.job);
+    ck_assert_int_eq(entry.outcome, expected);
+    return entry.job;
 }
 
 zk_stored_job submit(const char *circuit)
@@ -147,7 +147,7 @@ zk_stored_job job_of(const char *id)
     zk_error err;
     zk_store_outcome outcome;
     zk_stored_job job;
-    ZK_ASSERT_OK(zk_store_get_job(&outcome, &job, store, id, &err));
+    ZK_ASSERT_OK(zk_store_get_job(&outcome, &job, store, id, NULL, &err));
     ck_assert_int_eq(outcome, ZK_STORE_DONE);
     zk_stored_job_destroy(&job);
     return job;
@@ -155,7 +155,11 @@ zk_stored_job job_of(const char *id)
 
 zk_worker_origin origin_of(const char *name)
 {
-    return (zk_worker_origin){.session = name, .rig = name, .process = name};
+    return (zk_worker_origin){.session = name,
+                              .rig = name,
+                              .process = name,
+                              .owner = ZK_DEFAULT_PRINCIPAL,
+                              .token = ZK_WORKER_TOKEN_NAME};
 }
 
 void leave(const char *name)
@@ -185,8 +189,9 @@ static zk_store_outcome claim_into(zk_stored_lease *lease, const char *name, boo
     zk_error err;
     zk_store_outcome outcome;
     *lease = (zk_stored_lease){0};
-    ZK_ASSERT_OK(zk_store_claim(&outcome, lease, &(size_t){0}, store,
-                                &(zk_lease_request){name, .held_only = held_only}, &err));
+    ZK_ASSERT_OK(zk_store_claim(
+        &outcome, lease, &(size_t){0}, store,
+        &(zk_lease_request){name, .lacking_key = held_only ? ZK_KEY_DECLINE : ZK_KEY_DOWNLOAD}, &err));
     zk_stored_lease_destroy(lease);
     return outcome;
 }
@@ -237,7 +242,7 @@ zk_store_outcome cancel(const char *id)
 {
     zk_error err;
     zk_store_outcome outcome;
-    ZK_ASSERT_OK(zk_store_cancel(&outcome, store, id, &err));
+    ZK_ASSERT_OK(zk_store_cancel(&outcome, store, id, NULL, &err));
     return outcome;
 }
 
@@ -260,9 +265,8 @@ zk_stored_account account_of(const char *name)
     zk_error err;
     zk_stored_account account = {0};
     for (size_t count = 1; count > 0;) {
-        char after[sizeof account.name];
-        memcpy(after, account.name, sizeof after);
-        ZK_ASSERT_OK(zk_store_list_accounts(&account, &count, 1, store, after, &err));
+        const zk_stored_account after = account;
+        ZK_ASSERT_OK(zk_store_list_accounts(&account, &count, 1, store, NULL, &after, &err));
         if (count > 0 && strcmp(account.name, name) == 0) return account;
     }
     return (zk_stored_account){0};

@@ -2,7 +2,9 @@
  * its calls that fail the test on an error. Tests make time pass by reopening the store with periods of 0. */
 #pragma once
 
-#include "pool/server/store/store.h"
+#include "pool/server/store/benches.h"
+#include "pool/server/store/ledger.h"
+#include "pool/server/store/tokens.h"
 #include "tests/support/test.h"
 
 extern zk_store *store;

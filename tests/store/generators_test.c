@@ -148,8 +148,8 @@ START_TEST(a_job_waits_for_a_damaged_generator)
 
     zk_error err;
     zk_store_outcome outcome;
-    ZK_ASSERT_OK(
-        zk_store_open_generator(&outcome, &(zk_stored_file){0}, store, circuit.generator.sha256, &err));
+    ZK_ASSERT_OK(zk_store_open_generator(&outcome, &(zk_stored_file){0}, store, circuit.generator.sha256,
+                                         (zk_file_seeker){0}, &err));
     ck_assert(outcome == ZK_STORE_MISSING && count_files("set-aside") == 1);
     ck_assert(zk_store_lacks_generator(store, &circuit));
     ck_assert_int_eq(attempt("w", ZK_LEASE_NO_KEY, "HTTP status 404"), ZK_STORED_QUEUED);

@@ -48,22 +48,23 @@ START_TEST(a_circuit_keeps_its_key)
 
     /* A second name needs no upload, and the file stays as long as either does. */
     circuit.name[0] = 'd';
-    ZK_ASSERT_OK(zk_store_put_circuit(&outcome, store, &circuit, NULL, &err));
+    ZK_ASSERT_OK(zk_store_put_circuit(&outcome, store, &circuit, NULL, false, &err));
     ck_assert_int_eq(outcome, ZK_STORE_DONE);
     ck_assert_int_eq(delete_circuit("c"), ZK_STORE_DONE);
     ck_assert(zk_file_exists(path));
     ck_assert_int_eq(delete_circuit("d"), ZK_STORE_DONE);
     ck_assert(!zk_file_exists(path));
     ck_assert_int_eq(delete_circuit("d"), ZK_STORE_MISSING);
-    ZK_ASSERT_OK(zk_store_put_circuit(&outcome, store, &circuit, NULL, &err));
+    ZK_ASSERT_OK(zk_store_put_circuit(&outcome, store, &circuit, NULL, false, &err));
     ck_assert_int_eq(outcome, ZK_STORE_MISSING);
 
     zk_upload *upload = upload_of("abd");
-    ZK_ASSERT_FAILS(zk_store_put_circuit(&outcome, store, &circuit, upload, &err), ZK_E_INPUT,
+    ZK_ASSERT_FAILS(zk_store_put_circuit(&outcome, store, &circuit, upload, false, &err), ZK_E_INPUT,
                     "not ba7816bf");
     zk_upload_free(upload);
     memcpy(circuit.name, "../x", 5);
-    ZK_ASSERT_FAILS(zk_store_put_circuit(&outcome, store, &circuit, NULL, &err), ZK_E_INPUT, "cannot name");
+    ZK_ASSERT_FAILS(zk_store_put_circuit(&outcome, store, &circuit, NULL, false, &err), ZK_E_INPUT,
+                    "cannot name");
     ck_assert_uint_eq(count_files("keys") + count_files("uploads"), 2);
     zk_stored_circuit_destroy(&circuit);
 }
@@ -76,11 +77,11 @@ START_TEST(circuits_by_url_are_listed_and_leased)
     ck_assert_int_eq(put_circuit("B", "far", "https://keys.example/2"), ZK_STORE_REPEAT);
     zk_stored_circuit page[2];
     size_t count;
-    ZK_ASSERT_OK(zk_store_list_circuits(page, &count, 2, store, "", &err));
+    ZK_ASSERT_OK(zk_store_list_circuits(page, &count, 2, store, &(zk_circuit_filter){.after = ""}, &err));
     ck_assert(count == 2 && strcmp(page[0].name, "B") == 0 && strcmp(page[1].name, "a") == 0);
     ck_assert_str_eq(page[0].url, "https://keys.example/2");
     zk_stored_circuit_destroy(&page[0]);
-    ZK_ASSERT_OK(zk_store_list_circuits(page, &count, 2, store, "a", &err));
+    ZK_ASSERT_OK(zk_store_list_circuits(page, &count, 2, store, &(zk_circuit_filter){.after = "a"}, &err));
     ck_assert(count == 1 && strcmp(page[0].name, "b") == 0);
 
     submit("B");
@@ -136,10 +137,10 @@ START_TEST(a_repeat_is_told_from_a_conflict)
     submit_as(ZK_STORE_CONFLICT, order, "witness");
 
     zk_error err;
-    zk_store_outcome outcome;
     zk_upload *upload = upload_of("witness");
     order.idempotency_key = "\xff";
-    ZK_ASSERT_FAILS(zk_store_submit(&outcome, &job, store, &order, upload, &err), ZK_E_INPUT, "printable");
+    ZK_ASSERT_FAILS(zk_store_submit(store, &(zk_job_entry){order, .upload = upload}, 1, &err), ZK_E_INPUT,
+                    "printable");
     zk_upload_free(upload);
 }
 END_TEST
@@ -200,7 +201,7 @@ START_TEST(cancelling_voids_the_lease)
     ck_assert_int_eq(finish(lease.id), ZK_STORE_MISSING);
     ck_assert_int_eq(job_of(job.id).state, ZK_STORED_CANCELLED);
     ck_assert_uint_eq(count_files("witnesses"), 1);
-    ck_assert_uint_eq(account_of("w").jobs, 0);
+    ck_assert_uint_eq(account_of("w").earned.jobs, 0);
     finish(claim("w").id);
     ck_assert_int_eq(cancel(other.id), ZK_STORE_CONFLICT);
     ck_assert_int_eq(cancel("../format\xff"), ZK_STORE_MISSING);

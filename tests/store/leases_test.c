@@ -81,7 +81,7 @@ static bool can_read_witness(const char *lease)
     zk_store_outcome outcome;
     zk_stored_file stored;
     char text[16] = "";
-    ZK_ASSERT_OK(zk_store_open_witness(&outcome, &stored, store, lease, &err));
+    ZK_ASSERT_OK(zk_store_open_witness(&outcome, &stored, store, lease, NULL, &err));
     if (outcome != ZK_STORE_DONE) return false;
     ck_assert_int_eq(read(stored.file, text, sizeof text), (ssize_t)stored.bytes);
     ck_assert_str_eq(text, "witness");
@@ -163,11 +163,13 @@ START_TEST(a_lease_passes_to_a_new_session_of_its_process)
     ck_assert(cut.state == ZK_STORED_RUNNING && sweep().requeued == 0);
 
     /* Another worker of that machine is neither its heir nor its successor. */
-    ZK_ASSERT_OK(zk_store_resume(&found, store, &(zk_worker_origin){"2", "w", 1, "sibling", false}, &err));
+    ZK_ASSERT_OK(zk_store_resume(
+        &found, store, &(zk_worker_origin){"2", "w", 1, "sibling", .owner = ZK_DEFAULT_PRINCIPAL}, &err));
     ck_assert(found.count == 0 && job_of(job.id).state == ZK_STORED_RUNNING);
     free(found.leases);
 
-    ZK_ASSERT_OK(zk_store_resume(&found, store, &(zk_worker_origin){"3", "w", 0, "w", false}, &err));
+    ZK_ASSERT_OK(zk_store_resume(&found, store,
+                                 &(zk_worker_origin){"3", "w", 0, "w", .owner = ZK_DEFAULT_PRINCIPAL}, &err));
     ck_assert_uint_eq(found.count, 1);
     ck_assert_str_eq(found.leases[0].id, lease.id);
     zk_stored_lease_destroy(&found.leases[0]);
@@ -218,7 +220,7 @@ START_TEST(every_server_sees_the_workers)
 
     zk_stored_worker workers[3];
     size_t count;
-    ZK_ASSERT_OK(zk_store_list_workers(workers, &count, 3, store, "", &err));
+    ZK_ASSERT_OK(zk_store_list_workers(workers, &count, 3, store, NULL, "", &err));
     ck_assert_uint_eq(count, 2);
     ck_assert_str_eq(workers[0].name, "=';\\x1b\\xff");
     ck_assert_str_eq(workers[0].details, "{\"gpus\":2}");
@@ -226,7 +228,7 @@ START_TEST(every_server_sees_the_workers)
     while (count > 0) zk_stored_worker_destroy(&workers[--count]);
 
     run_sql("UPDATE sessions SET seen_at = 1");
-    ZK_ASSERT_OK(zk_store_list_workers(workers, &count, 3, store, "", &err));
+    ZK_ASSERT_OK(zk_store_list_workers(workers, &count, 3, store, NULL, "", &err));
     ck_assert_uint_eq(count, 0);
     settings.presence_seconds = 0;
     reopen();

@@ -16,7 +16,7 @@
 typedef struct entry {
     STAILQ_ENTRY(entry) next;
     zk_share_credit credit;
-    char name[];
+    char texts[];
 } entry;
 
 typedef struct promise {
@@ -130,21 +130,26 @@ zk_status zk_bookkeeper_new(zk_bookkeeper **out, struct event_base *base, zk_sto
     return status;
 }
 
-static entry *new_entry(const char *name, const zk_aleo_share *share, uint64_t target)
+static entry *new_entry(const char *owner, const char *name, const zk_aleo_share *share, uint64_t target)
 {
-    entry *made = malloc(sizeof *made + strlen(name) + 1);
+    entry *made = malloc(sizeof *made + strlen(owner) + strlen(name) + 2);
     if (!made) return NULL;
-    memcpy(made->name, name, strlen(name) + 1);
-    made->credit = (zk_share_credit){
-        .name = made->name, .epoch = share->challenge.epoch, .nonce = share->nonce, .target = target};
+    char *own_name = stpcpy(made->texts, owner) + 1;
+    memcpy(own_name, name, strlen(name) + 1);
+    made->credit = (zk_share_credit){.owner = made->texts,
+                                     .name = own_name,
+                                     .epoch = share->challenge.epoch,
+                                     .nonce = share->nonce,
+                                     .target = target};
     memcpy(made->credit.block_hash, share->challenge.block_hash, sizeof made->credit.block_hash);
     return made;
 }
 
-zk_status zk_bookkeeper_add(zk_bookkeeper *keeper, const char *name, const zk_aleo_share *share,
-                            uint64_t target, zk_receipt_fn *receipt, void *context, zk_error *err)
+zk_status zk_bookkeeper_add(zk_bookkeeper *keeper, const char *owner, const char *name,
+                            const zk_aleo_share *share, uint64_t target, zk_receipt_fn *receipt,
+                            void *context, zk_error *err)
 {
-    entry *made = new_entry(name, share, target);
+    entry *made = new_entry(owner, name, share, target);
     promise *owed = malloc(sizeof *owed);
 
     pthread_mutex_lock(&keeper->service.lock);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "pool/loop.h"
-#include "pool/server/store/store.h"
+#include "pool/server/store/ledger.h"
 #include "proofs/aleo/puzzle.h"
 
 #define ZK_BOOKKEEPER_MOST_WAITING 500000 /* shares, of some 150 bytes each */
@@ -20,8 +20,9 @@ typedef void zk_receipt_fn(void *context, bool is_stored);
 
 /* `receipt` is called once, from the loop and never from within this call.
  * Fails:  ZK_E_NOMEM, also when too many are waiting; there is then no receipt. */
-zk_status zk_bookkeeper_add(zk_bookkeeper *keeper, const char *name, const zk_aleo_share *share,
-                            uint64_t target, zk_receipt_fn *receipt, void *context, zk_error *err);
+zk_status zk_bookkeeper_add(zk_bookkeeper *keeper, const char *owner, const char *name,
+                            const zk_aleo_share *share, uint64_t target, zk_receipt_fn *receipt,
+                            void *context, zk_error *err);
 
 /* Gives every receipt that is outstanding, now. */
 void zk_bookkeeper_give_receipts(zk_bookkeeper *keeper);

@@ -51,7 +51,7 @@ static bool take_turn(zk_dispatcher *dispatcher)
 {
     static bool (*const chores[])(zk_dispatcher *) = {zk_roster_report_workers, zk_roster_touch_workers,
                                                       zk_roster_settle_leases,  zk_roster_renew_leases,
-                                                      zk_roster_tell_strikes,   review_waits,
+                                                      zk_roster_tell_news,      review_waits,
                                                       zk_roster_match,          sweep};
     bool is_done = true;
     for (size_t i = 0; i < ZK_COUNT_OF(chores); i++) is_done = chores[i](dispatcher) && is_done;

@@ -52,7 +52,8 @@ void zk_dispatcher_free(zk_dispatcher *dispatcher);
 
 typedef struct {
     const char *name, *agent;
-    const char *host, *peer; /* its address, without and with the port */
+    const char *host, *peer;   /* its address, without and with the port */
+    const char *owner, *token; /* as in zk_worker_origin */
 } zk_worker_login;
 
 /* For a connection that has shown the token. The dispatcher sends on the link until the worker leaves. */
@@ -61,6 +62,9 @@ zk_status zk_worker_join(zk_worker **out, zk_dispatcher *dispatcher, zk_link *li
 
 /* Takes one of the worker's four requests, and answers it now or later. Fails: ZK_E_NOMEM. */
 zk_status zk_worker_hear(zk_worker *worker, const zk_message *message, zk_error *err);
+
+/* Gives it no more jobs. Gives whether those that it had are all settled and answered. */
+bool zk_worker_dismiss(zk_worker *worker);
 
 /* Its results are still stored. Its other jobs are kept for it for a lease's length if it has an identity,
  * and otherwise queued again at once. NULL is allowed. */

@@ -22,6 +22,7 @@ static void *run(void *argument)
         if (rests % RESTS_A_SWEEP == 0 && zk_store_sweep_files(janitor->store, &err) != ZK_OK)
             zk_log(ZK_LOG_WARNING, "cannot tidy the data folder: %s", err.message);
         zk_store_find_witnesses(janitor->store, NULL); /* the dispatcher tells of a store that fails */
+        zk_store_sweep_circuits(janitor->store, NULL);
         pthread_mutex_lock(&janitor->service.lock);
         goes_on = zk_service_rest(&janitor->service, REST_SECONDS);
         pthread_mutex_unlock(&janitor->service.lock);

@@ -1,5 +1,5 @@
 /* A thread that brings the data folder into line with the database, at once and then every few minutes, and
- * looks for lost witnesses every few seconds. */
+ * looks for lost witnesses and spent keys every few seconds. */
 #pragma once
 
 #include "pool/server/store/store.h"

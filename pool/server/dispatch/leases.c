@@ -59,6 +59,7 @@ static bool finish(zk_dispatcher *dispatcher, zk_lease *const *leases, size_t co
     if (!zk_roster_resume(dispatcher, status, "store a proof", &err)) return false;
     for (size_t i = 0; i < count; i++) {
         dispatcher->totals.proofs += proofs[i].outcome == ZK_STORE_DONE;
+        leases[i]->worker->has_earned = true;
         /* The store holds back a generator's other jobs until it has the first proof. */
         dispatcher->wants_match |= leases[i]->stored.uses_generator && leases[i]->worker->has_missed;
         answer(leases[i], proofs[i].outcome);
@@ -176,7 +177,7 @@ static bool renew(zk_dispatcher *dispatcher, zk_lease *const *leases, size_t cou
     if (!zk_roster_resume(dispatcher, status, "renew leases", &err)) return false;
     for (size_t i = 0; i < count; i++)
         if (!stands[i] && leases[i]->stage == ZK_LEASE_HELD)
-            zk_lease_void(leases[i], "the job was cancelled or is out of time");
+            zk_lease_void(leases[i], "the job was cancelled or taken back, or is out of time");
     return true;
 }
 

@@ -28,14 +28,18 @@ typedef enum {
 
 typedef struct {
     level level;
-    bool needs_key;
+    zk_key_policy lacking_key;
     bool is_early; /* its jobs may have to wait on the rig */
 } pass_rule;
 
 /* In order. Batches are only of keys that a worker holds, so none hoards jobs during a download. */
 static const pass_rule passes[] = {
-    {ONE_JOB, true, false},  {ONE_JOB, false, false},  {NEXT_JOB, true, true},
-    {NEXT_JOB, false, true}, {ONE_BATCH, true, false}, {ALL_BATCHES, true, true},
+    {ONE_JOB, ZK_KEY_DECLINE, false},
+    {ONE_JOB, ZK_KEY_DOWNLOAD, false},
+    {NEXT_JOB, ZK_KEY_DECLINE, true},
+    {NEXT_JOB, ZK_KEY_DOWNLOAD, true},
+    {ONE_BATCH, ZK_KEY_DOWNLOAD_FOR_TURN, false},
+    {ALL_BATCHES, ZK_KEY_DOWNLOAD_FOR_TURN, true},
 };
 
 /* What a worker can take in a pass. It is read without the lock, as the offer may be. */
@@ -55,7 +59,8 @@ typedef struct {
 
 static bool takes_jobs(const zk_worker *worker)
 {
-    return worker->link && worker->offer && !(worker->next_offer && worker->next_offer->devices == 0);
+    return worker->link && worker->offer && !worker->is_dismissed &&
+           !(worker->next_offer && worker->next_offer->devices == 0);
 }
 
 /* One job for each device, and the next, are given singly and whatever their size. */
@@ -96,12 +101,13 @@ static bool learn_demand(matching *state)
     return state->is_demand_known;
 }
 
-static bool is_in_demand(const matching *state, const vacancy *room, bool needs_key)
+static bool is_in_demand(const matching *state, const char *owner, const vacancy *room, bool needs_key)
 {
     const zk_offer *offer = room->offer;
     for (size_t i = 0; i < state->demand_count; i++) {
         const zk_demand *demand = &state->demand[i];
         if ((!needs_key || zk_offer_has_key(offer, demand->key)) &&
+            zk_owners_include(demand->owners, owner) &&
             zk_offer_can_prove(offer, demand->circuit, demand->is_input, demand->format, demand->needs) &&
             count_fitting(room, demand->needs,
                           zk_offer_uses_program(offer, demand->circuit, demand->is_input)) > 0)
@@ -125,13 +131,13 @@ static void grant(zk_worker *worker, zk_stored_lease *stored, uint8_t *witness)
 }
 
 static bool claim(zk_store_outcome *outcome, size_t *count, zk_worker *worker, const vacancy *room,
-                  bool needs_key)
+                  zk_key_policy lacking_key)
 {
     zk_error err;
     zk_stored_lease stored[MOST_CLAIMED_AT_ONCE];
     uint8_t *witnesses[MOST_CLAIMED_AT_ONCE] = {0};
     uint64_t attachable = zk_worker_attachable_bytes(worker);
-    const zk_lease_request request = {worker->session, needs_key, count_fitting, room};
+    const zk_lease_request request = {worker->session, lacking_key, count_fitting, room};
     zk_store *store = zk_roster_release(worker->dispatcher);
     const zk_status status = zk_store_claim(outcome, stored, count, store, &request, &err);
     for (size_t i = 0; i < *count; i++) {
@@ -167,13 +173,13 @@ static bool run_pass(matching *state, const pass_rule *rule)
         const bool is_free = worker->missed_pass != pass && room.jobs > 0;
         if (is_free && !state->is_demand_known && !learn_demand(state)) return false;
         if (state->is_demand_known && state->demand_count == 0) break;
-        if (!is_free || !is_in_demand(state, &room, rule->needs_key)) {
+        if (!is_free || !is_in_demand(state, worker->owner, &room, rule->lacking_key != ZK_KEY_DOWNLOAD)) {
             worker = TAILQ_NEXT(worker, of_all);
             continue;
         }
         zk_store_outcome outcome = ZK_STORE_MISSING;
         size_t count;
-        if (!claim(&outcome, &count, worker, &room, rule->needs_key)) return false;
+        if (!claim(&outcome, &count, worker, &room, rule->lacking_key)) return false;
         worker->has_missed = outcome != ZK_STORE_DONE;
         if (outcome == ZK_STORE_DONE) {
             state->granted += (unsigned)count;
@@ -193,6 +199,7 @@ static bool run_pass(matching *state, const pass_rule *rule)
 static bool would_start_sooner(const zk_worker *idle, const zk_lease *lease, double now)
 {
     const zk_stored_lease *stored = &lease->stored;
+    if (stored->is_tied && strcmp(idle->owner, lease->worker->owner) != 0) return false;
     return zk_offer_can_prove(idle->offer, stored->circuit, stored->is_input, stored->generator.format,
                               stored->needs) &&
            (zk_offer_has_key(idle->offer, stored->key) || now >= lease->given_at + KEY_PATIENCE_SECONDS);

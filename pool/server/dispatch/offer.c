@@ -57,17 +57,21 @@ zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const cha
 {
     size_t name_bytes = (offered->program_count + offered->format_count) * sizeof(char *);
     size_t key_bytes = offered->key_count * ZK_SHA256_BYTES;
-    zk_offer *offer = malloc(sizeof *offer + name_bytes + key_bytes);
+    size_t generator_bytes = offered->generator_count * ZK_SHA256_BYTES;
+    zk_offer *offer = malloc(sizeof *offer + name_bytes + key_bytes + generator_bytes);
     if (!offer) return NULL;
     *offer = (zk_offer){
         .devices = (unsigned)offered->device_count,
         .memory.host_bytes = offered->memory,
         .batches = offered->batches,
         .takes_attached = offered->takes_attached,
+        .takes_notices = offered->takes_notices,
         .key_count = offered->key_count,
+        .generator_count = offered->generator_count,
         .programs = (void *)(offer + 1),
         .formats = (char **)(offer + 1) + offered->program_count,
         .keys = (void *)((uint8_t *)(offer + 1) + name_bytes),
+        .generators = (void *)((uint8_t *)(offer + 1) + name_bytes + key_bytes),
         .details = write_details(offered, peer, agent),
     };
     for (size_t i = 0; i < offered->device_count; i++)
@@ -75,6 +79,7 @@ zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const cha
     if (offer->batches.count == 0)
         offer->batches = (zk_jobs_batches){ZK_JOBS_LEASES_PER_DEVICE * offer->devices, 1, 1};
     memcpy(offer->keys, offered->keys, key_bytes);
+    memcpy(offer->generators, offered->generators, generator_bytes);
     if (offer->details &&
         copy_names(offer->programs, &offer->program_count, offered->programs, offered->program_count) &&
         copy_names(offer->formats, &offer->format_count, offered->formats, offered->format_count))

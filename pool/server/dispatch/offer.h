@@ -8,9 +8,9 @@ typedef struct {
     unsigned devices;
     zk_proving_memory memory; /* of its largest device */
     zk_jobs_batches batches;  /* of one job each, if it gave none */
-    bool takes_attached;
-    size_t key_count, program_count, format_count;
-    uint8_t (*keys)[ZK_SHA256_BYTES];
+    bool takes_attached, takes_notices;
+    size_t key_count, generator_count, program_count, format_count;
+    uint8_t (*keys)[ZK_SHA256_BYTES], (*generators)[ZK_SHA256_BYTES];
     char **programs, **formats;
     char *details; /* JSON, for the store */
 } zk_offer;

@@ -7,8 +7,6 @@
 #include "pool/server/dispatch/roster.h"
 
 #define MOST_TOUCHED_AT_ONCE 512
-#define MOST_STRIKES_AT_ONCE 32
-#define TELLING_SECONDS 1.0 /* another server may have struck a worker of ours */
 
 static unsigned devices_of(const zk_offer *offer)
 {
@@ -44,7 +42,8 @@ static bool resume(zk_worker *worker)
         if (lease && !worker->link) zk_lease_lose(lease);
     }
     free(found.leases);
-    if (found.bench_seconds > 0) zk_worker_bench(worker, found.bench_seconds, "it was benched earlier");
+    if (found.bench_seconds > 0) zk_worker_tell_bench(worker, found.bench_seconds, "it was benched earlier");
+    worker->has_earned = true;
     return worker->has_resumed = true;
 }
 
@@ -68,6 +67,8 @@ static bool report(zk_worker *worker)
         .details = offer->details,
         .keys = (const void *)offer->keys,
         .key_count = offer->key_count,
+        .generators = (const void *)offer->generators,
+        .generator_count = offer->generator_count,
         .programs = (const char *const *)offer->programs,
         .program_count = offer->program_count,
         .formats = (const char *const *)offer->formats,
@@ -138,43 +139,5 @@ bool zk_roster_touch_workers(zk_dispatcher *dispatcher)
         if (count > 0 && !touch(dispatcher, batch, count)) return false;
     }
     dispatcher->next_touch = now + dispatcher->settings.lease_seconds / 3;
-    return true;
-}
-
-/* Gives whether this server has a worker of that rig. */
-static bool tell(zk_dispatcher *dispatcher, const zk_stored_strike *strike)
-{
-    bool is_told = false;
-    for (zk_worker *worker = TAILQ_FIRST(&dispatcher->workers); worker; worker = TAILQ_NEXT(worker, of_all)) {
-        if (!worker->link || !worker->has_resumed ||
-            strcmp(zk_worker_origin_of(worker).rig, strike->rig) != 0)
-            continue;
-        /* A worker that gives no identity may not know the message. */
-        if (zk_worker_can_resume(worker)) zk_worker_post(worker, zk_write_strike(strike->reason));
-        if (strike->bench_seconds > 0) zk_worker_bench(worker, strike->bench_seconds, strike->reason);
-        is_told = true;
-    }
-    return is_told;
-}
-
-bool zk_roster_tell_strikes(zk_dispatcher *dispatcher)
-{
-    if (zk_now() < dispatcher->next_telling) return true;
-    zk_error err;
-    zk_stored_strike strikes[MOST_STRIKES_AT_ONCE];
-    size_t count = MOST_STRIKES_AT_ONCE;
-    for (int64_t after = 0; count == MOST_STRIKES_AT_ONCE;) {
-        zk_status status = zk_store_list_strikes(strikes, &count, MOST_STRIKES_AT_ONCE,
-                                                 zk_roster_release(dispatcher), after, &err);
-        if (!zk_roster_resume(dispatcher, status, "read the strikes", &err)) return false;
-        for (size_t i = 0; i < count; i++) {
-            after = strikes[i].serial;
-            if (!tell(dispatcher, &strikes[i])) continue;
-            status = zk_store_mark_strike_told(zk_roster_release(dispatcher), after, &err);
-            if (!zk_roster_resume(dispatcher, status, "record that a rig was told of its strike", &err))
-                return false;
-        }
-    }
-    dispatcher->next_telling = zk_now() + TELLING_SECONDS;
     return true;
 }

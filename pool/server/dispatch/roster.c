@@ -43,14 +43,10 @@ zk_worker_origin zk_worker_origin_of(const zk_worker *worker)
 {
     const zk_jobs_identity *identity = &worker->identity;
     return zk_worker_can_resume(worker)
-               ? (zk_worker_origin){worker->session, identity->rig, identity->slot, identity->process, false}
-               : (zk_worker_origin){worker->session, worker->rig, 0, worker->session, true};
-}
-
-void zk_worker_bench(zk_worker *worker, double seconds, const char *reason)
-{
-    worker->resting_until = zk_now() + seconds;
-    zk_worker_post(worker, zk_write_bench(&(zk_jobs_benching){seconds, reason}));
+               ? (zk_worker_origin){worker->session, identity->rig, identity->slot, identity->process,
+                                    false,           worker->owner, worker->token}
+               : (zk_worker_origin){worker->session, worker->rig,  0, worker->session, true,
+                                    worker->owner,   worker->token};
 }
 
 void zk_worker_free_if_finished(zk_worker *worker)

@@ -51,7 +51,7 @@ typedef struct zk_outgoing zk_outgoing;
 struct zk_worker {
     zk_dispatcher *dispatcher;
     char session[ZK_STORE_ID_SIZE];
-    char *name, *agent, *peer;
+    char *name, *agent, *peer, *owner, *token;
     char *rig;                 /* NAME@HOST, for one that gives no identity */
     zk_jobs_identity identity; /* fixed by its first offer */
     TAILQ_ENTRY(zk_worker) of_all, of_changed, of_addressed;
@@ -64,7 +64,9 @@ struct zk_worker {
     zk_offer *offer, *next_offer; /* the one in force, and a later one; either may be NULL */
     bool is_changed;              /* the store has yet to hear of its offer, or that it left */
     bool has_offered, has_resumed;
-    bool is_listed; /* the store may have its session */
+    bool is_dismissed;
+    bool has_earned; /* since it was last told its credit */
+    bool is_listed;  /* the store may have its session */
 
     zk_lease_list leases; /* oldest first, of every stage */
     unsigned lease_count, held;
@@ -135,8 +137,8 @@ static inline bool zk_worker_can_resume(const zk_worker *worker)
     return worker->identity.rig[0] != '\0';
 }
 
-/* Tells it, and asks the store nothing for it meanwhile. */
-void zk_worker_bench(zk_worker *worker, double seconds, const char *reason);
+/* Only tells it, since the store may lift the bench at any time. */
+void zk_worker_tell_bench(zk_worker *worker, double seconds, const char *reason);
 
 /* Frees a worker that has left, unless the store has yet to hear of that or of a lease. */
 void zk_worker_free_if_finished(zk_worker *worker);
@@ -164,7 +166,7 @@ bool zk_roster_report_workers(zk_dispatcher *dispatcher);
 bool zk_roster_touch_workers(zk_dispatcher *dispatcher);
 bool zk_roster_settle_leases(zk_dispatcher *dispatcher);
 bool zk_roster_renew_leases(zk_dispatcher *dispatcher);
-bool zk_roster_tell_strikes(zk_dispatcher *dispatcher);
+bool zk_roster_tell_news(zk_dispatcher *dispatcher);
 bool zk_roster_match(zk_dispatcher *dispatcher);
 
 /* A verifying thread, which takes the lock itself; and what wakes one if there is work for it. */

@@ -8,13 +8,12 @@ static zk_status load(zk_cached_verifier *out, zk_verifiers *verifiers, const zk
 {
     zk_store_outcome outcome;
     zk_stored_circuit circuit;
-    zk_status status =
-        zk_store_get_circuit(&outcome, &circuit, verifiers->store, lease->circuit, ZK_CIRCUIT_WITH_VKEY, err);
+    zk_status status = zk_store_get_registration(&outcome, &circuit, verifiers->store, lease->circuit_serial,
+                                                 ZK_CIRCUIT_WITH_VKEY, err);
     if (status != ZK_OK) return status;
     out->serial = lease->circuit_serial;
-    status = outcome == ZK_STORE_DONE && circuit.serial == out->serial
-                 ? zk_system_find(&out->system, circuit.system, err)
-                 : zk_fail(err, ZK_E_INPUT, "the circuit has been deleted");
+    status = outcome == ZK_STORE_DONE ? zk_system_find(&out->system, circuit.system, err)
+                                      : zk_fail(err, ZK_E_INPUT, "the circuit has been deleted");
     if (status == ZK_OK) {
         zk_threads_enter(verifiers->threads);
         status = out->system->open_verifier(&out->verifier, circuit.vkey, err);

@@ -33,14 +33,17 @@ zk_status zk_worker_join(zk_worker **out, zk_dispatcher *dispatcher, zk_link *li
     snprintf(rig, sizeof rig, "%s@%s", zk_escape(name, sizeof name, login->name, strlen(login->name)),
              login->host);
 
-    size_t text_bytes = strlen(login->name) + strlen(login->agent) + strlen(rig) + strlen(login->peer);
-    zk_worker *worker = calloc(1, sizeof *worker + text_bytes + 4);
+    size_t text_bytes = strlen(login->name) + strlen(login->agent) + strlen(rig) + strlen(login->peer) +
+                        strlen(login->owner) + strlen(login->token);
+    zk_worker *worker = calloc(1, sizeof *worker + text_bytes + 6);
     if (!worker) return zk_fail(err, ZK_E_NOMEM, "no memory for a worker");
     char *end = (char *)(worker + 1);
     worker->name = append(&end, login->name);
     worker->agent = append(&end, login->agent);
     worker->rig = append(&end, rig);
     worker->peer = append(&end, login->peer);
+    worker->owner = append(&end, login->owner);
+    worker->token = append(&end, login->token);
     zk_hex_encode(worker->session, session, sizeof session);
     worker->dispatcher = dispatcher;
     worker->link = link;
@@ -161,6 +164,15 @@ zk_status zk_worker_hear(zk_worker *worker, const zk_message *message, zk_error 
         zk_link_send(worker->link, &line);
     }
     return status;
+}
+
+bool zk_worker_dismiss(zk_worker *worker)
+{
+    pthread_mutex_lock(&worker->dispatcher->service.lock);
+    worker->is_dismissed = true;
+    const bool is_settled = worker->lease_count == 0 && STAILQ_EMPTY(&worker->outgoing);
+    pthread_mutex_unlock(&worker->dispatcher->service.lock);
+    return is_settled;
 }
 
 void zk_worker_leave(zk_worker *worker)

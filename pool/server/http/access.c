@@ -34,21 +34,95 @@ static const char *offered_token(const zk_exchange *exchange)
     return header + strspn(header, " ");
 }
 
+/* "client or admin" */
+static zk_short_text name_roles(unsigned roles)
+{
+    zk_short_text out = {""};
+    char *end = out.text;
+    roles &= ZK_AS_BUILTIN - 1;
+    for (zk_role role = 0; role < ZK_ROLES; role++) {
+        if (!(roles >> role & 1)) continue;
+        if (end > out.text) end = stpcpy(end, roles >> role > 1 ? ", " : " or ");
+        end = stpcpy(end, zk_role_name(role));
+    }
+    return out;
+}
+
+/* The store is asked each time, so that a token stops working the moment that it is revoked. The roles stay
+ * empty for one that it does not know. */
+static bool identify(bool *is_open, zk_exchange *exchange, const char *offered)
+{
+    const zk_credentials *credentials = exchange->shared->settings.credentials;
+    const char *builtin = zk_token_matches(credentials->client_token, offered)   ? ZK_CLIENT_TOKEN_NAME
+                          : zk_token_matches(credentials->worker_token, offered) ? ZK_WORKER_TOKEN_NAME
+                                                                                 : NULL;
+    const bool is_named = !builtin && offered && zk_starts_with(offered, strlen(offered), ZK_TOKEN_PREFIX);
+    *is_open = false;
+    if (credentials->client_token && !builtin && !is_named) return true;
+
+    uint8_t hash[ZK_SHA256_BYTES];
+    zk_store_outcome outcome;
+    zk_stored_token token;
+    int64_t revision;
+    zk_error err;
+    if ((is_named && zk_sha256(hash, offered, strlen(offered), &err) != ZK_OK) ||
+        zk_store_find_token(&outcome, &token, &revision, exchange->store, is_named ? hash : NULL, builtin,
+                            &err) != ZK_OK) {
+        if (builtin || exchange->shared->was_open) return zk_refuse_for_error(exchange, &err);
+        /* The cause may name hosts and paths, and nobody knows yet who is asking. */
+        return zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE,
+                         "the pool cannot serve this now, as its database is failing: its log has the cause");
+    }
+    exchange->shared->was_open = *is_open = revision == 0 && !credentials->client_token;
+    if (outcome != ZK_STORE_DONE) return true;
+    exchange->roles = 1U << token.role;
+    if (token.is_builtin && token.role == ZK_ROLE_CLIENT) exchange->roles |= ZK_AS_MONITOR | ZK_AS_BUILTIN;
+    memcpy(exchange->principal.text, token.principal, sizeof token.principal);
+    return true;
+}
+
 bool zk_check_access(zk_exchange *exchange)
 {
-    if (exchange->route->audience == ZK_FOR_ANYONE) return true;
-    const zk_credentials *credentials = exchange->shared->settings.credentials;
-    bool is_for_workers = exchange->route->audience == ZK_FOR_WORKERS;
-    const char *token = is_for_workers ? credentials->worker_token : credentials->client_token;
-    const char *whose = is_for_workers ? "worker" : "client";
-    if (!token) return check_not_foreign(exchange);
-
+    const unsigned needed = exchange->route->roles;
     const char *offered = offered_token(exchange);
+    bool is_open;
+    if (!identify(&is_open, exchange, offered)) return false;
+    if (is_open) {
+        exchange->roles = ~0U;
+        exchange->principal = (zk_principal){ZK_DEFAULT_PRINCIPAL};
+        return check_not_foreign(exchange);
+    }
+    if (exchange->roles & needed) return true;
     if (!offered)
         return zk_refuse(exchange, ZK_REFUSE_NO_TOKEN,
-                         "this needs the pool's %s token, in the header \"Authorization: Bearer TOKEN\"",
-                         whose);
-    return zk_token_matches(token, offered) ||
-           zk_refuse(exchange, ZK_REFUSE_WRONG_TOKEN,
-                     "the token is not the pool's %s token: workers and clients each have their own", whose);
+                         "this needs a token with the role %s, in the header \"Authorization: Bearer TOKEN\"",
+                         name_roles(needed).text);
+    return zk_refuse(exchange, ZK_REFUSE_WRONG_TOKEN, "the token %s: this needs one with the role %s",
+                     exchange->roles ? "has another role" : "is unknown to the pool, or has been revoked",
+                     name_roles(needed).text);
+}
+
+bool zk_choose_client(zk_exchange *exchange)
+{
+    const char *named = zk_query(exchange, "client");
+    if (!(exchange->roles & ZK_AS_ADMIN)) {
+        exchange->client = exchange->principal;
+        return !named || strcmp(named, exchange->principal.text) == 0 ||
+               zk_refuse(exchange, ZK_REFUSE_WRONG_TOKEN,
+                         "only an admin may act as another client: leave out client");
+    }
+    zk_stored_client client = {.name = ZK_DEFAULT_PRINCIPAL};
+    if (named && !zk_require_client(&client, exchange, named)) return false;
+    memcpy(exchange->client.text, client.name, sizeof client.name);
+    return true;
+}
+
+const char *zk_client_scope(const zk_exchange *exchange)
+{
+    return exchange->roles & ZK_AS_ADMIN && !zk_query(exchange, "client") ? NULL : exchange->client.text;
+}
+
+const char *zk_owner_scope(const zk_exchange *exchange)
+{
+    return exchange->roles & (ZK_AS_MONITOR | ZK_AS_ADMIN) ? NULL : exchange->principal.text;
 }

@@ -1,7 +1,9 @@
 #include "pool/server/http/body.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "core/sys/file.h"
 #include "core/sys/text.h"
 
 #define ROOM_CHECK_BYTES ((uint64_t)1 << 20) /* others fill the disk too */
@@ -72,4 +74,16 @@ bool zk_body_require_hash(zk_exchange *exchange, const uint8_t expected[ZK_SHA25
                      "%s's SHA-256 is %s, expected %s: check both, and send it again", what,
                      zk_hex_encode(found, hash, ZK_SHA256_BYTES),
                      zk_hex_encode(stated, expected, ZK_SHA256_BYTES));
+}
+
+bool zk_body_read_object(zk_json *out, zk_exchange *exchange)
+{
+    uint8_t *text;
+    size_t size;
+    zk_error err;
+    *out = (zk_json){0};
+    zk_status status = zk_file_read(&text, &size, zk_upload_path(exchange->body), exchange->body_limit, &err);
+    if (status == ZK_OK) status = zk_json_read_object(out, (const char *)text, size, &err);
+    free(text);
+    return status == ZK_OK || zk_refuse_body(exchange, ZK_REFUSE_BAD_REQUEST, "the body", &err);
 }

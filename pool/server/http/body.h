@@ -1,6 +1,7 @@
 /* A request's body, on its way to a file. Functions that give false have refused the request. */
 #pragma once
 
+#include "core/sys/json.h"
 #include "pool/server/http/exchange.h"
 
 #define ZK_NO_BODY_LIMIT UINT64_MAX
@@ -18,6 +19,9 @@ bool zk_body_seal(zk_exchange *exchange);
 
 /* For a sealed body, which the message calls `what`. */
 bool zk_body_require_hash(zk_exchange *exchange, const uint8_t expected[ZK_SHA256_BYTES], const char *what);
+
+/* Reads a sealed body that is to be a JSON object. The caller puts out->root either way. */
+bool zk_body_read_object(zk_json *out, zk_exchange *exchange);
 
 /* Removes the file, unless the store has taken it. */
 void zk_body_drop(zk_exchange *exchange);

@@ -6,7 +6,16 @@
 #include "core/sys/text.h"
 #include "pool/server/http/routes.h"
 
-#define SEARCH_PAGE 64
+static zk_circuit_name full_name(const zk_exchange *exchange, const char *name)
+{
+    return zk_is_circuit_name(name) ? zk_circuit_full_name(exchange->client.text, name)
+                                    : (zk_circuit_name){""};
+}
+
+zk_circuit_name zk_subject_circuit(const zk_exchange *exchange)
+{
+    return full_name(exchange, exchange->subject);
+}
 
 static bool refuse_unknown(zk_exchange *exchange, const char *name)
 {
@@ -19,10 +28,10 @@ bool zk_require_circuit(zk_stored_circuit *out, zk_exchange *exchange, const cha
                         zk_circuit_detail detail)
 {
     *out = (zk_stored_circuit){0};
-    zk_store_outcome outcome = ZK_STORE_MISSING;
+    zk_store_outcome outcome;
     zk_error err;
-    if (zk_store_is_circuit_name(name) &&
-        zk_store_get_circuit(&outcome, out, exchange->store, name, detail, &err) != ZK_OK)
+    if (zk_store_get_circuit(&outcome, out, exchange->store, full_name(exchange, name).text, detail, &err) !=
+        ZK_OK)
         return zk_refuse_for_error(exchange, &err);
     return outcome == ZK_STORE_DONE || refuse_unknown(exchange, name);
 }
@@ -32,57 +41,6 @@ bool zk_require_system(const zk_system **out, zk_exchange *exchange, const zk_st
     zk_error err;
     return zk_system_find(out, circuit->system, &err) == ZK_OK ||
            zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "%s", err.message);
-}
-
-/* The hashes that a circuit must have. NULL is any. */
-typedef struct {
-    const uint8_t *key, *generator;
-} circuit_filter;
-
-static bool passes(const zk_stored_circuit *circuit, circuit_filter filter)
-{
-    const zk_stored_generator *generator = &circuit->generator;
-    return (!filter.key || memcmp(circuit->key, filter.key, ZK_SHA256_BYTES) == 0) &&
-           (!filter.generator ||
-            (generator->bytes > 0 && memcmp(generator->sha256, filter.generator, ZK_SHA256_BYTES) == 0));
-}
-
-/* Fills up to `most` from the first name above `after`. */
-static bool collect(zk_stored_circuit *out, size_t *count, size_t most, zk_exchange *exchange,
-                    const char *after, circuit_filter filter)
-{
-    zk_stored_circuit page[SEARCH_PAGE];
-    char last[ZK_STORE_NAME_SIZE];
-    zk_error err;
-    *count = 0;
-    for (size_t found = SEARCH_PAGE; found == SEARCH_PAGE && *count < most; after = last) {
-        if (zk_store_list_circuits(page, &found, SEARCH_PAGE, exchange->store, after, &err) != ZK_OK)
-            return zk_refuse_for_error(exchange, &err);
-        for (size_t i = 0; i < found; i++) {
-            memcpy(last, page[i].name, sizeof last);
-            if (*count < most && passes(&page[i], filter))
-                out[(*count)++] = page[i];
-            else
-                zk_stored_circuit_destroy(&page[i]);
-        }
-    }
-    return true;
-}
-
-bool zk_find_circuit_of_key(zk_stored_circuit *out, zk_exchange *exchange, const uint8_t key[ZK_SHA256_BYTES],
-                            zk_circuit_detail detail)
-{
-    /* One without a URL comes first, so that a new name shares the pool's copy, unless that is lost. */
-    *out = (zk_stored_circuit){0};
-    zk_stored_circuit all[SEARCH_PAGE];
-    size_t count, best = 0;
-    bool is_read = collect(all, &count, SEARCH_PAGE, exchange, "", (circuit_filter){.key = key});
-    for (size_t i = 0; i < count; i++) {
-        if (zk_store_lacks_key(exchange->store, &all[i])) continue;
-        if (!all[i].url || zk_store_lacks_key(exchange->store, &all[best])) best = i;
-    }
-    for (size_t i = 0; i < count; i++) zk_stored_circuit_destroy(&all[i]);
-    return is_read && (count == 0 || zk_require_circuit(out, exchange, all[best].name, detail));
 }
 
 /* A URL may be signed, and is then a secret: only its origin is shown. */
@@ -127,7 +85,8 @@ static void put_circuit(zk_json_writer *json, const zk_store *store, const zk_st
 {
     char hash[2 * ZK_SHA256_BYTES + 1];
     zk_put_open(json, NULL, '{');
-    zk_put_text(json, "name", circuit->name);
+    zk_put_text(json, "name", zk_circuit_own_name(circuit->name));
+    zk_put_text(json, "client", zk_circuit_client(circuit->name).text);
     zk_put_text(json, "system", circuit->system);
     zk_put_text(json, "sha256", zk_hex_encode(hash, circuit->key, sizeof circuit->key));
     zk_put_integer(json, "key_bytes", (int64_t)circuit->key_bytes);
@@ -140,6 +99,7 @@ static void put_circuit(zk_json_writer *json, const zk_store *store, const zk_st
     zk_put_text(json, "warning", zk_circuit_warning(circuit));
     zk_put_integer(json, "wires", (int64_t)circuit->wires);
     zk_put_integer(json, "public_signals", (int64_t)circuit->signals);
+    zk_put_integer(json, "work", (int64_t)circuit->work);
     zk_put_time(json, "created_at", circuit->created_at);
     if (circuit->vkey) zk_put_json(json, "verification_key", circuit->vkey);
     zk_put_close(json, '}');
@@ -168,9 +128,13 @@ void zk_list_circuits(zk_exchange *exchange)
     size_t limit, count;
     zk_stored_circuit *circuits = zk_page_new(&limit, exchange, sizeof *circuits);
     if (!circuits) return;
-    const circuit_filter filter = {zk_query(exchange, "sha256") ? key : NULL,
-                                   zk_query(exchange, "generator") ? generator : NULL};
-    collect(circuits, &count, limit, exchange, zk_page_start(exchange), filter);
+    zk_circuit_filter filter = {zk_client_scope(exchange), zk_query(exchange, "sha256") ? key : NULL,
+                                zk_query(exchange, "generator") ? generator : NULL, zk_page_start(exchange)};
+    /* One who looks for a hash wants a name to submit to. */
+    if (filter.key || filter.generator) filter.client = exchange->client.text;
+    zk_error err;
+    if (zk_store_list_circuits(circuits, &count, limit, exchange->store, &filter, &err) != ZK_OK)
+        zk_refuse_for_error(exchange, &err);
     zk_json_writer *json = zk_page_begin(exchange, "circuits");
     for (size_t i = 0; json && i < count; i++) put_circuit(json, exchange->store, &circuits[i]);
     zk_page_end(exchange, count == limit ? circuits[count - 1].name : NULL);
@@ -181,10 +145,10 @@ void zk_list_circuits(zk_exchange *exchange)
 void zk_delete_circuit(zk_exchange *exchange)
 {
     const char *name = exchange->subject;
-    zk_store_outcome outcome = ZK_STORE_MISSING;
+    zk_store_outcome outcome;
     zk_error err;
-    if (zk_store_is_circuit_name(name) &&
-        zk_store_delete_circuit(&outcome, exchange->store, name, &err) != ZK_OK) {
+    if (zk_store_delete_circuit(&outcome, exchange->store, zk_subject_circuit(exchange).text, &err) !=
+        ZK_OK) {
         zk_refuse_for_error(exchange, &err);
     } else if (outcome == ZK_STORE_MISSING) {
         refuse_unknown(exchange, name);
@@ -192,7 +156,7 @@ void zk_delete_circuit(zk_exchange *exchange)
         zk_refuse(exchange, ZK_REFUSE_CONFLICT,
                   "the circuit %s has unfinished jobs: wait for them or cancel them first", name);
     } else {
-        zk_log(ZK_LOG_INFO, "deleted the circuit %s", name);
+        zk_log(ZK_LOG_INFO, "deleted the circuit %s", zk_subject_circuit(exchange).text);
         zk_reply_empty(exchange, MHD_HTTP_NO_CONTENT);
     }
 }

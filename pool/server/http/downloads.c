@@ -149,14 +149,21 @@ static void serve_key(zk_exchange *exchange, const zk_stored_circuit *circuit)
     }
 }
 
+static zk_file_seeker owner_of(const zk_exchange *exchange)
+{
+    return (zk_file_seeker){.owner = exchange->principal.text};
+}
+
 void zk_download_key(zk_exchange *exchange)
 {
     uint8_t key[ZK_SHA256_BYTES];
     zk_stored_circuit circuit = {0};
-    const bool is_hash =
-        zk_hex_decode(key, sizeof key, exchange->subject, strlen(exchange->subject), NULL) == ZK_OK;
-    if (is_hash && !zk_find_circuit_of_key(&circuit, exchange, key, ZK_CIRCUIT_BRIEF)) return;
-    if (circuit.name[0])
+    zk_store_outcome outcome = ZK_STORE_MISSING;
+    zk_error err;
+    if (zk_hex_decode(key, sizeof key, exchange->subject, strlen(exchange->subject), NULL) == ZK_OK &&
+        zk_store_find_key(&outcome, &circuit, exchange->store, key, owner_of(exchange), &err) != ZK_OK)
+        zk_refuse_for_error(exchange, &err);
+    else if (outcome == ZK_STORE_DONE)
         serve_key(exchange, &circuit);
     else
         zk_refuse(exchange, ZK_REFUSE_UNKNOWN_KEY, "the pool has no key with the SHA-256 \"%s\"",
@@ -171,7 +178,7 @@ void zk_download_generator(zk_exchange *exchange)
     zk_stored_file file;
     zk_error err;
     if (zk_hex_decode(hash, sizeof hash, exchange->subject, strlen(exchange->subject), NULL) == ZK_OK &&
-        zk_store_open_generator(&outcome, &file, exchange->store, hash, &err) != ZK_OK)
+        zk_store_open_generator(&outcome, &file, exchange->store, hash, owner_of(exchange), &err) != ZK_OK)
         zk_refuse_for_error(exchange, &err);
     else if (outcome == ZK_STORE_DONE)
         send_file(exchange, &file);
@@ -186,7 +193,8 @@ void zk_download_witness(zk_exchange *exchange)
     zk_store_outcome outcome = ZK_STORE_MISSING;
     zk_stored_file file;
     zk_error err;
-    if (zk_is_id(lease) && zk_store_open_witness(&outcome, &file, exchange->store, lease, &err) != ZK_OK)
+    if (zk_is_id(lease) && zk_store_open_witness(&outcome, &file, exchange->store, lease,
+                                                 exchange->principal.text, &err) != ZK_OK)
         zk_refuse_for_error(exchange, &err);
     else if (outcome == ZK_STORE_DONE)
         send_file(exchange, &file);

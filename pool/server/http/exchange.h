@@ -10,6 +10,7 @@
 #include "pool/server/store/store.h"
 
 #define ZK_SUBJECT_SIZE 129
+#define ZK_MAX_EXACT_INTEGER ((INT64_C(1) << 53) - 1) /* for every reader of JSON */
 
 /* What routes share. */
 typedef struct {
@@ -17,7 +18,10 @@ typedef struct {
     struct zk_waiters *waiters;
     struct zk_history *history;
     struct zk_door *door;
+    uint8_t cursor_key[16];
+    _Atomic bool was_open; /* to all, without a token, when the store last answered */
     _Atomic uint64_t refusals;
+    _Atomic int spare_descriptors; /* for the parts of batches */
 } zk_http_shared;
 
 typedef struct {
@@ -27,6 +31,10 @@ typedef struct {
     const struct zk_route *route;  /* NULL if there is none */
     char subject[ZK_SUBJECT_SIZE]; /* what stood for the {name} in the route's path */
 
+    unsigned roles;         /* the caller's, as in zk_route */
+    zk_principal principal; /* its token's */
+    zk_principal client;    /* whose circuits it names: its own, or for an admin any */
+
     zk_upload *body; /* NULL unless the route takes one; sealed by the time of its answer */
     uint64_t body_limit, received, dropped;
 
@@ -35,6 +43,8 @@ typedef struct {
     unsigned status; /* 0 until there is a reply */
     struct MHD_Response *response;
     bool is_reply_sent;
+    const char *refusal_code; /* NULL unless the reply is a refusal */
+    char refusal_message[1024];
 
     zk_json_writer text; /* of the reply that is being written, which need not be JSON */
     char *buffer;
@@ -51,9 +61,20 @@ const char *zk_query(const zk_exchange *exchange, const char *name);
 bool zk_query_integer(int64_t *out, zk_exchange *exchange, const char *name, int64_t least, int64_t most);
 bool zk_query_seconds(double *out, zk_exchange *exchange, const char *name, double most);
 bool zk_query_sha256(uint8_t out[ZK_SHA256_BYTES], zk_exchange *exchange, const char *name);
+bool zk_query_flag(bool *out, zk_exchange *exchange, const char *name);
+
+/* The same for a time as RFC 3339 has it, or a date, which means its start in UTC. Gives Unix milliseconds,
+ * from 0 to the end of the year 9999. */
+bool zk_query_time(int64_t *out, zk_exchange *exchange, const char *name);
+
+/* Refuses if the parameter is absent. */
+bool zk_query_required(zk_exchange *exchange, const char *name);
 
 /* Whether it has the form of a job's or a lease's. */
 bool zk_is_id(const char *text);
+
+/* Whether a Content-Type, which may be NULL, names this type. */
+bool zk_is_media_type(const char *header, const char *type);
 
 bool zk_body_is_json(const zk_exchange *exchange);
 
@@ -62,6 +83,9 @@ uint64_t zk_body_length(const zk_exchange *exchange);
 
 /* Whether the client has hung up or the server is stopping, so that no reply would be read. */
 bool zk_client_is_gone(const zk_exchange *exchange);
+
+/* The same, for work that takes long. */
+zk_canceller zk_exchange_canceller(zk_exchange *exchange);
 
 /* The reply */
 
@@ -84,6 +108,7 @@ typedef enum {
     ZK_REFUSE_NO_TOKEN,
     ZK_REFUSE_WRONG_TOKEN,
     ZK_REFUSE_CROSS_ORIGIN,
+    ZK_REFUSE_NOT_ALLOWED,
     ZK_REFUSE_NOT_FOUND,
     ZK_REFUSE_UNKNOWN_KEY,
     ZK_REFUSE_UNKNOWN_GENERATOR,
@@ -97,10 +122,14 @@ typedef enum {
     ZK_REFUSE_KEY_UNREACHABLE,
     ZK_REFUSE_BAD_GENERATOR,
     ZK_REFUSE_BAD_WITNESS,
+    ZK_REFUSE_OVER_QUOTA,
     ZK_REFUSE_BUSY,
     ZK_REFUSE_UNAVAILABLE,
     ZK_REFUSE_DISK_FULL,
 } zk_refusal;
+
+/* Writes the member `error`. */
+void zk_put_error(zk_json_writer *json, const char *code, const char *message);
 
 /* These all give false. */
 bool zk_refuse(zk_exchange *exchange, zk_refusal refusal, const char *format, ...) ZK_PRINTF(3, 4);

@@ -42,8 +42,11 @@ static bool read_request(request *out, zk_exchange *exchange)
 void zk_admit_generator(zk_exchange *exchange)
 {
     request it;
-    if (read_request(&it, exchange) && zk_body_length(exchange) > 0)
-        zk_body_expect(exchange, ZK_POOL_MAX_GENERATOR_BYTES);
+    uint64_t most;
+    if (read_request(&it, exchange) && zk_body_length(exchange) > 0 &&
+        zk_require_storage(&most, exchange, (zk_circuit_filter){.generator = it.hash},
+                           zk_body_length(exchange)))
+        zk_body_expect(exchange, zk_min(most, ZK_POOL_MAX_GENERATOR_BYTES));
     zk_stored_circuit_destroy(&it.circuit);
 }
 
@@ -70,7 +73,8 @@ static bool take_stored_copy(zk_exchange *exchange, const uint8_t hash[ZK_SHA256
     zk_store_outcome outcome;
     zk_stored_file stored;
     zk_error err;
-    if (zk_store_open_generator(&outcome, &stored, exchange->store, hash, &err) != ZK_OK)
+    if (zk_store_open_generator(&outcome, &stored, exchange->store, hash,
+                                (zk_file_seeker){.client = exchange->client.text}, &err) != ZK_OK)
         return zk_refuse_for_error(exchange, &err);
     if (outcome != ZK_STORE_DONE) return refuse_unknown(exchange);
     const bool is_copied = copy_to_body(exchange, stored.file);
@@ -84,17 +88,22 @@ static void keep(zk_exchange *exchange, int64_t circuit_serial, const char *form
     zk_store_outcome outcome;
     zk_error err;
     request now;
+    if (!zk_require_storage(NULL, exchange,
+                            (zk_circuit_filter){.generator = zk_upload_sha256(exchange->body)},
+                            zk_upload_size(exchange->body)))
+        return;
     if (zk_store_put_generator(&outcome, exchange->store, circuit_serial, format, interface, exchange->body,
                                &err) != ZK_OK) {
         zk_refuse_for_error(exchange, &err);
     } else if (outcome == ZK_STORE_MISSING) {
-        zk_refuse(exchange, ZK_REFUSE_NOT_FOUND, "the circuit %s was deleted meanwhile: register it again",
+        zk_refuse(exchange, ZK_REFUSE_NOT_FOUND,
+                  "the circuit %s was deleted or replaced meanwhile: check it, and try again",
                   exchange->subject);
     } else if (outcome == ZK_STORE_CONFLICT) {
         if (read_request(&now, exchange)) refuse_conflict(exchange, false); /* another may have come first */
         zk_stored_circuit_destroy(&now.circuit);
     } else {
-        zk_log(ZK_LOG_INFO, "the circuit %s has its generator%s: %s of %s", exchange->subject,
+        zk_log(ZK_LOG_INFO, "the circuit %s has its generator%s: %s of %s", zk_subject_circuit(exchange).text,
                outcome == ZK_STORE_REPEAT ? " again" : "", zk_bytes_text(zk_upload_size(exchange->body)).text,
                format);
         zk_reply_with_circuit(exchange, outcome == ZK_STORE_DONE ? MHD_HTTP_CREATED : MHD_HTTP_OK);
@@ -140,10 +149,10 @@ void zk_put_generator(zk_exchange *exchange)
 void zk_delete_generator(zk_exchange *exchange)
 {
     const char *name = exchange->subject;
-    zk_store_outcome outcome = ZK_STORE_MISSING;
+    zk_store_outcome outcome;
     zk_error err;
-    if (zk_store_is_circuit_name(name) &&
-        zk_store_delete_generator(&outcome, exchange->store, name, &err) != ZK_OK) {
+    if (zk_store_delete_generator(&outcome, exchange->store, zk_subject_circuit(exchange).text, &err) !=
+        ZK_OK) {
         zk_refuse_for_error(exchange, &err);
     } else if (outcome == ZK_STORE_MISSING) {
         zk_refuse(exchange, ZK_REFUSE_NOT_FOUND, "there is no circuit \"%s\", or it has no generator",
@@ -151,7 +160,7 @@ void zk_delete_generator(zk_exchange *exchange)
     } else if (outcome == ZK_STORE_CONFLICT) {
         refuse_conflict(exchange, false);
     } else {
-        zk_log(ZK_LOG_INFO, "deleted the generator of the circuit %s", name);
+        zk_log(ZK_LOG_INFO, "deleted the generator of the circuit %s", zk_subject_circuit(exchange).text);
         zk_reply_empty(exchange, MHD_HTTP_NO_CONTENT);
     }
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "core/sys/text.h"
 #include "pool/loop.h"
 #include "pool/server/http/door.h"
 #include "pool/server/http/history.h"
@@ -146,7 +147,14 @@ zk_status zk_http_new(zk_http **out, const zk_http_settings *settings, zk_error 
     shared->waiters = &http->waiters;
     zk_waiters_init(shared->waiters);
 
-    zk_status status = zk_door_new(&shared->door, &settings->listen, room_for(settings), err);
+    /* The last quarter of the room is for downloads, which each leave a descriptor unused. */
+    shared->spare_descriptors = (int)room_for(settings) / 4;
+
+    char id[ZK_STORE_ID_SIZE];
+    zk_status status = zk_store_get_id(id, settings->store, err);
+    if (status == ZK_OK)
+        status = zk_hex_decode(shared->cursor_key, sizeof shared->cursor_key, id, strlen(id), err);
+    if (status == ZK_OK) status = zk_door_new(&shared->door, &settings->listen, room_for(settings), err);
     if (status == ZK_OK) status = zk_history_new(&shared->history, settings->store, err);
     if (status == ZK_OK) status = start_daemon(http, err);
     if (status == ZK_OK) status = zk_door_open(shared->door, http->daemon, err);

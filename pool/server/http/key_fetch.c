@@ -17,11 +17,6 @@ static zk_status add_to_body(void *context, uint64_t offset, const void *data, s
     return zk_fail(err, ZK_E_CANCELLED, "refused");
 }
 
-static bool is_abandoned(void *exchange)
-{
-    return zk_client_is_gone(exchange);
-}
-
 static bool is_plain_http_url(const char *url)
 {
     for (const char *at = url; *at; at++)
@@ -48,7 +43,7 @@ static bool download(zk_exchange *exchange, const char *url)
         .sink = add_to_body,
         .context = exchange,
         .patience = PATIENCE_SECONDS,
-        .canceller = {is_abandoned, exchange},
+        .canceller = zk_exchange_canceller(exchange),
     };
     const zk_status status = zk_download(&order, &err);
     const long code = zk_curl_status(&curl);

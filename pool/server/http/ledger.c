@@ -1,4 +1,4 @@
-/* The ledger as CSV (RFC 4180), read from the store as the client takes it. */
+/* The ledger as CSV (RFC 4180), read from the store as the client takes it; and rolling it up. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,9 +6,9 @@
 #include "core/sys/log.h"
 #include "pool/server/http/routes.h"
 
-#define HEADING "serial,time,worker,kind,reference,circuit,amount\r\n"
+#define HEADING "serial,time,worker,kind,reference,circuit,amount,owner,client,work,entries\r\n"
 #define PAGE_ENTRIES 100
-#define MAX_ROW_BYTES (2 * sizeof(zk_ledger_entry) + 128)
+#define MAX_ROW_BYTES (2 * sizeof(zk_ledger_entry) + 256)
 #define BLOCK_BYTES ((size_t)32 << 10)
 
 typedef struct {
@@ -40,8 +40,11 @@ static char *put_row(char *at, const zk_ledger_entry *entry)
     at = put_text(at, entry->name);
     at = stpcpy(at, entry->is_share ? "share," : "job,");
     at = put_text(at, entry->reference);
-    at = put_text(at, entry->circuit);
-    return at + snprintf(at, (size_t)(end - at), "%" PRIu64 "\r\n", entry->amount);
+    at = put_text(at, zk_circuit_own_name(entry->circuit));
+    at += snprintf(at, (size_t)(end - at), "%" PRIu64 ",", entry->amount);
+    at = put_text(at, entry->owner);
+    at = put_text(at, entry->is_share ? "" : zk_circuit_client(entry->circuit).text);
+    return at + snprintf(at, (size_t)(end - at), "%" PRIu64 ",%" PRIu64 "\r\n", entry->work, entry->entries);
 }
 
 static zk_status read_page(ledger_export *csv, const char *heading, zk_error *err)
@@ -95,4 +98,29 @@ void zk_export_ledger(zk_exchange *exchange)
         zk_refuse_for_error(exchange, &err);
     if (!response) free(csv);
     zk_reply(exchange, MHD_HTTP_OK, "text/csv; charset=utf-8", response);
+}
+
+void zk_roll_up_ledger(zk_exchange *exchange)
+{
+    int64_t before = 0, now;
+    uint64_t removed = 0;
+    zk_error err;
+    if (!zk_query_required(exchange, "before") || !zk_query_time(&before, exchange, "before")) return;
+    before -= before % ZK_ROLLUP_GRAIN_MILLISECONDS;
+    zk_status status = zk_store_now(&now, exchange->store, &err);
+    if (status == ZK_OK && before > now)
+        status = zk_fail(&err, ZK_E_INPUT, "before is %s: expected a time that has passed",
+                         zk_time_format(before).text);
+    if (status == ZK_OK)
+        status = zk_store_roll_up(&removed, exchange->store, before, zk_exchange_canceller(exchange), &err);
+    if (status != ZK_OK) zk_refuse_for_error(exchange, &err);
+    zk_json_writer *json = zk_reply_begin(exchange);
+    if (!json) return;
+    zk_log(ZK_LOG_INFO, "rolled up the ledger before %s, which removed %" PRIu64 " rows",
+           zk_time_format(before).text, removed);
+    zk_put_open(json, NULL, '{');
+    zk_put_integer(json, "rows", (int64_t)removed);
+    zk_put_text(json, "before", zk_time_format(before).text);
+    zk_put_close(json, '}');
+    zk_reply_end_json(exchange, MHD_HTTP_OK);
 }

@@ -8,7 +8,7 @@
 #include "pool/server/http/routes.h"
 
 #define PREFIX "zkrig_pool_"
-#define MAX_ACCOUNTS 1000 /* miners choose their own names, and each name is three series */
+#define MAX_ACCOUNTS 1000 /* miners choose their own names, and each name is four series */
 #define WORKER_PAGE 128
 
 static void describe(FILE *out, const char *name, const char *type, const char *help)
@@ -91,7 +91,7 @@ static zk_status put_workers(FILE *out, zk_store *store, zk_error *err)
     char after[ZK_STORE_ID_SIZE] = "";
     uint64_t present = 0, benched = 0;
     for (size_t count = WORKER_PAGE; count == WORKER_PAGE; present += count) {
-        zk_status status = zk_store_list_workers(page, &count, WORKER_PAGE, store, after, err);
+        zk_status status = zk_store_list_workers(page, &count, WORKER_PAGE, store, NULL, after, err);
         if (status != ZK_OK) return status;
         for (size_t i = 0; i < count; i++) {
             benched += page[i].benched_until != 0;
@@ -106,20 +106,22 @@ static zk_status put_workers(FILE *out, zk_store *store, zk_error *err)
 
 static void put_credit(FILE *out, const zk_stored_account *accounts, size_t count)
 {
-    describe(out, "worker_jobs_total", "counter", "Proofs credited to a name.");
-    for (size_t i = 0; i < count; i++) {
-        start_series(out, "worker_jobs_total", "worker", accounts[i].name);
-        fprintf(out, "} %" PRIu64 "\n", accounts[i].jobs);
-    }
-    describe(out, "worker_shares_total", "counter", "Shares credited to a name.");
-    for (size_t i = 0; i < count; i++) {
-        start_series(out, "worker_shares_total", "worker", accounts[i].name);
-        fprintf(out, "} %" PRIu64 "\n", accounts[i].shares);
-    }
-    describe(out, "worker_bad_proofs_total", "counter", "False proofs sent under a name.");
-    for (size_t i = 0; i < count; i++) {
-        start_series(out, "worker_bad_proofs_total", "worker", accounts[i].name);
-        fprintf(out, "} %" PRIu64 "\n", accounts[i].bad_proofs);
+    static const struct {
+        const char *name, *help;
+    } counters[] = {
+        {"worker_jobs_total", "Proofs credited to a name."},
+        {"worker_work_total", "The work of those proofs."},
+        {"worker_shares_total", "Shares credited to a name."},
+        {"worker_bad_proofs_total", "False proofs sent under a name."},
+    };
+    for (size_t which = 0; which < ZK_COUNT_OF(counters); which++) {
+        describe(out, counters[which].name, "counter", counters[which].help);
+        for (const zk_stored_account *it = accounts; it < accounts + count; it++) {
+            const uint64_t values[] = {it->earned.jobs, it->earned.work, it->earned.shares, it->bad_proofs};
+            start_series(out, counters[which].name, "worker", it->name);
+            if (!zk_is_default_principal(it->owner)) fprintf(out, ",owner=\"%s\"", it->owner);
+            fprintf(out, "} %" PRIu64 "\n", values[which]);
+        }
     }
 }
 
@@ -127,8 +129,9 @@ static zk_status put_accounts(FILE *out, zk_store *store, zk_error *err)
 {
     size_t count;
     zk_stored_account *accounts = calloc(MAX_ACCOUNTS, sizeof *accounts);
-    zk_status status = accounts ? zk_store_list_accounts(accounts, &count, MAX_ACCOUNTS, store, "", err)
-                                : zk_fail(err, ZK_E_NOMEM, "no memory for the accounts");
+    zk_status status = accounts
+                           ? zk_store_list_accounts(accounts, &count, MAX_ACCOUNTS, store, NULL, NULL, err)
+                           : zk_fail(err, ZK_E_NOMEM, "no memory for the accounts");
     if (status == ZK_OK) put_credit(out, accounts, count);
     free(accounts);
     return status;

@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/sys/file.h"
-#include "core/sys/json.h"
 #include "core/sys/log.h"
+#include "core/sys/text.h"
 #include "pool/server/http/body.h"
 #include "pool/server/http/key_fetch.h"
 #include "pool/server/http/routes.h"
@@ -15,23 +14,26 @@
 
 static bool refuse_other_key(zk_exchange *exchange)
 {
-    return zk_refuse(exchange, ZK_REFUSE_CONFLICT,
-                     "the circuit %s has another key: delete it first, or choose another name",
-                     exchange->subject);
+    return zk_refuse(
+        exchange, ZK_REFUSE_CONFLICT,
+        "the circuit %s has another key: add replace=true, delete it first, or choose another name",
+        exchange->subject);
 }
 
-/* Spares a transfer that the store would refuse. */
-static bool check_name_is_free(zk_exchange *exchange, const uint8_t key[ZK_SHA256_BYTES])
+/* Spares a transfer that the store would refuse. Gives whether the name has another key, to be replaced. */
+static bool check_name(bool *replaces, zk_exchange *exchange, const uint8_t key[ZK_SHA256_BYTES])
 {
     zk_store_outcome outcome;
     zk_stored_circuit old;
     zk_error err;
-    if (zk_store_get_circuit(&outcome, &old, exchange->store, exchange->subject, ZK_CIRCUIT_BRIEF, &err) !=
-        ZK_OK)
+    bool may_replace = false;
+    if (!zk_query_flag(&may_replace, exchange, "replace")) return false;
+    if (zk_store_get_circuit(&outcome, &old, exchange->store, zk_subject_circuit(exchange).text,
+                             ZK_CIRCUIT_BRIEF, &err) != ZK_OK)
         return zk_refuse_for_error(exchange, &err);
-    if (outcome != ZK_STORE_DONE) return true;
     zk_stored_circuit_destroy(&old);
-    return memcmp(old.key, key, ZK_SHA256_BYTES) == 0 || refuse_other_key(exchange);
+    *replaces = outcome == ZK_STORE_DONE && memcmp(old.key, key, ZK_SHA256_BYTES) != 0;
+    return !*replaces || may_replace || refuse_other_key(exchange);
 }
 
 void zk_admit_circuit(zk_exchange *exchange)
@@ -39,22 +41,24 @@ void zk_admit_circuit(zk_exchange *exchange)
     uint8_t key[ZK_SHA256_BYTES];
     bool is_reference = zk_body_is_json(exchange), has_hash = zk_query(exchange, "sha256") != NULL;
     const zk_system *system;
+    uint64_t most;
     zk_error err;
     if (zk_system_find(&system, zk_query(exchange, "system"), &err) != ZK_OK)
         zk_refuse_for_error(exchange, &err);
-    else if (!zk_store_is_circuit_name(exchange->subject))
+    else if (!zk_is_circuit_name(exchange->subject))
         zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
                   "the name is \"%s\": expected up to %d letters, digits, dots, hyphens and underscores, and "
                   "no dot first",
-                  exchange->subject, ZK_STORE_NAME_SIZE - 1);
+                  exchange->subject, ZK_MAX_CIRCUIT_NAME);
     else if (is_reference == has_hash)
         zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
                   "expected a key as the body and its hash as ?sha256=HEX, or else a body of the type "
                   "application/json that has sha256 and url");
     else if (is_reference)
         zk_body_expect(exchange, MAX_REFERENCE_BYTES);
-    else if (zk_query_sha256(key, exchange, "sha256") && check_name_is_free(exchange, key))
-        zk_body_expect(exchange, ZK_NO_BODY_LIMIT);
+    else if (zk_query_sha256(key, exchange, "sha256") && check_name(&(bool){false}, exchange, key) &&
+             zk_require_storage(&most, exchange, (zk_circuit_filter){.key = key}, zk_body_length(exchange)))
+        zk_body_expect(exchange, most);
 }
 
 static zk_status describe_key(zk_stored_circuit *circuit, const zk_exchange *exchange, zk_error *err)
@@ -69,6 +73,7 @@ static zk_status describe_key(zk_stored_circuit *circuit, const zk_exchange *exc
     circuit->wires = info.shape.wires;
     circuit->signals = info.shape.signals;
     circuit->needs = info.needs;
+    circuit->work = info.work;
     circuit->is_forgeable = info.is_forgeable;
     if (circuit->signals > ZK_POOL_MAX_SIGNALS)
         status =
@@ -93,6 +98,9 @@ static bool examine_body(zk_stored_circuit *circuit, zk_exchange *exchange)
                          zk_hex_encode(expected, circuit->key, ZK_SHA256_BYTES));
     if (!zk_body_require_hash(exchange, circuit->key, "the key")) return false;
     circuit->key_bytes = zk_upload_size(exchange->body);
+    if (!circuit->url &&
+        !zk_require_storage(NULL, exchange, (zk_circuit_filter){.key = circuit->key}, circuit->key_bytes))
+        return false;
     return describe_key(circuit, exchange, &err) == ZK_OK ||
            zk_refuse_body(exchange, ZK_REFUSE_BAD_KEY, "the key", &err);
 }
@@ -111,16 +119,13 @@ static zk_status read_members(zk_stored_circuit *circuit, json_object *root, zk_
 
 static bool read_reference(zk_stored_circuit *circuit, zk_exchange *exchange)
 {
-    uint8_t *text;
-    size_t size;
-    zk_json json = {0};
+    zk_json json;
     zk_error err;
-    zk_status status = zk_file_read(&text, &size, zk_upload_path(exchange->body), MAX_REFERENCE_BYTES, &err);
-    if (status == ZK_OK) status = zk_json_read_object(&json, (const char *)text, size, &err);
-    if (status == ZK_OK) status = read_members(circuit, json.root, &err);
+    const bool is_read = zk_body_read_object(&json, exchange) &&
+                         (read_members(circuit, json.root, &err) == ZK_OK ||
+                          zk_refuse_body(exchange, ZK_REFUSE_BAD_REQUEST, "the body", &err));
     json_object_put(json.root);
-    free(text);
-    return status == ZK_OK || zk_refuse_body(exchange, ZK_REFUSE_BAD_REQUEST, "the body", &err);
+    return is_read;
 }
 
 static bool refuse_unknown_key(zk_exchange *exchange)
@@ -129,36 +134,72 @@ static bool refuse_unknown_key(zk_exchange *exchange)
                      "the pool has no key with that SHA-256: upload it, or add its url");
 }
 
+static bool check_may_fetch(zk_exchange *exchange)
+{
+    zk_stored_client client;
+    if (exchange->roles & ZK_AS_ADMIN) return true;
+    return zk_require_client(&client, exchange, exchange->client.text) &&
+           (client.terms.may_fetch || zk_refuse(exchange, ZK_REFUSE_NOT_ALLOWED,
+                                                "this client may not have the pool and its rigs fetch a URL: "
+                                                "upload the key, or ask the pool's "
+                                                "admin for may_fetch"));
+}
+
+/* Only the client's own are looked at, as knowing a hash gives no right to a key. */
+static bool copy_own_circuit(zk_stored_circuit *circuit, zk_exchange *exchange)
+{
+    zk_store_outcome outcome;
+    zk_stored_circuit found;
+    zk_error err;
+    zk_status status = zk_store_find_key(&outcome, &found, exchange->store, circuit->key,
+                                         (zk_file_seeker){.client = exchange->client.text}, &err);
+    zk_stored_circuit_destroy(&found);
+    if (status == ZK_OK)
+        status = zk_store_get_registration(&outcome, circuit, exchange->store, found.serial,
+                                           ZK_CIRCUIT_WITH_VKEY, &err);
+    if (status != ZK_OK) return zk_refuse_for_error(exchange, &err);
+    return outcome == ZK_STORE_DONE || refuse_unknown_key(exchange);
+}
+
 /* A URL is always downloaded and hashed, even for a key that some circuit has already. */
 static bool follow_reference(zk_stored_circuit *circuit, zk_exchange *exchange)
 {
-    if (!read_reference(circuit, exchange) || !check_name_is_free(exchange, circuit->key)) return false;
-    if (circuit->url) return zk_fetch_key(exchange, circuit->url) && examine_body(circuit, exchange);
+    if (!read_reference(circuit, exchange) || !check_name(&(bool){false}, exchange, circuit->key))
+        return false;
+    if (circuit->url)
+        return check_may_fetch(exchange) && zk_fetch_key(exchange, circuit->url) &&
+               examine_body(circuit, exchange);
     zk_body_drop(exchange);
-    uint8_t key[ZK_SHA256_BYTES];
-    memcpy(key, circuit->key, sizeof key);
-    return zk_find_circuit_of_key(circuit, exchange, key, ZK_CIRCUIT_WITH_VKEY) &&
-           (circuit->name[0] || refuse_unknown_key(exchange));
+    return copy_own_circuit(circuit, exchange);
 }
 
 /* The exchange's body is the key, if it has one. */
 static void keep(zk_stored_circuit *circuit, zk_exchange *exchange)
 {
-    zk_store_outcome outcome;
+    zk_store_outcome outcome = ZK_STORE_MISSING;
     zk_error err;
-    snprintf(circuit->name, sizeof circuit->name, "%.*s", ZK_STORE_NAME_SIZE - 1, exchange->subject);
-    if (zk_store_put_circuit(&outcome, exchange->store, circuit, exchange->body, &err) != ZK_OK)
+    bool replaces = false;
+    if (!check_name(&replaces, exchange, circuit->key)) return;
+    memcpy(circuit->name, zk_subject_circuit(exchange).text, sizeof circuit->name);
+    if (zk_store_put_circuit(&outcome, exchange->store, circuit, exchange->body, replaces, &err) != ZK_OK)
         zk_refuse_for_error(exchange, &err);
+    else if (outcome == ZK_STORE_CONFLICT && replaces)
+        zk_refuse(
+            exchange, ZK_REFUSE_CONFLICT,
+            "the generator of %s does not fit the new key: register the key and its generator under another "
+            "name, and then replace by the key's hash alone",
+            exchange->subject);
     else if (outcome == ZK_STORE_CONFLICT)
         refuse_other_key(exchange);
     else if (outcome == ZK_STORE_MISSING)
         refuse_unknown_key(exchange);
     else
-        zk_reply_with_circuit(exchange, outcome == ZK_STORE_DONE ? MHD_HTTP_CREATED : MHD_HTTP_OK);
-    if (exchange->status != MHD_HTTP_CREATED && !(exchange->status == MHD_HTTP_OK && exchange->body)) return;
-    zk_log(ZK_LOG_INFO, "registered the circuit %s%s, with a key of %s%s", circuit->name,
-           exchange->status == MHD_HTTP_OK ? " again" : "", zk_bytes_text(circuit->key_bytes).text,
-           circuit->url ? " at a URL" : "");
+        zk_reply_with_circuit(exchange,
+                              outcome == ZK_STORE_DONE && !replaces ? MHD_HTTP_CREATED : MHD_HTTP_OK);
+    if (exchange->refusal_code || (outcome == ZK_STORE_REPEAT && !exchange->body)) return;
+    zk_log(ZK_LOG_INFO, "registered the circuit %s%s, with a %skey of %s%s", circuit->name,
+           outcome == ZK_STORE_REPEAT ? " again" : "", replaces ? "new " : "",
+           zk_bytes_text(circuit->key_bytes).text, circuit->url ? " at a URL" : "");
     const char *warning = zk_circuit_warning(circuit);
     if (warning) zk_log(ZK_LOG_WARNING, "circuit %s: %s", circuit->name, warning);
 }

@@ -25,6 +25,7 @@ static const struct {
     [ZK_REFUSE_NO_TOKEN] = {401, "no_token"},
     [ZK_REFUSE_WRONG_TOKEN] = {403, "wrong_token"},
     [ZK_REFUSE_CROSS_ORIGIN] = {403, "cross_origin"},
+    [ZK_REFUSE_NOT_ALLOWED] = {403, "not_allowed"},
     [ZK_REFUSE_NOT_FOUND] = {404, "not_found"},
     [ZK_REFUSE_UNKNOWN_KEY] = {404, "unknown_key"},
     [ZK_REFUSE_UNKNOWN_GENERATOR] = {404, "unknown_generator"},
@@ -38,6 +39,7 @@ static const struct {
     [ZK_REFUSE_KEY_UNREACHABLE] = {422, "key_unreachable"},
     [ZK_REFUSE_BAD_GENERATOR] = {422, "bad_generator"},
     [ZK_REFUSE_BAD_WITNESS] = {422, "bad_witness"},
+    [ZK_REFUSE_OVER_QUOTA] = {429, "over_quota"},
     [ZK_REFUSE_BUSY] = {503, "busy"},
     [ZK_REFUSE_UNAVAILABLE] = {503, "unavailable"},
     [ZK_REFUSE_DISK_FULL] = {507, "disk_full"},
@@ -112,14 +114,24 @@ static void warn_sparingly(zk_refusal refusal, const char *message)
         zk_log(ZK_LOG_WARNING, "refusing requests: %s", message);
 }
 
+void zk_put_error(zk_json_writer *json, const char *code, const char *message)
+{
+    zk_put_open(json, "error", '{');
+    zk_put_text(json, "code", code);
+    zk_put_text(json, "message", message);
+    zk_put_close(json, '}');
+}
+
 bool zk_refuse(zk_exchange *exchange, zk_refusal refusal, const char *format, ...)
 {
-    char raw[1024], message[sizeof raw];
+    if (exchange->status) return false;
+    char raw[sizeof exchange->refusal_message], *message = exchange->refusal_message;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
-    zk_escape(message, sizeof message, raw, strlen(raw));
+    zk_escape(message, sizeof raw, raw, strlen(raw));
+    exchange->refusal_code = refusals[refusal].code;
 
     zk_json_writer *json = zk_reply_begin(exchange);
     if (!json) return false;
@@ -130,14 +142,12 @@ bool zk_refuse(zk_exchange *exchange, zk_refusal refusal, const char *format, ..
     else
         zk_log(ZK_LOG_DEBUG, "refused a request: %u %s", status, refusals[refusal].code);
     zk_put_open(json, NULL, '{');
-    zk_put_open(json, "error", '{');
-    zk_put_text(json, "code", refusals[refusal].code);
-    zk_put_text(json, "message", message);
-    zk_put_close(json, '}');
+    zk_put_error(json, exchange->refusal_code, message);
     zk_put_close(json, '}');
     zk_reply_end_json(exchange, status);
     if (status == MHD_HTTP_UNAUTHORIZED) zk_reply_add_header(exchange, "WWW-Authenticate", "Bearer");
-    if (status == MHD_HTTP_SERVICE_UNAVAILABLE) zk_reply_add_header(exchange, "Retry-After", "1");
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE || status == MHD_HTTP_TOO_MANY_REQUESTS)
+        zk_reply_add_header(exchange, "Retry-After", "1");
     return false;
 }
 

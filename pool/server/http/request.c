@@ -4,12 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #include "core/sys/text.h"
 #include "pool/server/http/exchange.h"
 #include "pool/server/http/waiters.h"
 
-#define JSON_TYPE "application/json"
+#define LAST_TIME INT64_C(253402300799999)
 
 const char *zk_header(const zk_exchange *exchange, const char *name)
 {
@@ -59,11 +60,76 @@ bool zk_query_sha256(uint8_t out[ZK_SHA256_BYTES], zk_exchange *exchange, const 
                      zk_excerpt(text, strlen(text)).text);
 }
 
+bool zk_query_flag(bool *out, zk_exchange *exchange, const char *name)
+{
+    const char *text = zk_query(exchange, name);
+    if (!text) return true;
+    *out = strcmp(text, "true") == 0;
+    return *out || strcmp(text, "false") == 0 ||
+           zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST, "%s is \"%s\": expected true or false", name,
+                     zk_excerpt(text, strlen(text)).text);
+}
+
+/* Reads what follows the seconds: any fraction, and the offset, whose '+' a query turns into a space. */
+static bool read_fraction_and_offset(int64_t *milliseconds, const char *text)
+{
+    if (*text == '.') {
+        const size_t digits = strspn(++text, "0123456789");
+        for (size_t i = 0, unit = 100; i < digits; i++, unit /= 10)
+            *milliseconds += (text[i] - '0') * (int64_t)unit;
+        if (digits == 0) return false;
+        text += digits;
+    }
+    if (strcasecmp(text, "Z") == 0) return true;
+    struct tm offset = {0};
+    const char *end = strlen(text) == strlen("+00:00") && strchr("+- ", *text)
+                          ? strptime(text + 1, "%H:%M", &offset)
+                          : NULL;
+    *milliseconds -= (*text == '-' ? -60000 : 60000) * (int64_t)(60 * offset.tm_hour + offset.tm_min);
+    return end && !*end;
+}
+
+static bool parse_time(int64_t *out, const char *text)
+{
+    struct tm day = {0}, clock = {0};
+    const char *rest = strptime(text, "%Y-%m-%d", &day);
+    if (rest != text + strlen("2031-05-17")) return false;
+    const int stated = day.tm_mday;
+    *out = 1000 * (int64_t)timegm(&day);
+    if (day.tm_mday != stated) return false; /* the month is shorter */
+    if (!*rest) return true;
+    const char *end = strchr("Tt ", *rest) ? strptime(rest + 1, "%H:%M:%S", &clock) : NULL;
+    *out += 1000 * (int64_t)(3600 * clock.tm_hour + 60 * clock.tm_min + clock.tm_sec);
+    return end == rest + strlen("T09:30:00") && read_fraction_and_offset(out, end);
+}
+
+bool zk_query_time(int64_t *out, zk_exchange *exchange, const char *name)
+{
+    const char *text = zk_query(exchange, name);
+    if (!text) return true;
+    if (!parse_time(out, text))
+        return zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
+                         "%s is \"%s\": expected a date such as 2031-05-17, or a time with its zone, such as "
+                         "2031-05-17T09:30:00Z",
+                         name, zk_excerpt(text, strlen(text)).text);
+    *out = *out < 0 ? 0 : *out > LAST_TIME ? LAST_TIME : *out;
+    return true;
+}
+
+bool zk_query_required(zk_exchange *exchange, const char *name)
+{
+    return zk_query(exchange, name) || zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
+                                                 "the parameter %s is missing: add it to the query", name);
+}
+
+bool zk_is_media_type(const char *header, const char *type)
+{
+    return header && strcspn(header, "; \t") == strlen(type) && strncasecmp(header, type, strlen(type)) == 0;
+}
+
 bool zk_body_is_json(const zk_exchange *exchange)
 {
-    const char *type = zk_header(exchange, "Content-Type");
-    return type && strcspn(type, "; \t") == strlen(JSON_TYPE) &&
-           strncasecmp(type, JSON_TYPE, strlen(JSON_TYPE)) == 0;
+    return zk_is_media_type(zk_header(exchange, "Content-Type"), "application/json");
 }
 
 uint64_t zk_body_length(const zk_exchange *exchange)
@@ -80,6 +146,16 @@ bool zk_client_is_gone(const zk_exchange *exchange)
         .events = POLLRDHUP,
     };
     return zk_waiters_are_dismissed(exchange->shared->waiters) || poll(&socket, 1, 0) > 0;
+}
+
+static bool is_abandoned(void *exchange)
+{
+    return zk_client_is_gone(exchange);
+}
+
+zk_canceller zk_exchange_canceller(zk_exchange *exchange)
+{
+    return (zk_canceller){is_abandoned, exchange};
 }
 
 bool zk_is_id(const char *text)

@@ -1,36 +1,63 @@
 #include "pool/server/http/routes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/sys/text.h"
 
-#define DEFAULT_PAGE 100
+enum {
+    ANYONE = 0,
+    CLIENT = ZK_AS_CLIENT,
+    WORKER = ZK_AS_WORKER,
+    MONITOR = ZK_AS_MONITOR,
+    ADMIN = ZK_AS_ADMIN,
+    BUILTIN = ZK_AS_BUILTIN,
+};
 
 /* clang-format off */
 static const zk_route routes[] = {
-    {"GET", "/v1/circuits", ZK_FOR_CLIENTS, "sha256 generator after limit", zk_list_circuits, NULL},
-    {"PUT", "/v1/circuits/{name}", ZK_FOR_CLIENTS, "sha256 system", zk_register_circuit, zk_admit_circuit},
-    {"GET", "/v1/circuits/{name}", ZK_FOR_CLIENTS, "", zk_get_circuit, NULL},
-    {"DELETE", "/v1/circuits/{name}", ZK_FOR_CLIENTS, "", zk_delete_circuit, NULL},
-    {"PUT", "/v1/circuits/{name}/generator", ZK_FOR_CLIENTS, "sha256", zk_put_generator, zk_admit_generator},
-    {"DELETE", "/v1/circuits/{name}/generator", ZK_FOR_CLIENTS, "", zk_delete_generator, NULL},
-    {"POST", "/v1/jobs", ZK_FOR_CLIENTS, "circuit priority deadline public wait", zk_submit_job, zk_admit_job},
-    {"GET", "/v1/jobs", ZK_FOR_CLIENTS, "circuit state after limit", zk_list_jobs, NULL},
-    {"GET", "/v1/jobs/{id}", ZK_FOR_CLIENTS, "wait", zk_get_job, NULL},
-    {"POST", "/v1/jobs/{id}/cancel", ZK_FOR_CLIENTS, "", zk_cancel_job, NULL},
-    {"GET", "/v1/workers", ZK_FOR_CLIENTS, "after limit", zk_list_workers, NULL},
-    {"GET", "/v1/accounts", ZK_FOR_CLIENTS, "after limit", zk_list_accounts, NULL},
-    {"GET", "/v1/ledger.csv", ZK_FOR_CLIENTS, "after", zk_export_ledger, NULL},
-    {"GET", "/v1/status", ZK_FOR_CLIENTS, "", zk_get_status, NULL},
-    {"GET", "/v1/keys/{sha256}", ZK_FOR_WORKERS, "", zk_download_key, NULL},
-    {"GET", "/v1/generators/{sha256}", ZK_FOR_WORKERS, "", zk_download_generator, NULL},
-    {"GET", "/v1/leases/{lease}/witness", ZK_FOR_WORKERS, "", zk_download_witness, NULL},
-    {"GET", "/metrics", ZK_FOR_CLIENTS, "", zk_get_metrics, NULL},
-    {"GET", "/healthz", ZK_FOR_ANYONE, "", zk_get_health, NULL},
-    {"GET", "/", ZK_FOR_ANYONE, "", zk_get_page, NULL},
-    {"GET", "/page.js", ZK_FOR_ANYONE, "", zk_get_page_script, NULL},
-    {"GET", "/page.css", ZK_FOR_ANYONE, "", zk_get_page_style, NULL},
+    {"GET", "/v1/circuits", CLIENT | ADMIN, "sha256 generator client after limit", zk_list_circuits, NULL},
+    {"PUT", "/v1/circuits/{name}", CLIENT | ADMIN, "sha256 system replace client", zk_register_circuit, zk_admit_circuit},
+    {"GET", "/v1/circuits/{name}", CLIENT | ADMIN, "client", zk_get_circuit, NULL},
+    {"DELETE", "/v1/circuits/{name}", CLIENT | ADMIN, "client", zk_delete_circuit, NULL},
+    {"PUT", "/v1/circuits/{name}/generator", CLIENT | ADMIN, "sha256 client", zk_put_generator, zk_admit_generator},
+    {"DELETE", "/v1/circuits/{name}/generator", CLIENT | ADMIN, "client", zk_delete_generator, NULL},
+
+    {"POST", "/v1/jobs", CLIENT | ADMIN, "circuit priority deadline public wait client", zk_submit_job, zk_admit_job},
+    {"GET", "/v1/jobs", CLIENT | ADMIN, "circuit state client after limit", zk_list_jobs, NULL},
+    {"GET", "/v1/jobs/{id}", CLIENT | ADMIN, "wait", zk_get_job, NULL},
+    {"DELETE", "/v1/jobs/{id}", CLIENT | ADMIN, "", zk_delete_job, NULL},
+    {"POST", "/v1/jobs/{id}/cancel", CLIENT | ADMIN, "", zk_cancel_job, NULL},
+    {"POST", "/v1/batches", CLIENT | ADMIN, "circuit priority deadline client", zk_submit_batch, zk_admit_batch},
+    {"POST", "/v1/follow", CLIENT | ADMIN, "wait", zk_follow_jobs, zk_admit_follower},
+
+    {"GET", "/v1/workers", WORKER | MONITOR | ADMIN, "after limit", zk_list_workers, NULL},
+    {"GET", "/v1/benches", WORKER | MONITOR | ADMIN, "after limit", zk_list_benches, NULL},
+    {"POST", "/v1/benches", ADMIN, "owner rig seconds", zk_add_bench, NULL},
+    {"DELETE", "/v1/benches/{id}", ADMIN, "", zk_lift_bench, NULL},
+
+    {"GET", "/v1/accounts", WORKER | MONITOR | ADMIN, "after limit", zk_list_accounts, NULL},
+    {"GET", "/v1/totals", CLIENT | WORKER | MONITOR | ADMIN, "by from to", zk_get_totals, NULL},
+    {"GET", "/v1/totals.csv", CLIENT | WORKER | MONITOR | ADMIN, "by from to", zk_export_totals, NULL},
+    {"GET", "/v1/ledger.csv", ADMIN | BUILTIN, "after", zk_export_ledger, NULL},
+    {"POST", "/v1/ledger/rollup", ADMIN, "before", zk_roll_up_ledger, NULL},
+
+    {"GET", "/v1/tokens", ADMIN, "", zk_list_tokens, NULL},
+    {"POST", "/v1/tokens", ADMIN, "name role principal max_jobs max_bytes may_fetch owners", zk_add_token, NULL},
+    {"DELETE", "/v1/tokens/{name}", ADMIN, "", zk_revoke_token, NULL},
+    {"GET", "/v1/clients", MONITOR | ADMIN, "after limit", zk_list_clients, NULL},
+    {"GET", "/v1/clients/{name}", CLIENT | MONITOR | ADMIN, "", zk_get_client, NULL},
+    {"PATCH", "/v1/clients/{name}", ADMIN, "max_jobs max_bytes may_fetch owners", zk_change_client, NULL},
+
+    {"GET", "/v1/keys/{sha256}", WORKER, "", zk_download_key, NULL},
+    {"GET", "/v1/generators/{sha256}", WORKER, "", zk_download_generator, NULL},
+    {"GET", "/v1/leases/{lease}/witness", WORKER, "", zk_download_witness, NULL},
+
+    {"GET", "/v1/status", MONITOR | ADMIN, "", zk_get_status, NULL},
+    {"GET", "/metrics", MONITOR | ADMIN, "", zk_get_metrics, NULL},
+    {"GET", "/healthz", ANYONE, "", zk_get_health, NULL},
+    {"GET", "/", ANYONE, "", zk_get_page, NULL},
+    {"GET", "/page.js", ANYONE, "", zk_get_page_script, NULL},
+    {"GET", "/page.css", ANYONE, "", zk_get_page_style, NULL},
 };
 /* clang-format on */
 
@@ -97,50 +124,10 @@ static bool find_route(zk_exchange *exchange, const char *method, const char *pa
 
 bool zk_route_request(zk_exchange *exchange, const char *method, const char *path)
 {
-    if (!find_route(exchange, method, path) || !zk_check_access(exchange)) return false;
-    /* Health checkers and links add parameters of their own. */
-    if (exchange->route->audience != ZK_FOR_ANYONE)
-        MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, check_parameter, exchange);
-    return !exchange->status;
-}
-
-void *zk_page_new(size_t *limit, zk_exchange *exchange, size_t item_size)
-{
-    /* A real one is a name or a number, and PostgreSQL takes only valid text. */
-    const char *after = zk_page_start(exchange);
-    char printable[2 * ZK_STORE_WORKER_SIZE];
-    if (strcmp(after, zk_escape(printable, sizeof printable, after, strlen(after))) != 0) {
-        zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST, "after is not the member next of an earlier page");
-        return NULL;
-    }
-    int64_t asked = DEFAULT_PAGE;
-    if (!zk_query_integer(&asked, exchange, "limit", 1, ZK_MAX_PAGE)) return NULL;
-    *limit = (size_t)asked;
-    void *items = calloc(*limit, item_size);
-    if (!items) zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "the pool has no memory for a list");
-    return items;
-}
-
-const char *zk_page_start(const zk_exchange *exchange)
-{
-    const char *after = zk_query(exchange, "after");
-    return after ? after : "";
-}
-
-zk_json_writer *zk_page_begin(zk_exchange *exchange, const char *name)
-{
-    zk_json_writer *json = zk_reply_begin(exchange);
-    if (!json) return NULL;
-    zk_put_open(json, NULL, '{');
-    zk_put_open(json, name, '[');
-    return json;
-}
-
-void zk_page_end(zk_exchange *exchange, const char *next)
-{
-    if (exchange->status) return;
-    zk_put_close(&exchange->text, ']');
-    zk_put_text(&exchange->text, "next", next);
-    zk_put_close(&exchange->text, '}');
-    zk_reply_end_json(exchange, MHD_HTTP_OK);
+    if (!find_route(exchange, method, path)) return false;
+    if (exchange->route->roles == ANYONE)
+        return true; /* health checkers and links add parameters of their own */
+    if (!zk_check_access(exchange)) return false;
+    MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, check_parameter, exchange);
+    return !exchange->status && zk_choose_client(exchange);
 }

@@ -28,10 +28,10 @@ static bool take_seat(zk_exchange *exchange)
 {
     zk_door *door = exchange->shared->door;
     /* What anyone may ask for is answered at once, and holds no file. */
-    if (exchange->route->audience == ZK_FOR_ANYONE) return true;
+    if (exchange->route->roles == 0) return true;
     /* Clients that wait for their jobs must not keep out the downloads that those jobs need. */
     unsigned most = zk_door_room(door);
-    if (exchange->route->audience == ZK_FOR_CLIENTS) most -= most / 4;
+    if (exchange->route->roles != ZK_AS_WORKER) most -= most / 4;
     if (zk_door_seat(door, exchange->connection, most)) return true;
     zk_refuse(exchange, ZK_REFUSE_BUSY,
               "the pool is serving its limit of %u requests at once, which its limit on open files may have "

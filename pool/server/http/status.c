@@ -7,6 +7,8 @@
 #include "pool/server/http/history.h"
 #include "pool/server/http/routes.h"
 
+#define RECENT_FAILURES 20
+
 void zk_put_waiting(zk_json_writer *json, const zk_exchange *exchange, bool is_queued, const char *reason)
 {
     const zk_http_hooks *hooks = &exchange->shared->settings.hooks;
@@ -62,13 +64,31 @@ static void put_history(zk_json_writer *json, zk_history *history)
     zk_put_close(json, ']');
 }
 
+/* A reason may tell of a witness, so a monitor is not shown it. */
+static void put_failure(zk_json_writer *json, const zk_exchange *exchange, const zk_stored_job *job)
+{
+    const bool is_shown = exchange->roles & ZK_AS_ADMIN ||
+                          (exchange->roles & ZK_AS_CLIENT &&
+                           strcmp(zk_circuit_client(job->circuit).text, exchange->client.text) == 0);
+    zk_put_open(json, NULL, '{');
+    zk_put_text(json, "id", is_shown ? job->id : NULL);
+    zk_put_text(json, "circuit", job->circuit);
+    zk_put_text(json, "failure", zk_failure_cause_name(job->cause));
+    zk_put_text(json, "reason", is_shown ? job->reason : NULL);
+    zk_put_time(json, "finished_at", job->finished_at);
+    zk_put_close(json, '}');
+}
+
 void zk_get_status(zk_exchange *exchange)
 {
     int64_t now;
     zk_circuit_figures *figures;
-    size_t count;
+    zk_stored_job failures[RECENT_FAILURES];
+    size_t count, failure_count;
     zk_error err;
     if (zk_store_now(&now, exchange->store, &err) != ZK_OK ||
+        zk_store_list_jobs(failures, &failure_count, RECENT_FAILURES, exchange->store,
+                           &(zk_job_filter){.has_state = true, .state = ZK_STORED_FAILED}, &err) != ZK_OK ||
         zk_store_get_figures(&figures, &count, exchange->store, &err) != ZK_OK) {
         zk_refuse_for_error(exchange, &err);
         return;
@@ -80,6 +100,9 @@ void zk_get_status(zk_exchange *exchange)
         zk_put_time(json, "now", now);
         zk_put_open(json, "circuits", '[');
         for (size_t i = 0; i < count; i++) put_figures(json, exchange, &figures[i]);
+        zk_put_close(json, ']');
+        zk_put_open(json, "failures", '[');
+        for (size_t i = 0; i < failure_count; i++) put_failure(json, exchange, &failures[i]);
         zk_put_close(json, ']');
         put_history(json, exchange->shared->history);
         zk_put_close(json, '}');

@@ -1,23 +1,19 @@
 /* Taking a job: all that can be checked without proving it is, before it is queued. */
+#include "pool/server/http/submission.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/sys/log.h"
+#include "core/sys/text.h"
 #include "pool/jobs.h"
 #include "pool/server/http/body.h"
 #include "pool/server/http/routes.h"
 
 #define MAX_DEADLINE_SECONDS (365.0 * 86400)
 
-typedef struct zk_job_submission {
-    zk_job_order job;
-    zk_stored_circuit circuit;
-    const zk_system *system;
-    double wait_seconds;
-    char *signals; /* as JSON; NULL while they are not known */
-    char *fixed;   /* likewise, those that an input fixes */
-} submission;
+typedef zk_job_submission submission;
 
 void zk_job_submission_free(submission *order)
 {
@@ -45,15 +41,23 @@ static bool read_expected_signals(submission *order, zk_exchange *exchange)
 
 static bool check_idempotency_key(const char *key, zk_exchange *exchange)
 {
-    bool is_valid = !key || (*key && strlen(key) <= ZK_STORE_MAX_IDEMPOTENCY_KEY);
-    for (const char *at = key; at && *at; at++) is_valid &= *at >= ' ' && *at <= '~';
-    return is_valid ||
+    zk_error err;
+    if (zk_idempotency_key_check(key, &err) == ZK_OK) return true;
+    zk_error_context(&err, "Idempotency-Key");
+    return zk_refuse_for_error(exchange, &err);
+}
+
+static bool check_signal_count(const submission *order, zk_exchange *exchange)
+{
+    return !order->job.is_input || order->circuit.signals <= ZK_JOBS_MAX_SIGNALS ||
            zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
-                     "expected an Idempotency-Key of 1 to %d ASCII characters", ZK_STORE_MAX_IDEMPOTENCY_KEY);
+                     "the circuit has %" PRIu64 " public signals, but a job that carries input may have "
+                     "at most %d: send the witness",
+                     order->circuit.signals, ZK_JOBS_MAX_SIGNALS);
 }
 
 /* The order is to be freed either way. */
-static bool read_order(submission *order, zk_exchange *exchange)
+static bool read_order(submission *order, zk_exchange *exchange, bool may_be_input)
 {
     *order = (submission){.job = {
                               .circuit = zk_query(exchange, "circuit"),
@@ -69,27 +73,28 @@ static bool read_order(submission *order, zk_exchange *exchange)
         !zk_query_seconds(&order->wait_seconds, exchange, "wait", ZK_MAX_POLL_SECONDS) ||
         !check_idempotency_key(order->job.idempotency_key, exchange) ||
         !zk_require_circuit(&circuit, exchange, order->job.circuit,
-                            order->job.is_input ? ZK_CIRCUIT_WITH_INTERFACE : ZK_CIRCUIT_BRIEF))
+                            may_be_input ? ZK_CIRCUIT_WITH_INTERFACE : ZK_CIRCUIT_BRIEF))
         return false;
     order->circuit = circuit;
+    order->job.circuit = order->circuit.name;
     order->job.circuit_serial = circuit.serial;
     order->job.priority = (int32_t)priority;
     order->job.generator = circuit.generator;
-    if (!zk_require_system(&order->system, exchange, &circuit)) return false;
-    if (order->job.is_input && circuit.signals > ZK_JOBS_MAX_SIGNALS)
-        return zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
-                         "the circuit has %" PRIu64 " public signals, but a job that carries input may have "
-                         "at most %d: send the witness",
-                         circuit.signals, ZK_JOBS_MAX_SIGNALS);
-    return read_expected_signals(order, exchange);
+    return zk_require_system(&order->system, exchange, &circuit) && check_signal_count(order, exchange) &&
+           read_expected_signals(order, exchange);
+}
+
+bool zk_submission_read(zk_exchange *exchange, bool may_be_input)
+{
+    exchange->submission = malloc(sizeof(submission));
+    return exchange->submission
+               ? read_order(exchange->submission, exchange, may_be_input)
+               : zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "the pool has no memory for a job");
 }
 
 void zk_admit_job(zk_exchange *exchange)
 {
-    exchange->submission = malloc(sizeof(submission));
-    if (!exchange->submission)
-        zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "the pool has no memory for a job");
-    else if (read_order(exchange->submission, exchange))
+    if (zk_submission_read(exchange, zk_body_is_json(exchange)))
         zk_body_expect(exchange, exchange->shared->settings.max_witness_bytes);
 }
 
@@ -145,43 +150,65 @@ static bool check_body(submission *order, zk_exchange *exchange)
     return zk_refuse_body(exchange, ZK_REFUSE_BAD_WITNESS, "the witness", &err);
 }
 
-static void queue(submission *order, zk_exchange *exchange)
+bool zk_submission_check(zk_job_entry *out, submission *order, zk_exchange *exchange)
+{
+    if (!check_signal_count(order, exchange) || !check_body(order, exchange)) return false;
+    *out = (zk_job_entry){order->job, .upload = exchange->body};
+    out->order.signals = order->signals;
+    out->order.fixed = order->fixed;
+    return true;
+}
+
+static bool refuse_backlog(zk_exchange *exchange, uint64_t bytes)
+{
+    zk_stored_client client;
+    return zk_require_client(&client, exchange, exchange->client.text) &&
+           zk_refuse(exchange, ZK_REFUSE_OVER_QUOTA,
+                     "the client has %" PRId64
+                     " unfinished jobs of %s, and one more of %s would pass its limit of %" PRId64
+                     " jobs or %s: wait for some to end, or ask the pool's admin for more",
+                     client.jobs, zk_bytes_text((uint64_t)client.job_bytes).text, zk_bytes_text(bytes).text,
+                     client.terms.max_jobs, zk_bytes_text((uint64_t)client.terms.max_bytes).text);
+}
+
+bool zk_submission_conclude(const zk_job_entry *entry, zk_exchange *exchange)
 {
     const zk_http_hooks *hooks = &exchange->shared->settings.hooks;
-    zk_store_outcome outcome;
-    zk_stored_job job = {0};
-    zk_error err;
-    order->job.signals = order->signals;
-    order->job.fixed = order->fixed;
-    if (zk_store_submit(&outcome, &job, exchange->store, &order->job, exchange->body, &err) != ZK_OK) {
-        zk_refuse_for_error(exchange, &err);
-        return;
-    }
+    const uint64_t bytes = zk_upload_size(exchange->body);
     zk_body_drop(exchange);
-    if (outcome == ZK_STORE_MISSING) {
-        zk_refuse(exchange, ZK_REFUSE_NOT_FOUND,
-                  "the circuit %s was deleted meanwhile, or its generator changed: check it, and send the "
-                  "job again",
-                  order->circuit.name);
-    } else if (outcome == ZK_STORE_CONFLICT) {
-        zk_refuse(exchange, ZK_REFUSE_CONFLICT,
-                  "the Idempotency-Key is that of the job %s, which has another circuit, proving key, body, "
-                  "priority or public signals: use a new key for a new job",
-                  job.id);
-    } else {
-        if (hooks->job_added) hooks->job_added(hooks->context);
-        zk_log(ZK_LOG_DEBUG, "job %s is for %s%s", job.id, job.circuit,
-               outcome == ZK_STORE_REPEAT ? ", and was submitted again" : "");
-        if (outcome == ZK_STORE_DONE && order->wait_seconds == 0)
-            zk_reply_with_record(exchange, MHD_HTTP_CREATED, &job);
-        else
-            zk_reply_with_job(exchange, outcome == ZK_STORE_DONE ? MHD_HTTP_CREATED : MHD_HTTP_OK, job.id,
-                              order->wait_seconds);
-    }
-    zk_stored_job_destroy(&job);
+    if (entry->outcome == ZK_STORE_FULL) return refuse_backlog(exchange, bytes);
+    if (entry->outcome == ZK_STORE_MISSING)
+        return zk_refuse(
+            exchange, ZK_REFUSE_NOT_FOUND,
+            "the circuit %s was deleted meanwhile, or its key or generator changed: check it, and send the "
+            "job again",
+            zk_circuit_own_name(entry->order.circuit));
+    if (entry->outcome == ZK_STORE_CONFLICT)
+        return zk_refuse(
+            exchange, ZK_REFUSE_CONFLICT,
+            "the Idempotency-Key is that of the job %s, which has another circuit, proving key, body, "
+            "priority or public signals: use a new key for a new job",
+            entry->job.id);
+    if (hooks->job_added) hooks->job_added(hooks->context);
+    zk_log(ZK_LOG_DEBUG, "job %s is for %s%s", entry->job.id, entry->job.circuit,
+           entry->outcome == ZK_STORE_REPEAT ? ", and was submitted again" : "");
+    return true;
 }
 
 void zk_submit_job(zk_exchange *exchange)
 {
-    if (check_body(exchange->submission, exchange)) queue(exchange->submission, exchange);
+    const double wait_seconds = exchange->submission->wait_seconds;
+    zk_job_entry entry;
+    zk_error err;
+    if (!zk_submission_check(&entry, exchange->submission, exchange)) return;
+    if (zk_store_submit(exchange->store, &entry, 1, &err) != ZK_OK) {
+        zk_refuse_for_error(exchange, &err);
+    } else if (zk_submission_conclude(&entry, exchange)) {
+        const bool is_new = entry.outcome == ZK_STORE_DONE;
+        if (is_new && wait_seconds == 0)
+            zk_reply_with_record(exchange, MHD_HTTP_CREATED, &entry.job);
+        else
+            zk_reply_with_job(exchange, is_new ? MHD_HTTP_CREATED : MHD_HTTP_OK, entry.job.id, wait_seconds);
+    }
+    zk_stored_job_destroy(&entry.job);
 }

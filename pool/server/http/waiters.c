@@ -1,12 +1,14 @@
 #include "pool/server/http/waiters.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/sys/clock.h"
 
 #define LOOK_SECONDS 0.25
-#define MAX_LOOKS_A_SECOND 1000 /* by all waiters together */
+#define MAX_LOOKS_A_SECOND 1000 /* by all waiters together, and by one at all of its jobs */
+#define LONGEST_SLEEP_SECONDS 1.0
 
 void zk_waiters_init(zk_waiters *waiters)
 {
@@ -18,23 +20,37 @@ void zk_waiters_destroy(zk_waiters *waiters)
     pthread_mutex_destroy(&waiters->lock);
 }
 
-void zk_waiter_join(zk_waiter *waiter, zk_waiters *waiters, const char *job)
+/* Needs the lock. */
+static void plan_look(zk_waiter *waiter, const zk_waiters *waiters)
 {
-    *waiter = (zk_waiter){.job = job};
+    waiter->next_look =
+        zk_now() + fmax(LOOK_SECONDS, (double)zk_max(waiters->count, waiter->count) / MAX_LOOKS_A_SECOND);
+}
+
+void zk_waiter_join(zk_waiter *waiter, zk_waiters *waiters, const char *const *jobs, bool *news, size_t count)
+{
+    *waiter = (zk_waiter){.jobs = jobs, .news = news, .count = count};
     zk_cond_init(&waiter->wake);
     pthread_mutex_lock(&waiters->lock);
     LIST_INSERT_HEAD(&waiters->all, waiter, link);
     waiters->count++;
+    plan_look(waiter, waiters);
     pthread_mutex_unlock(&waiters->lock);
 }
 
-void zk_waiter_sleep(zk_waiter *waiter, zk_waiters *waiters, double deadline)
+void zk_waiter_sleep(bool *are_due, zk_waiter *waiter, zk_waiters *waiters, double deadline)
 {
     pthread_mutex_lock(&waiters->lock);
-    deadline = fmin(deadline, zk_now() + fmax(LOOK_SECONDS, (double)waiters->count / MAX_LOOKS_A_SECOND));
+    const double end = fmin(fmin(deadline, waiter->next_look), zk_now() + LONGEST_SLEEP_SECONDS);
     while (!waiter->is_woken && !waiters->are_dismissed)
-        if (!zk_cond_wait_until(&waiter->wake, &waiters->lock, deadline)) break;
+        if (!zk_cond_wait_until(&waiter->wake, &waiters->lock, end)) break;
     waiter->is_woken = false;
+    const bool looks_at_all = zk_now() >= fmin(deadline, waiter->next_look);
+    if (looks_at_all) plan_look(waiter, waiters);
+    for (size_t i = 0; i < waiter->count; i++) {
+        are_due[i] = looks_at_all || waiter->news[i];
+        waiter->news[i] = false;
+    }
     pthread_mutex_unlock(&waiters->lock);
 }
 
@@ -47,11 +63,22 @@ void zk_waiter_leave(zk_waiter *waiter, zk_waiters *waiters)
     pthread_cond_destroy(&waiter->wake);
 }
 
+int zk_compare_ids(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 void zk_waiters_wake(zk_waiters *waiters, const char *job)
 {
     pthread_mutex_lock(&waiters->lock);
     for (zk_waiter *waiter = LIST_FIRST(&waiters->all); waiter; waiter = LIST_NEXT(waiter, link)) {
-        if (job && strcmp(job, waiter->job) != 0) continue;
+        const char *const *found =
+            job ? bsearch(&job, waiter->jobs, waiter->count, sizeof job, zk_compare_ids) : NULL;
+        if (job && !found) continue;
+        if (found)
+            waiter->news[found - waiter->jobs] = true;
+        else
+            waiter->next_look = 0;
         waiter->is_woken = true;
         pthread_cond_signal(&waiter->wake);
     }

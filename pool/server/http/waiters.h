@@ -1,4 +1,4 @@
-/* The requests that wait for a job to end. Safe from any thread. */
+/* The requests that wait for jobs to end. Safe from any thread. */
 #pragma once
 
 #include <pthread.h>
@@ -8,7 +8,10 @@
 
 typedef struct zk_waiter {
     LIST_ENTRY(zk_waiter) link;
-    const char *job;
+    const char *const *jobs;
+    bool *news;
+    size_t count;
+    double next_look;
     pthread_cond_t wake;
     bool is_woken;
 } zk_waiter;
@@ -23,12 +26,18 @@ typedef struct zk_waiters {
 void zk_waiters_init(zk_waiters *waiters);
 void zk_waiters_destroy(zk_waiters *waiters);
 
-/* Join before looking at the job: news that comes between a look and a sleep is then kept. */
-void zk_waiter_join(zk_waiter *waiter, zk_waiters *waiters, const char *job);
+/* Join before looking at the jobs: news that comes between a look and a sleep is then kept. The ids are in
+ * strcmp's order, and `news` is room for as many flags, all false. Both last until it leaves. */
+void zk_waiter_join(zk_waiter *waiter, zk_waiters *waiters, const char *const *jobs, bool *news,
+                    size_t count);
 
-/* May end early without news, since a job that ends on another server wakes nobody here. */
-void zk_waiter_sleep(zk_waiter *waiter, zk_waiters *waiters, double deadline);
+/* Sleeps for a second at most, and sets the flag of each job that is worth a look. That is all of them at the
+ * deadline, and now and then before it, since a job that ends on another server wakes nobody here. */
+void zk_waiter_sleep(bool *are_due, zk_waiter *waiter, zk_waiters *waiters, double deadline);
 void zk_waiter_leave(zk_waiter *waiter, zk_waiters *waiters);
+
+/* For qsort and bsearch over ids. */
+int zk_compare_ids(const void *a, const void *b);
 
 /* NULL wakes them all. */
 void zk_waiters_wake(zk_waiters *waiters, const char *job);

@@ -48,9 +48,9 @@ static backoff read_backoff(const inquiry *it)
 {
     zk_sql_row row = zk_sql_row_at(ZK_SQL(it->tx,
                                           "SELECT credence, failures, retry_at FROM backoffs"
-                                          " WHERE process = $1 AND circuit = $2 AND is_input = $3",
-                                          zk_text(it->job->origin.process), zk_text(it->job->circuit),
-                                          zk_integer(it->job->is_input)),
+                                          " WHERE process = $1 AND circuit_serial = $2 AND is_input = $3",
+                                          zk_text(it->job->origin.process),
+                                          zk_integer(it->job->circuit_serial), zk_integer(it->job->is_input)),
                                    0);
     backoff out;
     out.has_proved = zk_row_integer(&row) > 0;
@@ -67,12 +67,13 @@ static void back_off(const inquiry *it, backoff before, int most_doublings, bool
     char text[ZK_STORE_REASON_SIZE];
     snprintf(text, sizeof text, "%.100s: %.400s", holder_of(it->job).text, reason);
     ZK_SQL(it->tx,
-           "INSERT INTO backoffs (process, circuit, is_input, failures, retry_at, lacks_key, reason)"
-           " VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (process, circuit, is_input)"
+           "INSERT INTO backoffs (process, circuit_serial, is_input, failures, retry_at, lacks_key, reason)"
+           " VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (process, circuit_serial, is_input)"
            " DO UPDATE SET failures = $4, retry_at = $5, lacks_key = $6, reason = $7",
-           zk_text(it->job->origin.process), zk_text(it->job->circuit), zk_integer(it->job->is_input),
-           zk_integer(before.failures + 1), after_pause(it, before.failures, most_doublings),
-           zk_integer(lacks_key), zk_text(zk_clean_reason(text).text));
+           zk_text(it->job->origin.process), zk_integer(it->job->circuit_serial),
+           zk_integer(it->job->is_input), zk_integer(before.failures + 1),
+           after_pause(it, before.failures, most_doublings), zk_integer(lacks_key),
+           zk_text(zk_clean_reason(text).text));
 }
 
 /* The job */
@@ -86,12 +87,13 @@ static int64_t note_attempt(const inquiry *it, bool accuses, bool doubts)
         zk_sql_integer(ZK_SQL(it->tx, "SELECT tries FROM attempts WHERE job = $1 AND rig = $2", job, rig));
     ZK_SQL(it->tx,
            "INSERT INTO attempts (job, rig, worker, process, has_accused, has_doubted, tries, retry_at,"
-           " used_generator) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (job, rig) DO UPDATE"
+           " used_generator, owner) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (job, rig) "
+           "DO UPDATE"
            " SET worker = $3, process = $4, has_accused = $5, has_doubted = attempts.has_doubted | $6,"
-           " tries = $7, retry_at = $8, used_generator = $9",
+           " tries = $7, retry_at = $8, used_generator = $9, owner = $10",
            job, rig, zk_text(it->job->worker), zk_text(it->job->origin.process), zk_integer(accuses),
            zk_integer(doubts), zk_integer(tries + 1), after_pause(it, tries, ZK_MOST_DOUBLINGS),
-           zk_integer(it->job->uses_generator));
+           zk_integer(it->job->uses_generator), zk_text(it->job->origin.owner));
     return tries;
 }
 
@@ -140,8 +142,8 @@ static zk_stored_state accuse(const inquiry *it)
     if (it->job->is_input)
         ZK_SQL(tx,
                "UPDATE backoffs SET credence = credence - 1"
-               " WHERE process = $1 AND circuit = $2 AND is_input = 1",
-               zk_text(it->job->origin.process), zk_text(it->job->circuit));
+               " WHERE process = $1 AND circuit_serial = $2 AND is_input = 1",
+               zk_text(it->job->origin.process), zk_integer(it->job->circuit_serial));
     const zk_sql_rows *jury =
         ZK_SQL(tx, "SELECT 1 FROM jobs j WHERE j.serial = $3 AND " ZK_HAS_JURY, zk_integer(tx->now),
                zk_integer(zk_store_jury_horizon(it->store, tx->now)), job);
@@ -231,11 +233,11 @@ static zk_stored_state on_bad_proof(const inquiry *it)
     snprintf(deed, sizeof deed, "sent a wrong proof for job %s", it->job->id);
     requeue(it, false, false);
     tell_ending(it, ZK_LOG_WARNING, "a wrong proof from", it->reason, ZK_STORED_QUEUED);
-    zk_store_strike(it->tx, it->store, it->job->origin.rig, it->job->worker, deed);
+    zk_store_strike(it->tx, it->store, &it->job->origin, it->job->worker, deed);
     ZK_SQL(it->tx,
-           "INSERT INTO accounts (name, bad_proofs) VALUES ($1, 1)"
-           " ON CONFLICT (name) DO UPDATE SET bad_proofs = accounts.bad_proofs + 1",
-           zk_text(it->job->worker));
+           "INSERT INTO worker_accounts (name, owner, bad_proofs) VALUES ($1, $2, 1)"
+           " ON CONFLICT (name, owner) DO UPDATE SET bad_proofs = worker_accounts.bad_proofs + 1",
+           zk_text(it->job->worker), zk_text(it->job->origin.owner));
     return ZK_STORED_QUEUED;
 }
 
@@ -303,8 +305,7 @@ zk_stored_state zk_blame_death(zk_transaction *tx, const zk_store *store, const 
         note_reason(&it);
 
     const zk_sql_value serial = zk_integer(job->serial), rig = zk_text(death->rig);
-    const bool was_sound =
-        ZK_SQL(tx, "UPDATE rigs SET has_proved = 0 WHERE rig = $1 AND has_proved = 1", rig)->changed > 0;
+    const bool was_sound = ZK_SQL(tx, "DELETE FROM sound_rigs WHERE rig = $1", rig)->changed > 0;
     ZK_SQL(tx, "UPDATE jobs SET deaths = deaths + 1 WHERE serial = $1", serial);
     /* Deaths that prove nothing come ever further apart, and leave the rig time for other work. */
     ZK_SQL(
@@ -317,28 +318,31 @@ zk_stored_state zk_blame_death(zk_transaction *tx, const zk_store *store, const 
 void zk_blame_proof(zk_transaction *tx, const zk_store *store, const zk_locked_job *job)
 {
     zk_store_lock_books(tx);
-    const zk_sql_value circuit = zk_text(job->circuit), is_input = zk_integer(job->is_input);
+    const zk_sql_value circuit = zk_integer(job->circuit_serial), is_input = zk_integer(job->is_input);
     const zk_sql_rows *accusers = ZK_SQL(
-        tx, "SELECT rig, worker, used_generator, process FROM attempts WHERE job = $1 AND has_accused = 1",
+        tx,
+        "SELECT rig, owner, worker, used_generator, process FROM attempts WHERE job = $1 AND has_accused = 1",
         zk_integer(job->serial));
     for (size_t i = 0; i < accusers->count; i++) {
         zk_sql_row row = zk_sql_row_at(accusers, i);
-        const char *rig = zk_row_text(&row), *worker = zk_row_text(&row);
+        zk_worker_origin accuser = {.rig = zk_row_text(&row)};
+        accuser.owner = zk_row_text(&row);
+        const char *worker = zk_row_text(&row);
         char deed[ZK_STORE_REASON_SIZE];
         snprintf(deed, sizeof deed, "called the witness of job %s bad, which another rig then proved",
                  job->id);
         /* A generator and a witness program may disagree, and a client must not get a rig benched by that. */
-        if (zk_row_integer(&row) == job->uses_generator) zk_store_strike(tx, store, rig, worker, deed);
-        ZK_SQL(tx, "UPDATE backoffs SET credence = 0 WHERE process = $1 AND circuit = $2 AND is_input = $3",
-               zk_text(zk_row_text(&row)), circuit, is_input);
+        if (zk_row_integer(&row) == job->uses_generator) zk_store_strike(tx, store, &accuser, worker, deed);
+        ZK_SQL(
+            tx,
+            "UPDATE backoffs SET credence = 0 WHERE process = $1 AND circuit_serial = $2 AND is_input = $3",
+            zk_text(zk_row_text(&row)), circuit, is_input);
     }
+    ZK_SQL(tx, "INSERT INTO sound_rigs VALUES ($1) ON CONFLICT DO NOTHING", zk_text(job->origin.rig));
     ZK_SQL(tx,
-           "INSERT INTO rigs (rig, strikes, benchings, benched_until, has_proved) VALUES ($1, 0, 0, 0, 1)"
-           " ON CONFLICT (rig) DO UPDATE SET has_proved = 1 WHERE rigs.has_proved = 0",
-           zk_text(job->origin.rig));
-    ZK_SQL(tx,
-           "INSERT INTO backoffs (process, circuit, is_input, credence) VALUES ($1, $2, $3, $4)"
-           " ON CONFLICT (process, circuit, is_input) DO UPDATE SET credence = $4, failures = 0, retry_at = 0"
+           "INSERT INTO backoffs (process, circuit_serial, is_input, credence) VALUES ($1, $2, $3, $4)"
+           " ON CONFLICT (process, circuit_serial, is_input) DO UPDATE SET credence = $4, failures = 0, "
+           "retry_at = 0"
            " WHERE backoffs.credence < $4 OR backoffs.failures > 0",
            zk_text(job->origin.process), circuit, is_input, zk_integer(CREDENCE));
 }

@@ -1,4 +1,9 @@
-/* Choosing a worker's next jobs, from the heads of the lanes. */
+/* Choosing a worker's next jobs, from the heads of the lanes.
+ *
+ * Clients share the rigs by start-time fair queueing, with work for time. A client's turn begins where its
+ * last one ended, or where the pool's latest turn began if that is later, and lasts for the work that is
+ * leased in it. The client whose last turn ended first goes next. So one that has been idle goes at once, and
+ * has saved nothing up. */
 #include "pool/server/store/leases.h"
 
 /* Of a lane of retries, only so many are looked at. Each goes to the back once it is tried. */
@@ -13,10 +18,10 @@ enum { DEATHS_BEFORE_ISOLATION = 2 };
 
 /* For the session $3, of the process $4. */
 #define HEADS ZK_SELECT_HEADS( \
-    "l.lane, (SELECT 1 FROM sessions s WHERE s.session = $3 AND " ZK_CAN_GET_WITNESS " AND " ZK_HAS_MEMORY "), " \
+    "l.lane, (SELECT 1 FROM sessions s WHERE s.session = $3 AND " ZK_CAN_PROVE "), " \
     ZK_OF_BACKOFF("retry_at", "$4") ", " ZK_OF_BACKOFF("failures", "$4") "," \
     " (SELECT 1 FROM held_keys k WHERE k.session = $3 AND k.key_hash = j.key_hash)," \
-    " CASE WHEN " USES_GENERATOR " THEN j.circuit END," \
+    " j.client, j.circuit_serial, CASE WHEN " USES_GENERATOR " THEN 1 END," \
     " CASE WHEN j.is_input = 1 THEN " ZK_OF_BACKOFF("credence", "$4") " END," \
     " j.serial, j.priority, j.submitted_at")
 
@@ -24,9 +29,9 @@ enum { DEATHS_BEFORE_ISOLATION = 2 };
  * crashed every other rig. If it has died lately ($5) or is failing at the circuit ($6), it takes the likeliest
  * to work. */
 #define NEXT_RETRY \
-    "SELECT j.serial, j.priority, j.submitted_at, j.deaths FROM (SELECT serial, circuit, is_input, priority," \
-    " submitted_at, requeued_at, deadline_at, deaths FROM jobs WHERE lane = $4 ORDER BY " ZK_LANE_ORDER \
-    " LIMIT " RETRY_WINDOW ") j WHERE " ZK_IS_IN_TIME("j") " AND coalesce((SELECT 1 FROM attempts mine" \
+    "SELECT j.serial, j.priority, j.submitted_at, j.deaths FROM (SELECT serial, client, circuit," \
+    " circuit_serial, is_input, priority, submitted_at, requeued_at, deadline_at, deaths FROM jobs WHERE lane = $4" \
+    " ORDER BY " ZK_LANE_ORDER " LIMIT " RETRY_WINDOW ") j WHERE " ZK_IS_IN_TIME("j") " AND coalesce((SELECT 1 FROM attempts mine" \
     " WHERE mine.job = j.serial AND mine.rig = $3 AND (mine.has_accused = 1 OR mine.retry_at > $1" \
     " OR (mine.has_crashed = 1" \
     " AND " ZK_HAS_OTHER_RIG("s.has_left = 0", "a.has_crashed + a.has_accused > 0") "))), 0) = 0" \
@@ -38,12 +43,16 @@ enum { DEATHS_BEFORE_ISOLATION = 2 };
     "SELECT serial FROM jobs j WHERE lane = $2 AND priority >= $3 AND " ZK_IS_IN_TIME("j") \
     " ORDER BY " ZK_LANE_ORDER " LIMIT 1 {skip}"
 
+#define HAS_TOKEN \
+    "(EXISTS (SELECT 1 FROM tokens t WHERE t.name = s.token) OR (SELECT token_revision FROM zkrig_pool) = 0)"
+
 /* clang-format on */
 
 typedef struct {
     zk_transaction *tx;
     const zk_store_settings *rules;
-    zk_sql_value now, horizon, session, rig, process, slot, name;
+    zk_sql_value now, horizon, session, rig, process, slot, name, owner;
+    zk_key_policy lacking_key;
     bool has_proved; /* since it last died */
     bool is_busy;
 } claimant;
@@ -51,12 +60,18 @@ typedef struct {
 typedef struct {
     int64_t serial; /* 0 for none */
     int64_t priority, submitted_at, deaths;
-    const char *lane;
+    const char *lane, *client;
+    int64_t circuit_serial;
     bool is_retry, is_held, uses_generator;
     /* The generator has given the process no proof since it last failed. One that loops must not take all of
      * the worker's capacity from other circuits, so it gets one job at a time. */
     bool is_trial;
     bool is_last_resort; /* it may kill a rig that has yet to show that it can prove anything */
+
+    /* Set if clients contend. It is due if its key is at hand or worth a download: its client has no job
+     * running, or it has waited for overtake_seconds. */
+    bool is_contested, is_due;
+    int64_t last_turn_end;
 } candidate;
 
 static void read_job(candidate *out, zk_sql_row row)
@@ -67,13 +82,14 @@ static void read_job(candidate *out, zk_sql_row row)
     out->deaths = zk_row_integer(&row);
 }
 
-/* The comparison keeps the planner off the circuit's index, which has the whole queue. */
-static bool holds_an_input(const claimant *who, const char *circuit)
+/* The sum keeps the planner off the circuit's index, which has the whole queue. */
+static bool holds_job_of(const claimant *who, const candidate *head, bool inputs_only)
 {
-    const zk_sql_rows *held = ZK_SQL(
-        who->tx,
-        "SELECT 1 FROM jobs WHERE rig = $1 AND process = $2 AND circuit || '' = $3 AND is_input = 1 LIMIT 1",
-        who->rig, who->process, zk_text(circuit));
+    const zk_sql_rows *held =
+        ZK_SQL(who->tx,
+               "SELECT 1 FROM jobs WHERE rig = $1 AND process = $2 AND circuit_serial + 0 = $3 AND is_input "
+               ">= $4 LIMIT 1",
+               who->rig, who->process, zk_integer(head->circuit_serial), zk_integer(inputs_only));
     return held->count > 0;
 }
 
@@ -85,11 +101,12 @@ static candidate examine(const claimant *who, zk_sql_row row, const candidate *p
     const bool is_failing = zk_row_integer(&row) > 0;
     if (!out.lane || !is_able || is_paused) return out;
     out.is_held = zk_row_integer(&row);
-    const char *generated_circuit = zk_row_text(&row);
+    out.client = zk_row_text(&row);
+    out.circuit_serial = zk_row_integer(&row);
+    out.uses_generator = zk_row_integer(&row);
     const bool has_worked = zk_row_integer(&row) > 0 && !is_failing;
-    out.uses_generator = generated_circuit != NULL;
     out.is_trial = out.uses_generator && !has_worked;
-    if (out.is_trial && holds_an_input(who, generated_circuit)) return out;
+    if (out.is_trial && holds_job_of(who, &out, true)) return out;
     const size_t stem = strlen(out.lane) - strlen(ZK_RETRY_SUFFIX);
     out.is_retry = strcmp(out.lane + stem, ZK_RETRY_SUFFIX) == 0;
     if (out.is_retry) {
@@ -111,13 +128,16 @@ static bool precedes(const candidate *a, const candidate *b)
     return a->priority != b->priority ? a->priority > b->priority : a->serial < b->serial;
 }
 
-/* Only jobs submitted within overtake_seconds of the first can pass it, so it does not starve. */
-static candidate choose(const claimant *who)
+/* Takes the lanes of the next client that has a job for the worker, from *next on. Only jobs submitted within
+ * overtake_seconds of its first can pass that, so it does not starve. */
+static candidate choose_of_client(const claimant *who, const zk_sql_rows *heads, size_t *next)
 {
-    const zk_sql_rows *heads = ZK_SQL(who->tx, HEADS, who->now, who->horizon, who->session, who->process);
     candidate head = {0}, first = {0}, first_held = {0};
-    for (size_t i = 0; i < heads->count; i++) {
-        head = examine(who, zk_sql_row_at(heads, i), &head);
+    for (; *next < heads->count; ++*next) {
+        const zk_sql_row row = zk_sql_row_at(heads, *next);
+        const char *lane = zk_row_text(&(zk_sql_row){row.next, row.end});
+        if (lane && first.serial != 0 && strncmp(lane, first.lane, strlen(first.client) + 1) != 0) break;
+        head = examine(who, row, &head);
         if (precedes(&head, &first)) first = head;
         if (head.is_held && !head.is_last_resort && precedes(&head, &first_held)) first_held = head;
     }
@@ -125,6 +145,59 @@ static candidate choose(const claimant *who)
         first_held.serial != 0 && first_held.priority == first.priority &&
         first_held.submitted_at - first.submitted_at <= zk_milliseconds(who->rules->overtake_seconds);
     return overtakes ? first_held : first;
+}
+
+static void enter_contest(candidate *it, const claimant *who)
+{
+    zk_sql_row row = zk_sql_row_at(
+        ZK_SQL(who->tx,
+               "SELECT (SELECT ended FROM turns WHERE client = $1),"
+               " (SELECT serial FROM jobs WHERE client = $1 AND state = 'running' ORDER BY serial LIMIT 1)",
+               zk_text(it->client)),
+        0);
+    it->is_contested = true;
+    it->last_turn_end = zk_row_integer(&row);
+    it->is_due = it->is_held || zk_row_integer(&row) == 0 ||
+                 who->tx->now - it->submitted_at > zk_milliseconds(who->rules->overtake_seconds);
+    /* While the key is on its way, the others go on. */
+    if (!it->is_held && who->lacking_key == ZK_KEY_DOWNLOAD_FOR_TURN && holds_job_of(who, it, false))
+        it->serial = 0;
+}
+
+static bool has_turn_before(const candidate *a, const candidate *b)
+{
+    if (a->serial == 0 || b->serial == 0) return a->serial != 0;
+    if (a->is_last_resort != b->is_last_resort) return b->is_last_resort;
+    if (a->is_due != b->is_due) return a->is_due;
+    return a->last_turn_end != b->last_turn_end ? a->last_turn_end < b->last_turn_end : a->serial < b->serial;
+}
+
+static candidate choose(const claimant *who)
+{
+    const zk_sql_rows *heads = ZK_SQL(who->tx, HEADS, who->now, who->horizon, who->session, who->process);
+    size_t next = 0;
+    candidate best = choose_of_client(who, heads, &next);
+    for (candidate rival; (rival = choose_of_client(who, heads, &next)).serial != 0;) {
+        if (best.serial != 0 && !best.is_contested) enter_contest(&best, who);
+        enter_contest(&rival, who);
+        if (has_turn_before(&rival, &best)) best = rival;
+    }
+    return best;
+}
+
+static void end_turn(zk_transaction *tx, const candidate *head, size_t jobs)
+{
+    zk_sql_row row = zk_sql_row_at(
+        ZK_SQL(tx,
+               "SELECT (SELECT max(began) FROM turns), (SELECT ended FROM turns WHERE client = $1), work"
+               " FROM circuits WHERE serial = $2",
+               zk_text(head->client), zk_integer(head->circuit_serial)),
+        0);
+    const int64_t latest = zk_row_integer(&row), own = zk_row_integer(&row),
+                  began = latest > own ? latest : own;
+    ZK_SQL(
+        tx, "INSERT INTO turns VALUES ($1, $2, $3) ON CONFLICT (client) DO UPDATE SET began = $2, ended = $3",
+        zk_text(head->client), zk_integer(began), zk_integer(began + (int64_t)jobs * zk_row_integer(&row)));
 }
 
 /* Locks the candidate or, if another server is taking a fresh one, the next in its lane. */
@@ -144,15 +217,20 @@ static bool runs_alone(const candidate *job)
     return job->deaths >= DEATHS_BEFORE_ISOLATION;
 }
 
+static bool declines(const claimant *who, const candidate *head)
+{
+    if (head->is_held || who->lacking_key == ZK_KEY_DOWNLOAD) return false;
+    return who->lacking_key == ZK_KEY_DECLINE || !head->is_contested || !head->is_due;
+}
+
 /* A busy worker whose next job must run alone gets none, so that it falls idle. */
-static int64_t lock_next_job(candidate *head, const claimant *who, bool held_only)
+static int64_t lock_next_job(candidate *head, const claimant *who)
 {
     /* After a lost race the lanes are compared afresh. The last round takes whatever its lane has. */
     enum { ROUNDS = 3 };
     for (int round = 1; round <= ROUNDS; round++) {
         *head = choose(who);
-        if (head->serial == 0 || (held_only && !head->is_held) || (runs_alone(head) && who->is_busy))
-            return 0;
+        if (head->serial == 0 || declines(who, head) || (runs_alone(head) && who->is_busy)) return 0;
         int64_t job = lock_head(who, head, round < ROUNDS ? head->priority : INT32_MIN);
         if (job != 0) return job;
     }
@@ -170,7 +248,8 @@ static size_t count_wanted(const claimant *who, const zk_lease_request *request,
     const zk_proving_memory needs = zk_row_memory(&row);
     const size_t wanted =
         request->wanted(request->context, needs, zk_row_integer(&row) && !head->uses_generator);
-    return head->is_trial ? zk_min(wanted, 1) : wanted;
+    const bool is_single = head->is_trial || (!head->is_held && who->lacking_key != ZK_KEY_DOWNLOAD);
+    return is_single ? zk_min(wanted, 1) : wanted;
 }
 
 static bool lease_job(zk_stored_lease *out, const claimant *who, const candidate *head, int64_t job)
@@ -181,10 +260,11 @@ static bool lease_job(zk_stored_lease *out, const claimant *who, const candidate
     ZK_SQL(tx,
            "UPDATE jobs SET state = 'running', lane = NULL, attempts = attempts + 1, lease = $2,"
            " started_at = $3, lease_ends_at = $4, worker = $5, session = $6, rig = $7, slot = $8,"
-           " process = $9, is_alone = $10, uses_generator = $11 WHERE serial = $1",
+           " process = $9, is_alone = $10, uses_generator = $11, owner = $12 WHERE serial = $1",
            zk_integer(job), zk_text(lease), who->now,
            zk_integer(tx->now + zk_milliseconds(who->rules->lease_seconds)), who->name, who->session,
-           who->rig, who->slot, who->process, zk_integer(runs_alone(head)), zk_integer(head->uses_generator));
+           who->rig, who->slot, who->process, zk_integer(runs_alone(head)), zk_integer(head->uses_generator),
+           who->owner);
     return zk_store_read_lease(out, tx, lease);
 }
 
@@ -192,13 +272,16 @@ static zk_store_outcome claim(zk_stored_lease *out, size_t *count, zk_transactio
                               const zk_lease_request *request)
 {
     const char *session = request->session;
-    const zk_sql_rows *rows =
-        ZK_SQL(tx,
-               "SELECT s.rig, s.process, s.slot, s.name, r.has_proved, r.benched_until,"
-               " (SELECT 1 + max(j.is_alone) FROM jobs j WHERE j.rig = s.rig AND j.process = s.process)"
-               " FROM sessions s LEFT JOIN rigs r ON r.rig = s.rig WHERE s.session = $1 AND s.has_left = 0"
-               " AND NOT " ZK_IS_SUPERSEDED,
-               zk_text(session));
+    const zk_sql_rows *rows = ZK_SQL(
+        tx,
+        "SELECT s.rig, s.process, s.slot, s.name, s.owner, (SELECT 1 FROM sound_rigs WHERE rig = "
+        "s.rig), " ZK_BENCH_END(
+            "s.owner",
+            "s.rig") ","
+                     " (SELECT 1 + max(j.is_alone) FROM jobs j WHERE j.rig = s.rig AND j.process = s.process)"
+                     " FROM sessions s WHERE s.session = $1 AND s.has_left = 0 AND " HAS_TOKEN
+                     " AND NOT " ZK_IS_SUPERSEDED,
+        zk_text(session));
     if (rows->count == 0) return ZK_STORE_MISSING;
     zk_sql_row row = zk_sql_row_at(rows, 0);
     claimant who = {
@@ -207,18 +290,20 @@ static zk_store_outcome claim(zk_stored_lease *out, size_t *count, zk_transactio
         .now = zk_integer(tx->now),
         .horizon = zk_integer(tx->now - zk_milliseconds(store->rules.presence_seconds)),
         .session = zk_text(session),
+        .lacking_key = request->lacking_key,
     };
     who.rig = zk_text(zk_row_text(&row));
     who.process = zk_text(zk_row_text(&row));
     who.slot = zk_integer(zk_row_integer(&row));
     who.name = zk_text(zk_row_text(&row));
+    who.owner = zk_text(zk_row_text(&row));
     who.has_proved = zk_row_integer(&row);
     if (zk_row_integer(&row) > tx->now) return ZK_STORE_CONFLICT;
     const enum { NO_JOB, ORDINARY_JOBS, A_JOB_ALONE } holds = zk_row_integer(&row);
     who.is_busy = holds != NO_JOB;
 
     candidate head;
-    int64_t job = holds == A_JOB_ALONE ? 0 : lock_next_job(&head, &who, request->held_only);
+    int64_t job = holds == A_JOB_ALONE ? 0 : lock_next_job(&head, &who);
     if (job == 0) return ZK_STORE_MISSING;
     const size_t wanted = count_wanted(&who, request, &head, job);
     while (job != 0 && *count < wanted) {
@@ -227,7 +312,9 @@ static zk_store_outcome claim(zk_stored_lease *out, size_t *count, zk_transactio
         if (*count == wanted || head.is_retry) break;
         job = lock_head(&who, &head, head.priority);
     }
-    return *count > 0 ? ZK_STORE_DONE : ZK_STORE_MISSING;
+    if (*count == 0) return ZK_STORE_MISSING;
+    end_turn(tx, &head, *count);
+    return ZK_STORE_DONE;
 }
 
 /* If a power cut undoes a claim, the job is queued again and the lease unknown: it need not be durable. */

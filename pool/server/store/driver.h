@@ -33,7 +33,7 @@ typedef struct {
                      zk_error *err);
 } zk_sql_driver;
 
-#define ZK_SQL_MAX_STATEMENTS 256
+#define ZK_SQL_MAX_STATEMENTS 384
 
 zk_status zk_database_open(zk_database **out, const zk_sql_driver *driver, const char *address,
                            zk_error *err);

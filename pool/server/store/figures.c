@@ -47,7 +47,8 @@ zk_status zk_store_get_figures(zk_circuit_figures **out, size_t *count, zk_store
              " (SELECT submitted_at FROM jobs WHERE circuit = c.name AND state = 'queued'"
              " ORDER BY serial LIMIT 1), coalesce((SELECT min(reason) FROM waits WHERE circuit = c.name),"
              " (SELECT 'the pool has lost a witness or input that a client must send again' FROM jobs"
-             " WHERE lacks_witness > 0 AND circuit || '' = c.name LIMIT 1)) FROM circuits c ORDER BY name");
+             " WHERE lacks_witness > 0 AND circuit || '' = c.name LIMIT 1)) FROM circuits c"
+             " WHERE retired_at IS NULL ORDER BY name");
     const zk_sql_rows *tallies =
         ZK_SQL(&tx, "SELECT circuit, state, bucket, jobs, latency, waiting FROM tallies");
     zk_circuit_figures *all = calloc(circuits->count + 1, sizeof *all);

@@ -115,13 +115,14 @@ zk_status zk_store_open_key(zk_store_outcome *outcome, zk_stored_file *out, zk_s
 }
 
 zk_status zk_store_open_generator(zk_store_outcome *outcome, zk_stored_file *out, zk_store *store,
-                                  const uint8_t sha256[ZK_SHA256_BYTES], zk_error *err)
+                                  const uint8_t sha256[ZK_SHA256_BYTES], zk_file_seeker seeker, zk_error *err)
 {
     *outcome = ZK_STORE_MISSING;
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
-    const int64_t bytes =
-        zk_sql_integer(ZK_SQL(&tx, "SELECT generator_bytes FROM circuits WHERE generator_hash = $1 LIMIT 1",
-                              zk_text(zk_hash_text_of(sha256).text)));
+    const int64_t bytes = zk_sql_integer(ZK_SQL(
+        &tx,
+        "SELECT generator_bytes FROM circuits c WHERE generator_hash = $1 AND " ZK_IS_WITHIN_REACH " LIMIT 1",
+        zk_text(zk_hash_text_of(sha256).text), zk_text(seeker.client), zk_text(seeker.owner)));
     if (zk_sql_commit(&tx) != ZK_OK || bytes == 0) return tx.status;
     *out = (zk_stored_file){.bytes = (uint64_t)bytes, .is_generator = true};
     memcpy(out->sha256, sha256, sizeof out->sha256);
@@ -129,12 +130,15 @@ zk_status zk_store_open_generator(zk_store_outcome *outcome, zk_stored_file *out
 }
 
 zk_status zk_store_open_witness(zk_store_outcome *outcome, zk_stored_file *out, zk_store *store,
-                                const char *lease, zk_error *err)
+                                const char *lease, const char *owner, zk_error *err)
 {
     *outcome = ZK_STORE_MISSING;
     zk_stored_lease found;
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
-    const bool stands = zk_store_read_lease(&found, &tx, lease);
+    const bool stands = zk_store_read_lease(&found, &tx, lease) &&
+                        ZK_SQL(&tx, "SELECT 1 FROM jobs WHERE id = $1 AND owner = coalesce($2, owner)",
+                               zk_text(found.job), zk_text(owner))
+                                ->count > 0;
     zk_stored_lease_destroy(&found);
     if (zk_sql_commit(&tx) != ZK_OK || !stands) return tx.status;
     *out = (zk_stored_file){.bytes = found.witness_bytes};

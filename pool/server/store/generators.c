@@ -2,12 +2,11 @@
  * while its generator changes. */
 #include "pool/server/store/state.h"
 
-static bool has_unfinished_inputs(zk_transaction *tx, const char *circuit)
+static bool has_unfinished_inputs(zk_transaction *tx, int64_t circuit)
 {
     const zk_sql_rows *inputs = ZK_SQL(
-        tx,
-        "SELECT 1 FROM jobs WHERE circuit = $1 AND state IN ('queued', 'running') AND is_input = 1 LIMIT 1",
-        zk_text(circuit));
+        tx, "SELECT 1 FROM jobs WHERE circuit_serial = $1 AND is_input = 1 AND finished_at IS NULL LIMIT 1",
+        zk_integer(circuit));
     return inputs->count > 0;
 }
 
@@ -17,14 +16,15 @@ zk_status zk_store_put_generator(zk_store_outcome *outcome, zk_store *store, int
     const zk_hash_text hash = zk_hash_text_of(zk_upload_sha256(upload));
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
     zk_store_lock_books(&tx);
-    zk_sql_row row =
-        zk_sql_row_at(ZK_SQL(&tx, "SELECT name, generator_hash FROM circuits WHERE serial = $1 {lock}",
-                             zk_integer(circuit_serial)),
-                      0);
+    zk_sql_row row = zk_sql_row_at(
+        ZK_SQL(&tx,
+               "SELECT name, generator_hash FROM circuits WHERE serial = $1 AND retired_at IS NULL {lock}",
+               zk_integer(circuit_serial)),
+        0);
     const char *circuit = zk_row_text(&row), *old = zk_row_text(&row);
     if (!circuit) {
         *outcome = ZK_STORE_MISSING;
-    } else if (old ? strcmp(old, hash.text) != 0 : has_unfinished_inputs(&tx, circuit)) {
+    } else if (old ? strcmp(old, hash.text) != 0 : has_unfinished_inputs(&tx, circuit_serial)) {
         *outcome = ZK_STORE_CONFLICT;
     } else {
         *outcome = old ? ZK_STORE_REPEAT : ZK_STORE_DONE;
@@ -42,23 +42,26 @@ zk_status zk_store_put_generator(zk_store_outcome *outcome, zk_store *store, int
 zk_status zk_store_delete_generator(zk_store_outcome *outcome, zk_store *store, const char *circuit,
                                     zk_error *err)
 {
-    const zk_clean_text name = zk_clean(circuit);
     zk_hash_text hash;
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
     zk_store_lock_books(&tx);
-    zk_sql_row row = zk_sql_row_at(
-        ZK_SQL(&tx, "SELECT generator_hash FROM circuits WHERE name = $1 {lock}", zk_text(name.text)), 0);
+    zk_sql_row row =
+        zk_sql_row_at(ZK_SQL(&tx, "SELECT serial, generator_hash FROM circuits WHERE name = $1 {lock}",
+                             zk_text(zk_clean(circuit).text)),
+                      0);
+    const int64_t serial = zk_row_integer(&row);
     zk_row_copy(hash.text, sizeof hash.text, &row);
-    *outcome = !*hash.text                             ? ZK_STORE_MISSING
-               : has_unfinished_inputs(&tx, name.text) ? ZK_STORE_CONFLICT
-                                                       : ZK_STORE_DONE;
+    *outcome = !*hash.text                          ? ZK_STORE_MISSING
+               : has_unfinished_inputs(&tx, serial) ? ZK_STORE_CONFLICT
+                                                    : ZK_STORE_DONE;
     if (*outcome == ZK_STORE_DONE) {
         ZK_SQL(&tx,
                "UPDATE circuits SET generator_format = NULL, generator_hash = NULL, generator_bytes = NULL,"
-               " generator_interface = NULL WHERE name = $1",
-               zk_text(name.text));
+               " generator_interface = NULL WHERE serial = $1",
+               zk_integer(serial));
+        zk_store_note_deletion(&tx, hash.text);
         /* How workers have fared with it says nothing of the next. */
-        ZK_SQL(&tx, "DELETE FROM backoffs WHERE circuit = $1 AND is_input = 1", zk_text(name.text));
+        ZK_SQL(&tx, "DELETE FROM backoffs WHERE circuit_serial = $1 AND is_input = 1", zk_integer(serial));
     }
     if (zk_sql_commit(&tx) == ZK_OK && *outcome == ZK_STORE_DONE)
         zk_store_drop_file(store, ZK_SHELF_GENERATORS, hash.text, ZK_SELECT_GENERATOR_USERS);

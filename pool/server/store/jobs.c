@@ -1,9 +1,8 @@
-/* Jobs as clients see them: submitted, read, listed and cancelled. */
-#include <inttypes.h>
-#include <stdio.h>
+/* Jobs as clients see them: read, listed, cancelled and deleted. */
 #include <stdlib.h>
 
 #include "pool/server/store/lanes.h"
+#include "pool/server/store/quota.h"
 
 static const char *const state_names[] = {"queued", "running", "done", "failed", "cancelled"};
 static const char *const cause_names[] = {"", "bad_witness", "attempts", "deadline"};
@@ -33,13 +32,14 @@ static zk_failure_cause cause_of(const char *name)
 }
 
 #define MISSING ZK_OF_WAIT("missing")
-#define JOB_COLUMNS                                                                         \
-    "id, serial, circuit, key_hash, is_input, priority, state, cause, reason,"              \
-    " CASE WHEN state = 'queued' THEN " ZK_WAITING " END,"                                  \
-    " CASE WHEN state = 'queued' THEN " MISSING " END,"                                     \
-    " lacks_witness, attempts, worker, submitted_at, deadline_at, started_at, finished_at," \
+#define JOB_COLUMNS                                                                                \
+    "id, serial, circuit, key_hash, is_input, priority, work, state, cause, reason,"               \
+    " CASE WHEN state = 'queued' THEN " ZK_WAITING " END,"                                         \
+    " CASE WHEN state = 'queued' THEN " MISSING " END,"                                            \
+    " lacks_witness, attempts, worker, owner, submitted_at, deadline_at, started_at, finished_at," \
     " download_micros, witness_micros, prove_micros, check_micros"
 #define WHOLE_JOB JOB_COLUMNS ", proof, CASE WHEN state = 'done' THEN signals END"
+#define IS_THE_JOB "id = $1 AND client = coalesce($2, client)"
 
 static void read_job(zk_stored_job *out, zk_transaction *tx, zk_sql_row row)
 {
@@ -49,6 +49,7 @@ static void read_job(zk_stored_job *out, zk_transaction *tx, zk_sql_row row)
     zk_row_hex(out->key, sizeof out->key, &row);
     out->is_input = zk_row_integer(&row);
     out->priority = (int32_t)zk_row_integer(&row);
+    out->work = (uint64_t)zk_row_integer(&row);
     out->state = zk_stored_state_of(zk_row_text(&row));
     out->cause = cause_of(zk_row_text(&row));
     zk_row_copy(out->reason, sizeof out->reason, &row);
@@ -58,6 +59,7 @@ static void read_job(zk_stored_job *out, zk_transaction *tx, zk_sql_row row)
     if (zk_row_integer(&row)) out->missing = ZK_MISSING_WITNESS;
     out->attempts = (unsigned)zk_row_integer(&row);
     zk_row_copy(out->worker, sizeof out->worker, &row);
+    zk_row_copy(out->owner, sizeof out->owner, &row);
     out->submitted_at = zk_row_integer(&row);
     out->deadline_at = zk_row_integer(&row);
     out->started_at = zk_row_integer(&row);
@@ -77,138 +79,46 @@ void zk_stored_job_destroy(zk_stored_job *job)
     job->proof = job->signals = NULL;
 }
 
-static bool fetch_job(zk_stored_job *out, zk_transaction *tx, const char *id)
+bool zk_store_read_job(zk_stored_job *out, zk_transaction *tx, const char *id, const char *client)
 {
-    const zk_sql_rows *rows = ZK_SQL(tx, "SELECT " WHOLE_JOB " FROM jobs j WHERE id = $1", zk_text(id));
+    const zk_sql_rows *rows =
+        ZK_SQL(tx, "SELECT " WHOLE_JOB " FROM jobs j WHERE " IS_THE_JOB, zk_text(id), zk_text(client));
     read_job(out, tx, zk_sql_row_at(rows, 0));
     return rows->count > 0;
 }
 
-static zk_status check_idempotency_key(const char *key, zk_error *err)
-{
-    if (!key) return ZK_OK;
-    size_t length = 0;
-    while (key[length] >= ' ' && key[length] <= '~') length++;
-    if (length > 0 && length <= ZK_STORE_MAX_IDEMPOTENCY_KEY && key[length] == '\0') return ZK_OK;
-    return zk_fail(err, ZK_E_INPUT, "the idempotency key \"%s\" must be 1 to %d printable ASCII characters",
-                   zk_excerpt(key, strlen(key)).text, ZK_STORE_MAX_IDEMPOTENCY_KEY);
-}
-
-/* What a repeat must have in common with the first request. A deadline counts from now, so it may differ. */
-static zk_status take_fingerprint(zk_hash_text *out, const zk_job_order *order, const zk_upload *upload,
-                                  zk_error *err)
-{
-    char *text;
-    int length =
-        asprintf(&text, "%s\n%d\n%" PRId32 "\n%s\n%s", order->circuit, order->is_input, order->priority,
-                 zk_hash_text_of(zk_upload_sha256(upload)).text, order->signals ? order->signals : "");
-    if (length < 0) return zk_fail(err, ZK_E_NOMEM, "no memory for a job");
-    uint8_t hash[ZK_SHA256_BYTES];
-    zk_status status = zk_sha256(hash, text, (size_t)length, err);
-    *out = zk_hash_text_of(hash);
-    free(text);
-    return status;
-}
-
-/* Does nothing if the id or the idempotency key is taken. */
-static bool insert_job(zk_transaction *tx, const zk_job_order *order, const char *key,
-                       const zk_upload *upload, const char *fingerprint)
-{
-    int64_t deadline = order->deadline_seconds != 0 ? tx->now + zk_milliseconds(order->deadline_seconds) : 0;
-    const zk_sql_rows *inserted = ZK_SQL(
-        tx,
-        "INSERT INTO jobs (id, circuit, key_hash, is_input, witness_hash, witness_bytes, signals, priority,"
-        " idempotency_key, fingerprint, submitted_at, deadline_at, fixed, lane, state)"
-        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, NULLIF($12, 0), $13, $2 || ' ' || $4,"
-        " 'queued') ON CONFLICT DO NOTHING",
-        zk_text(zk_upload_id(upload)), zk_text(order->circuit), zk_text(key), zk_integer(order->is_input),
-        zk_text(zk_hash_text_of(zk_upload_sha256(upload)).text), zk_integer((int64_t)zk_upload_size(upload)),
-        zk_text(order->signals), zk_integer(order->priority), zk_text(order->idempotency_key),
-        zk_text(fingerprint), zk_integer(tx->now), zk_integer(deadline), zk_text(order->fixed));
-    return inserted->changed > 0;
-}
-
-/* The fingerprint covers the bytes, so the upload of a repeat is a good copy of the job's witness. */
-static zk_store_outcome meet_earlier_job(zk_stored_job *out, zk_transaction *tx, const char *idempotency_key,
-                                         const char *key, zk_upload *upload, const char *fingerprint)
-{
-    zk_sql_row row =
-        zk_sql_row_at(ZK_SQL(tx, "SELECT id, key_hash, fingerprint FROM jobs WHERE idempotency_key = $1",
-                             zk_text(idempotency_key)),
-                      0);
-    const char *id = zk_row_text(&row);
-    if (!fetch_job(out, tx, id)) return ZK_STORE_MISSING;
-    if (strcmp(zk_row_text(&row), key) != 0 || strcmp(zk_row_text(&row), fingerprint) != 0)
-        return ZK_STORE_CONFLICT;
-    if (out->missing == ZK_MISSING_WITNESS && tx->status == ZK_OK) {
-        tx->status = zk_upload_move(upload, ZK_SHELF_WITNESSES, id, tx->err);
-        if (tx->status == ZK_OK) zk_upload_keep(upload);
-    }
-    return ZK_STORE_REPEAT;
-}
-
-zk_status zk_store_submit(zk_store_outcome *outcome, zk_stored_job *out, zk_store *store,
-                          const zk_job_order *order, zk_upload *upload, zk_error *err)
-{
-    *out = (zk_stored_job){0};
-    const char *id = zk_upload_id(upload);
-    zk_hash_text fingerprint;
-    zk_status status = check_idempotency_key(order->idempotency_key, err);
-    if (status == ZK_OK) status = take_fingerprint(&fingerprint, order, upload, err);
-    if (status == ZK_OK) status = zk_upload_move(upload, ZK_SHELF_WITNESSES, id, err);
-    if (status != ZK_OK) return status;
-
-    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
-    zk_sql_sync_before_commit(&tx, store->folder.shelves[ZK_SHELF_WITNESSES]);
-    zk_sql_row circuit = zk_sql_row_at(
-        ZK_SQL(&tx, "SELECT key_hash, generator_hash FROM circuits WHERE name = $1 AND serial = $2 {share}",
-               zk_text(zk_clean(order->circuit).text), zk_integer(order->circuit_serial)),
-        0);
-    const char *key = zk_row_text(&circuit);
-    uint8_t generator[ZK_SHA256_BYTES] = {0};
-    zk_row_hex(generator, sizeof generator, &circuit);
-    if (!key || (order->is_input && memcmp(generator, order->generator.sha256, sizeof generator) != 0)) {
-        *outcome = ZK_STORE_MISSING;
-    } else if (insert_job(&tx, order, key, upload, fingerprint.text)) {
-        *outcome = ZK_STORE_DONE;
-        fetch_job(out, &tx, id);
-        /* Even a commit that fails may have taken effect. If not, the file is set aside. */
-        if (tx.status == ZK_OK) zk_upload_keep(upload);
-    } else {
-        *outcome = meet_earlier_job(out, &tx, order->idempotency_key, key, upload, fingerprint.text);
-    }
-    status = zk_sql_commit(&tx);
-    if (status == ZK_OK && *outcome == ZK_STORE_REPEAT && out->missing == ZK_MISSING_WITNESS)
-        status = zk_store_restore_job(store, out->id, err);
-    if (status != ZK_OK) zk_stored_job_destroy(out);
-    return status;
-}
-
 zk_status zk_store_get_job(zk_store_outcome *outcome, zk_stored_job *out, zk_store *store, const char *id,
-                           zk_error *err)
+                           const char *client, zk_error *err)
 {
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
-    *outcome = fetch_job(out, &tx, zk_clean(id).text) ? ZK_STORE_DONE : ZK_STORE_MISSING;
+    *outcome = zk_store_read_job(out, &tx, zk_clean(id).text, client) ? ZK_STORE_DONE : ZK_STORE_MISSING;
     if (zk_sql_commit(&tx) != ZK_OK) zk_stored_job_destroy(out);
     return tx.status;
 }
 
-#define PAGE_WHERE(condition) \
-    "SELECT " JOB_COLUMNS " FROM jobs j WHERE serial < $1" condition " ORDER BY serial DESC LIMIT $2"
+/* The indexes have a scope's jobs by state, so a page is the newest of five. */
+/* clang-format off */
+#define IN_STATE(scope, state) \
+    "SELECT serial FROM (SELECT serial FROM jobs WHERE " scope " state = '" state "' AND serial < $1" \
+    " AND coalesce($3, '" state "') = '" state "' ORDER BY serial DESC LIMIT $2) AS " state "_jobs"
+#define PAGE_OF(scope) \
+    "SELECT " JOB_COLUMNS " FROM (SELECT serial AS listed FROM (" IN_STATE(scope, "queued") \
+    " UNION ALL " IN_STATE(scope, "running") " UNION ALL " IN_STATE(scope, "done") \
+    " UNION ALL " IN_STATE(scope, "failed") " UNION ALL " IN_STATE(scope, "cancelled") \
+    ") AS every_state ORDER BY serial DESC LIMIT $2) AS page LEFT JOIN jobs j ON j.serial = listed ORDER BY listed DESC"
+/* clang-format on */
 
 zk_status zk_store_list_jobs(zk_stored_job *out, size_t *count, size_t most, zk_store *store,
                              const zk_job_filter *filter, zk_error *err)
 {
-    static const char *const statements[2][2] = {
-        {PAGE_WHERE(""), PAGE_WHERE(" AND state = $3")},
-        {PAGE_WHERE(" AND circuit = $4"), PAGE_WHERE(" AND state = $3 AND circuit = $4")},
-    };
+    const char *statement = filter->circuit  ? PAGE_OF("circuit = $4 AND")
+                            : filter->client ? PAGE_OF("client = $4 AND")
+                                             : PAGE_OF("");
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
     const zk_sql_rows *rows =
-        ZK_SQL(&tx, statements[filter->circuit != NULL][filter->has_state],
-               zk_integer(filter->before ? filter->before : INT64_MAX), zk_integer((int64_t)most),
-               zk_text(filter->has_state ? state_names[filter->state] : NULL),
-               zk_text(zk_clean(filter->circuit).text));
+        ZK_SQL(&tx, statement, zk_integer(filter->before ? filter->before : INT64_MAX),
+               zk_integer((int64_t)most), zk_text(filter->has_state ? state_names[filter->state] : NULL),
+               zk_text(zk_clean(filter->circuit ? filter->circuit : filter->client).text));
     for (*count = 0; *count < rows->count; ++*count) read_job(&out[*count], &tx, zk_sql_row_at(rows, *count));
     if (zk_sql_commit(&tx) != ZK_OK) *count = 0;
     return tx.status;
@@ -218,12 +128,15 @@ void zk_store_close_job(zk_transaction *tx, const zk_store *store, int64_t job, 
                         zk_failure_cause cause, const char *reason)
 {
     zk_store_lock_books(tx);
-    zk_sql_row row =
-        zk_sql_row_at(ZK_SQL(tx, "SELECT id, circuit, submitted_at, started_at FROM jobs WHERE serial = $1",
-                             zk_integer(job)),
-                      0);
-    const char *id = zk_row_text(&row), *circuit = zk_row_text(&row);
+    zk_sql_row row = zk_sql_row_at(
+        ZK_SQL(
+            tx,
+            "SELECT id, circuit, client, witness_bytes, submitted_at, started_at FROM jobs WHERE serial = $1",
+            zk_integer(job)),
+        0);
+    const char *id = zk_row_text(&row), *circuit = zk_row_text(&row), *client = zk_row_text(&row);
     if (!id) return;
+    zk_store_shrink_backlog(tx, client, zk_row_integer(&row));
     int64_t submitted_at = zk_row_integer(&row), started_at = zk_row_integer(&row);
     zk_store_tally(tx, circuit, state, tx->now - submitted_at, started_at - submitted_at);
     ZK_SQL(tx,
@@ -240,20 +153,32 @@ void zk_store_close_job(zk_transaction *tx, const zk_store *store, int64_t job, 
     zk_sql_unlink_on_commit(tx, path);
 }
 
-zk_status zk_store_cancel(zk_store_outcome *outcome, zk_store *store, const char *id, zk_error *err)
+static zk_store_outcome cancel(zk_transaction *tx, const zk_store *store, const char *id, const char *client)
+{
+    zk_sql_row row = zk_sql_row_at(ZK_SQL(tx, "SELECT serial, state FROM jobs WHERE " IS_THE_JOB " {lock}",
+                                          zk_text(zk_clean(id).text), zk_text(client)),
+                                   0);
+    const int64_t job = zk_row_integer(&row);
+    const zk_stored_state state = zk_stored_state_of(zk_row_text(&row));
+    if (job == 0) return ZK_STORE_MISSING;
+    if (state >= ZK_STORED_DONE) return state == ZK_STORED_CANCELLED ? ZK_STORE_REPEAT : ZK_STORE_CONFLICT;
+    zk_store_close_job(tx, store, job, ZK_STORED_CANCELLED, ZK_CAUSE_NONE, NULL);
+    return ZK_STORE_DONE;
+}
+
+zk_status zk_store_cancel(zk_store_outcome *outcome, zk_store *store, const char *id, const char *client,
+                          zk_error *err)
 {
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
-    zk_sql_row row = zk_sql_row_at(
-        ZK_SQL(&tx, "SELECT serial, state FROM jobs WHERE id = $1 {lock}", zk_text(zk_clean(id).text)), 0);
-    int64_t job = zk_row_integer(&row);
-    zk_stored_state state = zk_stored_state_of(zk_row_text(&row));
-    if (job == 0) {
-        *outcome = ZK_STORE_MISSING;
-    } else if (state >= ZK_STORED_DONE) {
-        *outcome = state == ZK_STORED_CANCELLED ? ZK_STORE_REPEAT : ZK_STORE_CONFLICT;
-    } else {
-        *outcome = ZK_STORE_DONE;
-        zk_store_close_job(&tx, store, job, ZK_STORED_CANCELLED, ZK_CAUSE_NONE, NULL);
-    }
+    *outcome = cancel(&tx, store, id, client);
+    return zk_sql_commit(&tx);
+}
+
+zk_status zk_store_delete_job(zk_store_outcome *outcome, zk_store *store, const char *id, const char *client,
+                              zk_error *err)
+{
+    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
+    *outcome = cancel(&tx, store, id, client) == ZK_STORE_MISSING ? ZK_STORE_MISSING : ZK_STORE_DONE;
+    if (*outcome == ZK_STORE_DONE) ZK_SQL(&tx, "DELETE FROM jobs WHERE id = $1", zk_text(id));
     return zk_sql_commit(&tx);
 }

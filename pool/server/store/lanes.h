@@ -1,6 +1,6 @@
-/* The queue. A queued job stands in a lane, which holds the jobs of one circuit and kind: either the fresh
- * ones, or those that have come back from a rig. Whether a worker can take a lane's jobs does not depend on
- * the job, so the work of matching grows with the lanes in use, and not with the queue.
+/* The queue. A queued job stands in a lane, which holds the jobs of one registration and kind: either the
+ * fresh ones, or those that have come back from a rig. Whether a worker can take a lane's jobs does not
+ * depend on the job, so the work of matching grows with the lanes in use, and not with the queue.
  *
  * In these fragments of SQL, `j` is a job and `s` a session. $1 is the time, and the sessions that have been
  * seen since $2 are present. */
@@ -11,7 +11,9 @@
 /* Back-offs and benches double so many times. */
 #define ZK_MOST_DOUBLINGS 6
 
-/* Lanes sort by name, so a circuit's retries come right after its fresh jobs. */
+/* Lanes sort by name, so a client's are together, and retries come right after their fresh jobs. */
+#define ZK_FRESH_LANE(client, circuit_serial, is_input) \
+    client " || ' ' || " circuit_serial " || ' ' || " is_input
 #define ZK_RETRY_SUFFIX "r"
 
 /* clang-format off */
@@ -42,25 +44,32 @@
     "(s.host_bytes >= " ZK_OF_CIRCUIT("host_bytes") \
     " AND s.device_bytes >= " ZK_OF_CIRCUIT("device_bytes") ")"
 
-#define ZK_OF_CIRCUIT(column) "(SELECT c." column " FROM circuits c WHERE c.name = j.circuit)"
+#define ZK_OF_CIRCUIT(column) "(SELECT c." column " FROM circuits c WHERE c.serial = j.circuit_serial)"
 
 #define ZK_MEMORY_NEEDED ZK_OF_CIRCUIT("host_bytes") ", " ZK_OF_CIRCUIT("device_bytes")
 
-#define ZK_IS_BENCHED "(coalesce((SELECT r.benched_until FROM rigs r WHERE r.rig = s.rig), 0) > $1)"
+#define ZK_IS_ALLOWED ZK_MAY_SERVE("s.owner", "j.client")
+
+/* When the last bench of the rig or its owner ends, or 0. */
+#define ZK_BENCH_END(owner, rig) \
+    "coalesce((SELECT max(r.benched_until) FROM benches r WHERE r.owner = " owner " AND r.rig IN ('', " rig ")), 0)"
+
+#define ZK_IS_BENCHED "(" ZK_BENCH_END("s.owner", "s.rig") " > $1)"
 
 /* A column of the back-off of a worker process for the job's circuit and kind, or NULL. */
 #define ZK_OF_BACKOFF(column, process) \
     "(SELECT b." column " FROM backoffs b WHERE b.process = " process \
-    " AND b.circuit = j.circuit AND b.is_input = j.is_input)"
+    " AND b.circuit_serial = j.circuit_serial AND b.is_input = j.is_input)"
 
 #define ZK_FAILURES "coalesce(" ZK_OF_BACKOFF("failures", "s.process") ", 0)"
 
 /* A process that has connected again has left its old link, whether or not that has been noticed. */
 #define ZK_IS_SUPERSEDED \
     "EXISTS (SELECT 1 FROM sessions n WHERE n.process = s.process AND n.joined_at > s.joined_at" \
-    " AND n.has_left = 0)"
+    " AND n.owner = s.owner AND n.has_left = 0)"
 
-#define ZK_IS_ABLE ZK_CAN_GET_WITNESS " AND " ZK_HAS_MEMORY " AND NOT " ZK_IS_BENCHED
+#define ZK_CAN_PROVE ZK_IS_ALLOWED " AND " ZK_CAN_GET_WITNESS " AND " ZK_HAS_MEMORY
+#define ZK_IS_ABLE ZK_CAN_PROVE " AND NOT " ZK_IS_BENCHED
 
 /* Whether a rig is worth waiting for: one that is able, has not failed at the circuit for about a minute on
  * end, and has no attempt `a` at the job of the kind that rules it out. */
@@ -73,7 +82,7 @@
 #define ZK_HAS_JURY ZK_HAS_OTHER_RIG("1 = 1", "a.has_accused + a.has_doubted > 0")
 
 #define ZK_OF_WAIT(column) \
-    "(SELECT w." column " FROM waits w WHERE w.circuit = j.circuit AND w.is_input = j.is_input)"
+    "(SELECT w." column " FROM waits w WHERE w.circuit_serial = j.circuit_serial AND w.is_input = j.is_input)"
 
 /* What holds up a queued job, or NULL if it only waits its turn. */
 #define ZK_WAITING \

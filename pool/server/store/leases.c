@@ -3,10 +3,13 @@
 
 #include <stdlib.h>
 
-#define LOCK_JOB_WHERE(condition)                                                                          \
-    "SELECT serial, state, id, circuit, is_input, is_alone, uses_generator, accusations, deaths, charges," \
-    " coalesce(lease, ''), coalesce(worker, ''), coalesce(session, ''), coalesce(rig, ''), slot,"          \
-    " coalesce(process, '') FROM jobs WHERE " condition " {lock}"
+#include "pool/server/store/credit.h"
+
+#define LOCK_JOB_WHERE(condition)                                                                       \
+    "SELECT serial, state, id, circuit, circuit_serial, work, is_input, is_alone, uses_generator,"      \
+    " accusations, deaths, charges, coalesce(lease, ''), coalesce(worker, ''), coalesce(session, ''), " \
+    "coalesce(rig, ''), slot,"                                                                          \
+    " coalesce(process, ''), owner FROM jobs WHERE " condition " {lock}"
 
 static zk_locked_job read_locked_job(const zk_sql_rows *rows)
 {
@@ -16,6 +19,8 @@ static zk_locked_job read_locked_job(const zk_sql_rows *rows)
     job.state = zk_stored_state_of(zk_row_text(&row));
     job.id = zk_row_text(&row);
     job.circuit = zk_row_text(&row);
+    job.circuit_serial = zk_row_integer(&row);
+    job.work = zk_row_integer(&row);
     job.is_input = zk_row_integer(&row);
     job.is_alone = zk_row_integer(&row);
     job.uses_generator = zk_row_integer(&row);
@@ -28,6 +33,7 @@ static zk_locked_job read_locked_job(const zk_sql_rows *rows)
     job.origin.rig = zk_row_text(&row);
     job.origin.slot = (unsigned)zk_row_integer(&row);
     job.origin.process = zk_row_text(&row);
+    job.origin.owner = zk_row_text(&row);
     return job;
 }
 
@@ -44,12 +50,13 @@ zk_locked_job zk_store_lock_job(zk_transaction *tx, int64_t serial)
 bool zk_store_read_lease(zk_stored_lease *out, zk_transaction *tx, const char *lease)
 {
     *out = (zk_stored_lease){0};
-    zk_sql_row row = zk_sql_row_at(
-        ZK_SQL(tx,
-               "SELECT state, lease, id, circuit, key_hash, is_input, witness_hash,"
-               " witness_bytes, signals, fixed, was_recalled, uses_generator FROM jobs WHERE lease = $1",
-               zk_text(zk_clean(lease).text)),
-        0);
+    zk_sql_row row =
+        zk_sql_row_at(ZK_SQL(tx,
+                             "SELECT state, lease, id, circuit, key_hash, is_input, witness_hash,"
+                             " witness_bytes, signals, fixed, was_recalled, uses_generator, circuit_serial "
+                             "FROM jobs WHERE lease = $1",
+                             zk_text(zk_clean(lease).text)),
+                      0);
     if (zk_stored_state_of(zk_row_text(&row)) != ZK_STORED_RUNNING) return false;
     zk_row_copy(out->id, sizeof out->id, &row);
     zk_row_copy(out->job, sizeof out->job, &row);
@@ -62,14 +69,15 @@ bool zk_store_read_lease(zk_stored_lease *out, zk_transaction *tx, const char *l
     out->fixed = zk_row_duplicate(tx, &row);
     out->was_recalled = zk_row_integer(&row);
     out->uses_generator = zk_row_integer(&row);
-
-    row = zk_sql_row_at(
-        ZK_SQL(tx,
-               "SELECT serial, key_bytes, host_bytes, device_bytes, system, " ZK_GENERATOR_COLUMNS
-               " FROM circuits WHERE name = $1",
-               zk_text(out->circuit)),
-        0);
     out->circuit_serial = zk_row_integer(&row);
+
+    row = zk_sql_row_at(ZK_SQL(tx,
+                               "SELECT (SELECT 1 FROM clients t WHERE t.name = client AND owners <> ''),"
+                               " key_bytes, host_bytes, device_bytes, system, " ZK_GENERATOR_COLUMNS
+                               " FROM circuits WHERE serial = $1",
+                               zk_integer(out->circuit_serial)),
+                        0);
+    out->is_tied = zk_row_integer(&row);
     out->key_bytes = (uint64_t)zk_row_integer(&row);
     out->needs = zk_row_memory(&row);
     zk_row_copy(out->system, sizeof out->system, &row);
@@ -111,7 +119,7 @@ static void lock_ahead(zk_transaction *tx, const char *lease)
     ZK_SQL(tx, "SELECT 1 FROM jobs WHERE lease = $1 {lock}", zk_text(zk_clean(lease).text));
 }
 
-static void finish(zk_transaction *tx, const zk_store *store, const zk_locked_job *job,
+static void finish(zk_credit *credit, zk_transaction *tx, const zk_store *store, const zk_locked_job *job,
                    const zk_job_proof *it)
 {
     zk_blame_proof(tx, store, job);
@@ -122,20 +130,22 @@ static void finish(zk_transaction *tx, const zk_store *store, const zk_locked_jo
            zk_integer(job->serial), zk_text(it->proof), zk_text(it->signals),
            microseconds(it->times.download_seconds), microseconds(it->times.witness_seconds),
            microseconds(it->times.prove_seconds), microseconds(it->times.check_seconds));
-    zk_store_credit_job(tx, job->worker, job->id, job->circuit);
+    zk_credit_job(credit, tx, job);
 }
 
 zk_status zk_store_finish(zk_store *store, zk_job_proof *proofs, size_t count, zk_error *err)
 {
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
     for (size_t i = 1; i < count; i++) lock_ahead(&tx, proofs[i].lease); /* all of them before the books */
+    zk_credit credit = {0};
     for (zk_job_proof *it = proofs; it < proofs + count; it++) {
         const zk_locked_job job = zk_store_lock_leased_job(&tx, it->lease);
         it->outcome = job.state == ZK_STORED_RUNNING ? ZK_STORE_DONE
                       : job.state == ZK_STORED_DONE  ? ZK_STORE_REPEAT
                                                      : ZK_STORE_MISSING;
-        if (it->outcome == ZK_STORE_DONE) finish(&tx, store, &job, it);
+        if (it->outcome == ZK_STORE_DONE) finish(&credit, &tx, store, &job, it);
     }
+    zk_credit_post(&credit, &tx);
     return zk_sql_commit(&tx);
 }
 

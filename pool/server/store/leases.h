@@ -8,6 +8,7 @@ typedef struct {
     int64_t serial; /* 0 if there is no such job */
     zk_stored_state state;
     const char *id, *circuit;
+    int64_t circuit_serial, work;
     bool is_input, is_alone, uses_generator;
     int64_t accusations, deaths, charges;
     const char *lease, *worker; /* these and the origin are empty while it is queued */
@@ -42,9 +43,9 @@ void zk_blame_expiry(zk_transaction *tx, const zk_store *store, const zk_locked_
 /* The running job has been proved, which clears its worker and strikes those who called it bad. */
 void zk_blame_proof(zk_transaction *tx, const zk_store *store, const zk_locked_job *job);
 
-/* strikes.c. Needs the books. `reason` completes "it ...". */
-void zk_store_strike(zk_transaction *tx, const zk_store *store, const char *rig, const char *worker,
-                     const char *reason);
+/* benches.c. Needs the books. `reason` completes "it ...". */
+void zk_store_strike(zk_transaction *tx, const zk_store *store, const zk_worker_origin *origin,
+                     const char *worker, const char *reason);
 
 static inline double zk_doubled(double seconds, int64_t times, int most_times)
 {

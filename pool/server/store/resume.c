@@ -7,9 +7,10 @@
 static void take_over_leases(zk_resumption *out, zk_transaction *tx, const zk_store *store,
                              const zk_worker_origin *origin, zk_sql_value rig)
 {
-    const zk_sql_rows *held = ZK_SQL(
-        tx, "SELECT lease FROM jobs WHERE rig = $1 AND process = $2 ORDER BY started_at, serial {lock}", rig,
-        zk_text(origin->process));
+    const zk_sql_rows *held = ZK_SQL(tx,
+                                     "SELECT lease FROM jobs WHERE rig = $1 AND process = $2 AND owner = $3 "
+                                     "ORDER BY started_at, serial {lock}",
+                                     rig, zk_text(origin->process), zk_text(origin->owner));
     out->leases = calloc(held->count + 1, sizeof *out->leases);
     if (!out->leases) tx->status = zk_fail(tx->err, ZK_E_NOMEM, "no memory for the store's answer");
     for (size_t i = 0; out->leases && i < held->count; i++) {
@@ -52,8 +53,9 @@ zk_status zk_store_resume(zk_resumption *out, zk_store *store, const zk_worker_o
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_LAZY, err);
     take_over_leases(out, &tx, store, origin, zk_text(rig.text));
     settle_deaths(out, &tx, store, origin, zk_text(rig.text));
-    out->bench_seconds = zk_seconds_until(
-        &tx, zk_sql_integer(ZK_SQL(&tx, "SELECT benched_until FROM rigs WHERE rig = $1", zk_text(rig.text))));
+    out->bench_seconds =
+        zk_seconds_until(&tx, zk_sql_integer(ZK_SQL(&tx, "SELECT " ZK_BENCH_END("$1", "$2"),
+                                                    zk_text(origin->owner), zk_text(rig.text))));
     if (zk_sql_commit(&tx) == ZK_OK) return ZK_OK;
     while (out->count > 0) zk_stored_lease_destroy(&out->leases[--out->count]);
     free(out->leases);

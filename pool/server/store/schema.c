@@ -161,8 +161,115 @@ static const char *const fourth_version[] = {
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): statements run over several lines. */
+static const char *const fifth_version[] = {
+    /* Ledger rows before `rolled_until` may have been merged. */
+    "ALTER TABLE zkrig_pool ADD COLUMN token_revision BIGINT NOT NULL DEFAULT 0",
+    "ALTER TABLE zkrig_pool ADD COLUMN rolled_until BIGINT NOT NULL DEFAULT 0",
+
+    /* A built-in token has no hash, as the pool is given it at each start. */
+    "CREATE TABLE tokens (name {name} PRIMARY KEY, hash {name} UNIQUE, role TEXT NOT NULL,"
+    " principal {name} NOT NULL, created_at BIGINT NOT NULL)",
+    "INSERT INTO tokens VALUES ('client-token', NULL, 'client', 'default', 0),"
+    " ('worker-token', NULL, 'worker', 'default', 0)",
+    "CREATE TABLE owners (name {name} PRIMARY KEY)",
+    "INSERT INTO owners VALUES ('default')",
+    "CREATE TABLE clients (name {name} PRIMARY KEY, max_jobs BIGINT NOT NULL, max_bytes BIGINT NOT NULL,"
+    " may_fetch BIGINT NOT NULL, owners TEXT NOT NULL)",
+    "INSERT INTO clients VALUES ('default', 9007199254740991, 9007199254740991, 1, '')",
+
+    /* quota.c and claim.c explain these two. */
+    "CREATE TABLE backlogs (client {name} NOT NULL, shard BIGINT NOT NULL, jobs BIGINT NOT NULL,"
+    " bytes BIGINT NOT NULL, PRIMARY KEY (client, shard))",
+    "INSERT INTO backlogs SELECT 'default', 0, count(*), coalesce(sum(witness_bytes), 0) FROM jobs"
+    " WHERE finished_at IS NULL",
+    "CREATE TABLE turns (client {name} PRIMARY KEY, began BIGINT NOT NULL, ended BIGINT NOT NULL)",
+    "CREATE INDEX turns_by_start ON turns (began)",
+
+    /* `work` is 0 until it is priced. A retired registration has "@" and its serial after its name. */
+    "ALTER TABLE circuits ADD COLUMN client {name} NOT NULL DEFAULT 'default'",
+    "ALTER TABLE circuits ADD COLUMN work BIGINT NOT NULL DEFAULT 0",
+    "ALTER TABLE circuits ADD COLUMN retired_at BIGINT",
+    "CREATE INDEX circuits_by_client ON circuits (client)",
+    "CREATE INDEX circuits_retired ON circuits (retired_at) WHERE retired_at IS NOT NULL",
+
+    "ALTER TABLE jobs ADD COLUMN client {name} NOT NULL DEFAULT 'default'",
+    "ALTER TABLE jobs ADD COLUMN owner {name} NOT NULL DEFAULT 'default'",
+    "ALTER TABLE jobs ADD COLUMN circuit_serial BIGINT NOT NULL DEFAULT 0",
+    "ALTER TABLE jobs ADD COLUMN work BIGINT NOT NULL DEFAULT 0",
+    "UPDATE jobs SET circuit_serial = (SELECT serial FROM circuits WHERE name = jobs.circuit)"
+    " WHERE finished_at IS NULL",
+    "UPDATE jobs SET lane = 'default ' || circuit_serial || ' ' || is_input"
+    " || CASE WHEN reason IS NULL THEN '' ELSE 'r' END WHERE lane IS NOT NULL",
+    "CREATE INDEX jobs_by_client ON jobs (client, state, serial)",
+    "CREATE INDEX jobs_unfinished ON jobs (circuit_serial, is_input) WHERE finished_at IS NULL",
+    "ALTER TABLE attempts ADD COLUMN owner {name} NOT NULL DEFAULT 'default'",
+    "ALTER TABLE sessions ADD COLUMN owner {name} NOT NULL DEFAULT 'default'",
+    "ALTER TABLE sessions ADD COLUMN token {name} NOT NULL DEFAULT ''",
+
+    /* These two now go by registration. What they held is found out again within seconds. */
+    "DROP TABLE backoffs",
+    "CREATE TABLE backoffs (process {name} NOT NULL, circuit_serial BIGINT NOT NULL, is_input BIGINT NOT "
+    "NULL,"
+    " credence BIGINT NOT NULL DEFAULT 0, failures BIGINT NOT NULL DEFAULT 0,"
+    " retry_at BIGINT NOT NULL DEFAULT 0, lacks_key BIGINT NOT NULL DEFAULT 0, reason TEXT,"
+    " PRIMARY KEY (process, circuit_serial, is_input))",
+    "DROP TABLE waits",
+    "CREATE TABLE waits (circuit_serial BIGINT NOT NULL, is_input BIGINT NOT NULL, circuit {name} NOT NULL,"
+    " obstacle BIGINT NOT NULL, missing BIGINT NOT NULL, reason TEXT NOT NULL, is_current BIGINT NOT NULL,"
+    " PRIMARY KEY (circuit_serial, is_input))",
+
+    /* The rig is '' for all of an owner's. `worker` is the name that the rig had. */
+    "CREATE TABLE benches (serial {serial}, owner {name} NOT NULL, rig {name} NOT NULL, worker TEXT NOT NULL,"
+    " strikes BIGINT NOT NULL DEFAULT 0, benchings BIGINT NOT NULL DEFAULT 0,"
+    " benched_until BIGINT NOT NULL DEFAULT 0, reason TEXT NOT NULL DEFAULT '', UNIQUE (owner, rig))",
+    "INSERT INTO benches (owner, rig, worker, strikes, benchings, benched_until, reason)"
+    " SELECT 'default', rig, '', strikes, benchings, benched_until, 'it had too many strikes' FROM rigs"
+    " WHERE strikes + benchings > 0",
+    /* Those that have proved a job since one of their workers last died. */
+    "CREATE TABLE sound_rigs (rig {name} PRIMARY KEY)",
+    "INSERT INTO sound_rigs SELECT rig FROM rigs WHERE has_proved = 1",
+    "DROP TABLE rigs",
+
+    /* What workers have yet to be told. `kind` is a zk_notice_kind. */
+    "DROP TABLE strikes",
+    "CREATE TABLE notices (serial {serial}, at BIGINT NOT NULL, kind BIGINT NOT NULL, owner {name} NOT NULL,"
+    " rig {name} NOT NULL, detail TEXT NOT NULL, benched_until BIGINT NOT NULL)",
+    "ALTER TABLE held_keys ADD COLUMN is_generator BIGINT NOT NULL DEFAULT 0",
+    "CREATE TABLE deleted_files (hash {name} PRIMARY KEY, at BIGINT NOT NULL)",
+    "CREATE INDEX deleted_files_by_time ON deleted_files (at)",
+
+    /* `entries` is 0 unless the row stands for so many that were rolled up. */
+    "ALTER TABLE ledger ADD COLUMN owner {name} NOT NULL DEFAULT 'default'",
+    "ALTER TABLE ledger ADD COLUMN work BIGINT NOT NULL DEFAULT 0",
+    "ALTER TABLE ledger ADD COLUMN entries BIGINT NOT NULL DEFAULT 0",
+    "CREATE TABLE worker_accounts (name {name} NOT NULL, owner {name} NOT NULL,"
+    " jobs BIGINT NOT NULL DEFAULT 0, work BIGINT NOT NULL DEFAULT 0, shares BIGINT NOT NULL DEFAULT 0,"
+    " bad_proofs BIGINT NOT NULL DEFAULT 0, credit_high BIGINT NOT NULL DEFAULT 0,"
+    " credit_low BIGINT NOT NULL DEFAULT 0, credited_at BIGINT, PRIMARY KEY (name, owner))",
+    "INSERT INTO worker_accounts SELECT name, 'default', jobs, 0, shares, bad_proofs, credit_high, "
+    "credit_low,"
+    " credited_at FROM accounts",
+    "DROP TABLE accounts",
+
+    /* totals.c explains these two. */
+    "CREATE TABLE balances (owner {name} NOT NULL, client {name} NOT NULL, at BIGINT NOT NULL,"
+    " jobs BIGINT NOT NULL, work BIGINT NOT NULL, shares BIGINT NOT NULL, credit_high BIGINT NOT NULL,"
+    " credit_low BIGINT NOT NULL, PRIMARY KEY (owner, client, at))",
+    "INSERT INTO balances SELECT 'default', CASE WHEN is_share = 1 THEN '' ELSE 'default' END, at,"
+    " sum(sum(1 - is_share)) OVER so_far, 0, sum(sum(is_share)) OVER so_far,"
+    " sum(sum(is_share * ((amount >> 32) & 4294967295))) OVER so_far,"
+    " sum(sum(is_share * (amount & 4294967295))) OVER so_far"
+    " FROM ledger GROUP BY is_share, at WINDOW so_far AS (PARTITION BY is_share ORDER BY at)",
+    "CREATE TABLE pairs (owner {name} NOT NULL, client {name} NOT NULL, PRIMARY KEY (owner, client))",
+    "INSERT INTO pairs VALUES ('default', 'default'), ('default', '')",
+    NULL,
+};
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
+
 /* Step i leads from version i to version i + 1. */
-static const char *const *const steps[] = {first_version, second_version, third_version, fourth_version};
+static const char *const *const steps[] = {first_version, second_version, third_version, fourth_version,
+                                           fifth_version};
 
 void zk_store_migrate(zk_transaction *tx)
 {
@@ -192,4 +299,12 @@ void zk_store_migrate(zk_transaction *tx)
 void zk_store_lock_books(zk_transaction *tx)
 {
     ZK_SQL(tx, "SELECT 1 FROM zkrig_pool {lock}");
+}
+
+zk_status zk_store_get_id(char out[ZK_STORE_ID_SIZE], zk_store *store, zk_error *err)
+{
+    zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
+    zk_sql_row row = zk_sql_row_at(ZK_SQL(&tx, "SELECT id FROM zkrig_pool"), 0);
+    zk_row_copy(out, ZK_STORE_ID_SIZE, &row);
+    return zk_sql_commit(&tx);
 }

@@ -1,5 +1,5 @@
 /* What the store's files share. Locks are taken in the order job, books, circuit; whoever holds the books
- * waits for no job. */
+ * waits for no job. A row of `turns` or `backlogs` is taken last. */
 #pragma once
 
 #include <math.h>
@@ -22,8 +22,11 @@ struct zk_store {
 /* Makes the schema, or brings it up to date. */
 void zk_store_migrate(zk_transaction *tx);
 
-/* Takes the one lock that covers the ledger, accounts, tallies, all blame and the circuits' files. */
+/* Takes the one lock that covers the ledger, accounts, tallies, tokens, all blame and the circuits' files. */
 void zk_store_lock_books(zk_transaction *tx);
+
+/* Gives false, and all zero, if there is no such job. */
+bool zk_store_read_job(zk_stored_job *out, zk_transaction *tx, const char *id, const char *client);
 
 /* Makes a locked, unfinished job final. Its witness is removed once that is committed. */
 void zk_store_close_job(zk_transaction *tx, const zk_store *store, int64_t job, zk_stored_state state,
@@ -43,8 +46,17 @@ void zk_store_drop_file(zk_store *store, zk_shelf shelf, const char *hash, const
  * Needs the books. */
 void zk_store_end_pauses(zk_transaction *tx, const char *hash);
 
-/* Enters a job that is done in the ledger. Needs the books. */
-void zk_store_credit_job(zk_transaction *tx, const char *name, const char *job, const char *circuit);
+/* For a key or a generator that may have lost its last circuit: has the rigs drop it. Needs the books. */
+void zk_store_note_deletion(zk_transaction *tx, const char *hash);
+
+/* Whether the owner is among those of the client, as zk_owners_include says. Names hold no commas. */
+#define ZK_MAY_SERVE(owner, client)                                                                    \
+    "((SELECT t.owners = '' OR replace(',' || t.owners || ',', ',' || " owner " || ',', '') <> ',' ||" \
+    " t.owners || ',' FROM clients t WHERE t.name = " client "))"
+
+/* For a row of `circuits` c, and the zk_file_seeker in $2 and $3. */
+#define ZK_IS_WITHIN_REACH \
+    "c.client = coalesce($2, c.client) AND ($3 IS NULL OR " ZK_MAY_SERVE("$3", "c.client") ")"
 
 /* Counts a job that has ended in its circuit's figures. Needs the books. */
 void zk_store_tally(zk_transaction *tx, const char *circuit, zk_stored_state state, int64_t latency,

@@ -1,4 +1,4 @@
-/* What a pool remembers: circuits, jobs, leases, workers and credit, in SQLite or PostgreSQL, with keys,
+/* What a pool remembers: circuits, jobs, leases and workers, in SQLite or PostgreSQL, with keys,
  * generators and witnesses as files beside it. Any number of servers may share one database and its data
  * folder; they learn of each other's work by asking again.
  *
@@ -6,14 +6,17 @@
  * (a full disk, a database out of reach) or ZK_E_NOMEM, and then gives nothing to free. A change that failed
  * was not made, unless the connection broke as it was being committed: repeating it is always safe. A refusal
  * is not a failure: it is ZK_OK with an outcome. Times are Unix milliseconds on the database's clock. Text
- * from workers is kept as zk_escape gives it. */
+ * from workers is kept as zk_escape gives it. A circuit is always named in full (names.h). Where a call takes
+ * a client or an owner, what is another's is MISSING, and NULL stands for all.
+ *
+ * tokens.h, ledger.h and benches.h have the rest, under the same rules. */
 #pragma once
 
+#include "pool/server/store/names.h"
 #include "pool/server/store/upload.h"
 #include "proofs/system.h"
 
-#define ZK_STORE_ID_SIZE 33   /* of a job or a lease: 32 random hex digits, and the terminator */
-#define ZK_STORE_NAME_SIZE 65 /* of a circuit: letters, digits, '.', '_' and '-', the first not '.' */
+#define ZK_STORE_ID_SIZE 33 /* of a job or a lease: 32 random hex digits, and the terminator */
 #define ZK_STORE_WORKER_SIZE 256
 #define ZK_STORE_REASON_SIZE 512
 #define ZK_STORE_MAX_URL 4096
@@ -29,6 +32,7 @@ typedef enum {
     ZK_STORE_REPEAT,   /* it had been done already */
     ZK_STORE_MISSING,  /* what it names is not there, or no longer */
     ZK_STORE_CONFLICT, /* what is there forbids it */
+    ZK_STORE_FULL,     /* the client is at its limit */
 } zk_store_outcome;
 
 typedef struct {
@@ -41,8 +45,8 @@ typedef struct {
     double retry_seconds;    /* before a rig that failed tries the circuit again; doubles, up to 64 times */
     double overtake_seconds; /* a job whose key is held may pass one of its priority so much older */
     double presence_seconds; /* a session that is silent for so long is gone */
-    unsigned max_strikes;    /* bad proofs and disproved claims of a bad witness that bench a rig */
-    double bench_seconds;    /* doubles with each benching of the rig, up to 64 times */
+    unsigned max_strikes;    /* bad proofs and disproved claims of a bad witness that earn a bench */
+    double bench_seconds;    /* doubles with each benching, up to 64 times */
     double keep_seconds;     /* how long a finished job can be fetched */
 } zk_store_settings;
 
@@ -62,6 +66,9 @@ const char *zk_store_description(const zk_store *store);
 
 /* Asks the database for its time, which shows that it answers. */
 zk_status zk_store_now(int64_t *out, zk_store *store, zk_error *err);
+
+/* Random, the same for all the pool's servers, and told to no client. */
+zk_status zk_store_get_id(char out[ZK_STORE_ID_SIZE], zk_store *store, zk_error *err);
 
 /* Starts a file. Fails: ZK_E_SYSTEM. */
 zk_status zk_store_begin_upload(zk_upload **out, zk_store *store, zk_error *err);
@@ -88,6 +95,7 @@ typedef struct {
     uint64_t key_bytes;
     uint64_t signals, wires;
     zk_proving_memory needs;
+    uint64_t work;
     char *url;  /* where workers fetch the key, or NULL if the pool holds it */
     char *vkey; /* as JSON; NULL unless it was asked for */
     /* The store sets the rest. No other registration ever has this serial, so it can name a verifier. */
@@ -99,29 +107,55 @@ typedef struct {
 /* Which of a circuit's long texts to read. */
 typedef enum { ZK_CIRCUIT_BRIEF, ZK_CIRCUIT_WITH_VKEY, ZK_CIRCUIT_WITH_INTERFACE } zk_circuit_detail;
 
-bool zk_store_is_circuit_name(const char *name);
-
 /* `upload` is the sealed key, which the pool keeps unless it was downloaded from circuit->url. Only with it
  * does a circuit's URL change, so no copy is given up for one that nobody has seen. It also ends every pause
  * that failures have put on the key's circuits. Without it, the key must be one that a circuit has.
- * Gives:  REPEAT if the name has this key; CONFLICT if it has another; MISSING if the pool should hold the
- *         key and does not.
+ *
+ * With `may_replace`, a name that has another key gets a new registration. The old one is retired: it lasts,
+ * under its serial alone, until its jobs have ended. The new one has the generator of the registration that
+ * circuit->serial names, or else that of the old one, which must then have the same shape.
+ * Gives:  REPEAT if the name has this key; CONFLICT if it has another that cannot be replaced; MISSING if the
+ *         pool should hold the key and does not.
  * Fails:  ZK_E_INPUT for a wrong name or URL, or an upload with another hash or size. */
 zk_status zk_store_put_circuit(zk_store_outcome *outcome, zk_store *store, const zk_stored_circuit *circuit,
-                               zk_upload *upload, zk_error *err);
+                               zk_upload *upload, bool may_replace, zk_error *err);
 
-/* DONE or MISSING. A circuit cannot change its key or go while it has unfinished jobs. */
+/* DONE or MISSING. The second also finds a retired one. */
 zk_status zk_store_get_circuit(zk_store_outcome *outcome, zk_stored_circuit *out, zk_store *store,
                                const char *name, zk_circuit_detail detail, zk_error *err);
+zk_status zk_store_get_registration(zk_store_outcome *outcome, zk_stored_circuit *out, zk_store *store,
+                                    int64_t serial, zk_circuit_detail detail, zk_error *err);
 
-/* Fills up to `most`, in order of name, from the first above `after` ("" for the start). */
+/* All zero lists every circuit. */
+typedef struct {
+    const char *client;
+    const uint8_t *key, *generator; /* the hashes that it must have */
+    const char *after;              /* a name */
+} zk_circuit_filter;
+
+/* Fills up to `most`, in order of name. */
 zk_status zk_store_list_circuits(zk_stored_circuit *out, size_t *count, size_t most, zk_store *store,
-                                 const char *after, zk_error *err);
+                                 const zk_circuit_filter *filter, zk_error *err);
+
+/* Who is asking for a file by its hash. A client reaches those of its own circuits, and an owner those of the
+ * clients that it may serve. */
+typedef struct {
+    const char *client, *owner;
+} zk_file_seeker;
+
+/* Of the registrations with this key, gives one that the pool has a good copy for, or else one whose URL a
+ * job is waiting on. DONE or MISSING. */
+zk_status zk_store_find_key(zk_store_outcome *outcome, zk_stored_circuit *out, zk_store *store,
+                            const uint8_t key[ZK_SHA256_BYTES], zk_file_seeker seeker, zk_error *err);
+
+/* Due at the start: prices the circuits that were registered before there were prices, and their jobs. */
+zk_status zk_store_price_circuits(zk_store *store, zk_error *err);
 
 /* Frees the strings of a circuit that the store gave. */
 void zk_stored_circuit_destroy(zk_stored_circuit *circuit);
 
-/* Removes those of its files that no other circuit has. CONFLICT while it has unfinished jobs. */
+/* Removes those of its files that no other circuit has, from the rigs too. CONFLICT while it has unfinished
+ * jobs. */
 zk_status zk_store_delete_circuit(zk_store_outcome *outcome, zk_store *store, const char *name,
                                   zk_error *err);
 
@@ -162,7 +196,8 @@ zk_status zk_store_open_key(zk_store_outcome *outcome, zk_stored_file *out, zk_s
 
 /* DONE, or MISSING if no circuit has the generator or the pool has no copy. */
 zk_status zk_store_open_generator(zk_store_outcome *outcome, zk_stored_file *out, zk_store *store,
-                                  const uint8_t sha256[ZK_SHA256_BYTES], zk_error *err);
+                                  const uint8_t sha256[ZK_SHA256_BYTES], zk_file_seeker seeker,
+                                  zk_error *err);
 
 /* For a file that has another hash: sets it aside. A witness's job then waits for a good copy. */
 zk_status zk_store_report_damage(zk_store *store, const zk_stored_file *file, zk_error *err);
@@ -199,7 +234,7 @@ typedef struct {
     int32_t priority;            /* higher goes first */
     bool is_input;               /* a witness generator's input, rather than a witness */
     double deadline_seconds;     /* from now; 0 for none */
-    const char *idempotency_key; /* or NULL; it is remembered as long as its job */
+    const char *idempotency_key; /* or NULL; the client's own, and remembered as long as its job */
     /* Of an input: the generator that it was checked against, and what check_input gave or NULL. */
     zk_stored_generator generator;
     const char *fixed;
@@ -217,6 +252,7 @@ typedef struct {
     uint8_t key[ZK_SHA256_BYTES];
     bool is_input;
     int32_t priority;
+    uint64_t work;
     zk_stored_state state;
     zk_failure_cause cause;
     char reason[ZK_STORE_REASON_SIZE];  /* why it failed, or else why its last attempt did */
@@ -224,6 +260,7 @@ typedef struct {
     zk_missing_file missing;
     unsigned attempts;                 /* the present or successful one, and those held against it */
     char worker[ZK_STORE_WORKER_SIZE]; /* the name that is proving it or has proved it, or "" */
+    char owner[ZK_PRINCIPAL_SIZE];     /* that worker's */
     int64_t submitted_at, deadline_at, started_at, finished_at; /* 0 for none; of the last attempt */
     char *proof, *signals;                                      /* as JSON, once it is done; NULL in a list */
     zk_job_times times;
@@ -232,20 +269,31 @@ typedef struct {
 /* Frees the strings of a job that the store gave. */
 void zk_stored_job_destroy(zk_stored_job *job);
 
-/* Queues the sealed upload, durably.
- * Gives:  DONE and the new job. If the idempotency key is in use, its job: with REPEAT if the circuit's name
- *         and key, the bytes, signals and priority are the same, and otherwise CONFLICT. A repeat restores a
- *         witness that the job lacks. MISSING if that circuit is gone, or has not the input's generator.
- * Fails:  ZK_E_INPUT for a wrong idempotency key. */
-zk_status zk_store_submit(zk_store_outcome *outcome, zk_stored_job *out, zk_store *store,
-                          const zk_job_order *order, zk_upload *upload, zk_error *err);
+typedef struct {
+    zk_job_order order;
+    zk_upload *upload; /* sealed */
+
+    /* The store sets these: DONE and the new job. If the idempotency key is in use, its job: with REPEAT if
+     * the circuit's name and key, the bytes, signals and priority are the same, and otherwise CONFLICT. A
+     * repeat restores a witness that the job lacks. MISSING if that circuit is gone, or has not the input's
+     * generator. FULL. */
+    zk_store_outcome outcome;
+    zk_stored_job job;
+} zk_job_entry;
+
+/* Queues jobs of one client, durably. Fails: ZK_E_INPUT for a wrong idempotency key. */
+zk_status zk_store_submit(zk_store *store, zk_job_entry *entries, size_t count, zk_error *err);
+
+/* Fails: ZK_E_INPUT. NULL is allowed. */
+zk_status zk_idempotency_key_check(const char *key, zk_error *err);
 
 /* DONE or MISSING. */
 zk_status zk_store_get_job(zk_store_outcome *outcome, zk_stored_job *out, zk_store *store, const char *id,
-                           zk_error *err);
+                           const char *client, zk_error *err);
 
 /* All zero lists every job. */
 typedef struct {
+    const char *client; /* not read if there is a circuit */
     const char *circuit;
     bool has_state;
     zk_stored_state state;
@@ -257,16 +305,23 @@ zk_status zk_store_list_jobs(zk_stored_job *out, size_t *count, size_t most, zk_
                              const zk_job_filter *filter, zk_error *err);
 
 /* Voids any lease. REPEAT if it was cancelled already, CONFLICT if it is done or failed; or MISSING. */
-zk_status zk_store_cancel(zk_store_outcome *outcome, zk_store *store, const char *id, zk_error *err);
+zk_status zk_store_cancel(zk_store_outcome *outcome, zk_store *store, const char *id, const char *client,
+                          zk_error *err);
 
-/* Workers. A session is one connection, and a name is what gets credited. */
+/* Cancels it if need be, and forgets it. Its credit stays. DONE or MISSING. */
+zk_status zk_store_delete_job(zk_store_outcome *outcome, zk_store *store, const char *id, const char *client,
+                              zk_error *err);
+
+/* Workers. A session is one connection, and an owner and a name are what gets credited. */
 
 typedef struct {
     const char *session; /* unique among all servers for ever; shorter than ZK_STORE_ID_SIZE */
-    const char *rig;     /* the machine, which is what gets blamed and benched */
+    const char *rig;     /* the machine, which is what gets blamed */
     unsigned slot;       /* tells apart the workers that run on it at once */
     const char *process; /* differs each time that the worker of a slot is started */
     bool is_anonymous;   /* it gave no identity, so a new process may be only a new link */
+    const char *owner;
+    const char *token; /* its name, or "" while the pool asks for none */
 } zk_worker_origin;
 
 /* How the log names a rig: with its worker's name, and never with enough of its id to pose as it. */
@@ -283,6 +338,8 @@ typedef struct {
     const char *details;                    /* JSON that the store only keeps: address, agent, devices... */
     const uint8_t (*keys)[ZK_SHA256_BYTES]; /* those that it holds */
     size_t key_count;
+    const uint8_t (*generators)[ZK_SHA256_BYTES]; /* likewise */
+    size_t generator_count;
     const char *const *programs; /* the circuits for which it has a witness program */
     size_t program_count;
     const char *const *formats; /* of the generators that it can run */
@@ -302,6 +359,7 @@ zk_status zk_store_leave(zk_store *store, const char *session, zk_error *err);
 
 typedef struct {
     char session[ZK_STORE_ID_SIZE], rig[ZK_STORE_WORKER_SIZE], name[ZK_STORE_WORKER_SIZE];
+    char owner[ZK_PRINCIPAL_SIZE];
     char *details;
     unsigned keys, leases;
     int64_t joined_at, seen_at, benched_until; /* the last is 0 unless it is benched now */
@@ -309,7 +367,7 @@ typedef struct {
 
 /* Fills up to `most` of those present on any server, in order of session, from the first above `after`. */
 zk_status zk_store_list_workers(zk_stored_worker *out, size_t *count, size_t most, zk_store *store,
-                                const char *after, zk_error *err);
+                                const char *owner, const char *after, zk_error *err);
 void zk_stored_worker_destroy(zk_stored_worker *worker);
 
 /* Leases. The id is a secret between the pool and the holder. A lease stands until it is ended, by its holder
@@ -321,6 +379,7 @@ typedef struct {
     bool is_input;
     bool uses_generator; /* it is an input, for which the holder has no witness program */
     bool was_recalled;   /* under an earlier lease */
+    bool is_tied;        /* only some owners may prove it */
     int64_t circuit_serial;
     uint8_t key[ZK_SHA256_BYTES];
     uint64_t key_bytes;
@@ -344,25 +403,35 @@ typedef struct {
     zk_proving_memory needs;
     bool is_input;
     char format[ZK_GENERATOR_FORMAT_SIZE]; /* of an input's generator, or "" */
+    char owners[ZK_OWNERS_SIZE];           /* that may prove it, for zk_owners_include */
 } zk_demand;
 
 /* Gives, for the caller to free, each circuit and kind that has a queued job, however long the queue is. */
 zk_status zk_store_list_demand(zk_demand **out, size_t *count, zk_store *store, zk_error *err);
 
+/* What a worker does if it lacks the key of the next job. Ask with the second for all idle workers first. */
+typedef enum {
+    ZK_KEY_DOWNLOAD,
+    ZK_KEY_DECLINE,
+    ZK_KEY_DOWNLOAD_FOR_TURN, /* takes one job, if it could otherwise go on with another client's */
+} zk_key_policy;
+
 typedef struct {
     const char *session;
-    bool held_only; /* declines a job whose key it lacks: ask so for all idle workers first */
+    zk_key_policy lacking_key;
     /* How many it takes of such jobs as the next one, which may be none. NULL takes one. */
     size_t (*wanted)(const void *context, zk_proving_memory needs, bool uses_program);
     const void *context;
 } zk_lease_request;
 
-/* Leases the oldest job of the highest priority that the session can do, or one slightly younger whose key it
- * holds. If that has never been tried, more of its circuit, kind and priority may follow it, oldest first.
+/* Finds the client whose turn it is, and leases its oldest job of the highest priority that the session can
+ * do, or one slightly younger whose key it holds. If that has never been tried, more of its circuit, kind and
+ * priority may follow it, oldest first.
  * A process holds one job of a generator at a time, until that has given it a proof since it last failed.
  * Jobs come free as time passes, so an idle worker should ask about once a second.
  * Needs:  `out` has room for as many as may be wanted.
- * Gives:  DONE; MISSING if there is no job for it or the session is unknown; CONFLICT if it is benched. */
+ * Gives:  DONE; MISSING if there is no job for it or the session is unknown or has lost its token; CONFLICT
+ *         if it is benched. */
 zk_status zk_store_claim(zk_store_outcome *outcome, zk_stored_lease *out, size_t *count, zk_store *store,
                          const zk_lease_request *request, zk_error *err);
 
@@ -384,7 +453,7 @@ zk_status zk_store_renew(bool *stands, zk_store *store, const char *const *lease
 /* Opens the witness or input for the holder of a lease. DONE or MISSING. If the file is gone or has another
  * size, that ends the lease, and the job waits for a good copy. */
 zk_status zk_store_open_witness(zk_store_outcome *outcome, zk_stored_file *out, zk_store *store,
-                                const char *lease, zk_error *err);
+                                const char *lease, const char *owner, zk_error *err);
 
 /* Gives the lease's witness or input, for the caller to wipe and free. It gives NULL for any fault, and
  * leaves it to a download to find out which. */
@@ -427,18 +496,6 @@ typedef struct {
 /* Ends all of them durably, or none. Logs what became of the jobs. */
 zk_status zk_store_end_leases(zk_store *store, zk_lease_report *reports, size_t count, zk_error *err);
 
-typedef struct {
-    int64_t serial;
-    char rig[ZK_STORE_WORKER_SIZE];
-    char reason[ZK_STORE_REASON_SIZE];
-    double bench_seconds; /* that are left, if it benched the rig */
-} zk_stored_strike;
-
-/* Fills up to `most` of the strikes that no rig has been told of, from the first serial above `after`. */
-zk_status zk_store_list_strikes(zk_stored_strike *out, size_t *count, size_t most, zk_store *store,
-                                int64_t after, zk_error *err);
-zk_status zk_store_mark_strike_told(zk_store *store, int64_t serial, zk_error *err);
-
 /* Upkeep */
 
 typedef struct {
@@ -460,47 +517,11 @@ zk_status zk_store_review_waits(zk_store *store, zk_error *err);
  * in many transactions, so keep it off the thread that hands out jobs. */
 zk_status zk_store_sweep_files(zk_store *store, zk_error *err);
 
+/* Due every few seconds. Deletes the retired registrations whose jobs have ended. */
+zk_status zk_store_sweep_circuits(zk_store *store, zk_error *err);
+
 /* Queues again the jobs whose witness is back in its place. */
 zk_status zk_store_find_witnesses(zk_store *store, zk_error *err);
-
-/* Credit */
-
-typedef struct {
-    const char *name;
-    uint8_t block_hash[32];
-    uint64_t nonce;
-    uint64_t target; /* that it is credited at */
-    uint32_t epoch;
-    bool is_credited; /* set by the store; false if this nonce of this epoch was in the ledger already */
-} zk_share_credit;
-
-/* One durable transaction: pass all the shares that have gathered since the last. */
-zk_status zk_store_credit_shares(zk_store *store, zk_share_credit *shares, size_t count, zk_error *err);
-
-typedef struct {
-    int64_t serial; /* entries become visible in this order, so reading on from one misses none */
-    int64_t at;
-    bool is_share;
-    char name[ZK_STORE_WORKER_SIZE];
-    char reference[100];              /* the job's id, or EPOCH:BLOCK_HASH:NONCE */
-    char circuit[ZK_STORE_NAME_SIZE]; /* "" for a share */
-    uint64_t amount;                  /* 1 for a job, and the target for a share */
-} zk_ledger_entry;
-
-/* Fills up to `most`, oldest first, from the first serial above `after` (0 for the start). */
-zk_status zk_store_read_ledger(zk_ledger_entry *out, size_t *count, size_t most, zk_store *store,
-                               int64_t after, zk_error *err);
-
-typedef struct {
-    char name[ZK_STORE_WORKER_SIZE];
-    uint64_t jobs, shares, bad_proofs;
-    double share_credit; /* the sum of the shares' targets */
-    int64_t credited_at;
-} zk_stored_account;
-
-/* Fills up to `most`, in order of name, from the first above `after` ("" for the start). */
-zk_status zk_store_list_accounts(zk_stored_account *out, size_t *count, size_t most, zk_store *store,
-                                 const char *after, zk_error *err);
 
 /* Figures */
 

@@ -105,7 +105,7 @@ static void forget_sessions(sweep *work)
                " AND NOT EXISTS (SELECT 1 FROM sessions WHERE process = $1)",
                zk_text(zk_row_text(&row)));
     }
-    ZK_SQL(tx, "DELETE FROM strikes WHERE at < $1", zk_integer(long_ago));
+    ZK_SQL(tx, "DELETE FROM notices WHERE at < $1", zk_integer(long_ago));
 }
 
 zk_status zk_store_sweep(zk_sweep_totals *out, zk_store *store, bool is_steady, zk_error *err)

@@ -13,16 +13,17 @@ typedef enum { NO_RIG, NO_PROGRAM, NO_MEMORY, BENCHED, FAILING, NOTHING } obstac
     "CASE WHEN j.serial IS NULL" \
     " OR (SELECT 1 FROM sessions s WHERE " IS_PRESENT " AND " ZK_IS_ABLE " AND " ZK_FAILURES " = 0 LIMIT 1) = 1" \
     " THEN 5 ELSE (SELECT max(CASE WHEN NOT " ZK_CAN_GET_WITNESS " THEN 1 WHEN NOT " ZK_HAS_MEMORY " THEN 2" \
-    " WHEN " ZK_IS_BENCHED " THEN 3 ELSE 4 END) FROM sessions s WHERE " IS_PRESENT ") END"
+    " WHEN " ZK_IS_BENCHED " THEN 3 ELSE 4 END) FROM sessions s WHERE " IS_PRESENT " AND " ZK_IS_ALLOWED ") END"
 
 #define HEADS ZK_SELECT_HEADS( \
-    OBSTACLE ", j.circuit, j.is_input, j.key_hash, " ZK_OF_CIRCUIT("url") ", " ZK_MEMORY_NEEDED ", " \
-    ZK_FORMAT_NEEDED ", " ZK_OF_CIRCUIT("generator_hash"))
+    OBSTACLE ", j.circuit, j.circuit_serial, j.is_input, j.key_hash, " ZK_OF_CIRCUIT("url") ", " ZK_MEMORY_NEEDED ", " \
+    ZK_FORMAT_NEEDED ", " ZK_OF_CIRCUIT("generator_hash") ", (SELECT owners FROM clients WHERE name = j.client)")
 /* clang-format on */
 
 typedef struct {
     obstacle obstacle;
     const char *circuit;
+    int64_t circuit_serial;
     bool is_input;
     zk_missing_file missing;
     char reason[2 * ZK_STORE_REASON_SIZE];
@@ -34,9 +35,9 @@ static void explain_failures(wait *it, zk_transaction *tx, zk_sql_value horizon,
     zk_sql_row last = zk_sql_row_at(
         ZK_SQL(tx,
                "SELECT b.lacks_key, b.reason FROM sessions s LEFT JOIN backoffs b ON b.process = s.process"
-               " AND b.circuit = $1 AND b.is_input = $3 AND b.failures > 0 WHERE " IS_PRESENT
+               " AND b.circuit_serial = $1 AND b.is_input = $3 AND b.failures > 0 WHERE " IS_PRESENT
                " ORDER BY coalesce(b.retry_at, 0) DESC LIMIT 1",
-               zk_text(it->circuit), horizon, zk_integer(it->is_input)),
+               zk_integer(it->circuit_serial), horizon, zk_integer(it->is_input)),
         0);
     const bool has_no_download = zk_row_integer(&last);
     const char *reason = zk_row_text(&last), *remedy = "";
@@ -63,11 +64,15 @@ static wait explain(zk_transaction *tx, const zk_store *store, zk_sql_value hori
     };
     wait it = {.obstacle = (obstacle)zk_row_integer(&row)};
     it.circuit = zk_row_text(&row);
+    it.circuit_serial = zk_row_integer(&row);
     it.is_input = zk_row_integer(&row);
     const char *key = zk_row_text(&row), *url = zk_row_text(&row);
     const zk_proving_memory needs = zk_row_memory(&row);
-    const char *format = zk_row_text(&row), *generator = zk_row_text(&row);
-    if (it.obstacle == FAILING)
+    const char *format = zk_row_text(&row), *generator = zk_row_text(&row), *owners = zk_row_text(&row);
+    if (it.obstacle == NO_RIG && owners && *owners)
+        snprintf(it.reason, sizeof it.reason,
+                 "no rig is connected of the owners that the client is tied to: %.400s", owners);
+    else if (it.obstacle == FAILING)
         explain_failures(&it, tx, horizon, zk_data_exists(&store->folder, ZK_SHELF_KEYS, key), url != NULL,
                          format && !zk_data_exists(&store->folder, ZK_SHELF_GENERATORS, generator));
     else if (it.obstacle == NO_PROGRAM && format)
@@ -87,19 +92,20 @@ static wait explain(zk_transaction *tx, const zk_store *store, zk_sql_value hori
 
 static void record(zk_transaction *tx, const wait *it)
 {
-    const zk_sql_value circuit = zk_text(it->circuit), is_input = zk_integer(it->is_input);
+    const zk_sql_value circuit = zk_integer(it->circuit_serial), is_input = zk_integer(it->is_input);
     const zk_sql_value kind = zk_integer(it->obstacle), missing = zk_integer(it->missing);
     const zk_reason_text reason = zk_clean_reason(it->reason);
     const zk_sql_rows *same = ZK_SQL(
-        tx, "SELECT 1 FROM waits WHERE circuit = $1 AND is_input = $2 AND obstacle = $3 AND missing = $4",
+        tx,
+        "SELECT 1 FROM waits WHERE circuit_serial = $1 AND is_input = $2 AND obstacle = $3 AND missing = $4",
         circuit, is_input, kind, missing);
     if (same->count == 0)
         zk_sql_log_on_commit(tx, ZK_LOG_WARNING, "%s of %s are waiting: %s", it->is_input ? "inputs" : "jobs",
                              it->circuit, reason.text);
     ZK_SQL(tx,
-           "INSERT INTO waits VALUES ($1, $2, $3, $4, $5, 1) ON CONFLICT (circuit, is_input)"
+           "INSERT INTO waits VALUES ($1, $2, $6, $3, $4, $5, 1) ON CONFLICT (circuit_serial, is_input)"
            " DO UPDATE SET obstacle = $3, missing = $4, reason = $5, is_current = 1",
-           circuit, is_input, kind, missing, zk_text(reason.text));
+           circuit, is_input, kind, missing, zk_text(reason.text), zk_text(it->circuit));
 }
 
 zk_status zk_store_review_waits(zk_store *store, zk_error *err)
