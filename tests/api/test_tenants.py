@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import json
 import sqlite3
 import threading
 import time
@@ -23,7 +24,8 @@ from harness import (
     until,
 )
 
-UNTOUCHED = Circuit("untouched")
+RESIGNED = Circuit("cubic")  # another key for it: the last byte is of the ceremony's record
+RESIGNED.key = CUBIC.key[:-1] + bytes([CUBIC.key[-1] ^ 1])
 
 
 def identity(rig):
@@ -37,8 +39,12 @@ class TenantCase(Case):
         return view
 
     def assert_cannot_log_in(self, pool, token):
-        with self.assertRaises(AssertionError):
-            Worker(pool, "rig", token=token)
+        with pool.connect(pool.stratum_port) as connection:
+            for method, params in (("subscribe", ["test jobs/1", "AleoStratum/2.0.0", None]), ("authorize", ["rig", token])):
+                request = {"jsonrpc": "2.0", "method": f"mining.{method}", "params": params, "id": 1}
+                connection.sendall(json.dumps(request).encode() + b"\n")
+            with connection.makefile("rb") as lines:
+                self.assertIn(b"Wrong or missing worker token", lines.read())
 
 
 class Tokens(TenantCase):
@@ -46,8 +52,10 @@ class Tokens(TenantCase):
         pool = self.start_pool()
         stranger = self.start_worker(pool)
         pool.token = pool.add_token("root", "admin")
-        self.assertEqual(stranger.connection.recv(1 << 16).count(b"jobs.lease"), 0)
-        until(lambda: "the pool now asks for a token" in pool.log)
+        pool.register()
+        pool.submit()
+        self.assertNotIn(b"jobs.lease", stranger.lines.read())
+        self.assertIn("the pool now asks for a token", pool.log)
         self.assertEqual(pool.call("DELETE", "/v1/tokens/root").status, 204)
         pool.restart()
         self.assert_refused(pool.call("GET", "/v1/jobs", token=None), 401, "no_token")
@@ -173,7 +181,7 @@ class Turns(TenantCase):
         small.register(SILENT)
         bulk.submit("&priority=1000000")
         columns = "circuit, client, circuit_serial, work, key_hash, is_input, witness_hash, witness_bytes,"
-        columns += "priority, fingerprint, state, lane, submitted_at"
+        columns += "signals, priority, fingerprint, state, lane, submitted_at"
         database = sqlite3.connect(pool.data / "pool.sqlite", timeout=60)
         with database:
             database.execute(
@@ -225,7 +233,7 @@ class Benches(TenantCase):
             self.assertFalse(liar.prove(circuit=SILENT))
             liar.close()
         renamed = self.start_worker(pool, "d", token=ann, takes_notices=True, **identity("d"))
-        self.assertGreater(renamed.await_notice("jobs.bench")["seconds"], 500)
+        self.assertGreater(renamed.await_notice("jobs.bench")["duration_ms"], 500_000)
         acme.await_job(job, lambda record: "benched" in (record["waiting"] or ""))
         (bench,) = pool.acting_with(ann).get("/v1/benches")["benches"]
         self.assertEqual((bench["owner"], bench["rig"]), ("ann", None))
@@ -284,12 +292,12 @@ class Keys(TenantCase):
         pool = self.start_managed_pool()
         acme = self.client(pool, "acme")
         generator = acme.put_generator(WASM.read_bytes()).json["generator"]
-        self.assertEqual(self.replace(acme, UNTOUCHED).json["generator"], generator)
+        self.assertEqual(self.replace(acme, RESIGNED).json["generator"], generator)
         self.assert_refused(self.replace(acme, SILENT), 409, "conflict", "does not fit")
         acme.register(SILENT, "live")
-        reference = f'{{"sha256": "{UNTOUCHED.sha256}"}}'.encode()
+        reference = f'{{"sha256": "{RESIGNED.sha256}"}}'.encode()
         replaced = acme.call("PUT", "/v1/circuits/live?replace=true", reference, JSON).json
-        self.assertEqual((replaced["sha256"], replaced["generator"]), (UNTOUCHED.sha256, generator))
+        self.assertEqual((replaced["sha256"], replaced["generator"]), (RESIGNED.sha256, generator))
 
     def test_a_deleted_circuit_leaves_rigs_that_are_there_and_that_come_back(self):
         pool = self.start_managed_pool()

@@ -64,3 +64,5 @@ void add_generator_tests(TCase *tests);
 void add_credit_tests(TCase *tests);
 void add_fault_tests(TCase *tests);
 void add_group_tests(TCase *tests);
+void add_turn_tests(TCase *tests);
+void add_total_tests(TCase *tests);

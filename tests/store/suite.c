@@ -18,5 +18,7 @@ Suite *zk_test_suite(void)
     add_case(suite, "credit", add_credit_tests);
     add_case(suite, "faults", add_fault_tests);
     add_case(suite, "groups", add_group_tests);
+    add_case(suite, "turns", add_turn_tests);
+    add_case(suite, "totals", add_total_tests);
     return suite;
 }

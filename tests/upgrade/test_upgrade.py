@@ -1,5 +1,6 @@
 """The released zkrig beside this one. scripts/check-upgrade builds it, and runs this."""
 
+import csv
 import json
 import os
 import unittest
@@ -71,7 +72,7 @@ class Upgrade(Case):
         return {
             **{path: pool.get(path) for path in paths},
             "figures": pool.get("/v1/status")["circuits"],
-            "ledger": pool.call("GET", "/v1/ledger.csv").body,
+            "ledger": list(csv.DictReader(pool.call("GET", "/v1/ledger.csv").body.decode().splitlines())),
             "files": {path.name: path.read_bytes() for path in pool.files()},
         }
 
@@ -88,15 +89,22 @@ class Upgrade(Case):
         for name, old in before.items():
             self.assertTrue(is_part_of(old, after[name]), (name, old, after[name]))
         self.assertEqual(pool.call(*REPEAT).json["id"], unfinished[2])
+        self.assertEqual(pool.get("/v1/clients/default")["jobs"], len(unfinished))
+        (old_total,) = pool.get(f"/v1/totals?from={before['ledger'][1]['time']}")["totals"]
+        self.assertEqual((old_total["name"], old_total["jobs"], old_total["work"]), ("default", 1, 0))
         _, log = self.start_rig(pool, program=WITNESS_PROGRAM)
         for job in unfinished:
             self.assertEqual(pool.await_end(job)["state"], "done")
         self.assertEqual(pool.await_end(unfinished[-1])["public"][2], str(LARGE["slope"]))
         self.assertEqual(pool.get("/v1/accounts")["accounts"][0]["jobs"], 2 + len(unfinished))
+        self.assertEqual(pool.get("/v1/clients/default")["jobs"], 0)
+        work = [pool.get(f"/v1/jobs/{job}")["work"] for job in unfinished]
+        (total,) = pool.get("/v1/totals?by=client")["totals"]
+        self.assertEqual((total["jobs"], total["work"], all(work)), (2 + len(unfinished), sum(work), True))
         self.assertNotIn(f"downloading the key {CUBIC.sha256[:12]}", log.read_text())
         self.assertNotIn("set aside", pool.log)
 
-        pool.register(name="twin")
+        self.assertEqual(pool.register(name="twin").json["work"], work[0])
         for circuit in ("cubic", "twin"):  # for the rig's own program, and for the generator
             self.assertEqual(pool.put_generator(WASM.read_bytes(), circuit).status, 201)
             job = pool.call("POST", f"/v1/jobs?circuit={circuit}&wait=60", CUBIC.input, JSON).json
@@ -129,6 +137,34 @@ class Upgrade(Case):
 
     def test_its_rig_and_client_work_for_this_pool(self):
         self.assert_work_together(self.start_pool("--lease-seconds", "3"), RELEASE)
+
+    def test_its_rig_and_client_work_with_named_tokens(self):
+        pool = self.start_managed_pool()
+        client = pool.add_token("a" * 63, "client")
+        _, log = self.start_rig(pool, "rig", "-p", pool.add_token("ann", "worker"), zkrig=RELEASE)
+        files = (CUBIC.folder / "circuit.zkey", CUBIC.folder / "witness.wtns", "proof.json", "public.json")
+        flags = ("--pool", pool.url, "--token", client, "--circuit", "c" * 64)
+        submit, said = self.start_process(RELEASE, "submit", *flags, *files)
+        self.assertEqual(submit.wait(PATIENCE), 0, said.read_text())
+        self.assertEqual(pool.get("/v1/totals")["totals"][0]["name"], "ann")
+
+        self.assertEqual(pool.acting_with(client).call("DELETE", f"/v1/circuits/{'c' * 64}").status, 204)
+        pool.call("POST", "/v1/benches?owner=ann")
+        until(lambda: "turned away" in log.read_text())
+        self.assertNotRegex(log.read_text(), "unknown method|out of order")
+
+    def test_its_bench_still_holds(self):
+        pool = self.start_pool("--retry-seconds", "0.001", program=RELEASE)
+        pool.register()
+        pool.submit()
+        liar = self.start_worker(pool, "liar")
+        for _ in range(3):
+            self.assertFalse(liar.prove(circuit=SILENT))
+        benched_until = until(lambda: pool.get("/v1/workers")["workers"][0]["benched_until"])
+        pool.command[0] = PROGRAM
+        pool.restart()
+        (bench,) = pool.get("/v1/benches")["benches"]
+        self.assertEqual((bench["rig"], bench["until"]), ("liar@127.0.0.1", benched_until))
 
     def test_this_rig_and_client_work_for_its_pool(self):
         self.assert_work_together(self.start_pool("--lease-seconds", "3", program=RELEASE), PROGRAM)

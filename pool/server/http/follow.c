@@ -33,6 +33,12 @@ void zk_admit_follower(zk_exchange *exchange)
     zk_body_expect(exchange, MAX_REQUEST_BYTES);
 }
 
+/* In JSON a line break is never more than a space. NULL is allowed. */
+static void join_lines(char *json)
+{
+    while (json && (json = strchr(json, '\n'))) *json = ' ';
+}
+
 /* Writes the job's line, unless it is still worth waiting for. */
 static zk_status look_at(follower *it, size_t index, FILE *out, zk_error *err)
 {
@@ -47,6 +53,8 @@ static zk_status look_at(follower *it, size_t index, FILE *out, zk_error *err)
         return status;
     zk_json_writer json = {.out = out};
     if (outcome == ZK_STORE_DONE) {
+        join_lines(job.proof);
+        join_lines(job.signals);
         zk_put_job(&json, NULL, exchange, &job);
     } else {
         zk_put_open(&json, NULL, '{');
