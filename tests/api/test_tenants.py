@@ -3,7 +3,9 @@
 import collections
 import itertools
 import json
+import re
 import sqlite3
+import subprocess
 import threading
 import time
 import unittest
@@ -13,6 +15,8 @@ from harness import (
     CLIENT_TOKEN,
     CUBIC,
     JSON,
+    PROGRAM,
+    ROOT,
     SILENT,
     TOKENS,
     WASM,
@@ -21,6 +25,7 @@ from harness import (
     Case,
     Circuit,
     Worker,
+    environment,
     until,
 )
 
@@ -145,6 +150,20 @@ class Tokens(TenantCase):
         self.assertEqual((total["name"], total["jobs"]), ("ann", len(replies)))
 
 
+class Manual(Case):
+    def test_its_examples_run(self):
+        pool = self.start_pool()
+        examples = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tenants.md").read_text(), re.DOTALL)
+        script = f'zkrig() {{ "{PROGRAM}" "$@"; }}\n' + "".join(examples)
+        variables = environment(POOL=pool.url, DATA=str(pool.data))
+        done = subprocess.run(
+            ["bash", "-euo", "pipefail", "-c", script], cwd=self.folder, env=variables, capture_output=True, text=True
+        )
+        self.assertEqual(done.returncode, 0, done.stdout[-500:] + done.stderr)
+        self.assertIn('"name":"acme","max_jobs":50000', done.stdout)
+        self.assertIn("the bench of the owner ann is lifted", pool.log)
+
+
 class Limits(TenantCase):
     def test_a_full_queue_refuses_only_new_jobs_of_its_client(self):
         pool = self.start_managed_pool()
@@ -230,7 +249,9 @@ class Benches(TenantCase):
         job = acme.submit()
         for name in "abc":
             liar = Worker(pool, name, token=ann, **identity(name))
-            self.assertFalse(liar.prove(circuit=SILENT))
+            lease = liar.lease()
+            liar.ask("jobs.offer", {"memory": 1, "devices": [], "keys": [], "programs": []})
+            self.assertFalse(liar.prove(lease, SILENT))
             liar.close()
         renamed = self.start_worker(pool, "d", token=ann, takes_notices=True, **identity("d"))
         self.assertGreater(renamed.await_notice("jobs.bench")["duration_ms"], 500_000)
