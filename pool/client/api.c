@@ -193,7 +193,8 @@ static zk_status post_job(char id[ZK_API_NAME_SIZE], zk_api *api, const zk_api_j
                               .path = path,
                               .body = job->witness,
                               .is_json = job->is_input,
-                              .idempotency_key = key};
+                              .idempotency_key = key,
+                              .waits_for_quota = true};
     zk_api_reply reply;
     status = zk_api_call(&reply, api, &request, err);
     if (status == ZK_OK)

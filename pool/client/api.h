@@ -72,6 +72,7 @@ typedef struct {
     char idempotency_key[ZK_API_MAX_IDEMPOTENCY_KEY + 1];
 } zk_api_ticket;
 
+/* Waits, as for a busy pool, while the client's queue is at its limit. */
 zk_status zk_api_submit(zk_api_ticket *out, zk_api *api, const zk_api_job *job, zk_error *err);
 
 typedef struct {

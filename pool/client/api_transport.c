@@ -256,7 +256,14 @@ static zk_status judge_foreign_reply(const attempt *turn, const zk_api *api, lon
                    advice_for(code));
 }
 
-static zk_status judge_reply(zk_api_reply *out, attempt *turn, zk_api *api, zk_error *err)
+static bool may_pass(long code, const char *refusal, const zk_api_request *request)
+{
+    if (strcmp(refusal, "over_quota") == 0) return request->waits_for_quota;
+    return zk_is_transient_http_status(code) && strcmp(refusal, "disk_full") != 0;
+}
+
+static zk_status judge_reply(zk_api_reply *out, attempt *turn, zk_api *api, const zk_api_request *request,
+                             zk_error *err)
 {
     const long code = zk_curl_status(&api->curl);
     zk_json json;
@@ -268,7 +275,7 @@ static zk_status judge_reply(zk_api_reply *out, attempt *turn, zk_api *api, zk_e
     }
     json_object *refusal = json_object_object_get(json.root, "error");
     snprintf(out->refusal, sizeof out->refusal, "%s", zk_api_text(refusal, "code"));
-    turn->is_worth_repeating = zk_is_transient_http_status(code) && strcmp(out->refusal, "disk_full") != 0;
+    turn->is_worth_repeating = may_pass(code, out->refusal, request);
     zk_status status = status_of_refusal(code);
     if (!*out->refusal)
         status = judge_foreign_reply(turn, api, code, err);
@@ -290,7 +297,7 @@ static zk_status try_once(zk_api_reply *out, attempt *turn, zk_api *api, const z
     /* Whoever refuses a body may hang up without reading the rest of it. */
     const bool is_refused =
         (result == CURLE_SEND_ERROR || result == CURLE_RECV_ERROR) && zk_curl_status(&api->curl) == 413;
-    const zk_status status = result == CURLE_OK || is_refused ? judge_reply(out, turn, api, err)
+    const zk_status status = result == CURLE_OK || is_refused ? judge_reply(out, turn, api, request, err)
                                                               : judge_failure(turn, api, result, err);
     free(turn->reply);
     return status;

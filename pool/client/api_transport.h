@@ -11,6 +11,7 @@ typedef struct {
     const zk_source *body; /* or NULL */
     bool is_json;
     const char *idempotency_key; /* or NULL */
+    bool waits_for_quota;        /* over_quota will pass, as the client's jobs end */
     bool is_last_act;            /* try once and briefly, even if cancelled */
 } zk_api_request;
 

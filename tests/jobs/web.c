@@ -122,8 +122,10 @@ static bool answer(const connection *self, const char *head)
 
     if (page.is_mute) return false;
     const int refusal = !found ? 404 : page.status ? page.status : 503;
+    const char *body = page.refusal ? page.refusal : "junk";
     if (!found || page.busy)
-        return say_head(self->socket, &page, refusal, "", 4) && say(self->socket, "junk", 4);
+        return say_head(self->socket, &page, refusal, "", strlen(body)) &&
+               say(self->socket, body, strlen(body));
     if (!page.redirect) return say_page(self, found, page, head);
     snprintf(header, sizeof header, "Location: %s\r\n", page.redirect);
     return say_head(self->socket, &page, 307, header, 0);

@@ -16,12 +16,13 @@ typedef struct {
     unsigned cuts;        /* if set, of only so many answers */
     bool ignores_ranges;
     size_t block; /* if set, it answers a range with the whole block of this size in which that starts */
-    bool has_no_length; /* it hangs up to end each answer */
-    unsigned busy;      /* the number of requests that first get `status` */
-    int status;         /* 0 for 503 */
-    bool is_mute;       /* it hangs up with no answer */
-    double delay;       /* before each answer */
-    size_t hold_after;  /* with is_held, the offset at which it waits until the page is replaced */
+    bool has_no_length;  /* it hangs up to end each answer */
+    unsigned busy;       /* the number of requests that first get `status` */
+    int status;          /* 0 for 503 */
+    const char *refusal; /* if set, the body that goes with that status */
+    bool is_mute;        /* it hangs up with no answer */
+    double delay;        /* before each answer */
+    size_t hold_after;   /* with is_held, the offset at which it waits until the page is replaced */
     bool is_held;
 } zk_web_page;
 

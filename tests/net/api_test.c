@@ -67,6 +67,44 @@ START_TEST(a_rate_limit_gets_all_the_patience_and_no_more)
 }
 END_TEST
 
+#define REFUSAL(code, message) "{\"error\":{\"code\":\"" code "\",\"message\":\"" message "\"}}"
+
+static const zk_web_page over_quota = {POOLS_PAGE, .busy = 2, .status = 429,
+                                       .refusal = REFUSAL("over_quota", "acme is at its limit")};
+
+static zk_status submit(zk_web_page page, double patience)
+{
+    ZK_ASSERT_OK(call((zk_web_page){POOLS_PAGE}, 0, patience, &err));
+    zk_web_serve(proxy, "/v1/jobs", page);
+    const zk_source witness = zk_source_of_memory("", 0, "the witness");
+    return zk_api_submit(&(zk_api_ticket){0}, api, &(zk_api_job){"cubic", .witness = &witness}, &err);
+}
+
+START_TEST(a_job_waits_for_room_in_its_clients_queue)
+{
+    zk_web_page page = over_quota;
+    ZK_ASSERT_OK(submit(page, 120));
+    ck_assert_uint_eq(zk_web_count(proxy, "POST "), 3);
+    ZK_ASSERT_LOGGED("the pool refused: acme is at its limit; trying again for up to 120 s");
+    page.busy = UINT_MAX;
+    ZK_ASSERT_FAILS(submit(page, 0.1), ZK_E_SYSTEM, "acme is at its limit");
+}
+END_TEST
+
+START_TEST(a_key_over_quota_and_what_is_not_allowed_are_refused_at_once)
+{
+    const zk_web_page page = {.busy = 1, .status = 403, .refusal = REFUSAL("not_allowed", "ask an admin")};
+    ZK_ASSERT_FAILS(submit(page, 120), ZK_E_SETTING, "the pool refused: ask an admin");
+
+    zk_web_serve(proxy, "/v1/circuits", (zk_web_page){POOLS_PAGE});
+    zk_web_serve(proxy, "/v1/circuits/zkey-e3b0c44298fc1c14", over_quota);
+    const zk_source key = zk_source_of_memory("", 0, "the key");
+    ZK_ASSERT_FAILS(zk_api_register(&(zk_api_circuit){0}, api, NULL, &key, &err), ZK_E_SYSTEM,
+                    "acme is at its limit");
+    ck_assert_uint_eq(zk_web_count(proxy, "PUT "), 1);
+}
+END_TEST
+
 START_TEST(a_compressed_reply_is_read)
 {
     ZK_ASSERT_OK(call(zk_web_gzipped(REPLY, strlen(REPLY)), 0, 120, &err));
@@ -126,6 +164,8 @@ Suite *zk_test_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, a_passing_status_is_retried, 0, ZK_COUNT_OF(passing));
     tcase_add_test(tests, a_rate_limit_gets_all_the_patience_and_no_more);
+    tcase_add_test(tests, a_job_waits_for_room_in_its_clients_queue);
+    tcase_add_test(tests, a_key_over_quota_and_what_is_not_allowed_are_refused_at_once);
     tcase_add_test(tests, a_compressed_reply_is_read);
     tcase_add_loop_test(tests, a_proxys_refusal_is_not_laid_at_the_pool, 0, ZK_COUNT_OF(refusals));
     tcase_add_loop_test(tests, a_limit_on_the_body_is_named, 0, 2 * ZK_COUNT_OF(bodies));
