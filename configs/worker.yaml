@@ -76,7 +76,8 @@ pools:
 #key-cache-size: 64G
 
 # Jobs that carry circom's input JSON need no entry here if their circuit has a generator at the pool.
-# Otherwise, or to use your own: the program for each circuit, by its name at the pool.
+# Otherwise, or to use your own: the program for each circuit, by its name at the pool,
+# which is CLIENT/NAME unless the client is the default one.
 # The paths of the input and of the witness are added as its last two arguments.
 witness-programs:
   # transfer: /opt/circuits/transfer_cpp/transfer

@@ -15,6 +15,7 @@
 _Static_assert(ZK_MAX_WITNESS_PROGRAMS <= ZK_JOBS_MAX_PROGRAMS, "an offer must name every program");
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+#define DEFAULT_CLIENT "default/"
 
 /* Gives false with errno set. */
 static bool can_run(const char *path)
@@ -43,12 +44,25 @@ static zk_status locate(char path[PATH_MAX], const char *name, zk_error *err)
     return zk_fail(err, ZK_E_SETTING, "there is no program \"%s\" in PATH: give its path%s", name, hint);
 }
 
+/* As a lease has it: NAME, or CLIENT/NAME. */
+static bool is_circuit_name(const char *text)
+{
+    const size_t first = strspn(text, NAME_CHARACTERS);
+    const char *name = first > 0 && text[first] == '/' ? text + first + 1 : text;
+    return *name && !name[strspn(name, NAME_CHARACTERS)] && strlen(text) <= ZK_JOBS_MAX_NAME;
+}
+
 static zk_status check_entry(const zk_witness_programs *programs, const char *circuit,
                              const char *const *words, size_t word_count, zk_error *err)
 {
-    const size_t length = strlen(circuit);
-    if (length == 0 || length > ZK_JOBS_MAX_NAME || strspn(circuit, NAME_CHARACTERS) != length)
-        return zk_fail(err, ZK_E_SETTING, "expected the circuit's name at the pool: letters, digits and ._-");
+    if (!is_circuit_name(circuit))
+        return zk_fail(err, ZK_E_SETTING,
+                       "expected the circuit's name at the pool, as NAME or CLIENT/NAME: up to %d letters, "
+                       "digits and ._-",
+                       ZK_JOBS_MAX_NAME);
+    if (strncmp(circuit, DEFAULT_CLIENT, strlen(DEFAULT_CLIENT)) == 0)
+        return zk_fail(err, ZK_E_SETTING,
+                       "the default client's circuits have bare names: leave out " DEFAULT_CLIENT);
     if (zk_witness_programs_find(programs, circuit))
         return zk_fail(err, ZK_E_SETTING, "the circuit has a program already");
     if (programs->count == ZK_MAX_WITNESS_PROGRAMS)
