@@ -10,6 +10,7 @@
 typedef struct {
     zk_executor *executor;    /* for its host's threads and budget; it outlives the generator */
     const char *cache_folder; /* keeps compiled code from one process to the next; NULL for none */
+    const char *cache_label;  /* under which discard_compiled finds that code: up to 64 hex digits, or NULL */
     double seconds;           /* that one witness may compute for */
     uint64_t memory;          /* that one witness may work in, besides its own values */
     bool is_for_one_witness;

@@ -118,6 +118,9 @@ typedef struct {
                                 const zk_generator_settings *settings, zk_canceller canceller, zk_error *err);
     void (*close_generator)(zk_generator *generator);
 
+    /* Removes the code that open_generator has cached under a label. Open generators do not need it. */
+    void (*discard_compiled)(const char *cache_folder, const char *cache_label);
+
     /* Makes a witness from an input in memory. Calls that are made at once may be run as a batch. The caller
      * holds no compute slot. Freeing wipes it.
      * Fails:  ZK_E_INPUT if the input is malformed or the circuit refuses it, quoting no value; ZK_E_TIMEOUT;

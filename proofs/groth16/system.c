@@ -328,6 +328,7 @@ const zk_system zk_groth16_system = {
     .check_input = zk_circom_check_input,
     .open_generator = zk_circom_open,
     .close_generator = zk_circom_close,
+    .discard_compiled = zk_circom_discard_compiled,
     .generate = zk_circom_generate,
     .free_witness = zk_circom_free_witness,
     .open_prover = open_prover,

@@ -61,6 +61,9 @@ typedef struct {
                          const zk_generator_settings *settings, zk_canceller canceller, zk_error *err);
     void (*free)(zk_circom_program *program);
 
+    /* Optional, for a format whose `compile` caches code. As in system.h. */
+    void (*discard_compiled)(const char *cache_folder, const char *cache_label);
+
     /* Writes a value for every wire. Safe from many threads, which hold no compute slot. Leaves no value of
      * this run anywhere else, whatever the outcome.
      * Fails:  ZK_E_INPUT only if the circuit refuses the input; ZK_E_TIMEOUT; ZK_E_SYSTEM if the program

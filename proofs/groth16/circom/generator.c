@@ -115,6 +115,12 @@ void zk_circom_close(zk_generator *generator)
     free(generator);
 }
 
+void zk_circom_discard_compiled(const char *cache_folder, const char *cache_label)
+{
+    for (size_t i = 0; i < ZK_COUNT_OF(formats); i++)
+        if (formats[i]->discard_compiled) formats[i]->discard_compiled(cache_folder, cache_label);
+}
+
 /* Witnesses */
 
 static void store_input(void *inputs, uint32_t index, const zk_scalar *value)

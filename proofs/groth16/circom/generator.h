@@ -13,6 +13,7 @@ zk_status zk_circom_describe(char **interface, const char **format, const char *
 zk_status zk_circom_open(zk_generator **out, const char *path, zk_circuit_shape shape,
                          const zk_generator_settings *settings, zk_canceller canceller, zk_error *err);
 void zk_circom_close(zk_generator *generator);
+void zk_circom_discard_compiled(const char *cache_folder, const char *cache_label);
 
 zk_status zk_circom_generate(zk_generated_witness *out, zk_generator *generator, const void *input,
                              uint64_t input_bytes, zk_canceller canceller, zk_error *err);

@@ -1,5 +1,5 @@
-/* An entry is named by a hash of the module and of wasmtime's file, and holds wasmtime's serialised module
- * and then a checksum. */
+/* An entry is named by a hash of the module and of wasmtime's file, after any label and a hyphen. It holds
+ * wasmtime's serialised module and then a checksum. */
 #include "proofs/groth16/circom/wasm/cache.h"
 
 #include <dirent.h>
@@ -56,14 +56,17 @@ static zk_status hash_entry(uint8_t out[ZK_SHA256_BYTES], zk_wasm_bytes module, 
     return status == ZK_OK ? zk_sha256(out, &identity, sizeof identity, err) : status;
 }
 
-void zk_wasm_cache_open(zk_wasm_cache_entry *out, const char *cache_folder, zk_wasm_bytes module)
+void zk_wasm_cache_open(zk_wasm_cache_entry *out, const char *cache_folder, const char *label,
+                        zk_wasm_bytes module)
 {
     *out = (zk_wasm_cache_entry){.folder = -1};
     if (!cache_folder) return;
     zk_error err;
     uint8_t hash[ZK_SHA256_BYTES] = {0};
     if (hash_entry(hash, module, &err) == ZK_OK) out->folder = open_folder(cache_folder, &err);
-    zk_hex_encode(out->name, hash, sizeof hash);
+    char hex[2 * sizeof hash + 1];
+    snprintf(out->name, sizeof out->name, "%s%s%s", label ? label : "", label ? "-" : "",
+             zk_hex_encode(hex, hash, sizeof hash));
     if (out->folder < 0) zk_log(ZK_LOG_WARNING, "compiled modules are not cached: %s", err.message);
 }
 
@@ -139,14 +142,18 @@ static bool evict_one(const zk_wasm_cache_entry *entry, DIR *listing)
     return total > ZK_WASM_CACHE_BYTES && oldest[0] && unlinkat(entry->folder, oldest, 0) == 0;
 }
 
+/* Takes over the descriptor, which may be -1. */
+static DIR *open_listing(int folder)
+{
+    DIR *listing = folder >= 0 ? fdopendir(folder) : NULL;
+    if (!listing && folder >= 0) close(folder);
+    return listing;
+}
+
 static void evict(const zk_wasm_cache_entry *entry)
 {
-    const int folder = fcntl(entry->folder, F_DUPFD_CLOEXEC, 0);
-    DIR *listing = folder >= 0 ? fdopendir(folder) : NULL;
-    if (!listing) {
-        if (folder >= 0) close(folder);
-        return;
-    }
+    DIR *listing = open_listing(fcntl(entry->folder, F_DUPFD_CLOEXEC, 0));
+    if (!listing) return;
     while (evict_one(entry, listing)) continue;
     closedir(listing);
 }
@@ -167,4 +174,15 @@ void zk_wasm_cache_store(const zk_wasm_cache_entry *entry, zk_wasm_bytes code)
     }
     if (file >= 0) close(file);
     evict(entry);
+}
+
+void zk_wasm_cache_discard(const char *cache_folder, const char *label)
+{
+    DIR *listing = open_listing(open_folder(cache_folder, NULL));
+    if (!listing) return;
+    const size_t length = strlen(label);
+    for (const struct dirent *file; (file = readdir(listing));)
+        if (strncmp(file->d_name, label, length) == 0 && file->d_name[length] == '-')
+            unlinkat(dirfd(listing), file->d_name, 0);
+    closedir(listing);
 }

@@ -10,11 +10,12 @@
 
 typedef struct {
     int folder; /* -1 if there is no cache to use */
-    char name[2 * ZK_SHA256_BYTES + 1];
+    char name[4 * ZK_SHA256_BYTES + 2];
 } zk_wasm_cache_entry;
 
-/* Finds the module's place. `cache_folder` may be NULL. */
-void zk_wasm_cache_open(zk_wasm_cache_entry *out, const char *cache_folder, zk_wasm_bytes module);
+/* Finds the module's place. `cache_folder` and `label` may be NULL. */
+void zk_wasm_cache_open(zk_wasm_cache_entry *out, const char *cache_folder, const char *label,
+                        zk_wasm_bytes module);
 void zk_wasm_cache_close(const zk_wasm_cache_entry *entry);
 
 /* Gives NULL if the entry is absent, damaged or stale, and otherwise its size too. */
@@ -22,3 +23,6 @@ wasmtime_module_t *zk_wasm_cache_load(uint64_t *code_bytes, const zk_wasm_cache_
 
 /* Replaces the entry whole, and removes the least recently used until the folder is within its limit. */
 void zk_wasm_cache_store(const zk_wasm_cache_entry *entry, zk_wasm_bytes code);
+
+/* Removes every entry that has the label. */
+void zk_wasm_cache_discard(const char *cache_folder, const char *label);

@@ -61,7 +61,7 @@ static zk_status load_code(zk_wasm_program *program, zk_wasm_bytes module,
     zk_status status = ZK_OK;
     zk_wasm_bytes code = {0};
     zk_wasm_cache_entry entry;
-    zk_wasm_cache_open(&entry, program->settings->cache_folder, module);
+    zk_wasm_cache_open(&entry, program->settings->cache_folder, program->settings->cache_label, module);
     program->code = zk_wasm_cache_load(&code.bytes, &entry);
     if (!program->code) {
         status = zk_wasm_compile(&code, module, limits, program->budget, err);
@@ -208,5 +208,6 @@ const zk_circom_format zk_circom_wasm = {
     .describe = describe,
     .compile = compile,
     .free = free_program,
+    .discard_compiled = zk_wasm_cache_discard,
     .run = run,
 };
