@@ -128,6 +128,12 @@ typedef enum {
     ZK_FAULT_RETURNED, /* nothing is wrong: the job was recalled, or the worker is stopping */
 } zk_jobs_fault;
 
+/* The fault of a step that has failed: `otherwise`, unless the worker lacks memory, disk or a setting. */
+static inline zk_jobs_fault zk_jobs_fault_of(zk_status status, zk_jobs_fault otherwise)
+{
+    return status == ZK_E_NOMEM || status == ZK_E_SETTING ? ZK_FAULT_UNABLE : otherwise;
+}
+
 /* jobs.fail */
 typedef struct {
     const char *lease;

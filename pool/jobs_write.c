@@ -106,7 +106,8 @@ char *zk_write_offer(uint64_t id, const zk_jobs_offer *offer)
     fputc(']', line.stream);
     if (offer->generator_count > 0) {
         fputs(",\"cached_generators\":[", line.stream);
-        for (size_t i = 0; i < offer->generator_count; i++) put_hash(&line, separator(i), offer->generators[i]);
+        for (size_t i = 0; i < offer->generator_count; i++)
+            put_hash(&line, separator(i), offer->generators[i]);
         fputc(']', line.stream);
     }
     if (offer->format_count > 0) {

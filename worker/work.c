@@ -43,6 +43,8 @@ static void on_link_up(void *context)
     shift *work = context;
     zk_job_progress *jobs = &work->report.jobs;
     if (!jobs->are_open) jobs->are_expected = jobs->are_all = false;
+    jobs->benched_until = 0; /* each link is told these two anew */
+    jobs->credit = (zk_job_credit){0};
     work->is_served = true;
     zk_mining_pause(work->mining);
     explain_idling(work); /* which also reads the link's status */

@@ -48,7 +48,7 @@ static zk_status check(const zk_cached_file *file, zk_canceller canceller, zk_er
 {
     zk_key_hash found;
     zk_status status = hash_file(&found, file, canceller, err);
-    if (status != ZK_OK || memcmp(&found, &file->name.hash, sizeof found) == 0) return status;
+    if (status != ZK_OK || zk_key_hash_equal(&found, &file->name.hash)) return status;
     return zk_fail(err, ZK_E_INPUT, "its SHA-256 starts %s, expected %s", zk_key_hash_text(&found).text,
                    zk_key_hash_text(&file->name.hash).text);
 }

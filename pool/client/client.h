@@ -35,7 +35,9 @@ typedef struct {
     void (*cancel)(void *context, const char *lease, const char *reason);
     void (*recall)(void *context, const char *lease);
     void (*answer)(void *context, const char *lease, zk_answer answer, const char *refusal); /* to a report */
-    void (*bench)(void *context, double seconds);
+    void (*bench)(void *context, double seconds); /* 0 lifts it, and INFINITY has no end */
+    void (*credit)(void *context, const zk_jobs_credit *credit);
+    void (*forget)(void *context, const uint8_t sha256[ZK_SHA256_BYTES]);
     /* The link has ended, or the pool has refused the offer. A later link may be given the same leases. */
     void (*closed)(void *context);
 } zk_job_callbacks;

@@ -1,7 +1,6 @@
 #include "pool/client/key_cache.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/queue.h>
 
 #include "core/sys/clock.h"
@@ -57,9 +56,14 @@ void zk_key_cache_free(zk_key_cache *cache)
     free(cache);
 }
 
-size_t zk_key_cache_list(zk_key_hash *out, size_t room, const zk_key_cache *cache)
+size_t zk_key_cache_list(zk_key_hash *out, size_t room, const zk_key_cache *cache, zk_cached_kind kind)
 {
-    return zk_key_folder_list(out, room, &cache->folder);
+    return zk_key_folder_list(out, room, &cache->folder, kind);
+}
+
+void zk_key_cache_remove(const zk_key_cache *cache, const zk_key_hash *hash)
+{
+    zk_key_folder_remove(&cache->folder, hash);
 }
 
 zk_status zk_key_cache_get_generator(zk_generator_file *out, const zk_key_cache *cache,
@@ -97,7 +101,7 @@ static zk_status open_key(zk_cached_key *key, const zk_key_request *request, zk_
 static zk_cached_key *find_or_add(zk_key_cache *cache, const zk_key_hash *hash)
 {
     for (zk_cached_key *key = LIST_FIRST(&cache->keys); key; key = LIST_NEXT(key, link))
-        if (memcmp(&key->file.name.hash, hash, sizeof *hash) == 0) return key;
+        if (zk_key_hash_equal(&key->file.name.hash, hash)) return key;
     zk_cached_key *key = malloc(sizeof *key);
     if (!key) return NULL;
     *key =
@@ -166,6 +170,11 @@ const zk_proving_key *zk_key_opened(const zk_cached_key *key)
 const zk_key_info *zk_key_describe(const zk_cached_key *key)
 {
     return &key->info;
+}
+
+const zk_key_hash *zk_key_hash_of(const zk_cached_key *key)
+{
+    return &key->file.name.hash;
 }
 
 bool zk_key_discard_if_damaged(zk_cached_key *key, zk_canceller canceller)

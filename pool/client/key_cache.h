@@ -9,6 +9,8 @@
  * Room is counted, and names are changed, under a flock on FOLDER/v1 itself. */
 #pragma once
 
+#include <string.h>
+
 #include "core/hash/digest.h"
 #include "core/sys/file.h"
 #include "core/sys/text.h"
@@ -28,6 +30,13 @@ typedef struct {
     char text[PATH_MAX];
 } zk_key_path;
 
+typedef enum { ZK_CACHED_KEY, ZK_CACHED_GENERATOR } zk_cached_kind;
+
+static inline bool zk_key_hash_equal(const zk_key_hash *one, const zk_key_hash *other)
+{
+    return memcmp(one, other, sizeof *one) == 0;
+}
+
 /* Its first digits, for messages. */
 zk_short_text zk_key_hash_text(const zk_key_hash *hash);
 
@@ -37,8 +46,11 @@ zk_status zk_key_cache_new(zk_key_cache **out, const char *folder, uint64_t max_
 /* Needs no key to be held. NULL is allowed. */
 void zk_key_cache_free(zk_key_cache *cache);
 
-/* Writes the hashes of up to `room` whole keys, the most recently used first, and gives their number. */
-size_t zk_key_cache_list(zk_key_hash *out, size_t room, const zk_key_cache *cache);
+/* Writes the hashes of up to `room` whole files, the most recently used first, and gives their number. */
+size_t zk_key_cache_list(zk_key_hash *out, size_t room, const zk_key_cache *cache, zk_cached_kind kind);
+
+/* Removes the key, the generator or the download that has this hash, unless any process holds it. */
+void zk_key_cache_remove(const zk_key_cache *cache, const zk_key_hash *hash);
 
 typedef struct {
     zk_key_hash hash;
@@ -78,6 +90,7 @@ void zk_key_release(zk_cached_key *key);
 /* These last while it is held. The first is as its system opened it. */
 const zk_proving_key *zk_key_opened(const zk_cached_key *key);
 const zk_key_info *zk_key_describe(const zk_cached_key *key);
+const zk_key_hash *zk_key_hash_of(const zk_cached_key *key);
 
 /* Reads the file again, to tell whether it has been damaged since it was checked. If so it is removed, and
  * the next to ask for its hash gets a new copy. */

@@ -100,13 +100,13 @@ static zk_status take_stock(inventory *out, const zk_key_folder *folder, zk_erro
     return ZK_OK;
 }
 
-size_t zk_key_folder_list(zk_key_hash *out, size_t room, const zk_key_folder *folder)
+size_t zk_key_folder_list(zk_key_hash *out, size_t room, const zk_key_folder *folder, zk_cached_kind kind)
 {
     inventory stock;
     size_t count = 0;
     take_stock(&stock, folder, NULL);
     for (size_t i = stock.count; i-- > 0 && count < room;)
-        if (!stock.items[i].is_part && stock.items[i].name.kind == ZK_CACHED_KEY)
+        if (!stock.items[i].is_part && stock.items[i].name.kind == kind)
             out[count++] = stock.items[i].name.hash;
     free(stock.items);
     return count;
@@ -246,6 +246,34 @@ void zk_key_folder_discard(const zk_key_folder *folder, int file, const zk_cache
     struct stat ours, named;
     if (fstat(file, &ours) == 0 && stat(path.text, &named) == 0 && ours.st_ino == named.st_ino)
         unlink(path.text);
+    close(lock);
+}
+
+/* Needs the folder's lock. */
+static void remove_unless_held(const char *path)
+{
+    const int lock = open_locked(path, O_RDONLY, LOCK_EX | LOCK_NB);
+    if (lock >= 0 && unlink(path) == 0)
+        zk_log(ZK_LOG_INFO, "removed %s, which the pool has deleted", path);
+    else if (errno == EWOULDBLOCK)
+        zk_log(ZK_LOG_INFO, "the pool has deleted %s, but it stays while a worker is using it", path);
+    else
+        zk_log(ZK_LOG_WARNING, "cannot remove %s, which the pool has deleted: %s", path, strerror(errno));
+    if (lock >= 0) close(lock);
+}
+
+void zk_key_folder_remove(const zk_key_folder *folder, const zk_key_hash *hash)
+{
+    int lock;
+    if (lock_folder(&lock, folder, NULL) != ZK_OK) return;
+    inventory stock;
+    take_stock(&stock, folder, NULL);
+    for (size_t i = 0; i < stock.count; i++) {
+        const item *it = &stock.items[i];
+        if (zk_key_hash_equal(&it->name.hash, hash))
+            remove_unless_held(path_of(folder, &it->name, it->is_part, it->bytes).text);
+    }
+    free(stock.items);
     close(lock);
 }
 

@@ -10,8 +10,6 @@ typedef struct {
     uint64_t max_bytes;
 } zk_key_folder;
 
-typedef enum { ZK_CACHED_KEY, ZK_CACHED_GENERATOR } zk_cached_kind;
-
 typedef struct {
     zk_cached_kind kind;
     zk_key_hash hash;
@@ -25,8 +23,9 @@ static inline const char *zk_cached_noun(const zk_cached_name *name)
 
 zk_key_path zk_key_folder_path(const zk_key_folder *folder, const zk_cached_name *name);
 
-/* Lists only keys. */
-size_t zk_key_folder_list(zk_key_hash *out, size_t room, const zk_key_folder *folder);
+/* As zk_key_cache_list and zk_key_cache_remove. */
+size_t zk_key_folder_list(zk_key_hash *out, size_t room, const zk_key_folder *folder, zk_cached_kind kind);
+void zk_key_folder_remove(const zk_key_folder *folder, const zk_key_hash *hash);
 
 typedef enum {
     ZK_KEY_WHOLE,   /* `file` is all of it, locked against eviction */

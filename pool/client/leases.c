@@ -147,6 +147,20 @@ static void on_lease(zk_leases *leases, const zk_jobs_lease *lease)
     leases->callbacks->jobs.lease(leases->callbacks->jobs_context, lease);
 }
 
+static void on_bench(const zk_leases *leases, const zk_jobs_benching *bench)
+{
+    const char *pool = leases->pool_name;
+    const bool is_endless = bench->seconds >= ZK_JOBS_LONGEST_BENCH_SECONDS;
+    if (bench->seconds == 0)
+        zk_log(ZK_LOG_INFO, "pool %s: it gives this worker jobs again", pool);
+    else if (is_endless)
+        zk_log(ZK_LOG_WARNING, "pool %s: it has turned this worker away: %s", pool, bench->reason);
+    else
+        zk_log(ZK_LOG_WARNING, "pool %s: it gives this worker no jobs for %.0f s: %s", pool, bench->seconds,
+               bench->reason);
+    leases->callbacks->jobs.bench(leases->callbacks->jobs_context, is_endless ? INFINITY : bench->seconds);
+}
+
 bool zk_leases_receive(zk_leases *leases, const zk_message *message)
 {
     if (message->kind == ZK_MESSAGE_REPLY) return on_answer(leases, message);
@@ -165,12 +179,16 @@ bool zk_leases_receive(zk_leases *leases, const zk_message *message)
         if (find(leases, message->withdrawal.lease)) tell->recall(context, message->withdrawal.lease);
         return true;
     case ZK_MESSAGE_BENCH:
-        zk_log(ZK_LOG_WARNING, "pool %s: it gives this worker no jobs for %.0f s: %s", leases->pool_name,
-               message->benching.seconds, message->benching.reason);
-        tell->bench(context, message->benching.seconds);
+        on_bench(leases, &message->benching);
         return true;
     case ZK_MESSAGE_STRIKE:
         zk_log(ZK_LOG_WARNING, "pool %s: this rig has %s", leases->pool_name, message->benching.reason);
+        return true;
+    case ZK_MESSAGE_CREDIT:
+        tell->credit(context, &message->credit);
+        return true;
+    case ZK_MESSAGE_FORGET:
+        tell->forget(context, message->forgotten);
         return true;
     default:
         return false;

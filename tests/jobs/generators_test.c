@@ -101,11 +101,10 @@ static zk_blob padded_module(void)
     return padded;
 }
 
-/* It has a witness program for the circuit named "own". */
-static const char *config_with_program(void)
+static const char *config_with_program_for(const char *circuit)
 {
     char config[8192];
-    snprintf(config, sizeof config, "witness-programs:\n  own: [sh, -c, 'cat \"$0\" >$2', '%s']\n",
+    snprintf(config, sizeof config, "witness-programs:\n  %s: [sh, -c, 'cat \"$0\" >$2', '%s']\n", circuit,
              zk_fixture_path("cubic/witness.wtns"));
     return zk_test_write_text(zk_test_temp_dir(), "rig.yaml", config);
 }
@@ -186,14 +185,48 @@ START_TEST(a_generator_that_cannot_be_had_is_asked_for_again)
 }
 END_TEST
 
-START_TEST(a_program_of_the_rig_s_own_comes_first)
+#define NAME_OF_63 "a-name-that-is-as-long-as-any-client-may-have-and-no-longer-..."
+
+/* A circuit that has a program, and one that has not. */
+static const char *const namesakes[][2] = {
+    {"cubic", "acme/cubic"},
+    {"acme/cubic", "cubic"},
+    {NAME_OF_63 "/" NAME_OF_63 "1", NAME_OF_63 "/" NAME_OF_63 "2"},
+};
+
+START_TEST(a_program_of_the_rig_s_own_comes_first_and_only_for_its_circuit)
 {
-    start(WORDS("-c", config_with_program()));
-    zk_scripted_job job = job_of("lease-0", wasm);
-    job.input_for = "own";
+    ck_assert_str_eq(start(WORDS("-c", config_with_program_for(namesakes[_i][0])))->programs[0],
+                     namesakes[_i][0]);
+    zk_scripted_job job = job_of("lease-0", graph);
+    job.input_for = namesakes[_i][0];
     job.is_attached = true;
     prove(job);
     ck_assert_uint_eq(zk_web_count(pool.http, DOWNLOAD), 0);
+
+    job.input_for = namesakes[_i][1];
+    job.generator.bytes = 0;
+    ZK_ASSERT_CONTAINS(fail_with(job, ZK_FAULT_UNABLE), "no witness program");
+    zk_process_await(&worker, namesakes[_i][1], 1);
+    stop();
+}
+END_TEST
+
+START_TEST(one_name_may_have_several_keys_and_generators_at_once)
+{
+    start(NO_WORDS);
+    zk_scripted_job earlier = job_of("lease-0", wasm);
+    earlier.input_for = "practice"; /* the name in a scripted lease of a witness */
+    earlier.data.is_held = true;
+    zk_scripted_lease(&pool, earlier);
+    zk_scripted_job later = job_of("lease-1", graph);
+    later.input_for = "practice";
+    prove(later);
+    prove((zk_scripted_job){"lease-2", .circuit = small});
+    earlier.data.is_held = false;
+    zk_scripted_serve(&pool, earlier);
+    zk_scripted_expect_proof(&pool, earlier);
+    ck_assert_uint_eq(zk_web_count(pool.http, DOWNLOAD), 2);
     stop();
 }
 END_TEST
@@ -288,10 +321,40 @@ START_TEST(the_least_recently_used_is_closed_when_there_are_too_many)
 }
 END_TEST
 
+/* It is open in the first life, and only on disk in the second. */
+START_TEST(a_forgotten_generator_goes_with_its_compiled_code)
+{
+    const char *cache = zk_test_temp_dir();
+    const zk_blob kept = zk_blob_splice(wasm, wasm.size, 0, "\x00\x01\x00", 3); /* an empty custom section */
+    uint8_t hash[ZK_SHA256_BYTES];
+    zk_sha256(hash, wasm.data, wasm.size, NULL);
+    start(WORDS("--key-cache", cache));
+    prove(job_of("lease-0", kept));
+    const char *file = only_file(cache, "v1/*.generator"), *code = only_file(cache, "wasm/*");
+    for (size_t life = 0; life < 2; life++) {
+        zk_scripted_lease(&pool, job_of("lease-1", wasm));
+        const zk_jobs_offer *offer = next_offer();
+        ck_assert(offer->generator_count == 2 && memcmp(offer->generators[0], hash, sizeof hash) == 0);
+        expect_proofs(1);
+        if (life == 1) {
+            stop();
+            ck_assert_uint_eq(start(WORDS("--key-cache", cache))->generator_count, 2);
+        }
+        forget(hash);
+        offer = next_offer();
+        ck_assert(offer->generator_count == 1 && offer->key_count == 1);
+        ck_assert_str_eq(only_file(cache, "v1/*.generator"), file);
+        ck_assert_str_eq(only_file(cache, "wasm/*"), code);
+    }
+    stop();
+    ck_assert_uint_eq(zk_web_count(pool.http, DOWNLOAD), 3);
+}
+END_TEST
+
 /* The budget is 158.8 MiB, so the program fits only in all of it. */
 START_TEST(an_idle_generator_gives_its_memory_to_a_job_that_lacks_it)
 {
-    start(WORDS("-c", config_with_program(), "--max-memory", "176M", "--witness-memory", "154M"));
+    start(WORDS("-c", config_with_program_for("own"), "--max-memory", "176M", "--witness-memory", "154M"));
     zk_scripted_job job = job_of("lease-0", padded_module());
     prove(job);
     job.input_for = "own";
@@ -323,11 +386,14 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(tests, many_jobs_share_one_download_and_one_compile, 0, ZK_COUNT_OF(fixtures));
     tcase_add_test(tests, a_restart_finds_the_cache_warm_and_replaces_what_is_damaged);
     tcase_add_test(tests, a_generator_that_cannot_be_had_is_asked_for_again);
-    tcase_add_test(tests, a_program_of_the_rig_s_own_comes_first);
+    tcase_add_loop_test(tests, a_program_of_the_rig_s_own_comes_first_and_only_for_its_circuit, 0,
+                        ZK_COUNT_OF(namesakes));
+    tcase_add_test(tests, one_name_may_have_several_keys_and_generators_at_once);
     tcase_add_loop_test(tests, a_bad_input_is_the_job_s_fault, 0, ZK_COUNT_OF(fixtures));
     tcase_add_test(tests, a_bad_module_fails_clearly_and_the_rig_goes_on);
     tcase_add_test(tests, endless_modules_hold_up_neither_proofs_nor_a_stop);
     tcase_add_test(tests, the_least_recently_used_is_closed_when_there_are_too_many);
+    tcase_add_test(tests, a_forgotten_generator_goes_with_its_compiled_code);
     tcase_add_test(tests, an_idle_generator_gives_its_memory_to_a_job_that_lacks_it);
     tcase_add_test(tests, a_module_that_cannot_be_compiled_in_the_budget_is_declined);
     suite_add_tcase(suite, tests);

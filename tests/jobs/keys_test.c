@@ -115,7 +115,7 @@ static bool is_cached(const zk_test_circuit *circuit)
 START_TEST(a_key_is_downloaded_once_over_one_connection)
 {
     const worker *one = patient_worker(AMPLE);
-    ck_assert_uint_eq(zk_key_cache_list((zk_key_hash[1]){0}, 1, one->cache), 0);
+    ck_assert_uint_eq(zk_key_cache_list((zk_key_hash[1]){0}, 1, one->cache, ZK_CACHED_KEY), 0);
     ZK_ASSERT_OK(use(one, first, &err));
     ZK_ASSERT_OK(use(one, second, &err));
     ZK_ASSERT_OK(use(patient_worker(AMPLE), first, &err));
@@ -124,7 +124,7 @@ START_TEST(a_key_is_downloaded_once_over_one_connection)
     ck_assert_uint_eq(zk_web_connections(pool), 1);
 
     zk_key_hash listed[3];
-    ck_assert_uint_eq(zk_key_cache_list(listed, 3, one->cache), 2);
+    ck_assert_uint_eq(zk_key_cache_list(listed, 3, one->cache, ZK_CACHED_KEY), 2);
     ck_assert_mem_eq(&listed[0], &first->hash, sizeof *listed);
     ck_assert(is_cached(first) && is_cached(second));
 }
@@ -299,6 +299,26 @@ START_TEST(workers_share_a_download_and_count_its_room)
 }
 END_TEST
 
+START_TEST(a_removal_takes_downloads_too_and_spares_what_another_worker_holds)
+{
+    const worker *one = patient_worker(AMPLE);
+    zk_key_cache_remove(one->cache, &first->hash);
+    ck_assert(!zk_file_exists(folder));
+
+    zk_cached_key *held;
+    ZK_ASSERT_OK(acquire(&held, patient_worker(AMPLE), first, &err));
+    ZK_ASSERT_OK(use(one, third, &err));
+    plant(second, true, second->key, 100);
+    zk_key_cache_remove(one->cache, &first->hash);
+    zk_key_cache_remove(one->cache, &second->hash);
+    ck_assert(is_cached(first) && !zk_file_exists(path_of(second, true)));
+    ZK_ASSERT_LOGGED("stays while a worker is using it");
+    zk_key_release(held);
+    zk_key_cache_remove(one->cache, &first->hash);
+    ck_assert(!is_cached(first) && is_cached(third));
+}
+END_TEST
+
 START_TEST(a_damaged_copy_is_replaced)
 {
     const worker *one = patient_worker(AMPLE);
@@ -324,7 +344,7 @@ START_TEST(generators_share_the_room_and_are_not_listed_as_keys)
     zk_generator_file file;
     ZK_ASSERT_OK(zk_key_cache_get_generator(&file, one->cache, &request, &err));
     ck_assert(zk_file_exists(file.path.text) && !is_cached(first));
-    ck_assert_uint_eq(zk_key_cache_list((zk_key_hash[1]){0}, 1, one->cache), 0);
+    ck_assert_uint_eq(zk_key_cache_list((zk_key_hash[1]){0}, 1, one->cache, ZK_CACHED_KEY), 0);
     ZK_ASSERT_FAILS(use(one, third, &err), ZK_E_NOMEM, "in use take ");
     close(file.lock);
     ZK_ASSERT_OK(use(one, third, &err));
@@ -367,6 +387,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, the_least_recently_used_goes_first);
     tcase_add_test(tests, a_key_in_use_is_never_evicted);
     tcase_add_test(tests, workers_share_a_download_and_count_its_room);
+    tcase_add_test(tests, a_removal_takes_downloads_too_and_spares_what_another_worker_holds);
     tcase_add_test(tests, a_damaged_copy_is_replaced);
     tcase_add_test(tests, generators_share_the_room_and_are_not_listed_as_keys);
     tcase_add_test(tests, a_key_larger_than_the_disk_evicts_nothing);

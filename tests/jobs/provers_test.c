@@ -124,6 +124,17 @@ static bool prove_circuit(size_t circuit)
     return zk_test_log_count(" takes up ") > loads;
 }
 
+START_TEST(a_forgotten_key_leaves_the_card_and_the_others_stay)
+{
+    open_cards(1);
+    ck_assert(prove_circuit(0) && prove_circuit(1));
+    const uint64_t used = card_memory[0].used;
+    zk_provers_forget(provers, zk_key_hash_of(keys[0]));
+    ck_assert_uint_lt(card_memory[0].used, used);
+    ck_assert(!prove_circuit(1) && prove_circuit(0));
+}
+END_TEST
+
 START_TEST(each_card_takes_its_own_proof_and_the_rest_wait)
 {
     open_cards(2);
@@ -228,6 +239,7 @@ Suite *zk_test_suite(void)
     TCase *tests = tcase_create("cards");
     tcase_add_unchecked_fixture(tests, zk_test_circuits_make, NULL);
     tcase_add_checked_fixture(tests, NULL, close_cards);
+    tcase_add_test(tests, a_forgotten_key_leaves_the_card_and_the_others_stay);
     tcase_add_test(tests, each_card_takes_its_own_proof_and_the_rest_wait);
     tcase_add_test(tests, keys_stay_while_they_fit_and_the_least_recently_used_goes);
     tcase_add_test(tests, a_key_goes_to_a_card_that_can_hold_it_or_is_declined);

@@ -74,3 +74,17 @@ static inline void notify(const char *method, const char *members)
     snprintf(line, sizeof line, "{\"jsonrpc\":\"2.0\",\"method\":\"%s\",\"params\":{%s}}\n", method, members);
     zk_listener_send(&pool.stratum, line);
 }
+
+static inline void forget(const uint8_t sha256[ZK_SHA256_BYTES])
+{
+    char hex[2 * ZK_SHA256_BYTES + 1], members[128];
+    snprintf(members, sizeof members, "\"sha256\":\"%s\"", zk_hex_encode(hex, sha256, ZK_SHA256_BYTES));
+    notify("jobs.forget", members);
+}
+
+static inline const zk_jobs_offer *next_offer(void)
+{
+    const zk_jobs_offer *offer = zk_scripted_expect(&pool, ZK_MESSAGE_OFFER)->offer;
+    zk_scripted_accept(&pool);
+    return offer;
+}

@@ -170,6 +170,69 @@ START_TEST(a_stock_pool_hears_nothing_of_jobs)
 }
 END_TEST
 
+/* Notices */
+
+START_TEST(credit_and_benches_are_shown_until_the_link_ends)
+{
+    ck_assert(start(WORDS("--print-time", "0.05"))->takes_notices);
+    notify("jobs.credit", "\"owner\":\"ann\\u001b\",\"jobs\":12,\"work\":3000");
+    notify("jobs.bench", "\"duration_ms\":70368744000,\"reason\":\"ask the operator\"");
+    zk_process_await(&worker,
+                     "| credit: 12 jobs, 3000 work, owner ann\\x1b | idle: turned away by the pool\n", 1);
+    ZK_ASSERT_CONTAINS(worker.log, "it has turned this worker away: ask the operator");
+    notify("jobs.bench", "\"duration_ms\":0,\"reason\":\"\"");
+    zk_process_await(&worker, "3000 work, owner ann\\x1b\n", 1);
+
+    notify("jobs.bench", "\"duration_ms\":900000,\"reason\":\"\"");
+    zk_process_await(&worker, "idle: benched", 1);
+    shutdown(pool.stratum.peer, SHUT_RDWR);
+    zk_scripted_log_in(&pool, false);
+    const char *last = stop();
+    ck_assert(!strstr(last, "credit") && !strstr(last, "benched"));
+}
+END_TEST
+
+START_TEST(the_summary_has_the_credit)
+{
+    start(WORDS("--print-time", "0.05", "--log-format", "json"));
+    zk_process_await(&worker, "\"credit\":null", 1);
+    notify("jobs.credit", "\"owner\":\"ann\",\"jobs\":12,\"work\":3000");
+    zk_process_await(&worker, "\"credit\":{\"owner\":\"ann\",\"jobs\":12,\"work\":3000}", 1);
+    zk_process_stop(&worker, SIGTERM);
+}
+END_TEST
+
+static bool is_cached(const zk_test_circuit *circuit)
+{
+    char name[128];
+    snprintf(name, sizeof name, "zkrig/keys/v1/%s.zkey", circuit->hex);
+    return zk_file_exists(zk_test_path(worker.folder, name));
+}
+
+START_TEST(a_forgotten_key_goes_once_no_job_uses_it)
+{
+    start(NO_WORDS);
+    prove((zk_scripted_job){"lease-0", .circuit = small});
+    prove((zk_scripted_job){"lease-1", .circuit = other});
+    zk_scripted_lease(&pool, (zk_scripted_job){"lease-2", .circuit = small, HELD});
+    forget(small->hash.bytes);
+    forget(small->hash.bytes);
+    forget(large->hash.bytes);
+    forget(other->hash.bytes);
+    const zk_jobs_offer *offer = next_offer();
+    ck_assert(offer->key_count == 1 && memcmp(offer->keys[0], &small->hash, sizeof small->hash) == 0);
+    ck_assert(is_cached(small) && !is_cached(other));
+
+    const zk_scripted_job job = {"lease-2", .circuit = small};
+    zk_scripted_serve(&pool, job);
+    zk_scripted_expect_proof(&pool, job);
+    ck_assert(next_offer()->key_count == 0 && !is_cached(small));
+    prove((zk_scripted_job){"lease-3", .circuit = small});
+    ck_assert(zk_web_count(pool.http, small->route) == 2 && is_cached(small));
+    stop();
+}
+END_TEST
+
 /* Faults */
 
 START_TEST(each_fault_is_told_apart)
@@ -370,6 +433,9 @@ Suite *zk_test_suite(void)
     tcase_add_test(tests, jobs_go_on_while_the_setup_is_slow_and_after_it_fails);
     tcase_add_test(tests, a_link_that_is_refused_jobs_never_gets_the_token);
     tcase_add_test(tests, a_stock_pool_hears_nothing_of_jobs);
+    tcase_add_test(tests, credit_and_benches_are_shown_until_the_link_ends);
+    tcase_add_test(tests, the_summary_has_the_credit);
+    tcase_add_test(tests, a_forgotten_key_goes_once_no_job_uses_it);
     tcase_add_test(tests, each_fault_is_told_apart);
     tcase_add_test(tests, a_key_that_rots_on_disk_is_not_blamed_on_the_job);
     tcase_add_test(tests, a_job_that_cannot_fit_is_declined_with_the_figures);

@@ -49,7 +49,8 @@ static const struct {
     {CALL("strike", "{}"), "\"reason\" has the type null"},
     {CALL("credit", "{'owner':'ann','jobs':1,'work':-1}"), "\"work\" is out of range"},
     {CALL("forget", "{'sha256':'../key'}"), "\"sha256\""},
-    {CALL("offer", "{'memory':1,'devices':[],'keys':[],'cached_generators':['00']}"), "\"a cached generator\""},
+    {CALL("offer", "{'memory':1,'devices':[],'keys':[],'cached_generators':['00']}"),
+     "\"a cached generator\""},
     {CALL("heartbeat", "{'leases':['']}"), "\"a lease\" is not an id"},
     {CALL("heartbeat", "{'leases':['" BLOCK_HASH "0']}"), "has 65 bytes: expected at most 64"},
     {CALL("recall", "{'lease':'../secret'}"), "\"lease\" is not an id"},
@@ -106,7 +107,8 @@ START_TEST(notices_come_back_as_written)
 {
     zk_message message;
     read_written(&message, zk_write_credit(&(zk_jobs_credit){"ann", 3, INT64_MAX}));
-    ck_assert(message.kind == ZK_MESSAGE_CREDIT && message.credit.jobs == 3 && message.credit.work == INT64_MAX);
+    ck_assert(message.kind == ZK_MESSAGE_CREDIT && message.credit.jobs == 3 &&
+              message.credit.work == INT64_MAX);
     ck_assert_str_eq(message.credit.owner, "ann");
     zk_message_release(&message);
 
@@ -172,7 +174,8 @@ START_TEST(the_largest_offer_fits)
     ck_assert_str_eq(message.offer->programs[ZK_JOBS_MAX_PROGRAMS - 1], name);
     ck_assert_uint_eq(message.offer->format_count, ZK_MAX_GENERATOR_FORMATS);
     ck_assert_str_eq(message.offer->formats[ZK_MAX_GENERATOR_FORMATS - 1], "sixteen-letters-");
-    ck_assert_uint_eq(message.offer->devices[ZK_JOBS_MAX_DEVICES - 1].memory, INT64_MAX - (ZK_JOBS_MAX_DEVICES - 1));
+    ck_assert_uint_eq(message.offer->devices[ZK_JOBS_MAX_DEVICES - 1].memory,
+                      INT64_MAX - (ZK_JOBS_MAX_DEVICES - 1));
     ZK_ASSERT_CONTAINS(message.offer->devices[0].name, "\\x1b...");
     zk_message_release(&message);
 }

@@ -7,6 +7,7 @@
 
 #include "tests/rig/fixture.h"
 #include "worker/status/lines.h"
+#include "worker/status/metrics.h"
 
 static void set_up(void)
 {
@@ -114,6 +115,35 @@ START_TEST(an_idle_worker_says_why_in_plain_text)
 }
 END_TEST
 
+static const char *metrics(void)
+{
+    static char text[16384];
+    FILE *out = fmemopen(text, sizeof text, "w");
+    zk_metrics_print(out, tally);
+    fclose(out);
+    return text;
+}
+
+START_TEST(credit_is_shown_once_it_is_known_and_is_never_summed)
+{
+    ck_assert(!strstr(table(), "credit") && !strstr(metrics(), "\nzkrig_credited_work"));
+    report.jobs =
+        (zk_job_progress){true, true, true, .benched_until = INFINITY, .credit = {true, "ann", 12, 3000}};
+    work(1, 0, 0);
+    zk_tally_carry(tally, "the worker is restarting");
+    work(1, 0, 0);
+    ZK_ASSERT_CONTAINS(table(),
+                       "\ncredit: jobs 12   work 3000   owner ann\n! proof jobs: turned away by the pool\n");
+    ZK_ASSERT_CONTAINS(metrics(), "\nzkrig_credited_jobs{owner=\"ann\"} 12\n");
+    ZK_ASSERT_CONTAINS(metrics(), "\nzkrig_credited_work{owner=\"ann\"} 3000\n");
+
+    report.jobs.credit.jobs = report.jobs.credit.work = INT64_MAX;
+    memset(report.jobs.credit.owner, 'o', ZK_JOBS_MAX_NAME);
+    work(1, 0, 0);
+    ZK_ASSERT_CONTAINS(table(), "work 9223372036854775807   owner ooooooooo...\n");
+}
+END_TEST
+
 START_TEST(a_pool_line_has_every_figure)
 {
     zk_server_totals totals = {.workers = 2, .accepted = 30, .credited = 500, .epoch = 7};
@@ -153,6 +183,7 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(tests, answers_stay_when_the_kind_of_work_changes, 0, 2);
     tcase_add_test(tests, long_names_are_cut_between_characters);
     tcase_add_test(tests, an_idle_worker_says_why_in_plain_text);
+    tcase_add_test(tests, credit_is_shown_once_it_is_known_and_is_never_summed);
     tcase_add_test(tests, a_pool_line_has_every_figure);
     tcase_add_test(tests, rates_keep_three_figures);
     tcase_add_test(tests, lines_keep_their_beat_and_do_not_catch_up);

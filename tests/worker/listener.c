@@ -43,7 +43,7 @@ void zk_listener_accept(zk_listener *listener)
 
 const char *zk_listener_expect(zk_listener *listener, const char *text)
 {
-    static char line[2048];
+    static char line[16384];
     size_t length = 0;
     while (length < sizeof line - 1 && is_readable(listener->peer, ZK_PATIENCE_SECONDS) &&
            read(listener->peer, line + length, 1) == 1 && line[length] != '\n')

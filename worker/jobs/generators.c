@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
@@ -17,6 +16,7 @@ typedef struct entry {
     const zk_system *system;
     zk_key_hash hash;
     zk_circuit_shape shape;
+    char hex[2 * ZK_SHA256_BYTES + 1]; /* the hash, which labels its compiled code */
     TAILQ_ENTRY(entry) link;
     atomic_uint users; /* changed under the lock; those that wait for it count too */
 
@@ -42,11 +42,6 @@ zk_status zk_generators_new(zk_generators **out, zk_error *err)
     zk_cond_init(&self->opened);
     TAILQ_INIT(&self->entries);
     return ZK_OK;
-}
-
-static bool has_hash(const entry *it, const zk_key_hash *hash)
-{
-    return memcmp(&it->hash, hash, sizeof *hash) == 0;
 }
 
 /* Closing */
@@ -79,12 +74,27 @@ bool zk_generators_shed(zk_generators *generators, const zk_key_hash *spared)
 {
     pthread_mutex_lock(&generators->lock);
     for (entry *it = TAILQ_FIRST(&generators->entries); it; it = TAILQ_NEXT(it, link)) {
-        if (it->users > 0 || !it->generator || (spared && has_hash(it, spared))) continue;
+        if (it->users > 0 || !it->generator || (spared && zk_key_hash_equal(&it->hash, spared))) continue;
         close_and_unlock(generators, it);
         return true;
     }
     pthread_mutex_unlock(&generators->lock);
     return false;
+}
+
+void zk_generators_forget(zk_generators *generators, const zk_key_hash *hash, const zk_system *system,
+                          const char *cache_folder)
+{
+    for (;;) { /* it has an entry for each shape of key */
+        pthread_mutex_lock(&generators->lock);
+        entry *it = TAILQ_FIRST(&generators->entries);
+        while (it && (it->users > 0 || !zk_key_hash_equal(&it->hash, hash))) it = TAILQ_NEXT(it, link);
+        if (!it) break;
+        close_and_unlock(generators, it);
+    }
+    pthread_mutex_unlock(&generators->lock);
+    char hex[2 * ZK_SHA256_BYTES + 1];
+    system->discard_compiled(cache_folder, zk_hex_encode(hex, hash->bytes, sizeof hash->bytes));
 }
 
 void zk_generators_free(zk_generators *generators)
@@ -97,16 +107,11 @@ void zk_generators_free(zk_generators *generators)
 
 /* Opening */
 
-static zk_jobs_fault fault_of(zk_status status, zk_jobs_fault otherwise)
-{
-    return status == ZK_E_NOMEM || status == ZK_E_SETTING ? ZK_FAULT_UNABLE : otherwise;
-}
-
 static zk_status get_file(zk_generator_file *out, entry *it, const zk_generator_request *request,
                           zk_canceller canceller)
 {
-    char hex[2 * ZK_SHA256_BYTES + 1], path[sizeof ZK_JOBS_GENERATOR_ROUTE + sizeof hex];
-    snprintf(path, sizeof path, ZK_JOBS_GENERATOR_ROUTE, zk_hex_encode(hex, it->hash.bytes, ZK_SHA256_BYTES));
+    char path[sizeof ZK_JOBS_GENERATOR_ROUTE + sizeof it->hex];
+    snprintf(path, sizeof path, ZK_JOBS_GENERATOR_ROUTE, it->hex);
     bool is_unobtainable = false;
     zk_key_request order = {it->hash, request->bytes, NULL, path, canceller, it->system, &is_unobtainable};
     zk_status status = zk_fetcher_new(&order.fetcher, ZK_DOWNLOAD_PATIENCE_SECONDS, &it->failure);
@@ -115,7 +120,7 @@ static zk_status get_file(zk_generator_file *out, entry *it, const zk_generator_
         status = zk_key_cache_get_generator(out, request->cache, &order, &it->failure);
     }
     zk_fetcher_free(order.fetcher);
-    it->fault = is_unobtainable ? ZK_FAULT_NO_KEY : fault_of(status, ZK_FAULT_WORKER);
+    it->fault = is_unobtainable ? ZK_FAULT_NO_KEY : zk_jobs_fault_of(status, ZK_FAULT_WORKER);
     return status;
 }
 
@@ -138,9 +143,11 @@ static void open_entry(entry *it, const zk_generator_request *request)
     if ((it->failure.status = get_file(&file, it, request, canceller)) != ZK_OK) return;
 
     const zk_short_text name = zk_key_hash_text(&it->hash);
+    zk_generator_settings settings = *request->settings;
+    settings.cache_label = it->hex;
     const double began = zk_now();
     const zk_status status = it->failure.status = it->system->open_generator(
-        &it->generator, file.path.text, it->shape, request->settings, canceller, &it->failure);
+        &it->generator, file.path.text, it->shape, &settings, canceller, &it->failure);
     close(file.lock);
     if (status == ZK_OK) {
         zk_log(ZK_LOG_INFO, "the generator %s was made ready in %.3g s", name.text, zk_now() - began);
@@ -148,7 +155,7 @@ static void open_entry(entry *it, const zk_generator_request *request)
     }
     it->generator = NULL;
     const bool is_refused = status == ZK_E_INPUT || status == ZK_E_TIMEOUT;
-    it->fault = fault_of(status, is_refused ? ZK_FAULT_PROGRAM : ZK_FAULT_WORKER);
+    it->fault = zk_jobs_fault_of(status, is_refused ? ZK_FAULT_PROGRAM : ZK_FAULT_WORKER);
     if (!is_refused) return;
     it->refused_until = zk_now() + REFUSAL_SECONDS;
     zk_error_context(&it->failure, "the generator %s is refused", name.text);
@@ -165,7 +172,7 @@ static bool is_current(const entry *it)
 
 static bool serves(const entry *it, const zk_generator_request *request)
 {
-    return has_hash(it, &request->hash) && it->system == request->system &&
+    return zk_key_hash_equal(&it->hash, &request->hash) && it->system == request->system &&
            it->shape.wires == request->shape.wires && it->shape.signals == request->shape.signals &&
            is_current(it);
 }
@@ -176,6 +183,7 @@ static entry *add_and_open(zk_generators *self, const zk_generator_request *requ
     entry *it = malloc(sizeof *it);
     if (!it) return NULL;
     *it = (entry){request->system, request->hash, request->shape, .users = 1, .is_opening = true};
+    zk_hex_encode(it->hex, it->hash.bytes, sizeof it->hash.bytes);
     TAILQ_INSERT_TAIL(&self->entries, it, link);
     self->count++;
     pthread_mutex_unlock(&self->lock);
@@ -231,7 +239,7 @@ static zk_status run(zk_generated_witness *out, zk_jobs_fault *fault, const entr
     }
     const zk_status status = it->system->generate(out, it->generator, request->input, request->input_bytes,
                                                   request->canceller, err);
-    *fault = fault_of(status, status == ZK_E_INPUT ? ZK_FAULT_WITNESS : ZK_FAULT_PROGRAM);
+    *fault = zk_jobs_fault_of(status, status == ZK_E_INPUT ? ZK_FAULT_WITNESS : ZK_FAULT_PROGRAM);
     if (status == ZK_E_TIMEOUT) {
         const zk_error cause = *err;
         zk_error_set(err, status, "%s: if it is only slow, raise --witness-seconds", cause.message);

@@ -40,3 +40,7 @@ zk_status zk_generators_run(zk_generated_witness *out, zk_jobs_fault *fault, zk_
 /* Closes the least recently used that no job is using, but not one whose hash is `spared`, which may be NULL.
  * False if there is none. */
 bool zk_generators_shed(zk_generators *generators, const zk_key_hash *spared);
+
+/* Closes a generator unless a job is using it, and removes the code that was compiled from it. */
+void zk_generators_forget(zk_generators *generators, const zk_key_hash *hash, const zk_system *system,
+                          const char *cache_folder);

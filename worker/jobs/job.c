@@ -42,10 +42,7 @@ static void on_begun(void *context)
 /* Sets the fault that goes with a status. Only the step knows what a bad input is the fault of. */
 static zk_status blame(const attempt *it, zk_status status, zk_jobs_fault of_input)
 {
-    if (status == ZK_E_INPUT)
-        it->job->fault = of_input;
-    else
-        it->job->fault = status == ZK_E_NOMEM || status == ZK_E_SETTING ? ZK_FAULT_UNABLE : ZK_FAULT_WORKER;
+    it->job->fault = zk_jobs_fault_of(status, status == ZK_E_INPUT ? of_input : ZK_FAULT_WORKER);
     return status;
 }
 

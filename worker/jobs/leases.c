@@ -11,6 +11,8 @@
 #include "core/sys/log.h"
 #include "worker/jobs/child.h"
 #include "worker/jobs/identity.h"
+#include "worker/jobs/offers.h"
+#include "worker/jobs/removals.h"
 #include "worker/jobs/threads.h"
 
 #define MOST_LINES_A_SECOND 20 /* on accepted proofs; the rest are for debugging */
@@ -30,13 +32,11 @@ struct zk_rig_leases {
     zk_client *client;
     zk_job_resources resources;
     zk_job_threads *threads; /* with the key cache, from the first time that a pool has jobs */
-    size_t most_jobs;        /* that the limit on descriptors has room for */
+    zk_offers offers;
+    zk_removals removals;
     zk_error failure;
-    zk_jobs_identity identity;
     int identity_file;
     char usual_key_cache[PATH_MAX];
-    const char *formats[ZK_MAX_GENERATOR_FORMATS];
-    size_t format_count;
 
     zk_pool_access http;
     TAILQ_HEAD(, zk_rig_job) jobs; /* oldest first */
@@ -44,74 +44,7 @@ struct zk_rig_leases {
     bool is_stopping;
     double lines_since;
     unsigned lines;
-
-    /* As last offered. */
-    zk_key_hash keys[ZK_JOBS_MAX_KEYS];
-    size_t key_count, device_count;
 };
-
-/* Offers */
-
-static size_t list_devices(zk_jobs_device out[ZK_JOBS_MAX_DEVICES], const zk_rig_leases *leases)
-{
-    const zk_devices *devices = leases->rig->devices;
-    size_t count = 0;
-    for (size_t i = 0; i < devices->count && count < ZK_JOBS_MAX_DEVICES; i++) {
-        const zk_device_info *info = zk_device_describe(devices->workers[i]);
-        const zk_device_status status = zk_executor_status(devices->executor, i);
-        if (!status.fault && !status.is_resting)
-            out[count++] = (zk_jobs_device){info->id, info->name, info->memory->limit};
-    }
-    return count;
-}
-
-static size_t count_devices(const zk_rig_leases *leases)
-{
-    zk_jobs_device devices[ZK_JOBS_MAX_DEVICES];
-    return list_devices(devices, leases);
-}
-
-/* The cards set the size of a batch, if there are any. Each has one more than is in flight, to be fetched. */
-static zk_jobs_batches count_batches(const zk_rig_leases *leases, size_t device_count)
-{
-    const zk_devices *devices = leases->rig->devices;
-    const zk_settings *settings = leases->rig->settings;
-    size_t hosts = 0;
-    for (size_t i = 0; i < devices->count; i++) hosts += zk_device_describe(devices->workers[i])->is_host;
-    hosts = zk_min(hosts, device_count);
-    const size_t cards = device_count - hosts;
-    const size_t count = cards * (zk_proving_depth(ZK_CARD_DEPTH, settings->streams) + 1) +
-                         hosts * zk_proving_depth(ZK_CPU_DEPTH, settings->streams);
-    const unsigned fitting = zk_proving_batch(
-        cards ? ZK_MAX_PROOF_BATCH : zk_threads_count(devices->host.threads), settings->batch);
-    const unsigned jobs = (unsigned)zk_clamp(leases->most_jobs / zk_max(count, 1), 1, fitting);
-    return (zk_jobs_batches){(unsigned)zk_min(count, leases->most_jobs), jobs,
-                             cards ? ZK_CARD_BATCH_BYTES : fitting * ZK_CPU_SMALL_BYTES};
-}
-
-static void make_offer(zk_rig_leases *leases)
-{
-    const zk_witness_programs *programs = &leases->rig->settings->witness_programs;
-    zk_jobs_offer offer = {leases->identity, .memory = leases->resources.memory->limit,
-                           .takes_attached = true, .program_count = programs->count,
-                           .format_count = leases->format_count};
-    leases->device_count = list_devices(offer.devices, leases);
-    offer.device_count = leases->is_stopping ? 0 : leases->device_count;
-    offer.batches = count_batches(leases, offer.device_count);
-    offer.key_count = leases->key_count =
-        zk_key_cache_list(leases->keys, ZK_JOBS_MAX_KEYS, leases->resources.keys);
-    memcpy(offer.keys, leases->keys, sizeof leases->keys);
-    for (size_t i = 0; i < programs->count; i++) offer.programs[i] = programs->entries[i].circuit;
-    memcpy(offer.formats, leases->formats, sizeof leases->formats);
-    zk_client_offer(leases->client, &offer);
-}
-
-static bool has_offered(const zk_rig_leases *leases, const zk_key_hash *key)
-{
-    for (size_t i = 0; i < leases->key_count; i++)
-        if (memcmp(&leases->keys[i], key, sizeof *key) == 0) return true;
-    return false;
-}
 
 /* Jobs */
 
@@ -122,7 +55,17 @@ static zk_rig_job *find(const zk_rig_leases *leases, const char *lease)
     return job;
 }
 
-static void forget(zk_rig_leases *leases, zk_rig_job *job)
+static bool is_in_use(void *context, const zk_key_hash *hash)
+{
+    const zk_rig_leases *leases = context;
+    for (const zk_rig_job *job = TAILQ_FIRST(&leases->jobs); job; job = TAILQ_NEXT(job, of_all))
+        if (job->ended_at == 0 &&
+            (zk_key_hash_equal(&job->key, hash) || zk_key_hash_equal(&job->generator, hash)))
+            return true;
+    return false;
+}
+
+static void free_job(zk_rig_leases *leases, zk_rig_job *job)
 {
     TAILQ_REMOVE(&leases->jobs, job, of_all);
     zk_secret_free(&job->attached);
@@ -131,12 +74,12 @@ static void forget(zk_rig_leases *leases, zk_rig_job *job)
     free(job);
 }
 
-/* One that a thread still has is forgotten when that gives it back. */
+/* One that a thread still has is freed when that gives it back. */
 static void drop(zk_rig_leases *leases, zk_rig_job *job)
 {
     job->lease = (zk_lease_id){0};
     atomic_store(&job->is_cancelled, true);
-    if (job->ended_at > 0) forget(leases, job);
+    if (job->ended_at > 0) free_job(leases, job);
 }
 
 static void return_lease(zk_rig_leases *leases, const char *lease, const char *reason)
@@ -178,11 +121,11 @@ static void on_done(void *context, zk_rig_job *job)
     zk_rig_leases *leases = context;
     job->ended_at = zk_now();
     job->keep_until = job->ended_at + KEEP_SECONDS;
-    if (!has_offered(leases, &job->key) || leases->device_count != count_devices(leases)) make_offer(leases);
+    zk_offers_check_after(&leases->offers, job);
     const bool is_leased = job->lease.text[0], is_proved = job->error.status == ZK_OK;
     if (is_leased && is_proved) report(leases, job);
     if (is_leased && !is_proved) report_failure(leases, job);
-    if (!is_proved || atomic_load(&job->is_cancelled)) forget(leases, job);
+    if (!is_proved || atomic_load(&job->is_cancelled)) free_job(leases, job);
 }
 
 /* What the pool says */
@@ -212,9 +155,11 @@ static zk_status prepare_for_inputs(zk_rig_leases *leases, const char *key_cache
     const zk_system *system;
     const zk_status status = zk_system_find(&system, NULL, err);
     if (status != ZK_OK) return status;
-    leases->format_count = system->list_generator_formats(leases->formats);
-    for (size_t i = 0; i < leases->format_count; i++)
-        zk_log(ZK_LOG_DEBUG, "this rig runs witness generators of the format %s", leases->formats[i]);
+    leases->removals.system = system;
+    zk_offers *offers = &leases->offers;
+    offers->format_count = system->list_generator_formats(offers->formats);
+    for (size_t i = 0; i < offers->format_count; i++)
+        zk_log(ZK_LOG_DEBUG, "this rig runs witness generators of the format %s", offers->formats[i]);
 
     zk_job_resources *resources = &leases->resources;
     const zk_settings *settings = resources->settings;
@@ -243,19 +188,17 @@ static zk_status prepare_for_jobs(zk_rig_leases *leases, zk_error *err)
         zk_error_context(err, "name a folder for keys with --key-cache");
         return status;
     }
-    if (zk_identity_take(&leases->identity, &leases->identity_file, folder, err) != ZK_OK) return ZK_E_SYSTEM;
+    if (zk_identity_take(&leases->offers.identity, &leases->identity_file, folder, err) != ZK_OK)
+        return ZK_E_SYSTEM;
     status = zk_fetchers_new(&leases->resources.fetchers, ZK_DOWNLOAD_PATIENCE_SECONDS, err);
     if (status == ZK_OK) status = prepare_for_inputs(leases, folder, err);
     if (status != ZK_OK) return status;
     keep_witnesses_from_core_dumps();
-    leases->most_jobs = make_room_for_descriptors();
-    const size_t device_count = leases->rig->devices->count;
-    const zk_jobs_batches batches = count_batches(leases, device_count);
-    const size_t most =
-        zk_max((size_t)batches.count * batches.jobs, device_count * ZK_JOBS_LEASES_PER_DEVICE);
+    leases->offers.cache = leases->resources.keys;
+    leases->offers.most_jobs = make_room_for_descriptors();
     const zk_job_threads_settings threads = {
         .resources = &leases->resources,
-        .most = zk_min(most, ZK_JOBS_MAX_LEASES),
+        .most = zk_offers_most_jobs(&leases->offers),
         .done = on_done,
         .context = leases,
     };
@@ -271,7 +214,7 @@ static void on_opened(void *context, const zk_pool_access *http, bool has_puzzle
     leases->http = *http;
     leases->progress->are_expected = leases->progress->are_open = true;
     leases->progress->are_all = !has_puzzle;
-    make_offer(leases);
+    zk_offers_send(&leases->offers);
 }
 
 /* Data can be fetched only under a lease that stands. */
@@ -393,12 +336,24 @@ static void on_answer(void *context, const char *lease, zk_answer answer, const 
     else
         zk_log(answer == ZK_ANSWER_STALE ? ZK_LOG_INFO : ZK_LOG_WARNING, "job %s of %s: proof refused: %s",
                job->id, job->circuit, refusal);
-    forget(leases, job);
+    free_job(leases, job);
 }
 
 static void on_bench(void *context, double seconds)
 {
     ((zk_rig_leases *)context)->progress->benched_until = zk_now() + seconds;
+}
+
+static void on_credit(void *context, const zk_jobs_credit *credit)
+{
+    zk_job_credit *shown = &((zk_rig_leases *)context)->progress->credit;
+    *shown = (zk_job_credit){.is_known = true, .jobs = credit->jobs, .work = credit->work};
+    zk_escape(shown->owner, sizeof shown->owner, credit->owner, strlen(credit->owner));
+}
+
+static void on_forget(void *context, const uint8_t sha256[ZK_SHA256_BYTES])
+{
+    zk_removals_add(&((zk_rig_leases *)context)->removals, sha256);
 }
 
 static void on_closed(void *context)
@@ -412,8 +367,8 @@ static void on_closed(void *context)
     }
 }
 
-const zk_job_callbacks zk_rig_leases_callbacks = {on_opened, on_lease, on_cancel, on_recall,
-                                                  on_answer, on_bench, on_closed};
+const zk_job_callbacks zk_rig_leases_callbacks = {on_opened, on_lease,  on_cancel, on_recall, on_answer,
+                                                  on_bench,  on_credit, on_forget, on_closed};
 
 /* Starting and stopping */
 
@@ -428,6 +383,8 @@ zk_status zk_rig_leases_new(zk_rig_leases **out, zk_rig *rig, zk_provers *prover
                         &report->jobs,
                         report->devices,
                         .resources = {rig->settings, &rig->devices->memory, .provers = provers, generators},
+                        .offers.rig = rig,
+                        .removals = {&leases->resources, .is_in_use = is_in_use, leases},
                         .identity_file = -1,
                         .displaced_at = INFINITY};
     TAILQ_INIT(&leases->jobs);
@@ -437,7 +394,7 @@ zk_status zk_rig_leases_new(zk_rig_leases **out, zk_rig *rig, zk_provers *prover
 
 void zk_rig_leases_serve(zk_rig_leases *leases, zk_client *client)
 {
-    leases->client = client;
+    leases->client = leases->offers.client = client;
 }
 
 /* With every device at rest or out, they would wait here while other rigs are idle. */
@@ -473,9 +430,10 @@ zk_status zk_rig_leases_check(zk_rig_leases *leases, zk_error *err)
     leases->progress->in_hand = held;
     if (leases->failure.status != ZK_OK)
         return zk_fail(err, leases->failure.status, "%s", leases->failure.message);
-    if (leases->progress->are_open && !leases->is_stopping && leases->device_count != count_devices(leases))
-        make_offer(leases);
-    if (leases->device_count == 0) return_waiting_leases(leases);
+    if (!leases->is_stopping && zk_removals_advance(&leases->removals))
+        zk_offers_check_cache(&leases->offers);
+    if (leases->progress->are_open && !leases->is_stopping) zk_offers_check_devices(&leases->offers);
+    if (leases->offers.device_count == 0) return_waiting_leases(leases);
     return ZK_OK;
 }
 
@@ -483,7 +441,7 @@ void zk_rig_leases_stop(zk_rig_leases *leases)
 {
     leases->is_stopping = true;
     if (!leases->threads) return;
-    make_offer(leases);
+    zk_offers_withdraw(&leases->offers);
     zk_job_threads_collect(leases->threads);
     for (zk_rig_job *job = TAILQ_FIRST(&leases->jobs); job; job = TAILQ_NEXT(job, of_all)) {
         if (job->ended_at > 0) continue;
@@ -496,10 +454,11 @@ void zk_rig_leases_stop(zk_rig_leases *leases)
 bool zk_rig_leases_free(zk_rig_leases *leases, double seconds)
 {
     if (!leases) return true;
-    if (!zk_job_threads_free(leases->threads, seconds)) return false;
+    if (!zk_job_threads_free(leases->threads, seconds) || !zk_removals_finish(&leases->removals, seconds))
+        return false;
     for (zk_rig_job *job = TAILQ_FIRST(&leases->jobs), *next; job; job = next) {
         next = TAILQ_NEXT(job, of_all);
-        forget(leases, job);
+        free_job(leases, job);
     }
     while (zk_provers_shed(leases->resources.provers)) continue; /* they hold keys of the cache */
     zk_fetchers_free(leases->resources.fetchers);

@@ -35,6 +35,6 @@ zk_status zk_rig_leases_check(zk_rig_leases *leases, zk_error *err);
 /* Reports the proofs that are finished, and hands back the other jobs and any that come later. */
 void zk_rig_leases_stop(zk_rig_leases *leases);
 
-/* NULL is allowed. False if a job has not ended in `seconds`, so that the provers, the generators and the
- * rig are still in use. */
+/* NULL is allowed. False if a job or a removal has not ended in `seconds`, so that the provers, the
+ * generators and the rig are still in use. */
 bool zk_rig_leases_free(zk_rig_leases *leases, double seconds);

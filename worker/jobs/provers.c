@@ -66,6 +66,19 @@ bool zk_provers_shed(zk_provers *provers)
     return zk_executor_shed(provers->executor) || close_one_beyond(provers, 0);
 }
 
+void zk_provers_forget(zk_provers *provers, const zk_key_hash *key)
+{
+    for (;;) { /* a copy that was found damaged has a prover of its own */
+        pthread_mutex_lock(&provers->lock);
+        entry *it = TAILQ_FIRST(&provers->entries);
+        while (it && (it->users > 0 || !zk_key_hash_equal(zk_key_hash_of(it->key), key)))
+            it = TAILQ_NEXT(it, link);
+        if (!it) break;
+        close_and_unlock(provers, it);
+    }
+    pthread_mutex_unlock(&provers->lock);
+}
+
 bool zk_provers_free(zk_provers *provers)
 {
     if (!provers) return true;

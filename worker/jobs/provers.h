@@ -20,3 +20,6 @@ zk_status zk_provers_prove(zk_proof_text *out, zk_provers *provers, const zk_sys
 /* Frees some memory: what the executor can spare, or else the least recently used key that is not in use,
  * which the key cache may then remove too. False if there is nothing left to free. */
 bool zk_provers_shed(zk_provers *provers);
+
+/* Closes the key's prover, and so frees what the devices hold of it, unless a proof is using it. */
+void zk_provers_forget(zk_provers *provers, const zk_key_hash *key);

@@ -24,6 +24,15 @@ zk_short_text zk_clock_text(time_t when)
     return out;
 }
 
+zk_short_text zk_bench_text(const zk_job_progress *jobs)
+{
+    zk_short_text out = {""};
+    const double seconds = jobs->are_open ? jobs->benched_until - zk_now() : 0;
+    if (isinf(seconds)) return (zk_short_text){"turned away by the pool"};
+    if (seconds > 0) snprintf(out.text, sizeof out.text, "benched by the pool for %.0f s more", seconds);
+    return out;
+}
+
 static const char *state_label(const zk_report *now)
 {
     if (now->idle[0]) return " | idle: ";
@@ -50,21 +59,25 @@ static void log_mining(const zk_tally *tally)
 static void log_jobs(const zk_tally *tally)
 {
     const zk_job_progress *jobs = &tally->now.jobs;
-    const double bench_seconds = jobs->benched_until - zk_now();
+    const zk_short_text bench = zk_bench_text(jobs);
+    char credit[sizeof jobs->credit.owner + 80] = "";
+    if (jobs->credit.is_known)
+        snprintf(credit, sizeof credit, " | credit: %" PRIu64 " jobs, %" PRIu64 " work, owner %s",
+                 jobs->credit.jobs, jobs->credit.work, jobs->credit.owner);
     char state[sizeof tally->now.idle + 16] = "";
     if (!jobs->are_open)
         snprintf(state, sizeof state, " | idle: %s",
                  tally->now.idle[0]        ? tally->now.idle
                  : tally->now.shares.is_up ? "the pool refuses this worker jobs"
                                            : "the link is down");
-    else if (bench_seconds > 0)
-        snprintf(state, sizeof state, " | idle: benched by the pool for %.0f s more", bench_seconds);
+    else if (bench.text[0])
+        snprintf(state, sizeof state, " | idle: %s", bench.text);
     zk_log(ZK_LOG_INFO,
            "%s proofs/min (run: %s) | jobs: %" PRIu64 " accepted, %" PRIu64 " rejected, %" PRIu64
-           " failed, %" PRIu64 " returned, %" PRIu64 " withdrawn, %zu in hand%s",
+           " failed, %" PRIu64 " returned, %" PRIu64 " withdrawn, %zu in hand%s%s",
            zk_rate_text(60 * zk_rates_recent(&tally->pace.proofs, ZK_MINUTE_WINDOW)).text,
            zk_rate_text(60 * zk_rates_overall(&tally->pace.proofs)).text, jobs->accepted, jobs->rejected,
-           jobs->failed, jobs->returned, jobs->withdrawn, jobs->in_hand, state);
+           jobs->failed, jobs->returned, jobs->withdrawn, jobs->in_hand, credit, state);
 }
 
 void zk_log_worker_status(const zk_tally *tally)

@@ -11,6 +11,9 @@ zk_short_text zk_rate_text(double rate);
 /* The local time of day, as 14:02:11. */
 zk_short_text zk_clock_text(time_t when);
 
+/* Empty unless the pool has benched the rig, or turned it away. */
+zk_short_text zk_bench_text(const zk_job_progress *jobs);
+
 /* Logs one line for proof jobs and one for mining, as the pool has them. */
 void zk_log_worker_status(const zk_tally *tally);
 

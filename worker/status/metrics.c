@@ -65,6 +65,13 @@ static void put_rig(FILE *out, const zk_tally *tally)
     put(ended, (double)jobs->withdrawn, LABELS("outcome", "withdrawn"));
     put(describe(out, "jobs_in_hand", "gauge", "Proof jobs that are leased now."), (double)jobs->in_hand,
         NULL);
+
+    const zk_job_credit *credit = &jobs->credit;
+    put(describe(out, "credited_jobs", "gauge",
+                 "All the jobs that the pool has credited to this worker's name."),
+        credit->is_known ? (double)credit->jobs : NAN, LABELS("owner", credit->owner));
+    put(describe(out, "credited_work", "gauge", "The work of those jobs."),
+        credit->is_known ? (double)credit->work : NAN, LABELS("owner", credit->owner));
 }
 
 /* Each writes one device's samples of a family. */

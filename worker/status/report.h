@@ -39,13 +39,21 @@ typedef struct {
     zk_sensor_reading sensors;
 } zk_device_report;
 
+/* The pool's account of this worker's name under its owner, over all time. */
+typedef struct {
+    bool is_known;
+    char owner[ZK_JOBS_MAX_NAME + 1]; /* escaped */
+    uint64_t jobs, work;
+} zk_job_credit;
+
 typedef struct {
     bool are_expected; /* the pool has proof jobs, as far as is known... */
     bool are_all;      /* ...and no puzzle */
     bool are_open;     /* on the present link */
     uint64_t accepted, rejected, failed, returned, withdrawn;
     size_t in_hand;
-    double benched_until; /* a zk_now() */
+    double benched_until; /* a zk_now(); INFINITY if the pool has turned it away */
+    zk_job_credit credit;
 } zk_job_progress;
 
 /* Counts are since the worker's start. */

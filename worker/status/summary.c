@@ -144,6 +144,19 @@ static void put_host(zk_json_writer *json, const zk_tally *tally)
     zk_put_close(json, '}');
 }
 
+static void put_credit(zk_json_writer *json, const zk_job_credit *credit)
+{
+    if (!credit->is_known) {
+        zk_put_json(json, "credit", "null");
+        return;
+    }
+    zk_put_open(json, "credit", '{');
+    zk_put_text(json, "owner", credit->owner);
+    put_count(json, "jobs", credit->jobs);
+    put_count(json, "work", credit->work);
+    zk_put_close(json, '}');
+}
+
 static void put_jobs(zk_json_writer *json, const zk_job_progress *jobs)
 {
     zk_put_open(json, "jobs", '{');
@@ -153,6 +166,7 @@ static void put_jobs(zk_json_writer *json, const zk_job_progress *jobs)
     put_count(json, "returned", jobs->returned);
     put_count(json, "withdrawn", jobs->withdrawn);
     put_count(json, "in_hand", jobs->in_hand);
+    put_credit(json, &jobs->credit);
     zk_put_close(json, '}');
 }
 

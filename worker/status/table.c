@@ -170,6 +170,13 @@ static void print_heading(const page *it)
     fprintf(it->out, "  reconnects %" PRIu64 "\n", shares->links - (shares->links > 0));
 }
 
+static void print_credit(const page *it, const zk_job_credit *credit)
+{
+    const int column =
+        fprintf(it->out, "credit: jobs %" PRIu64 "   work %" PRIu64 "   owner ", credit->jobs, credit->work);
+    fprintf(it->out, "%s\n", cut_text(credit->owner, (size_t)(WIDTH - column)).text);
+}
+
 static void print_earnings(const page *it)
 {
     const zk_tally *tally = it->tally;
@@ -182,6 +189,7 @@ static void print_earnings(const page *it)
     if (jobs->are_expected)
         fprintf(it->out, "proof jobs: accepted %" PRIu64 "   failed %" PRIu64 "   in hand %zu\n",
                 jobs->accepted, jobs->rejected + jobs->failed, jobs->in_hand);
+    if (jobs->credit.is_known) print_credit(it, &jobs->credit);
 }
 
 /* Wraps between words. */
@@ -203,6 +211,8 @@ static void print_notes(const page *it)
     const zk_tally *tally = it->tally;
     if (tally->now.idle[0] && zk_count_on_duty(tally, ZK_DUTY_PROVING) == 0)
         print_note(it, "idle", tally->now.idle);
+    const zk_short_text bench = zk_bench_text(&tally->now.jobs);
+    if (bench.text[0]) print_note(it, "proof jobs", bench.text);
     for (size_t i = 0; i < tally->row_count; i++) {
         const zk_row *row = tally->rows[i];
         char history[ZK_REASON_BYTES + 128];
