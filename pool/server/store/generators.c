@@ -5,8 +5,7 @@
 static bool has_unfinished_inputs(zk_transaction *tx, int64_t circuit)
 {
     const zk_sql_rows *inputs = ZK_SQL(
-        tx, "SELECT 1 FROM jobs WHERE circuit_serial = $1 AND is_input = 1 AND finished_at IS NULL LIMIT 1",
-        zk_integer(circuit));
+        tx, "SELECT 1 FROM jobs WHERE circuit_serial = $1 AND is_input = 1 LIMIT 1", zk_integer(circuit));
     return inputs->count > 0;
 }
 

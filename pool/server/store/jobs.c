@@ -142,7 +142,7 @@ void zk_store_close_job(zk_transaction *tx, const zk_store *store, int64_t job, 
     ZK_SQL(tx,
            "UPDATE jobs SET state = $2, cause = NULLIF($3, ''), reason = $4, finished_at = $5, lane = NULL,"
            " accusations = 0, lacks_witness = 0, lease_ends_at = NULL, session = NULL, rig = NULL,"
-           " process = NULL, lease = CASE WHEN $2 = 'done' THEN lease END,"
+           " process = NULL, circuit_serial = NULL, lease = CASE WHEN $2 = 'done' THEN lease END,"
            " worker = CASE WHEN $2 = 'done' THEN worker END WHERE serial = $1",
            zk_integer(job), zk_text(state_names[state]), zk_text(cause_names[cause]), zk_text(reason),
            zk_integer(tx->now));

@@ -181,8 +181,7 @@ zk_status zk_store_price_circuits(zk_store *store, zk_error *err)
         zk_stored_circuit_destroy(&circuit);
 
         tx = zk_sql_begin(store->database, ZK_SQL_LAZY, err);
-        ZK_SQL(&tx, "UPDATE jobs SET work = $2 WHERE circuit_serial = $1 AND finished_at IS NULL",
-               zk_integer(serial), work);
+        ZK_SQL(&tx, "UPDATE jobs SET work = $2 WHERE circuit_serial = $1", zk_integer(serial), work);
         ZK_SQL(&tx, "UPDATE circuits SET work = $2 WHERE serial = $1", zk_integer(serial), work);
         if (zk_sql_commit(&tx) != ZK_OK) return tx.status;
     }
@@ -255,7 +254,7 @@ zk_status zk_store_delete_circuit(zk_store_outcome *outcome, zk_store *store, co
     return commit_deletion(&tx, store, &freed);
 }
 
-#define IS_SPENT "NOT EXISTS (SELECT 1 FROM jobs WHERE circuit_serial = c.serial AND finished_at IS NULL)"
+#define IS_SPENT "NOT EXISTS (SELECT 1 FROM jobs WHERE circuit_serial = c.serial)"
 
 /* A retired registration is kept for a lease's length at least, for the jobs that were on their way. */
 zk_status zk_store_sweep_circuits(zk_store *store, zk_error *err)

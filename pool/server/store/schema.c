@@ -193,16 +193,17 @@ static const char *const fifth_version[] = {
     "CREATE INDEX circuits_by_client ON circuits (client)",
     "CREATE INDEX circuits_retired ON circuits (retired_at) WHERE retired_at IS NOT NULL",
 
+    /* `circuit_serial` is NULL once the job has ended. */
     "ALTER TABLE jobs ADD COLUMN client {name} NOT NULL DEFAULT 'default'",
     "ALTER TABLE jobs ADD COLUMN owner {name} NOT NULL DEFAULT 'default'",
-    "ALTER TABLE jobs ADD COLUMN circuit_serial BIGINT NOT NULL DEFAULT 0",
+    "ALTER TABLE jobs ADD COLUMN circuit_serial BIGINT",
     "ALTER TABLE jobs ADD COLUMN work BIGINT NOT NULL DEFAULT 0",
     "UPDATE jobs SET circuit_serial = (SELECT serial FROM circuits WHERE name = jobs.circuit)"
     " WHERE finished_at IS NULL",
     "UPDATE jobs SET lane = 'default ' || circuit_serial || ' ' || is_input"
     " || CASE WHEN reason IS NULL THEN '' ELSE 'r' END WHERE lane IS NOT NULL",
     "CREATE INDEX jobs_by_client ON jobs (client, state, serial)",
-    "CREATE INDEX jobs_unfinished ON jobs (circuit_serial, is_input) WHERE finished_at IS NULL",
+    "CREATE INDEX jobs_by_registration ON jobs (circuit_serial, is_input) WHERE circuit_serial IS NOT NULL",
     "ALTER TABLE attempts ADD COLUMN owner {name} NOT NULL DEFAULT 'default'",
     "ALTER TABLE sessions ADD COLUMN owner {name} NOT NULL DEFAULT 'default'",
     "ALTER TABLE sessions ADD COLUMN token {name} NOT NULL DEFAULT ''",

@@ -1,5 +1,6 @@
 /* Totals for any period. A balance is all that an owner has earned from a client up to a time, and there is
- * one for each time at which that changed. So a period costs two look-ups for each pair that has ever dealt.
+ * one for each time at which that changed. So a period costs a few look-ups for each pair that has ever
+ * dealt.
  */
 #include <stdlib.h>
 
@@ -7,17 +8,23 @@
 
 /* clang-format off */
 
-/* Joins the pair's last balance before a time. */
-#define BALANCE(as, time) \
-    " LEFT JOIN balances " as " ON " as ".owner = p.owner AND " as ".client = p.client AND " as ".at =" \
-    " (SELECT max(x.at) FROM balances x WHERE x.owner = p.owner AND x.client = p.client AND x.at < " time ")"
+/* Of the last balance before a time. As a join, PostgreSQL may read all of the pair's. */
+#define LAST(columns, owner, client, time) \
+    "(SELECT " columns " FROM balances b WHERE b.owner = " owner " AND b.client = " client " AND at < " time \
+    " ORDER BY at DESC LIMIT 1)"
 
-#define GAIN(column) "sum(coalesce(e." column ", 0) - coalesce(b." column ", 0))"
+#define AT(column, time) "coalesce(" LAST(column, "p.owner", "p.client", time) ", 0)"
+#define GAIN(column) "sum(" AT(column, "$2") " - " AT(column, "$1") ")"
 
 #define TOTALS_BY(party) \
-    "SELECT p." party ", " GAIN("jobs") ", " GAIN("work") ", " GAIN("shares") ", " GAIN("credit_high") ", " \
-    GAIN("credit_low") " FROM pairs p" BALANCE("b", "$1") BALANCE("e", "$2") \
-    " WHERE p." party " <> '' AND p." party " = coalesce($3, p." party ") GROUP BY 1 ORDER BY 1"
+    "SELECT " party ", " GAIN("jobs") ", " GAIN("work") ", " GAIN("shares") ", " GAIN("credit_high") ", " \
+    GAIN("credit_low") " FROM pairs p WHERE " party " <> '' AND " party " = coalesce($3, " party ")" \
+    " GROUP BY 1 ORDER BY 1"
+
+#define CARRY_FORWARD \
+    "INSERT INTO balances SELECT $1, $2, $3, coalesce(max(jobs), 0), coalesce(max(work), 0)," \
+    " coalesce(max(shares), 0), coalesce(max(credit_high), 0), coalesce(max(credit_low), 0)" \
+    " FROM " LAST("*", "$1", "$2", "$3") " AS previous WHERE 1 = 1 ON CONFLICT DO NOTHING"
 
 /* clang-format on */
 
@@ -27,12 +34,7 @@ void zk_credit_post_balance(const zk_credit *credit, zk_transaction *tx)
     const zk_sql_value owner = zk_text(credit->owner.text), client = zk_text(credit->client.text);
     const zk_sql_value now = zk_integer(tx->now);
     ZK_SQL(tx, "INSERT INTO pairs VALUES ($1, $2) ON CONFLICT DO NOTHING", owner, client);
-    ZK_SQL(
-        tx,
-        "INSERT INTO balances SELECT $1, $2, $3, coalesce(jobs, 0), coalesce(work, 0), coalesce(shares, 0),"
-        " coalesce(credit_high, 0), coalesce(credit_low, 0) FROM pairs p" BALANCE(
-            "b", "$3") " WHERE p.owner = $1 AND p.client = $2 ON CONFLICT DO NOTHING",
-        owner, client, now);
+    ZK_SQL(tx, CARRY_FORWARD, owner, client, now);
     ZK_SQL(
         tx,
         "UPDATE balances SET " ZK_ADD_EARNINGS("balances") " WHERE owner = $1 AND client = $2 AND at >= $8",
