@@ -1,7 +1,8 @@
 # These drive the program itself over loopback, with Python's own HTTP client and with curl.
 find_program(ZK_PYTHON python3)
 foreach(name circuits jobs access faults submit exposed docs stores blame integrity operating batches generators
-        roles tenants credit many)
+        roles tenants credit many
+        backup)
     zk_add_command_test(api_${name} COMMAND ${ZK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py
                         LABELS threaded)
     set_property(TEST api_${name} PROPERTY ENVIRONMENT ZKRIG_TEST_PROGRAM=$<TARGET_FILE:zkrig>)

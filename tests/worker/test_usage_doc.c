@@ -29,16 +29,16 @@ static size_t count_rows(const char *start)
     return count;
 }
 
-static zk_short_text commands_of(const zk_setting *setting)
+static zk_word_list commands_of(const zk_setting *setting)
 {
-    zk_short_text list = {0};
+    zk_word_list list = {0};
     unsigned count = 0;
     for (zk_command_id id = 0; id < ZK_COMMAND_NONE; id++) {
         if (!zk_setting_applies(setting, id)) continue;
         zk_list_add(&list, zk_commands[id].name);
         count++;
     }
-    return count == ZK_COMMAND_NONE ? (zk_short_text){"all"} : list;
+    return count == ZK_COMMAND_NONE ? (zk_word_list){"all"} : list;
 }
 
 START_TEST(settings)

@@ -1,5 +1,6 @@
 /* What each command needs of its settings taken together. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "pool/client/api.h"
 #include "proofs/aleo/miner.h"
@@ -134,6 +135,32 @@ static zk_status check_submit(const zk_settings *settings, zk_error *err)
     return zk_settings_blame(settings, ZK_SETTING_POOL, 0, err);
 }
 
+static zk_status check_files(const zk_settings *settings, zk_error *err)
+{
+    const zk_command *command = &zk_commands[settings->command];
+    if (settings->file_count == command->files || settings->dry_run) return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING, "%s needs %zu files, and was given %zu: write zkrig %s%s",
+                   command->name, command->files, settings->file_count, command->name, command->usage);
+}
+
+static zk_status require_data(const zk_settings *settings, zk_error *err)
+{
+    if (settings->data) return ZK_OK;
+    return zk_fail(err, ZK_E_SETTING, "%s needs the pool's folder: give --data DIR, or the pool's --config",
+                   zk_commands[settings->command].name);
+}
+
+static zk_status check_backup(const zk_settings *settings, zk_error *err)
+{
+    const zk_command *command = &zk_commands[settings->command];
+    const char *folder = settings->files[0];
+    if (folder ? !*folder || strcmp(folder, "-") == 0 : !settings->dry_run)
+        return zk_fail(err, ZK_E_SETTING,
+                       "%s needs the name of a backup, which is a folder: write zkrig %s%s", command->name,
+                       command->name, command->usage);
+    return require_data(settings, err);
+}
+
 zk_status zk_settings_check(zk_settings *settings, zk_error *err)
 {
     switch (settings->command) {
@@ -144,13 +171,12 @@ zk_status zk_settings_check(zk_settings *settings, zk_error *err)
         return check_pool(settings, err);
     case ZK_COMMAND_BENCH:
         return check_bench(settings, err);
-    default: {
-        if (settings->command == ZK_COMMAND_SUBMIT && check_submit(settings, err) != ZK_OK)
-            return ZK_E_SETTING;
-        const zk_command *command = &zk_commands[settings->command];
-        if (settings->file_count == command->files || settings->dry_run) return ZK_OK;
-        return zk_fail(err, ZK_E_SETTING, "%s needs %zu files, and was given %zu: write zkrig %s%s",
-                       command->name, command->files, settings->file_count, command->name, command->usage);
-    }
+    case ZK_COMMAND_SUBMIT:
+        return check_submit(settings, err) == ZK_OK ? check_files(settings, err) : ZK_E_SETTING;
+    case ZK_COMMAND_BACKUP:
+    case ZK_COMMAND_RESTORE:
+        return check_backup(settings, err);
+    default:
+        return check_files(settings, err);
     }
 }

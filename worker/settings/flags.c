@@ -16,7 +16,7 @@ static bool is_flag(const char *argument)
 static zk_status read_command(zk_settings *settings, const char *word, zk_error *err)
 {
     const char *names[ZK_COMMAND_NONE];
-    zk_short_text list = {0};
+    zk_word_list list = {0};
     for (zk_command_id id = 0; id < ZK_COMMAND_NONE; id++) {
         names[id] = zk_commands[id].name;
         zk_list_add(&list, names[id]);
@@ -88,7 +88,7 @@ static zk_status refuse_unknown(zk_command_id command, const char *flag, zk_erro
 
 static zk_status refuse_misplaced(zk_command_id command, const zk_setting *setting, zk_error *err)
 {
-    const zk_short_text owners = zk_setting_owners(setting);
+    const zk_word_list owners = zk_setting_owners(setting);
     if (!owners.text[0])
         return zk_fail(err, ZK_E_SETTING, "--%s takes no command: write zkrig --%s", setting->name,
                        setting->name);

@@ -61,7 +61,7 @@ static void put_flag(FILE *out, const zk_setting *setting)
     fputc('\n', out);
     put(out, 'R', setting->help);
     if (setting->fallback) fprintf(out, " [%s]", setting->fallback);
-    const zk_short_text owners = zk_setting_owners(setting);
+    const zk_word_list owners = zk_setting_owners(setting);
     if (owners.text[0]) fprintf(out, "\n.br\nFor: %s", owners.text);
     fputc('\n', out);
 }

@@ -25,7 +25,7 @@ zk_short_text zk_leading_name(const char *text)
     return zk_excerpt(text, length);
 }
 
-void zk_list_add(zk_short_text *list, const char *item)
+void zk_list_add(zk_word_list *list, const char *item)
 {
     size_t used = strlen(list->text);
     snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? ", " : "", item);

@@ -3,6 +3,11 @@
 
 #include "core/sys/text.h"
 
+/* Words with commas between, with room for all the commands. */
+typedef struct {
+    char text[192];
+} zk_word_list;
+
 /* The candidate that was most likely meant, or NULL. */
 const char *zk_likely_word(const char *word, const char *const *candidates, size_t count);
 
@@ -10,4 +15,4 @@ const char *zk_likely_word(const char *word, const char *const *candidates, size
 zk_short_text zk_leading_name(const char *text);
 
 /* Adds an item to a list that is separated by commas. */
-void zk_list_add(zk_short_text *list, const char *item);
+void zk_list_add(zk_word_list *list, const char *item);

@@ -5,7 +5,6 @@
 
 #include "pool/client/client.h"
 #include "pool/server/http/http.h"
-#include "worker/settings/suggest.h"
 #include "worker/settings/values.h"
 
 const zk_command zk_commands[ZK_COMMAND_NONE] = {
@@ -25,6 +24,15 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
                            "With --wasm or --graph, give circom's input JSON in place of WTNS, and a rig\n"
                            "makes the witness. The pool's proof is verified here before it is written. The\n"
                            "pool, and the rig that proves it, see the witness or the input.\n"},
+    [ZK_COMMAND_BACKUP] = {"backup", " --data DIR OUT",
+                           "Copy a pool, which may be running, into a new folder", 1,
+                           "Give it the pool's --data and --store, or its config file. OUT has every job\n"
+                           "that was acknowledged before the backup began, and appears whole or not at all.\n"
+                           "It holds witnesses and the pool's own secrets, so keep it private.\n"},
+    [ZK_COMMAND_RESTORE] = {"restore", " BACKUP --data DIR",
+                            "Make a pool of a backup, on SQLite or PostgreSQL", 1,
+                            "DIR must be new or empty, and so must the database of --store. Without --store\n"
+                            "the pool is on SQLite, whichever store it had before.\n"},
     [ZK_COMMAND_DEMO] = {"demo", "", .summary = "Work for a built-in pool, with no network or files needed"},
     [ZK_COMMAND_WITNESS] = {"witness", " GENERATOR INPUT WTNS", "Compute a circom circuit's witness", 3,
                             "GENERATOR is circom's .wasm, or a graph of circom-witnesscalc's. INPUT is the\n"
@@ -60,6 +68,7 @@ enum {
     RUN = 1 << ZK_COMMAND_RUN | 1 << ZK_COMMAND_DOCTOR, /* the doctor examines a run, so it takes the same */
     POOL = 1 << ZK_COMMAND_POOL,
     SUBMIT = 1 << ZK_COMMAND_SUBMIT,
+    BACKUP = 1 << ZK_COMMAND_BACKUP | 1 << ZK_COMMAND_RESTORE,
     DEMO = 1 << ZK_COMMAND_DEMO,
     WITNESS = 1 << ZK_COMMAND_WITNESS,
     FULLPROVE = 1 << ZK_COMMAND_FULLPROVE,
@@ -72,7 +81,8 @@ enum {
     SCHEDULING = RUN | DEMO | BENCH,
     CHOOSING_DEVICES = SCHEDULING | PROVE | SELFTEST | DEVICES,
     COMPUTING = CHOOSING_DEVICES | POOL | WITNESS,
-    EVERY_COMMAND = COMPUTING | VERIFY | SUBMIT,
+    STORING = POOL | BACKUP,
+    EVERY_COMMAND = COMPUTING | STORING | VERIFY | SUBMIT,
 };
 
 #define DAY 86400
@@ -204,15 +214,15 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .help = "how long to wait for a pool that has gone away"},
 
     [ZK_SETTING_DATA] = {
-        .name = "data", .placeholder = "DIR", .commands = POOL,
+        .name = "data", .placeholder = "DIR", .commands = STORING,
         VALUE(path, data),
-        .help = "serve proof jobs, and keep their files and the database in this folder"},
+        .help = "the pool's folder, for the files and the database of proof jobs"},
     [ZK_SETTING_HTTP] = {
         .name = "http", .placeholder = "HOST:PORT", .commands = POOL,
         VALUE(listen, http), .fallback = ZK_AUTO,
         .help = "where the API, the downloads and the page are; auto is port 8080 of the --listen host"},
     [ZK_SETTING_STORE] = {
-        .name = "store", .placeholder = "URL", .commands = POOL,
+        .name = "store", .placeholder = "URL", .commands = STORING,
         VALUE(secret, store), .most = MAX_URL_BYTES,
         .help = "a postgresql:// database that servers can share, in place of SQLite"},
     [ZK_SETTING_WORKER_TOKEN] = {
@@ -528,9 +538,9 @@ zk_short_text zk_setting_variable(const zk_setting *setting)
     return variable;
 }
 
-zk_short_text zk_setting_owners(const zk_setting *setting)
+zk_word_list zk_setting_owners(const zk_setting *setting)
 {
-    zk_short_text owners = {0};
+    zk_word_list owners = {0};
     for (zk_command_id id = 0; id < ZK_COMMAND_NONE; id++)
         if (zk_setting_applies(setting, id)) zk_list_add(&owners, zk_commands[id].name);
     return owners;

@@ -4,6 +4,7 @@
 
 #include "core/sys/text.h"
 #include "worker/settings/settings.h"
+#include "worker/settings/suggest.h"
 
 #define ZK_AUTO "auto"
 #define ZK_VARIABLE_PREFIX "ZKRIG_"
@@ -181,4 +182,4 @@ const zk_setting *zk_setting_named(const char *name, size_t length);
 zk_short_text zk_setting_variable(const zk_setting *setting);
 
 /* The commands that take it, as a list. */
-zk_short_text zk_setting_owners(const zk_setting *setting);
+zk_word_list zk_setting_owners(const zk_setting *setting);

@@ -126,7 +126,7 @@ static void print_seconds(FILE *out, const void *field, const zk_setting *settin
 
 static zk_status parse_choice(void *field, const char *text, const zk_setting *setting, zk_error *err)
 {
-    zk_short_text expected = {0};
+    zk_word_list expected = {0};
     for (unsigned i = 0; setting->choices[i]; i++) {
         zk_list_add(&expected, setting->choices[i]);
         if (strcasecmp(text, setting->choices[i]) != 0) continue;

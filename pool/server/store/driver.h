@@ -7,6 +7,9 @@ typedef struct {
     const char *word, *meaning;
 } zk_sql_spelling;
 
+/* Takes a row as text, with NULL for SQL's NULL. */
+typedef zk_status zk_sql_row_sink(void *context, const char *const *cells, zk_error *err);
+
 typedef struct {
     const zk_sql_spelling *spellings; /* ends with a NULL word */
     unsigned links;
@@ -31,8 +34,16 @@ typedef struct {
                          zk_error *err);
     zk_status (*run)(zk_sql_rows *out, void *link, unsigned number, const zk_sql_value *values,
                      zk_error *err);
+
+    /* Whole tables, row by row. A load empties its table first. Only roll_back may follow a failure. */
+    zk_status (*scan)(void *link, const zk_sql_table *table, zk_sql_row_sink *sink, void *context,
+                      zk_error *err);
+    zk_status (*begin_load)(void *link, const zk_sql_table *table, zk_error *err);
+    zk_sql_row_sink *load_row; /* given the link */
+    zk_status (*end_load)(void *link, zk_error *err);
 } zk_sql_driver;
 
+#define ZK_SQL_MAX_COLUMNS 128
 #define ZK_SQL_MAX_STATEMENTS 384
 
 zk_status zk_database_open(zk_database **out, const zk_sql_driver *driver, const char *address,

@@ -11,6 +11,11 @@
 #include "pool/server/store/upload.h"
 
 #define ZK_ID_BYTES 16
+#define ZK_FORMAT_FILE "format"
+
+/* No pool runs on a folder that has one of these. */
+#define ZK_BACKUP_HEADER_FILE "zkrig-backup.txt"
+#define ZK_RESTORE_DRAFT "zkrig-restoring"
 
 typedef enum {
     ZK_SHELF_UPLOADS,
@@ -26,6 +31,13 @@ typedef struct {
     int shelves[ZK_SHELVES]; /* open, so that syncing one needs no descriptor */
 } zk_data_folder;
 
+/* Gives the id of the database that a folder belongs to, or "" if it is nobody's or is not there.
+ * Fails:  ZK_E_SETTING if no pool of this zkrig can run on it; ZK_E_SYSTEM. */
+zk_status zk_data_folder_identify(char id[2 * ZK_ID_BYTES + 1], const char *path, zk_error *err);
+
+/* Makes it, if it is missing, with nothing in it. Fails: ZK_E_SYSTEM. */
+zk_status zk_data_folder_make(const char *path, zk_error *err);
+
 /* Makes what is missing. zk_data_folder_close is due even after a failure.
  * Fails:  ZK_E_SETTING; ZK_E_SYSTEM. */
 zk_status zk_data_folder_open(zk_data_folder *out, const char *path, zk_error *err);
@@ -35,6 +47,8 @@ void zk_data_folder_close(zk_data_folder *folder);
  * Fails:  ZK_E_SETTING; ZK_E_SYSTEM. */
 zk_status zk_data_folder_bind(const zk_data_folder *folder, const char *database_id, bool may_adopt,
                               zk_error *err);
+
+const char *zk_shelf_name(zk_shelf shelf);
 
 /* What follows the hash in the name of a key or a generator, or "" on any other shelf. */
 const char *zk_shelf_suffix(zk_shelf shelf);

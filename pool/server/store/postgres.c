@@ -27,6 +27,7 @@ typedef struct {
      * clients. So settings last one transaction, and statements are kept here and not prepared there. */
     bool is_pooled;
     char *statements[ZK_SQL_MAX_STATEMENTS];
+    size_t load_width; /* of the table that is being loaded */
     bool is_read_only; /* it is no longer the primary, and only a new connection can find that */
 } postgres_link;
 
@@ -223,6 +224,87 @@ static zk_status run(zk_sql_rows *out, void *context, unsigned number, const zk_
     return status;
 }
 
+static zk_status scan(void *context, const zk_sql_table *table, zk_sql_row_sink *sink, void *sink_context,
+                      zk_error *err)
+{
+    const postgres_link *link = context;
+    char *select;
+    if (asprintf(&select, "SELECT %s FROM %s", table->columns, table->name) < 0)
+        return zk_fail(err, ZK_E_NOMEM, "no memory for a statement");
+    const bool is_sent = PQsendQuery(link->server, select) && PQsetSingleRowMode(link->server);
+    free(select);
+    zk_status status = is_sent ? ZK_OK : fail(link->server, NULL, err);
+    for (PGresult *result; status == ZK_OK && (result = PQgetResult(link->server)); PQclear(result)) {
+        if (PQresultStatus(result) != PGRES_SINGLE_TUPLE) {
+            status = check(link->server, result, err);
+            continue;
+        }
+        const char *cells[ZK_SQL_MAX_COLUMNS];
+        for (int i = 0; i < (int)table->width; i++)
+            cells[i] = PQgetisnull(result, 0, i) ? NULL : PQgetvalue(result, 0, i);
+        status = sink(sink_context, cells, err);
+    }
+    return status;
+}
+
+static zk_status begin_load(void *context, const zk_sql_table *table, zk_error *err)
+{
+    postgres_link *link = context;
+    link->load_width = table->width;
+    char *script;
+    if (asprintf(&script, "DELETE FROM %s; COPY %s (%s) FROM STDIN", table->name, table->name,
+                 table->columns) < 0)
+        return zk_fail(err, ZK_E_NOMEM, "no memory for a statement");
+    PGresult *result = PQexec(link->server, script);
+    const zk_status status =
+        PQresultStatus(result) == PGRES_COPY_IN ? ZK_OK : fail(link->server, result, err);
+    PQclear(result);
+    free(script);
+    return status;
+}
+
+/* In COPY's text format. */
+static void put_cell(FILE *out, const char *cell)
+{
+    static const char specials[] = "\\\t\n\r", letters[] = "\\tnr";
+    if (!cell) fputs("\\N", out);
+    while (cell && *cell) {
+        const size_t plain = strcspn(cell, specials);
+        fwrite(cell, 1, plain, out);
+        cell += plain;
+        if (*cell) fprintf(out, "\\%c", letters[strchr(specials, *cell++) - specials]);
+    }
+}
+
+/* libpq sends rows as its buffer fills, and waits for no answer. */
+static zk_status load_row(void *context, const char *const *cells, zk_error *err)
+{
+    const postgres_link *link = context;
+    char *line = NULL;
+    size_t size;
+    FILE *out = open_memstream(&line, &size);
+    if (!out) return zk_fail(err, ZK_E_NOMEM, "no memory for a row");
+    for (size_t i = 0; i < link->load_width; i++) {
+        put_cell(out, cells[i]);
+        fputc(i + 1 < link->load_width ? '\t' : '\n', out);
+    }
+    const bool is_whole = !ferror(out);
+    zk_status status = fclose(out) == 0 && is_whole ? ZK_OK : zk_fail(err, ZK_E_NOMEM, "no memory for a row");
+    if (status == ZK_OK && PQputCopyData(link->server, line, (int)size) != 1)
+        status = fail(link->server, NULL, err);
+    free(line);
+    return status;
+}
+
+static zk_status end_load(void *context, zk_error *err)
+{
+    const postgres_link *link = context;
+    zk_status status = PQputCopyEnd(link->server, NULL) == 1 ? ZK_OK : fail(link->server, NULL, err);
+    for (PGresult *result; status == ZK_OK && (result = PQgetResult(link->server));)
+        status = check_and_clear(link->server, result, err);
+    return status;
+}
+
 /* libpq quotes a URL that it cannot parse. It takes a password with a bare '@' or '/' for a host, a port or
  * a database, which it quotes when they are not found. Such URLs go no further than here. */
 static zk_status check_url(const char *url, zk_error *err)
@@ -251,6 +333,10 @@ zk_status zk_database_open_postgres(zk_database **out, const char *url, zk_error
         /* The two halves of the lock's name are "zkrg" and the schema, which may be a pool's own. */
         {"{alone}", "SELECT pg_advisory_xact_lock(2053861991, hashtext(current_schema()))"},
         {"{tables}", "(SELECT tablename AS name FROM pg_tables WHERE schemaname = current_schema()) AS t"},
+        {"{bulk}", "SELECT set_config('statement_timeout', '0', true),"
+                   " set_config('idle_in_transaction_session_timeout', '0', true)"},
+        {"{get_counter}", "SELECT pg_sequence_last_value(pg_get_serial_sequence($1, $2))"},
+        {"{set_counter}", "SELECT setval(pg_get_serial_sequence($1, $2), $3)"},
         {NULL, NULL},
     };
     static const zk_sql_driver driver = {
@@ -265,6 +351,10 @@ zk_status zk_database_open_postgres(zk_database **out, const char *url, zk_error
         .roll_back = roll_back,
         .prepare = prepare,
         .run = run,
+        .scan = scan,
+        .begin_load = begin_load,
+        .load_row = load_row,
+        .end_load = end_load,
     };
     *out = NULL;
     zk_status status = check_url(url, err);

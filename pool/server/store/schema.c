@@ -1,7 +1,6 @@
 /* The schema, as the steps that lead to it. A released step never changes: add another. Hashes are hex, times
  * are Unix milliseconds, and truth is 0 or 1. */
-#include <inttypes.h>
-
+#include "pool/server/store/database.h"
 #include "pool/server/store/state.h"
 
 static const char *const first_version[] = {
@@ -272,9 +271,10 @@ static const char *const fifth_version[] = {
 static const char *const *const steps[] = {first_version, second_version, third_version, fourth_version,
                                            fifth_version};
 
-void zk_store_migrate(zk_transaction *tx)
+const int64_t zk_store_latest_version = ZK_COUNT_OF(steps);
+
+void zk_store_migrate(zk_transaction *tx, int64_t target)
 {
-    const int64_t latest = ZK_COUNT_OF(steps);
     ZK_SQL(tx, "{alone}");
     if (ZK_SQL(tx, "SELECT 1 FROM {tables} WHERE name = 'zkrig_pool'")->count == 0) {
         char id[ZK_STORE_ID_SIZE] = "";
@@ -283,15 +283,7 @@ void zk_store_migrate(zk_transaction *tx)
                    " has_folder BIGINT NOT NULL)");
         ZK_SQL(tx, "INSERT INTO zkrig_pool VALUES (0, $1, 0)", zk_text(id));
     }
-    int64_t version = zk_sql_integer(ZK_SQL(tx, "SELECT version FROM zkrig_pool"));
-    if (version < 0 || version > latest) {
-        tx->status = zk_fail(tx->err, ZK_E_SETTING,
-                             "the database has schema version %" PRId64
-                             ", and this zkrig knows up to %" PRId64 "; use a newer zkrig",
-                             version, latest);
-        return;
-    }
-    for (; version < latest; version++) {
+    for (int64_t version = zk_store_read_version(tx); version < target; version++) {
         for (const char *const *statement = steps[version]; *statement; statement++) ZK_SQL(tx, *statement);
         ZK_SQL(tx, "UPDATE zkrig_pool SET version = $1", zk_integer(version + 1));
     }

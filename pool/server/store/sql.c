@@ -370,6 +370,33 @@ const zk_sql_rows *zk_sql_run(zk_transaction *tx, const char *statement, const z
     return tx->status == ZK_OK ? rows : &none;
 }
 
+typedef struct {
+    const zk_transaction *to;
+    zk_canceller canceller;
+} table_copy;
+
+static zk_status copy_row(void *context, const char *const *cells, zk_error *err)
+{
+    const table_copy *copy = context;
+    if (zk_is_cancelled(copy->canceller)) return zk_fail(err, ZK_E_CANCELLED, "stopped by a signal");
+    return copy->to->database->driver->load_row(copy->to->connection->link, cells, err);
+}
+
+void zk_sql_copy_table(zk_transaction *to, zk_transaction *from, const zk_sql_table *table,
+                       zk_canceller canceller)
+{
+    const zk_sql_driver *writer = to->database->driver, *reader = from->database->driver;
+    zk_error *err = to->err;
+    zk_status status = table->width <= ZK_SQL_MAX_COLUMNS
+                           ? writer->begin_load(to->connection->link, table, err)
+                           : zk_fail(err, ZK_E_MISUSE, "it has more than %d columns", ZK_SQL_MAX_COLUMNS);
+    if (status == ZK_OK)
+        status = reader->scan(from->connection->link, table, copy_row, &(table_copy){to, canceller}, err);
+    if (status == ZK_OK) status = writer->end_load(to->connection->link, err);
+    if (status != ZK_OK) zk_error_context(err, "copying the table %s", table->name);
+    to->status = from->status = status;
+}
+
 char **zk_sql_add_row(zk_sql_rows *rows)
 {
     /* The array has room for the next power of two. */

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "core/sys/cancel.h"
 #include "core/sys/error.h"
 #include "core/sys/log.h"
 
@@ -95,11 +96,26 @@ static inline zk_sql_value zk_text(const char *text)
  *                 {skip} passes over rows that are locked. SQLite has one writer at a time and needs none.
  *     {alone}     a statement: waits until no other transaction that ran it is open
  *     {tables}    a table of the tables, by `name`
+ *     {bulk}      a statement: suits the transaction to moving whole tables, for however long that takes
+ *     {get_counter}, {set_counter}
+ *                 statements: give, or set to $3, the last {serial} that the table $1 drew for its column $2
  * The values end at the first that is zero. The one before them is there because C has no empty lists. */
 #define ZK_SQL(tx, statement, ...) \
     zk_sql_run(tx, statement, (const zk_sql_value[ZK_SQL_MAX_VALUES + 2]){{0}, ##__VA_ARGS__} + 1)
 
 const zk_sql_rows *zk_sql_run(zk_transaction *tx, const char *statement, const zk_sql_value *values);
+
+typedef struct {
+    const char *name;
+    const char *columns; /* with commas between */
+    size_t width;        /* their number */
+} zk_sql_table;
+
+/* Replaces the rows of a table by those that another database has in it. They are streamed, and not kept.
+ * Needs:  neither transaction has failed.
+ * Fails:  both of them; with ZK_E_CANCELLED too. */
+void zk_sql_copy_table(zk_transaction *to, zk_transaction *from, const zk_sql_table *table,
+                       zk_canceller canceller);
 
 /* Reads a row's columns from left to right. NULL, and a row that is not there, read as NULL, "" or 0. */
 typedef struct {

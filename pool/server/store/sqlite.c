@@ -22,6 +22,7 @@ typedef struct {
     zk_sql_mode synced_as; /* ZK_SQL_READ before its first write */
     sqlite3_stmt *controls[CONTROLS];
     sqlite3_stmt *statements[ZK_SQL_MAX_STATEMENTS];
+    sqlite3_stmt *loader; /* of the table that is being loaded */
 } sqlite_link;
 
 static zk_status fail(sqlite3 *handle, zk_error *err)
@@ -55,6 +56,7 @@ static void disconnect(void *context)
     sqlite_link *link = context;
     for (size_t i = 0; i < ZK_COUNT_OF(link->statements); i++) sqlite3_finalize(link->statements[i]);
     for (size_t i = 0; i < CONTROLS; i++) sqlite3_finalize(link->controls[i]);
+    sqlite3_finalize(link->loader);
     sqlite3_close(link->handle);
     free(link);
 }
@@ -197,6 +199,70 @@ static zk_status run(zk_sql_rows *out, void *context, unsigned number, const zk_
     return status;
 }
 
+/* Frees the text, which is NULL if there was no memory for it. */
+static zk_status prepare_text(sqlite3_stmt **out, sqlite3 *handle, char *text, zk_error *err)
+{
+    *out = NULL;
+    if (!text) return zk_fail(err, ZK_E_NOMEM, "no memory for a statement");
+    const int code = sqlite3_prepare_v2(handle, text, -1, out, NULL);
+    sqlite3_free(text);
+    return code == SQLITE_OK ? ZK_OK : fail(handle, err);
+}
+
+static zk_status scan(void *context, const zk_sql_table *table, zk_sql_row_sink *sink, void *sink_context,
+                      zk_error *err)
+{
+    const sqlite_link *link = context;
+    sqlite3_stmt *select;
+    zk_status status = prepare_text(&select, link->handle,
+                                    sqlite3_mprintf("SELECT %s FROM %s", table->columns, table->name), err);
+    for (int code; status == ZK_OK && (code = sqlite3_step(select)) != SQLITE_DONE;) {
+        const char *cells[ZK_SQL_MAX_COLUMNS];
+        for (int i = 0; code == SQLITE_ROW && i < (int)table->width; i++) {
+            cells[i] = (const char *)sqlite3_column_text(select, i);
+            if (!cells[i] && sqlite3_errcode(link->handle) == SQLITE_NOMEM) code = SQLITE_NOMEM;
+        }
+        status = code == SQLITE_ROW ? sink(sink_context, cells, err) : fail(link->handle, err);
+    }
+    sqlite3_finalize(select);
+    return status;
+}
+
+static zk_status load_row(void *context, const char *const *cells, zk_error *err)
+{
+    const sqlite_link *link = context;
+    int code = SQLITE_OK;
+    for (int i = 0; i < sqlite3_bind_parameter_count(link->loader) && code == SQLITE_OK; i++)
+        code = sqlite3_bind_text(link->loader, i + 1, cells[i], -1, SQLITE_STATIC);
+    if (code == SQLITE_OK) code = sqlite3_step(link->loader);
+    const zk_status status = code == SQLITE_DONE ? ZK_OK : fail(link->handle, err);
+    sqlite3_reset(link->loader);
+    return status;
+}
+
+static zk_status end_load(void *context, zk_error *err)
+{
+    (void)err;
+    sqlite_link *link = context;
+    sqlite3_finalize(link->loader);
+    link->loader = NULL;
+    return ZK_OK;
+}
+
+static zk_status begin_load(void *context, const zk_sql_table *table, zk_error *err)
+{
+    sqlite_link *link = context;
+    zk_status status =
+        prepare_text(&link->loader, link->handle, sqlite3_mprintf("DELETE FROM %s", table->name), err);
+    if (status == ZK_OK && sqlite3_step(link->loader) != SQLITE_DONE) status = fail(link->handle, err);
+    end_load(link, err);
+    if (status != ZK_OK) return status;
+    sqlite3_str *insert = sqlite3_str_new(link->handle);
+    sqlite3_str_appendf(insert, "INSERT INTO %s (%s) VALUES (", table->name, table->columns);
+    for (size_t left = table->width; left > 0; left--) sqlite3_str_appendall(insert, left > 1 ? "?, " : "?)");
+    return prepare_text(&link->loader, link->handle, sqlite3_str_finish(insert), err);
+}
+
 zk_status zk_database_open_sqlite(zk_database **out, const char *path, zk_error *err)
 {
     static const zk_sql_spelling spellings[] = {
@@ -208,6 +274,10 @@ zk_status zk_database_open_sqlite(zk_database **out, const char *path, zk_error 
         {"{skip}", ""},
         {"{alone}", "SELECT 1"},
         {"{tables}", "sqlite_master"},
+        {"{bulk}", "PRAGMA cache_size = -32768"}, /* KiB, in place of 2,000, for the indexes */
+        {"{get_counter}", "SELECT seq FROM sqlite_sequence WHERE name = ?1"},
+        {"{set_counter}", "REPLACE INTO sqlite_sequence (rowid, name, seq)"
+                          " VALUES ((SELECT rowid FROM sqlite_sequence WHERE name = ?1), ?1, ?3)"},
         {NULL, NULL},
     };
     static const zk_sql_driver driver = {
@@ -225,6 +295,10 @@ zk_status zk_database_open_sqlite(zk_database **out, const char *path, zk_error 
         .end_nested = end_nested,
         .prepare = prepare,
         .run = run,
+        .scan = scan,
+        .begin_load = begin_load,
+        .load_row = load_row,
+        .end_load = end_load,
     };
     /* Its statistics take one lock around every allocation. This fails harmlessly once SQLite is in use. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);

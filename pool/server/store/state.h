@@ -19,8 +19,10 @@ struct zk_store {
     int64_t opened_at;
 };
 
-/* Makes the schema, or brings it up to date. */
-void zk_store_migrate(zk_transaction *tx);
+extern const int64_t zk_store_latest_version;
+
+/* Makes the schema, or brings it up to that version. */
+void zk_store_migrate(zk_transaction *tx, int64_t target);
 
 /* Takes the one lock that covers the ledger, accounts, tallies, tokens, all blame and the circuits' files. */
 void zk_store_lock_books(zk_transaction *tx);

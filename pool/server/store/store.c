@@ -1,7 +1,6 @@
-#include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
+#include "pool/server/store/database.h"
 #include "pool/server/store/state.h"
 
 zk_store_settings zk_store_defaults(void)
@@ -19,35 +18,10 @@ zk_store_settings zk_store_defaults(void)
     };
 }
 
-static bool is_sqlite(const char *url)
-{
-    return !url || !*url || strcasecmp(url, "sqlite") == 0;
-}
-
-static bool has_scheme(const char *url, const char *scheme)
-{
-    return strncasecmp(url, scheme, strlen(scheme)) == 0;
-}
-
-static zk_status open_database(zk_store *store, const char *url, zk_error *err)
-{
-    if (is_sqlite(url)) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/pool.sqlite", store->folder.path);
-        return zk_database_open_sqlite(&store->database, path, err);
-    }
-    char *lowered; /* libpq knows its schemes in lower case only */
-    if (asprintf(&lowered, "postgresql%s", strchr(url, ':')) < 0)
-        return zk_fail(err, ZK_E_NOMEM, "no memory for the store");
-    zk_status status = zk_database_open_postgres(&store->database, lowered, err);
-    free(lowered);
-    return status;
-}
-
 static zk_status migrate(zk_store *store, zk_error *err)
 {
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
-    zk_store_migrate(&tx);
+    zk_store_migrate(&tx, zk_store_latest_version);
     store->opened_at = tx.now;
     return zk_sql_commit(&tx);
 }
@@ -68,18 +42,14 @@ static zk_status bind_folder(zk_store *store, zk_error *err)
 zk_status zk_store_open(zk_store **out, const zk_store_settings *settings, zk_error *err)
 {
     *out = NULL;
-    const char *url = settings->url;
-    if (!is_sqlite(url) && !has_scheme(url, "postgresql://") && !has_scheme(url, "postgres://"))
-        return zk_fail(err, ZK_E_SETTING,
-                       "the store is of an unknown kind (it is not shown, as it may hold a password); "
-                       "expected sqlite, or postgresql://USER:PASSWORD@HOST:PORT/DATABASE");
+    if (zk_store_check_url(settings->url, err) != ZK_OK) return ZK_E_SETTING;
     zk_store *store = calloc(1, sizeof *store);
     if (!store) return zk_fail(err, ZK_E_NOMEM, "no memory for the store");
     store->rules = *settings;
     store->rules.data = store->rules.url = NULL;
 
     zk_status status = zk_data_folder_open(&store->folder, settings->data, err);
-    if (status == ZK_OK) status = open_database(store, url, err);
+    if (status == ZK_OK) status = zk_store_connect(&store->database, settings->data, settings->url, err);
     if (status == ZK_OK) status = migrate(store, err);
     if (status == ZK_OK) status = bind_folder(store, err);
     if (status == ZK_OK)
