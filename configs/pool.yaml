@@ -1,6 +1,8 @@
 # A pool:  zkrig pool -c configs/pool.yaml
 # Add --dry-run to check this file and see the settings in force.
 #
+# zkrig token and zkrig backup can read it too, for data and store.
+#
 # Keys are named as the flags. A flag, or a variable such as ZKRIG_LISTEN, beats this file.
 # To use a setting that is commented out, remove its "#".
 version: 1
@@ -17,7 +19,8 @@ listen: 127.0.0.1:3333
 #http: 127.0.0.1:8080
 #max-workers: 20000
 
-# Or use your own. Tokens can also come from ZKRIG_WORKER_TOKEN and ZKRIG_CLIENT_TOKEN.
+# Or use your own. Tokens can also come from ZKRIG_WORKER_TOKEN and ZKRIG_CLIENT_TOKEN. To give each
+# customer and each owner of rigs a token of their own, see zkrig token --help.
 #worker-token: replace-with-a-long-random-text
 #client-token: replace-with-another
 #tls-cert: /etc/zkrig/fullchain.pem

@@ -27,6 +27,7 @@ static zk_status work(zk_rig *rig, const zk_settings *settings, zk_error *err)
     if (settings->command == ZK_COMMAND_FULLPROVE) return zk_command_fullprove(settings, err);
     if (settings->command == ZK_COMMAND_VERIFY) return zk_command_verify(settings, err);
     if (settings->command == ZK_COMMAND_SUBMIT) return zk_command_submit(settings, err);
+    if (settings->command == ZK_COMMAND_TOKEN) return zk_command_token(settings, err);
     if (settings->command == ZK_COMMAND_BACKUP) return zk_command_backup(settings, err);
     if (settings->command == ZK_COMMAND_RESTORE) return zk_command_restore(settings, err);
     zk_stop_install();

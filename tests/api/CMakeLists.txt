@@ -2,7 +2,7 @@
 find_program(ZK_PYTHON python3)
 foreach(name circuits jobs access faults submit exposed docs stores blame integrity operating batches generators
         roles tenants credit many
-        backup)
+        backup token_command)
     zk_add_command_test(api_${name} COMMAND ${ZK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py
                         LABELS threaded)
     set_property(TEST api_${name} PROPERTY ENVIRONMENT ZKRIG_TEST_PROGRAM=$<TARGET_FILE:zkrig>)

@@ -13,7 +13,20 @@ import threading
 import unittest
 from collections import Counter
 
-from harness import CUBIC, JSON, PATIENCE, PROGRAM, TOKENS, GRAPH, WORKER_TOKEN, Case, Pool, until, zkrig
+from harness import (
+    CLIENT_TOKEN,
+    CUBIC,
+    GRAPH,
+    JSON,
+    PATIENCE,
+    PROGRAM,
+    TOKENS,
+    WORKER_TOKEN,
+    Case,
+    Pool,
+    until,
+    zkrig,
+)
 from support.postgres import PgBouncer, Postgres
 
 DATABASES = (f"pool{number}" for number in itertools.count())
@@ -21,7 +34,7 @@ server: Postgres
 
 
 def setUpModule():
-    global server  # noqa: PLW0603
+    global server
     server = Postgres()
     unittest.addModuleCleanup(server.remove)
 
@@ -57,6 +70,10 @@ def contents(folder):
 
 def ledger(pool):
     return pool.call("GET", "/v1/ledger.csv").body.decode()
+
+
+def entries(pool):
+    return list(csv.DictReader(ledger(pool).splitlines()))
 
 
 class Backups(Case):
@@ -138,6 +155,9 @@ class UnderLoad(Backups):
             self.assertEqual(pool.get(f"/v1/jobs/{held}")["state"], "queued")
             self.assertTrue(ledger(pool).startswith(credited) and ledger(live).startswith(ledger(pool)))
             self.assert_books_agree(pool)
+            # A later entry may share the millisecond of the last one here, so the period ends before that.
+            period = f"/v1/totals?to={max(row['time'] for row in entries(pool))}"
+            self.assertEqual(pool.get(period), live.get(period))
 
             self.start_rig(pool, pool.folder.name, "-p", WORKER_TOKEN)
             for job in (*due, pool.submit()):
@@ -147,9 +167,11 @@ class UnderLoad(Backups):
             self.assertNotRegex(pool.log, "set aside|no good copy")
 
     def assert_books_agree(self, pool):
-        rows = list(csv.DictReader(ledger(pool).splitlines()))
+        rows = entries(pool)
         accounts = {account["name"]: account["jobs"] for account in pool.get("/v1/accounts")["accounts"]}
         self.assertEqual(Counter(accounts), Counter(row["worker"] for row in rows))
+        (total,) = pool.get("/v1/totals")["totals"]
+        self.assertEqual((total["jobs"], total["work"]), (len(rows), sum(int(row["work"]) for row in rows)))
 
     def test_from_sqlite(self):
         self.assert_restores_whole(())
@@ -187,6 +209,21 @@ class Contents(Backups):
         self.assertEqual(
             ask(store, "SELECT nextval(pg_get_serial_sequence('jobs', 'serial'))"), str(2**40 + 4)
         )
+
+    def test_tokens_and_their_revocation_survive(self):
+        data = self.folder / "data"
+        secrets = {
+            name: zkrig("token", "add", name, "--role", "client", "--data", data)[1].strip() for name in "ab"
+        }
+        for name in ("b", "client-token"):
+            self.succeed("token", "revoke", name, "--data", data)
+        self.succeed("backup", "--data", data, self.out)
+        for store in ((), postgres()):
+            pool = self.start_restored(*TOKENS, store=store)
+            found = [
+                pool.call("GET", "/v1/circuits", token=it).status for it in (*secrets.values(), CLIENT_TOKEN)
+            ]
+            self.assertEqual(found, [200, 403, 403])
 
     def test_through_pgbouncer(self):
         _, job = self.back_up_small_pool()

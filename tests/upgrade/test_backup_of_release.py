@@ -37,6 +37,9 @@ class BackupOfRelease(Case):
         jobs = [done, running, old.submit()]
         backup, names = self.folder / "backup", sorted(old.data.iterdir())
         self.succeed("backup", "--data", old.data, *source, backup)
+        for data in (old.data, self.folder / "mistyped") if source else (old.data,):
+            status, _, log = zkrig("token", "add", "early", "--role", "admin", "--data", data, *source)
+            self.assertEqual((status, "start it with this zkrig first" in log), (2, True), log)
         self.assertEqual(sorted(old.data.iterdir()), names)
         old.restart()  # which it would refuse, had its schema changed
 

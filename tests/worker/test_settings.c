@@ -257,7 +257,9 @@ static const struct {
 } refusals[] = {
     {{NULL}, "no command was given"},
     {{"bnech"}, "unknown command \"bnech\": did you mean bench?"},
-    {{"frobnicate"}, "expected one of run, pool, submit, demo, witness, prove, fullprove, verify, bench"},
+    {{"frobnicate"},
+     "submit, token, backup, restore, demo, witness, prove, fullprove, verify, bench, selftest, devices, "
+     "doctor"},
     {{"-o", "a:1", "run"}, "--url needs a command before it: run"},
     {{"bench", "msm-bls12-37"}, "did you mean msm-bls12-377?"},
     {{"bench", "plonk"}, "ntt-bls12-377"},

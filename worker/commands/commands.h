@@ -19,6 +19,9 @@ zk_status zk_command_verify(const zk_settings *settings, zk_error *err);
 /* It opens the devices itself, and leaves the log file alone. Fails if any finding does. */
 zk_status zk_command_doctor(const zk_settings *settings, zk_error *err);
 
+/* It needs no device. A signal lets a change that has begun finish. */
+zk_status zk_command_token(const zk_settings *settings, zk_error *err);
+
 /* These need no device. A signal makes them remove what they have written, and fail. */
 zk_status zk_command_backup(const zk_settings *settings, zk_error *err);
 zk_status zk_command_restore(const zk_settings *settings, zk_error *err);

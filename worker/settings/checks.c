@@ -161,6 +161,34 @@ static zk_status check_backup(const zk_settings *settings, zk_error *err)
     return require_data(settings, err);
 }
 
+static zk_status check_token_flags(const zk_settings *settings, zk_error *err)
+{
+    const bool is_adding = settings->token_action == ZK_TOKEN_ADD;
+    if (is_adding && !settings->given[ZK_SETTING_ROLE].text)
+        return zk_fail(err, ZK_E_SETTING,
+                       "a token needs a role: add --role client, worker, monitor or admin");
+    for (zk_setting_id id = ZK_SETTING_ROLE; id <= ZK_SETTING_OWNERS; id++) {
+        const bool fits = is_adding && (id < ZK_SETTING_MAX_JOBS || settings->role == ZK_ROLE_CLIENT);
+        if (settings->given[id].text && !fits)
+            return zk_fail(err, ZK_E_SETTING, "--%s is only for %s: leave it out", zk_setting_table[id].name,
+                           is_adding ? "the role client" : "token add");
+    }
+    return is_adding ? zk_principal_check(settings->files[1], "the token's name", err) : ZK_OK;
+}
+
+static zk_status check_token(zk_settings *settings, zk_error *err)
+{
+    zk_token_action action = 0;
+    const char *word = settings->file_count > 0 ? settings->files[0] : "";
+    while (action < ZK_TOKEN_ACTIONS && strcmp(word, zk_token_actions[action]) != 0) action++;
+    if (action == ZK_TOKEN_ACTIONS || settings->file_count != (action == ZK_TOKEN_LIST ? 1 : 2))
+        return zk_fail(
+            err, ZK_E_SETTING,
+            "expected zkrig token add NAME --role ROLE, zkrig token list, or zkrig token revoke NAME");
+    settings->token_action = action;
+    return check_token_flags(settings, err) == ZK_OK ? require_data(settings, err) : ZK_E_SETTING;
+}
+
 zk_status zk_settings_check(zk_settings *settings, zk_error *err)
 {
     switch (settings->command) {
@@ -173,6 +201,8 @@ zk_status zk_settings_check(zk_settings *settings, zk_error *err)
         return check_bench(settings, err);
     case ZK_COMMAND_SUBMIT:
         return check_submit(settings, err) == ZK_OK ? check_files(settings, err) : ZK_E_SETTING;
+    case ZK_COMMAND_TOKEN:
+        return check_token(settings, err);
     case ZK_COMMAND_BACKUP:
     case ZK_COMMAND_RESTORE:
         return check_backup(settings, err);

@@ -27,10 +27,13 @@ static void put_words_of(FILE *out, zk_command_id command)
         fprintf(out, " %s", zk_commands[id].name);
     for (size_t i = 0; command == ZK_COMMAND_BENCH && zk_workload_at(i); i++)
         fprintf(out, " %s", zk_workload_at(i)->name);
+    for (size_t i = 0; command == ZK_COMMAND_TOKEN && i < ZK_TOKEN_ACTIONS; i++)
+        fprintf(out, " %s", zk_token_actions[i]);
     for (size_t id = 0; id < ZK_SETTING_COUNT; id++)
         if (zk_setting_applies(&zk_setting_table[id], command))
             fprintf(out, " --%s", zk_setting_table[id].name);
-    const bool takes_files = command != ZK_COMMAND_NONE && zk_commands[command].files > 0;
+    const bool takes_files =
+        command != ZK_COMMAND_NONE && command != ZK_COMMAND_TOKEN && zk_commands[command].files > 0;
     fputs(takes_files ? "'; [[ $2 == -* ]] || return ;;\n" : "' ;;\n", out);
 }
 

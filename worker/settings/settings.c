@@ -290,6 +290,20 @@ zk_client_settings zk_settings_client(const zk_settings *settings)
     return client;
 }
 
+zk_token_order zk_settings_token_order(const zk_settings *settings)
+{
+    const zk_given *given = settings->given;
+    return (zk_token_order){
+        .name = settings->files[1],
+        .principal = settings->principal,
+        .role = (zk_role)settings->role,
+        .terms.max_jobs = given[ZK_SETTING_MAX_JOBS].text ? (const int64_t *)&settings->max_jobs : NULL,
+        .terms.max_bytes = given[ZK_SETTING_MAX_BYTES].text ? (const int64_t *)&settings->max_bytes : NULL,
+        .terms.may_fetch = given[ZK_SETTING_MAY_FETCH].text ? &settings->may_fetch : NULL,
+        .terms.owners = settings->owners,
+    };
+}
+
 zk_device_choice zk_settings_device_choice(const zk_settings *settings)
 {
     return (zk_device_choice){

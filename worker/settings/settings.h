@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "pool/client/settings.h"
+#include "pool/server/store/tokens.h"
 #include "proofs/aleo/address.h"
 #include "proofs/groth16/practice.h"
 #include "runtime/devices.h"
@@ -17,6 +18,7 @@ typedef enum {
     ZK_COMMAND_RUN,
     ZK_COMMAND_POOL,
     ZK_COMMAND_SUBMIT,
+    ZK_COMMAND_TOKEN,
     ZK_COMMAND_BACKUP,
     ZK_COMMAND_RESTORE,
     ZK_COMMAND_DEMO,
@@ -42,6 +44,7 @@ typedef struct {
 } zk_pool_entry;
 
 typedef enum { ZK_ALGO_ANY, ZK_ALGO_ALEO, ZK_ALGO_GROTH16 } zk_algo;
+typedef enum { ZK_TOKEN_ADD, ZK_TOKEN_LIST, ZK_TOKEN_REVOKE, ZK_TOKEN_ACTIONS } zk_token_action;
 typedef enum { ZK_LOG_FORMAT_TEXT, ZK_LOG_FORMAT_JSON } zk_log_format;
 
 /* One value for all GPUs, or one for each. 0 stands for none. */
@@ -109,6 +112,12 @@ typedef struct {
     uint64_t max_attempts, max_witness, max_workers;
     double lease_seconds, attempt_seconds, retry_seconds, bench_seconds, keep_seconds, stall_seconds;
 
+    zk_token_action token_action; /* from the first of `files`; the second is the token's name */
+    unsigned role;                /* a zk_role */
+    const char *principal, *owners;
+    uint64_t max_jobs, max_bytes;
+    bool may_fetch;
+
     const char *pool, *token, *circuit, *wasm, *graph, *idempotency_key;
     int64_t priority;
     double deadline, patience;
@@ -148,6 +157,9 @@ bool zk_settings_api_endpoint(zk_endpoint *out, const zk_settings *settings);
 
 /* Its strings are those of the settings. */
 zk_client_settings zk_settings_client(const zk_settings *settings);
+
+/* It points into the settings. */
+zk_token_order zk_settings_token_order(const zk_settings *settings);
 
 zk_device_choice zk_settings_device_choice(const zk_settings *settings);
 zk_request zk_settings_request(const zk_settings *settings);

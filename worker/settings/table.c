@@ -24,6 +24,11 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
                            "With --wasm or --graph, give circom's input JSON in place of WTNS, and a rig\n"
                            "makes the witness. The pool's proof is verified here before it is written. The\n"
                            "pool, and the rig that proves it, see the witness or the input.\n"},
+    [ZK_COMMAND_TOKEN] = {"token", " ACTION [NAME] --data DIR", "Add, list or revoke a pool's tokens", 2,
+                          "The actions are add NAME --role ROLE, list, and revoke NAME. add prints the new\n"
+                          "token, which cannot be shown again. Give the pool's --data and --store, or its\n"
+                          "config file. The pool may be running. A client's limits and owners are shared by\n"
+                          "all its tokens, and those that are not given stay as they are.\n"},
     [ZK_COMMAND_BACKUP] = {"backup", " --data DIR OUT",
                            "Copy a pool, which may be running, into a new folder", 1,
                            "Give it the pool's --data and --store, or its config file. OUT has every job\n"
@@ -64,10 +69,13 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
                   "anything has failed, but not for warnings.\n"},
 };
 
+const char *const zk_token_actions[ZK_TOKEN_ACTIONS] = {"add", "list", "revoke"};
+
 enum {
     RUN = 1 << ZK_COMMAND_RUN | 1 << ZK_COMMAND_DOCTOR, /* the doctor examines a run, so it takes the same */
     POOL = 1 << ZK_COMMAND_POOL,
     SUBMIT = 1 << ZK_COMMAND_SUBMIT,
+    TOKEN = 1 << ZK_COMMAND_TOKEN,
     BACKUP = 1 << ZK_COMMAND_BACKUP | 1 << ZK_COMMAND_RESTORE,
     DEMO = 1 << ZK_COMMAND_DEMO,
     WITNESS = 1 << ZK_COMMAND_WITNESS,
@@ -81,11 +89,12 @@ enum {
     SCHEDULING = RUN | DEMO | BENCH,
     CHOOSING_DEVICES = SCHEDULING | PROVE | SELFTEST | DEVICES,
     COMPUTING = CHOOSING_DEVICES | POOL | WITNESS,
-    STORING = POOL | BACKUP,
+    STORING = POOL | TOKEN | BACKUP,
     EVERY_COMMAND = COMPUTING | STORING | VERIFY | SUBMIT,
 };
 
 #define DAY 86400
+#define MAX_LIMIT ((UINT64_C(1) << 53) - 1) /* of a client: what JSON keeps exact */
 #define MAX_URL_BYTES 4096
 #define VALUE(kind, member) .type = &zk_value_##kind, .offset = offsetof(zk_settings, member)
 #define POOL_VALUE(kind, member) \
@@ -94,6 +103,7 @@ enum {
 /* Each in the order of its enum. */
 static const char *const algos[] = {"any", "aleo", "groth16", NULL};
 static const char *const log_formats[] = {"text", "json", NULL};
+static const char *const roles[] = {"client", "worker", "monitor", "admin", NULL};
 static const char *const witness_kinds[] = {"dense", "bits", NULL};
 
 /* clang-format off */
@@ -281,6 +291,31 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
         .name = "max-workers", .placeholder = "N", .commands = POOL,
         VALUE(count, max_workers), .least = 1, .most = 1000000, .fallback = "20000",
         .help = "the most workers and miners at once"},
+
+    [ZK_SETTING_ROLE] = {
+        .name = "role", .placeholder = "ROLE", .commands = TOKEN, .scope = ZK_SCOPE_FLAG,
+        VALUE(choice, role), .choices = roles,
+        .help = "what the new token is for: client, worker, monitor or admin"},
+    [ZK_SETTING_PRINCIPAL] = {
+        .name = "principal", .placeholder = "NAME", .commands = TOKEN, .scope = ZK_SCOPE_FLAG,
+        VALUE(principal, principal),
+        .help = "the client or the owner of rigs that it acts for, if that is not its own name"},
+    [ZK_SETTING_MAX_JOBS] = {
+        .name = "max-jobs", .placeholder = "N", .commands = TOKEN, .scope = ZK_SCOPE_FLAG,
+        VALUE(count, max_jobs), .most = MAX_LIMIT,
+        .help = "the most unfinished jobs that the client may have"},
+    [ZK_SETTING_MAX_BYTES] = {
+        .name = "max-bytes", .placeholder = "SIZE", .commands = TOKEN, .scope = ZK_SCOPE_FLAG,
+        VALUE(bytes, max_bytes), .most = MAX_LIMIT,
+        .help = "the most that their witnesses may take, and apart from those, its keys and generators"},
+    [ZK_SETTING_MAY_FETCH] = {
+        .name = "may-fetch", .commands = TOKEN, .scope = ZK_SCOPE_FLAG,
+        VALUE(switch, may_fetch),
+        .help = "let the client register keys by URL, which the pool and the rigs then fetch"},
+    [ZK_SETTING_OWNERS] = {
+        .name = "owners", .placeholder = "LIST", .commands = TOKEN, .scope = ZK_SCOPE_FLAG,
+        VALUE(owners, owners),
+        .help = "give the client's jobs only to the rigs of these owners, such as alice,bob"},
 
     [ZK_SETTING_PUZZLE] = {
         .name = "puzzle", .commands = POOL,

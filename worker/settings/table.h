@@ -19,6 +19,7 @@ typedef struct {
 } zk_command;
 
 extern const zk_command zk_commands[ZK_COMMAND_NONE];
+extern const char *const zk_token_actions[ZK_TOKEN_ACTIONS];
 
 /* In the order of --help and --dry-run. */
 typedef enum {
@@ -67,6 +68,12 @@ typedef enum {
     ZK_SETTING_MAX_WITNESS,
     ZK_SETTING_STALL_SECONDS,
     ZK_SETTING_MAX_WORKERS,
+    ZK_SETTING_ROLE,
+    ZK_SETTING_PRINCIPAL,
+    ZK_SETTING_MAX_JOBS,
+    ZK_SETTING_MAX_BYTES,
+    ZK_SETTING_MAY_FETCH,
+    ZK_SETTING_OWNERS,
     ZK_SETTING_PUZZLE,
     ZK_SETTING_LISTEN,
     ZK_SETTING_ADDRESS,

@@ -83,8 +83,10 @@ static void print_count(FILE *out, const void *field, const zk_setting *setting)
 
 static zk_status parse_bytes(void *field, const char *text, const zk_setting *setting, zk_error *err)
 {
-    (void)setting;
     zk_status status = zk_parse_bytes(field, text, err);
+    if (status == ZK_OK && setting->most && *(uint64_t *)field > setting->most)
+        return zk_fail(err, ZK_E_SETTING, "found %s; expected at most %" PRIu64 " bytes",
+                       zk_excerpt(text, strlen(text)).text, setting->most);
     if (status == ZK_OK && *(uint64_t *)field < 1 << 20)
         return refuse(text, "a size of 1M or more, with its unit, such as 512M or 8G", err);
     return status;
@@ -254,6 +256,19 @@ static zk_status parse_name(void *field, const char *text, const zk_setting *set
     return keep_if(ZK_OK, field, text);
 }
 
+static zk_status parse_principal(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    return keep_if(zk_principal_check(text, "the name", err), field, text);
+}
+
+static zk_status parse_owners(void *field, const char *text, const zk_setting *setting, zk_error *err)
+{
+    (void)setting;
+    char owners[ZK_OWNERS_SIZE];
+    return keep_if(zk_owners_parse(owners, text, err), field, text);
+}
+
 static zk_status parse_host(void *field, const char *text, const zk_setting *setting, zk_error *err)
 {
     (void)setting;
@@ -369,6 +384,8 @@ const zk_value_type zk_value_fingerprint = {parse_fingerprint, print_fingerprint
 const zk_value_type zk_value_proxy = {parse_proxy, NULL};
 const zk_value_type zk_value_user = {parse_user, print_text};
 const zk_value_type zk_value_name = {parse_name, print_text};
+const zk_value_type zk_value_principal = {parse_principal, print_text};
+const zk_value_type zk_value_owners = {parse_owners, print_text};
 const zk_value_type zk_value_host = {parse_host, print_text};
 const zk_value_type zk_value_address = {parse_address, print_text};
 const zk_value_type zk_value_secret = {parse_secret, NULL};

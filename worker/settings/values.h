@@ -18,6 +18,8 @@ extern const zk_value_type zk_value_proxy;       /* zk_proxy */
 extern const zk_value_type zk_value_address;     /* const char *, as are the rest */
 extern const zk_value_type zk_value_user;
 extern const zk_value_type zk_value_name;
+extern const zk_value_type zk_value_principal;
+extern const zk_value_type zk_value_owners;
 extern const zk_value_type zk_value_host;
 extern const zk_value_type zk_value_secret;
 extern const zk_value_type zk_value_token;

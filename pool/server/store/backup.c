@@ -14,6 +14,7 @@
 #include "pool/server/store/file_tree.h"
 #include "pool/server/store/state.h"
 #include "pool/server/store/tables.h"
+#include "pool/server/store/tokens.h"
 
 typedef struct {
     const zk_backup_order *order;
@@ -37,7 +38,7 @@ static zk_status copy_file(void *context, const char *name, zk_error *err)
 static zk_status copy_files(const backup *it, zk_error *err)
 {
     static const char *const top_files[] = {ZK_FORMAT_FILE, ZK_OWN_KEY_FILE, ZK_OWN_CERTIFICATE_FILE,
-                                            "client-token", "worker-token"};
+                                            ZK_CLIENT_TOKEN_NAME, ZK_WORKER_TOKEN_NAME};
     folder_pair top = {it->draft, zk_path_of(it->order->data), it->order->canceller};
     zk_status status = ZK_OK;
     for (size_t i = 0; i < ZK_COUNT_OF(top_files) && status == ZK_OK; i++)

@@ -80,6 +80,25 @@ zk_status zk_store_connect_to_pool(zk_database **out, const char *data, const ch
     return status;
 }
 
+zk_status zk_store_check_current(bool *is_new, const char *data, const char *url, bool may_be_new,
+                                 zk_error *err)
+{
+    *is_new = may_be_new && !zk_file_exists(zk_path_in(data, ZK_FORMAT_FILE).text);
+    if (*is_new && zk_store_is_sqlite(url)) return ZK_OK;
+    zk_database *database;
+    zk_status status = (*is_new ? zk_store_connect : zk_store_connect_to_pool)(&database, data, url, err);
+    if (status != ZK_OK) return status;
+    zk_transaction tx = zk_sql_begin(database, ZK_SQL_READ, err);
+    const int64_t version = zk_store_read_version(&tx);
+    status = zk_sql_commit(&tx);
+    zk_database_close(database);
+    if (status != ZK_OK || version == 0 || version == zk_store_latest_version) return status;
+    return zk_fail(err, ZK_E_SETTING,
+                   "the database is an older zkrig's, with schema version %" PRId64 " and not %" PRId64
+                   "; stop that pool and start it with this zkrig first",
+                   version, zk_store_latest_version);
+}
+
 int64_t zk_store_read_version(zk_transaction *tx)
 {
     if (ZK_SQL(tx, "SELECT 1 FROM {tables} WHERE name = 'zkrig_pool'")->count == 0) return 0;

@@ -19,6 +19,11 @@ zk_status zk_store_connect(zk_database **out, const char *data, const char *url,
  * Fails:  ZK_E_SETTING also if the folder is no pool's, or its database is another. */
 zk_status zk_store_connect_to_pool(zk_database **out, const char *data, const char *url, zk_error *err);
 
+/* Checks that zk_store_open would migrate nothing, as an older pool may be running, and unless `may_be_new`,
+ * that it would make no pool. Fails: as above, and with ZK_E_SETTING for an older schema. */
+zk_status zk_store_check_current(bool *is_new, const char *data, const char *url, bool may_be_new,
+                                 zk_error *err);
+
 /* 0 if the database holds no pool. Fails the transaction, with ZK_E_SETTING, if this zkrig is too old for it.
  */
 int64_t zk_store_read_version(zk_transaction *tx);
