@@ -6,11 +6,14 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "core/sys/clock.h"
 #include "pool/server/store/driver.h"
 #include "pool/server/store/store.h"
 
-enum { BUSY_MILLISECONDS = 5000 }; /* for another program's lock, after which it is told as a fault */
+enum { BUSY_SECONDS = 5 }; /* for another program's lock, after which it is told as a fault */
+enum { BUSY_PAUSE_MICROSECONDS = 200 };
 
 typedef enum { BEGIN_READ, BEGIN_WRITE, COMMIT, NEST, KEEP_NESTED, UNDO_NESTED, CONTROLS } control;
 
@@ -20,6 +23,7 @@ static const char *const control_texts[CONTROLS] = {
 typedef struct {
     sqlite3 *handle;
     zk_sql_mode synced_as; /* ZK_SQL_READ before its first write */
+    double busy_since;
     sqlite3_stmt *controls[CONTROLS];
     sqlite3_stmt *statements[ZK_SQL_MAX_STATEMENTS];
     sqlite3_stmt *loader; /* of the table that is being loaded */
@@ -61,9 +65,20 @@ static void disconnect(void *context)
     free(link);
 }
 
-static zk_status configure(sqlite3 *handle, zk_error *err)
+/* A busy pool lets go of the lock only for an instant between two groups. SQLite's own handler tries ten
+ * times a second, so zkrig token would often miss every such instant. */
+static int wait_for_lock(void *context, int tries)
 {
-    sqlite3_busy_timeout(handle, BUSY_MILLISECONDS);
+    sqlite_link *link = context;
+    if (tries == 0) link->busy_since = zk_now();
+    usleep(BUSY_PAUSE_MICROSECONDS);
+    return zk_now() - link->busy_since < BUSY_SECONDS;
+}
+
+static zk_status configure(sqlite_link *link, zk_error *err)
+{
+    sqlite3 *handle = link->handle;
+    sqlite3_busy_handler(handle, wait_for_lock, link);
     /* Two processes that both switch a new file to this mode are refused without any wait. The read opens
      * the log, which would otherwise need descriptors later. */
     for (int waited = 0;; waited += sqlite3_sleep(10)) {
@@ -84,7 +99,7 @@ static zk_status connect_to(void **out, const char *path, zk_error *err)
     if (!link) return zk_fail(err, ZK_E_NOMEM, "no memory for the store");
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     zk_status status = sqlite3_open_v2(path, &link->handle, flags, NULL) == SQLITE_OK
-                           ? configure(link->handle, err)
+                           ? configure(link, err)
                            : fail(link->handle, err);
     if (status == ZK_OK) {
         *out = link;
