@@ -60,7 +60,6 @@ static zk_status copy_snapshot(const backup *it, zk_error *err)
     if (from.status != ZK_OK) return zk_sql_commit(&from);
 
     zk_transaction to = zk_sql_begin(it->copy, ZK_SQL_LAZY, err);
-    ZK_SQL(&to, "{bulk}");
     zk_store_migrate(&to, version);
     zk_store_copy_tables(&to, &from, &to, it->order->canceller);
     to.status = zk_sql_commit(&from);

@@ -1,6 +1,9 @@
 /* A backup is a data folder (folder.h) whose database is in SQLite, whatever the pool's store, with the
- * schema that the pool had. It has two more files: zkrig-backup.txt   the backup's version, when it began,
- * and how many other files there are SHA256SUMS         of every file but itself, as sha256sum writes them */
+ * schema that the pool had. It has two more files:
+ *
+ *     zkrig-backup.txt   the backup's version, when it began, and how many other files there are
+ *     SHA256SUMS         of every file but itself, as sha256sum writes them
+ */
 #pragma once
 
 #include "pool/server/store/backup.h"

@@ -69,7 +69,6 @@ static zk_status give_new_id(const char *draft, zk_error *err)
     if (status == ZK_OK) status = zk_store_connect_to_pool(&database, draft, NULL, err);
     if (status != ZK_OK) return status;
     zk_transaction tx = zk_sql_begin(database, ZK_SQL_LAZY, err);
-    ZK_SQL(&tx, "{bulk}");
     zk_store_migrate(&tx, zk_store_latest_version);
     ZK_SQL(&tx, "UPDATE zkrig_pool SET id = $1, has_folder = 0", zk_text(id));
     status = zk_sql_commit(&tx);
@@ -128,7 +127,6 @@ static zk_status fill_postgres(const restoration *it, zk_error *err)
     if (status != ZK_OK) return status;
     zk_transaction from = zk_sql_begin(sqlite, ZK_SQL_READ, err);
     zk_transaction to = zk_sql_begin(it->postgres, ZK_SQL_DURABLE, err);
-    ZK_SQL(&to, "{bulk}");
     ZK_SQL(&to, "{alone}");
     refuse_pool(&to);
     zk_store_migrate(&to, zk_store_latest_version);

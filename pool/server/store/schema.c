@@ -275,6 +275,7 @@ const int64_t zk_store_latest_version = ZK_COUNT_OF(steps);
 
 void zk_store_migrate(zk_transaction *tx, int64_t target)
 {
+    ZK_SQL(tx, "{bulk}");
     ZK_SQL(tx, "{alone}");
     if (ZK_SQL(tx, "SELECT 1 FROM {tables} WHERE name = 'zkrig_pool'")->count == 0) {
         char id[ZK_STORE_ID_SIZE] = "";
