@@ -193,6 +193,33 @@ class Limits(TenantCase):
         self.assertEqual(acme.get("/v1/clients/acme")["circuit_bytes"], len(CUBIC.key))
 
 
+    def test_a_job_over_the_whole_limit_is_not_worth_waiting_for(self):
+        pool = self.start_managed_pool()
+        acme = self.client(pool, "acme")
+        pool.call("PATCH", "/v1/clients/acme?max_bytes=10")
+        self.assert_refused(acme.call("POST", "/v1/jobs?circuit=cubic", CUBIC.witness), 413, "too_large", "10 B")
+
+    def test_a_client_has_a_thousand_circuits(self):
+        pool = self.start_managed_pool()
+        acme = self.client(pool, "acme")
+        reference = json.dumps({"sha256": CUBIC.sha256}).encode()
+        replies = [acme.call("PUT", f"/v1/circuits/{i}", reference, JSON) for i in range(1000)]
+        self.assertEqual({reply.status for reply in replies[:-1]}, {201})
+        self.assert_refused(replies[-1], 429, "over_quota", "1000 circuits")
+        self.assertEqual(acme.register().status, 200)
+
+    def test_long_polls_lock_nobody_else_out(self):
+        pool = self.start_pool(wrapper=["prlimit", "--nofile=256"])
+        pool.token = pool.add_token("root", "admin")
+        hog, other = self.client(pool, "hog"), self.client(pool, "other")
+        job = hog.submit()
+        for _ in range(40):
+            self.addCleanup(hog.begin(f"GET /v1/jobs/{job}?wait=600").close)
+        until(lambda: b"hog has its limit" in hog.call("GET", "/v1/jobs").body)
+        other.submit()
+        self.assertEqual(pool.call("DELETE", "/v1/tokens/hog").status, 204)
+
+
 class Turns(TenantCase):
     def test_a_job_passes_another_clients_hundred_thousand(self):
         pool = self.start_managed_pool()
@@ -229,7 +256,14 @@ class Turns(TenantCase):
         acme.await_job(job, lambda record: "tied to: ann,bob" in (record["waiting"] or ""))
         other.submit()
         self.assertEqual(stranger.lease()["circuit"], "other/cubic")
-        self.assertTrue(self.start_worker(pool, token=pool.add_token("bob", "worker")).prove())
+        bob = pool.acting_with(pool.add_token("bob", "worker"))
+        worker = self.start_worker(pool, token=bob.token)
+        lease = worker.lease()
+        for client in ("acme", "other"):
+            pool.call("PATCH", f"/v1/clients/{client}?owners=ann")
+        self.assertEqual(bob.call("GET", f"/v1/keys/{CUBIC.sha256}").body, CUBIC.key)
+        self.assertTrue(worker.prove(lease))
+        self.assert_refused(bob.call("GET", f"/v1/keys/{CUBIC.sha256}"), 404, "unknown_key")
         self.assertEqual(acme.get(f"/v1/jobs/{job}")["owner"], "bob")
 
     def test_a_witness_program_is_for_one_clients_circuit(self):
@@ -243,6 +277,36 @@ class Turns(TenantCase):
 
 
 class Benches(TenantCase):
+    def test_one_owners_rigs_cannot_fail_a_job_that_anothers_could_try(self):
+        pool = self.start_managed_pool()
+        acme, ann = self.client(pool, "acme"), pool.add_token("ann", "worker")
+        busy = self.start_worker(pool, token=pool.add_token("bob", "worker"), **identity("a"))
+        for _ in range(2):
+            acme.submit()
+        held = [busy.lease() for _ in range(2)]
+        job = acme.submit()
+        for name in "abc":  # the first of which is bob's rig's too
+            liar = self.start_worker(pool, name, token=ann, **identity(name))
+            lease = liar.lease()
+            self.assertTrue(liar.ask("jobs.fail", {"lease": lease["lease"], "fault": "witness", "reason": "no"}))
+        self.assertEqual(acme.get(f"/v1/jobs/{job}")["state"], "queued")
+        self.assertTrue(all(map(busy.prove, held)) and busy.prove())
+        self.assertEqual([bench["owner"] for bench in pool.get("/v1/benches")["benches"]], ["ann"])
+
+    def test_a_monitor_is_not_shown_a_programs_words(self):
+        pool = self.start_managed_pool()
+        acme, monitor = self.client(pool, "acme"), pool.acting_with(pool.add_token("eye", "monitor"))
+        worker = self.start_worker(pool, token=pool.add_token("ann", "worker"), programs=["acme/cubic"])
+        acme.submit_input({"slope": 1, "x": 3})
+        worker.prove()
+        job = acme.submit_input({"slope": 1, "x": 424242})
+        worker.ask("jobs.fail", {"lease": worker.lease()["lease"], "fault": "program", "reason": "x=424242"})
+        worker.ask("jobs.fail", {"lease": worker.lease()["lease"], "fault": "program", "reason": "x=424242"})
+        waiting = until(lambda: monitor.get("/v1/status")["circuits"][0]["waiting"])
+        self.assertIn("its witness program broke", waiting)
+        self.assertNotIn("x=424242", waiting)
+        self.assertIn("x=424242", acme.get(f"/v1/jobs/{job}")["reason"])
+
     def test_a_bench_follows_the_owner_until_it_is_lifted(self):
         pool = self.start_managed_pool("--retry-seconds", "0.001")
         acme, ann = self.client(pool, "acme"), pool.add_token("ann", "worker")
@@ -309,6 +373,19 @@ class Keys(TenantCase):
         self.assertTrue(self.cached("rig", SILENT.sha256))
         self.assertEqual(len(acme.get("/v1/jobs?circuit=cubic&state=done")["jobs"]), 3)
 
+    def test_a_request_can_be_repeated_across_a_new_key(self):
+        pool = self.start_managed_pool()
+        acme = self.client(pool, "acme")
+        time.sleep(0.002)
+        request = ("POST", "/v1/jobs?circuit=cubic", CUBIC.witness, {"Idempotency-Key": "1"})
+        job = acme.call(*request).json["id"]
+        self.replace(acme, RESIGNED)
+        self.assertEqual(acme.call(*request).json["id"], job)
+        acme.call("POST", f"/v1/jobs/{job}/cancel")
+        self.assertEqual((acme.call("DELETE", "/v1/circuits/cubic").status, pool.files()), (204, []))
+        acme.register(RESIGNED)
+        self.assert_refused(acme.call(*request), 409, "conflict")
+
     def test_a_new_key_has_a_generator_that_fits(self):
         pool = self.start_managed_pool()
         acme = self.client(pool, "acme")
@@ -316,6 +393,7 @@ class Keys(TenantCase):
         self.assertEqual(self.replace(acme, RESIGNED).json["generator"], generator)
         self.assert_refused(self.replace(acme, SILENT), 409, "conflict", "does not fit")
         acme.register(SILENT, "live")
+        acme.register(RESIGNED, "newer")
         reference = f'{{"sha256": "{RESIGNED.sha256}"}}'.encode()
         replaced = acme.call("PUT", "/v1/circuits/live?replace=true", reference, JSON).json
         self.assertEqual((replaced["sha256"], replaced["generator"]), (RESIGNED.sha256, generator))

@@ -1,5 +1,6 @@
 /* How clients share the rigs. */
 #include <stdio.h>
+#include <string.h>
 
 #include "tests/store/fixture.h"
 
@@ -37,10 +38,11 @@ static const char *turns_of(const char *worker, zk_key_policy lacking_key, size_
     return letters;
 }
 
+/* Each job counts for 2,000 more than its price. */
 START_TEST(clients_get_equal_work_whatever_their_priority)
 {
-    add_client("heavy", "a", 300, 4, 1000);
-    add_client("light", "a", 100, 7, 0);
+    add_client("heavy", "a", 7000, 4, 1000);
+    add_client("light", "a", 1000, 7, 0);
     join("w", "a", NULL);
     ck_assert_str_eq(turns_of("w", ZK_KEY_DECLINE, 12), "hlllhlllhlh-");
 }
@@ -52,7 +54,40 @@ START_TEST(an_idle_client_goes_next_and_has_saved_nothing_up)
     join("w", "a", NULL);
     ck_assert_str_eq(turns_of("w", ZK_KEY_DECLINE, 6), "oooooo");
     add_client("new", "a", 10, 6, 0);
-    ck_assert_str_eq(turns_of("w", ZK_KEY_DECLINE, 6), "nonono");
+    ck_assert_str_eq(turns_of("w", ZK_KEY_DECLINE, 6), "noonon");
+}
+END_TEST
+
+START_TEST(what_other_rigs_do_changes_no_share)
+{
+    add_client("heavy", "a", 7000, 4, 0);
+    add_client("light", "a", 1000, 9, 0);
+    add_client("vast", "a", 1000000, 8, 0);
+    add_client("wide", "a", 1000000, 8, 0);
+    join("w", "a", NULL);
+    join("v", "a", NULL);
+    run_sql("UPDATE sessions SET owner = session; UPDATE clients SET owners = CASE WHEN name > 'v' THEN 'v' "
+            "ELSE 'w' END");
+    char turns[9] = "";
+    for (size_t i = 0; i < 8; i++) {
+        turns[i] = *turns_of("w", ZK_KEY_DECLINE, 1);
+        ck_assert_ptr_null(strchr(turns_of("v", ZK_KEY_DECLINE, 2), '-'));
+    }
+    ck_assert_str_eq(turns, "hlllhlll");
+}
+END_TEST
+
+START_TEST(a_large_job_leaves_no_debt_to_the_next)
+{
+    add_client("large", "a", 100000000, 1, 0);
+    add_client("small", "a", 10, 9, 0);
+    join("w", "a", NULL);
+    finish(claim("w").id);
+    ck_assert_str_eq(turns_of("w", ZK_KEY_DECLINE, 2), "ss");
+    run_sql("UPDATE turns SET at = at - 5");
+    submit("large/c");
+    submit("large/c");
+    ck_assert_str_eq(turns_of("w", ZK_KEY_DECLINE, 4), "lsss");
 }
 END_TEST
 
@@ -76,5 +111,7 @@ void add_turn_tests(TCase *tests)
 {
     tcase_add_test(tests, clients_get_equal_work_whatever_their_priority);
     tcase_add_test(tests, an_idle_client_goes_next_and_has_saved_nothing_up);
+    tcase_add_test(tests, what_other_rigs_do_changes_no_share);
+    tcase_add_test(tests, a_large_job_leaves_no_debt_to_the_next);
     tcase_add_test(tests, a_key_is_downloaded_for_a_client_that_is_not_being_served);
 }

@@ -47,10 +47,7 @@ static bool tell(zk_dispatcher *dispatcher, const zk_stored_notice *notice)
 {
     bool is_told = false;
     for (zk_worker *worker = TAILQ_FIRST(&dispatcher->workers); worker; worker = TAILQ_NEXT(worker, of_all)) {
-        if (!is_listening(worker) ||
-            (*notice->rig && strcmp(zk_worker_origin_of(worker).rig, notice->rig) != 0) ||
-            strcmp(worker->owner, notice->owner) != 0)
-            continue;
+        if (!is_listening(worker) || strcmp(worker->origin.rig, notice->rig) != 0) continue;
         deliver(worker, notice);
         is_told = true;
     }

@@ -29,7 +29,7 @@ static bool resume(zk_worker *worker)
     zk_error err;
     zk_resumption found;
     zk_dispatcher *dispatcher = worker->dispatcher;
-    const zk_worker_origin origin = zk_worker_origin_of(worker);
+    const zk_worker_origin origin = worker->origin;
     zk_status status = zk_store_resume(&found, zk_roster_release(dispatcher), &origin, &err);
     if (found.failed > 0) dispatcher->settings.job_ended(dispatcher->settings.context, NULL);
     if (!zk_roster_resume(dispatcher, status, "look for a worker's leases", &err)) return false;
@@ -61,7 +61,7 @@ static bool report(zk_worker *worker)
         return !worker->is_listed;
     }
     const zk_worker_report news = {
-        .origin = zk_worker_origin_of(worker),
+        .origin = worker->origin,
         .name = worker->name,
         .memory = offer->memory,
         .details = offer->details,
@@ -84,10 +84,10 @@ static bool report(zk_worker *worker)
 static bool awaits_predecessor(const zk_worker *worker)
 {
     if (!worker->link || worker->has_resumed) return false;
-    const zk_worker_origin origin = zk_worker_origin_of(worker);
+    const zk_worker_origin origin = worker->origin;
     for (const zk_lease *it = TAILQ_FIRST(&worker->dispatcher->decided); it; it = TAILQ_NEXT(it, in_line)) {
         if (it->worker->link || it->claim) continue;
-        const zk_worker_origin earlier = zk_worker_origin_of(it->worker);
+        const zk_worker_origin earlier = it->worker->origin;
         if (earlier.slot == origin.slot && strcmp(earlier.rig, origin.rig) == 0) return true;
     }
     return false;

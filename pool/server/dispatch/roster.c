@@ -39,16 +39,6 @@ void zk_worker_mark_changed(zk_worker *worker)
     zk_roster_wake(worker->dispatcher, false);
 }
 
-zk_worker_origin zk_worker_origin_of(const zk_worker *worker)
-{
-    const zk_jobs_identity *identity = &worker->identity;
-    return zk_worker_can_resume(worker)
-               ? (zk_worker_origin){worker->session, identity->rig, identity->slot, identity->process,
-                                    false,           worker->owner, worker->token}
-               : (zk_worker_origin){worker->session, worker->rig,  0, worker->session, true,
-                                    worker->owner,   worker->token};
-}
-
 void zk_worker_free_if_finished(zk_worker *worker)
 {
     if (worker->link || worker->is_changed || !TAILQ_EMPTY(&worker->leases)) return;

@@ -52,8 +52,13 @@ struct zk_worker {
     zk_dispatcher *dispatcher;
     char session[ZK_STORE_ID_SIZE];
     char *name, *agent, *peer, *owner, *token;
-    char *rig;                 /* NAME@HOST, for one that gives no identity */
-    zk_jobs_identity identity; /* fixed by its first offer */
+    char *rig; /* NAME@HOST, for one that gives no identity */
+
+    /* Fixed by its first offer. A named owner's rigs and processes have its name added, so that none is taken
+     * for another owner's. */
+    zk_worker_origin origin;
+    char own_rig[ZK_STORE_WORKER_SIZE], own_process[ZK_JOBS_MAX_ID + sizeof " of " + ZK_PRINCIPAL_SIZE];
+
     TAILQ_ENTRY(zk_worker) of_all, of_changed, of_addressed;
 
     zk_link *link; /* NULL once it has left; used on the loop only */
@@ -128,13 +133,10 @@ void zk_worker_flush(zk_worker *worker);
 
 void zk_worker_mark_changed(zk_worker *worker);
 
-/* These two need its first offer. */
-zk_worker_origin zk_worker_origin_of(const zk_worker *worker);
-
 /* Whether its leases outlive its connection. */
 static inline bool zk_worker_can_resume(const zk_worker *worker)
 {
-    return worker->identity.rig[0] != '\0';
+    return worker->has_offered && !worker->origin.is_anonymous;
 }
 
 /* Only tells it, since the store may lift the bench at any time. */

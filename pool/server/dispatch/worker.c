@@ -58,7 +58,19 @@ zk_status zk_worker_join(zk_worker **out, zk_dispatcher *dispatcher, zk_link *li
     return ZK_OK;
 }
 
-/* The next five need the lock. */
+/* The next six need the lock. */
+
+static void fix_origin(zk_worker *worker, const zk_jobs_identity *identity)
+{
+    const bool is_anonymous = !*identity->rig, is_named = !zk_is_default_principal(worker->owner);
+    const char *of = is_named ? " of " : "", *owner = is_named ? worker->owner : "";
+    snprintf(worker->own_rig, sizeof worker->own_rig, "%s%s%s", is_anonymous ? worker->rig : identity->rig,
+             of, owner);
+    snprintf(worker->own_process, sizeof worker->own_process, "%s%s%s",
+             is_anonymous ? worker->session : identity->process, of, owner);
+    worker->origin = (zk_worker_origin){worker->session, worker->own_rig, identity->slot, worker->own_process,
+                                        is_anonymous,    worker->owner,   worker->token};
+}
 
 static zk_lease *find_lease(zk_worker *worker, const char *id)
 {
@@ -144,7 +156,7 @@ zk_status zk_worker_hear(zk_worker *worker, const zk_message *message, zk_error 
     zk_status status = ZK_OK;
     pthread_mutex_lock(&worker->dispatcher->service.lock);
     if (offer) {
-        if (!worker->has_offered) worker->identity = message->offer->identity;
+        if (!worker->has_offered) fix_origin(worker, &message->offer->identity);
         worker->has_offered = true;
         zk_offer_free(worker->next_offer);
         worker->next_offer = offer;

@@ -68,10 +68,8 @@ static bool identify(bool *is_open, zk_exchange *exchange, const char *offered)
     if ((is_named && zk_sha256(hash, offered, strlen(offered), &err) != ZK_OK) ||
         zk_store_find_token(&outcome, &token, &revision, exchange->store, is_named ? hash : NULL, builtin,
                             &err) != ZK_OK) {
-        if (builtin || exchange->shared->was_open) return zk_refuse_for_error(exchange, &err);
-        /* The cause may name hosts and paths, and nobody knows yet who is asking. */
-        return zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE,
-                         "the pool cannot serve this now, as its database is failing: its log has the cause");
+        if (builtin || exchange->shared->was_open) exchange->principal = (zk_principal){ZK_DEFAULT_PRINCIPAL};
+        return zk_refuse_for_error(exchange, &err);
     }
     exchange->shared->was_open = *is_open = revision == 0 && !credentials->client_token;
     if (outcome != ZK_STORE_DONE) return true;
@@ -115,6 +113,12 @@ bool zk_choose_client(zk_exchange *exchange)
     if (named && !zk_require_client(&client, exchange, named)) return false;
     memcpy(exchange->client.text, client.name, sizeof client.name);
     return true;
+}
+
+bool zk_is_operator(const zk_exchange *exchange)
+{
+    return exchange->roles & (ZK_AS_MONITOR | ZK_AS_ADMIN) ||
+           zk_is_default_principal(exchange->principal.text);
 }
 
 const char *zk_client_scope(const zk_exchange *exchange)

@@ -111,7 +111,8 @@ static void begin_part(batch *it, const char *name, const char *type)
     if (it->grouped == it->group_size) queue_group(it);
     part *next = &it->parts[it->grouped++];
     *next = (part){
-        {whole->shared, whole->store, whole->connection, .roles = whole->roles, .client = whole->client},
+        {whole->shared, whole->store, whole->connection, .roles = whole->roles, .principal = whole->principal,
+         .client = whole->client},
         .order = *whole->submission,
     };
     zk_job_order *job = &next->order.job;

@@ -1,6 +1,7 @@
 #include "pool/server/http/door.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
@@ -12,11 +13,19 @@
 #define GRACE_SECONDS 1.0 /* for a new connection to make its request, if the overflow allows */
 #define HAND_OVER_SECONDS 5.0
 
+/* Those who have requests under way. */
+typedef struct party {
+    LIST_ENTRY(party) link;
+    unsigned seated;
+    char name[];
+} party;
+
 typedef struct guest {
     TAILQ_ENTRY(guest) link;
     int socket;
     enum { IDLE, SEATED, EVICTED } state;
     double idle_since;
+    party *party; /* while it is seated */
 } guest;
 
 struct zk_door {
@@ -32,6 +41,7 @@ struct zk_door {
     pthread_mutex_t lock; /* for the rest, and for the guests */
     pthread_cond_t noticed;
     TAILQ_HEAD(, guest) idle; /* the longest idle first */
+    LIST_HEAD(, party) parties;
     unsigned sockets;         /* that the daemon has open */
     unsigned present, seated; /* the first leaves out the evicted */
     uint64_t arrivals;
@@ -70,11 +80,19 @@ static guest *arrive(zk_door *door, struct MHD_Connection *connection)
     return who;
 }
 
+static void stand_up(zk_door *door, guest *who)
+{
+    door->seated--;
+    if (--who->party->seated > 0) return;
+    LIST_REMOVE(who->party, link);
+    free(who->party);
+}
+
 static void depart(zk_door *door, guest *who)
 {
     if (!who) return;
     if (who->state == IDLE) TAILQ_REMOVE(&door->idle, who, link);
-    door->seated -= who->state == SEATED;
+    if (who->state == SEATED) stand_up(door, who);
     door->present -= who->state != EVICTED;
     free(who);
 }
@@ -100,18 +118,34 @@ static guest *guest_of(struct MHD_Connection *connection)
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-bool zk_door_seat(zk_door *door, struct MHD_Connection *connection, unsigned most)
+/* Makes it if need be. NULL without memory. */
+static party *party_of(zk_door *door, const char *name)
+{
+    party *found = LIST_FIRST(&door->parties);
+    while (found && strcmp(found->name, name) != 0) found = LIST_NEXT(found, link);
+    if (found || !(found = calloc(1, sizeof *found + strlen(name) + 1))) return found;
+    memcpy(found->name, name, strlen(name) + 1);
+    LIST_INSERT_HEAD(&door->parties, found, link);
+    return found;
+}
+
+zk_seating_outcome zk_door_seat(zk_door *door, struct MHD_Connection *connection, const zk_seating *rule)
 {
     guest *who = guest_of(connection);
     pthread_mutex_lock(&door->lock);
-    bool has_seat = who && who->state == IDLE && door->seated < most;
-    if (has_seat) {
+    party *own = who && who->state == IDLE && door->seated < rule->most ? party_of(door, rule->party) : NULL;
+    const zk_seating_outcome outcome = !own                                ? ZK_ROOM_IS_FULL
+                                       : own->seated < rule->most_of_party ? ZK_SEATED
+                                                                           : ZK_PARTY_IS_FULL;
+    if (outcome == ZK_SEATED) {
         TAILQ_REMOVE(&door->idle, who, link);
         who->state = SEATED;
+        who->party = own;
+        own->seated++;
         door->seated++;
     }
     pthread_mutex_unlock(&door->lock);
-    return has_seat;
+    return outcome;
 }
 
 void zk_door_unseat(zk_door *door, struct MHD_Connection *connection)
@@ -119,7 +153,7 @@ void zk_door_unseat(zk_door *door, struct MHD_Connection *connection)
     guest *who = guest_of(connection);
     pthread_mutex_lock(&door->lock);
     if (who && who->state == SEATED) {
-        door->seated--;
+        stand_up(door, who);
         become_idle(door, who);
     }
     pthread_mutex_unlock(&door->lock);

@@ -28,7 +28,15 @@ unsigned zk_door_connections(zk_door *door);
 void zk_door_notice(zk_door *door, struct MHD_Connection *connection, void **who,
                     enum MHD_ConnectionNotificationCode what);
 
-/* Bracket a request that is worth keeping its connection for. The first gives false if `most` are under
- * way already, which is to be no more than the room. */
-bool zk_door_seat(zk_door *door, struct MHD_Connection *connection, unsigned most);
+/* How many requests may be under way, this one included: of all, which is no more than the room, and of the
+ * caller's party, which is at least 1. */
+typedef struct {
+    unsigned most, most_of_party;
+    const char *party;
+} zk_seating;
+
+typedef enum { ZK_SEATED, ZK_ROOM_IS_FULL, ZK_PARTY_IS_FULL } zk_seating_outcome;
+
+/* Bracket a request that is worth keeping its connection for. */
+zk_seating_outcome zk_door_seat(zk_door *door, struct MHD_Connection *connection, const zk_seating *rule);
 void zk_door_unseat(zk_door *door, struct MHD_Connection *connection);

@@ -53,6 +53,9 @@ typedef struct {
 
 /* The request */
 
+/* Whether the caller is neither a named client nor a named owner, and so may see the pool's own troubles. */
+bool zk_is_operator(const zk_exchange *exchange);
+
 /* These two give NULL if it is absent. */
 const char *zk_header(const zk_exchange *exchange, const char *name);
 const char *zk_query(const zk_exchange *exchange, const char *name);

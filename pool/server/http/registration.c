@@ -20,20 +20,25 @@ static bool refuse_other_key(zk_exchange *exchange)
         exchange->subject);
 }
 
-/* Spares a transfer that the store would refuse. Gives whether the name has another key, to be replaced. */
-static bool check_name(bool *replaces, zk_exchange *exchange, const uint8_t key[ZK_SHA256_BYTES])
+typedef enum { NAME_REFUSED, NAME_FITS, NAME_GETS_NEW_KEY } name_verdict;
+
+/* Spares a transfer that the store would refuse. */
+static name_verdict check_name(zk_exchange *exchange, const uint8_t key[ZK_SHA256_BYTES])
 {
     zk_store_outcome outcome;
     zk_stored_circuit old;
     zk_error err;
     bool may_replace = false;
-    if (!zk_query_flag(&may_replace, exchange, "replace")) return false;
+    if (!zk_query_flag(&may_replace, exchange, "replace")) return NAME_REFUSED;
     if (zk_store_get_circuit(&outcome, &old, exchange->store, zk_subject_circuit(exchange).text,
-                             ZK_CIRCUIT_BRIEF, &err) != ZK_OK)
-        return zk_refuse_for_error(exchange, &err);
+                             ZK_CIRCUIT_BRIEF, &err) != ZK_OK) {
+        zk_refuse_for_error(exchange, &err);
+        return NAME_REFUSED;
+    }
     zk_stored_circuit_destroy(&old);
-    *replaces = outcome == ZK_STORE_DONE && memcmp(old.key, key, ZK_SHA256_BYTES) != 0;
-    return !*replaces || may_replace || refuse_other_key(exchange);
+    if (outcome != ZK_STORE_DONE || memcmp(old.key, key, ZK_SHA256_BYTES) == 0) return NAME_FITS;
+    if (!may_replace) refuse_other_key(exchange);
+    return may_replace ? NAME_GETS_NEW_KEY : NAME_REFUSED;
 }
 
 void zk_admit_circuit(zk_exchange *exchange)
@@ -56,7 +61,7 @@ void zk_admit_circuit(zk_exchange *exchange)
                   "application/json that has sha256 and url");
     else if (is_reference)
         zk_body_expect(exchange, MAX_REFERENCE_BYTES);
-    else if (zk_query_sha256(key, exchange, "sha256") && check_name(&(bool){false}, exchange, key) &&
+    else if (zk_query_sha256(key, exchange, "sha256") && check_name(exchange, key) != NAME_REFUSED &&
              zk_require_storage(&most, exchange, (zk_circuit_filter){.key = key}, zk_body_length(exchange)))
         zk_body_expect(exchange, most);
 }
@@ -164,7 +169,7 @@ static bool copy_own_circuit(zk_stored_circuit *circuit, zk_exchange *exchange)
 /* A URL is always downloaded and hashed, even for a key that some circuit has already. */
 static bool follow_reference(zk_stored_circuit *circuit, zk_exchange *exchange)
 {
-    if (!read_reference(circuit, exchange) || !check_name(&(bool){false}, exchange, circuit->key))
+    if (!read_reference(circuit, exchange) || check_name(exchange, circuit->key) == NAME_REFUSED)
         return false;
     if (circuit->url)
         return check_may_fetch(exchange) && zk_fetch_key(exchange, circuit->url) &&
@@ -178,19 +183,24 @@ static void keep(zk_stored_circuit *circuit, zk_exchange *exchange)
 {
     zk_store_outcome outcome = ZK_STORE_MISSING;
     zk_error err;
-    bool replaces = false;
-    if (!check_name(&replaces, exchange, circuit->key)) return;
+    const name_verdict verdict = check_name(exchange, circuit->key);
+    const bool replaces = verdict == NAME_GETS_NEW_KEY;
+    if (verdict == NAME_REFUSED) return;
     memcpy(circuit->name, zk_subject_circuit(exchange).text, sizeof circuit->name);
     if (zk_store_put_circuit(&outcome, exchange->store, circuit, exchange->body, replaces, &err) != ZK_OK)
         zk_refuse_for_error(exchange, &err);
     else if (outcome == ZK_STORE_CONFLICT && replaces)
-        zk_refuse(
-            exchange, ZK_REFUSE_CONFLICT,
-            "the generator of %s does not fit the new key: register the key and its generator under another "
-            "name, and then replace by the key's hash alone",
-            exchange->subject);
+        zk_refuse(exchange, ZK_REFUSE_CONFLICT,
+                  "the generator of %s does not fit the new key, or that has several: register the key with "
+                  "one generator under another name, and then replace by the key's hash alone",
+                  exchange->subject);
     else if (outcome == ZK_STORE_CONFLICT)
         refuse_other_key(exchange);
+    else if (outcome == ZK_STORE_FULL)
+        zk_refuse(exchange, ZK_REFUSE_OVER_QUOTA,
+                  "the client has its limit of %d circuits, counting replaced keys that jobs still need: "
+                  "delete one",
+                  ZK_MAX_REGISTRATIONS);
     else if (outcome == ZK_STORE_MISSING)
         refuse_unknown_key(exchange);
     else

@@ -172,7 +172,10 @@ bool zk_refuse_for_error(zk_exchange *exchange, const zk_error *err)
     if (err->status == ZK_E_INPUT) return zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST, "%s", err->message);
     if (strstr(err->message, ZK_STORE_DISK_FULL))
         return zk_refuse(exchange, ZK_REFUSE_DISK_FULL, "%s", err->message);
-    return zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "the pool cannot serve this now: %s", err->message);
+    warn_sparingly(ZK_REFUSE_UNAVAILABLE, err->message);
+    return zk_refuse(exchange, ZK_REFUSE_UNAVAILABLE, "the pool cannot serve this now: %s",
+                     zk_is_operator(exchange) ? err->message
+                                              : "its log has the cause"); /* which may name hosts and paths */
 }
 
 bool zk_refuse_body(zk_exchange *exchange, zk_refusal refusal, const char *what, const zk_error *err)

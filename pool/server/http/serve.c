@@ -29,14 +29,26 @@ static bool take_seat(zk_exchange *exchange)
     zk_door *door = exchange->shared->door;
     /* What anyone may ask for is answered at once, and holds no file. */
     if (exchange->route->roles == 0) return true;
-    /* Clients that wait for their jobs must not keep out the downloads that those jobs need. */
-    unsigned most = zk_door_room(door);
-    if (exchange->route->roles != ZK_AS_WORKER) most -= most / 4;
-    if (zk_door_seat(door, exchange->connection, most)) return true;
-    zk_refuse(exchange, ZK_REFUSE_BUSY,
-              "the pool is serving its limit of %u requests at once, which its limit on open files may have "
-              "lowered: try again, or raise that limit",
-              most);
+    /* Clients that wait for their jobs must not keep out the downloads that those jobs need, or an admin. */
+    const unsigned room = zk_door_room(door);
+    const bool is_client = exchange->roles & ZK_AS_CLIENT && exchange->route->roles != ZK_AS_WORKER;
+    char party[1 + ZK_PRINCIPAL_SIZE];
+    snprintf(party, sizeof party, "%c%s", is_client ? 'c' : 'o', exchange->principal.text);
+    const zk_seating rule = {is_client ? room - room / 4 : room,
+                             zk_is_operator(exchange) ? room : (unsigned)zk_div_ceil(room, is_client ? 8 : 4),
+                             party};
+    const zk_seating_outcome outcome = zk_door_seat(door, exchange->connection, &rule);
+    if (outcome == ZK_SEATED) return true;
+    if (outcome == ZK_PARTY_IS_FULL)
+        zk_refuse(exchange, ZK_REFUSE_BUSY, "%s has its limit of %u requests under way: try again%s",
+                  exchange->principal.text, rule.most_of_party,
+                  is_client ? ", or wait for many jobs at once with POST /v1/follow" : "");
+    else
+        zk_refuse(
+            exchange, ZK_REFUSE_BUSY,
+            "the pool is serving its limit of %u requests at once, which its limit on open files may have "
+            "lowered: try again, or raise that limit",
+            rule.most);
     zk_reply_add_header(exchange, "Connection", "close");
     return false;
 }

@@ -16,6 +16,7 @@ void zk_put_waiting(zk_json_writer *json, const zk_exchange *exchange, bool is_q
         is_queued && hooks->dispatch_fault ? hooks->dispatch_fault(hooks->context) : (zk_error){0};
     char text[sizeof fault.message];
     if (fault.status != ZK_OK) {
+        if (!zk_is_operator(exchange)) zk_error_set(&fault, fault.status, "its log has the cause");
         zk_error_context(&fault, "the pool's database is failing");
         reason = zk_escape(text, sizeof text, fault.message, strlen(fault.message));
     }

@@ -162,8 +162,13 @@ bool zk_submission_check(zk_job_entry *out, submission *order, zk_exchange *exch
 static bool refuse_backlog(zk_exchange *exchange, uint64_t bytes)
 {
     zk_stored_client client;
-    return zk_require_client(&client, exchange, exchange->client.text) &&
-           zk_refuse(exchange, ZK_REFUSE_OVER_QUOTA,
+    if (!zk_require_client(&client, exchange, exchange->client.text)) return false;
+    if (bytes > (uint64_t)client.terms.max_bytes)
+        return zk_refuse(
+            exchange, ZK_REFUSE_TOO_LARGE,
+            "the job has %s, and the client's limit for all its jobs is %s: ask the pool's admin for more",
+            zk_bytes_text(bytes).text, zk_bytes_text((uint64_t)client.terms.max_bytes).text);
+    return zk_refuse(exchange, ZK_REFUSE_OVER_QUOTA,
                      "the client has %" PRId64
                      " unfinished jobs of %s, and one more of %s would pass its limit of %" PRId64
                      " jobs or %s: wait for some to end, or ask the pool's admin for more",

@@ -7,7 +7,7 @@
 #include "core/sys/clock.h"
 
 #define LOOK_SECONDS 0.25
-#define MAX_LOOKS_A_SECOND 1000 /* by all waiters together, and by one at all of its jobs */
+#define MAX_LOOKS_A_SECOND 1000 /* by those who wait for one job, and again by the others */
 #define LONGEST_SLEEP_SECONDS 1.0
 
 void zk_waiters_init(zk_waiters *waiters)
@@ -24,7 +24,8 @@ void zk_waiters_destroy(zk_waiters *waiters)
 static void plan_look(zk_waiter *waiter, const zk_waiters *waiters)
 {
     waiter->next_look =
-        zk_now() + fmax(LOOK_SECONDS, (double)zk_max(waiters->count, waiter->count) / MAX_LOOKS_A_SECOND);
+        zk_now() + fmax(LOOK_SECONDS,
+                        (double)(waiter->count == 1 ? waiters->count : waiters->jobs) / MAX_LOOKS_A_SECOND);
 }
 
 void zk_waiter_join(zk_waiter *waiter, zk_waiters *waiters, const char *const *jobs, bool *news, size_t count)
@@ -34,6 +35,7 @@ void zk_waiter_join(zk_waiter *waiter, zk_waiters *waiters, const char *const *j
     pthread_mutex_lock(&waiters->lock);
     LIST_INSERT_HEAD(&waiters->all, waiter, link);
     waiters->count++;
+    waiters->jobs += count;
     plan_look(waiter, waiters);
     pthread_mutex_unlock(&waiters->lock);
 }
@@ -59,6 +61,7 @@ void zk_waiter_leave(zk_waiter *waiter, zk_waiters *waiters)
     pthread_mutex_lock(&waiters->lock);
     LIST_REMOVE(waiter, link);
     waiters->count--;
+    waiters->jobs -= waiter->count;
     pthread_mutex_unlock(&waiters->lock);
     pthread_cond_destroy(&waiter->wake);
 }

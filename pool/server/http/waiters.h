@@ -19,7 +19,7 @@ typedef struct zk_waiter {
 typedef struct zk_waiters {
     pthread_mutex_t lock; /* for the waiters' members too */
     LIST_HEAD(, zk_waiter) all;
-    size_t count;
+    size_t count, jobs;
     _Atomic bool are_dismissed;
 } zk_waiters;
 

@@ -1,17 +1,25 @@
 #include "pool/server/store/benches.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "pool/server/store/leases.h"
 
-static void notify(zk_transaction *tx, zk_notice_kind kind, const char *owner, const char *rig,
-                   const char *detail, int64_t benched_until)
+#define TAKE_BACK_ROUNDS 50
+#define TAKE_BACK_PAUSE_MICROSECONDS 20000
+
+/* One for each rig, as the server that delivers a notice deletes it. */
+void zk_store_notify(zk_transaction *tx, zk_notice_kind kind, const char *owner, const char *rig,
+                     const char *detail, int64_t benched_until)
 {
-    ZK_SQL(
-        tx,
-        "INSERT INTO notices (at, kind, owner, rig, detail, benched_until) VALUES ($1, $2, $3, $4, $5, $6)",
-        zk_integer(tx->now), zk_integer(kind), zk_text(owner), zk_text(rig), zk_text(detail),
-        zk_integer(benched_until));
+#define INSERT "INSERT INTO notices (at, kind, owner, rig, detail, benched_until) "
+    ZK_SQL(tx,
+           *rig ? INSERT "VALUES ($1, $2, $3, $4, $5, $6)"
+                : INSERT
+               "SELECT DISTINCT $1, $2, $3, rig, $5, $6 FROM sessions WHERE owner = $3 AND has_left = 0",
+           zk_integer(tx->now), zk_integer(kind), zk_text(owner), zk_text(rig), zk_text(detail),
+           zk_integer(benched_until));
+#undef INSERT
 }
 
 /* How the log names those whom a bench is for. */
@@ -44,7 +52,7 @@ void zk_store_strike(zk_transaction *tx, const zk_store *store, const zk_worker_
              *rig ? "it" : zk_rig_label_of(worker, origin->rig).text, reason);
     const zk_reason_text detail = zk_clean_reason(text);
     zk_sql_log_on_commit(tx, ZK_LOG_WARNING, "%s has %s", label.text, detail.text);
-    notify(tx, ZK_NOTICE_STRIKE, origin->owner, origin->rig, detail.text, 0);
+    zk_store_notify(tx, ZK_NOTICE_STRIKE, origin->owner, origin->rig, detail.text, 0);
     if (strikes < most) return;
 
     const double seconds = zk_doubled(store->rules.bench_seconds, zk_row_integer(&row), ZK_MOST_DOUBLINGS);
@@ -54,7 +62,7 @@ void zk_store_strike(zk_transaction *tx, const zk_store *store, const zk_worker_
            " WHERE owner = $1 AND rig = $2",
            whose, which, zk_integer(until), zk_text(detail.text));
     zk_sql_log_on_commit(tx, ZK_LOG_WARNING, "%s is benched for %.0f s", label.text, seconds);
-    notify(tx, ZK_NOTICE_BENCH, origin->owner, rig, detail.text, until);
+    zk_store_notify(tx, ZK_NOTICE_BENCH, origin->owner, rig, detail.text, until);
 }
 
 #define SELECT_BENCHES "SELECT serial, owner, rig, worker, benched_until, reason FROM benches"
@@ -98,15 +106,23 @@ static zk_sql_row find_target(zk_transaction *tx, zk_sql_value owner, const char
     return zk_sql_row_at(rigs, i);
 }
 
-static void take_back_jobs(zk_transaction *tx, zk_sql_value owner, zk_sql_value rig)
+#define SELECT_HELD "SELECT serial FROM jobs WHERE state = 'running' AND owner = $1 AND $2 IN ('', rig)"
+
+/* It never waits for a job's lock, as the dispatcher takes those in an order of its own. */
+static zk_status take_back_jobs(zk_store *store, zk_sql_value owner, zk_sql_value rig, zk_error *err)
 {
-    const zk_sql_rows *jobs = ZK_SQL(tx,
-                                     "SELECT serial FROM jobs WHERE state = 'running' AND owner = $1 AND $2 "
-                                     "IN ('', rig) ORDER BY serial {lock}",
-                                     owner, rig);
-    for (size_t i = 0; i < jobs->count; i++) {
-        zk_sql_row row = zk_sql_row_at(jobs, i);
-        zk_store_enqueue(tx, zk_row_integer(&row));
+    for (int round = 1;; round++) {
+        zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
+        const zk_sql_rows *jobs = ZK_SQL(&tx, SELECT_HELD " {skip}", owner, rig);
+        for (size_t i = 0; i < jobs->count; i++) {
+            zk_sql_row row = zk_sql_row_at(jobs, i);
+            zk_store_enqueue(&tx, zk_row_integer(&row));
+        }
+        const bool has_more = ZK_SQL(&tx, SELECT_HELD " LIMIT 1", owner, rig)->count > 0;
+        if (zk_sql_commit(&tx) != ZK_OK || !has_more) return tx.status;
+        if (round == TAKE_BACK_ROUNDS)
+            return zk_fail(err, ZK_E_SYSTEM, "the bench holds, but some of its jobs are still locked");
+        usleep(TAKE_BACK_PAUSE_MICROSECONDS);
     }
 }
 
@@ -123,18 +139,18 @@ zk_status zk_store_bench(zk_store_outcome *outcome, zk_stored_bench *out, zk_sto
 
     const int64_t until = isinf(seconds) ? ZK_BENCHED_FOR_GOOD : tx.now + zk_milliseconds(seconds);
     const char *reason = isinf(seconds) ? "turned away by the pool's admin" : "benched by the pool's admin";
-    take_back_jobs(&tx, whose, zk_text(rig));
     zk_store_lock_books(&tx);
     ZK_SQL(&tx,
            "INSERT INTO benches (owner, rig, worker, benched_until, reason) VALUES ($1, $2, $3, $4, $5)"
            " ON CONFLICT (owner, rig) DO UPDATE SET worker = $3, benched_until = $4, reason = $5",
            whose, zk_text(rig), zk_text(worker), zk_integer(until), zk_text(reason));
-    notify(&tx, ZK_NOTICE_BENCH, name.text, rig, reason, until);
+    zk_store_notify(&tx, ZK_NOTICE_BENCH, name.text, rig, reason, until);
     zk_sql_log_on_commit(&tx, ZK_LOG_WARNING, "%s is %s", name_benched(name.text, rig, worker).text, reason);
     read_bench(
         out,
         zk_sql_row_at(ZK_SQL(&tx, SELECT_BENCHES " WHERE owner = $1 AND rig = $2", whose, zk_text(rig)), 0));
-    return zk_sql_commit(&tx);
+    const zk_clean_text benched = zk_clean(rig); /* the rows go with the transaction */
+    return zk_sql_commit(&tx) == ZK_OK ? take_back_jobs(store, whose, zk_text(benched.text), err) : tx.status;
 }
 
 zk_status zk_store_lift_bench(zk_store_outcome *outcome, zk_store *store, int64_t serial, zk_error *err)
@@ -149,7 +165,7 @@ zk_status zk_store_lift_bench(zk_store_outcome *outcome, zk_store *store, int64_
     *outcome = owner ? ZK_STORE_DONE : ZK_STORE_MISSING;
     if (!owner) return zk_sql_commit(&tx);
     ZK_SQL(&tx, "DELETE FROM benches WHERE serial = $1", zk_integer(serial));
-    notify(&tx, ZK_NOTICE_PARDON, owner, rig, "the pool's admin has lifted its bench", 0);
+    zk_store_notify(&tx, ZK_NOTICE_PARDON, owner, rig, "the pool's admin has lifted its bench", 0);
     zk_sql_log_on_commit(&tx, ZK_LOG_INFO, "the bench of %s is lifted",
                          name_benched(owner, rig, worker).text);
     return zk_sql_commit(&tx);

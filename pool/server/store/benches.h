@@ -37,7 +37,7 @@ typedef enum {
 typedef struct {
     int64_t serial;
     zk_notice_kind kind;
-    char owner[ZK_PRINCIPAL_SIZE], rig[ZK_STORE_WORKER_SIZE]; /* the rig is "" for all the owner's */
+    char owner[ZK_PRINCIPAL_SIZE], rig[ZK_STORE_WORKER_SIZE];
     char detail[ZK_STORE_REASON_SIZE];
     double bench_seconds; /* that are left */
 } zk_stored_notice;

@@ -8,7 +8,10 @@
  *    max_attempts of those fail it.
  *  - A breakdown: the circuit's generator broke or passed a limit. That is the client's code, and does the
  *    same each time, but rigs differ in speed and limits. So it is believed of max_attempts rigs, at least
- *    two, or of fewer if no other can try. */
+ *    two, or of fewer if no other can try.
+ *
+ * An owner chooses its rigs' identities, so the word of one alone fails no job that another's rig could try.
+ */
 #include <stdio.h>
 
 #include "pool/server/store/leases.h"
@@ -119,13 +122,31 @@ static zk_stored_state fail(const inquiry *it, zk_failure_cause cause, const cha
     return ZK_STORED_FAILED;
 }
 
+/* Whether all that is held against the job comes from one owner, and a rig of another could try it. */
+static bool awaits_other_owner(const inquiry *it)
+{
+#define OWNERS "FROM attempts e WHERE e.job = j.serial AND e.has_accused + e.has_crashed > 0"
+#define HAS_OTHER_OWNER ZK_HAS_OTHER_RIG("s.owner <> (SELECT min(e.owner) " OWNERS ")", "a.has_doubted > 0")
+    zk_transaction *tx = it->tx;
+    const zk_sql_rows *awaiting =
+        ZK_SQL(tx,
+               "SELECT 1 FROM jobs j WHERE j.serial = $3 AND (SELECT count(DISTINCT e.owner) " OWNERS
+               ") = 1 AND " HAS_OTHER_OWNER,
+               zk_integer(tx->now), zk_integer(zk_store_jury_horizon(it->store, tx->now)),
+               zk_integer(it->job->serial));
+    return awaiting->count > 0;
+#undef HAS_OTHER_OWNER
+#undef OWNERS
+}
+
 /* A job that another rig has by now is left to that attempt. */
 static zk_stored_state charge(const inquiry *it, zk_stored_state state)
 {
     ZK_SQL(it->tx, "UPDATE jobs SET charges = charges + 1, attempts = attempts + 1 WHERE serial = $1",
            zk_integer(it->job->serial));
     const unsigned charges = (unsigned)it->job->charges + 1;
-    if (state != ZK_STORED_QUEUED || charges < it->store->rules.max_attempts) return state;
+    if (state != ZK_STORED_QUEUED || charges < it->store->rules.max_attempts || awaits_other_owner(it))
+        return state;
     char text[2 * ZK_STORE_REASON_SIZE];
     snprintf(text, sizeof text, "given up after attempt %u, on rigs that prove other jobs well: %s", charges,
              it->reason);
@@ -147,7 +168,8 @@ static zk_stored_state accuse(const inquiry *it)
     const zk_sql_rows *jury =
         ZK_SQL(tx, "SELECT 1 FROM jobs j WHERE j.serial = $3 AND " ZK_HAS_JURY, zk_integer(tx->now),
                zk_integer(zk_store_jury_horizon(it->store, tx->now)), job);
-    const bool is_believed = it->job->accusations + 1 >= ACCUSERS_BELIEVED || jury->count == 0;
+    const bool is_believed =
+        jury->count == 0 || (it->job->accusations + 1 >= ACCUSERS_BELIEVED && !awaits_other_owner(it));
     return is_believed ? fail(it, ZK_CAUSE_BAD_WITNESS, it->reason) : ZK_STORED_QUEUED;
 }
 
@@ -163,7 +185,8 @@ static zk_stored_state judge_breakdown(const inquiry *it)
     const zk_sql_rows *others =
         ZK_SQL(tx, "SELECT 1 FROM jobs j WHERE j.serial = $3 AND " HAS_RIG_LEFT_TO_TRY, zk_integer(tx->now),
                zk_integer(zk_store_jury_horizon(it->store, tx->now)), job);
-    if (others->count > 0 && rigs < zk_max(it->store->rules.max_attempts, ACCUSERS_BELIEVED))
+    if (others->count > 0 &&
+        (rigs < zk_max(it->store->rules.max_attempts, ACCUSERS_BELIEVED) || awaits_other_owner(it)))
         return ZK_STORED_QUEUED;
     char text[2 * ZK_STORE_REASON_SIZE];
     snprintf(text, sizeof text, "the circuit's generator failed on %u rig%s%s: %s", rigs,
@@ -245,7 +268,10 @@ static zk_stored_state on_bad_proof(const inquiry *it)
 static zk_stored_state on_failure(const inquiry *it, backoff before, zk_lease_ending ending)
 {
     requeue(it, false, false);
-    back_off(it, before, ZK_MOST_DOUBLINGS, ending == ZK_LEASE_NO_KEY, it->reason);
+    /* Monitors see why a circuit's jobs wait, and a program's words may quote the input. */
+    const bool is_private = ending == ZK_LEASE_PROGRAM && !it->job->uses_generator;
+    back_off(it, before, ZK_MOST_DOUBLINGS, ending == ZK_LEASE_NO_KEY,
+             is_private ? "its witness program broke, or passed a limit" : it->reason);
     zk_stored_state state = ZK_STORED_QUEUED;
     if (ending == ZK_LEASE_PROGRAM) {
         ZK_SQL(it->tx, "UPDATE attempts SET has_crashed = 1 WHERE job = $1 AND rig = $2",

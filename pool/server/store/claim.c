@@ -1,10 +1,6 @@
-/* Choosing a worker's next jobs, from the heads of the lanes.
- *
- * Clients share the rigs by start-time fair queueing, with work for time. A client's turn begins where its
- * last one ended, or where the pool's latest turn began if that is later, and lasts for the work that is
- * leased in it. The client whose last turn ended first goes next. So one that has been idle goes at once, and
- * has saved nothing up. */
+/* Choosing a worker's next jobs, from the heads of the lanes. */
 #include "pool/server/store/leases.h"
+#include "pool/server/store/turns.h"
 
 /* Of a lane of retries, only so many are looked at. Each goes to the back once it is tried. */
 #define RETRY_WINDOW "64"
@@ -43,8 +39,12 @@ enum { DEATHS_BEFORE_ISOLATION = 2 };
     "SELECT serial FROM jobs j WHERE lane = $2 AND priority >= $3 AND " ZK_IS_IN_TIME("j") \
     " ORDER BY " ZK_LANE_ORDER " LIMIT 1 {skip}"
 
-#define HAS_TOKEN \
-    "(EXISTS (SELECT 1 FROM tokens t WHERE t.name = s.token) OR (SELECT token_revision FROM zkrig_pool) = 0)"
+/* The session $1, if it is current and its token stands. */
+#define CLAIMANT \
+    "SELECT s.rig, s.process, s.slot, s.name, s.owner, (SELECT 1 FROM sound_rigs WHERE rig = s.rig), " ZK_SESSION_BENCH_END \
+    ", (SELECT 1 + max(j.is_alone) FROM jobs j WHERE j.rig = s.rig AND j.process = s.process)" \
+    " FROM sessions s WHERE s.session = $1 AND s.has_left = 0 AND NOT " ZK_IS_SUPERSEDED \
+    " AND (EXISTS (SELECT 1 FROM tokens t WHERE t.name = s.token) OR (SELECT token_revision FROM zkrig_pool) = 0)"
 
 /* clang-format on */
 
@@ -71,7 +71,8 @@ typedef struct {
     /* Set if clients contend. It is due if its key is at hand or worth a download: its client has no job
      * running, or it has waited for overtake_seconds. */
     bool is_contested, is_due;
-    int64_t last_turn_end;
+    zk_turn turn;
+    int64_t turn_begins; /* of the winner */
 } candidate;
 
 static void read_job(candidate *out, zk_sql_row row)
@@ -147,18 +148,15 @@ static candidate choose_of_client(const claimant *who, const zk_sql_rows *heads,
     return overtakes ? first_held : first;
 }
 
-static void enter_contest(candidate *it, const claimant *who)
+/* Raises *latest to the start of the client's last turn. */
+static void enter_contest(candidate *it, int64_t *latest, const claimant *who)
 {
-    zk_sql_row row = zk_sql_row_at(
-        ZK_SQL(who->tx,
-               "SELECT (SELECT ended FROM turns WHERE client = $1),"
-               " (SELECT serial FROM jobs WHERE client = $1 AND state = 'running' ORDER BY serial LIMIT 1)",
-               zk_text(it->client)),
-        0);
+    const double patience = who->rules->overtake_seconds;
     it->is_contested = true;
-    it->last_turn_end = zk_row_integer(&row);
-    it->is_due = it->is_held || zk_row_integer(&row) == 0 ||
-                 who->tx->now - it->submitted_at > zk_milliseconds(who->rules->overtake_seconds);
+    it->turn = zk_turn_read(who->tx, it->client, it->submitted_at, patience);
+    it->is_due =
+        it->is_held || !it->turn.is_served || who->tx->now - it->submitted_at > zk_milliseconds(patience);
+    if (it->turn.began > *latest) *latest = it->turn.began;
     /* While the key is on its way, the others go on. */
     if (!it->is_held && who->lacking_key == ZK_KEY_DOWNLOAD_FOR_TURN && holds_job_of(who, it, false))
         it->serial = 0;
@@ -169,35 +167,23 @@ static bool has_turn_before(const candidate *a, const candidate *b)
     if (a->serial == 0 || b->serial == 0) return a->serial != 0;
     if (a->is_last_resort != b->is_last_resort) return b->is_last_resort;
     if (a->is_due != b->is_due) return a->is_due;
-    return a->last_turn_end != b->last_turn_end ? a->last_turn_end < b->last_turn_end : a->serial < b->serial;
+    if (a->turn.is_urgent != b->turn.is_urgent) return a->turn.is_urgent;
+    return a->turn.ended != b->turn.ended ? a->turn.ended < b->turn.ended : a->serial < b->serial;
 }
 
 static candidate choose(const claimant *who)
 {
     const zk_sql_rows *heads = ZK_SQL(who->tx, HEADS, who->now, who->horizon, who->session, who->process);
     size_t next = 0;
+    int64_t latest = 0;
     candidate best = choose_of_client(who, heads, &next);
     for (candidate rival; (rival = choose_of_client(who, heads, &next)).serial != 0;) {
-        if (best.serial != 0 && !best.is_contested) enter_contest(&best, who);
-        enter_contest(&rival, who);
+        if (best.serial != 0 && !best.is_contested) enter_contest(&best, &latest, who);
+        enter_contest(&rival, &latest, who);
         if (has_turn_before(&rival, &best)) best = rival;
     }
+    best.turn_begins = latest > best.turn.ended ? latest : best.turn.ended;
     return best;
-}
-
-static void end_turn(zk_transaction *tx, const candidate *head, size_t jobs)
-{
-    zk_sql_row row = zk_sql_row_at(
-        ZK_SQL(tx,
-               "SELECT (SELECT max(began) FROM turns), (SELECT ended FROM turns WHERE client = $1), work"
-               " FROM circuits WHERE serial = $2",
-               zk_text(head->client), zk_integer(head->circuit_serial)),
-        0);
-    const int64_t latest = zk_row_integer(&row), own = zk_row_integer(&row),
-                  began = latest > own ? latest : own;
-    ZK_SQL(
-        tx, "INSERT INTO turns VALUES ($1, $2, $3) ON CONFLICT (client) DO UPDATE SET began = $2, ended = $3",
-        zk_text(head->client), zk_integer(began), zk_integer(began + (int64_t)jobs * zk_row_integer(&row)));
 }
 
 /* Locks the candidate or, if another server is taking a fresh one, the next in its lane. */
@@ -272,16 +258,7 @@ static zk_store_outcome claim(zk_stored_lease *out, size_t *count, zk_transactio
                               const zk_lease_request *request)
 {
     const char *session = request->session;
-    const zk_sql_rows *rows = ZK_SQL(
-        tx,
-        "SELECT s.rig, s.process, s.slot, s.name, s.owner, (SELECT 1 FROM sound_rigs WHERE rig = "
-        "s.rig), " ZK_BENCH_END(
-            "s.owner",
-            "s.rig") ","
-                     " (SELECT 1 + max(j.is_alone) FROM jobs j WHERE j.rig = s.rig AND j.process = s.process)"
-                     " FROM sessions s WHERE s.session = $1 AND s.has_left = 0 AND " HAS_TOKEN
-                     " AND NOT " ZK_IS_SUPERSEDED,
-        zk_text(session));
+    const zk_sql_rows *rows = ZK_SQL(tx, CLAIMANT, zk_text(session));
     if (rows->count == 0) return ZK_STORE_MISSING;
     zk_sql_row row = zk_sql_row_at(rows, 0);
     claimant who = {
@@ -313,7 +290,7 @@ static zk_store_outcome claim(zk_stored_lease *out, size_t *count, zk_transactio
         job = lock_head(&who, &head, head.priority);
     }
     if (*count == 0) return ZK_STORE_MISSING;
-    end_turn(tx, &head, *count);
+    if (head.is_contested) zk_turn_take(tx, head.client, head.turn_begins, head.circuit_serial, *count);
     return ZK_STORE_DONE;
 }
 

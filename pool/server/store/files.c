@@ -133,17 +133,17 @@ zk_status zk_store_open_witness(zk_store_outcome *outcome, zk_stored_file *out, 
                                 const char *lease, const char *owner, zk_error *err)
 {
     *outcome = ZK_STORE_MISSING;
-    zk_stored_lease found;
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
-    const bool stands = zk_store_read_lease(&found, &tx, lease) &&
-                        ZK_SQL(&tx, "SELECT 1 FROM jobs WHERE id = $1 AND owner = coalesce($2, owner)",
-                               zk_text(found.job), zk_text(owner))
-                                ->count > 0;
-    zk_stored_lease_destroy(&found);
-    if (zk_sql_commit(&tx) != ZK_OK || !stands) return tx.status;
-    *out = (zk_stored_file){.bytes = found.witness_bytes};
-    memcpy(out->sha256, found.witness, sizeof out->sha256);
-    memcpy(out->job, found.job, sizeof out->job);
+    zk_sql_row row = zk_sql_row_at(ZK_SQL(&tx,
+                                          "SELECT id, witness_hash, witness_bytes FROM jobs WHERE lease = $1 "
+                                          "AND proof IS NULL AND owner = coalesce($2, owner)",
+                                          zk_text(zk_clean(lease).text), zk_text(owner)),
+                                   0);
+    *out = (zk_stored_file){0};
+    zk_row_copy(out->job, sizeof out->job, &row);
+    zk_row_hex(out->sha256, sizeof out->sha256, &row);
+    out->bytes = (uint64_t)zk_row_integer(&row);
+    if (zk_sql_commit(&tx) != ZK_OK || !*out->job) return tx.status;
     return open_file(outcome, out, store, err);
 }
 

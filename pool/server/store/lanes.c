@@ -9,19 +9,18 @@ int64_t zk_store_jury_horizon(const zk_store *store, int64_t now)
     return now - store->opened_at < presence ? 0 : now - presence;
 }
 
+#define FRESH_LANE ZK_FRESH_LANE("client", "circuit_serial", "is_input")
+
 /* Only a job that has been tried has a reason. */
 void zk_store_enqueue(zk_transaction *tx, int64_t job)
 {
     ZK_SQL(tx,
-           "UPDATE jobs SET lane = CASE WHEN lacks_witness = 0 THEN " ZK_FRESH_LANE(
-               "client", "circuit_serial",
-               "is_input") " || CASE WHEN reason IS NULL THEN '' ELSE '" ZK_RETRY_SUFFIX "' END END,"
-                           " requeued_at = CASE WHEN reason IS NULL THEN requeued_at ELSE $2 END,"
-                           " attempts = attempts - CASE WHEN lease IS NULL THEN 0 ELSE 1 END, state = "
-                           "'queued', lease = NULL,"
-                           " lease_ends_at = NULL, started_at = NULL, worker = NULL, session = NULL, rig = "
-                           "NULL, process = NULL"
-                           " WHERE serial = $1",
+           "UPDATE jobs SET lane = CASE WHEN lacks_witness = 0 THEN " FRESH_LANE
+           " || CASE WHEN reason IS NULL THEN '' ELSE '" ZK_RETRY_SUFFIX "' END END,"
+           " requeued_at = CASE WHEN reason IS NULL THEN requeued_at ELSE $2 END,"
+           " attempts = attempts - CASE WHEN lease IS NULL THEN 0 ELSE 1 END, state = 'queued',"
+           " lease = NULL, lease_ends_at = NULL, started_at = NULL, worker = NULL, session = NULL,"
+           " rig = NULL, process = NULL WHERE serial = $1",
            zk_integer(job), zk_integer(tx->now));
 }
 

@@ -54,7 +54,8 @@
 #define ZK_BENCH_END(owner, rig) \
     "coalesce((SELECT max(r.benched_until) FROM benches r WHERE r.owner = " owner " AND r.rig IN ('', " rig ")), 0)"
 
-#define ZK_IS_BENCHED "(" ZK_BENCH_END("s.owner", "s.rig") " > $1)"
+#define ZK_SESSION_BENCH_END ZK_BENCH_END("s.owner", "s.rig")
+#define ZK_IS_BENCHED "(" ZK_SESSION_BENCH_END " > $1)"
 
 /* A column of the back-off of a worker process for the job's circuit and kind, or NULL. */
 #define ZK_OF_BACKOFF(column, process) \
@@ -66,7 +67,7 @@
 /* A process that has connected again has left its old link, whether or not that has been noticed. */
 #define ZK_IS_SUPERSEDED \
     "EXISTS (SELECT 1 FROM sessions n WHERE n.process = s.process AND n.joined_at > s.joined_at" \
-    " AND n.owner = s.owner AND n.has_left = 0)"
+    " AND n.has_left = 0)"
 
 #define ZK_CAN_PROVE ZK_IS_ALLOWED " AND " ZK_CAN_GET_WITNESS " AND " ZK_HAS_MEMORY
 #define ZK_IS_ABLE ZK_CAN_PROVE " AND NOT " ZK_IS_BENCHED

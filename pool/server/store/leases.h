@@ -1,6 +1,7 @@
 /* What claiming, ending, resuming and sweeping leases share. */
 #pragma once
 
+#include "pool/server/store/benches.h"
 #include "pool/server/store/lanes.h"
 
 /* Its strings last until the transaction ends. */
@@ -46,6 +47,10 @@ void zk_blame_proof(zk_transaction *tx, const zk_store *store, const zk_locked_j
 /* benches.c. Needs the books. `reason` completes "it ...". */
 void zk_store_strike(zk_transaction *tx, const zk_store *store, const zk_worker_origin *origin,
                      const char *worker, const char *reason);
+
+/* Leaves a notice for a rig, or with "" for each of the owner's that is present. */
+void zk_store_notify(zk_transaction *tx, zk_notice_kind kind, const char *owner, const char *rig,
+                     const char *detail, int64_t benched_until);
 
 static inline double zk_doubled(double seconds, int64_t times, int most_times)
 {

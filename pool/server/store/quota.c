@@ -7,7 +7,8 @@
 
 enum { SUBMISSION_SHARDS = 16 };
 
-#define OF_BACKLOG(column) "(SELECT coalesce(sum(" column "), 0) FROM backlogs WHERE client = t.name)"
+#define BACKLOG_JOBS "(SELECT coalesce(sum(jobs), 0) FROM backlogs WHERE client = t.name)"
+#define BACKLOG_BYTES "(SELECT coalesce(sum(bytes), 0) FROM backlogs WHERE client = t.name)"
 
 static void change_backlog(zk_transaction *tx, const char *client, unsigned shard, zk_backlog change)
 {
@@ -31,8 +32,8 @@ void zk_store_shrink_backlog(zk_transaction *tx, const char *client, int64_t byt
 zk_backlog zk_store_read_allowance(zk_transaction *tx, const char *client)
 {
     zk_sql_row row = zk_sql_row_at(ZK_SQL(tx,
-                                          "SELECT max_jobs - " OF_BACKLOG("jobs") ", max_bytes - " OF_BACKLOG(
-                                              "bytes") " FROM clients t WHERE name = $1",
+                                          "SELECT max_jobs - " BACKLOG_JOBS ", max_bytes - " BACKLOG_BYTES
+                                          " FROM clients t WHERE name = $1",
                                           zk_text(client)),
                                    0);
     const int64_t jobs = zk_row_integer(&row);
@@ -83,7 +84,7 @@ zk_status zk_store_change_client(zk_store_outcome *outcome, zk_store *store, con
     " AND " condition " AND d.serial < c.serial))"
 
 #define SELECT_CLIENTS(condition) \
-    "SELECT name, max_jobs, max_bytes, may_fetch, owners, " OF_BACKLOG("jobs") ", " OF_BACKLOG("bytes") ", " \
+    "SELECT name, max_jobs, max_bytes, may_fetch, owners, " BACKLOG_JOBS ", " BACKLOG_BYTES ", " \
     BYTES_OF("key", "url IS NULL") " + " BYTES_OF("generator", "generator_bytes > 0") \
     " FROM clients t WHERE " condition " ORDER BY name LIMIT $2"
 /* clang-format on */

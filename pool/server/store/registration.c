@@ -73,7 +73,8 @@ static void renew_key(zk_transaction *tx, const zk_stored_circuit *circuit, zk_s
     zk_store_end_pauses(tx, key.text);
 }
 
-static void insert_circuit(zk_transaction *tx, const zk_stored_circuit *circuit, zk_sql_value key)
+static void insert_circuit(zk_transaction *tx, const zk_stored_circuit *circuit, zk_sql_value key,
+                           int64_t created_at)
 {
     ZK_SQL(tx,
            "INSERT INTO circuits (name, key_hash, key_bytes, signals, wires, host_bytes, device_bytes, url, "
@@ -83,18 +84,20 @@ static void insert_circuit(zk_transaction *tx, const zk_stored_circuit *circuit,
            zk_text(circuit->name), key, zk_integer((int64_t)circuit->key_bytes),
            zk_integer((int64_t)circuit->signals), zk_integer((int64_t)circuit->wires),
            zk_integer((int64_t)circuit->needs.host_bytes), zk_integer((int64_t)circuit->needs.device_bytes),
-           zk_text(circuit->url), zk_text(circuit->vkey), zk_integer(tx->now),
+           zk_text(circuit->url), zk_text(circuit->vkey), zk_integer(created_at),
            zk_integer(circuit->is_forgeable), zk_text(circuit->system), zk_integer((int64_t)circuit->work),
            zk_text(zk_circuit_client(circuit->name).text));
 }
 
-/* The registration whose generator the new one gets: 0 for none, and -1 if the old one's does not fit. */
-static int64_t find_donor(zk_transaction *tx, const zk_stored_circuit *circuit, int64_t old)
+/* The registration whose generator the new one gets: 0 for none, and -1 if none fits or several do. */
+static int64_t find_donor(zk_transaction *tx, const zk_stored_circuit *circuit, int64_t old, bool is_by_hash)
 {
-    const int64_t source =
-        zk_sql_integer(ZK_SQL(tx, "SELECT serial FROM circuits WHERE serial = $1 AND generator_bytes > 0",
-                              zk_integer(circuit->serial)));
-    if (source != 0) return source;
+    const zk_sql_rows *twins = ZK_SQL(
+        tx,
+        "SELECT max(serial) FROM circuits WHERE key_hash = $1 AND client || '' = $2 AND generator_bytes > 0"
+        " AND retired_at IS NULL GROUP BY generator_hash || ''",
+        zk_text(zk_hash_text_of(circuit->key).text), zk_text(zk_circuit_client(circuit->name).text));
+    if (is_by_hash && twins->count > 0) return twins->count == 1 ? zk_sql_integer(twins) : -1;
     return zk_sql_integer(ZK_SQL(
         tx,
         "SELECT CASE WHEN wires = $2 AND signals = $3 AND system = $4 THEN serial ELSE -1 END FROM circuits"
@@ -103,18 +106,28 @@ static int64_t find_donor(zk_transaction *tx, const zk_stored_circuit *circuit, 
         zk_text(circuit->system)));
 }
 
+static bool has_most_registrations(zk_transaction *tx, const char *client)
+{
+    return !zk_is_default_principal(client) &&
+           zk_sql_integer(ZK_SQL(tx, "SELECT count(*) FROM circuits WHERE client = $1", zk_text(client))) >=
+               ZK_MAX_REGISTRATIONS;
+}
+
 static zk_store_outcome put(zk_transaction *tx, zk_store *store, const zk_stored_circuit *circuit,
                             zk_upload *upload, bool may_replace)
 {
     const zk_hash_text key = zk_hash_text_of(circuit->key);
     zk_store_lock_books(tx);
-    zk_sql_row row = zk_sql_row_at(
-        ZK_SQL(tx, "SELECT serial, key_hash FROM circuits WHERE name = $1", zk_text(circuit->name)), 0);
-    const int64_t old = zk_row_integer(&row);
+    zk_sql_row row =
+        zk_sql_row_at(ZK_SQL(tx, "SELECT serial, created_at, key_hash FROM circuits WHERE name = $1",
+                             zk_text(circuit->name)),
+                      0);
+    const int64_t old = zk_row_integer(&row), created_at = old ? zk_row_integer(&row) : tx->now;
     const bool is_same = old != 0 && strcmp(zk_row_text(&row), key.text) == 0,
                replaces = old != 0 && !is_same;
-    const int64_t donor = replaces ? find_donor(tx, circuit, old) : 0;
+    const int64_t donor = replaces ? find_donor(tx, circuit, old, !upload) : 0;
     if (replaces && (!may_replace || donor < 0)) return ZK_STORE_CONFLICT;
+    if (!is_same && has_most_registrations(tx, zk_circuit_client(circuit->name).text)) return ZK_STORE_FULL;
     if (!upload && zk_store_lacks_key(store, circuit)) return ZK_STORE_MISSING;
 
     if (upload && !circuit->url && tx->status == ZK_OK)
@@ -122,7 +135,7 @@ static zk_store_outcome put(zk_transaction *tx, zk_store *store, const zk_stored
     if (replaces)
         ZK_SQL(tx, "UPDATE circuits SET name = name || '@' || serial, retired_at = $2 WHERE serial = $1",
                zk_integer(old), zk_integer(tx->now));
-    if (!is_same) insert_circuit(tx, circuit, zk_text(key.text));
+    if (!is_same) insert_circuit(tx, circuit, zk_text(key.text), created_at);
     if (donor != 0)
         ZK_SQL(tx,
                "UPDATE circuits SET (" ZK_GENERATOR_COLUMNS
@@ -250,8 +263,12 @@ zk_status zk_store_delete_circuit(zk_store_outcome *outcome, zk_store *store, co
     if (*outcome == ZK_STORE_DONE) {
         freed = delete_registration(&tx, zk_sql_row_at(rows, 0));
         ZK_SQL(&tx, "DELETE FROM tallies WHERE circuit = $1", zk_text(circuit.text));
+        ZK_SQL(&tx, "UPDATE circuits SET retired_at = 0 WHERE name > $1 || '@' AND name < $1 || 'A'",
+               zk_text(circuit.text));
     }
-    return commit_deletion(&tx, store, &freed);
+    if (commit_deletion(&tx, store, &freed) != ZK_OK) return tx.status;
+    zk_store_sweep_circuits(store, NULL); /* for its retired keys, which a later sweep takes if this fails */
+    return ZK_OK;
 }
 
 #define IS_SPENT "NOT EXISTS (SELECT 1 FROM jobs WHERE circuit_serial = c.serial)"

@@ -177,13 +177,13 @@ static const char *const fifth_version[] = {
     " may_fetch BIGINT NOT NULL, owners TEXT NOT NULL)",
     "INSERT INTO clients VALUES ('default', 9007199254740991, 9007199254740991, 1, '')",
 
-    /* quota.c and claim.c explain these two. */
+    /* quota.c and turns.h explain these two. */
     "CREATE TABLE backlogs (client {name} NOT NULL, shard BIGINT NOT NULL, jobs BIGINT NOT NULL,"
     " bytes BIGINT NOT NULL, PRIMARY KEY (client, shard))",
     "INSERT INTO backlogs SELECT 'default', 0, count(*), coalesce(sum(witness_bytes), 0) FROM jobs"
     " WHERE finished_at IS NULL",
-    "CREATE TABLE turns (client {name} PRIMARY KEY, began BIGINT NOT NULL, ended BIGINT NOT NULL)",
-    "CREATE INDEX turns_by_start ON turns (began)",
+    "CREATE TABLE turns (client {name} PRIMARY KEY, at BIGINT NOT NULL, began BIGINT NOT NULL,"
+    " ended BIGINT NOT NULL)",
 
     /* `work` is 0 until it is priced. A retired registration has "@" and its serial after its name. */
     "ALTER TABLE circuits ADD COLUMN client {name} NOT NULL DEFAULT 'default'",

@@ -57,8 +57,10 @@ void zk_store_note_deletion(zk_transaction *tx, const char *hash);
     " t.owners || ',' FROM clients t WHERE t.name = " client "))"
 
 /* For a row of `circuits` c, and the zk_file_seeker in $2 and $3. */
-#define ZK_IS_WITHIN_REACH \
-    "c.client = coalesce($2, c.client) AND ($3 IS NULL OR " ZK_MAY_SERVE("$3", "c.client") ")"
+#define ZK_IS_WITHIN_REACH                                                                                   \
+    "c.client = coalesce($2, c.client) AND ($3 IS NULL OR " ZK_MAY_SERVE(                                    \
+        "$3", "c.client") " OR EXISTS (SELECT 1 FROM jobs WHERE circuit = c.name AND state = 'running' AND " \
+                          "owner = $3))"
 
 /* Counts a job that has ended in its circuit's figures. Needs the books. */
 void zk_store_tally(zk_transaction *tx, const char *circuit, zk_stored_state state, int64_t latency,

@@ -19,6 +19,7 @@
 #define ZK_STORE_ID_SIZE 33 /* of a job or a lease: 32 random hex digits, and the terminator */
 #define ZK_STORE_WORKER_SIZE 256
 #define ZK_STORE_REASON_SIZE 512
+#define ZK_MAX_REGISTRATIONS 1000 /* of a named client, as each claim looks at every circuit in use */
 #define ZK_STORE_MAX_URL 4096
 #define ZK_STORE_MAX_IDEMPOTENCY_KEY 255 /* printable ASCII characters */
 
@@ -112,11 +113,11 @@ typedef enum { ZK_CIRCUIT_BRIEF, ZK_CIRCUIT_WITH_VKEY, ZK_CIRCUIT_WITH_INTERFACE
  * that failures have put on the key's circuits. Without it, the key must be one that a circuit has.
  *
  * With `may_replace`, a name that has another key gets a new registration. The old one is retired: it lasts,
- * under its serial alone, until its jobs have ended. The new one has the generator of the registration that
- * circuit->serial names, or else that of the old one, which must then have the same shape.
- * Gives:  REPEAT if the name has this key; CONFLICT if it has another that cannot be replaced; MISSING if the
- *         pool should hold the key and does not.
- * Fails:  ZK_E_INPUT for a wrong name or URL, or an upload with another hash or size. */
+ * under its serial alone, until its jobs have ended. Without an upload, the new one takes the generator that
+ * the client's circuits have with its key. Otherwise it keeps that of the old one, which must have the same
+ * shape. Gives:  REPEAT if the name has this key; CONFLICT if it has another that cannot be replaced; MISSING
+ * if the pool should hold the key and does not; FULL if a named client has ZK_MAX_REGISTRATIONS. Fails:
+ * ZK_E_INPUT for a wrong name or URL, or an upload with another hash or size. */
 zk_status zk_store_put_circuit(zk_store_outcome *outcome, zk_store *store, const zk_stored_circuit *circuit,
                                zk_upload *upload, bool may_replace, zk_error *err);
 
@@ -138,7 +139,7 @@ zk_status zk_store_list_circuits(zk_stored_circuit *out, size_t *count, size_t m
                                  const zk_circuit_filter *filter, zk_error *err);
 
 /* Who is asking for a file by its hash. A client reaches those of its own circuits, and an owner those of the
- * clients that it may serve. */
+ * clients that it may serve, and of the jobs that it holds. */
 typedef struct {
     const char *client, *owner;
 } zk_file_seeker;
@@ -274,7 +275,7 @@ typedef struct {
     zk_upload *upload; /* sealed */
 
     /* The store sets these: DONE and the new job. If the idempotency key is in use, its job: with REPEAT if
-     * the circuit's name and key, the bytes, signals and priority are the same, and otherwise CONFLICT. A
+     * the circuit, the bytes, signals and priority are the same, and otherwise CONFLICT. A
      * repeat restores a witness that the job lacks. MISSING if that circuit is gone, or has not the input's
      * generator. FULL. */
     zk_store_outcome outcome;

@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     zk_job_entry *entry;
     const char *key;
-    int64_t work;
+    int64_t work, named_since;
     zk_hash_text fingerprint;
     const char *idempotency_key;
 } new_job;
@@ -74,14 +74,16 @@ static bool insert_job(intake *in, const new_job *it)
 static zk_store_outcome meet_earlier_job(zk_transaction *tx, const new_job *it, zk_store_outcome otherwise)
 {
     zk_job_entry *entry = it->entry;
-    zk_sql_row row =
-        zk_sql_row_at(ZK_SQL(tx, "SELECT id, key_hash, fingerprint FROM jobs WHERE idempotency_key = $1",
-                             zk_text(it->idempotency_key)),
-                      0);
+    zk_sql_row row = zk_sql_row_at(ZK_SQL(tx, "SELECT id, fingerprint FROM jobs WHERE idempotency_key = $1",
+                                          zk_text(it->idempotency_key)),
+                                   0);
     const char *id = zk_row_text(&row);
     if (!zk_store_read_job(&entry->job, tx, id, NULL)) return otherwise;
-    if (strcmp(zk_row_text(&row), it->key) != 0 || strcmp(zk_row_text(&row), it->fingerprint.text) != 0)
-        return ZK_STORE_CONFLICT;
+    /* Its key may have been replaced since. A circuit that was deleted, and has come back with another, is
+     * not its own. */
+    const bool has_circuit = entry->job.submitted_at > it->named_since ||
+                             strcmp(zk_hash_text_of(entry->job.key).text, it->key) == 0;
+    if (!has_circuit || strcmp(zk_row_text(&row), it->fingerprint.text) != 0) return ZK_STORE_CONFLICT;
     if (entry->job.missing == ZK_MISSING_WITNESS && tx->status == ZK_OK) {
         tx->status = zk_upload_move(entry->upload, ZK_SHELF_WITNESSES, id, tx->err);
         if (tx->status == ZK_OK) zk_upload_keep(entry->upload);
@@ -94,11 +96,13 @@ static zk_store_outcome queue(intake *in, zk_job_entry *entry)
     zk_transaction *tx = &in->tx;
     const zk_job_order *order = &entry->order;
     zk_sql_row circuit = zk_sql_row_at(
-        ZK_SQL(tx, "SELECT key_hash, work, generator_hash FROM circuits WHERE serial = $1 {share}",
+        ZK_SQL(tx,
+               "SELECT key_hash, work, created_at, generator_hash FROM circuits WHERE serial = $1 {share}",
                zk_integer(order->circuit_serial)),
         0);
     new_job it = {entry, .key = zk_row_text(&circuit), .idempotency_key = order->idempotency_key};
     it.work = zk_row_integer(&circuit);
+    it.named_since = zk_row_integer(&circuit);
     uint8_t generator[ZK_SHA256_BYTES];
     zk_row_hex(generator, sizeof generator, &circuit);
     if (!it.key || (order->is_input && memcmp(generator, order->generator.sha256, sizeof generator) != 0))

@@ -2,8 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "pool/server/store/benches.h"
-#include "pool/server/store/lanes.h"
+#include "pool/server/store/leases.h"
 
 /* A rig that announces no id is known as NAME@HOST. */
 zk_rig_label zk_rig_label_of(const char *name, const char *rig)
@@ -24,11 +23,7 @@ static void hold_files(zk_transaction *tx, const zk_worker_origin *origin,
         ZK_SQL(tx, "INSERT INTO held_keys VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
                zk_text(origin->session), zk_text(hash.text), zk_integer(are_generators));
         if (ZK_SQL(tx, "SELECT 1 FROM deleted_files WHERE hash = $1", zk_text(hash.text))->count > 0)
-            ZK_SQL(tx,
-                   "INSERT INTO notices (at, kind, owner, rig, detail, benched_until) VALUES ($1, $2, $3, "
-                   "$4, $5, 0)",
-                   zk_integer(tx->now), zk_integer(ZK_NOTICE_DELETION), zk_text(origin->owner),
-                   zk_text(zk_clean(origin->rig).text), zk_text(hash.text));
+            zk_store_notify(tx, ZK_NOTICE_DELETION, origin->owner, zk_clean(origin->rig).text, hash.text, 0);
     }
 }
 
@@ -103,17 +98,15 @@ zk_status zk_store_list_workers(zk_stored_worker *out, size_t *count, size_t mos
                                 const char *owner, const char *after, zk_error *err)
 {
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
-    const zk_sql_rows *rows =
-        ZK_SQL(&tx,
-               "SELECT session, rig, name, owner, details, joined_at, seen_at,"
-               " (SELECT count(*) FROM held_keys k WHERE k.session = s.session AND is_generator = 0),"
-               " (SELECT count(*) FROM jobs j WHERE j.rig = s.rig AND j.session = s.session),"
-               " " ZK_BENCH_END(
-                   "s.owner", "s.rig") " FROM sessions s WHERE session > $1 AND has_left = 0 AND seen_at > $4"
-                                       " AND owner = coalesce($3, owner) AND NOT " ZK_IS_SUPERSEDED
-                                       " ORDER BY session LIMIT $2",
-               zk_text(zk_clean(after).text), zk_integer((int64_t)most), zk_text(owner),
-               zk_integer(tx.now - zk_milliseconds(store->rules.presence_seconds)));
+    const zk_sql_rows *rows = ZK_SQL(
+        &tx,
+        "SELECT session, rig, name, owner, details, joined_at, seen_at,"
+        " (SELECT count(*) FROM held_keys k WHERE k.session = s.session AND is_generator = 0),"
+        " (SELECT count(*) FROM jobs j WHERE j.rig = s.rig AND j.session = s.session),"
+        " " ZK_SESSION_BENCH_END " FROM sessions s WHERE session > $1 AND has_left = 0 AND seen_at > $4"
+        " AND owner = coalesce($3, owner) AND NOT " ZK_IS_SUPERSEDED " ORDER BY session LIMIT $2",
+        zk_text(zk_clean(after).text), zk_integer((int64_t)most), zk_text(owner),
+        zk_integer(tx.now - zk_milliseconds(store->rules.presence_seconds)));
     for (*count = 0; *count < rows->count; ++*count)
         read_worker(&out[*count], &tx, zk_sql_row_at(rows, *count));
     if (zk_sql_commit(&tx) != ZK_OK)
