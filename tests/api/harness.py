@@ -192,7 +192,9 @@ class Pool:
         return reply.json
 
     def add_token(self, name: str, role: str, **query: object) -> str:
-        reply = self.call("POST", "/v1/tokens?" + urllib.parse.urlencode({"name": name, "role": role, **query}))
+        reply = self.call(
+            "POST", "/v1/tokens?" + urllib.parse.urlencode({"name": name, "role": role, **query})
+        )
         assert reply.status == 201, reply
         return reply.json["token"]
 

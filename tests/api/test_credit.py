@@ -38,7 +38,9 @@ class Credit(Case):
         worker = self.start_worker(self.pool, "rig", token=self.tokens[owner], takes_notices=True)
         job = self.clients[client].submit(circuit=circuit)
         self.assertTrue(worker.prove(circuit=circuit))
-        worker.ask("jobs.offer", {"memory": 1, "devices": [], "keys": [], "programs": [], "takes_notices": True})
+        worker.ask(
+            "jobs.offer", {"memory": 1, "devices": [], "keys": [], "programs": [], "takes_notices": True}
+        )
         time.sleep(0.002)
         self.worker = worker
         return self.pool.get(f"/v1/jobs/{job}")
@@ -50,7 +52,11 @@ class Credit(Case):
     def test_totals_by_owner_and_client_for_any_period(self):
         cubic, silent = price(CUBIC), price(SILENT)
         self.assertNotEqual(cubic, silent)
-        jobs = [self.prove("ann", "acme", CUBIC), self.prove("bob", "acme", SILENT), self.prove("ann", "zeta", SILENT)]
+        jobs = [
+            self.prove("ann", "acme", CUBIC),
+            self.prove("bob", "acme", SILENT),
+            self.prove("ann", "zeta", SILENT),
+        ]
         self.assertEqual([job["work"] for job in jobs], [cubic, silent, silent])
         self.assertEqual(self.totals(), {"ann": (2, cubic + silent), "bob": (1, silent)})
         self.assertEqual(self.totals(by="client"), {"acme": (2, cubic + silent), "zeta": (1, silent)})
@@ -68,8 +74,18 @@ class Credit(Case):
             self.assertEqual(self.totals(to=local), {"ann": (1, cubic)})
             self.assertEqual(self.pool.get(f"/v1/totals?from={local}")["from"], second)
         self.assertEqual(self.totals(to="2020-02-29"), {})
-        for wrong in ("2021-02-29", "01/02/2024", "2024-1-2", "2024-01-02T03:04:05", "2024-01-02T03:04:05.Z", "7", ""):
-            self.assert_refused(self.pool.call("GET", f"/v1/totals?from={wrong}"), 400, "bad_request", "2031-05-17")
+        for wrong in (
+            "2021-02-29",
+            "01/02/2024",
+            "2024-1-2",
+            "2024-01-02T03:04:05",
+            "2024-01-02T03:04:05.Z",
+            "7",
+            "",
+        ):
+            self.assert_refused(
+                self.pool.call("GET", f"/v1/totals?from={wrong}"), 400, "bad_request", "2031-05-17"
+            )
         self.assert_refused(self.pool.call("GET", f"/v1/totals?from={third}&to={second}"), 400, "bad_request")
 
         self.assertEqual(
@@ -88,7 +104,9 @@ class Credit(Case):
         self.prove("bob", "acme", SILENT)
         first = self.pool.get("/v1/accounts?limit=1")
         second = self.pool.get(f"/v1/accounts?after={first['next']}")
-        accounts = [(each["owner"], each["name"], each["work"]) for each in first["accounts"] + second["accounts"]]
+        accounts = [
+            (each["owner"], each["name"], each["work"]) for each in first["accounts"] + second["accounts"]
+        ]
         self.assertEqual(accounts, [("ann", "rig", price(CUBIC)), ("bob", "rig", price(SILENT))])
         metrics = self.pool.call("GET", "/metrics").body.decode()
         self.assertIn(f'worker_work_total{{worker="rig",owner="bob"}} {price(SILENT)}\n', metrics)
@@ -99,7 +117,9 @@ class Credit(Case):
         self.assert_refused(self.pool.call("POST", "/v1/ledger/rollup?before=9000-01-01"), 400, "bad_request")
         reply = self.pool.call("POST", "/v1/ledger/rollup?before=2020-01-01T10:20:30Z")
         self.assertEqual(reply.json, {"rows": 0, "before": "2020-01-01T10:20:00.000Z"})
-        self.assert_refused(self.pool.call("GET", "/v1/totals?from=2020-01-01T09:00:01Z"), 400, "bad_request", "minute")
+        self.assert_refused(
+            self.pool.call("GET", "/v1/totals?from=2020-01-01T09:00:01Z"), 400, "bad_request", "minute"
+        )
         self.assertEqual(self.totals(**{"from": "2020-01-01T09:01:00Z"}), {"ann": (1, price(CUBIC))})
 
 

@@ -15,7 +15,9 @@ def form(*parts):
     body = b""
     for name, data, *kind in parts:
         head = f'--cut-here\r\nContent-Disposition: form-data; name="{name}"\r\n'
-        body += (head + "".join(f"Content-Type: {each}\r\n" for each in kind) + "\r\n").encode() + data + b"\r\n"
+        body += (
+            (head + "".join(f"Content-Type: {each}\r\n" for each in kind) + "\r\n").encode() + data + b"\r\n"
+        )
     return body + b"--cut-here--\r\n"
 
 
@@ -24,7 +26,10 @@ def witnesses(count):
 
 
 def outcomes(reply):
-    return [(each["name"], each["job"]["kind"] if "job" in each else each["error"]["code"]) for each in reply.json["results"]]
+    return [
+        (each["name"], each["job"]["kind"] if "job" in each else each["error"]["code"])
+        for each in reply.json["results"]
+    ]
 
 
 class Many(Case):
@@ -96,13 +101,18 @@ class Many(Case):
             self.assert_refused(self.batch(pool, body), 400, "bad_request", words)
         self.assert_refused(self.batch(pool, form(*witnesses(1001))), 413, "too_large", "1000")
         self.assert_refused(self.batch(pool, good, **JSON), 400, "bad_request", "multipart")
-        self.assert_refused(self.batch(pool, good, **{"Content-Type": "multipart/form-data"}), 400, "bad_request")
+        self.assert_refused(
+            self.batch(pool, good, **{"Content-Type": "multipart/form-data"}), 400, "bad_request"
+        )
         self.assertEqual((pool.get("/v1/jobs")["jobs"], len(pool.files())), ([], 1))
 
     def test_parts_are_whole_wherever_the_pieces_are_cut(self):
         pool = self.start_pool()
         pool.register()
-        parts = [(f"{'n' * (i % 60)}{i}", CUBIC.input + b" " * (i * 37 % 900), "application/json") for i in range(400)]
+        parts = [
+            (f"{'n' * (i % 60)}{i}", CUBIC.input + b" " * (i * 37 % 900), "application/json")
+            for i in range(400)
+        ]
         self.assertEqual(outcomes(self.batch(pool, form(*parts))), [(part[0], "input") for part in parts])
 
     def test_lines_come_as_jobs_end_however_long_that_takes(self):
@@ -123,8 +133,18 @@ class Many(Case):
 
     def test_what_cannot_be_followed(self):
         pool = self.start_pool()
-        for body in ({}, {"ids": []}, {"ids": [1]}, {"ids": "a"}, {"ids": ["a"], "wait": 1}, {"ids": ["a"] * 10001}, []):
-            self.assert_refused(pool.call("POST", "/v1/follow", json.dumps(body).encode(), JSON), 400, "bad_request")
+        for body in (
+            {},
+            {"ids": []},
+            {"ids": [1]},
+            {"ids": "a"},
+            {"ids": ["a"], "wait": 1},
+            {"ids": ["a"] * 10001},
+            [],
+        ):
+            self.assert_refused(
+                pool.call("POST", "/v1/follow", json.dumps(body).encode(), JSON), 400, "bad_request"
+            )
 
 
 if __name__ == "__main__":

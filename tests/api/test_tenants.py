@@ -45,7 +45,10 @@ class TenantCase(Case):
 
     def assert_cannot_log_in(self, pool, token):
         with pool.connect(pool.stratum_port) as connection:
-            for method, params in (("subscribe", ["test jobs/1", "AleoStratum/2.0.0", None]), ("authorize", ["rig", token])):
+            for method, params in (
+                ("subscribe", ["test jobs/1", "AleoStratum/2.0.0", None]),
+                ("authorize", ["rig", token]),
+            ):
                 request = {"jsonrpc": "2.0", "method": f"mining.{method}", "params": params, "id": 1}
                 connection.sendall(json.dumps(request).encode() + b"\n")
             with connection.makefile("rb") as lines:
@@ -76,10 +79,16 @@ class Tokens(TenantCase):
         self.assert_refused(pool.call("POST", "/v1/tokens?name=owner0&role=admin"), 409, "conflict")
         self.assert_refused(pool.call("POST", "/v1/tokens?name=client-token&role=admin"), 409, "conflict")
         self.assert_refused(pool.call("POST", "/v1/tokens?name=a/b&role=admin"), 400, "bad_request", "a/b")
-        self.assert_refused(pool.call("POST", "/v1/tokens?name=m&role=monitor&max_jobs=1"), 400, "bad_request")
-        self.assert_refused(pool.call("POST", "/v1/tokens?name=c&role=client&owners=a,,b"), 400, "bad_request")
+        self.assert_refused(
+            pool.call("POST", "/v1/tokens?name=m&role=monitor&max_jobs=1"), 400, "bad_request"
+        )
+        self.assert_refused(
+            pool.call("POST", "/v1/tokens?name=c&role=client&owners=a,,b"), 400, "bad_request"
+        )
         listed = pool.call("GET", "/v1/tokens")
-        self.assertEqual([each["name"] for each in listed.json["tokens"]], ["owner0", "owner1", "owner2", "root"])
+        self.assertEqual(
+            [each["name"] for each in listed.json["tokens"]], ["owner0", "owner1", "owner2", "root"]
+        )
         stored = b"".join(path.read_bytes() for path in pool.data.glob("pool.sqlite*"))
         for secret in (*secrets, pool.token):
             self.assertNotIn(secret[3:].encode(), stored + pool.log.encode() + listed.body)
@@ -143,7 +152,9 @@ class Tokens(TenantCase):
             stop.set()
             for thread in threads:
                 thread.join()
-        outcomes = {(each.status, each.json["state"], each.json["attempts"], each.json["reason"]) for each in replies}
+        outcomes = {
+            (each.status, each.json["state"], each.json["attempts"], each.json["reason"]) for each in replies
+        }
         self.assertEqual(outcomes, {(201, "done", 1, None)})
         self.assertEqual(pool.log.count(": leased to "), len(replies))
         (total,) = pool.get("/v1/totals")["totals"]
@@ -157,7 +168,11 @@ class Manual(Case):
         script = f'zkrig() {{ "{PROGRAM}" "$@"; }}\n' + "".join(examples)
         variables = environment(POOL=pool.url, DATA=str(pool.data))
         done = subprocess.run(
-            ["bash", "-euo", "pipefail", "-c", script], cwd=self.folder, env=variables, capture_output=True, text=True
+            ["bash", "-euo", "pipefail", "-c", script],
+            cwd=self.folder,
+            env=variables,
+            capture_output=True,
+            text=True,
         )
         self.assertEqual(done.returncode, 0, done.stdout[-500:] + done.stderr)
         self.assertIn('"name":"acme","max_jobs":50000', done.stdout)
@@ -192,12 +207,13 @@ class Limits(TenantCase):
         self.assertEqual((acme.register().status, acme.register(name="twin").status), (200, 201))
         self.assertEqual(acme.get("/v1/clients/acme")["circuit_bytes"], len(CUBIC.key))
 
-
     def test_a_job_over_the_whole_limit_is_not_worth_waiting_for(self):
         pool = self.start_managed_pool()
         acme = self.client(pool, "acme")
         pool.call("PATCH", "/v1/clients/acme?max_bytes=10")
-        self.assert_refused(acme.call("POST", "/v1/jobs?circuit=cubic", CUBIC.witness), 413, "too_large", "10 B")
+        self.assert_refused(
+            acme.call("POST", "/v1/jobs?circuit=cubic", CUBIC.witness), 413, "too_large", "10 B"
+        )
 
     def test_a_client_has_a_thousand_circuits(self):
         pool = self.start_managed_pool()
@@ -236,7 +252,9 @@ class Turns(TenantCase):
             )
         database.close()
         batches = {"count": 4, "jobs": 8, "bytes": 1 << 30}
-        worker = self.start_worker(pool, token=pool.add_token("ann", "worker"), keys=[CUBIC.sha256], batches=batches)
+        worker = self.start_worker(
+            pool, token=pool.add_token("ann", "worker"), keys=[CUBIC.sha256], batches=batches
+        )
         held = collections.deque(worker.lease() for _ in range(32))
         small.submit(circuit=SILENT)
         for proved in itertools.count(1):
@@ -272,7 +290,9 @@ class Turns(TenantCase):
         pool.register()
         self.start_rig(pool, "rig", "-p", pool.add_token("ann", "worker"), program=WITNESS_PROGRAM)
         job = acme.submit_input({"slope": 1, "x": 3})
-        self.assertEqual(pool.call("POST", "/v1/jobs?circuit=cubic&wait=60", CUBIC.input, JSON).json["state"], "done")
+        self.assertEqual(
+            pool.call("POST", "/v1/jobs?circuit=cubic&wait=60", CUBIC.input, JSON).json["state"], "done"
+        )
         acme.await_job(job, lambda record: "has a witness program" in (record["waiting"] or ""))
 
 
@@ -288,7 +308,9 @@ class Benches(TenantCase):
         for name in "abc":  # the first of which is bob's rig's too
             liar = self.start_worker(pool, name, token=ann, **identity(name))
             lease = liar.lease()
-            self.assertTrue(liar.ask("jobs.fail", {"lease": lease["lease"], "fault": "witness", "reason": "no"}))
+            self.assertTrue(
+                liar.ask("jobs.fail", {"lease": lease["lease"], "fault": "witness", "reason": "no"})
+            )
         self.assertEqual(acme.get(f"/v1/jobs/{job}")["state"], "queued")
         self.assertTrue(all(map(busy.prove, held)) and busy.prove())
         self.assertEqual([bench["owner"] for bench in pool.get("/v1/benches")["benches"]], ["ann"])
@@ -348,7 +370,9 @@ class Keys(TenantCase):
         return pool.call("PUT", f"/v1/circuits/cubic?replace=true&sha256={circuit.sha256}", circuit.key)
 
     def cached(self, name, digest):
-        return [path for path in (self.folder / f"{name}-keys").rglob(f"*{digest}*") if path.suffix != ".lock"]
+        return [
+            path for path in (self.folder / f"{name}-keys").rglob(f"*{digest}*") if path.suffix != ".lock"
+        ]
 
     def test_each_job_keeps_the_key_that_it_was_sent_for(self):
         pool = self.start_managed_pool("--lease-seconds", "1")
@@ -400,12 +424,18 @@ class Keys(TenantCase):
 
     def test_a_deleted_circuit_leaves_rigs_that_are_there_and_that_come_back(self):
         pool = self.start_managed_pool()
-        acme, other, ann = self.client(pool, "acme"), self.client(pool, "other"), pool.add_token("ann", "worker")
+        acme, other, ann = (
+            self.client(pool, "acme"),
+            self.client(pool, "other"),
+            pool.add_token("ann", "worker"),
+        )
         generator = acme.put_generator(WASM.read_bytes()).json["generator"]["sha256"]
 
         def prove_on(name):
             rig, _ = self.start_rig(pool, name, "-p", ann)
-            self.assertEqual(acme.call("POST", "/v1/jobs?circuit=cubic&wait=60", CUBIC.input, JSON).json["worker"], name)
+            self.assertEqual(
+                acme.call("POST", "/v1/jobs?circuit=cubic&wait=60", CUBIC.input, JSON).json["worker"], name
+            )
             return rig
 
         away = prove_on("away")

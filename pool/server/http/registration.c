@@ -144,10 +144,10 @@ static bool check_may_fetch(zk_exchange *exchange)
     zk_stored_client client;
     if (exchange->roles & ZK_AS_ADMIN) return true;
     return zk_require_client(&client, exchange, exchange->client.text) &&
-           (client.terms.may_fetch || zk_refuse(exchange, ZK_REFUSE_NOT_ALLOWED,
-                                                "this client may not have the pool and its rigs fetch a URL: "
-                                                "upload the key, or ask the pool's "
-                                                "admin for may_fetch"));
+           (client.terms.may_fetch ||
+            zk_refuse(exchange, ZK_REFUSE_NOT_ALLOWED,
+                      "this client may not have the pool and its rigs fetch a URL: upload the key, or "
+                      "ask the pool's admin for may_fetch"));
 }
 
 /* Only the client's own are looked at, as knowing a hash gives no right to a key. */

@@ -51,8 +51,9 @@ static bool check_signal_count(const submission *order, zk_exchange *exchange)
 {
     return !order->job.is_input || order->circuit.signals <= ZK_JOBS_MAX_SIGNALS ||
            zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
-                     "the circuit has %" PRIu64 " public signals, but a job that carries input may have "
-                     "at most %d: send the witness",
+                     "the circuit has %" PRIu64
+                     " public signals, but a job that carries input may have at most %d: send the "
+                     "witness",
                      order->circuit.signals, ZK_JOBS_MAX_SIGNALS);
 }
 

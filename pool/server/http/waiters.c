@@ -30,7 +30,8 @@ static void plan_look(zk_waiter *waiter, const zk_waiters *waiters)
 
 void zk_waiter_join(zk_waiter *waiter, zk_waiters *waiters, const char *const *jobs, bool *news, size_t count)
 {
-    *waiter = (zk_waiter){.jobs = jobs, .news = news, .count = count};
+    *waiter = (zk_waiter){.jobs = jobs, .count = count};
+    waiter->news = memset(news, 0, count * sizeof *news);
     zk_cond_init(&waiter->wake);
     pthread_mutex_lock(&waiters->lock);
     LIST_INSERT_HEAD(&waiters->all, waiter, link);

@@ -27,7 +27,7 @@ void zk_waiters_init(zk_waiters *waiters);
 void zk_waiters_destroy(zk_waiters *waiters);
 
 /* Join before looking at the jobs: news that comes between a look and a sleep is then kept. The ids are in
- * strcmp's order, and `news` is room for as many flags, all false. Both last until it leaves. */
+ * strcmp's order, and `news` is room for as many flags. Both last until it leaves. */
 void zk_waiter_join(zk_waiter *waiter, zk_waiters *waiters, const char *const *jobs, bool *news,
                     size_t count);
 

@@ -175,10 +175,11 @@ zk_status zk_store_list_notices(zk_stored_notice *out, size_t *count, size_t mos
                                 int64_t after, zk_error *err)
 {
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
-    const zk_sql_rows *rows = ZK_SQL(&tx,
-                                     "SELECT serial, kind, owner, rig, detail, benched_until FROM notices "
-                                     "WHERE serial > $1 ORDER BY serial LIMIT $2",
-                                     zk_integer(after), zk_integer((int64_t)most));
+    const zk_sql_rows *rows =
+        ZK_SQL(&tx,
+               "SELECT serial, kind, owner, rig, detail, benched_until FROM notices WHERE serial > $1"
+               " ORDER BY serial LIMIT $2",
+               zk_integer(after), zk_integer((int64_t)most));
     for (*count = 0; *count < rows->count; ++*count) {
         zk_sql_row row = zk_sql_row_at(rows, *count);
         zk_stored_notice *notice = &out[*count];

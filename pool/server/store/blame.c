@@ -89,11 +89,11 @@ static int64_t note_attempt(const inquiry *it, bool accuses, bool doubts)
     const int64_t tries =
         zk_sql_integer(ZK_SQL(it->tx, "SELECT tries FROM attempts WHERE job = $1 AND rig = $2", job, rig));
     ZK_SQL(it->tx,
-           "INSERT INTO attempts (job, rig, worker, process, has_accused, has_doubted, tries, retry_at,"
-           " used_generator, owner) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (job, rig) "
-           "DO UPDATE"
-           " SET worker = $3, process = $4, has_accused = $5, has_doubted = attempts.has_doubted | $6,"
-           " tries = $7, retry_at = $8, used_generator = $9, owner = $10",
+           "INSERT INTO attempts (job, rig, worker, process, has_accused, has_doubted, tries,"
+           " retry_at, used_generator, owner) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
+           " ON CONFLICT (job, rig) DO UPDATE SET worker = $3, process = $4, has_accused = $5,"
+           " has_doubted = attempts.has_doubted | $6, tries = $7, retry_at = $8,"
+           " used_generator = $9, owner = $10",
            job, rig, zk_text(it->job->worker), zk_text(it->job->origin.process), zk_integer(accuses),
            zk_integer(doubts), zk_integer(tries + 1), after_pause(it, tries, ZK_MOST_DOUBLINGS),
            zk_integer(it->job->uses_generator), zk_text(it->job->origin.owner));
@@ -366,9 +366,9 @@ void zk_blame_proof(zk_transaction *tx, const zk_store *store, const zk_locked_j
     }
     ZK_SQL(tx, "INSERT INTO sound_rigs VALUES ($1) ON CONFLICT DO NOTHING", zk_text(job->origin.rig));
     ZK_SQL(tx,
-           "INSERT INTO backoffs (process, circuit_serial, is_input, credence) VALUES ($1, $2, $3, $4)"
-           " ON CONFLICT (process, circuit_serial, is_input) DO UPDATE SET credence = $4, failures = 0, "
-           "retry_at = 0"
-           " WHERE backoffs.credence < $4 OR backoffs.failures > 0",
+           "INSERT INTO backoffs (process, circuit_serial, is_input, credence)"
+           " VALUES ($1, $2, $3, $4) ON CONFLICT (process, circuit_serial, is_input) DO UPDATE"
+           " SET credence = $4, failures = 0, retry_at = 0 WHERE backoffs.credence < $4"
+           " OR backoffs.failures > 0",
            zk_text(job->origin.process), circuit, is_input, zk_integer(CREDENCE));
 }

@@ -88,8 +88,8 @@ static bool holds_job_of(const claimant *who, const candidate *head, bool inputs
 {
     const zk_sql_rows *held =
         ZK_SQL(who->tx,
-               "SELECT 1 FROM jobs WHERE rig = $1 AND process = $2 AND circuit_serial + 0 = $3 AND is_input "
-               ">= $4 LIMIT 1",
+               "SELECT 1 FROM jobs WHERE rig = $1 AND process = $2 AND circuit_serial + 0 = $3"
+               " AND is_input >= $4 LIMIT 1",
                who->rig, who->process, zk_integer(head->circuit_serial), zk_integer(inputs_only));
     return held->count > 0;
 }

@@ -134,11 +134,12 @@ zk_status zk_store_open_witness(zk_store_outcome *outcome, zk_stored_file *out, 
 {
     *outcome = ZK_STORE_MISSING;
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
-    zk_sql_row row = zk_sql_row_at(ZK_SQL(&tx,
-                                          "SELECT id, witness_hash, witness_bytes FROM jobs WHERE lease = $1 "
-                                          "AND proof IS NULL AND owner = coalesce($2, owner)",
-                                          zk_text(zk_clean(lease).text), zk_text(owner)),
-                                   0);
+    zk_sql_row row = zk_sql_row_at(
+        ZK_SQL(&tx,
+               "SELECT id, witness_hash, witness_bytes FROM jobs WHERE lease = $1 AND proof IS NULL"
+               " AND owner = coalesce($2, owner)",
+               zk_text(zk_clean(lease).text), zk_text(owner)),
+        0);
     *out = (zk_stored_file){0};
     zk_row_copy(out->job, sizeof out->job, &row);
     zk_row_hex(out->sha256, sizeof out->sha256, &row);

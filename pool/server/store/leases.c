@@ -50,13 +50,12 @@ zk_locked_job zk_store_lock_job(zk_transaction *tx, int64_t serial)
 bool zk_store_read_lease(zk_stored_lease *out, zk_transaction *tx, const char *lease)
 {
     *out = (zk_stored_lease){0};
-    zk_sql_row row =
-        zk_sql_row_at(ZK_SQL(tx,
-                             "SELECT state, lease, id, circuit, key_hash, is_input, witness_hash,"
-                             " witness_bytes, signals, fixed, was_recalled, uses_generator, circuit_serial "
-                             "FROM jobs WHERE lease = $1",
-                             zk_text(zk_clean(lease).text)),
-                      0);
+    zk_sql_row row = zk_sql_row_at(
+        ZK_SQL(tx,
+               "SELECT state, lease, id, circuit, key_hash, is_input, witness_hash, witness_bytes,"
+               " signals, fixed, was_recalled, uses_generator, circuit_serial FROM jobs WHERE lease = $1",
+               zk_text(zk_clean(lease).text)),
+        0);
     if (zk_stored_state_of(zk_row_text(&row)) != ZK_STORED_RUNNING) return false;
     zk_row_copy(out->id, sizeof out->id, &row);
     zk_row_copy(out->job, sizeof out->job, &row);

@@ -59,9 +59,9 @@ bool zk_store_set_terms(zk_transaction *tx, const char *name, const zk_client_ch
     if (change->owners && tx->status == ZK_OK) tx->status = zk_owners_parse(owners, change->owners, tx->err);
     const zk_sql_rows *changed = ZK_SQL(
         tx,
-        "UPDATE clients SET max_jobs = coalesce(NULLIF($2, -1), max_jobs), max_bytes = coalesce(NULLIF($3, "
-        "-1), max_bytes),"
-        " may_fetch = coalesce(NULLIF($4, -1), may_fetch), owners = coalesce($5, owners) WHERE name = $1",
+        "UPDATE clients SET max_jobs = coalesce(NULLIF($2, -1), max_jobs),"
+        " max_bytes = coalesce(NULLIF($3, -1), max_bytes), may_fetch = coalesce(NULLIF($4, -1),"
+        " may_fetch), owners = coalesce($5, owners) WHERE name = $1",
         zk_text(zk_clean(name).text), zk_integer(change->max_jobs ? *change->max_jobs : -1),
         zk_integer(change->max_bytes ? *change->max_bytes : -1),
         zk_integer(change->may_fetch ? *change->may_fetch : -1), zk_text(change->owners ? owners : NULL));

@@ -64,9 +64,9 @@ static void renew_key(zk_transaction *tx, const zk_stored_circuit *circuit, zk_s
 {
     ZK_SQL(tx,
            "UPDATE circuits SET url = CASE WHEN name = $2 OR retired_at IS NOT NULL"
-           " OR url IS NOT NULL AND $3 IS NOT NULL THEN $3 ELSE url END,"
-           " host_bytes = $4, device_bytes = $5, is_forgeable = $6, work = $7 WHERE key_hash = $1 AND client "
-           "|| '' = $8",
+           " OR url IS NOT NULL AND $3 IS NOT NULL THEN $3 ELSE url END, host_bytes = $4,"
+           " device_bytes = $5, is_forgeable = $6, work = $7 WHERE key_hash = $1"
+           " AND client || '' = $8",
            key, zk_text(circuit->name), zk_text(circuit->url), zk_integer((int64_t)circuit->needs.host_bytes),
            zk_integer((int64_t)circuit->needs.device_bytes), zk_integer(circuit->is_forgeable),
            zk_integer((int64_t)circuit->work), zk_text(zk_circuit_client(circuit->name).text));
@@ -77,9 +77,8 @@ static void insert_circuit(zk_transaction *tx, const zk_stored_circuit *circuit,
                            int64_t created_at)
 {
     ZK_SQL(tx,
-           "INSERT INTO circuits (name, key_hash, key_bytes, signals, wires, host_bytes, device_bytes, url, "
-           "vkey,"
-           " created_at, is_forgeable, system, work, client)"
+           "INSERT INTO circuits (name, key_hash, key_bytes, signals, wires, host_bytes,"
+           " device_bytes, url, vkey, created_at, is_forgeable, system, work, client)"
            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
            zk_text(circuit->name), key, zk_integer((int64_t)circuit->key_bytes),
            zk_integer((int64_t)circuit->signals), zk_integer((int64_t)circuit->wires),
@@ -211,10 +210,9 @@ void zk_store_note_deletion(zk_transaction *tx, const char *hash)
            zk_integer(tx->now - zk_milliseconds(DELETION_MEMORY_SECONDS)));
     ZK_SQL(tx, "INSERT INTO deleted_files VALUES ($1, $2) ON CONFLICT DO NOTHING", file, now);
     ZK_SQL(tx,
-           "INSERT INTO notices (at, kind, owner, rig, detail, benched_until) SELECT DISTINCT $2, $3, owner, "
-           "rig, $1, 0"
-           " FROM sessions s WHERE EXISTS (SELECT 1 FROM held_keys k WHERE k.session = s.session AND "
-           "key_hash = $1)",
+           "INSERT INTO notices (at, kind, owner, rig, detail, benched_until)"
+           " SELECT DISTINCT $2, $3, owner, rig, $1, 0 FROM sessions s WHERE EXISTS (SELECT 1"
+           " FROM held_keys k WHERE k.session = s.session AND key_hash = $1)",
            file, now, zk_integer(ZK_NOTICE_DELETION));
 }
 

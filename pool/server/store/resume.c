@@ -8,8 +8,8 @@ static void take_over_leases(zk_resumption *out, zk_transaction *tx, const zk_st
                              const zk_worker_origin *origin, zk_sql_value rig)
 {
     const zk_sql_rows *held = ZK_SQL(tx,
-                                     "SELECT lease FROM jobs WHERE rig = $1 AND process = $2 "
-                                     "ORDER BY started_at, serial {lock}",
+                                     "SELECT lease FROM jobs WHERE rig = $1 AND process = $2"
+                                     " ORDER BY started_at, serial {lock}",
                                      rig, zk_text(origin->process));
     out->leases = calloc(held->count + 1, sizeof *out->leases);
     if (!out->leases) tx->status = zk_fail(tx->err, ZK_E_NOMEM, "no memory for the store's answer");

@@ -29,8 +29,8 @@ static void merge_group(zk_transaction *tx, zk_sql_row row)
     if (tx->status == ZK_OK) tx->status = zk_sha256(hash, shared, strlen(shared), tx->err);
     snprintf(reference, sizeof reference, "rollup:%s", zk_hash_text_of(hash).text);
     if (ZK_SQL(tx,
-               "UPDATE ledger SET entries = entries + $2, amount = amount + $3, work = work + $4 WHERE "
-               "reference = $1",
+               "UPDATE ledger SET entries = entries + $2, amount = amount + $3, work = work + $4"
+               " WHERE reference = $1",
                zk_text(reference), entries, amount, work)
             ->changed > 0)
         return;
@@ -73,9 +73,9 @@ static bool thin_balances(rollup *it, zk_transaction *tx)
                owner, client, after, zk_integer(it->before)));
     if (it->at != 0) {
         ZK_SQL(tx,
-               "DELETE FROM balances WHERE owner = $1 AND client = $2 AND at > $3 AND at <= $4 AND at / $5 ="
-               " (SELECT min(n.at) FROM balances n WHERE n.owner = $1 AND n.client = $2 AND n.at > "
-               "balances.at) / $5",
+               "DELETE FROM balances WHERE owner = $1 AND client = $2 AND at > $3 AND at <= $4"
+               " AND at / $5 = (SELECT min(n.at) FROM balances n WHERE n.owner = $1 AND n.client = $2"
+               " AND n.at > balances.at) / $5",
                owner, client, after, zk_integer(it->at), zk_integer(ZK_ROLLUP_GRAIN_MILLISECONDS));
         return true;
     }

@@ -209,11 +209,11 @@ static const char *const fifth_version[] = {
 
     /* These two now go by registration. What they held is found out again within seconds. */
     "DROP TABLE backoffs",
-    "CREATE TABLE backoffs (process {name} NOT NULL, circuit_serial BIGINT NOT NULL, is_input BIGINT NOT "
-    "NULL,"
-    " credence BIGINT NOT NULL DEFAULT 0, failures BIGINT NOT NULL DEFAULT 0,"
-    " retry_at BIGINT NOT NULL DEFAULT 0, lacks_key BIGINT NOT NULL DEFAULT 0, reason TEXT,"
-    " PRIMARY KEY (process, circuit_serial, is_input))",
+    "CREATE TABLE backoffs (process {name} NOT NULL, circuit_serial BIGINT NOT NULL,"
+    " is_input BIGINT NOT NULL, credence BIGINT NOT NULL DEFAULT 0,"
+    " failures BIGINT NOT NULL DEFAULT 0, retry_at BIGINT NOT NULL DEFAULT 0,"
+    " lacks_key BIGINT NOT NULL DEFAULT 0, reason TEXT, PRIMARY KEY (process,"
+    " circuit_serial, is_input))",
     "DROP TABLE waits",
     "CREATE TABLE waits (circuit_serial BIGINT NOT NULL, is_input BIGINT NOT NULL, circuit {name} NOT NULL,"
     " obstacle BIGINT NOT NULL, missing BIGINT NOT NULL, reason TEXT NOT NULL, is_current BIGINT NOT NULL,"
@@ -247,9 +247,8 @@ static const char *const fifth_version[] = {
     " jobs BIGINT NOT NULL DEFAULT 0, work BIGINT NOT NULL DEFAULT 0, shares BIGINT NOT NULL DEFAULT 0,"
     " bad_proofs BIGINT NOT NULL DEFAULT 0, credit_high BIGINT NOT NULL DEFAULT 0,"
     " credit_low BIGINT NOT NULL DEFAULT 0, credited_at BIGINT, PRIMARY KEY (name, owner))",
-    "INSERT INTO worker_accounts SELECT name, 'default', jobs, 0, shares, bad_proofs, credit_high, "
-    "credit_low,"
-    " credited_at FROM accounts",
+    "INSERT INTO worker_accounts SELECT name, 'default', jobs, 0, shares, bad_proofs,"
+    " credit_high, credit_low, credited_at FROM accounts",
     "DROP TABLE accounts",
 
     /* totals.c explains these two. */

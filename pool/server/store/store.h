@@ -247,13 +247,12 @@ typedef struct {
 } zk_job_times;
 
 typedef struct {
-    char id[ZK_STORE_ID_SIZE];
     int64_t serial; /* rises with each job */
+    char id[ZK_STORE_ID_SIZE];
     char circuit[ZK_STORE_NAME_SIZE];
     uint8_t key[ZK_SHA256_BYTES];
     bool is_input;
     int32_t priority;
-    uint64_t work;
     zk_stored_state state;
     zk_failure_cause cause;
     char reason[ZK_STORE_REASON_SIZE];  /* why it failed, or else why its last attempt did */
@@ -263,7 +262,8 @@ typedef struct {
     char worker[ZK_STORE_WORKER_SIZE]; /* the name that is proving it or has proved it, or "" */
     char owner[ZK_PRINCIPAL_SIZE];     /* that worker's */
     int64_t submitted_at, deadline_at, started_at, finished_at; /* 0 for none; of the last attempt */
-    char *proof, *signals;                                      /* as JSON, once it is done; NULL in a list */
+    uint64_t work;
+    char *proof, *signals; /* as JSON, once it is done; NULL in a list */
     zk_job_times times;
 } zk_stored_job;
 

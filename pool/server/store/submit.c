@@ -57,11 +57,11 @@ static bool insert_job(intake *in, const new_job *it)
         order->deadline_seconds != 0 ? now + zk_milliseconds(order->deadline_seconds) : 0;
     const zk_sql_rows *inserted = ZK_SQL(
         &in->tx,
-        "INSERT INTO jobs (id, circuit, key_hash, is_input, witness_hash, witness_bytes, signals, priority,"
-        " idempotency_key, fingerprint, submitted_at, deadline_at, fixed, client, circuit_serial, work, "
-        "state, lane)"
-        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, NULLIF($12, 0), $13, $14, $15, $16, "
-        "'queued', " ZK_FRESH_LANE("$14", "$15", "$4") ") ON CONFLICT DO NOTHING",
+        "INSERT INTO jobs (id, circuit, key_hash, is_input, witness_hash, witness_bytes,"
+        " signals, priority, idempotency_key, fingerprint, submitted_at, deadline_at, fixed,"
+        " client, circuit_serial, work, state, lane)"
+        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, NULLIF($12, 0), $13, $14, $15,"
+        " $16, 'queued', " ZK_FRESH_LANE("$14", "$15", "$4") ") ON CONFLICT DO NOTHING",
         zk_text(zk_upload_id(upload)), zk_text(order->circuit), zk_text(it->key), zk_integer(order->is_input),
         zk_text(zk_hash_text_of(zk_upload_sha256(upload)).text), zk_integer((int64_t)zk_upload_size(upload)),
         zk_text(order->signals), zk_integer(order->priority), zk_text(it->idempotency_key),

@@ -23,8 +23,8 @@ void zk_turn_take(zk_transaction *tx, const char *client, int64_t begins, int64_
     const int64_t work =
         zk_sql_integer(ZK_SQL(tx, "SELECT work FROM circuits WHERE serial = $1", zk_integer(circuit_serial)));
     ZK_SQL(tx,
-           "INSERT INTO turns VALUES ($1, $2, $3, $4) ON CONFLICT (client) DO UPDATE SET at = $2, began = "
-           "$3, ended = $4",
+           "INSERT INTO turns VALUES ($1, $2, $3, $4) ON CONFLICT (client) DO UPDATE"
+           " SET at = $2, began = $3, ended = $4",
            zk_text(client), zk_integer(tx->now), zk_integer(begins),
            zk_integer(begins + (int64_t)jobs * (work + JOB_OVERHEAD)));
 }
