@@ -17,14 +17,14 @@ def blocks(text: str, depth: int) -> dict[str, str]:
 class Operation:
     method: str
     path: str
-    audience: str  # client, worker, or empty for anyone
+    roles: frozenset[str]  # the security schemes; none for anyone
     query: frozenset[str]
 
 
 def operation(method: str, path: str, text: str) -> Operation:
     query = re.findall(r"name: (\w+), in: query", text) + re.findall(r'parameters/(\w+)"', text)
-    audience = re.findall(r"security: \[(?:\{(\w+): \[\]\})?\]", text)[0]
-    return Operation(method.upper(), path, audience, frozenset(query))
+    roles = re.findall(r"\{(\w+): \[\]\}", re.findall(r"security: .*", text)[0])
+    return Operation(method.upper(), path, frozenset(roles), frozenset(query))
 
 
 OPERATIONS = {

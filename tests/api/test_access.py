@@ -6,24 +6,23 @@ import unittest
 from description import OPERATIONS
 from harness import CLIENT_TOKEN, CUBIC, TOKENS, WORKER_TOKEN, Case, make_certificate, zkrig
 
-CALLS = [(each.method, re.sub(r"\{\w+\}", "cubic", each.path), each.audience) for each in OPERATIONS]
+CALLS = [(each.method, re.sub(r"\{\w+\}", "cubic", each.path), each.roles) for each in OPERATIONS]
 
 
 class Access(Case):
-    def test_each_route_takes_only_its_own_token(self) -> None:
+    def test_each_route_takes_only_an_exact_token(self) -> None:
         pool = self.start_pool(*TOKENS)
         pool.register()
-        tokens = {"client": CLIENT_TOKEN, "worker": WORKER_TOKEN}
-        for method, path, audience in CALLS:
+        for method, path, roles in CALLS:
             anonymous = pool.call(method, path, token=None)
-            if not audience:
+            if not roles:
                 self.assertEqual(anonymous.status, 200)
                 continue
-            self.assert_refused(anonymous, 401, "no_token", audience)
+            self.assert_refused(anonymous, 401, "no_token", "Authorization")
             self.assertEqual(anonymous.headers["WWW-Authenticate"], "Bearer")
-            right = tokens[audience]
-            for wrong in {*tokens.values(), right[:-1], right + "x", right.upper(), right * 50} - {right}:
-                self.assert_refused(pool.call(method, path, token=wrong), 403, "wrong_token", audience)
+            right = WORKER_TOKEN if "worker" in roles else CLIENT_TOKEN
+            for wrong in (right[:-1], right + "x", right.upper(), right * 50):
+                self.assert_refused(pool.call(method, path, token=wrong), 403, "wrong_token")
         self.assertEqual(pool.get("/v1/circuits/cubic")["sha256"], CUBIC.sha256)
         # A client that sends all of its body before it reads must still be told.
         self.assert_refused(pool.call("POST", "/v1/jobs", bytes(20 << 20), token="x"), 403, "wrong_token")
@@ -45,8 +44,8 @@ class Access(Case):
             {"Host": "127.0.0.1.rebound.example"},
             {"Host": f"0.0.0.0:{pool.port}"},
         ):
-            for method, path, audience in CALLS:
-                if audience:
+            for method, path, roles in CALLS:
+                if roles:
                     self.assert_refused(pool.call(method, path, None, foreign, None), 403, "cross_origin")
         for own in (
             {"Origin": pool.url, "Sec-Fetch-Site": "same-origin"},

@@ -7,18 +7,19 @@ import subprocess
 import unittest
 
 import description
-from harness import CLIENT_TOKEN, CUBIC, PATIENCE, PROGRAM, ROOT, TOKENS, Case, environment, until, zkrig
+from harness import CLIENT_TOKEN, CUBIC, JSON, PATIENCE, PROGRAM, ROOT, TOKENS, Case, environment, until, zkrig
 
 SERVER = ROOT / "pool/server/http"
 
 
 class Docs(Case):
     def test_the_description_has_the_servers_routes_and_refusals(self) -> None:
-        table = re.findall(r'\{"([A-Z]+)", "(.*?)", ZK_FOR_(\w+), "(.*?)"', (SERVER / "routes.c").read_text())
-        audiences = {"ANYONE": "", "CLIENTS": "client", "WORKERS": "worker"}
+        row = r'\{"([A-Z]+)", "(.*?)", ([A-Z |]+),\s+"(.*?)"'
         routes = {
-            description.Operation(method, path, audiences[audience], frozenset(query.split()))
-            for method, path, audience, query in table
+            description.Operation(
+                method, path, frozenset(roles.lower().split(" | ")) - {"anyone"}, frozenset(query.split())
+            )
+            for method, path, roles, query in re.findall(row, (SERVER / "routes.c").read_text())
         }
         refusals = re.findall(r'\{(\d{3}), "(\w+)"\}', (SERVER / "reply.c").read_text())
         self.assertTrue(routes and refusals)
@@ -26,17 +27,30 @@ class Docs(Case):
         self.assertEqual(re.findall(r"\| (\d{3}) \| (\w+) \|", description.TEXT), refusals)
 
     def test_replies_have_the_members_that_it_lists(self) -> None:
-        pool = self.start_pool(*TOKENS)
-        circuit, job = pool.register().json, pool.submit()
-        self.start_worker(pool).prove()
-        status = pool.get("/v1/status")
+        pool = self.start_managed_pool()
+        token = pool.call("POST", "/v1/tokens?name=farm&role=worker").json
+        circuit = pool.register().json
+        pool.await_end(pool.submit("&deadline=0.001"))
+        job = pool.submit()
+        self.start_worker(pool, token=token["token"]).prove()
+        status, totals = pool.get("/v1/status"), pool.get("/v1/totals")
+        unknown = pool.call("POST", "/v1/follow", b'{"ids": ["none"]}', JSON).json
         for schema, reply in (
+            ("Error", unknown["error"]),
             ("Circuit", circuit),
             ("Job", pool.get(f"/v1/jobs/{job}")),
+            ("UnknownJob", unknown),
             ("Worker", pool.get("/v1/workers")["workers"][0]),
             ("Account", pool.get("/v1/accounts")["accounts"][0]),
+            ("Totals", totals),
+            ("Total", totals["totals"][0]),
+            ("Rollup", pool.call("POST", "/v1/ledger/rollup?before=2020-01-01").json),
+            ("Bench", pool.call("POST", "/v1/benches?owner=farm").json),
+            ("Token", token),
+            ("Client", pool.get("/v1/clients/default")),
             ("Status", status),
             ("CircuitFigures", status["circuits"][0]),
+            ("Failure", status["failures"][0]),
             ("Sample", status["history"][0]),
         ):
             self.assertEqual(set(reply), description.members(schema), schema)
