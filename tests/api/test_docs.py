@@ -7,7 +7,19 @@ import subprocess
 import unittest
 
 import description
-from harness import CLIENT_TOKEN, CUBIC, JSON, PATIENCE, PROGRAM, ROOT, TOKENS, Case, environment, until, zkrig
+from harness import (
+    CLIENT_TOKEN,
+    CUBIC,
+    JSON,
+    PATIENCE,
+    PROGRAM,
+    ROOT,
+    TOKENS,
+    Case,
+    environment,
+    until,
+    zkrig,
+)
 
 SERVER = ROOT / "pool/server/http"
 
