@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 from browser import REBOUND_HOST, Browser
-from harness import CLIENT_TOKEN, HOSTILE_NAMES, SILENT, TOKENS, Case, Pool, until
+from harness import CLIENT_TOKEN, CUBIC, HOSTILE_NAMES, SILENT, TOKENS, Case, Pool, until
 
 
 def cards(count: int, name: str, gibibytes: int) -> list[dict[str, object]]:
@@ -30,7 +30,7 @@ class Page(Case):
             Path(folder, f"{name}.png").write_bytes(self.browser.screenshot())
 
     def log_in(self, token: str) -> None:
-        self.browser.await_text("Client token")
+        self.browser.await_text("Monitor or admin token")
         self.browser.call("Input.insertText", text=token)
         self.browser.evaluate("document.querySelector('button').click()")
 
@@ -61,7 +61,7 @@ class Page(Case):
         browser.set_screen(1200, "light")
         browser.open(pool.url + "/")
         self.log_in("wrong")
-        browser.await_text("not the pool's client token")
+        browser.await_text("That token cannot see the pool")
         self.keep_screenshot("login")
         self.log_in(CLIENT_TOKEN)
         browser.await_text("Start zkrig run")
@@ -75,9 +75,14 @@ class Page(Case):
         self.assertEqual(self.rows("circuits")["transfer"][:4], ["0", "0", "12", "0"])
         self.assertRegex(self.rows("circuits")["transfer"][4], r"^[\d.]+ m?s$")
         workers = self.rows("workers")
-        self.assertEqual(workers[HOSTILE_NAMES[0]][:2], ["working on 2 jobs", "<b>Card</b>, 8 GiB"])
-        self.assertRegex(" ".join(workers["rig03"]), "^benched for .* 2 \u00d7 GeForce RTX 3080, 10 GiB")
-        self.assertEqual(self.rows("accounts")["rig01"][:3], ["12", "0", "0"])
+        self.assertEqual(
+            workers[HOSTILE_NAMES[0]][:3], ["default", "working on 2 jobs", "<b>Card</b>, 8 GiB"]
+        )
+        self.assertRegex(
+            " ".join(workers["rig03"]), "^default benched for .* 2 \u00d7 GeForce RTX 3080, 10 GiB"
+        )
+        self.assertEqual(self.rows("accounts")["rig01"][2:5], ["12", "0", "0"])
+        self.assertRegex(" ".join(self.rows("benches")["default"]), r"^rig03.* for [\d.]+ min ")
         self.assertEqual(browser.evaluate("document.querySelectorAll('img, b').length"), 0)
         self.keep_screenshot("light")
 
@@ -109,7 +114,55 @@ class Page(Case):
         until(lambda: self.rows("waiting").get("cubic", [""])[-1].endswith(HOSTILE_NAMES[0]))
         self.keep_screenshot("waiting")
         self.assertTrue(self.start_worker(pool, "other").prove())
-        until(lambda: browser.evaluate("document.querySelector('#waiting-section').hidden"))
+        until(lambda: browser.evaluate("!document.querySelector('#waiting').checkVisibility()"))
+
+    def test_it_shows_owners_benches_and_failures_to_monitors_and_admins(self) -> None:
+        browser, pool = self.browser, self.start_managed_pool("--lease-seconds=600", "--retry-seconds=600")
+        long_name = "a" + "-very-long-name" * 4
+        owners = {name: pool.add_token(name, "worker") for name in ("north-farm", long_name)}
+        client = pool.add_token("acme", "client")
+        work = pool.call("PUT", f"/v1/circuits/transfer?client=acme&sha256={CUBIC.sha256}", CUBIC.key).json[
+            "work"
+        ]
+        late = pool.await_end(pool.submit("&client=acme&deadline=0.001", name="transfer"))
+        rig = self.start_worker(pool, "W" * 128, token=owners[long_name], devices=cards(1, "W" * 128, 8))
+        pool.submit("&client=acme", name="transfer")
+        self.assertTrue(rig.prove())
+        self.assertEqual(pool.call("POST", f"/v1/benches?owner={long_name}").status, 201)
+        rig = self.start_worker(
+            pool, HOSTILE_NAMES[0], token=owners["north-farm"], devices=cards(4, "RTX 4090", 24)
+        )
+        for _ in range(3):
+            pool.submit("&client=acme", name="transfer")
+            self.assertTrue(rig.prove())
+        bad = pool.submit("&client=acme", name="transfer")
+        rig.ask("jobs.fail", {"lease": rig.lease()["lease"], "fault": "witness", "reason": HOSTILE_NAMES[0]})
+        pool.await_end(bad)
+
+        browser.set_screen(1200, "light")
+        browser.open(pool.url + "/")
+        for token in (client, owners["north-farm"]):
+            self.log_in(token)
+            browser.await_text("That token cannot see the pool")
+        self.log_in(pool.add_token("watcher", "monitor"))
+        browser.await_text("its deadline passed")
+        self.assertNotIn(late["id"], browser.evaluate("document.body.innerText"))
+        self.assertEqual(list(self.rows("owners")), ["north-farm", long_name])
+        self.assertEqual(self.rows("owners")["north-farm"][1:], [f"{3 * work:,}3 proofs"] * 2)
+        self.assertEqual(self.rows("benches")[long_name][:2], ["all its rigs", "for good"])
+        self.assertEqual(self.rows("workers")[HOSTILE_NAMES[0]][:2], ["north-farm", "idle"])
+        self.assertEqual(self.rows("workers")["W" * 128][:2], [long_name, "turned away"])
+        self.assertEqual(self.rows("accounts")[HOSTILE_NAMES[0]][:3], ["north-farm", f"{3 * work:,}", "3"])
+
+        pool.call("DELETE", "/v1/tokens/watcher")
+        self.log_in(pool.add_token("boss", "admin"))
+        browser.await_text(f"{HOSTILE_NAMES[0]}\njob {bad}")
+        self.assertEqual(self.rows("failures")["acme/transfer"][0], "deadline")
+        self.assertEqual(browser.evaluate("document.querySelectorAll('img').length"), 0)
+        for width, name in ((1200, "owners"), (400, "owners-narrow")):
+            browser.set_screen(width, "light")
+            until(lambda: browser.evaluate("[...document.all].every((it) => it.scrollWidth <= innerWidth)"))
+            self.keep_screenshot(name)
 
     def test_another_sites_page_cannot_use_a_pool_without_tokens(self) -> None:
         browser, pool = self.browser, self.start_pool()

@@ -5,6 +5,14 @@ const REFRESH_MS = 2000;
 const TIMEOUT_MS = 10000;
 const MAX_ROWS = 200;
 const RATE_WINDOW_MS = 30000;
+const DAY_MS = 86400000;
+
+// Each with what is said of it to a token that may not read the job's own reason.
+const FAILURES = {
+  bad_witness: ["bad witness", "its witness or input does not satisfy the circuit"],
+  attempts: ["too many attempts", "it kept breaking the rigs that tried it"],
+  deadline: ["deadline", "its deadline passed before it was proved"],
+};
 
 const select = (selector) => document.querySelector(selector);
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
@@ -90,11 +98,22 @@ function drawChart(svg, points) {
 const cell = (text, className) => element("td", className, text);
 const figure = (text) => cell(text, "number");
 const count = (value, className = "") => cell(number(value), `number ${value ? className : "faint"}`);
+const noted = (text, note, className) => element("td", className, text, element("small", "", note));
 
-function fillTable(table, rows, ifEmpty) {
-  const notice = Object.assign(cell(ifEmpty, "faint"), { colSpan: table.rows[0].cells.length });
+// Without words for an empty table, its section is hidden.
+function fillTable(id, rows, ifEmpty) {
+  const table = select(`#${id}`);
+  const headings = table.rows[0].cells;
+  for (const cells of rows) cells.forEach((each, column) => (each.dataset.label = headings[column].textContent.trim()));
+  const notice = Object.assign(cell(ifEmpty ?? "", "faint"), { colSpan: headings.length });
   const shown = rows.length ? rows : [[notice]];
   table.tBodies[0].replaceChildren(...shown.map((cells) => element("tr", "", ...cells)));
+  table.closest("section").hidden = !rows.length && !ifEmpty;
+}
+
+function fillPage(id, page, toRow, ifEmpty) {
+  fillTable(id, page[id].map(toRow), ifEmpty);
+  select(`#${id}-note`).textContent = page.next ? `${MAX_ROWS} are shown; /v1/${id} has all` : "";
 }
 
 const circuitRow = (circuit) => [
@@ -109,7 +128,25 @@ const circuitRow = (circuit) => [
   figure(duration(circuit.p95_within_seconds)),
 ];
 
-const waitingRow = (circuit) => [cell(circuit.name), count(circuit.queued), cell(circuit.waiting, "reason")];
+const waitingRow = (circuit, now) => [
+  cell(circuit.name),
+  count(circuit.queued),
+  figure(circuit.oldest_queued_at ? between(circuit.oldest_queued_at, now) : "–"),
+  cell(circuit.waiting, "reason"),
+];
+
+function failureRow({ id, circuit, failure, reason, finished_at }, now) {
+  const [name, meaning] = FAILURES[failure];
+  const why = id ? noted(reason ?? meaning, `job ${id}`, "reason") : cell(meaning, "reason");
+  return [cell(circuit), cell(name, "bad"), figure(`${between(finished_at, now)} ago`), why];
+}
+
+const benchRow = (bench, now) => [
+  cell(bench.owner),
+  bench.rig ? cell(bench.rig, "name") : cell("all its rigs", "faint"),
+  cell(bench.until ? `for ${between(now, bench.until)}` : "for good", "bad"),
+  cell(bench.reason, "reason"),
+];
 
 const devicesOf = (worker) => worker.details.devices ?? [];
 const isGpu = (device) => device.id !== "cpu";
@@ -124,15 +161,19 @@ function describeDevices(devices) {
   return [...models].map(([model, copies]) => (copies > 1 ? `${copies} × ${model}` : model)).join("\n");
 }
 
-function stateCell(worker, now) {
+const covers = (bench, worker) => bench.owner === worker.owner && (bench.rig ?? worker.rig) === worker.rig;
+
+function stateCell(worker, benches, now) {
+  if (benches.some((bench) => !bench.until && covers(bench, worker))) return cell("turned away", "bad");
   if (worker.benched_until) return cell(`benched for ${between(now, worker.benched_until)}`, "bad");
   return worker.jobs ? cell(`working on ${counted(worker.jobs, "job")}`, "good") : cell("idle", "faint");
 }
 
-const workerRow = (worker, now) => [
+const workerRow = (worker, benches, now) => [
   cell(worker.name),
-  stateCell(worker, now),
-  cell(describeDevices(devicesOf(worker))),
+  cell(worker.owner, "name"),
+  stateCell(worker, benches, now),
+  cell(describeDevices(devicesOf(worker)), "devices"),
   cell(worker.details.address ?? "", "faint"),
   count(worker.keys),
   figure(between(worker.joined_at, now)),
@@ -140,15 +181,30 @@ const workerRow = (worker, now) => [
 
 const accountRow = (account, now) => [
   cell(account.name),
+  cell(account.owner, "name"),
+  count(account.work),
   count(account.jobs),
   count(account.shares),
   count(account.bad_proofs, "bad"),
   figure(account.credited_at ? `${between(account.credited_at, now)} ago` : "–"),
 ];
 
+function totalCell(total) {
+  if (!total) return count(0);
+  const shares = total.shares ? `, ${counted(total.shares, "share")}` : "";
+  return noted(number(total.work), counted(total.jobs, "proof") + shares, "number");
+}
+
+// The last period is all time, so it has every owner.
+function ownerRows(periods) {
+  const byName = periods.map(({ totals }) => new Map(totals.map((total) => [total.name, total])));
+  const owners = [...periods.at(-1).totals].sort((one, other) => other.work - one.work);
+  return owners.map(({ name }) => [cell(name), ...byName.map((totals) => totalCell(totals.get(name)))]);
+}
+
 // The page
 
-function showTotals({ circuits, now }, { workers, next }, rate) {
+function showTiles({ circuits, now }, { workers, next }, rate) {
   const total = (state) => sum(circuits, (circuit) => circuit[state]);
   const oldest = circuits.map((circuit) => circuit.oldest_queued_at).filter(Boolean).sort()[0];
   const gpus = workers.flatMap(devicesOf).filter(isGpu).length;
@@ -161,24 +217,24 @@ function showTotals({ circuits, now }, { workers, next }, rate) {
   ];
   const tile = ([name, value, note]) =>
     element("div", "", element("dt", "", name), element("dd", "", value), element("dd", "", note));
-  select("#totals").replaceChildren(...tiles.map(tile));
+  select("#tiles").replaceChildren(...tiles.map(tile));
 }
 
-function show(status, workerPage, accountPage) {
+function show(status, workers, accounts, benches, ...periods) {
   const { now, history } = status;
   const rate = rates(history);
-  const workers = [...workerPage.workers].sort((one, other) => one.name.localeCompare(other.name));
-  showTotals(status, workerPage, rate.at(-1));
+  workers.workers.sort((one, other) => one.owner.localeCompare(other.owner) || one.name.localeCompare(other.name));
+  showTiles(status, workers, rate.at(-1));
   drawChart(select("#rate-chart"), rate);
   drawChart(select("#queue-chart"), history.map(({ at, queued }) => ({ time: Date.parse(at), value: queued })));
   const waiting = status.circuits.filter((circuit) => circuit.waiting);
-  select("#waiting-section").hidden = waiting.length === 0;
-  fillTable(select("#waiting"), waiting.map(waitingRow), "");
-  fillTable(select("#circuits"), status.circuits.map(circuitRow), "None yet. zkrig submit registers one.");
-  fillTable(select("#workers"), workers.map((worker) => workerRow(worker, now)), "None. Start zkrig run on a rig.");
-  fillTable(select("#accounts"), accountPage.accounts.map((account) => accountRow(account, now)), "None yet.");
-  select("#workers-note").textContent = workerPage.next ? `${MAX_ROWS} are shown; /v1/workers has all` : "";
-  select("#accounts-note").textContent = accountPage.next ? `${MAX_ROWS} are shown; /v1/accounts has all` : "";
+  fillTable("waiting", waiting.map((circuit) => waitingRow(circuit, now)));
+  fillPage("benches", benches, (bench) => benchRow(bench, now));
+  fillTable("circuits", status.circuits.map(circuitRow), "None yet. zkrig submit registers one.");
+  fillTable("failures", status.failures.map((failure) => failureRow(failure, now)));
+  fillPage("workers", workers, (worker) => workerRow(worker, benches.benches, now), "None. Start zkrig run on a rig.");
+  fillTable("owners", ownerRows(periods), "None yet.");
+  fillPage("accounts", accounts, (account) => accountRow(account, now), "None yet.");
 }
 
 async function get(path) {
@@ -198,7 +254,8 @@ function setLink(text, isBad) {
 
 function askForToken(wasWrong) {
   sessionStorage.removeItem("token");
-  setLink(wasWrong ? "That is not the pool's client token" : "", wasWrong);
+  setLink("", false);
+  select("#refusal").hidden = !wasWrong;
   select("main").hidden = true;
   select("#login").hidden = false;
   select("#token").focus();
@@ -206,10 +263,13 @@ function askForToken(wasWrong) {
 
 async function refresh() {
   try {
-    const paths = ["status", `workers?limit=${MAX_ROWS}`, `accounts?limit=${MAX_ROWS}`];
-    const [status, workers, accounts] = await Promise.all(paths.map(get));
+    const status = await get("status");
+    const day = (daysAgo) => new Date(Date.parse(status.now) - daysAgo * DAY_MS).toISOString().slice(0, 10);
+    const lists = ["workers", "accounts", "benches"].map((list) => `${list}?limit=${MAX_ROWS}`);
+    const periods = [`totals?from=${day(0)}`, `totals?from=${day(29)}`, "totals"];
+    const rest = await Promise.all([...lists, ...periods].map(get));
     select("main").hidden = false;
-    show(status, workers, accounts);
+    show(status, ...rest);
     setLink(`Version ${status.version}, updated ${clock(status.now)}`, false);
   } catch (error) {
     if (error.code === "no_token" || error.code === "wrong_token") {
