@@ -44,7 +44,7 @@ bool zk_query_seconds(double *out, zk_exchange *exchange, const char *name, doub
     if (!text) return true;
     char *end;
     double seconds = strtod(text, &end);
-    if (end == text || *end || text[strspn(text, "0123456789.")] || seconds > most)
+    if (end == text || *end || text[strspn(text, "0123456789.eE+-")] || seconds < 0 || seconds > most)
         return zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
                          "%s is \"%s\": expected a number of seconds from 0 to %.0f", name,
                          zk_excerpt(text, strlen(text)).text, most);
