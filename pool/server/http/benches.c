@@ -33,7 +33,7 @@ void zk_list_benches(zk_exchange *exchange)
         zk_refuse_for_error(exchange, &err);
     zk_json_writer *json = zk_page_begin(exchange, "benches");
     for (size_t i = 0; json && i < count; i++) put_bench(json, exchange, &benches[i]);
-    zk_page_end(exchange, count == limit ? zk_cursor_of(exchange, benches[count - 1].serial).text : NULL);
+    zk_page_end(exchange, count == limit ? zk_page_next(exchange, benches[count - 1].serial).text : NULL);
     free(benches);
 }
 

@@ -141,7 +141,7 @@ void zk_list_jobs(zk_exchange *exchange)
         zk_refuse_for_error(exchange, &err);
     zk_json_writer *json = zk_page_begin(exchange, "jobs");
     for (size_t i = 0; json && i < count; i++) zk_put_job(json, NULL, exchange, &jobs[i]);
-    zk_page_end(exchange, count == limit ? zk_cursor_of(exchange, jobs[limit - 1].serial).text : NULL);
+    zk_page_end(exchange, count == limit ? zk_page_next(exchange, jobs[limit - 1].serial).text : NULL);
     free(jobs);
 }
 

@@ -2,7 +2,9 @@
 #include <endian.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "core/hash/digest.h"
 #include "core/sys/text.h"
 #include "pool/server/http/routes.h"
 
@@ -54,9 +56,9 @@ void zk_page_end(zk_exchange *exchange, const char *next)
     zk_reply_end_json(exchange, MHD_HTTP_OK);
 }
 
-/* One block of AES: a serial, and zeros that tell a real cursor from a made-up one. */
+/* One block of AES: a serial, and a tag that tells a real cursor from a made-up one. */
 typedef struct {
-    uint64_t serial, zeros;
+    uint64_t serial, tag;
 } block;
 
 /* Gives all zero if OpenSSL fails. */
@@ -74,24 +76,52 @@ static block apply_cipher(const zk_exchange *exchange, block in, bool enciphers)
     return is_done ? out[0] : (block){0};
 }
 
-zk_cursor zk_cursor_of(const zk_exchange *exchange, int64_t serial)
+static zk_cursor seal(const zk_exchange *exchange, int64_t serial, uint64_t tag)
 {
     zk_cursor out;
-    const block sealed = apply_cipher(exchange, (block){htole64((uint64_t)serial), 0}, true);
+    const block sealed = apply_cipher(exchange, (block){htole64((uint64_t)serial), tag}, true);
     zk_hex_encode(out.text, &sealed, sizeof sealed);
     return out;
 }
 
-int64_t zk_cursor_serial(const zk_exchange *exchange, const char *text)
+static int64_t unseal(const zk_exchange *exchange, const char *text, uint64_t tag)
 {
     block sealed;
     if (zk_hex_decode(&sealed, sizeof sealed, text, strlen(text), NULL) != ZK_OK) return 0;
     const block plain = apply_cipher(exchange, sealed, false);
-    return plain.zeros == 0 ? (int64_t)le64toh(plain.serial) : 0;
+    return plain.tag == tag ? (int64_t)le64toh(plain.serial) : 0;
+}
+
+zk_cursor zk_cursor_of(const zk_exchange *exchange, int64_t serial)
+{
+    return seal(exchange, serial, 0);
+}
+
+int64_t zk_cursor_serial(const zk_exchange *exchange, const char *text)
+{
+    return unseal(exchange, text, 0);
+}
+
+/* With another's cursor, a caller would learn where that one's item falls among its own. */
+static uint64_t page_tag(const zk_exchange *exchange)
+{
+    char text[2 * sizeof exchange->principal];
+    uint8_t hash[ZK_SHA256_BYTES] = {0};
+    uint64_t tag;
+    snprintf(text, sizeof text, "%s%s", exchange->principal.text, exchange->route->path);
+    zk_sha256(hash, text, strlen(text), NULL);
+    memcpy(&tag, hash, sizeof tag);
+    return tag;
+}
+
+zk_cursor zk_page_next(const zk_exchange *exchange, int64_t serial)
+{
+    return seal(exchange, serial, page_tag(exchange));
 }
 
 bool zk_page_serial(int64_t *out, zk_exchange *exchange)
 {
     const char *after = zk_query(exchange, "after");
-    return !after || (*out = zk_cursor_serial(exchange, after)) != 0 || zk_refuse_page_start(exchange);
+    return !after || (*out = unseal(exchange, after, page_tag(exchange))) != 0 ||
+           zk_refuse_page_start(exchange);
 }

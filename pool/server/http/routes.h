@@ -139,10 +139,14 @@ typedef struct {
     char text[33];
 } zk_cursor;
 
+/* As an id, which is the same for all callers. */
 zk_cursor zk_cursor_of(const zk_exchange *exchange, int64_t serial);
 
 /* Gives 0 unless the text is one of those. */
 int64_t zk_cursor_serial(const zk_exchange *exchange, const char *text);
+
+/* As a page's `next`, which only this principal can use, and only for this list. */
+zk_cursor zk_page_next(const zk_exchange *exchange, int64_t serial);
 
 /* Reads `after` as one, and leaves *out as it is if that is absent. */
 bool zk_page_serial(int64_t *out, zk_exchange *exchange);
