@@ -5,8 +5,8 @@ info:
   description: |
     Groth16 proofs over BN254, made by a pool of rigs. pool.md has examples.
 
-    Replies may gain members, and errors may gain codes. A query parameter that a route does not list is refused.
-    Every GET also answers HEAD. A pool without tokens needs no Authorization header.
+    Replies may gain members, and errors may gain codes. A query parameter that a route does not list is refused,
+    as is a NUL in any text. Every GET also answers HEAD. A pool without tokens needs no Authorization header.
 
     Each client has its own names for circuits and idempotency keys. What belongs to another client or owner gets
     the same reply as what does not exist.
@@ -209,13 +209,15 @@ paths:
         - $ref: "#/components/parameters/client"
         - $ref: "#/components/parameters/priority"
         - $ref: "#/components/parameters/deadline"
-        - {name: Idempotency-Key, in: header, schema: {$ref: "#/components/schemas/IdempotencyKey"}, description: "A part's key is this, a slash and the part's name"}
+        - {name: Idempotency-Key, in: header, schema: {$ref: "#/components/schemas/IdempotencyKey"}, description: "A part's key is this, a slash and the part's name, and may have 255 characters"}
       requestBody:
         required: true
         content:
           multipart/form-data:
             schema:
-              description: Parts with distinct names. One of the type application/json is an input, and any other a witness.
+              description: |
+                Parts with distinct names, of up to 64 printable ASCII characters. One of the type application/json is
+                an input, and any other a witness.
               type: object
               minProperties: 1
               maxProperties: 1000
@@ -571,7 +573,7 @@ components:
     builtin: {type: http, scheme: bearer, description: "The built-in client-token. It is that of the client default, is a monitor's too, and reads the ledger."}
 
   parameters:
-    after: {name: after, in: query, schema: {type: string}, description: The member next of the page before}
+    after: {name: after, in: query, schema: {type: string}, description: "The member next of the page before, as the same caller was given it"}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
     wait: {name: wait, in: query, schema: {type: number, minimum: 0, maximum: 3600, default: 0}, description: "Reply when the job ends, or after so many seconds. It may come sooner, so look at the state."}
     client: {name: client, in: query, schema: {$ref: "#/components/schemas/Name"}, description: "The client that an admin acts as. Without it, an admin's lists cover all clients, and it otherwise acts as default. A client may name only itself."}
@@ -579,7 +581,7 @@ components:
     deadline: {name: deadline, in: query, schema: {type: number, minimum: 0, maximum: 31536000, default: 0}, description: "Seconds from now after which it fails, or 0 for never"}
     by: {name: by, in: query, schema: {enum: [owner, client]}, description: "By default client for a client's token, and owner for the rest and the built-in one"}
     from: {name: from, in: query, schema: {$ref: "#/components/schemas/Bound"}, description: The start of the period}
-    to: {name: to, in: query, schema: {$ref: "#/components/schemas/Bound"}, description: "Its end, which is not part of it"}
+    to: {name: to, in: query, schema: {$ref: "#/components/schemas/Bound"}, description: "Its end, which is not part of it, and not before its start"}
     max_jobs: {name: max_jobs, in: query, schema: {$ref: "#/components/schemas/Quota"}, description: The most unfinished jobs}
     max_bytes: {name: max_bytes, in: query, schema: {$ref: "#/components/schemas/Quota"}, description: "The most bytes of their witnesses and inputs, and apart from those, of keys and generators"}
     may_fetch: {name: may_fetch, in: query, schema: {type: boolean}, description: Whether it may register a key by URL}
@@ -736,7 +738,7 @@ components:
         jobs: {type: integer, description: How many are leased to it}
         joined_at: {$ref: "#/components/schemas/Time"}
         seen_at: {$ref: "#/components/schemas/Time"}
-        benched_until: {$ref: "#/components/schemas/Time"}
+        benched_until: {$ref: "#/components/schemas/Time", description: In the year 9999 if it is turned away for good}
         details:
           type: object
           properties:

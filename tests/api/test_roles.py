@@ -10,12 +10,25 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from description import OPERATIONS
-from harness import CLIENT_TOKEN, CUBIC, JSON, SILENT, TOKENS, WASM, WORKER_TOKEN, Case, Circuit, Pool, Reply
+from harness import (
+    CLIENT_TOKEN,
+    CUBIC,
+    JSON,
+    SILENT,
+    TOKENS,
+    WASM,
+    WORKER_TOKEN,
+    Case,
+    Circuit,
+    Pool,
+    Reply,
+    until,
+)
 
 GENERATOR = WASM.read_bytes()
 GENERATOR_SHA256 = hashlib.sha256(GENERATOR).hexdigest()
 ROLES = {f"{each.method} {each.path}": each.roles for each in OPERATIONS}
-PAGED = ("circuits", "jobs", "workers", "accounts", "benches")
+PAGED = ("circuits", "jobs", "accounts", "benches")
 
 
 @dataclass
@@ -115,7 +128,7 @@ def attempts(other: Tenant, key_url: str) -> dict[str, list[Request]]:
             Request(f"{circuit}/generator?{generator}", GENERATOR),
         ],
         "DELETE /v1/circuits/{name}": plain(*(f"/v1/circuits/{name}" for name in (*names, "alias", "copy"))),
-        "GET /v1/workers": pages("workers"),
+        "GET /v1/workers": plain("/v1/workers?limit=1000", "/v1/workers?limit=1"),  # its order is random
         "GET /v1/accounts": pages("accounts"),
         "GET /v1/benches": pages("benches"),
         "GET /v1/totals": totals("/v1/totals"),
@@ -204,6 +217,8 @@ class Roles(Case):
         tenant.bench = pool.call("POST", f"/v1/benches?{urlencode({'owner': owner, 'rig': label})}").json[
             "id"
         ]
+        spare.close()
+        until(lambda: owner not in [each["owner"] for each in pool.get("/v1/workers")["workers"]])
         rig = self.start_worker(pool, "rig", token=tenant.tokens["worker"])
         submit(key="order/part")
         self.assertTrue(rig.prove(circuit=circuit))

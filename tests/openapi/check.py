@@ -18,16 +18,21 @@ from requests.adapters import HTTPAdapter
 from schemathesis.cli import schemathesis as command_line
 from schemathesis.openapi.checks import RejectedPositiveData
 
-OPTIONS = ["--checks=all", "--max-examples=10", "--generation-database=none", "--no-shrink", *sys.argv[1:]]
+OPTIONS = ["--checks=all", "--max-examples=30", "--seed=1", "--generation-database=none", "--no-shrink"]
 GENERATOR = WASM.read_bytes()
 GENERATOR_SHA256 = hashlib.sha256(GENERATOR).hexdigest()
-OWN_TOKENS = {"admin": "checker", "worker": "farm"}
 
 # Every check is on. Only these may refuse a request that fits the schema, as no schema can state them.
 RULES = {
     r"^(wrong_hash|bad_key|bad_generator|bad_witness):": "a body must be a real file, and fit its circuit",
     r"^bad_range:": "a range must meet its file",
     r"^bad_request: after ": "a cursor must come from an earlier page",
+    r"^bad_request: (before is .* has passed|from is after to)": "times must be in order",
+    r"^bad_request: .* whole minute": "a rollup makes the ledger's past coarser",
+    r"^bad_request: .* only a client has limits": "some parameters go with one role",
+    r"^bad_request: .* 254 characters together": "a key and a part's name share one limit",
+    r"^bad_request: part \d+ has the name": "a name is limited as it is sent, with the form's escapes",
+    r"^bad_request: .* NUL": "no text may have one, as the description says once for all",
     r"^bad_request: public:": "there must be as many signals as the circuit has, each within the field",
     r"^bad_request: expected a key as the body": "the body's type decides where sha256 goes",
 }
@@ -38,7 +43,7 @@ class Hooks:
 
     def __init__(self, pool: Pool, key_url: str, lease: str) -> None:
         self.pool, self.key_url, self.lease = pool, key_url, lease
-        self.serials = itertools.count()
+        self.serials, self.turns = itertools.count(), itertools.cycle((True, True, False))
         self.succeeded: set[str] = set()
         self.foreign_urls: list[str] = []
 
@@ -70,36 +75,56 @@ class Hooks:
             "leases": lambda: self.lease,
         }[path.split("/")[2]]()
 
-    def make_real(self, case: Any) -> None:
-        """Leaves alone the one parameter that the case is about."""
-        method, path, subject = case.method.upper(), case.path, case.meta.phase.data.parameter
-        for name in case.path_parameters.keys() - {subject}:
-            case.path_parameters[name] = self.make_subject(method, path)
-        file = GENERATOR if path.endswith("/generator") else CUBIC.key if method == "PUT" else CUBIC.witness
-        sha256 = hashlib.sha256(file).hexdigest()
-        real = {"circuit": "cubic", "client": "default", "owner": "farm", "sha256": sha256}
-        for name in case.query.keys() & real.keys() - {subject}:
-            case.query[name] = real[name]
-        if case.media_type == "application/octet-stream":
-            self.pool.register()
-            case.body = file
-        elif isinstance(case.body, dict) and case.meta.generation.mode.is_positive:
-            if path == "/v1/batches":
-                case.body = dict.fromkeys(case.body, CUBIC.witness)
-            elif path == "/v1/follow":
-                case.body["ids"][0] = self.make_job()
-            elif method == "PUT":
-                case.body["sha256"] = sha256
+    def use_real_subject(self, case: Any) -> None:
+        for name in case.path_parameters.keys() - {case.meta.phase.data.parameter}:
+            case.path_parameters[name] = self.make_subject(case.method.upper(), case.path)
 
-    def before_call(self, context: object, case: Any, kwargs: object) -> None:
+    def use_real_content(self, case: Any, sent: dict[str, Any]) -> None:
+        """Leaves alone the parameter that the case is about, and a body that is meant to be wrong."""
+        path, is_put = case.path, case.method.upper() == "PUT"
+        file = GENERATOR if path.endswith("/generator") else CUBIC.key if is_put else CUBIC.witness
+        real = {
+            "circuit": "cubic",
+            "client": "default",
+            "name": f"token-{next(self.serials)}",
+            "owner": "farm",
+            "public": ",".join(CUBIC.public),
+            "role": "client",
+            "seconds": 600,  # or the bench may be over before it is lifted
+            "sha256": hashlib.sha256(file).hexdigest(),
+        }
+        for name in case.query.keys() & real.keys() - {case.meta.phase.data.parameter}:
+            case.query[name] = real[name]
+        if not case.media_type or case.meta.generation.mode.is_negative:
+            return
+        self.pool.register()
+        if case.media_type == "application/octet-stream":
+            sent["data"] = file  # in case.body, schemathesis would take any bytes for a wrong body
+            case.query.update({"sha256": real["sha256"]} if is_put else {})
+        elif is_put:
+            case.body["sha256"] = real["sha256"]
+            case.query.pop("sha256", None)
+        elif path == "/v1/jobs":
+            case.body = json.loads(CUBIC.input)
+        elif path == "/v1/batches":
+            sent["files"] = {f"part-{index}": file for index in range(len(case.body))}
+        else:
+            case.body["ids"][0] = self.make_job()
+
+    def before_call(self, context: object, case: Any, kwargs: dict[str, Any]) -> None:
         phase = case.meta.phase.name.value
-        if phase == "coverage" or (phase == "fuzzing" and next(self.serials) % 2):
-            self.make_real(case)
+        if phase != "fuzzing" or next(self.turns):
+            if phase != "stateful":  # there it comes from an earlier reply
+                self.use_real_subject(case)
+            if phase == "coverage" or case.meta.generation.mode.is_positive:  # else many parts may be wrong
+                self.use_real_content(case, kwargs)
         # The pool downloads any URL that it is given.
         if isinstance(case.body, dict) and "url" in case.body:
             case.body["url"] = self.key_url if isinstance(case.body["url"], str) else 0
-        if case.path == "/v1/tokens/{name}" and case.path_parameters.get("name") in OWN_TOKENS.values():
-            case.path_parameters["name"] = self.make_token()
+        # Schemathesis reuses the names in replies, but must not revoke or limit what this test itself uses.
+        for values, name in ((case.path_parameters, "name"), (case.query, "principal")):
+            if case.method.upper() != "GET" and values.get(name) in ("root", "farm", "default"):
+                values[name] = "acme"
         # No rig takes these jobs, so a wait would run to its end.
         if is_long_wait(case.query.get("wait", 3600 if case.path == "/v1/follow" else 0)):
             case.query["wait"] = 0.01
@@ -138,7 +163,7 @@ class Description(Case):
     def test_the_pool_keeps_to_it(self) -> None:
         os.chdir(self.folder)  # for what schemathesis caches
         pool = self.start_managed_pool("--lease-seconds=600")
-        tokens = {role: pool.add_token(name, role) for role, name in OWN_TOKENS.items()}
+        tokens = {"worker": pool.add_token("farm", "worker"), "admin": pool.token}
         pool.add_token("acme", "client")
         pool.register()
         pool.put_generator(GENERATOR)
@@ -158,9 +183,10 @@ class Description(Case):
 
         self.enterContext(mock.patch.object(HTTPAdapter, "send", guarded_send))
         # The owner goes first, as the admin takes its lease away.
-        for role in ("worker", "admin"):
+        for role, token in tokens.items():
             chosen = [each for each in OPERATIONS if role in (each.roles or {"admin"})]
-            arguments = [f"--url={pool.url}", f"--header=Authorization: Bearer {tokens[role]}", *OPTIONS]
+            arguments = [f"--url={pool.url}", f"--header=Authorization: Bearer {token}", *OPTIONS]
+            arguments += sys.argv[1:]
             arguments += [f"--include-name={each.method} {each.path}" for each in chosen]
             with self.subTest(role), self.assertRaisesRegex(SystemExit, "^0$"):
                 command_line(["run", str(ROOT / "docs/openapi.yaml"), *arguments])

@@ -161,18 +161,16 @@ function describeDevices(devices) {
   return [...models].map(([model, copies]) => (copies > 1 ? `${copies} × ${model}` : model)).join("\n");
 }
 
-const covers = (bench, worker) => bench.owner === worker.owner && (bench.rig ?? worker.rig) === worker.rig;
-
-function stateCell(worker, benches, now) {
-  if (benches.some((bench) => !bench.until && covers(bench, worker))) return cell("turned away", "bad");
+function stateCell(worker, now) {
+  if (worker.benched_until?.startsWith("9999")) return cell("turned away", "bad");
   if (worker.benched_until) return cell(`benched for ${between(now, worker.benched_until)}`, "bad");
   return worker.jobs ? cell(`working on ${counted(worker.jobs, "job")}`, "good") : cell("idle", "faint");
 }
 
-const workerRow = (worker, benches, now) => [
+const workerRow = (worker, now) => [
   cell(worker.name),
   cell(worker.owner, "name"),
-  stateCell(worker, benches, now),
+  stateCell(worker, now),
   cell(describeDevices(devicesOf(worker)), "devices"),
   cell(worker.details.address ?? "", "faint"),
   count(worker.keys),
@@ -232,7 +230,7 @@ function show(status, workers, accounts, benches, ...periods) {
   fillPage("benches", benches, (bench) => benchRow(bench, now));
   fillTable("circuits", status.circuits.map(circuitRow), "None yet. zkrig submit registers one.");
   fillTable("failures", status.failures.map((failure) => failureRow(failure, now)));
-  fillPage("workers", workers, (worker) => workerRow(worker, benches.benches, now), "None. Start zkrig run on a rig.");
+  fillPage("workers", workers, (worker) => workerRow(worker, now), "None. Start zkrig run on a rig.");
   fillTable("owners", ownerRows(periods), "None yet.");
   fillPage("accounts", accounts, (account) => accountRow(account, now), "None yet.");
 }
