@@ -152,6 +152,11 @@ def send(pool: Pool, operation: str, request: Request, token: str | None) -> Rep
     return pool.call(operation.split()[0], request.target, request.body, request.headers, token)
 
 
+def await_deadlines(pool: Pool) -> None:
+    """The pool looks for them once a second, so tenants share one wait."""
+    until(lambda: not any(job["deadline_at"] for job in pool.get("/v1/jobs?state=queued")["jobs"]))
+
+
 def as_text(reply: Reply) -> str:
     """All of it, but for the clock's readings and the length that follows from them."""
     headers = [header for header in reply.headers.items() if header[0] not in ("Date", "Content-Length")]
@@ -206,7 +211,7 @@ class Roles(Case):
             call("PUT", f"/v1/circuits/{each}?sha256={circuit.sha256}", circuit.key)
         if circuit is CUBIC:
             call("PUT", f"/v1/circuits/{name}/generator?sha256={GENERATOR_SHA256}", GENERATOR)
-        pool.await_end(submit("&deadline=0.001"))
+        submit("&deadline=0.001")  # see await_deadlines
         call("POST", f"/v1/jobs/{submit()}/cancel")
 
         # Every tenant's workers have the same names.
@@ -249,6 +254,7 @@ class Roles(Case):
 
     def walk(self, pool: Pool, own: Tenant, others: list[Tenant], they_exist: bool) -> list[str]:
         """Gives all that a tenant is told as it tries everything, with ids and ports numbered in order."""
+        await_deadlines(pool)
         before = [self.state_of(pool, other) for other in others if they_exist]
         told = []
         for other in others:
@@ -304,6 +310,7 @@ class Roles(Case):
             revoked: set(),
             None: set(),
         }
+        await_deadlines(pool)
         before = self.state_of(pool, tenant), pool.get("/v1/tokens")
         real, unreal = attempts(tenant, self.key_url), attempts(Tenant(), self.key_url)
         allowed = []
@@ -328,6 +335,7 @@ class Roles(Case):
         bolt = self.settle(pool, "bolt", "south", "of-bolt", CUBIC)
         default = self.settle(pool, "default", "default", "own", SILENT)
         monitor = pool.add_token("watcher", "monitor")
+        await_deadlines(pool)
         secrets = [*bolt.jobs, bolt.lease, CUBIC.sha256, *bolt.tokens.values()]
         for operation, requests in attempts(bolt, self.key_url).items():
             for token in (monitor, CLIENT_TOKEN) if "monitor" in ROLES[operation] else ():
@@ -339,8 +347,8 @@ class Roles(Case):
             (pool.add_token("boss", "admin"), [default.jobs[0], bolt.jobs[0]]),
         ):
             failures = pool.call("GET", "/v1/status", token=token).json["failures"]
-            self.assertEqual([failure["circuit"] for failure in failures], ["own", "bolt/of-bolt"])
-            self.assertEqual(
+            self.assertCountEqual([failure["circuit"] for failure in failures], ["own", "bolt/of-bolt"])
+            self.assertCountEqual(
                 [failure["id"] for failure in failures if failure["id"] or failure["reason"]], shown
             )
 
