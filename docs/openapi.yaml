@@ -51,7 +51,7 @@ paths:
 
         A name keeps its key, unless replace is true. Each job then keeps the key that it was sent for. A key that is
         given only by its hash brings the generator of the circuit that has it. Otherwise the old generator stays if
-        wires and public_signals are the same, and if they are not the request is refused with conflict.
+        wires and public_signals are the same. If they are not, or the key has several, the refusal is conflict.
       security: [{client: []}, {admin: []}]
       parameters:
         - {name: sha256, in: query, schema: {$ref: "#/components/schemas/Sha256"}, description: Required with a .zkey as the body}
@@ -609,15 +609,15 @@ components:
         | 405 | wrong_method | see the header Allow |
         | 408 | stalled | the body stopped coming |
         | 409 | conflict | the name or idempotency key is taken, the circuit has jobs or another generator, or the job has ended |
-        | 413 | too_large | the body is over the limit |
+        | 413 | too_large | the body is over the limit, or one job is over the client's max_bytes |
         | 416 | bad_range | the range is outside the file |
         | 422 | wrong_hash | the key or generator does not have the stated SHA-256 |
         | 422 | bad_key | it is not a Groth16 .zkey over BN254, or has over 65,536 public signals |
         | 422 | key_unreachable | the pool cannot download it |
         | 422 | bad_generator | it is of no known format, is damaged, or makes witnesses of another length than the key's |
         | 422 | bad_witness | the witness or input is malformed, or is not for this circuit or these signals |
-        | 429 | over_quota | the client would pass its max_jobs or max_bytes |
-        | 503 | busy | too many requests are under way; try again |
+        | 429 | over_quota | the client would pass its max_jobs, its max_bytes or the limit on circuits |
+        | 503 | busy | too many requests are under way, in all or of this caller; try again |
         | 503 | unavailable | the database or a file failed; try again |
         | 507 | disk_full | the pool has no room for the body |
       content:

@@ -27,7 +27,10 @@ from harness import (
 
 GENERATOR = WASM.read_bytes()
 GENERATOR_SHA256 = hashlib.sha256(GENERATOR).hexdigest()
-ROLES = {f"{each.method} {each.path}": each.roles for each in OPERATIONS}
+ROLES = {
+    f"{each.method} {each.path}": each.roles
+    for each in sorted(OPERATIONS, key=lambda each: (each.path, each.method))
+}
 PAGED = ("circuits", "jobs", "accounts", "benches")
 
 
@@ -327,7 +330,7 @@ class Roles(Case):
         self.assertEqual(self.fetched, [])
         for operation, token in allowed:
             self.assertIn(
-                send(pool, operation, unreal[operation][0], token).status, (200, 201, 404), operation
+                send(pool, operation, unreal[operation][0], token).status, (200, 201, 204, 404), operation
             )
 
     def test_a_monitor_sees_figures_but_no_job(self) -> None:
