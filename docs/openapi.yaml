@@ -135,7 +135,7 @@ paths:
         - $ref: "#/components/parameters/deadline"
         - {name: public, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/Decimal"}}, description: "The public signals that the proof must have, as in public.json"}
         - $ref: "#/components/parameters/wait"
-        - {name: Idempotency-Key, in: header, schema: {$ref: "#/components/schemas/IdempotencyKey"}, description: "While its job is kept, the same request gives that job, and restores a witness that it is missing. Another request, or another proving key, is refused with conflict"}
+        - {name: Idempotency-Key, in: header, schema: {$ref: "#/components/schemas/IdempotencyKey"}, description: "While its job is kept, the same request gives that job, and restores a witness that it is missing. That holds after the key is replaced too. Another request, or one for a circuit that was deleted and now has another key, is refused with conflict"}
       requestBody:
         required: true
         content:

@@ -60,3 +60,13 @@ need_packages() {
 usage() {
     sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
 }
+
+# need_venv FOLDER REQUIREMENTS: makes a Python environment with those packages, unless it has them already.
+need_venv() {
+    ! cmp --silent "$2" "$1/installed.txt" || return 0
+    note "installing $2 into $1"
+    python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+    python3 -m venv --clear "$1" &&
+        "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2" &&
+        cp "$2" "$1/installed.txt"
+}
