@@ -5,6 +5,7 @@
 #include "core/sys/json.h"
 #include "proofs/groth16/file_kind.h"
 #include "proofs/groth16/json.h"
+#include "proofs/json_integer.h"
 
 #define SPARE_VALUES 4096 /* for the members of fixed size, and those that we do not know */
 #define CHECK_ORDER ": check the order of the arguments"
@@ -93,41 +94,12 @@ static zk_status parse_object(zk_json *out, const document_kind *kind, const cha
 
 /* Numbers and points. A message says what is wrong, and its callers say where. */
 
-static zk_status refuse_value(json_object *value, const char *expected, zk_error *err)
-{
-    return zk_fail(err, ZK_E_INPUT, "expected %s, found %s", expected,
-                   value ? zk_json_excerpt(value).text : "nothing");
-}
-
-/* JavaScript rounds bare numbers above 2^53, so such a one may not be what its writer meant. */
-static zk_status read_integer(uint64_t out[ZK_SCALAR_WORDS], json_object *value, zk_error *err)
-{
-    memset(out, 0, ZK_SCALAR_WORDS * sizeof *out);
-    if (json_object_is_type(value, json_type_int)) {
-        out[0] = (uint64_t)json_object_get_int64(value);
-        if (out[0] >> 53 == 0) return ZK_OK;
-        return zk_fail(err, ZK_E_INPUT,
-                       "expected decimal digits in quotes, found a bare number that is negative or large");
-    }
-    const char *digits = json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
-    const bool is_hex = digits[0] == '0' && (digits[1] == 'x' || digits[1] == 'X');
-    if (is_hex) digits += 2;
-    if (!*digits || digits[strspn(digits, is_hex ? "0123456789abcdefABCDEF" : "0123456789")])
-        return refuse_value(value, "decimal digits, or 0x and hex digits, in quotes", err);
-    for (const uint64_t base = is_hex ? 16 : 10; *digits; digits++) {
-        uint64_t carry = (uint64_t)zk_hex_value(*digits);
-        for (unsigned i = 0; i < ZK_SCALAR_WORDS; i++) out[i] = zk_multiply_add(out[i], base, 0, &carry);
-        if (carry) return refuse_value(value, "a number below 2^256", err);
-    }
-    return ZK_OK;
-}
-
 static zk_status read_fq(zk_bn254_fq *out, json_object *value, zk_error *err)
 {
     uint64_t integer[ZK_SCALAR_WORDS];
-    zk_status status = read_integer(integer, value, err);
+    zk_status status = zk_json_read_integer(integer, value, err);
     if (status != ZK_OK || zk_bn254_fq_from_bytes(out, (const uint8_t *)integer)) return status;
-    return refuse_value(value, "a coordinate below q", err);
+    return zk_json_refuse_value(value, "a coordinate below q", err);
 }
 
 static size_t length_of(json_object *value)
@@ -140,7 +112,7 @@ static zk_status read_coordinate(zk_bn254_fq2 *out, unsigned degree, json_object
 {
     *out = zk_bn254_fq2_zero();
     if (degree == 1) return read_fq(&out->c0, value, err);
-    if (length_of(value) != 2) return refuse_value(value, "a pair of numbers", err);
+    if (length_of(value) != 2) return zk_json_refuse_value(value, "a pair of numbers", err);
     zk_status status = read_fq(&out->c0, json_object_array_get_idx(value, 0), err);
     return status == ZK_OK ? read_fq(&out->c1, json_object_array_get_idx(value, 1), err) : status;
 }
@@ -149,7 +121,7 @@ static zk_status read_coordinate(zk_bn254_fq2 *out, unsigned degree, json_object
 static zk_status read_point(zk_bn254_g2_affine *out, unsigned degree, json_object *value, zk_error *err)
 {
     size_t length = length_of(value);
-    if (length != 2 && length != 3) return refuse_value(value, "a point's three coordinates", err);
+    if (length != 2 && length != 3) return zk_json_refuse_value(value, "a point's three coordinates", err);
     zk_bn254_fq2 xyz[3] = {[2] = zk_bn254_fq2_one()};
     for (size_t i = 0; i < length; i++) {
         zk_status status = read_coordinate(&xyz[i], degree, json_object_array_get_idx(value, i), err);
@@ -207,7 +179,7 @@ static zk_status read_signals(zk_scalar **signals, uint64_t *count, json_object 
     if (!*signals) return zk_fail(err, ZK_E_NOMEM, "out of memory for %" PRIu64 " public signals", *count);
     zk_status status = ZK_OK;
     for (size_t i = 0; status == ZK_OK && i < *count; i++) {
-        status = read_integer((*signals)[i].word, json_object_array_get_idx(list, i), err);
+        status = zk_json_read_integer((*signals)[i].word, json_object_array_get_idx(list, i), err);
         if (status != ZK_OK) zk_error_context(err, "public signal %zu", i);
     }
     return status;
@@ -233,7 +205,7 @@ static zk_status check_signal_count(json_object *claimed, uint64_t count, zk_err
 {
     if (!claimed) return ZK_OK;
     zk_scalar value;
-    zk_status status = read_integer(value.word, claimed, err);
+    zk_status status = zk_json_read_integer(value.word, claimed, err);
     if (status != ZK_OK) zk_error_context(err, "nPublic");
     if (status != ZK_OK || memcmp(&value, &(zk_scalar){{count}}, sizeof value) == 0) return status;
     return zk_fail(err, ZK_E_INPUT,

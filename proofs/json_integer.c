@@ -1,0 +1,34 @@
+#include "proofs/json_integer.h"
+
+#include <string.h>
+
+#include "core/algebra/words.h"
+
+zk_status zk_json_refuse_value(json_object *value, const char *expected, zk_error *err)
+{
+    return zk_fail(err, ZK_E_INPUT, "expected %s, found %s", expected,
+                   value ? zk_json_excerpt(value).text : "nothing");
+}
+
+/* JavaScript rounds bare numbers above 2^53, so such a one may not be what its writer meant. */
+zk_status zk_json_read_integer(uint64_t out[ZK_SCALAR_WORDS], json_object *value, zk_error *err)
+{
+    memset(out, 0, ZK_SCALAR_WORDS * sizeof *out);
+    if (json_object_is_type(value, json_type_int)) {
+        out[0] = (uint64_t)json_object_get_int64(value);
+        if (out[0] >> 53 == 0) return ZK_OK;
+        return zk_fail(err, ZK_E_INPUT,
+                       "expected decimal digits in quotes, found a bare number that is negative or large");
+    }
+    const char *digits = json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
+    const bool is_hex = digits[0] == '0' && (digits[1] == 'x' || digits[1] == 'X');
+    if (is_hex) digits += 2;
+    if (!*digits || digits[strspn(digits, is_hex ? "0123456789abcdefABCDEF" : "0123456789")])
+        return zk_json_refuse_value(value, "decimal digits, or 0x and hex digits, in quotes", err);
+    for (const uint64_t base = is_hex ? 16 : 10; *digits; digits++) {
+        uint64_t carry = (uint64_t)zk_hex_value(*digits);
+        for (unsigned i = 0; i < ZK_SCALAR_WORDS; i++) out[i] = zk_multiply_add(out[i], base, 0, &carry);
+        if (carry) return zk_json_refuse_value(value, "a number below 2^256", err);
+    }
+    return ZK_OK;
+}
