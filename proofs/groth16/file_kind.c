@@ -24,6 +24,7 @@ const char *zk_foreign_kind(const char *head, size_t size)
         {START("wtns"), "a witness (.wtns): check the order of the arguments"},
         {START("\1" ZEROS_31), BARE_VALUES}, /* the constant 1, in either byte order */
         {START(ZEROS_31 "\1"), BARE_VALUES},
+        {START("halo2 vk"), "a halo2 verifying key: name its file as the first argument of zkrig verify"},
         {START("r1cs"), "a constraint system (.r1cs)"},
         {START("ptau"), "a powers-of-tau file (.ptau)"},
         {START("\0asm"), "a WebAssembly program: " SEE_FULLPROVE},

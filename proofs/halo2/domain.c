@@ -20,3 +20,8 @@ zk_scalar zk_halo2_part_shift(unsigned log_n, unsigned log_extension, uint64_t p
     zk_scalar step = zk_scalar_pow(zk_halo2_root(log_n + log_extension), part, &zk_bn254_fr_modulus);
     return zk_bn254_fr_mul(zk_bn254_fr_from_integer(zeta), step);
 }
+
+zk_scalar zk_halo2_delta(void)
+{
+    return zk_scalar_pow(zk_bn254_fr_from_u64(7), 1U << ZK_HALO2_MAX_LOG_EXTENDED, &zk_bn254_fr_modulus);
+}

@@ -1,4 +1,4 @@
-/* The two ways in which params files store a point of G1. */
+/* The two ways in which halo2 stores a point of G1. */
 #pragma once
 
 #include "core/algebra/bn254.h"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2154 # scripts/interop sets root, scratch, libraries and simulator.
+# shellcheck disable=SC2154 # scripts/interop sets root, zkrig, scratch, libraries and simulator.
 # The parts of scripts/interop in which other provers call our libraries. Every function says why it fails.
 
 # The smallest size that holds the circuit's table of bytes.
@@ -67,7 +67,7 @@ halo2_stage() {
 }
 
 check_halo2() {
-    local unpatched patched backend status=0
+    local unpatched patched backend circuit status=0
     unpatched=$(build_halo2 quick) && patched=$(build_patched_halo2 "$libraries" quick) && build_call_log &&
         "$unpatched" setup "$halo2_k" "$scratch" && "$unpatched" stage "$scratch/raw.params" >"$scratch/their-stage" ||
         return
@@ -76,6 +76,10 @@ check_halo2() {
         verdict "our commit stage on the $backend gives halo2-axiom's results" halo2_stage "$backend" raw || status=1
         verdict "halo2-axiom verifies its patched build's proof from the $backend" halo2_proof "$backend" || status=1
     done < <(backends)
+    for circuit in lookups phases bare; do
+        verdict "we judge halo2-axiom's true and tampered proofs of the circuit '$circuit'" \
+            "$unpatched" check-verifier "$circuit" "$zkrig" "$scratch" || status=1
+    done
     return "$status"
 }
 

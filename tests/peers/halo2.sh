@@ -45,8 +45,9 @@ build_patched_halo2() {
     # The copies keep their times, which are what cargo goes by.
     rm -rf "$folder/zkrig" "$folder/prover/src"
     mkdir "$folder/zkrig"
-    cp --archive "$root"/lib/rust/{Cargo.toml,build.rs,src} "$folder/zkrig"
+    cp --archive "$root"/lib/rust/{Cargo.toml,axiom,build.rs,src} "$folder/zkrig"
     cp --archive "$halo2_peer_source"/{Cargo.toml,Cargo.lock,src} "$folder/prover"
+    sed --in-place 's|\.\./\.\./\.\./lib/rust|../zkrig|' "$folder/prover/Cargo.toml"
     cat >>"$folder/prover/Cargo.toml" <<'END'
 
 [patch.crates-io]

@@ -1,13 +1,23 @@
 #include "worker/commands/commands.h"
+#include "worker/commands/verify_halo2.h"
 #include "worker/groth16/verify_files.h"
 #include "worker/stop.h"
+
+static zk_status report(bool is_valid, const char *reason, zk_error *err)
+{
+    puts(is_valid ? "valid" : "invalid");
+    return is_valid ? ZK_OK : zk_fail(err, ZK_E_INPUT, "the proof is invalid: %s", reason);
+}
 
 zk_status zk_command_verify(const zk_settings *settings, zk_error *err)
 {
     zk_stop_install_abrupt();
+    if (zk_is_halo2_vkey(settings->files[0])) {
+        zk_halo2_verdict verdict;
+        zk_status status = zk_verify_halo2_files(&verdict, settings->files, err);
+        return status == ZK_OK ? report(verdict.is_valid, verdict.reason, err) : status;
+    }
     zk_groth16_verdict verdict;
     zk_status status = zk_verify_files(&verdict, settings->files, err);
-    if (status != ZK_OK) return status;
-    puts(verdict.is_valid ? "valid" : "invalid");
-    return verdict.is_valid ? ZK_OK : zk_fail(err, ZK_E_INPUT, "the proof is invalid: %s", verdict.reason);
+    return status == ZK_OK ? report(verdict.is_valid, verdict.reason, err) : status;
 }

@@ -1,0 +1,74 @@
+/* A halo2 circuit's constraint system, as data. Its columns have n = 2^log_n rows. The last of those hold
+ * random values, the one before them is where running products end, and all the others are usable. */
+#pragma once
+
+#include "proofs/halo2/program.h"
+
+#define ZK_HALO2_MAX_PHASES 3
+#define ZK_HALO2_MAX_DEGREE 256
+#define ZK_HALO2_MAX_BLINDING_ROWS 4096
+#define ZK_HALO2_MAX_COLUMNS 16384  /* of each kind */
+#define ZK_HALO2_MAX_ROTATIONS 1000 /* distinct ones, over all queries */
+
+/* The numbers are those of the key file. */
+typedef enum {
+    ZK_HALO2_ADVICE,
+    ZK_HALO2_FIXED,
+    ZK_HALO2_INSTANCE,
+    ZK_HALO2_COLUMN_KINDS
+} zk_halo2_column_kind;
+
+/* A column's value `rotation` rows further on. Rows wrap around. */
+typedef struct {
+    uint32_t kind, column;
+    int32_t rotation;
+} zk_halo2_query;
+
+/* Two instructions. On each usable row, the input's value is the table's on some usable row. It is proved by
+ * sorting both. */
+typedef struct {
+    uint32_t input, table;
+} zk_halo2_lookup;
+
+typedef struct {
+    uint32_t log_n, blinding_rows;
+    uint32_t degree; /* of the constraints; the quotient has one piece fewer */
+    uint32_t column_counts[ZK_HALO2_COLUMN_KINDS];
+    uint32_t challenge_count, query_count, gate_count, lookup_count, permuted_count;
+
+    uint32_t *advice_phases;    /* in which each advice column is committed to */
+    uint32_t *challenge_phases; /* after which each challenge is drawn */
+    zk_halo2_query *queries;    /* those of one kind are in the order of their evaluations in a proof */
+    zk_halo2_program program;
+    uint32_t *gates; /* instructions that are 0 on every row */
+    zk_halo2_lookup *lookups;
+    uint32_t *permuted; /* the columns that copy constraints may join, each as its query of rotation 0 */
+} zk_halo2_circuit;
+
+/* Checks every figure and index, so that nothing else has to.
+ * Fails:  ZK_E_INPUT, naming the first that is wrong; ZK_E_NOMEM. */
+zk_status zk_halo2_circuit_check(const zk_halo2_circuit *circuit, zk_error *err);
+
+/* Also the index of the row where running products end. */
+static inline uint32_t zk_halo2_usable_rows(const zk_halo2_circuit *circuit)
+{
+    return (1U << circuit->log_n) - circuit->blinding_rows - 1;
+}
+
+/* The row that a rotation leads to from row 0. */
+static inline uint32_t zk_halo2_rotated_row(const zk_halo2_circuit *circuit, int32_t rotation)
+{
+    return (uint32_t)rotation & ((1U << circuit->log_n) - 1);
+}
+
+/* The permutation is proved by a chain of running products, each over as many columns as the degree allows.
+ */
+static inline uint32_t zk_halo2_columns_per_product(const zk_halo2_circuit *circuit)
+{
+    return circuit->degree - 2;
+}
+
+static inline uint32_t zk_halo2_product_count(const zk_halo2_circuit *circuit)
+{
+    return (uint32_t)zk_div_ceil(circuit->permuted_count, zk_halo2_columns_per_product(circuit));
+}

@@ -1,0 +1,77 @@
+//! Two phases, each with a challenge. The second phase's column, which lies between two of the first's,
+//! evaluates the public digits as a polynomial at the first challenge.
+
+use super::Example;
+use halo2_axiom::circuit::{Layouter, SimpleFloorPlanner, Value};
+use halo2_axiom::halo2curves::bn256::Fr;
+use halo2_axiom::plonk::{
+    Advice, Challenge, Circuit, Column, ConstraintSystem, Error, FirstPhase, Instance, SecondPhase, Selector,
+};
+
+const DIGITS: [u64; 5] = [3, 1, 4, 1, 5];
+
+#[derive(Clone)]
+pub struct Columns {
+    digit: Column<Advice>,
+    sum: Column<Advice>,
+    square: Column<Advice>,
+    public: Column<Instance>,
+    point: Challenge,
+    is_used: Selector,
+}
+
+pub struct Phases;
+
+impl Example for Phases {
+    const K: u32 = 4;
+
+    fn instances(&self) -> Vec<Vec<Fr>> {
+        vec![DIGITS.map(Fr::from).to_vec()]
+    }
+}
+
+impl Circuit<Fr> for Phases {
+    type Config = Columns;
+    type FloorPlanner = SimpleFloorPlanner;
+    type Params = ();
+
+    fn without_witnesses(&self) -> Self {
+        Self
+    }
+
+    fn configure(meta: &mut ConstraintSystem<Fr>) -> Columns {
+        let (digit, sum, square) = (meta.advice_column(), meta.advice_column_in(SecondPhase), meta.advice_column());
+        let (weight, point) = (meta.challenge_usable_after(SecondPhase), meta.challenge_usable_after(FirstPhase));
+        let (public, is_used) = (meta.instance_column(), meta.selector());
+        meta.enable_equality(digit);
+        meta.enable_equality(public);
+        meta.create_gate("Horner's rule, and squares", |_| {
+            let step = sum.cur() * point.expr() + digit.cur() - sum.next();
+            [is_used.expr() * (step + weight.expr() * (digit.cur().square() - square.cur()))]
+        });
+        Columns { digit, sum, square, public, point, is_used }
+    }
+
+    fn synthesize(&self, columns: Columns, mut layouter: impl Layouter<Fr>) -> Result<(), Error> {
+        let cells = layouter.assign_region(
+            || "digits",
+            |mut region| {
+                let mut cells = Vec::new();
+                for (row, digit) in DIGITS.map(Fr::from).into_iter().enumerate() {
+                    columns.is_used.enable(&mut region, row)?;
+                    cells.push(region.assign_advice(columns.digit, row, Value::known(digit)).cell());
+                    region.assign_advice(columns.square, row, Value::known(digit.square()));
+                }
+                region.next_phase();
+                let (point, mut sum) = (region.get_challenge(columns.point), Value::known(Fr::zero()));
+                for (row, digit) in DIGITS.map(Fr::from).into_iter().enumerate() {
+                    sum = sum * point + Value::known(digit);
+                    region.assign_advice(columns.sum, row + 1, sum);
+                }
+                Ok(cells)
+            },
+        )?;
+        cells.into_iter().enumerate().for_each(|(row, cell)| layouter.constrain_instance(cell, columns.public, row));
+        Ok(())
+    }
+}
