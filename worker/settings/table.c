@@ -53,10 +53,12 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
          "Make one Groth16 proof from a circom circuit's input", 5,
          "It does zkrig witness and then zkrig prove, and the witness stays in memory.\n"},
     [ZK_COMMAND_VERIFY] =
-        {"verify", " VKEY PUBLIC PROOF", "Check one Groth16 proof", 3,
+        {"verify", " VKEY PUBLIC PROOF", "Check one Groth16 or halo2 proof", 3,
          "VKEY is a verification key in JSON, or the .zkey itself. PUBLIC and PROOF are\n"
          "JSON. One of the three may be -, for standard input. It prints valid or invalid,\n"
-         "or nothing if it could not check, and exits with 0 only for a valid proof.\n"},
+         "or nothing if it could not check, and exits with 0 only for a valid proof.\n"
+         "For halo2, VKEY is a file from the zkrig-axiom crate and cannot be -, PUBLIC is\n"
+         "the instance columns in JSON, and PROOF is the proof's bytes.\n"},
     [ZK_COMMAND_BENCH] = {"bench", " [WORKLOAD]",
                           .summary = "Measure each device's rate, with its results checked"},
     [ZK_COMMAND_SELFTEST] = {"selftest", "",
