@@ -8,6 +8,7 @@
 
 #include "core/algebra/catalog.h"
 #include "core/hash/poseidon2.h"
+#include "core/row_program.h"
 
 typedef struct zk_buffer zk_buffer;
 typedef struct zk_bases zk_bases;
@@ -61,6 +62,63 @@ typedef struct {
     zk_view quotient, remainder, polynomial, point;
     uint64_t count, batch;
 } zk_divide_op;
+
+/* The next six have no batch, so strides are ignored, and their counts are at most 2^ZK_MAX_LOG_DOMAIN. */
+
+/* out[i] = integers[i] mod p, where each is `width` little-endian bytes: 1, 2, 4, 8, 16 or 32. At the last width,
+ * out may be the same view. */
+typedef struct {
+    zk_field_id field;
+    zk_view out, integers;
+    unsigned width;
+    uint64_t count;
+} zk_widen_op;
+
+/* Runs the steps for each of the rows first_row .. first_row + rows - 1, in any order. `columns` has `elements`
+ * elements, and holds all the cells. A register is written before it is read, and there are at most the device's
+ * `row_registers`. An element that is stored belongs to one row, which loads it only before that. A program that
+ * breaks these rules or is out of bounds leaves `columns` unspecified, and touches nothing else. */
+typedef struct {
+    zk_field_id field;
+    zk_view columns, steps, cells, constants;
+    uint64_t elements;
+    uint32_t step_count, cell_count, constant_count, registers;
+    uint32_t first_row, rows;
+} zk_program_op;
+
+/* out[i] = 1 / in[i], or 0 if in[i] is. */
+typedef struct {
+    zk_field_id field;
+    zk_view out, in;
+    uint64_t count;
+} zk_invert_op;
+
+/* out[0] = start, and out[i + 1] = out[i] times in[i], or else plus it. So out has count + 1 elements. */
+typedef struct {
+    zk_field_id field;
+    zk_view out, in;
+    uint64_t count;
+    bool is_product;
+    zk_scalar start;
+} zk_scan_op;
+
+/* Looks up each of `count` inputs in a table of as many elements, and adds 1 to tallies[j] for the least j at which
+ * the table has it. Lowers *missing to the least i whose input is not there, if that is less. Both are 32-bit
+ * words. A table is hashed, with a `seed` that its maker could not know. */
+typedef struct {
+    zk_field_id field;
+    zk_view tallies, missing, inputs, table;
+    uint64_t count, seed;
+} zk_tally_op;
+
+/* Sorts a lookup, given its tallies. `inputs` gets table[j] tallies[j] times, for each j in turn. `beside` gets a
+ * permutation of the table: table[j] beside the first of its copies, and elsewhere the elements whose tally is 0, in
+ * order. All have `count` elements. Unless the tallies add up to that, the outputs are unspecified elements. */
+typedef struct {
+    zk_field_id field;
+    zk_view inputs, beside, tallies, table;
+    uint64_t count;
+} zk_arrange_op;
 
 /* One entry of a sparse matrix. Packed in 44 bytes, as circom's keys store it. */
 typedef struct __attribute__((packed, aligned(4))) {
@@ -188,6 +246,12 @@ typedef enum {
     ZK_OP_HASH,
     ZK_OP_VECTOR,
     ZK_OP_DIVIDE,
+    ZK_OP_WIDEN,
+    ZK_OP_PROGRAM,
+    ZK_OP_INVERT,
+    ZK_OP_SCAN,
+    ZK_OP_TALLY,
+    ZK_OP_ARRANGE,
     ZK_OP_SPARSE,
     ZK_OP_NTT,
     ZK_OP_PREPARE,
@@ -208,6 +272,12 @@ typedef struct {
         zk_hash_op hash;
         zk_vector_op vector;
         zk_divide_op divide;
+        zk_widen_op widen;
+        zk_program_op program;
+        zk_invert_op invert;
+        zk_scan_op scan;
+        zk_tally_op tally;
+        zk_arrange_op arrange;
         zk_sparse_op sparse;
         zk_ntt_op ntt;
         zk_prepare_op prepare;

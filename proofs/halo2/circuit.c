@@ -13,6 +13,7 @@ static zk_status check_figures(const zk_halo2_circuit *circuit, zk_error *err)
         const char *name;
         uint32_t value, least, most;
     } figures[] = {
+        {"the dialect", circuit->dialect, 0, ZK_HALO2_DIALECTS - 1},
         {"k", circuit->log_n, 1, ZK_HALO2_MAX_LOG_EXTENDED - 1},
         {"the degree", circuit->degree, LEAST_DEGREE, ZK_HALO2_MAX_DEGREE},
         {"the number of blinding rows", circuit->blinding_rows, LEAST_BLINDING_ROWS,
@@ -60,9 +61,9 @@ static zk_status check_rotations(const zk_halo2_circuit *circuit, zk_error *err)
     bool has_repeat = false;
     for (uint32_t i = 1; i < circuit->query_count; i++) {
         rotations += cells[i] >> 32 != cells[i - 1] >> 32;
-        /* Instance columns are not opened. */
-        has_repeat |=
-            cells[i] == cells[i - 1] && (uint32_t)cells[i] % ZK_HALO2_COLUMN_KINDS != ZK_HALO2_INSTANCE;
+        const bool is_opened = circuit->dialect == ZK_HALO2_ZKWASM ||
+                               (uint32_t)cells[i] % ZK_HALO2_COLUMN_KINDS != ZK_HALO2_INSTANCE;
+        has_repeat |= cells[i] == cells[i - 1] && is_opened;
     }
     free(cells);
     if (has_repeat) return zk_fail(err, ZK_E_INPUT, "two queries of one column reach the same row");
@@ -85,6 +86,20 @@ static zk_status check_queries(const zk_halo2_circuit *circuit, zk_error *err)
     return check_rotations(circuit, err);
 }
 
+/* `first` is how the list starts, and the greatest grouping in it. */
+static zk_status check_pairs(const zk_halo2_grouped_pair *pairs, uint32_t count, zk_halo2_grouping first,
+                             uint32_t values, const char *what, zk_error *err)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (pairs[i].input >= values || pairs[i].table >= values)
+            return zk_fail(err, ZK_E_INPUT, "%s %u has an instruction that does not exist", what, i);
+        const bool keeps_table = i > 0 && (first != ZK_HALO2_NEW_TABLE || pairs[i].table == pairs[i - 1].table);
+        if (pairs[i].grouping > first || (pairs[i].grouping < first && !keeps_table))
+            return zk_fail(err, ZK_E_INPUT, "%s %u is wrongly grouped", what, i);
+    }
+    return ZK_OK;
+}
+
 static zk_status check_expressions(const zk_halo2_circuit *circuit, zk_error *err)
 {
     const uint32_t values = circuit->program.instruction_count;
@@ -93,6 +108,10 @@ static zk_status check_expressions(const zk_halo2_circuit *circuit, zk_error *er
             return zk_fail(err, ZK_E_INPUT, "lookup %u has an instruction that does not exist", i);
     zk_status status =
         check_below(circuit->gates, circuit->gate_count, values, "the instruction of gate", err);
+    if (status == ZK_OK)
+        status = check_pairs(circuit->logups, circuit->logup_count, ZK_HALO2_NEW_TABLE, values, "logup input", err);
+    if (status == ZK_OK)
+        status = check_pairs(circuit->shuffles, circuit->shuffle_count, ZK_HALO2_NEW_GROUP, values, "shuffle", err);
     if (status != ZK_OK) return status;
     return zk_halo2_program_check(&circuit->program, circuit->query_count, circuit->challenge_count, err);
 }
@@ -106,6 +125,20 @@ zk_status zk_halo2_circuit_check(const zk_halo2_circuit *circuit, zk_error *err)
     if (status == ZK_OK)
         status = check_below(circuit->challenge_phases, circuit->challenge_count, ZK_HALO2_MAX_PHASES,
                              "the phase of challenge", err);
+    if (status == ZK_OK)
+        status = check_below(circuit->unblinded, circuit->unblinded_count, circuit->column_counts[ZK_HALO2_ADVICE],
+                             "unblinded column", err);
+    if (status == ZK_OK && circuit->gate_names_size > 0 && circuit->gate_names[circuit->gate_names_size - 1])
+        status = zk_fail(err, ZK_E_INPUT, "the last gate's name has no end");
     if (status == ZK_OK) status = check_queries(circuit, err);
     return status == ZK_OK ? check_expressions(circuit, err) : status;
+}
+
+uint32_t zk_halo2_phase_count(const zk_halo2_circuit *circuit)
+{
+    uint64_t last = 0;
+    for (uint32_t i = 0; i < circuit->column_counts[ZK_HALO2_ADVICE]; i++)
+        last = zk_max(last, circuit->advice_phases[i]);
+    for (uint32_t i = 0; i < circuit->challenge_count; i++) last = zk_max(last, circuit->challenge_phases[i]);
+    return (uint32_t)last + 1;
 }

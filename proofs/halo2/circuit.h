@@ -30,11 +30,24 @@ typedef struct {
     uint32_t input, table;
 } zk_halo2_lookup;
 
+/* One of a list of such pairs, which is cut into groups. The numbers are those of the key file. */
+typedef enum { ZK_HALO2_SAME_GROUP, ZK_HALO2_NEW_GROUP, ZK_HALO2_NEW_TABLE } zk_halo2_grouping;
+
 typedef struct {
+    uint32_t input, table, grouping;
+} zk_halo2_grouped_pair;
+
+/* Whose protocol it follows. zkWasm's commits to the instances and opens them, orders and weighs an opening's
+ * terms differently, and has another bit for a point's sign. The numbers are those of the key file. */
+typedef enum { ZK_HALO2_AXIOM, ZK_HALO2_ZKWASM, ZK_HALO2_DIALECTS } zk_halo2_dialect;
+
+typedef struct {
+    zk_halo2_dialect dialect;
     uint32_t log_n, blinding_rows;
     uint32_t degree; /* of the constraints; the quotient has one piece fewer */
     uint32_t column_counts[ZK_HALO2_COLUMN_KINDS];
     uint32_t challenge_count, query_count, gate_count, lookup_count, permuted_count;
+    uint32_t logup_count, shuffle_count, unblinded_count, gate_names_size;
 
     uint32_t *advice_phases;    /* in which each advice column is committed to */
     uint32_t *challenge_phases; /* after which each challenge is drawn */
@@ -43,11 +56,23 @@ typedef struct {
     uint32_t *gates; /* instructions that are 0 on every row */
     zk_halo2_lookup *lookups;
     uint32_t *permuted; /* the columns that copy constraints may join, each as its query of rotation 0 */
+
+    /* Lookups that are proved by sums of inverses. Each table has a column of multiplicities, and each group of
+     * its inputs a running sum. The first pair starts a table, and the pairs of one table all name it. */
+    zk_halo2_grouped_pair *logups;
+    /* Over the usable rows, the input's values are a permutation of the table's. Each group has a running product,
+     * and the first pair starts one. */
+    zk_halo2_grouped_pair *shuffles;
+    uint32_t *unblinded; /* advice columns whose last rows are left as they are given */
+    char *gate_names;    /* for messages, each ended by a zero byte; there may be fewer than gates */
 } zk_halo2_circuit;
 
 /* Checks every figure and index, so that nothing else has to.
  * Fails:  ZK_E_INPUT, naming the first that is wrong; ZK_E_NOMEM. */
 zk_status zk_halo2_circuit_check(const zk_halo2_circuit *circuit, zk_error *err);
+
+/* One more than the last phase that has a column or a challenge. */
+uint32_t zk_halo2_phase_count(const zk_halo2_circuit *circuit);
 
 /* Also the index of the row where running products end. */
 static inline uint32_t zk_halo2_usable_rows(const zk_halo2_circuit *circuit)

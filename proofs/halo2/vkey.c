@@ -2,10 +2,14 @@
 
 #include <stdlib.h>
 
+#include "core/algebra/scalar.h"
+
 #define VERSION 1
 #define MAX_QUERIES (1U << 16)
 #define MAX_CONSTANTS (1U << 20)
 #define MAX_INSTRUCTIONS (1U << 22)
+#define MAX_INSTANCE_BASES (1U << 20)
+#define MAX_NAME_BYTES (1U << 24)
 #define EXPORT_AGAIN ": export the key again"
 #define UPGRADE ": the key is damaged, or needs a newer zkrig"
 
@@ -38,6 +42,12 @@ enum {
     PERMUTED,
     FIXED_COMMITMENTS,
     SIGMA_COMMITMENTS,
+    GATE_NAMES,
+    DIALECT,
+    LOGUPS,
+    SHUFFLES,
+    UNBLINDED,
+    INSTANCE_BASES,
     SECTIONS,
 };
 
@@ -57,6 +67,12 @@ static const struct {
     [PERMUTED] = {"permuted columns", sizeof(uint32_t), ZK_HALO2_MAX_COLUMNS},
     [FIXED_COMMITMENTS] = {"fixed commitments", sizeof(zk_bn254_g1_affine), ZK_HALO2_MAX_COLUMNS},
     [SIGMA_COMMITMENTS] = {"sigma commitments", sizeof(zk_bn254_g1_affine), ZK_HALO2_MAX_COLUMNS},
+    [GATE_NAMES] = {"bytes of gates' names", 1, MAX_NAME_BYTES},
+    [DIALECT] = {"dialects", sizeof(uint32_t), 1},
+    [LOGUPS] = {"logup inputs", sizeof(zk_halo2_grouped_pair), ZK_HALO2_MAX_COLUMNS},
+    [SHUFFLES] = {"shuffles", sizeof(zk_halo2_grouped_pair), ZK_HALO2_MAX_COLUMNS},
+    [UNBLINDED] = {"unblinded columns", sizeof(uint32_t), ZK_HALO2_MAX_COLUMNS},
+    [INSTANCE_BASES] = {"instance bases", sizeof(zk_bn254_g1_affine), MAX_INSTANCE_BASES},
 };
 
 /* The key's arrays point into these aligned copies, which it owns. A section that the file lacks is empty. */
@@ -187,6 +203,7 @@ static zk_status read_circuit(zk_halo2_circuit *circuit, const header *fields, c
                               zk_error *err)
 {
     *circuit = (zk_halo2_circuit){
+        .dialect = key->counts[DIALECT] ? *(const uint32_t *)key->items[DIALECT] : ZK_HALO2_AXIOM,
         .log_n = fields->log_n,
         .blinding_rows = fields->blinding_rows,
         .degree = fields->degree,
@@ -198,6 +215,10 @@ static zk_status read_circuit(zk_halo2_circuit *circuit, const header *fields, c
         .gate_count = key->counts[GATES],
         .lookup_count = key->counts[LOOKUPS],
         .permuted_count = key->counts[PERMUTED],
+        .logup_count = key->counts[LOGUPS],
+        .shuffle_count = key->counts[SHUFFLES],
+        .unblinded_count = key->counts[UNBLINDED],
+        .gate_names_size = key->counts[GATE_NAMES],
         .advice_phases = key->items[ADVICE_PHASES],
         .challenge_phases = key->items[CHALLENGE_PHASES],
         .queries = key->items[QUERIES],
@@ -206,6 +227,10 @@ static zk_status read_circuit(zk_halo2_circuit *circuit, const header *fields, c
         .gates = key->items[GATES],
         .lookups = key->items[LOOKUPS],
         .permuted = key->items[PERMUTED],
+        .logups = key->items[LOGUPS],
+        .shuffles = key->items[SHUFFLES],
+        .unblinded = key->items[UNBLINDED],
+        .gate_names = key->items[GATE_NAMES],
     };
     for (uint32_t i = 0; i < circuit->program.constant_count; i++)
         if (!decode_scalar(&circuit->program.constants[i]))
@@ -222,9 +247,12 @@ static zk_status read_key(stored_key *key, zk_error *err)
                        key->counts[SIGMA_COMMITMENTS], key->counts[PERMUTED]);
     key->vkey.fixed_commitments = key->items[FIXED_COMMITMENTS];
     key->vkey.sigma_commitments = key->items[SIGMA_COMMITMENTS];
+    key->vkey.instance_bases = key->items[INSTANCE_BASES];
+    key->vkey.instance_base_count = key->counts[INSTANCE_BASES];
     zk_status status = read_header(&key->vkey, key->items[HEADER], err);
     if (status == ZK_OK) status = read_circuit(&key->vkey.circuit, key->items[HEADER], key, err);
     if (status == ZK_OK) status = decode_commitments(key, FIXED_COMMITMENTS, err);
+    if (status == ZK_OK) status = decode_commitments(key, INSTANCE_BASES, err);
     return status == ZK_OK ? decode_commitments(key, SIGMA_COMMITMENTS, err) : status;
 }
 
@@ -247,4 +275,71 @@ void zk_halo2_vkey_free(zk_halo2_vkey *vkey)
     stored_key *key = (stored_key *)vkey;
     for (size_t i = 0; key && i < SECTIONS; i++) free(key->items[i]);
     free(key);
+}
+
+/* Writing */
+
+typedef struct {
+    const void *items;
+    uint32_t count;
+    const zk_modulus *field; /* of all that they hold, or NULL if they are to be copied as they are */
+} section_body;
+
+static void encode_elements(void *elements, size_t bytes, const zk_modulus *field)
+{
+    for (uint8_t *at = elements; at < (uint8_t *)elements + bytes; at += sizeof(zk_scalar)) {
+        zk_scalar element;
+        memcpy(&element, at, sizeof element);
+        element = zk_scalar_to_integer(element, field);
+        memcpy(at, &element, sizeof element);
+    }
+}
+
+static zk_status write_sections(uint8_t **bytes, size_t *size, const section_body *bodies, zk_error *err)
+{
+    *size = sizeof(file_head);
+    for (uint32_t i = 0; i < SECTIONS; i++)
+        *size += sizeof(section_head) + (size_t)bodies[i].count * layouts[i].item_size;
+    *bytes = malloc(*size);
+    if (!*bytes) return zk_fail(err, ZK_E_NOMEM, "out of memory for a verifying key of %zu bytes", *size);
+    uint8_t *at = mempcpy(*bytes, &(file_head){ZK_HALO2_VKEY_MAGIC, VERSION, SECTIONS}, sizeof(file_head));
+    for (uint32_t i = 0; i < SECTIONS; i++) {
+        const section_head head = {i, bodies[i].count * layouts[i].item_size};
+        at = mempcpy(at, &head, sizeof head);
+        if (head.size > 0) memcpy(at, bodies[i].items, head.size);
+        if (bodies[i].field) encode_elements(at, head.size, bodies[i].field);
+        at += head.size;
+    }
+    return ZK_OK;
+}
+
+zk_status zk_halo2_vkey_write(uint8_t **bytes, size_t *size, const zk_halo2_vkey *vkey, zk_bn254_g2_affine g2,
+                              zk_bn254_g2_affine s_g2, zk_error *err)
+{
+    const zk_modulus *fr = &zk_bn254_fr_modulus, *fq = &zk_bn254_fq_modulus;
+    const zk_halo2_circuit *circuit = &vkey->circuit;
+    const uint32_t *columns = circuit->column_counts, dialect = circuit->dialect;
+    header fields = {vkey->transcript, vkey->opening, circuit->log_n, circuit->degree, circuit->blinding_rows,
+                     columns[ZK_HALO2_INSTANCE], zk_bn254_fr_to_integer(vkey->digest), vkey->kzg.g1, g2, s_g2};
+    encode_elements((uint8_t *)&fields + offsetof(header, g1), sizeof fields - offsetof(header, g1), fq);
+    const section_body bodies[SECTIONS] = {
+        [HEADER] = {&fields, 1, NULL},
+        [ADVICE_PHASES] = {circuit->advice_phases, columns[ZK_HALO2_ADVICE], NULL},
+        [CHALLENGE_PHASES] = {circuit->challenge_phases, circuit->challenge_count, NULL},
+        [QUERIES] = {circuit->queries, circuit->query_count, NULL},
+        [CONSTANTS] = {circuit->program.constants, circuit->program.constant_count, fr},
+        [INSTRUCTIONS] = {circuit->program.instructions, circuit->program.instruction_count, NULL},
+        [GATES] = {circuit->gates, circuit->gate_count, NULL},
+        [LOOKUPS] = {circuit->lookups, circuit->lookup_count, NULL},
+        [PERMUTED] = {circuit->permuted, circuit->permuted_count, NULL},
+        [FIXED_COMMITMENTS] = {vkey->fixed_commitments, columns[ZK_HALO2_FIXED], fq},
+        [SIGMA_COMMITMENTS] = {vkey->sigma_commitments, circuit->permuted_count, fq},
+        [GATE_NAMES] = {circuit->gate_names, circuit->gate_names_size, NULL},
+        [DIALECT] = {&dialect, 1, NULL},
+        [LOGUPS] = {circuit->logups, circuit->logup_count, NULL},
+        [SHUFFLES] = {circuit->shuffles, circuit->shuffle_count, NULL},
+        [UNBLINDED] = {circuit->unblinded, circuit->unblinded_count, NULL},
+        [INSTANCE_BASES] = {vkey->instance_bases, vkey->instance_base_count, fq},
+    };
+    return write_sections(bytes, size, bodies, err);
 }

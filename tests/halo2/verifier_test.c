@@ -203,7 +203,7 @@ static const struct {
     {BARE, 0, -6, 0, "starts with \"halo2 vk\""},
     {BARE, 0, -4, 2, "its version is 2, expected 1"},
     {BARE, 0, -3, 0, "before the file does"},
-    {BARE, 2, NUMBER, 11, "section 11 is unknown"},
+    {BARE, 2, NUMBER, 17, "section 17 is unknown"},
     {BARE, 2, NUMBER, 1, "section of advice columns is repeated"},
     {BARE, 3, SIZE, 25, "section of queries is repeated, or ends within one"},
     {BARE, 4, SIZE, 1U << 31, "has 67108864 constants, and the limit is 1048576"},

@@ -1,0 +1,40 @@
+/* Columns of field elements that lie outside any device, in memory or in a file, with small values kept small. */
+#pragma once
+
+#include "core/algebra/modulus.h"
+#include "core/sys/source.h"
+
+/* Where some bytes begin. */
+typedef struct {
+    const zk_source *file; /* not a stream; NULL if they are in memory */
+    uint64_t offset;       /* in the file, or from `memory` */
+    const void *memory;
+} zk_extent;
+
+/* Reads `size` bytes, from `at` bytes on. Safe from many threads at once.
+ * Fails:  as zk_source_read does, naming the file. */
+zk_status zk_extent_read(void *out, zk_extent extent, uint64_t at, uint64_t size, zk_error *err);
+
+/* The width of packed elements, which are reduced and in Montgomery form. */
+#define ZK_WIDTH_PACKED 0
+
+/* All zero is a column of zeros. */
+typedef struct {
+    zk_extent values;
+    uint32_t rows;  /* that are stored; all later ones are 0 */
+    uint32_t width; /* else 1, 2, 4, 8, 16 or 32: the bytes of a little-endian integer, which is taken mod p */
+} zk_column;
+
+static inline bool zk_is_integer_width(uint32_t width)
+{
+    return width <= sizeof(zk_scalar) && __builtin_popcount(width) == 1;
+}
+
+static inline size_t zk_column_value_bytes(const zk_column *column)
+{
+    return column->width == ZK_WIDTH_PACKED ? sizeof(zk_scalar) : column->width;
+}
+
+/* Any one row, as a packed element. Fails: as zk_extent_read. */
+zk_status zk_column_value(zk_scalar *out, const zk_column *column, uint32_t row, const zk_modulus *field,
+                          zk_error *err);
