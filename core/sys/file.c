@@ -144,28 +144,50 @@ int zk_draft_open(char draft[ZK_DRAFT_PATH_SIZE], const char *path)
     return file;
 }
 
+static bool is_special(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && !S_ISREG(about.st_mode);
+}
+
+zk_status zk_replacement_begin(zk_replacement *out, const char *path, zk_error *err)
+{
+    if (is_special(path))
+        return zk_fail(err, ZK_E_SYSTEM, "cannot write %s: it is a folder, a pipe or a device; name a file",
+                       path);
+    errno = ENAMETOOLONG;
+    if (strlen(path) >= sizeof out->path) return zk_fail_on_path(err, "write", path);
+    if (!realpath(path, out->path)) snprintf(out->path, sizeof out->path, "%s", path);
+    out->file = zk_draft_open(out->draft_path, out->path);
+    return out->file >= 0 ? ZK_OK : zk_fail_on_path(err, "write", out->path);
+}
+
+zk_status zk_replacement_end(zk_replacement *replacement, zk_status status, zk_error *err)
+{
+    if (status != ZK_OK)
+        close(replacement->file);
+    else if (!write_and_close(replacement->file, NULL, 0) ||
+             rename(replacement->draft_path, replacement->path) != 0)
+        status = zk_fail_on_path(err, "write", replacement->path);
+    if (status == ZK_OK)
+        sync_folder(dirname(replacement->draft_path));
+    else
+        unlink(replacement->draft_path);
+    return status;
+}
+
 static zk_status replace(const char *path, const void *data, size_t size, zk_error *err)
 {
-    char draft[ZK_DRAFT_PATH_SIZE];
-    int file = zk_draft_open(draft, path);
-    if (file < 0) return zk_fail_on_path(err, "write", path);
-    if (write_and_close(file, data, size) && rename(draft, path) == 0) {
-        sync_folder(dirname(draft));
-        return ZK_OK;
-    }
-    zk_status status = zk_fail_on_path(err, "write", path);
-    unlink(draft);
-    return status;
+    zk_replacement draft;
+    zk_status status = zk_replacement_begin(&draft, path, err);
+    if (status != ZK_OK) return status;
+    if (!zk_write_all(draft.file, data, size)) status = zk_fail_on_path(err, "write", draft.path);
+    return zk_replacement_end(&draft, status, err);
 }
 
 zk_status zk_file_write(const char *path, const void *data, size_t size, zk_error *err)
 {
-    struct stat old;
-    if (stat(path, &old) != 0) return replace(path, data, size, err);
-    if (S_ISREG(old.st_mode)) {
-        char target[PATH_MAX];
-        return replace(realpath(path, target) ? target : path, data, size, err);
-    }
+    if (!is_special(path)) return replace(path, data, size, err);
     int file = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     return file >= 0 && write_and_close(file, data, size) ? ZK_OK : zk_fail_on_path(err, "write", path);
 }

@@ -27,6 +27,18 @@ zk_status zk_file_write(const char *path, const void *data, size_t size, zk_erro
  * renamed to it later. Gives its descriptor, or -1 with errno set. */
 int zk_draft_open(char draft[ZK_DRAFT_PATH_SIZE], const char *path);
 
+/* A file that is written in pieces, and then takes a regular file's place as zk_file_write's does. */
+typedef struct {
+    int file;
+    char path[PATH_MAX], draft_path[ZK_DRAFT_PATH_SIZE];
+} zk_replacement;
+
+/* Fails: ZK_E_SYSTEM, also if a device or a pipe is at the path. There is then nothing to end. */
+zk_status zk_replacement_begin(zk_replacement *out, const char *path, zk_error *err);
+
+/* Puts it in place if `status` is ZK_OK, and otherwise removes it. Gives `status`, or ZK_E_SYSTEM. */
+zk_status zk_replacement_end(zk_replacement *replacement, zk_status status, zk_error *err);
+
 /* Gives the bytes read, which are fewer than `size` only at the end of the file, or -1 with errno set. */
 ssize_t zk_read_all(int file, void *data, size_t size);
 

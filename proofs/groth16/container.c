@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "proofs/groth16/file_kind.h"
+#include "proofs/file_kind.h"
 
 #define MAGIC_BYTES 4
 #define MAX_SECTIONS 1024

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/sys/json.h"
-#include "proofs/groth16/file_kind.h"
+#include "proofs/file_kind.h"
 #include "proofs/groth16/json.h"
 #include "proofs/json_integer.h"
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "core/sys/file.h"
+#include "proofs/file_kind.h"
 #include "proofs/groth16/container.h"
-#include "proofs/groth16/file_kind.h"
 
 #define PIECE_BYTES (256 << 10) /* read at once, and checked while the cache holds them */
 #define PRIME_BYTES (sizeof(uint32_t) + sizeof(zk_scalar))

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "core/sys/log.h"
+#include "proofs/file_kind.h"
 #include "proofs/groth16/circom/input.h"
-#include "proofs/groth16/file_kind.h"
 #include "proofs/groth16/wtns.h"
 
 /* Before a witness's header, so that its values start at a cache line. */

@@ -1,4 +1,4 @@
-#include "proofs/groth16/file_kind.h"
+#include "proofs/file_kind.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +25,9 @@ const char *zk_foreign_kind(const char *head, size_t size)
         {START("\1" ZEROS_31), BARE_VALUES}, /* the constant 1, in either byte order */
         {START(ZEROS_31 "\1"), BARE_VALUES},
         {START("halo2 vk"), "a halo2 verifying key: name its file as the first argument of zkrig verify"},
+        {START("halo2 pk"),
+         "a halo2 proving key: check the order of the arguments, and give it a halo2 witness"},
+        {START("halo2 wt"), "a halo2 witness: check the order of the arguments, and give it a halo2 key"},
         {START("r1cs"), "a constraint system (.r1cs)"},
         {START("ptau"), "a powers-of-tau file (.ptau)"},
         {START("\0asm"), "a WebAssembly program: " SEE_FULLPROVE},
