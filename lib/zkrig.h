@@ -1,14 +1,14 @@
-/* libzkrig: multi-scalar multiplication, number-theoretic transforms and whole commitment stages, on every
- * NVIDIA GPU of the machine or else on its CPU.
+/* libzkrig: multi-scalar multiplication, number-theoretic transforms, commitment stages and halo2 proofs, on
+ * every NVIDIA GPU of the machine or else on its CPU.
  *
  * Data.     A field element is reduced and little-endian, in Montgomery form with R = 2^(8 * its bytes). A
  *           point is affine, x then y, and all zero bytes at infinity. Arrays are packed and aligned to 8.
  * Errors.   A call that can fail returns a status, and on failure fills *err unless err is NULL. A
  *           constructor then leaves *out NULL. Nothing is printed, and bad arguments never end the process.
  * Checks.   A GPU passes a known-answer test of each kind of operation before it first runs one, and its sums
- *           are checked to be on the curve. Results are not otherwise checked.
- * Threads.  Any handle may be used from many threads at once. Calls block until their results are ready, and
- *           keep none of the caller's pointers.
+ *           are checked to be on the curve. A whole proof is verified. Results are not otherwise checked.
+ * Threads.  Any handle but a prover may be used from many threads at once. Calls block until their results
+ *           are ready, and keep none of the caller's pointers but those that are said to be borrowed.
  * fork().   In the child, work on the parent's handles gives ZKRIG_E_ARGUMENT, and freeing them does nothing.
  *           The child may open its own engine, which has no GPU if the parent had started CUDA. A child that
  *           is forked inside a callback must not return from it.
@@ -160,6 +160,76 @@ typedef struct {
 zkrig_status zkrig_halo2_commit(const zkrig_bases *g_lagrange, void *commitments, size_t columns,
                                 unsigned log_extension, const zkrig_halo2_callbacks *callbacks,
                                 zkrig_error *err);
+
+/* Whole halo2 proofs, for KZG over BN254 */
+
+/* The width of elements of ZKRIG_BN254_FR, which are checked to be reduced. */
+enum { ZKRIG_WIDTH_MONTGOMERY = 0 };
+
+/* The first rows of a column, whose other rows are 0. All zero is a column of zeros. */
+typedef struct {
+    const void *values;
+    uint32_t rows;
+    uint32_t width; /* else 1, 2, 4, 8, 16 or 32: the bytes of a little-endian integer, at any address */
+} zkrig_column;
+
+/* A circuit and its setup. Provers read its points and columns as they need them, from where they lie. */
+typedef struct zkrig_halo2_key zkrig_halo2_key;
+
+typedef struct {
+    size_t size;
+    const void *verifying_key; /* the bytes of its file, which name the transcript and the opening */
+    size_t verifying_key_size;
+    const void *g_lagrange;
+    size_t point_count; /* 2^k */
+    const zkrig_column *fixed;
+    size_t fixed_count;
+    const zkrig_column *sigmas; /* one for each column of the permutation */
+    size_t sigma_count;
+} zkrig_halo2_key_parts;
+
+/* The points and the columns' values are borrowed until the key and all of its provers are freed. */
+zkrig_status zkrig_halo2_key_new(zkrig_halo2_key **out, zkrig_engine *engine,
+                                 const zkrig_halo2_key_parts *parts, zkrig_error *err);
+
+/* Opens a proving key's file, which must not change until the key and all of its provers are freed. */
+zkrig_status zkrig_halo2_key_open(zkrig_halo2_key **out, zkrig_engine *engine, const char *path,
+                                  zkrig_error *err);
+void zkrig_halo2_key_free(zkrig_halo2_key *key);
+
+/* A transcript of the caller's own. Each callback runs on the thread that called the prover, has one element
+ * of ZKRIG_BN254_FR or point of ZKRIG_BN254_G1, and returns 0 to go on. What `is_sent` is part of the proof,
+ * and the rest is only hashed. All three are needed. */
+typedef struct {
+    size_t size;
+    void *context;
+    int (*take_scalar)(void *context, const void *scalar, int is_sent);
+    int (*take_point)(void *context, const void *point, int is_sent);
+    int (*squeeze)(void *context, void *challenge);
+} zkrig_halo2_transcript;
+
+/* One proof in the making. It takes one call at a time, from any thread. */
+typedef struct zkrig_halo2_prover zkrig_halo2_prover;
+
+/* An instance column has exactly the values that the verifier will be given. transcript is NULL for the one
+ * that the key names; otherwise its context is borrowed until the prover is freed. */
+zkrig_status zkrig_halo2_prover_new(zkrig_halo2_prover **out, zkrig_halo2_key *key,
+                                    const zkrig_column *instances, size_t instance_count,
+                                    const zkrig_halo2_transcript *transcript, zkrig_error *err);
+void zkrig_halo2_prover_free(zkrig_halo2_prover *prover);
+
+/* Call the first of these for each of the circuit's phases but the last, and the second for that. `advice`
+ * has an entry for each advice column, of which this phase's are read. Their values are borrowed until the
+ * prover is freed, and their blinding rows are filled from the operating system's randomness. `challenges`
+ * has an element for each of the circuit's challenges, of which this phase's are set. *proof lasts until the
+ * prover is freed.
+ *
+ * A witness that breaks a constraint gives ZKRIG_E_INPUT, with the gate and the row. After any failure but
+ * ZKRIG_E_ARGUMENT, the prover can only be freed. */
+zkrig_status zkrig_halo2_prover_commit(zkrig_halo2_prover *prover, void *challenges, size_t challenge_count,
+                                       const zkrig_column *advice, size_t advice_count, zkrig_error *err);
+zkrig_status zkrig_halo2_prover_finish(zkrig_halo2_prover *prover, const uint8_t **proof, size_t *size,
+                                       const zkrig_column *advice, size_t advice_count, zkrig_error *err);
 
 /* Boojum's commitment stage, over Goldilocks. An element is one plain word, and a digest is four. */
 

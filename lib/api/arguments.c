@@ -40,6 +40,11 @@ zkrig_status zk_api_answer(zk_status status, const zk_error *reason, zkrig_error
     return public_status(status);
 }
 
+zk_status zk_api_check_given(const void *pointer, const char *name, zk_error *err)
+{
+    return pointer ? ZK_OK : zk_fail(err, ZK_E_MISUSE, "%s is NULL", name);
+}
+
 zk_status zk_api_check_pointer(const void *pointer, const char *name, zk_error *err)
 {
     if (!pointer) return zk_fail(err, ZK_E_MISUSE, "%s is a null pointer", name);

@@ -12,8 +12,8 @@ zk_executor *zk_api_executor(const zkrig_engine *engine);
 /* Whether the user left the choice of devices to the engine, so that a call may also go to the CPU. */
 bool zk_api_may_use_cpu(const zkrig_engine *engine);
 
-/* Bracket halo2's stage, and wait if too many are running. Each holds two workspaces of every device
- * throughout, and some must be left for the calls that their callbacks make. */
+/* Bracket halo2's stage or a prover's call, and wait if too many are running. Each holds up to two workspaces
+ * of every device throughout, and some must be left for the calls that their callbacks make. */
 void zk_api_enter_stage(zkrig_engine *engine);
 void zk_api_leave_stage(zkrig_engine *engine);
 
@@ -31,7 +31,9 @@ zkrig_engine *zk_api_hold(zkrig_engine *engine);
 /* Gives the public status, and copies the reason for a failure to err, which may be NULL. */
 zkrig_status zk_api_answer(zk_status status, const zk_error *reason, zkrig_error *err);
 
-/* Fails:  ZK_E_MISUSE, naming the argument, if the pointer is NULL or not aligned to 8. */
+/* Fail with ZK_E_MISUSE, naming the argument, if the pointer is NULL; the second also if it is not aligned to
+ * 8. */
+zk_status zk_api_check_given(const void *pointer, const char *name, zk_error *err);
 zk_status zk_api_check_pointer(const void *pointer, const char *name, zk_error *err);
 
 /* Fails:  ZK_E_MISUSE if a bit outside `known` is set. */

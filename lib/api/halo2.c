@@ -11,16 +11,11 @@
 
 /* Params */
 
-static zk_status check_given(const void *pointer, const char *name, zk_error *err)
-{
-    return pointer ? ZK_OK : zk_fail(err, ZK_E_MISUSE, "%s is NULL", name);
-}
-
 zkrig_status zkrig_halo2_params_k(unsigned *k, const char *path, zkrig_error *err)
 {
     zk_error reason;
-    zk_status status = check_given(k, "k", &reason);
-    if (status == ZK_OK) status = check_given(path, "path", &reason);
+    zk_status status = zk_api_check_given(k, "k", &reason);
+    if (status == ZK_OK) status = zk_api_check_given(path, "path", &reason);
     if (status == ZK_OK) status = zk_halo2_params_k(k, path, &reason);
     return zk_api_answer(status, &reason, err);
 }
@@ -34,7 +29,7 @@ zkrig_status zkrig_halo2_params_read(zkrig_engine *engine, void *g, void *g_lagr
         status = zk_fail(&reason, ZK_E_MISUSE, "g and g_lagrange are both NULL, expected room for either");
     if (status == ZK_OK && g) status = zk_api_check_pointer(g, "g", &reason);
     if (status == ZK_OK && g_lagrange) status = zk_api_check_pointer(g_lagrange, "g_lagrange", &reason);
-    if (status == ZK_OK) status = check_given(path, "path", &reason);
+    if (status == ZK_OK) status = zk_api_check_given(path, "path", &reason);
     if (status == ZK_OK)
         status = zk_halo2_params_read(g, g_lagrange, k, path, zk_api_devices(engine)->host.threads, &reason);
     return zk_api_answer(status, &reason, err);

@@ -44,6 +44,10 @@ impl Error {
     pub(crate) fn memory(message: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Memory, message: message.into() }
     }
+
+    pub(crate) fn because(self, cause: impl fmt::Display) -> Self {
+        Self { message: format!("{}: {cause}", self.message), ..self }
+    }
 }
 
 impl fmt::Display for Error {

@@ -1,4 +1,4 @@
-//! halo2's params files and commitment stage, for KZG over BN254. Elements are in Montgomery form.
+//! halo2's proofs, params files and commitment stage, for KZG over BN254. Elements are in Montgomery form.
 //!
 //! ```no_run
 //! use zkrig::halo2::{Commit, ParamsFile};
@@ -11,6 +11,12 @@
 //! let commitments = Commit::new(35, &read_column).parts(3, &spill).run(&g_lagrange)?;
 //! # Ok::<(), zkrig::Error>(())
 //! ```
+
+mod key;
+mod prover;
+
+pub use key::{Column, Key, KeyParts};
+pub use prover::{Prover, Transcript};
 
 use std::any::Any;
 use std::ffi::{c_char, c_int, c_uint, c_void, CString};
@@ -59,6 +65,10 @@ fn points(count: usize) -> Result<Vec<Bn254G1>> {
     Ok(points)
 }
 
+fn terminated(path: &Path) -> Result<CString> {
+    CString::new(path.as_os_str().as_bytes()).map_err(|_| Error::argument("the path has a NUL in it"))
+}
+
 /// A params file in zkWasm's layout, or in halo2's raw or processed one.
 #[derive(Clone, Debug)]
 pub struct ParamsFile {
@@ -69,8 +79,7 @@ pub struct ParamsFile {
 impl ParamsFile {
     /// Reads the header, and checks the file's length against it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = CString::new(path.as_ref().as_os_str().as_bytes());
-        let path = path.map_err(|_| Error::argument("the path has a NUL in it"))?;
+        let path = terminated(path.as_ref())?;
         let mut k = 0;
         // SAFETY: the path is terminated.
         call(|err| unsafe { zkrig_halo2_params_k(&mut k, path.as_ptr(), err) })?;

@@ -1,8 +1,8 @@
-//! Safe bindings to libzkrig: multi-scalar multiplication, number-theoretic transforms and whole commitment
-//! stages, on every NVIDIA GPU of the machine or else on its CPU.
+//! Safe bindings to libzkrig: multi-scalar multiplication, number-theoretic transforms, commitment stages and
+//! halo2 proofs, on every NVIDIA GPU of the machine or else on its CPU.
 //!
 //! Elements and points are arrays of little-endian words, laid out as arkworks and halo2curves keep theirs.
-//! Every handle may be shared among threads, and calls block until their results are ready.
+//! Every handle but a prover may be shared among threads, and calls block until their results are ready.
 //!
 //! In a child of `fork()`, work on the parent's handles gives [`ErrorKind::Argument`], and dropping them does
 //! nothing. The child may open an engine of its own.
