@@ -165,6 +165,75 @@ static bool describe_divide(footprint *touched, const zk_divide_op *op, zk_error
     return check_id("field", op->field, ZK_FIELD_IDS, err);
 }
 
+static bool check_rows(const char *name, uint64_t rows, zk_field_id field, zk_error *err)
+{
+    if (rows > UINT64_C(1) << ZK_MAX_LOG_DOMAIN)
+        return refuse(err, "%s is %" PRIu64 ", expected at most 2^%d", name, rows, ZK_MAX_LOG_DOMAIN);
+    return check_id("field", field, ZK_FIELD_IDS, err);
+}
+
+static void add_array(footprint *touched, const char *name, operand_role role, zk_view view, uint64_t count,
+                      size_t item_bytes)
+{
+    add_operand(touched, name, role, without_stride(view), capped_product(count, item_bytes));
+}
+
+static bool describe_widen(footprint *touched, const zk_widen_op *op, zk_error *err)
+{
+    if (op->width == 0 || op->width > sizeof(zk_scalar) || (op->width & (op->width - 1)) != 0)
+        return refuse(err, "width is %u, expected 1, 2, 4, 8, 16 or 32", op->width);
+    add_array(touched, "out", WRITTEN, op->out, op->count, sizeof(zk_scalar));
+    add_array(touched, "integers", op->width == sizeof(zk_scalar) ? READ_IN_PLACE : READ, op->integers,
+              op->count, op->width);
+    return check_rows("count", op->count, op->field, err);
+}
+
+static bool describe_program(footprint *touched, const zk_program_op *op, const zk_device *device,
+                             zk_error *err)
+{
+    if (op->registers > device->info.row_registers)
+        return refuse(err, "registers is %" PRIu32 ", expected at most %u on %s", op->registers,
+                      device->info.row_registers, device->info.id);
+    add_array(touched, "columns", WRITTEN, op->columns, op->elements, sizeof(zk_scalar));
+    add_array(touched, "steps", READ, op->steps, op->step_count, sizeof(zk_row_step));
+    add_array(touched, "cells", READ, op->cells, op->cell_count, sizeof(zk_row_cell));
+    add_array(touched, "constants", READ, op->constants, op->constant_count, sizeof(zk_scalar));
+    return check_rows("rows", op->rows, op->field, err);
+}
+
+static bool describe_invert(footprint *touched, const zk_invert_op *op, zk_error *err)
+{
+    add_array(touched, "out", WRITTEN, op->out, op->count, sizeof(zk_scalar));
+    add_array(touched, "in", READ, op->in, op->count, sizeof(zk_scalar));
+    return check_rows("count", op->count, op->field, err);
+}
+
+static bool describe_scan(footprint *touched, const zk_scan_op *op, zk_error *err)
+{
+    add_array(touched, "out", WRITTEN, op->out, capped_sum(op->count, 1), sizeof(zk_scalar));
+    add_array(touched, "in", READ, op->in, op->count, sizeof(zk_scalar));
+    return check_rows("count", op->count, op->field, err) &&
+           check_reduced("start", op->start, zk_field_of(op->field), err);
+}
+
+static bool describe_tally(footprint *touched, const zk_tally_op *op, zk_error *err)
+{
+    add_array(touched, "tallies", WRITTEN, op->tallies, op->count, sizeof(uint32_t));
+    add_array(touched, "missing", WRITTEN, op->missing, 1, sizeof(uint32_t));
+    add_array(touched, "inputs", READ, op->inputs, op->count, sizeof(zk_scalar));
+    add_array(touched, "table", READ, op->table, op->count, sizeof(zk_scalar));
+    return check_rows("count", op->count, op->field, err);
+}
+
+static bool describe_arrange(footprint *touched, const zk_arrange_op *op, zk_error *err)
+{
+    add_array(touched, "inputs", WRITTEN, op->inputs, op->count, sizeof(zk_scalar));
+    add_array(touched, "beside", WRITTEN, op->beside, op->count, sizeof(zk_scalar));
+    add_array(touched, "tallies", READ, op->tallies, op->count, sizeof(uint32_t));
+    add_array(touched, "table", READ, op->table, op->count, sizeof(zk_scalar));
+    return check_rows("count", op->count, op->field, err);
+}
+
 static bool describe_sparse(footprint *touched, const zk_sparse_op *op, zk_error *err)
 {
     touched->batch = capped_product(op->vectors, op->batch);
@@ -296,6 +365,18 @@ static bool describe(footprint *touched, const zk_op *op, const zk_device *devic
         return describe_vector(touched, &op->vector, err);
     case ZK_OP_DIVIDE:
         return describe_divide(touched, &op->divide, err);
+    case ZK_OP_WIDEN:
+        return describe_widen(touched, &op->widen, err);
+    case ZK_OP_PROGRAM:
+        return describe_program(touched, &op->program, device, err);
+    case ZK_OP_INVERT:
+        return describe_invert(touched, &op->invert, err);
+    case ZK_OP_SCAN:
+        return describe_scan(touched, &op->scan, err);
+    case ZK_OP_TALLY:
+        return describe_tally(touched, &op->tally, err);
+    case ZK_OP_ARRANGE:
+        return describe_arrange(touched, &op->arrange, err);
     case ZK_OP_SPARSE:
         return describe_sparse(touched, &op->sparse, err);
     case ZK_OP_NTT:
@@ -417,6 +498,12 @@ static const char *name_of(zk_op_kind kind)
         [ZK_OP_HASH] = "hash",
         [ZK_OP_VECTOR] = "vector",
         [ZK_OP_DIVIDE] = "divide",
+        [ZK_OP_WIDEN] = "widen",
+        [ZK_OP_PROGRAM] = "program",
+        [ZK_OP_INVERT] = "invert",
+        [ZK_OP_SCAN] = "scan",
+        [ZK_OP_TALLY] = "tally",
+        [ZK_OP_ARRANGE] = "arrange",
         [ZK_OP_SPARSE] = "sparse",
         [ZK_OP_NTT] = "NTT",
         [ZK_OP_PREPARE] = "prepare",

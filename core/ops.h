@@ -65,8 +65,8 @@ typedef struct {
 
 /* The next six have no batch, so strides are ignored, and their counts are at most 2^ZK_MAX_LOG_DOMAIN. */
 
-/* out[i] = integers[i] mod p, where each is `width` little-endian bytes: 1, 2, 4, 8, 16 or 32. At the last width,
- * out may be the same view. */
+/* out[i] = integers[i] mod p, where each is `width` little-endian bytes: 1, 2, 4, 8, 16 or 32. At the last
+ * width, out may be the same view. */
 typedef struct {
     zk_field_id field;
     zk_view out, integers;
@@ -74,10 +74,11 @@ typedef struct {
     uint64_t count;
 } zk_widen_op;
 
-/* Runs the steps for each of the rows first_row .. first_row + rows - 1, in any order. `columns` has `elements`
- * elements, and holds all the cells. A register is written before it is read, and there are at most the device's
- * `row_registers`. An element that is stored belongs to one row, which loads it only before that. A program that
- * breaks these rules or is out of bounds leaves `columns` unspecified, and touches nothing else. */
+/* Runs the steps for each of the rows first_row .. first_row + rows - 1, in any order. `columns` has
+ * `elements` elements, and holds all the cells. A register is written before it is read, and there are at
+ * most the device's `row_registers`. An element that is stored belongs to one row, which loads it only before
+ * that. A program that breaks these rules or is out of bounds leaves `columns` unspecified, and touches
+ * nothing else. */
 typedef struct {
     zk_field_id field;
     zk_view columns, steps, cells, constants;
@@ -85,6 +86,12 @@ typedef struct {
     uint32_t step_count, cell_count, constant_count, registers;
     uint32_t first_row, rows;
 } zk_program_op;
+
+static inline zk_row_limits zk_program_limits(const zk_program_op *op)
+{
+    return (zk_row_limits){op->elements,  op->cell_count, op->constant_count,
+                           op->registers, op->first_row,  op->rows};
+}
 
 /* out[i] = 1 / in[i], or 0 if in[i] is. */
 typedef struct {
@@ -102,18 +109,19 @@ typedef struct {
     zk_scalar start;
 } zk_scan_op;
 
-/* Looks up each of `count` inputs in a table of as many elements, and adds 1 to tallies[j] for the least j at which
- * the table has it. Lowers *missing to the least i whose input is not there, if that is less. Both are 32-bit
- * words. A table is hashed, with a `seed` that its maker could not know. */
+/* Looks up each of `count` inputs in a table of as many elements, and adds 1 to tallies[j] for the least j at
+ * which the table has it. Lowers *missing to the least i whose input is not there, if that is less. Both are
+ * 32-bit words. A table is hashed, with a `seed` that its maker could not know. */
 typedef struct {
     zk_field_id field;
     zk_view tallies, missing, inputs, table;
     uint64_t count, seed;
 } zk_tally_op;
 
-/* Sorts a lookup, given its tallies. `inputs` gets table[j] tallies[j] times, for each j in turn. `beside` gets a
- * permutation of the table: table[j] beside the first of its copies, and elsewhere the elements whose tally is 0, in
- * order. All have `count` elements. Unless the tallies add up to that, the outputs are unspecified elements. */
+/* Sorts a lookup, given its tallies. `inputs` gets table[j] tallies[j] times, for each j in turn. `beside`
+ * gets a permutation of the table: table[j] beside the first of its copies, and elsewhere the elements whose
+ * tally is 0, in order. All have `count` elements. Unless the tallies add up to that, the outputs are
+ * unspecified elements. */
 typedef struct {
     zk_field_id field;
     zk_view inputs, beside, tallies, table;

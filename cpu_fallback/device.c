@@ -50,6 +50,7 @@ zk_status zk_cpu_open(zk_device **out, const zk_cpu_tier *tier, zk_threads *thre
     zk_cpu *cpu = calloc(1, sizeof *cpu);
     if (!cpu) return zk_fail(err, ZK_E_NOMEM, "no memory to open the CPU");
     zk_device_info info = {.id = "cpu", .is_host = true, .memory = memory, .host_memory = memory};
+    info.row_registers = ZK_CPU_ROW_REGISTERS;
     zk_processor_name(info.name, sizeof info.name);
     snprintf(info.tier, sizeof info.tier, "%s", tier->name);
     zk_device_init(&cpu->device, &backend, &info);

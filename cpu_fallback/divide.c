@@ -34,8 +34,8 @@ static void divide_vector(void *context, uint64_t vector, unsigned runner)
         value = zk_scalar_add(zk_scalar_mul(value, point, field), coefficients[i], field);
     }
 
-    zk_horner_runs runs = {0};
-    for (size_t lane = 0; lane < lanes; lane++) runs.coefficients[lane] = coefficients + lane * run;
+    zk_runs runs = {0};
+    for (size_t lane = 0; lane < lanes; lane++) runs.in[lane] = coefficients + lane * run;
     if (lanes > 1 || !quotient) kernels->horner(&runs, run, point);
 
     const zk_scalar across_run = zk_scalar_pow(point, run, field);
@@ -45,7 +45,7 @@ static void divide_vector(void *context, uint64_t vector, unsigned runner)
         value = zk_scalar_add(zk_scalar_mul(value, across_run, field), alone, field);
     }
     if (quotient) {
-        for (size_t lane = 0; lane < lanes; lane++) runs.quotient[lane] = quotient + lane * run;
+        for (size_t lane = 0; lane < lanes; lane++) runs.out[lane] = quotient + lane * run;
         kernels->horner(&runs, run, point);
         value = runs.value[0];
     }

@@ -1,4 +1,5 @@
-/* The operations in which every element stands alone: copy, zero, hash and vector arithmetic. */
+/* The operations that any cut into spans suits: copy, zero, hash, vector arithmetic, widening and inversion.
+ */
 #include <string.h>
 
 #include "core/algebra/scalar.h"
@@ -90,6 +91,67 @@ static void vector_span(const zk_cpu *cpu, const zk_op *op, span part)
     }
 }
 
+/* Shoup's product of a word and the radix, in 9 multiplies. As 2^64 R = q p + r, the quotient q that it needs
+ * is -r / p mod 2^64. */
+ZK_INLINE void widen_words(zk_scalar *out, const char *integers, size_t count, unsigned width,
+                           const zk_modulus *field)
+{
+    const zk_modulus m = *field;
+    const uint64_t over_p = zk_scalar_from_integer((zk_scalar){{0, 1}}, field).word[0] * m.negated_inverse;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t integer = 0;
+        memcpy(&integer, integers + i * width, width);
+        const uint64_t quotient = (uint64_t)((zk_u128)integer * over_p >> 64);
+        zk_scalar product, multiple;
+        uint64_t carries[2] = {0};
+        ZK_UNROLL
+        for (unsigned j = 0; j < ZK_SCALAR_WORDS; j++) {
+            product.word[j] = zk_multiply_add(integer, m.one[j], 0, &carries[0]);
+            multiple.word[j] = zk_multiply_add(quotient, m.p[j], 0, &carries[1]);
+        }
+        zk_words_sub(product.word, product.word, multiple.word, ZK_SCALAR_WORDS);
+        zk_words_sub_mod(out[i].word, product.word, m.p, m.p, ZK_SCALAR_WORDS);
+    }
+}
+
+static void widen_span(const zk_cpu *cpu, const zk_op *op, span part)
+{
+    const zk_widen_op *widen = &op->widen;
+    const zk_modulus *field = zk_field_of(widen->field);
+    const char *integers = (const char *)zk_view_address(widen->integers, 0) + part.first * widen->width;
+    zk_scalar *out = elements_of(widen->out, part);
+    switch (widen->width) {
+    case 1:
+        widen_words(out, integers, part.count, 1, field);
+        break;
+    case 2:
+        widen_words(out, integers, part.count, 2, field);
+        break;
+    case 4:
+        widen_words(out, integers, part.count, 4, field);
+        break;
+    case 8:
+        widen_words(out, integers, part.count, 8, field);
+        break;
+    case 16:
+        for (size_t i = 0; i < part.count; i++) {
+            out[i] = (zk_scalar){{0}};
+            memcpy(&out[i], integers + 16 * i, 16);
+        }
+        cpu->tier->field[widen->field]->from_integers(out, out, part.count);
+        break;
+    default:
+        cpu->tier->field[widen->field]->from_integers(out, elements_of(widen->integers, part), part.count);
+    }
+}
+
+static void invert_span(const zk_cpu *cpu, const zk_op *op, span part)
+{
+    const zk_invert_op *invert = &op->invert;
+    cpu->tier->field[invert->field]->invert_all(elements_of(invert->out, part), elements_of(invert->in, part),
+                                                part.count);
+}
+
 void zk_cpu_copy(const zk_cpu *cpu, const zk_op *op, void *scratch)
 {
     (void)scratch;
@@ -112,4 +174,16 @@ void zk_cpu_vector(const zk_cpu *cpu, const zk_op *op, void *scratch)
 {
     (void)scratch;
     for_each_span(cpu, op, vector_span, op->vector.count, op->vector.batch, ELEMENTS_AN_ITEM);
+}
+
+void zk_cpu_widen(const zk_cpu *cpu, const zk_op *op, void *scratch)
+{
+    (void)scratch;
+    for_each_span(cpu, op, widen_span, op->widen.count, 1, ELEMENTS_AN_ITEM);
+}
+
+void zk_cpu_invert(const zk_cpu *cpu, const zk_op *op, void *scratch)
+{
+    (void)scratch;
+    for_each_span(cpu, op, invert_span, op->invert.count, 1, ELEMENTS_AN_ITEM);
 }

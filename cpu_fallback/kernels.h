@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/algebra/catalog.h"
+#include "core/row_program.h"
 #include "cpu_fallback/cpu.h"
 #include "cpu_fallback/goldilocks/kernels.h"
 
@@ -31,23 +32,43 @@ typedef struct {
     size_t next_tile; /* elements from each line to the one that follows it, to prefetch; 0 for none */
 } zk_tile;
 
-/* One run of coefficients in each lane. */
+/* One run of elements in each lane, and a value that passes along it. */
 typedef struct {
-    const zk_scalar *coefficients[ZK_MAX_LANES];
-    zk_scalar *quotient[ZK_MAX_LANES]; /* all NULL if it is not wanted */
+    const zk_scalar *in[ZK_MAX_LANES];
+    zk_scalar *out[ZK_MAX_LANES]; /* all NULL if only the last value is wanted */
     zk_scalar value[ZK_MAX_LANES];
-} zk_horner_runs;
+} zk_runs;
+
+/* A ZK_OP_PROGRAM that is in bounds. It runs on a block of rows at a time, so a register holds a block. */
+typedef struct {
+    zk_scalar *columns;
+    const zk_row_step *steps;
+    size_t step_count;
+    const zk_row_cell *cells;
+    const zk_row_cell *prefetches; /* for each load or store in turn, a block that will be needed soon */
+    const zk_scalar *constants;
+    const void *twiddles; /* of the constants */
+} zk_block_program;
 
 typedef struct {
     size_t lanes;
     size_t tile_row_bytes, twiddle_bytes;
+    size_t block_rows, register_bytes;
 
     void (*multiply)(zk_scalar *out, const zk_scalar *a, const zk_scalar *b, size_t count);
     void (*to_integers)(zk_scalar *out, const zk_scalar *in, size_t count);
+    /* Of any 256-bit integers. out may be the same as in. */
+    void (*from_integers)(zk_scalar *out, const zk_scalar *in, size_t count);
+    /* With one inversion, and 0 for 0. Needs count > 0. */
+    void (*invert_all)(zk_scalar *out, const zk_scalar *in, size_t count);
     /* Elements first .. first + count - 1 of a ZK_OP_HASH. */
     void (*hash)(zk_scalar *out, const uint8_t *seed, uint64_t first, size_t count);
-    /* For i from length - 1 down to 0: quotient[i] = value, then value = value * point + coefficients[i]. */
-    void (*horner)(zk_horner_runs *runs, size_t length, zk_scalar point);
+    /* For i from length - 1 down to 0: out[i] = value, then value = value * point + in[i]. */
+    void (*horner)(zk_runs *runs, size_t length, zk_scalar point);
+    /* For i from 0 to length - 1: out[i] = value, then value = value * in[i]. */
+    void (*running_products)(zk_runs *runs, size_t length);
+    /* `registers` is aligned to a cache line. */
+    void (*run_program)(const zk_block_program *program, void *registers, uint32_t first_row, size_t rows);
     void (*make_twiddles)(void *out, const zk_scalar *in, size_t count);
     /* `rows` has room for 2^log_height tile rows, aligned to a cache line. */
     void (*transform_tile)(const zk_tile *tile, void *rows);

@@ -37,13 +37,17 @@ static inline uint64_t zk_cpu_share(const zk_cpu *cpu, uint64_t total, uint64_t 
     return zk_clamp(zk_div_ceil(total, items), least, most);
 }
 
+#define ZK_CPU_ROW_REGISTERS 128 /* with a block of rows in each, they take at most 160 KiB */
+
 /* An operation is valid, and its caller holds a compute slot. Nothing here can fail or allocates. */
 typedef uint64_t zk_cpu_scratch_fn(const zk_cpu *cpu, const zk_op *op);
 typedef void zk_cpu_run_fn(const zk_cpu *cpu, const zk_op *op, void *scratch);
 
 zk_cpu_run_fn zk_cpu_copy, zk_cpu_zero, zk_cpu_hash, zk_cpu_vector, zk_cpu_divide, zk_cpu_sparse;
+zk_cpu_run_fn zk_cpu_widen, zk_cpu_program, zk_cpu_invert, zk_cpu_scan, zk_cpu_tally, zk_cpu_arrange;
 zk_cpu_run_fn zk_cpu_ntt, zk_cpu_prepare, zk_cpu_msm, zk_cpu_point_scale, zk_cpu_point_ntt;
 zk_cpu_run_fn zk_cpu_gl_ntt, zk_cpu_absorb, zk_cpu_join;
+zk_cpu_scratch_fn zk_cpu_program_scratch, zk_cpu_scan_scratch, zk_cpu_tally_scratch, zk_cpu_arrange_scratch;
 zk_cpu_scratch_fn zk_cpu_ntt_scratch, zk_cpu_prepare_scratch, zk_cpu_msm_scratch;
 zk_cpu_scratch_fn zk_cpu_point_scale_scratch, zk_cpu_point_ntt_scratch;
 

@@ -30,6 +30,15 @@ ZK_INLINE V F(_mul_loose)(V a, V b)
     return F(_mul)(a, b);
 }
 
+/* The radix is 32 times the packed one, and above 168p: so it has room for 32 a b, which is below 128 p^2. */
+ZK_INLINE V F(_mul_packed)(V a, V b)
+{
+    ZK_UNROLL
+    for (unsigned i = 0; i < LIMBS; i++) b.limb[i] <<= zk_limb_bits(LIMBS) * LIMBS - 64 * WORDS;
+    zk_limbs_carry_unsigned(b.limb, LIMBS);
+    return F(_mul)(a, b);
+}
+
 ZK_INLINE V F(_sqr_loose)(V a)
 {
     V square;

@@ -35,6 +35,14 @@ ZK_INLINE V F(_mul)(V a, V b)
     return F(_carry)(F(_mul_loose)(a, b));
 }
 
+/* The radix is 16 times the packed one. 16 b is below 32p, and need not be carried. */
+ZK_INLINE V F(_mul_packed)(V a, V b)
+{
+    ZK_UNROLL
+    for (unsigned i = 0; i < LIMBS; i++) b.limb[i] <<= ZK_LIMB_BITS * LIMBS - 64 * WORDS;
+    return F(_mul)(a, b);
+}
+
 ZK_INLINE void F(_mul_both)(V a, V *b, V *c)
 {
     if (LIMBS > ZK_MOST_PAIRED_LIMBS) {

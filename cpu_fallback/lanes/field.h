@@ -35,6 +35,7 @@
  * Moving values converts nothing, so linear maps can work on packed data as it is. A tier may multiply
  * with a Montgomery radix other than the packed one; these convert:
  *     to_native, to_packed, to_integer (a)       the last two give values below p
+ *     mul_packed (a, b)          the tight packed product of tight packed values, in a field of four words
  *     from_wide (low, high)      packed and below p, from the halves of a double-width integer
  *
  * For transforms, with a type V_twiddle that holds one native element for all lanes:

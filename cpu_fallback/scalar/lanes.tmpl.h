@@ -105,6 +105,11 @@ ZK_INLINE V F(_mul_loose)(V a, V b)
     return F(_mul)(a, b);
 }
 
+ZK_INLINE V F(_mul_packed)(V a, V b)
+{
+    return F(_mul)(a, b);
+}
+
 ZK_INLINE V F(_sqr_loose)(V a)
 {
     return F(_mul)(a, a);

@@ -1,6 +1,6 @@
 add_executable(test_conformance
-    copy.c divide.c goldilocks.c hash.c inputs.c misuse.c msm.c ntt.c points.c reference.c reference_points.c
-    resources.c rig.c sparse.c streams.c suite.c vector.c)
+    columns.c copy.c divide.c goldilocks.c hash.c inputs.c lookups.c misuse.c msm.c ntt.c points.c program.c
+    reference.c reference_points.c resources.c rig.c sparse.c streams.c suite.c vector.c)
 target_link_libraries(test_conformance PRIVATE zk_test_devices zk_test_tensor_cores)
 add_library(zk_test_tensor_cores INTERFACE)
 if(ZK_NVCC)

@@ -70,6 +70,12 @@ static zk_op valid_op(zk_op_kind kind)
         {ZK_OP_HASH, .hash = {field, at(0), at(1024), 3, 2}},
         {ZK_OP_VECTOR, .vector = {field, ZK_VECTOR_MUL, at(0), at(1024), at(2048), 3, 2}},
         {ZK_OP_DIVIDE, .divide = {field, at(0), at(1024), at(2048), at(3072), 4, 2}},
+        {ZK_OP_WIDEN, .widen = {field, at(0), at(1024), 4, 4}},
+        {ZK_OP_PROGRAM, .program = {field, at(0), at(1024), at(2048), at(3072), 4, 2, 3, 2, 1, 0, 4}},
+        {ZK_OP_INVERT, .invert = {field, at(0), at(1024), 3}},
+        {ZK_OP_SCAN, .scan = {field, at(0), at(1024), 3, true, {{1}}}},
+        {ZK_OP_TALLY, .tally = {field, at(0), at(1024), at(2048), at(3072), 4, 1}},
+        {ZK_OP_ARRANGE, .arrange = {field, at(0), at(1024), at(2048), at(3072), 4}},
         {ZK_OP_SPARSE, .sparse = {field, at(0), at(1024), at(2048), 2, 3, 5, 1, 3, 1}},
         {ZK_OP_NTT, .ntt = ntt},
         {ZK_OP_PREPARE, .prepare = {bases, at(0), 1, 2}},
@@ -84,7 +90,7 @@ static zk_op valid_op(zk_op_kind kind)
     return ops[kind];
 }
 
-/* Every operand of the valid operations, with the bytes from its first to its last. */
+/* Every operand of the valid operations, with the bytes from its first to its last, rounded up to 16. */
 static const struct {
     zk_op_kind kind;
     size_t member;
@@ -103,6 +109,24 @@ static const struct {
     {ZK_OP_DIVIDE, offsetof(zk_op, divide.remainder), "divide operation: remainder", 256 + 32},
     {ZK_OP_DIVIDE, offsetof(zk_op, divide.polynomial), "divide operation: polynomial", 256 + 128},
     {ZK_OP_DIVIDE, offsetof(zk_op, divide.point), "divide operation: point", 256 + 32},
+    {ZK_OP_WIDEN, offsetof(zk_op, widen.out), "widen operation: out", 128},
+    {ZK_OP_WIDEN, offsetof(zk_op, widen.integers), "widen operation: integers", 16},
+    {ZK_OP_PROGRAM, offsetof(zk_op, program.columns), "program operation: columns", 128},
+    {ZK_OP_PROGRAM, offsetof(zk_op, program.steps), "program operation: steps", 16},
+    {ZK_OP_PROGRAM, offsetof(zk_op, program.cells), "program operation: cells", 48},
+    {ZK_OP_PROGRAM, offsetof(zk_op, program.constants), "program operation: constants", 64},
+    {ZK_OP_INVERT, offsetof(zk_op, invert.out), "invert operation: out", 96},
+    {ZK_OP_INVERT, offsetof(zk_op, invert.in), "invert operation: in", 96},
+    {ZK_OP_SCAN, offsetof(zk_op, scan.out), "scan operation: out", 128},
+    {ZK_OP_SCAN, offsetof(zk_op, scan.in), "scan operation: in", 96},
+    {ZK_OP_TALLY, offsetof(zk_op, tally.tallies), "tally operation: tallies", 16},
+    {ZK_OP_TALLY, offsetof(zk_op, tally.missing), "tally operation: missing", 16},
+    {ZK_OP_TALLY, offsetof(zk_op, tally.inputs), "tally operation: inputs", 128},
+    {ZK_OP_TALLY, offsetof(zk_op, tally.table), "tally operation: table", 128},
+    {ZK_OP_ARRANGE, offsetof(zk_op, arrange.inputs), "arrange operation: inputs", 128},
+    {ZK_OP_ARRANGE, offsetof(zk_op, arrange.beside), "arrange operation: beside", 128},
+    {ZK_OP_ARRANGE, offsetof(zk_op, arrange.tallies), "arrange operation: tallies", 16},
+    {ZK_OP_ARRANGE, offsetof(zk_op, arrange.table), "arrange operation: table", 128},
     {ZK_OP_SPARSE, offsetof(zk_op, sparse.out), "sparse operation: out", 256 + 96},
     {ZK_OP_SPARSE, offsetof(zk_op, sparse.in), "sparse operation: in", 160},
     {ZK_OP_SPARSE, offsetof(zk_op, sparse.terms), "sparse operation: terms", 176},
@@ -212,6 +236,31 @@ START_TEST(parameters_out_of_range)
     ASSERT_REFUSED_WITH(point_ntt, point_ntt.root, zk_ref_root(8), "order 2^2");
     ASSERT_REFUSED_WITH(point_ntt, point_ntt.input_order, 2, "input_order is 2");
     ASSERT_REFUSED_WITH(point_ntt, point_ntt.first, 2, "3 butterflies from number 2");
+}
+END_TEST
+
+START_TEST(columns_that_are_not_well_defined)
+{
+    const uint32_t too_many = (1 << ZK_MAX_LOG_DOMAIN) + 1;
+    const zk_op widen = valid_op(ZK_OP_WIDEN), program = valid_op(ZK_OP_PROGRAM), scan = valid_op(ZK_OP_SCAN);
+    ASSERT_REFUSED_WITH(widen, widen.width, 0, "width is 0");
+    ASSERT_REFUSED_WITH(widen, widen.width, 12, "width is 12");
+    ASSERT_REFUSED_WITH(widen, widen.width, 64, "width is 64");
+    ASSERT_REFUSED_WITH(widen, widen.field, ZK_FIELD_IDS, "field is");
+    ASSERT_REFUSED_WITH(widen, widen.integers, at(0), "out overlaps integers");
+    ASSERT_REFUSED_WITH(program, program.registers, zk_device_describe(zk_rig->device)->row_registers + 1,
+                        "registers is");
+    ASSERT_REFUSED_WITH(program, program.rows, too_many, "at most 2^27");
+    ASSERT_REFUSED_WITH(program, program.elements, UINT64_C(1) << 59, "columns is out of bounds");
+    ASSERT_REFUSED_WITH(program, program.cells, at(112), "columns overlaps cells");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_INVERT), invert.in, at(0), "out overlaps in");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_INVERT), invert.count, too_many, "at most 2^27");
+    ASSERT_REFUSED_WITH(scan, scan.count, UINT64_MAX, "at most 2^27");
+    ASSERT_REFUSED_WITH(scan, scan.start.word[3], UINT64_MAX, "start is not below");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_TALLY), tally.missing, at(0), "tallies overlaps missing");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_TALLY), tally.count, too_many, "at most 2^27");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_ARRANGE), arrange.table, at(1024), "beside overlaps table");
+    ASSERT_REFUSED_WITH(valid_op(ZK_OP_ARRANGE), arrange.count, too_many, "at most 2^27");
 }
 END_TEST
 
@@ -365,6 +414,7 @@ void zk_add_misuse_tests(TCase *tcase, unsigned threads)
     tcase_add_loop_test(tcase, every_operand_is_checked, 0, ZK_COUNT_OF(operands));
     tcase_add_test(tcase, sizes_that_would_wrap_around);
     tcase_add_test(tcase, parameters_out_of_range);
+    tcase_add_test(tcase, columns_that_are_not_well_defined);
     tcase_add_test(tcase, transforms_that_are_not_well_defined);
     tcase_add_test(tcase, bases_and_events_that_do_not_fit);
     tcase_add_test(tcase, ranges_of_other_groups);

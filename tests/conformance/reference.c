@@ -52,6 +52,13 @@ zk_scalar zk_ref_scalar(uint64_t value)
     return scalar_of_integer(left);
 }
 
+zk_scalar zk_ref_from_bytes(const uint8_t *little_endian, size_t count)
+{
+    must(BN_lebin2bn(little_endian, (int)count, right));
+    must(BN_nnmod(left, right, fr->modulus, zk_bn_context));
+    return scalar_of_integer(left);
+}
+
 zk_scalar zk_ref_random(void)
 {
     zk_scalar scalar;

@@ -17,6 +17,7 @@ unsigned zk_ref_scalar_bits(void);
 /* Scalars */
 
 zk_scalar zk_ref_scalar(uint64_t value);
+zk_scalar zk_ref_from_bytes(const uint8_t *little_endian, size_t count);
 zk_scalar zk_ref_random(void);
 zk_scalar zk_ref_add(zk_scalar a, zk_scalar b);
 zk_scalar zk_ref_sub(zk_scalar a, zk_scalar b);

@@ -165,6 +165,13 @@ void *zk_rig_vector(const zk_operand *operand, uint64_t index)
     return operand->image + operand->view.offset + index * operand->view.stride;
 }
 
+zk_operand *zk_rig_scalars(const char *name, uint64_t count, zk_scalar_pattern pattern)
+{
+    zk_operand *operand = zk_rig_shared_operand(name, count * sizeof(zk_scalar));
+    zk_fill_scalars(zk_rig_vector(operand, 0), count, pattern);
+    return operand;
+}
+
 typedef enum { TO_BUFFER, FROM_BUFFER } direction;
 
 static void transfer(zk_buffer *buffer, uint8_t *memory, direction way)
@@ -190,6 +197,13 @@ void zk_rig_send(void)
 void zk_rig_receive(zk_operand *operand)
 {
     transfer(operand->view.buffer, operand->image, FROM_BUFFER);
+}
+
+void zk_rig_accept(zk_operand *operand)
+{
+    uint8_t *found = zk_rig_alloc(operand->view.buffer->bytes, 1);
+    transfer(operand->view.buffer, found, FROM_BUFFER);
+    memcpy(zk_rig_vector(operand, 0), found + operand->view.offset, operand->bytes);
 }
 
 void zk_rig_use_stream(zk_stream *stream)

@@ -57,6 +57,9 @@ zk_operand *zk_rig_operand(const char *name, uint64_t bytes, uint64_t batch);
 /* One vector with stride 0, for any batch to share. */
 zk_operand *zk_rig_shared_operand(const char *name, uint64_t bytes);
 
+/* The same, of so many elements of the pattern. */
+zk_operand *zk_rig_scalars(const char *name, uint64_t count, zk_scalar_pattern pattern);
+
 /* A vector in the operand's image. */
 void *zk_rig_vector(const zk_operand *operand, uint64_t index);
 
@@ -72,6 +75,9 @@ void zk_rig_use_stream(zk_stream *stream);
 /* Makes an operand's image what its buffer now holds. */
 void zk_rig_receive(zk_operand *operand);
 
+/* The same for its first vector alone, whose contents are unspecified: what surrounds it is still checked. */
+void zk_rig_accept(zk_operand *operand);
+
 /* Fails the test, describing the case, unless every buffer equals its image. Then frees the operands. */
 void zk_rig_check(const char *format, ...) ZK_PRINTF(1, 2);
 
@@ -80,6 +86,9 @@ void zk_add_copy_tests(TCase *tcase, unsigned threads);
 void zk_add_hash_tests(TCase *tcase, unsigned threads);
 void zk_add_vector_tests(TCase *tcase, unsigned threads);
 void zk_add_divide_tests(TCase *tcase, unsigned threads);
+void zk_add_column_tests(TCase *tcase, unsigned threads);
+void zk_add_program_tests(TCase *tcase, unsigned threads);
+void zk_add_lookup_tests(TCase *tcase, unsigned threads);
 void zk_add_sparse_tests(TCase *tcase, unsigned threads);
 void zk_add_ntt_tests(TCase *tcase, unsigned threads);
 void zk_add_msm_tests(TCase *tcase, unsigned threads);

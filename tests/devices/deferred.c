@@ -386,6 +386,7 @@ zk_status zk_deferred_open(zk_device **out, uint64_t seed, zk_threads *threads, 
     zk_cond_init(&self->changed);
     zk_device_info info = {"deferred",  "Deferred test backend", "deferred", false, memory,
                            host_memory, .multiprocessors = 1};
+    info.row_registers = 16; /* the fewest that a device may have */
     zk_device_init(&self->base, &backend, &info);
     *out = &self->base;
     return ZK_OK;

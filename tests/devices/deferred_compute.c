@@ -95,6 +95,21 @@ static references references_of(zk_op *op)
     case ZK_OP_DIVIDE:
         return (references){.views = {&op->divide.remainder, &op->divide.polynomial, &op->divide.point,
                                       op->divide.quotient.buffer ? &op->divide.quotient : NULL}};
+    case ZK_OP_WIDEN:
+        return (references){.views = {&op->widen.out, &op->widen.integers}};
+    case ZK_OP_PROGRAM:
+        return (references){
+            .views = {&op->program.columns, &op->program.steps, &op->program.cells, &op->program.constants}};
+    case ZK_OP_INVERT:
+        return (references){.views = {&op->invert.out, &op->invert.in}};
+    case ZK_OP_SCAN:
+        return (references){.views = {&op->scan.out, &op->scan.in}};
+    case ZK_OP_TALLY:
+        return (references){
+            .views = {&op->tally.tallies, &op->tally.missing, &op->tally.inputs, &op->tally.table}};
+    case ZK_OP_ARRANGE:
+        return (references){
+            .views = {&op->arrange.inputs, &op->arrange.beside, &op->arrange.tallies, &op->arrange.table}};
     case ZK_OP_SPARSE:
         return (references){.views = {&op->sparse.out, &op->sparse.in, &op->sparse.terms}};
     case ZK_OP_NTT:
