@@ -1,15 +1,25 @@
-//! Exports halo2-axiom's verifying keys and instances as the files that `zkrig verify` reads. It needs neither
-//! libzkrig nor our patch. zkrig's docs/halo2.md has an example, and the key's layout.
-#![warn(missing_docs)]
+//! halo2-axiom's circuits for zkrig, with no patch. It exports keys, witnesses and instances as the files that the
+//! `zkrig` program reads, which needs no libzkrig. With the feature `prove`, it links that library and replaces
+//! halo2's `create_proof`. zkrig's docs/halo2-axiom.md has examples.
+#![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
+mod column;
+mod error;
+mod files;
 mod program;
+#[cfg(feature = "prove")]
+mod prover;
+mod synthesis;
+mod vkey;
 
-use halo2_axiom::halo2curves::bn256::{Bn256, Fq, Fr, G1Affine, G2Affine};
-use halo2_axiom::plonk::VerifyingKey;
-use halo2_axiom::poly::commitment::ParamsProver;
-use halo2_axiom::poly::kzg::commitment::ParamsKZG;
-use num_bigint::BigUint;
-use program::Program;
+pub use error::{Error, Result};
+pub use files::{instances, write_proving_key, write_witness};
+#[cfg(feature = "prove")]
+pub use prover::{create_proof, create_proof_from_advice, engine, set_engine, KzgProver};
+pub use synthesis::advice;
+pub use vkey::verifying_key;
+#[cfg(feature = "prove")]
+pub use zkrig;
 
 /// The transcript that the prover writes to, with `Challenge255`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,80 +39,6 @@ pub enum Opening {
     Gwc = 1,
 }
 
-const MAGIC: &[u8] = b"halo2 vk";
-const VERSION: u32 = 1;
-
-/// The bytes of a key file, for proofs that are made with this transcript and opening.
-///
-/// # Panics
-/// If the key's constraint system still has selectors, which none from `keygen_vk` or `VerifyingKey::read` has.
-pub fn verifying_key(
-    params: &ParamsKZG<Bn256>,
-    key: &VerifyingKey<G1Affine>,
-    transcript: Transcript,
-    opening: Opening,
-) -> Vec<u8> {
-    let (system, domain) = (key.cs(), key.get_domain());
-    let mut program = Program::new(system);
-    let gates: Vec<u32> = system.gates().iter().flat_map(|gate| gate.polynomials()).map(|p| program.add(p)).collect();
-    let lookups: Vec<u32> = (system.lookups().iter())
-        .flat_map(|lookup| [lookup.input_expressions(), lookup.table_expressions()])
-        .map(|tuple| program.add_tuple(tuple))
-        .collect();
-    let permuted = system.permutation().get_columns().into_iter().map(|column| program.current_row_query(column));
-
-    let mut header = words([
-        transcript as u32,
-        opening as u32,
-        domain.k(),
-        // Not system.degree(), which follows the environment's MAX_DEGREE and so may have changed since keygen.
-        domain.get_quotient_poly_degree() as u32 + 1,
-        system.blinding_factors() as u32,
-        system.num_instance_columns() as u32,
-    ]);
-    header.extend(key.transcript_repr().to_bytes());
-    header.extend([g1_points(&params.get_g()[..1]), g2_point(params.g2()), g2_point(params.s_g2())].concat());
-
-    container(&[
-        header,
-        words(system.advice_column_phase().into_iter().map(u32::from)),
-        words(system.challenge_phase().into_iter().map(u32::from)),
-        words(program.queries.concat()),
-        program.constants.iter().flat_map(Fr::to_bytes).collect(),
-        words(program.instructions.concat()),
-        words(gates),
-        words(lookups),
-        words(permuted),
-        g1_points(key.fixed_commitments()),
-        g1_points(key.permutation().commitments()),
-    ])
-}
-
-/// One circuit's instance columns, as JSON: an array of arrays of decimal strings.
-pub fn instances(columns: &[impl AsRef<[Fr]>]) -> String {
-    let array = |items: Vec<String>| format!("[{}]", items.join(", "));
-    let decimal = |value: &Fr| format!("\"{}\"", BigUint::from_bytes_le(&value.to_bytes()));
-    array(columns.iter().map(|column| array(column.as_ref().iter().map(decimal).collect())).collect()) + "\n"
-}
-
-/// Numbers the sections from 0, in the order given.
-fn container(sections: &[Vec<u8>]) -> Vec<u8> {
-    let mut file = [MAGIC, &words([VERSION, sections.len() as u32])].concat();
-    for (number, section) in (0..).zip(sections) {
-        file.extend(words([number, section.len() as u32]));
-        file.extend(section);
-    }
-    file
-}
-
 fn words(values: impl IntoIterator<Item = u32>) -> Vec<u8> {
     values.into_iter().flat_map(u32::to_le_bytes).collect()
-}
-
-fn g1_points(points: &[G1Affine]) -> Vec<u8> {
-    points.iter().flat_map(|point| [&point.x, &point.y]).flat_map(Fq::to_bytes).collect()
-}
-
-fn g2_point(point: G2Affine) -> Vec<u8> {
-    [point.x.c0, point.x.c1, point.y.c0, point.y.c1].iter().flat_map(Fq::to_bytes).collect()
 }
