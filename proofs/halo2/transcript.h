@@ -4,15 +4,22 @@
 #include "core/algebra/bn254.h"
 #include "core/hash/blake2b.h"
 #include "core/hash/keccak.h"
+#include "core/hash/poseidon.h"
 
-/* halo2-axiom's two, with its Challenge255. The numbers are those of the key file. */
-typedef enum { ZK_HALO2_BLAKE2B, ZK_HALO2_KECCAK256, ZK_HALO2_TRANSCRIPT_KINDS } zk_halo2_transcript_kind;
+/* halo2-axiom's two, with its Challenge255, and zkWasm's. The numbers are those of the key file. */
+typedef enum {
+    ZK_HALO2_BLAKE2B,
+    ZK_HALO2_KECCAK256,
+    ZK_HALO2_POSEIDON,
+    ZK_HALO2_TRANSCRIPT_KINDS
+} zk_halo2_transcript_kind;
 
 typedef struct {
     zk_halo2_transcript_kind kind;
     union {
         zk_blake2b blake2b;
         zk_keccak256 keccak;
+        zk_poseidon poseidon;
     };
 } zk_halo2_transcript;
 

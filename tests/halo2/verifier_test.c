@@ -208,7 +208,7 @@ static const struct {
     {BARE, 3, SIZE, 25, "section of queries is repeated, or ends within one"},
     {BARE, 4, SIZE, 1U << 31, "has 67108864 constants, and the limit is 1048576"},
     {BARE, 4, SIZE, 1U << 25, "cut short"},
-    {BARE, 0, 0, 2, "transcript 2 is unknown"},
+    {BARE, 0, 0, 3, "transcript 3 is unknown"},
     {BARE, 0, 1, 2, "opening 2 is unknown"},
     {BARE, 0, 2, 28, "k is 28, expected 1 to 27"},
     {BARE, 0, 3, 2, "the degree is 2"},
