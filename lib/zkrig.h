@@ -231,6 +231,15 @@ zkrig_status zkrig_halo2_prover_commit(zkrig_halo2_prover *prover, void *challen
 zkrig_status zkrig_halo2_prover_finish(zkrig_halo2_prover *prover, const uint8_t **proof, size_t *size,
                                        const zkrig_column *advice, size_t advice_count, zkrig_error *err);
 
+/* Flags of zkrig_zkwasm_convert, in place of SHPLONK and of the Poseidon transcript. */
+enum { ZKRIG_ZKWASM_GWC = 1, ZKRIG_ZKWASM_BLAKE2B = 2 };
+
+/* Writes a proving key's file, whole or not at all, from zkWasm's params and circuit files. `digest` is the
+ * element of ZKRIG_BN254_FR with which zkWasm's verifying key starts a transcript. */
+zkrig_status zkrig_zkwasm_convert(zkrig_engine *engine, const char *key_path, const char *params_path,
+                                  const char *circuit_path, const void *digest, uint32_t flags,
+                                  zkrig_error *err);
+
 /* Boojum's commitment stage, over Goldilocks. An element is one plain word, and a digest is four. */
 
 typedef struct {

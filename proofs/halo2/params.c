@@ -8,7 +8,6 @@
 #include "proofs/halo2/points.h"
 
 #define HEADER_BYTES sizeof(uint32_t)
-#define COMPRESSED_G2_BYTES 64
 #define POINTS_AN_ITEM 256
 
 typedef struct {
@@ -74,11 +73,11 @@ static zk_status check_zkwasm_trailer(const zk_source *source, zk_error *err)
     uint32_t stated;
     zk_status status =
         zk_source_read(&stated, source, source->size - layouts[ZKWASM].trailer_bytes, sizeof stated, err);
-    if (status != ZK_OK || stated == COMPRESSED_G2_BYTES) return status;
+    if (status != ZK_OK || stated == ZK_HALO2_COMPRESSED_G2_BYTES) return status;
     return zk_fail(err, ZK_E_INPUT,
                    "it is damaged or cut short: it has the length of zkWasm's layout, but gives its G2 point "
                    "%" PRIu32 " bytes, expected %d",
-                   stated, COMPRESSED_G2_BYTES);
+                   stated, ZK_HALO2_COMPRESSED_G2_BYTES);
 }
 
 static zk_status read_header(params_file *file, zk_error *err)
@@ -204,5 +203,23 @@ zk_status zk_halo2_params_read(zk_bn254_g1_affine *g_or_null, zk_bn254_g1_affine
         status = zk_fail(err, ZK_E_INPUT, "it holds the params for k = %u, expected k = %u", file.k, k);
     if (status == ZK_OK) status = read_set(g_or_null, &file, G, threads, err);
     if (status == ZK_OK) status = read_set(g_lagrange_or_null, &file, G_LAGRANGE, threads, err);
+    return finish(&file, status, err);
+}
+
+zk_status zk_halo2_params_read_zkwasm_setup(zk_bn254_g1_affine *g1, zk_bn254_g2_affine *s_g2,
+                                            const char *path, zk_error *err)
+{
+    params_file file;
+    zk_status status = zk_source_open(&file.source, path, err);
+    if (status != ZK_OK) return status;
+    status = read_header(&file, err);
+    if (status == ZK_OK && file.layout != &layouts[ZKWASM])
+        status = zk_fail(err, ZK_E_INPUT, "it is in %s layout, expected zkWasm's", file.layout->name);
+    if (status == ZK_OK) status = read_points(g1, &file, G, 0, 1, err);
+    uint8_t bytes[ZK_HALO2_COMPRESSED_G2_BYTES];
+    if (status == ZK_OK)
+        status = zk_source_read(bytes, &file.source, file.source.size - sizeof bytes, sizeof bytes, err);
+    const char *fault = status == ZK_OK ? zk_halo2_read_compressed_g2(s_g2, bytes) : NULL;
+    if (fault) status = zk_fail(err, ZK_E_INPUT, "it is damaged: s * G2 %s; get the file again", fault);
     return finish(&file, status, err);
 }

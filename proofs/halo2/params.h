@@ -1,5 +1,5 @@
 /* KZG params files. Each holds k as 4 bytes, then the n = 2^k points of g, those of g_lagrange, and a few of
- * G2, which a prover does not need and which are not read. There is no magic number: the length tells the
+ * G2, which only a verifier needs. There is no magic number: the length tells the
  * layouts apart.
  *
  *     layout      a point of G1            after g_lagrange            length
@@ -8,7 +8,7 @@
  *     raw         x and y, as in memory    G2 and s * G2               128 n + 260 */
 #pragma once
 
-#include "core/algebra/bn254.h"
+#include "core/algebra/bn254_tower.h"
 #include "core/sys/threads.h"
 
 /* Reads the header alone.
@@ -20,3 +20,8 @@ zk_status zk_halo2_params_k(unsigned *k, const char *path, zk_error *err);
  * Fails:  as above, and with ZK_E_INPUT if the file has another k or is damaged; the sets then hold junk. */
 zk_status zk_halo2_params_read(zk_bn254_g1_affine *g_or_null, zk_bn254_g1_affine *g_lagrange_or_null,
                                unsigned k, const char *path, zk_threads *threads, zk_error *err);
+
+/* What a verifier needs of a file in zkWasm's layout: g[0], and s * G2, both checked.
+ * Fails:  as zk_halo2_params_k does, and with ZK_E_INPUT for another layout or a damaged point. */
+zk_status zk_halo2_params_read_zkwasm_setup(zk_bn254_g1_affine *g1, zk_bn254_g2_affine *s_g2,
+                                            const char *path, zk_error *err);

@@ -1,5 +1,7 @@
 #include "proofs/halo2/points.h"
 
+#include "core/algebra/bn254_pairing.h"
+
 #define WINDOW_BITS 4
 
 static const char not_reduced[] = "has a coordinate that is not below the modulus",
@@ -53,4 +55,33 @@ const char *zk_halo2_read_compressed(zk_bn254_g1_affine *out, const uint8_t *byt
     const bool is_odd = zk_bn254_fq_to_integer(y).word[0] & 1;
     out->y = is_odd == (flags != 0) ? y : zk_bn254_fq_neg(y);
     return NULL;
+}
+
+/* A square root of a, if it has one whose first half is not 0. With u^2 = -1, the square of that half is
+ * (a0 + |a|) / 2 for one of the two roots |a| of the norm. */
+static zk_bn254_fq2 candidate_root_fq2(zk_bn254_fq2 a)
+{
+    const zk_bn254_fq half = zk_bn254_fq_invert(zk_bn254_fq_from_u64(2));
+    const zk_bn254_fq square =
+        zk_bn254_fq_mul(zk_bn254_fq_add(a.c0, candidate_root(zk_bn254_fq2_norm(a))), half);
+    zk_bn254_fq c0 = candidate_root(square);
+    if (!zk_bn254_fq_equal(zk_bn254_fq_sqr(c0), square)) c0 = candidate_root(zk_bn254_fq_sub(a.c0, square));
+    return (zk_bn254_fq2){c0, zk_bn254_fq_mul(zk_bn254_fq_mul(a.c1, half), zk_bn254_fq_invert(c0))};
+}
+
+const char *zk_halo2_read_compressed_g2(zk_bn254_g2_affine *out, const uint8_t *bytes)
+{
+    zk_bn254_fq2 x;
+    memcpy(&x, bytes, sizeof x);
+    const bool sign = x.c1.word[3] >> 63;
+    x.c1.word[3] &= UINT64_MAX >> 1;
+    if (zk_bn254_fq2_is_zero(x)) return at_infinity;
+    if (!is_reduced(x.c0) || !is_reduced(x.c1)) return not_reduced;
+
+    out->x = (zk_bn254_fq2){zk_bn254_fq_from_integer(x.c0), zk_bn254_fq_from_integer(x.c1)};
+    const zk_bn254_fq2 y = candidate_root_fq2(zk_bn254_g2_y_squared(out->x));
+    const bool is_odd = zk_bn254_fq_to_integer(y.c0).word[0] & 1;
+    out->y = is_odd == sign ? y : zk_bn254_fq2_neg(y);
+    if (!zk_bn254_g2_affine_on_curve(*out)) return off_curve;
+    return zk_bn254_g2_in_subgroup(*out) ? NULL : "is not in G2";
 }

@@ -14,9 +14,11 @@
 
 mod key;
 mod prover;
+mod zkwasm;
 
 pub use key::{Column, Key, KeyParts};
 pub use prover::{Prover, Transcript};
+pub use zkwasm::ZkWasmSetup;
 
 use std::any::Any;
 use std::ffi::{c_char, c_int, c_uint, c_void, CString};
