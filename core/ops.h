@@ -118,6 +118,12 @@ typedef struct {
     uint64_t count, seed;
 } zk_tally_op;
 
+/* The size of a backend's hash table: a power of two, of which at most half is filled. */
+static inline uint64_t zk_tally_slots(const zk_tally_op *op)
+{
+    return op->count ? UINT64_C(2) << zk_bit_length(zk_min(op->count, 1 << ZK_MAX_LOG_DOMAIN) - 1) : 0;
+}
+
 /* Sorts a lookup, given its tallies. `inputs` gets table[j] tallies[j] times, for each j in turn. `beside`
  * gets a permutation of the table: table[j] beside the first of its copies, and elsewhere the elements whose
  * tally is 0, in order. All have `count` elements. Unless the tallies add up to that, the outputs are

@@ -18,16 +18,10 @@ typedef struct {
     uint64_t count, slot_count, seed;
 } tally_job;
 
-/* At most half are ever filled. */
-static uint64_t slot_count(uint64_t count)
-{
-    return count ? UINT64_C(2) << zk_bit_length(count - 1) : 0;
-}
-
 uint64_t zk_cpu_tally_scratch(const zk_cpu *cpu, const zk_op *op)
 {
     (void)cpu;
-    return slot_count(op->tally.count) * sizeof(uint32_t);
+    return zk_tally_slots(&op->tally) * sizeof(uint32_t);
 }
 
 static bool are_equal(const zk_scalar *a, const zk_scalar *b)
@@ -156,7 +150,7 @@ void zk_cpu_tally(const zk_cpu *cpu, const zk_op *any, void *scratch)
         .tallies = zk_view_address(op->tallies, 0),
         .missing = zk_view_address(op->missing, 0),
         .count = op->count,
-        .slot_count = slot_count(op->count),
+        .slot_count = zk_tally_slots(op),
         .seed = op->seed,
     };
     zk_parallel_for(cpu->threads, zk_div_ceil(job.slot_count, ROWS_AN_ITEM), clear_item, &job);

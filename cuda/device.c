@@ -5,6 +5,7 @@
 
 #include "core/sys/text.h"
 #include "cuda/gpu.h"
+#include "cuda/kernels/column_parameters.h"
 #include "cuda/pcie.h"
 #include "cuda/stream.h"
 #include "cuda/transfer.h"
@@ -61,6 +62,12 @@ static const struct {
     [ZK_OP_HASH] = {.launch = zk_gpu_hash},
     [ZK_OP_VECTOR] = {.launch = zk_gpu_vector},
     [ZK_OP_DIVIDE] = {zk_gpu_divide, .scratch = zk_gpu_divide_scratch},
+    [ZK_OP_WIDEN] = {.launch = zk_gpu_widen},
+    [ZK_OP_PROGRAM] = {.launch = zk_gpu_program},
+    [ZK_OP_INVERT] = {.launch = zk_gpu_invert},
+    [ZK_OP_SCAN] = {zk_gpu_scan, .scratch = zk_gpu_scan_scratch},
+    [ZK_OP_TALLY] = {zk_gpu_tally, .scratch = zk_gpu_tally_scratch},
+    [ZK_OP_ARRANGE] = {zk_gpu_arrange, .scratch = zk_gpu_arrange_scratch},
     [ZK_OP_SPARSE] = {zk_gpu_sparse, .scratch = zk_gpu_sparse_scratch},
     [ZK_OP_NTT] = {zk_gpu_ntt, zk_gpu_ntt_scratch, zk_gpu_ntt_twiddle_bytes},
     [ZK_OP_PREPARE] = {zk_gpu_prepare, .scratch = zk_gpu_prepare_scratch},
@@ -237,6 +244,7 @@ zk_status zk_gpu_open(zk_device **out, const zk_gpu_card *card, zk_budget *host_
 
     zk_device_info info = {.memory = card->is_integrated ? host_memory : &gpu->memory,
                            .host_memory = host_memory,
+                           .row_registers = ZK_GPU_ROW_REGISTERS,
                            .multiprocessors = card->multiprocessors,
                            .bus_bandwidth = read_bus_bandwidth(card)};
     snprintf(info.id, sizeof info.id, "%s", card->id);

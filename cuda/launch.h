@@ -32,6 +32,12 @@ static inline unsigned zk_gpu_shared_bytes_each(const zk_gpu_shape *card, unsign
     return card->resident_shared_bytes / blocks / 256 * 256 - reserved;
 }
 
+/* For the kernels that loop over their input. */
+static inline uint64_t zk_gpu_most_blocks(const zk_gpu_shape *card)
+{
+    return (uint64_t)card->multiprocessors * 8;
+}
+
 /* Keeps the first failure and does nothing after it, so that an operation checks nothing itself. */
 typedef struct {
     zk_stream *stream;
@@ -67,6 +73,11 @@ static inline zk_gpu_view zk_gpu_view_of(zk_view view)
     return (zk_gpu_view){view.buffer ? (uintptr_t)view.buffer->address + view.offset : 0, view.stride};
 }
 
+static inline zk_gpu_address zk_gpu_address_of(zk_view view)
+{
+    return zk_gpu_view_of(view).address;
+}
+
 /* The vectors from `first` on. */
 static inline zk_gpu_view zk_gpu_view_from(zk_view view, uint64_t first)
 {
@@ -89,6 +100,8 @@ typedef void zk_gpu_launch_fn(zk_launcher *launcher, const zk_op *op);
 
 zk_gpu_launch_fn zk_gpu_hash, zk_gpu_vector, zk_gpu_divide, zk_gpu_sparse, zk_gpu_ntt, zk_gpu_prepare,
     zk_gpu_msm, zk_gpu_gl_ntt, zk_gpu_absorb, zk_gpu_join;
+zk_gpu_launch_fn zk_gpu_widen, zk_gpu_program, zk_gpu_invert, zk_gpu_scan, zk_gpu_tally, zk_gpu_arrange;
+zk_gpu_scratch_fn zk_gpu_scan_scratch, zk_gpu_tally_scratch, zk_gpu_arrange_scratch;
 zk_gpu_scratch_fn zk_gpu_divide_scratch, zk_gpu_sparse_scratch, zk_gpu_ntt_scratch, zk_gpu_prepare_scratch,
     zk_gpu_msm_scratch;
 zk_gpu_twiddle_bytes_fn zk_gpu_ntt_twiddle_bytes, zk_gpu_gl_ntt_twiddle_bytes;

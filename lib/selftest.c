@@ -11,6 +11,7 @@ typedef struct {
     const char *name;
     variants variants;
     bool cpu_only;
+    bool waits_for_use; /* runtime/tester.h runs it before the first task that needs it */
     zk_probe_case *probe;
     zk_status (*whole)(zk_device *device, const zk_host *host, zk_error *err); /* if there is no probe */
 } selftest;
@@ -20,6 +21,8 @@ static const selftest selftests[] = {
     {"hash", EACH_FIELD, .probe = zk_selftest_hash},
     {"vector arithmetic", EACH_FIELD, .probe = zk_selftest_vector},
     {"division", EACH_FIELD, .probe = zk_selftest_divide},
+    {"column arithmetic", EACH_FIELD, .probe = zk_selftest_columns, .waits_for_use = true},
+    {"lookup", EACH_FIELD, .probe = zk_selftest_lookups, .waits_for_use = true},
     {"sparse product", EACH_FIELD, .probe = zk_selftest_sparse},
     {"NTT", EACH_FIELD, .probe = zk_selftest_ntt},
     {"MSM", EACH_GROUP, .probe = zk_selftest_msm},
@@ -50,7 +53,7 @@ static unsigned variant_count(const selftest *test)
 static bool concerns(const selftest *test, unsigned variant, zk_field_id field)
 {
     if (field == EVERY_FIELD || test->variants == ONCE) return true;
-    if (test->variants == GOLDILOCKS) return false;
+    if (test->variants == GOLDILOCKS || test->waits_for_use) return false;
     if (test->variants == EACH_GROUP) return field == zk_group_of(variant)->scalar_field;
     return field == (test->variants == EACH_FIELD ? variant : ZK_FIELD_BLS377_FR);
 }

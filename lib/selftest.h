@@ -19,7 +19,8 @@ zk_status zk_selftest_run(size_t index, zk_device *device, const zk_host *host, 
 /* Runs all that apply, up to the first failure, whose message then starts with the test's name. */
 zk_status zk_selftest(zk_device *device, const zk_host *host, zk_error *err);
 
-/* The same, but only for work over one scalar field: its operations, and those of its groups. */
+/* The same, but only for work over one scalar field: its operations, and those of its groups. The
+ * operations on columns are left until a task needs them. */
 zk_status zk_selftest_field(zk_field_id field, zk_device *device, const zk_host *host, zk_error *err);
 
 /* One of those tests: the device solves a small Aleo puzzle, and the CPU checks the share. */

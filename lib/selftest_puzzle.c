@@ -8,14 +8,6 @@
 #define DEGREE 15
 #define TERMS (DEGREE + 1)
 
-static zk_status draw_polynomial(zk_bls377_fr out[TERMS], const uint8_t seed[ZK_SEED_BYTES], zk_error *err)
-{
-    zk_status status = ZK_OK;
-    for (uint32_t i = 0; i < TERMS && status == ZK_OK; i++)
-        status = zk_selftest_hash_element(&out[i], zk_field_of(ZK_FIELD_BLS377_FR), seed, i, err);
-    return status;
-}
-
 static zk_status commit_plainly(uint8_t out[ZK_ALEO_POINT_BYTES], const zk_aleo_setup *setup,
                                 const zk_aleo_share *share, zk_error *err)
 {
@@ -24,9 +16,10 @@ static zk_status commit_plainly(uint8_t out[ZK_ALEO_POINT_BYTES], const zk_aleo_
         !zk_aleo_attempt_seed(attempt_seed, &share->challenge, &share->address, share->nonce))
         return zk_fail(err, ZK_E_NOMEM, "OpenSSL has no memory to hash a share");
     zk_bls377_fr epoch[TERMS], attempt[TERMS], product[2 * TERMS - 1] = {0};
-    zk_status status = draw_polynomial(epoch, epoch_seed, err);
-    if (status == ZK_OK) status = draw_polynomial(attempt, attempt_seed, err);
-    if (status != ZK_OK) return status;
+    for (uint32_t i = 0; i < TERMS; i++) {
+        epoch[i] = zk_selftest_hash_element(zk_field_of(ZK_FIELD_BLS377_FR), epoch_seed, i);
+        attempt[i] = zk_selftest_hash_element(zk_field_of(ZK_FIELD_BLS377_FR), attempt_seed, i);
+    }
 
     for (unsigned i = 0; i < TERMS; i++)
         for (unsigned j = 0; j < TERMS; j++)

@@ -9,7 +9,12 @@ typedef struct {
 } known_answers;
 
 static const known_answers tests[] = {
+    {ZK_OP_BIT(ZK_OP_HASH), "hash", zk_selftest_hash},
     {ZK_OP_BIT(ZK_OP_VECTOR), "vector arithmetic", zk_selftest_vector},
+    {ZK_OP_BIT(ZK_OP_DIVIDE), "division", zk_selftest_divide},
+    {ZK_OP_BIT(ZK_OP_WIDEN) | ZK_OP_BIT(ZK_OP_PROGRAM) | ZK_OP_BIT(ZK_OP_INVERT) | ZK_OP_BIT(ZK_OP_SCAN),
+     "column arithmetic", zk_selftest_columns},
+    {ZK_OP_BIT(ZK_OP_TALLY) | ZK_OP_BIT(ZK_OP_ARRANGE), "lookup", zk_selftest_lookups},
     {ZK_OP_BIT(ZK_OP_NTT), "NTT", zk_selftest_ntt},
     {ZK_OP_BIT(ZK_OP_MSM), "MSM", zk_selftest_msm},
     {ZK_OP_BIT(ZK_OP_GL_NTT), "Goldilocks NTT", zk_selftest_gl_ntt},

@@ -227,6 +227,12 @@ template <class Modulus, bool is_compact = false> struct alignas(16) field {
         return *this * field{{1}};
     }
 
+    /* Into Montgomery form, from any integer below R. */
+    static ZK_DEVICE field from_integer(const field &integer)
+    {
+        return from_limbs([](int i) { return Modulus::r_squared(i); }) * integer;
+    }
+
     /* The element low + high * R, from any two integers below R. */
     static ZK_DEVICE field from_wide(const field &low, const field &high)
     {

@@ -25,6 +25,15 @@
     KERNEL(hash)                 \
     KERNEL(vector)               \
     KERNEL(horner)               \
+    KERNEL(widen)                \
+    KERNEL(run_program)          \
+    KERNEL(invert)               \
+    KERNEL(prefixes)             \
+    KERNEL(hash_table)           \
+    KERNEL(tally_inputs)         \
+    KERNEL(mark_tallies)         \
+    KERNEL(list_unused)          \
+    KERNEL(arrange)              \
     KERNEL(sum_rows)             \
     KERNEL(make_roots)           \
     KERNEL(make_twists)          \

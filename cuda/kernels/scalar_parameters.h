@@ -1,4 +1,4 @@
-/* The parameters of the kernels in scalars.cu, but for an MSM's and the NTT's. */
+/* The parameters of the kernels in scalars.cu, but for an MSM's, the NTT's and those over columns. */
 #pragma once
 
 #include "cuda/kernels/address.h"

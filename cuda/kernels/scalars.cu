@@ -1,11 +1,14 @@
 /* The kernels over the scalar field ZK_INSTANCE. */
+#include "cuda/kernels/columns.cuh"
 #include "cuda/kernels/elementwise.cuh"
 #include "cuda/kernels/horner.cuh"
 #include "cuda/kernels/list.h"
+#include "cuda/kernels/lookups.cuh"
 #include "cuda/kernels/msm_bins.cuh"
 #include "cuda/kernels/msm_sift.cuh"
 #include "cuda/kernels/msm_tiles.cuh"
 #include "cuda/kernels/ntt.cuh"
+#include "cuda/kernels/row_program.cuh"
 #include "cuda/kernels/scan.cuh"
 #include "cuda/kernels/sparse.cuh"
 
@@ -13,6 +16,16 @@ ZK_DEFINE_KERNEL(hash, ZK_INSTANCE, ZK_SCALAR_THREADS)
 ZK_DEFINE_KERNEL(vector, ZK_INSTANCE, ZK_SCALAR_THREADS)
 ZK_DEFINE_KERNEL(horner, ZK_INSTANCE, ZK_SCALAR_THREADS)
 ZK_DEFINE_KERNEL(sum_rows, ZK_INSTANCE, ZK_SCALAR_THREADS)
+
+ZK_DEFINE_KERNEL(widen, ZK_INSTANCE, ZK_SCALAR_THREADS)
+ZK_DEFINE_KERNEL(run_program, ZK_INSTANCE, ZK_PROGRAM_THREADS)
+ZK_DEFINE_KERNEL(invert, ZK_INSTANCE, ZK_SCALAR_THREADS)
+ZK_DEFINE_KERNEL(prefixes, ZK_INSTANCE, ZK_SCALAR_THREADS)
+ZK_DEFINE_KERNEL(hash_table, ZK_INSTANCE, ZK_SCALAR_THREADS)
+ZK_DEFINE_KERNEL(tally_inputs, ZK_INSTANCE, ZK_SCALAR_THREADS)
+ZK_DEFINE_KERNEL(mark_tallies, ZK_INSTANCE, ZK_SCALAR_THREADS)
+ZK_DEFINE_KERNEL(list_unused, ZK_INSTANCE, ZK_SCALAR_THREADS)
+ZK_DEFINE_KERNEL(arrange, ZK_INSTANCE, ZK_SCALAR_THREADS)
 
 ZK_DEFINE_KERNEL(make_roots, ZK_INSTANCE, 1 << ZK_NTT_LOG_TILE >> 1, 1)
 ZK_DEFINE_KERNEL(make_twists, ZK_INSTANCE, ZK_NTT_THREADS, 1)

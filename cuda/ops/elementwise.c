@@ -1,5 +1,5 @@
 /* The operations that are one launch of one thread an element. */
-#include "cuda/kernels/scalar_parameters.h"
+#include "cuda/kernels/column_parameters.h"
 #include "cuda/launch.h"
 
 void zk_gpu_hash(zk_launcher *launcher, const zk_op *any_op)
@@ -25,4 +25,12 @@ void zk_gpu_vector(zk_launcher *launcher, const zk_op *any_op)
     };
     zk_launch(launcher, ZK_KERNEL_vector, op->field, zk_grid_over(op->count * op->batch, ZK_SCALAR_THREADS),
               &vector);
+}
+
+void zk_gpu_widen(zk_launcher *launcher, const zk_op *any_op)
+{
+    const zk_widen_op *op = &any_op->widen;
+    const zk_widen_parameters widen = {zk_gpu_address_of(op->out), zk_gpu_address_of(op->integers),
+                                       (uint32_t)op->count, op->width};
+    zk_launch(launcher, ZK_KERNEL_widen, op->field, zk_grid_over(op->count, ZK_SCALAR_THREADS), &widen);
 }

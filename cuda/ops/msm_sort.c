@@ -1,15 +1,10 @@
 /* An MSM's digits, in the order of their buckets. Those of bases at infinity never reach the accumulation,
  * where they would leave lanes idle: a range with a sort of its own leaves them out of it, and ranges that
  * share one each sift it. */
+#include "cuda/ops/counts.h"
 #include "cuda/ops/msm_plan.h"
 
-#define BLOCKS_A_MULTIPROCESSOR 8 /* of the kernels that loop over their input */
 #define WORD_BITS 32
-
-static uint64_t most_blocks(const zk_gpu_shape *card)
-{
-    return (uint64_t)card->multiprocessors * BLOCKS_A_MULTIPROCESSOR;
-}
 
 static zk_gpu_address take_words(zk_gpu_address *scratch, uint64_t count)
 {
@@ -60,18 +55,8 @@ zk_msm_sort zk_msm_lay_out_sort(const zk_gpu_shape *card, const zk_msm_plan *pla
     sort.mark_words = (uint32_t)zk_round_up(plan->digits / WORD_BITS + 1, 4); /* a scan takes fours */
     sort.marks = take_words(scratch, 2 * (uint64_t)sort.mark_words);
     sort.counts = sort.marks + sort.mark_words * sizeof(uint32_t);
-    sort.count_totals = take_words(scratch, most_blocks(card));
+    sort.count_totals = zk_gpu_take_count_totals(scratch, card);
     return sort;
-}
-
-static void scan(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_sort *sort,
-                 zk_gpu_address counts, uint32_t count)
-{
-    const uint64_t span = zk_round_up(zk_div_ceil(count, most_blocks(launcher->shape)), ZK_SCAN_STEP);
-    const zk_scan_counts_parameters spans = {counts, sort->count_totals, count, (uint32_t)span};
-    const zk_grid over_spans = {zk_div_ceil(count, span), .threads = ZK_SCALAR_THREADS};
-    if (over_spans.blocks > 1) zk_launch(launcher, ZK_KERNEL_total_counts, plan->field, over_spans, &spans);
-    zk_launch(launcher, ZK_KERNEL_scan_counts, plan->field, over_spans, &spans);
 }
 
 static void mark_bases(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_sort *sort,
@@ -171,11 +156,11 @@ zk_gpu_sorted zk_msm_digits_of(zk_launcher *launcher, const zk_msm_plan *plan, c
         .refs_a_base = 2 * (range->bases->shape.table ? plan->windows.count : 1),
     };
     zk_grid over_refs = zk_grid_over(plan->digits, ZK_SCALAR_THREADS);
-    over_refs.blocks = zk_min(over_refs.blocks, most_blocks(launcher->shape));
+    over_refs.blocks = zk_min(over_refs.blocks, zk_gpu_most_blocks(launcher->shape));
     mark_bases(launcher, plan, sort, range);
     zk_launch_zero(launcher, sort->marks, 2 * sizeof(uint32_t) * sort->mark_words); /* and the counts */
     zk_launch(launcher, ZK_KERNEL_mark_refs, plan->field, over_refs, &sift);
-    scan(launcher, plan, sort, sort->counts, sort->mark_words);
+    zk_gpu_scan_counts(launcher, plan->field, sort->counts, sort->mark_words, sort->count_totals);
     zk_launch(launcher, ZK_KERNEL_keep_refs, plan->field, over_refs, &sift);
     return sort->kept;
 }

@@ -1,5 +1,5 @@
-/* The self-tests, and the harness that most of them share. The libraries link some of them, so the one
- * that needs OpenSSL has a file of its own: hash.c. */
+/* The self-tests, and the harness that most of them share. The libraries link some of them, so none may
+ * need OpenSSL. */
 #pragma once
 
 #include "runtime/plan.h"
@@ -51,6 +51,10 @@ zk_status zk_selftest_divide(zk_probe *probe, zk_error *err);
 zk_status zk_selftest_sparse(zk_probe *probe, zk_error *err);
 zk_status zk_selftest_ntt(zk_probe *probe, zk_error *err);
 
+/* columns.c: `variant` is a field. */
+zk_status zk_selftest_columns(zk_probe *probe, zk_error *err);
+zk_status zk_selftest_lookups(zk_probe *probe, zk_error *err);
+
 /* points.c: `variant` is a group. */
 zk_status zk_selftest_msm(zk_probe *probe, zk_error *err);
 zk_status zk_selftest_msm_table(zk_probe *probe, zk_error *err);
@@ -67,6 +71,6 @@ zk_status zk_selftest_poseidon2(zk_probe *probe, zk_error *err);
 /* hash.c: `variant` is a field. */
 zk_status zk_selftest_hash(zk_probe *probe, zk_error *err);
 
-/* Element `index` of what ZK_OP_HASH gives for the seed, through OpenSSL. */
-zk_status zk_selftest_hash_element(zk_scalar *out, const zk_modulus *field, const uint8_t seed[ZK_SEED_BYTES],
-                                   uint32_t index, zk_error *err);
+/* Element `index` of what ZK_OP_HASH gives for the seed. */
+zk_scalar zk_selftest_hash_element(const zk_modulus *field, const uint8_t seed[ZK_SEED_BYTES],
+                                   uint32_t index);

@@ -1,24 +1,23 @@
-/* The self-test of ZK_OP_HASH, against OpenSSL. */
+/* The self-test of ZK_OP_HASH, against core's BLAKE2b, which no backend uses. */
 #include "core/algebra/scalar.h"
-#include "core/hash/digest.h"
+#include "core/hash/blake2b.h"
 #include "runtime/selftest/cases.h"
 #include "runtime/selftest/reference.h"
 
 #define COUNT 301 /* odd, so that no lane count divides it */
 #define BATCH 2
 
-zk_status zk_selftest_hash_element(zk_scalar *out, const zk_modulus *field, const uint8_t seed[ZK_SEED_BYTES],
-                                   uint32_t index, zk_error *err)
+zk_scalar zk_selftest_hash_element(const zk_modulus *field, const uint8_t seed[ZK_SEED_BYTES], uint32_t index)
 {
-    uint8_t message[ZK_SEED_BYTES + sizeof index];
-    memcpy(message, seed, ZK_SEED_BYTES);
-    memcpy(message + ZK_SEED_BYTES, &index, sizeof index);
+    zk_blake2b hash;
+    zk_blake2b_init(&hash, (const char[ZK_BLAKE2B_PERSONAL_BYTES]){0});
+    zk_blake2b_update(&hash, seed, ZK_SEED_BYTES);
+    zk_blake2b_update(&hash, &index, sizeof index);
     zk_scalar halves[2];
-    zk_status status = zk_blake2b512((uint8_t *)halves, message, sizeof message, err);
+    zk_blake2b_digest((uint8_t *)halves, &hash);
     /* Each conversion multiplies by 2^256. */
     zk_scalar high = zk_scalar_from_integer(zk_scalar_from_integer(halves[1], field), field);
-    *out = zk_scalar_add(zk_scalar_from_integer(halves[0], field), high, field);
-    return status;
+    return zk_scalar_add(zk_scalar_from_integer(halves[0], field), high, field);
 }
 
 zk_status zk_selftest_hash(zk_probe *probe, zk_error *err)
@@ -40,10 +39,9 @@ zk_status zk_selftest_hash(zk_probe *probe, zk_error *err)
     zk_status status = zk_probe_run(probe, sizeof *memory, err);
 
     for (uint32_t i = 0; i < BATCH * COUNT && status == ZK_OK; i++) {
-        zk_scalar seed = zk_sample_scalar(field, 0, i / COUNT), expected;
-        status = zk_selftest_hash_element(&expected, field, (const uint8_t *)&seed, i % COUNT, err);
-        if (status == ZK_OK)
-            status = zk_selftest_expect(&memory->out[i], &expected, sizeof expected, "element", i, err);
+        const zk_scalar seed = zk_sample_scalar(field, 0, i / COUNT);
+        const zk_scalar expected = zk_selftest_hash_element(field, (const uint8_t *)&seed, i % COUNT);
+        status = zk_selftest_expect(&memory->out[i], &expected, sizeof expected, "element", i, err);
     }
     return status;
 }

@@ -31,7 +31,7 @@ zk_add_gpusim_test(conformance_gpu_narrow COMMAND test_conformance
 zk_add_gpusim_test(conformance_gpu_streams COMMAND test_conformance LABELS threaded
     ENVIRONMENT GPUSIM_SEED=2 CK_RUN_CASE=streams)
 if(NOT ZKRIG_SANITIZE)
-    foreach(part msm ntt goldilocks divide sparse)
+    foreach(part msm ntt goldilocks divide columns lookups sparse)
         zk_add_gpusim_test(conformance_gpu_wide_${part} COMMAND test_conformance
             ENVIRONMENT CK_FORK=no GPUSIM_SEED=3 GPUSIM_SMS=132 CK_RUN_CASE=${part}/2)
     endforeach()

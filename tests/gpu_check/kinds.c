@@ -71,6 +71,76 @@ static zk_op divide(const zk_operands *on)
     return op;
 }
 
+static zk_op widen(const zk_operands *on)
+{
+    return (zk_op){ZK_OP_WIDEN, .widen = {on->field, on->out, on->in, sizeof(uint16_t), on->count}};
+}
+
+enum { PROGRAM_REGISTERS = 16, PROGRAM_STEPS = 64, PROGRAM_CELLS = 4, PROGRAM_SCALARS = 20 };
+
+/* The input has three columns, and then two constants, the cells and the steps. */
+static zk_op program(const zk_operands *on)
+{
+    const zk_view constants = after(on->in, 3 * on->count);
+    return (zk_op){ZK_OP_PROGRAM, .program = {on->field, on->in, after(constants, 4), after(constants, 2),
+                                              constants, 3 * on->count, PROGRAM_STEPS, PROGRAM_CELLS, 2,
+                                              PROGRAM_REGISTERS, 0, (uint32_t)on->count}};
+}
+
+/* Every register is loaded, and then each step takes in the one before. */
+static void arrange_program(zk_scalar *input, uint64_t count)
+{
+    const uint32_t mask = (uint32_t)count - 1;
+    const zk_row_cell cells[PROGRAM_CELLS] = {
+        {0, 0, mask}, {count, 1, mask}, {count, -1U, mask}, {2 * count, 0, mask}};
+    zk_row_step steps[PROGRAM_STEPS];
+    for (unsigned i = 0; i < PROGRAM_STEPS; i++) {
+        const uint8_t out = i % PROGRAM_REGISTERS, last = (i - 1) % PROGRAM_REGISTERS,
+                      kind = ZK_ROW_ADD + i % 5;
+        steps[i] =
+            (zk_row_step){kind, out, last, kind == ZK_ROW_SCALE ? 0 : out, kind >= ZK_ROW_SCALE ? i % 2 : 0};
+        if (i < PROGRAM_REGISTERS) steps[i] = (zk_row_step){ZK_ROW_LOAD, out, .c = i % PROGRAM_CELLS};
+        if (i + 1 == PROGRAM_STEPS) steps[i] = (zk_row_step){ZK_ROW_STORE, .a = last, .c = PROGRAM_CELLS - 1};
+    }
+    memcpy(input + 3 * count + 2, cells, sizeof cells);
+    memcpy(input + 3 * count + 4, steps, sizeof steps);
+}
+
+static zk_op invert(const zk_operands *on)
+{
+    return (zk_op){ZK_OP_INVERT, .invert = {on->field, on->out, on->in, on->count}};
+}
+
+static zk_op scan(const zk_operands *on)
+{
+    return (zk_op){ZK_OP_SCAN, .scan = {on->field, on->out, on->in, on->count, true, {{3}}}};
+}
+
+/* The input has a table, its inputs, `missing` and the tallies. */
+static zk_op tally(const zk_operands *on)
+{
+    const zk_view missing = after(on->in, 2 * on->count);
+    return (zk_op){ZK_OP_TALLY, .tally = {on->field, after(missing, 1), missing, after(on->in, on->count),
+                                          on->in, on->count, 1}};
+}
+
+static zk_op arrange(const zk_operands *on)
+{
+    return (zk_op){ZK_OP_ARRANGE, .arrange = {on->field, on->out, after(on->out, on->count),
+                                              after(on->in, 2 * on->count + 1), on->in, on->count}};
+}
+
+/* Half of the inputs are the table's first row. */
+static void arrange_lookup(zk_scalar *input, uint64_t count)
+{
+    uint32_t *tallies = memset(input + 2 * count + 1, 0, count * sizeof *tallies);
+    for (uint64_t i = 0; i < count; i++) {
+        const uint64_t row = i % 2 ? 0 : input[count + i].word[1] % count;
+        input[count + i] = input[row];
+        tallies[row]++;
+    }
+}
+
 /* The input has two output vectors of count / 2, then the vector to multiply, then 2 * count terms. */
 static zk_op sparse(const zk_operands *on)
 {
@@ -196,6 +266,18 @@ static const zk_trial_kind kinds[] = {
     {"multiply", multiply, {2, 0}, {1, 0}, .coverage = ZK_ALL_BATCHES, .groups = EACH_FIELD},
     {"evaluate", evaluate, {1, 1}, {0, 1}, .ragged = true, .groups = EACH_FIELD},
     {"divide", divide, {1, 1}, {1, 0}, .coverage = ZK_ALL_BATCHES, .groups = EACH_FIELD},
+    {"widen", widen, {1, 0}, {1, 0}, .ragged = true, .groups = BN254},
+    {"program", program, {3, PROGRAM_SCALARS}, .groups = BN254, .arrange = arrange_program},
+    {"invert", invert, {1, 0}, {1, 0}, ZK_DRAW_WITNESS, .ragged = true, .groups = BN254},
+    {"scan", scan, {1, 0}, {1, 1}, .ragged = true, .groups = BN254},
+    {"tally",
+     tally,
+     {3, 1},
+     .draw = ZK_DRAW_WITNESS,
+     .ragged = true,
+     .groups = BN254,
+     .arrange = arrange_lookup},
+    {"arrange", arrange, {3, 1}, {2, 0}, .ragged = true, .groups = BN254, .arrange = arrange_lookup},
     {"sparse", sparse, {5, 0}, .coverage = ZK_ALL_SIZES, .groups = BN254, .arrange = arrange_terms},
     {"ntt", ntt, {1, 0}, .coverage = ZK_ALL_BATCHES, .groups = EACH_FIELD},
     {"ntt-natural", natural_ntt, {1, 0}, .groups = EACH_FIELD},
