@@ -21,19 +21,11 @@
 #define SECONDS_BETWEEN_NOTES 10
 #define SPARE_DISK_BYTES (64 << 10) /* for the verifying key, and the files' last blocks */
 
-/* Not /tmp, which is often in memory. */
-#define DEFAULT_TEMPORARY_FOLDER "/var/tmp"
-
-typedef struct {
-    char path[PATH_MAX];
-    int nameless; /* the open file, if it has no name but its path in /proc; else -1 */
-} input;
-
 typedef struct {
     const zk_bench_settings *settings;
     const zk_host *host;
     zk_prover_settings proving;
-    input key_file, witness_file;
+    zk_nameless_file key_file, witness_file;
     zk_zkey *key;
     double next_note;
     atomic_bool failed;
@@ -72,32 +64,10 @@ static bool keep_making(void *context, double fraction)
     return !must_stop(run);
 }
 
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : DEFAULT_TEMPORARY_FOLDER;
-}
-
-/* Leaves nothing behind, however the process ends. */
-static zk_status open_nameless(input *out, zk_error *err)
-{
-    const char *folder = temporary_folder();
-    zk_status status = zk_path_join(out->path, sizeof out->path, folder, "zkrig-XXXXXX", err);
-    if (status != ZK_OK) return status;
-    out->nameless = mkostemp(out->path, O_CLOEXEC);
-    if (out->nameless < 0)
-        return zk_fail(err, ZK_E_SYSTEM,
-                       "cannot make a file in %s for the practice key: %s; set TMPDIR, or use --save", folder,
-                       strerror(errno));
-    unlink(out->path);
-    snprintf(out->path, sizeof out->path, "/proc/self/fd/%d", out->nameless);
-    return ZK_OK;
-}
-
 /* Files that --save replaces stay until the new ones are whole, so their room does not count. */
 static zk_status check_disk(zk_practice_shape shape, const char *save, zk_error *err)
 {
-    const char *folder = save ? save : temporary_folder();
+    const char *folder = save ? save : zk_scratch_folder();
     const uint64_t needed = zk_practice_bytes(shape) + SPARE_DISK_BYTES, left = zk_disk_free_bytes(folder);
     if (needed <= left) return ZK_OK;
     return zk_fail(err, ZK_E_SYSTEM,
@@ -132,7 +102,7 @@ static zk_status make_practice_files(bench *run, const zk_bench_circuit *circuit
     if (status != ZK_OK) return status;
 
     const zk_practice_watcher watcher = {keep_making, run};
-    input *key = &run->key_file, *witness = &run->witness_file;
+    zk_nameless_file *key = &run->key_file, *witness = &run->witness_file;
     zk_log(ZK_LOG_INFO, "making a practice key, which is INSECURE: anyone can forge proofs for it");
     run->next_note = zk_now() + SECONDS_BETWEEN_NOTES;
     if (circuit->save) {
@@ -141,10 +111,10 @@ static zk_status make_practice_files(bench *run, const zk_bench_circuit *circuit
             status = zk_path_join(witness->path, sizeof witness->path, circuit->save, ZK_PRACTICE_WTNS, err);
         return status == ZK_OK ? zk_practice_save(circuit->save, shape, run->host, &watcher, err) : status;
     }
-    status = open_nameless(key, err);
-    if (status == ZK_OK) status = open_nameless(witness, err);
+    status = zk_nameless_open(key, err);
+    if (status == ZK_OK) status = zk_nameless_open(witness, err);
     if (status == ZK_OK)
-        status = zk_practice_write(key->nameless, witness->nameless, shape, run->host, &watcher, err);
+        status = zk_practice_write(key->file, witness->file, shape, run->host, &watcher, err);
     return status;
 }
 
@@ -287,7 +257,7 @@ static zk_status time_devices(zk_bench_report *report, bench *run, zk_device *co
     return first.status;
 }
 
-static zk_status name_input(input *out, const char *path, zk_error *err)
+static zk_status name_input(zk_nameless_file *out, const char *path, zk_error *err)
 {
     if ((size_t)snprintf(out->path, sizeof out->path, "%s", path) < sizeof out->path) return ZK_OK;
     return zk_fail(err, ZK_E_SETTING, "a path has %zu bytes, expected fewer than %d", strlen(path), PATH_MAX);
@@ -305,8 +275,8 @@ zk_status zk_bench_proofs(zk_bench_report *report, zk_bench_settings *settings,
         .host = host,
         .proving = {.request = settings->request,
                     settings->options.table ? ZK_TABLE_AT_ONCE : ZK_TABLE_ONCE_USED},
-        .key_file.nameless = -1,
-        .witness_file.nameless = -1,
+        .key_file.file = -1,
+        .witness_file.file = -1,
     };
     zk_status status = circuit->zkey ? name_input(&run.key_file, circuit->zkey, err)
                                      : make_practice_files(&run, circuit, devices, device_count, err);
@@ -317,8 +287,8 @@ zk_status zk_bench_proofs(zk_bench_report *report, zk_bench_settings *settings,
         status = time_devices(report, &run, devices, device_count, err);
     }
     zk_zkey_close(run.key);
-    if (run.key_file.nameless >= 0) close(run.key_file.nameless);
-    if (run.witness_file.nameless >= 0) close(run.witness_file.nameless);
+    if (run.key_file.file >= 0) close(run.key_file.file);
+    if (run.witness_file.file >= 0) close(run.witness_file.file);
     report->interrupted = status == ZK_E_CANCELLED;
     return report->interrupted ? ZK_OK : status;
 }

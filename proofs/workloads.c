@@ -8,6 +8,7 @@
 #include "proofs/boojum/practice.h"
 #include "proofs/groth16/practice.h"
 #include "proofs/halo2/practice.h"
+#include "proofs/halo2/prover/practice_files.h"
 #include "proofs/primitives/msm.h"
 #include "proofs/primitives/ntt.h"
 
@@ -21,6 +22,7 @@ static const zk_workload *const workloads[] = {
     ZK_NTT_WORKLOAD("ntt-bn254", ZK_FIELD_BN254_FR),
     ZK_NTT_WORKLOAD("ntt-goldilocks", ZK_NTT_GOLDILOCKS),
     &zk_halo2_workload,
+    &zk_halo2_commit_workload,
     &zk_boojum_workload,
 };
 

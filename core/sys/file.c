@@ -150,6 +150,33 @@ static bool is_special(const char *path)
     return stat(path, &about) == 0 && !S_ISREG(about.st_mode);
 }
 
+const char *zk_scratch_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
+}
+
+zk_status zk_nameless_open(zk_nameless_file *out, zk_error *err)
+{
+    out->file = -1;
+    const zk_status status =
+        zk_path_join(out->path, sizeof out->path, zk_scratch_folder(), "zkrig-XXXXXX", err);
+    if (status != ZK_OK) return status;
+    out->file = mkostemp(out->path, O_CLOEXEC);
+    if (out->file < 0)
+        return zk_fail(err, ZK_E_SYSTEM, "cannot make a file in %s: %s; set TMPDIR to another folder",
+                       zk_scratch_folder(), strerror(errno));
+    unlink(out->path);
+    snprintf(out->path, sizeof out->path, "/proc/self/fd/%d", out->file);
+    return ZK_OK;
+}
+
+static bool is_nameless(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && about.st_nlink == 0;
+}
+
 zk_status zk_replacement_begin(zk_replacement *out, const char *path, zk_error *err)
 {
     if (is_special(path))
@@ -158,12 +185,18 @@ zk_status zk_replacement_begin(zk_replacement *out, const char *path, zk_error *
     errno = ENAMETOOLONG;
     if (strlen(path) >= sizeof out->path) return zk_fail_on_path(err, "write", path);
     if (!realpath(path, out->path)) snprintf(out->path, sizeof out->path, "%s", path);
-    out->file = zk_draft_open(out->draft_path, out->path);
+    *out->draft_path = '\0';
+    out->file = is_nameless(path) ? open(path, O_WRONLY | O_TRUNC | O_CLOEXEC)
+                                  : zk_draft_open(out->draft_path, out->path);
     return out->file >= 0 ? ZK_OK : zk_fail_on_path(err, "write", out->path);
 }
 
 zk_status zk_replacement_end(zk_replacement *replacement, zk_status status, zk_error *err)
 {
+    if (!*replacement->draft_path) {
+        close(replacement->file);
+        return status;
+    }
     if (status != ZK_OK)
         close(replacement->file);
     else if (!write_and_close(replacement->file, NULL, 0) ||

@@ -27,7 +27,8 @@ zk_status zk_file_write(const char *path, const void *data, size_t size, zk_erro
  * renamed to it later. Gives its descriptor, or -1 with errno set. */
 int zk_draft_open(char draft[ZK_DRAFT_PATH_SIZE], const char *path);
 
-/* A file that is written in pieces, and then takes a regular file's place as zk_file_write's does. */
+/* A file that is written in pieces, and then takes a regular file's place as zk_file_write's does. A
+ * nameless one is written in place. */
 typedef struct {
     int file;
     char path[PATH_MAX], draft_path[ZK_DRAFT_PATH_SIZE];
@@ -38,6 +39,19 @@ zk_status zk_replacement_begin(zk_replacement *out, const char *path, zk_error *
 
 /* Puts it in place if `status` is ZK_OK, and otherwise removes it. Gives `status`, or ZK_E_SYSTEM. */
 zk_status zk_replacement_end(zk_replacement *replacement, zk_status status, zk_error *err);
+
+/* $TMPDIR, or else /var/tmp, since /tmp is often in memory. */
+const char *zk_scratch_folder(void);
+
+/* A file in that folder which only its owner could open, and which has no name by the time that it holds
+ * anything. It is gone once it is closed, however the process ends. */
+typedef struct {
+    int file;
+    char path[PATH_MAX]; /* stands for the descriptor */
+} zk_nameless_file;
+
+/* Fails: ZK_E_SYSTEM; ZK_E_SETTING if the folder's name is too long. out->file is then -1. */
+zk_status zk_nameless_open(zk_nameless_file *out, zk_error *err);
 
 /* Gives the bytes read, which are fewer than `size` only at the end of the file, or -1 with errno set. */
 ssize_t zk_read_all(int file, void *data, size_t size);

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "core/sys/source.h"
-#include "proofs/groth16/practice_points.h"
 #include "proofs/groth16/practice_setup.h"
 #include "proofs/groth16/proof.h"
+#include "proofs/known_setup.h"
 
 /* Section ids, in the order of the file. */
 enum { PROTOCOL = 1, HEADER, IC, TERMS, A, B1, B2, C, H, CEREMONY, KEY_SECTIONS = CEREMONY };

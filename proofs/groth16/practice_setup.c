@@ -1,6 +1,7 @@
 #include "proofs/groth16/practice_setup.h"
 
 #include "core/algebra/scalar.h"
+#include "proofs/known_setup.h"
 #include "runtime/selftest/reference.h"
 
 #define TRAPDOOR_SEQUENCE 1616
@@ -14,28 +15,11 @@ zk_practice_trapdoor zk_practice_trapdoor_of(zk_practice_shape shape)
     return (zk_practice_trapdoor){drawn[0], drawn[1], drawn[2], drawn[3], zk_bn254_fr_neg(drawn[3])};
 }
 
-/* Over the domain of 2^log_n, the values at tau of Lagrange's polynomials first, first + stride..., times
- * `scale`. The one for the point x is (tau^n - 1) / n * x / (tau - x). One inversion serves them all. */
 static void lagrange_at(zk_bn254_fr *out, zk_bn254_fr tau, unsigned log_n, uint64_t first, uint64_t stride,
                         uint64_t count, zk_bn254_fr scale)
 {
-    const zk_modulus *field = &zk_bn254_fr_modulus;
-    const uint64_t n = UINT64_C(1) << log_n;
-    const zk_bn254_fr root = zk_scalar_root_of_unity(log_n, field);
-    const zk_bn254_fr step = zk_scalar_pow(root, stride, field), step_back = zk_bn254_fr_invert(step);
-    zk_bn254_fr x = zk_scalar_pow(root, first, field), gaps = zk_bn254_fr_one();
-    for (uint64_t i = 0; i < count; i++, x = zk_bn254_fr_mul(x, step)) {
-        out[i] = zk_bn254_fr_mul(gaps, x);
-        gaps = zk_bn254_fr_mul(gaps, zk_bn254_fr_sub(tau, x));
-    }
-    zk_bn254_fr factor =
-        zk_bn254_fr_mul(zk_bn254_fr_sub(zk_scalar_pow(tau, n, field), zk_bn254_fr_one()), scale);
-    factor = zk_bn254_fr_mul(factor, zk_bn254_fr_invert(zk_bn254_fr_mul(gaps, zk_bn254_fr_from_u64(n))));
-    for (uint64_t i = count; i-- > 0;) {
-        x = zk_bn254_fr_mul(x, step_back);
-        out[i] = zk_bn254_fr_mul(out[i], factor);
-        factor = zk_bn254_fr_mul(factor, zk_bn254_fr_sub(tau, x));
-    }
+    zk_lagrange_at(out, tau, zk_scalar_root_of_unity(log_n, &zk_bn254_fr_modulus), log_n, first, stride,
+                   count, scale);
 }
 
 typedef struct {

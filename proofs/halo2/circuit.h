@@ -57,11 +57,11 @@ typedef struct {
     zk_halo2_lookup *lookups;
     uint32_t *permuted; /* the columns that copy constraints may join, each as its query of rotation 0 */
 
-    /* Lookups that are proved by sums of inverses. Each table has a column of multiplicities, and each group of
-     * its inputs a running sum. The first pair starts a table, and the pairs of one table all name it. */
+    /* Lookups that are proved by sums of inverses. Each table has a column of multiplicities, and each group
+     * of its inputs a running sum. The first pair starts a table, and the pairs of one table all name it. */
     zk_halo2_grouped_pair *logups;
-    /* Over the usable rows, the input's values are a permutation of the table's. Each group has a running product,
-     * and the first pair starts one. */
+    /* Over the usable rows, the input's values are a permutation of the table's. Each group has a running
+     * product, and the first pair starts one. */
     zk_halo2_grouped_pair *shuffles;
     uint32_t *unblinded; /* advice columns whose last rows are left as they are given */
     char *gate_names;    /* for messages, each ended by a zero byte; there may be fewer than gates */
@@ -86,14 +86,8 @@ static inline uint32_t zk_halo2_rotated_row(const zk_halo2_circuit *circuit, int
     return (uint32_t)rotation & ((1U << circuit->log_n) - 1);
 }
 
-/* The permutation is proved by a chain of running products, each over as many columns as the degree allows.
- */
-static inline uint32_t zk_halo2_columns_per_product(const zk_halo2_circuit *circuit)
+/* From row 0 to the row where running products end. */
+static inline int32_t zk_halo2_end_rotation(const zk_halo2_circuit *circuit)
 {
-    return circuit->degree - 2;
-}
-
-static inline uint32_t zk_halo2_product_count(const zk_halo2_circuit *circuit)
-{
-    return (uint32_t)zk_div_ceil(circuit->permuted_count, zk_halo2_columns_per_product(circuit));
+    return -(int32_t)circuit->blinding_rows - 1;
 }

@@ -1,34 +1,47 @@
-/* A circuit's constraints at one point x: its gates, its permutation and its lookups. Folded by the challenge
- * y, they vanish on every row exactly if x^n - 1 divides them, and a proof commits to that quotient. */
+/* A circuit's constraints, as terms: its gates, its copies, its lookups and its shuffles. Folded by the
+ * challenge y, they vanish on every row exactly if X^n - 1 divides them, and a proof commits to that
+ * quotient. */
 #pragma once
 
-#include "proofs/halo2/circuit.h"
-#include "proofs/halo2/instances.h"
+#include "proofs/halo2/protocol.h"
+#include "proofs/halo2/terms.h"
 
-/* A running product at x, on the next row, and on the row where it ends. Only a product of the permutation
- * that another continues has the last. */
 typedef struct {
-    zk_scalar here, next, end;
-} zk_halo2_product_values;
-
-/* The input and the table are the sorted ones. */
-typedef struct {
-    zk_halo2_product_values product;
-    zk_scalar input, previous_input, table;
-} zk_halo2_lookup_values;
-
-/* The challenges, and what the polynomials are said to be at x. The arrays are as long as the circuit's. */
-typedef struct {
+    zk_scalar *circuits; /* one for each of the circuit's own */
     zk_scalar theta, beta, gamma, y, x;
-    zk_scalar *challenges, *queries, *sigmas;
-    zk_halo2_product_values *products;
-    zk_halo2_lookup_values *lookups;
-} zk_halo2_evaluations;
+} zk_halo2_challenges;
 
-/* The polynomial through an instance column, at a point outside the domain. Costs 6 multiplies a value. */
-zk_scalar zk_halo2_instance_at(const zk_halo2_circuit *circuit, zk_halo2_instance_column column,
-                               zk_scalar point);
+/* The product of the two is 0 on every row. Neighbours often have the same selector. */
+typedef struct {
+    zk_term selector, value;
+} zk_halo2_constraint;
 
-/* What the quotient must be at x. `scratch` holds a value for each of the program's instructions. */
-zk_scalar zk_halo2_quotient_at(const zk_halo2_circuit *circuit, const zk_halo2_evaluations *at,
-                               zk_scalar *scratch);
+typedef struct {
+    zk_term numerator, denominator;
+} zk_halo2_fraction;
+
+/* All zero is empty. */
+typedef struct {
+    zk_terms terms;
+    zk_term *queries, *instructions;
+    zk_halo2_fraction *fractions; /* what each running column gains on a row */
+    zk_halo2_constraint *list;    /* in the order of their powers of y, highest first; the gates begin it */
+    uint32_t count;
+} zk_halo2_constraints;
+
+/* A polynomial's value at x omega^rotation. */
+typedef zk_scalar zk_halo2_value_fn(const void *context, uint32_t polynomial, int32_t rotation);
+
+/* Replaces what is there. With `value_at`, every term is a constant; without, they are over cells.
+ * Fails:  ZK_E_NOMEM. They are to be freed even then. */
+zk_status zk_halo2_constraints_build(zk_halo2_constraints *out, const zk_halo2_protocol *protocol,
+                                     const zk_halo2_challenges *challenges, zk_halo2_value_fn *value_at,
+                                     const void *context, zk_error *err);
+
+/* `sum`, plus the constraints from `first` to before `end`, each with the power of y that it has in the
+ * whole. */
+zk_term zk_halo2_constraints_fold(zk_halo2_constraints *constraints, zk_term sum, uint32_t first,
+                                  uint32_t end, zk_scalar y);
+
+/* Leaves them empty. */
+void zk_halo2_constraints_free(zk_halo2_constraints *constraints);

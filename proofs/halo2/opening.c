@@ -6,16 +6,20 @@
 #include <stdlib.h>
 
 #include "proofs/halo2/fr.h"
+#include "proofs/halo2/groups.h"
 
 typedef struct {
     zk_bn254_g1 witness, rest; /* W and R */
     zk_scalar *weights;        /* one for each commitment; they start as zeros */
     zk_scalar value;
+    zk_scalar points[ZK_HALO2_MAX_POINTS], factors[ZK_HALO2_MAX_POINTS];
+    zk_bn254_g1_affine witnesses[ZK_HALO2_MAX_POINTS];
 } equation;
 
-static bool is_true(const equation *sum, const zk_halo2_kzg_key *key, const zk_halo2_claims *claims)
+static bool is_true(const equation *sum, const zk_halo2_kzg_key *key, const zk_halo2_claimed *claimed)
 {
-    zk_bn254_g1 right = zk_bn254_g1_mul_many(claims->commitments, sum->weights, claims->commitment_count);
+    zk_bn254_g1 right =
+        zk_bn254_g1_mul_many(claimed->commitments, sum->weights, claimed->protocol->first.count);
     right = zk_bn254_g1_add(right, sum->rest);
     const zk_bn254_g1 negated =
         zk_bn254_g1_add(zk_bn254_g1_mul_many(&key->g1, &sum->value, 1), zk_bn254_g1_neg(right));
@@ -24,127 +28,93 @@ static bool is_true(const equation *sum, const zk_halo2_kzg_key *key, const zk_h
     return zk_bn254_pairing_is_one(pairs, ZK_COUNT_OF(pairs));
 }
 
-static zk_status out_of_memory(const zk_halo2_claims *claims, zk_error *err)
+/* Adds a group's polynomials, folded by a challenge and then scaled. The value of each is its claims, weighed
+ * by `factors`. */
+static void add_group(equation *sum, const zk_halo2_claimed *claimed, const zk_halo2_group *group,
+                      zk_scalar challenge, zk_scalar scale, const zk_scalar *factors)
 {
-    return zk_fail(err, ZK_E_NOMEM, "out of memory for the opening of %u commitments",
-                   claims->commitment_count);
-}
-
-/* GWC: a witness for each point. Powers of v fold the claims at one point, and powers of u the points. */
-static zk_status fold_gwc(equation *sum, const zk_halo2_claims *claims, zk_halo2_proof_reader *reader,
-                          zk_error *err)
-{
-    const uint32_t count = claims->point_count;
-    zk_bn254_g1_affine *witnesses = calloc(count, sizeof *witnesses);
-    zk_scalar *factors = calloc(count, sizeof *factors);
-    const zk_status status = witnesses && factors ? ZK_OK : out_of_memory(claims, err);
-    if (status != ZK_OK) goto done;
-
-    const zk_scalar v = zk_halo2_squeeze(&reader->transcript);
-    for (uint32_t i = 0; i < count; i++) witnesses[i] = zk_halo2_next_point(reader);
-    const zk_scalar u = zk_halo2_squeeze(&reader->transcript);
-
-    for (uint32_t i = 0; i < count; i++) factors[i] = fr_mul(fr_pow(u, i), claims->points[i]);
-    sum->rest = zk_bn254_g1_mul_many(witnesses, factors, count);
-    for (uint32_t i = 0; i < count; i++) factors[i] = fr_pow(u, i);
-    sum->witness = zk_bn254_g1_mul_many(witnesses, factors, count);
-
-    for (const zk_halo2_claim *claim = claims->claims; claim < claims->claims + claims->claim_count;
-         claim++) {
-        zk_scalar *factor = &factors[claim->point];
-        sum->weights[claim->commitment] = fr_add(sum->weights[claim->commitment], *factor);
-        sum->value = fr_add(sum->value, fr_mul(*factor, claim->value));
-        *factor = fr_mul(*factor, v);
+    for (uint32_t i = 0; i < group->polynomial_count; i++) {
+        const uint32_t polynomial = group->polynomials[i];
+        const zk_scalar weight =
+            fr_mul(scale, zk_halo2_weight(claimed->protocol, challenge, i, group->polynomial_count));
+        sum->weights[polynomial] = fr_add(sum->weights[polynomial], weight);
+        for (uint32_t j = 0; j < group->rotation_count; j++) {
+            const uint32_t claim = zk_halo2_find_claim(claimed->protocol, polynomial, group->rotations[j]);
+            sum->value = fr_add(sum->value, fr_mul(fr_mul(weight, factors[j]), claimed->values[claim]));
+        }
     }
-done:
-    free(factors);
-    free(witnesses);
-    return status;
 }
 
-/* SHPLONK */
-
-typedef struct {
-    uint64_t bits[ZK_HALO2_MAX_POINTS / 64];
-} point_set;
-
-/* The commitments that are opened at the same points. */
-typedef struct {
-    const point_set *points;
-    zk_scalar next_weight;
-} group;
-
-/* The product of (at - z) over the set's points z, leaving out the one of index `skipped` if there is one. */
-static zk_scalar vanishing(zk_scalar at, const point_set *set, uint32_t skipped,
-                           const zk_halo2_claims *claims)
+/* A witness for each point, and powers of u fold the points. zkWasm's own verifier draws u before the
+ * witnesses, which lets a prover fit them to it. An honest prover never uses u, so here it is always drawn
+ * after them. */
+static void fold_gwc(equation *sum, const zk_halo2_claimed *claimed, zk_halo2_proof_reader *reader)
 {
-    zk_scalar product = fr_one();
-    for (uint32_t i = 0; i < claims->point_count; i++)
-        if (i != skipped && set->bits[i / 64] >> i % 64 & 1)
-            product = fr_mul(product, fr_sub(at, claims->points[i]));
-    return product;
+    const zk_halo2_protocol *protocol = claimed->protocol;
+    const uint32_t count = protocol->group_count;
+    const zk_scalar v = zk_halo2_next_challenge(reader), one = fr_one();
+    for (uint32_t i = 0; i < count; i++) sum->witnesses[i] = zk_halo2_next_point(reader);
+    const zk_scalar u = zk_halo2_next_challenge(reader);
+
+    for (uint32_t i = 0; i < count; i++) {
+        const zk_halo2_group *group = &protocol->groups[i];
+        sum->factors[i] = fr_pow(u, i);
+        sum->points[i] =
+            fr_mul(sum->factors[i], zk_halo2_rotate(protocol->circuit, claimed->x, group->rotations[0]));
+        add_group(sum, claimed, group, v, sum->factors[i], &one);
+    }
+    sum->witness = zk_bn254_g1_mul_many(sum->witnesses, sum->factors, count);
+    sum->rest = zk_bn254_g1_mul_many(sum->witnesses, sum->points, count);
 }
 
-/* Powers of y fold the polynomials of a group, and powers of v the groups, both in order of first appearance.
- * With Z_i vanishing on group i's points, that group is also scaled by Z_0(u) / Z_i(u). A polynomial's value
- * in the equation is, at u, that of the lowest polynomial through its claims. */
-static zk_status fold_shplonk(equation *sum, const zk_halo2_claims *claims, zk_halo2_proof_reader *reader,
-                              zk_error *err)
+/* At `at`, each of the lowest polynomials that are 1 at one of the points and 0 at the others. */
+static void lagrange_factors(zk_scalar *out, const zk_scalar *points, uint32_t count, zk_scalar at)
 {
-    point_set *sets = calloc(claims->commitment_count, sizeof *sets);
-    group *groups = calloc(claims->commitment_count, sizeof *groups);
-    bool *is_weighted = calloc(claims->commitment_count, sizeof *is_weighted);
-    const zk_status status = sets && groups && is_weighted ? ZK_OK : out_of_memory(claims, err);
-    if (status != ZK_OK) goto done;
+    for (uint32_t i = 0; i < count; i++) {
+        zk_scalar numerator = fr_one(), denominator = fr_one();
+        for (uint32_t j = 0; j < count; j++) {
+            if (j == i) continue;
+            numerator = fr_mul(numerator, fr_sub(at, points[j]));
+            denominator = fr_mul(denominator, fr_sub(points[i], points[j]));
+        }
+        out[i] = fr_mul(numerator, fr_invert(denominator));
+    }
+}
 
-    const zk_scalar y = zk_halo2_squeeze(&reader->transcript), v = zk_halo2_squeeze(&reader->transcript);
+/* Powers of y fold the polynomials of a group. A polynomial's value in the equation is, at u, that of the
+ * lowest polynomial through its claims. */
+static void fold_shplonk(equation *sum, const zk_halo2_claimed *claimed, zk_halo2_proof_reader *reader)
+{
+    const zk_halo2_protocol *protocol = claimed->protocol;
+    const zk_scalar y = zk_halo2_next_challenge(reader), v = zk_halo2_next_challenge(reader);
     const zk_bn254_g1_affine quotient = zk_halo2_next_point(reader);
-    const zk_scalar u = zk_halo2_squeeze(&reader->transcript);
+    const zk_scalar u = zk_halo2_next_challenge(reader);
     const zk_bn254_g1_affine witness = zk_halo2_next_point(reader);
 
-    const zk_halo2_claim *const first = claims->claims, *const end = first + claims->claim_count;
-    for (const zk_halo2_claim *claim = first; claim < end; claim++)
-        sets[claim->commitment].bits[claim->point / 64] |= (uint64_t)1 << claim->point % 64;
-    const zk_scalar z_0 = vanishing(u, &sets[first->commitment], UINT32_MAX, claims);
     sum->witness = zk_bn254_g1_from_affine(witness);
-    sum->rest = zk_bn254_g1_mul_two(witness, u, quotient, zk_bn254_fr_neg(z_0));
-
-    uint32_t group_count = 0;
-    for (const zk_halo2_claim *claim = first; claim < end; claim++) {
-        const point_set *set = &sets[claim->commitment];
-        zk_scalar *weight = &sum->weights[claim->commitment];
-        if (!is_weighted[claim->commitment]) {
-            uint32_t i = 0;
-            while (i < group_count && memcmp(groups[i].points, set, sizeof *set) != 0) i++;
-            if (i == group_count) {
-                const zk_scalar scale = fr_mul(z_0, fr_invert(vanishing(u, set, UINT32_MAX, claims)));
-                groups[group_count++] = (group){set, fr_mul(fr_pow(v, i), scale)};
-            }
-            *weight = groups[i].next_weight;
-            groups[i].next_weight = fr_mul(*weight, y);
-            is_weighted[claim->commitment] = true;
-        }
-        const zk_scalar lagrange =
-            fr_mul(vanishing(u, set, claim->point, claims),
-                   fr_invert(vanishing(claims->points[claim->point], set, claim->point, claims)));
-        sum->value = fr_add(sum->value, fr_mul(*weight, fr_mul(lagrange, claim->value)));
+    sum->rest = zk_bn254_g1_mul_two(witness, u, quotient,
+                                    zk_bn254_fr_neg(zk_halo2_group_vanishing(protocol, 0, claimed->x, u)));
+    for (uint32_t i = 0; i < protocol->group_count; i++) {
+        const zk_halo2_group *group = &protocol->groups[i];
+        for (uint32_t j = 0; j < group->rotation_count; j++)
+            sum->points[j] = zk_halo2_rotate(protocol->circuit, claimed->x, group->rotations[j]);
+        lagrange_factors(sum->factors, sum->points, group->rotation_count, u);
+        add_group(sum, claimed, group, y, zk_halo2_shplonk_weight(protocol, i, claimed->x, v, u),
+                  sum->factors);
     }
-done:
-    free(is_weighted);
-    free(groups);
-    free(sets);
-    return status;
 }
 
 zk_status zk_halo2_check_opening(bool *holds, zk_halo2_opening_kind kind, const zk_halo2_kzg_key *key,
-                                 const zk_halo2_claims *claims, zk_halo2_proof_reader *reader, zk_error *err)
+                                 const zk_halo2_claimed *claimed, zk_halo2_proof_reader *reader,
+                                 zk_error *err)
 {
     *holds = false;
-    equation sum = {.weights = calloc(claims->commitment_count, sizeof *sum.weights)};
-    if (!sum.weights) return out_of_memory(claims, err);
-    const zk_status status = kind == ZK_HALO2_SHPLONK ? fold_shplonk(&sum, claims, reader, err)
-                                                      : fold_gwc(&sum, claims, reader, err);
-    if (status == ZK_OK) *holds = is_true(&sum, key, claims);
-    free(sum.weights);
-    return status;
+    const uint32_t count = claimed->protocol->first.count;
+    equation *sum = calloc(1, sizeof *sum + count * sizeof *sum->weights);
+    if (!sum) return zk_fail(err, ZK_E_NOMEM, "out of memory for the opening of %u commitments", count);
+    sum->weights = (zk_scalar *)(sum + 1);
+    (kind == ZK_HALO2_SHPLONK ? fold_shplonk : fold_gwc)(sum, claimed, reader);
+    *holds = is_true(sum, key, claimed);
+    free(sum);
+    return ZK_OK;
 }

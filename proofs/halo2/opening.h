@@ -4,11 +4,7 @@
 
 #include "core/algebra/bn254_pairing.h"
 #include "proofs/halo2/proof_reader.h"
-
-#define ZK_HALO2_MAX_POINTS 1024
-
-/* The numbers are those of the key file. */
-typedef enum { ZK_HALO2_SHPLONK, ZK_HALO2_GWC, ZK_HALO2_OPENING_KINDS } zk_halo2_opening_kind;
+#include "proofs/halo2/protocol.h"
 
 /* All that a verifier needs of a setup whose secret is s. */
 typedef struct {
@@ -16,24 +12,16 @@ typedef struct {
     zk_bn254_g2_prepared g2, s_g2;
 } zk_halo2_kzg_key;
 
-/* That a committed polynomial has this value at a point. Both are indices. */
 typedef struct {
-    uint32_t commitment, point;
-    zk_scalar value;
-} zk_halo2_claim;
-
-/* The claims are in the prover's order, which decides their weights, and no two have the same commitment and
- * point. There is at least one. The points differ, and are in the order in which the claims first use them.
- */
-typedef struct {
-    zk_bn254_g1_affine *commitments;
-    zk_halo2_claim *claims;
-    zk_scalar points[ZK_HALO2_MAX_POINTS];
-    uint32_t commitment_count, claim_count, point_count;
-} zk_halo2_claims;
+    const zk_halo2_protocol *protocol;
+    zk_scalar x;
+    zk_bn254_g1_affine *commitments; /* one for each polynomial */
+    zk_scalar *values;               /* one for each claim */
+} zk_halo2_claimed;
 
 /* Reads the rest of a proof, and says whether it shows all the claims. That means nothing if the reader has
  * met a fault or the proof's end.
  * Fails:  ZK_E_NOMEM; *holds is then false. */
 zk_status zk_halo2_check_opening(bool *holds, zk_halo2_opening_kind kind, const zk_halo2_kzg_key *key,
-                                 const zk_halo2_claims *claims, zk_halo2_proof_reader *reader, zk_error *err);
+                                 const zk_halo2_claimed *claimed, zk_halo2_proof_reader *reader,
+                                 zk_error *err);

@@ -185,7 +185,7 @@ bool zk_halo2_practice_has_part(const zk_halo2_practice *practice, uint64_t colu
     return zk_bn254_fr_equal(values[place], pattern_of(practice, column)->parts[part]);
 }
 
-const zk_workload zk_halo2_workload = {
+const zk_workload zk_halo2_commit_workload = {
     .name = "halo2-commit",
     .summary = "all columns committed to, interpolated and extended 8-fold",
     .least_log_n = 1,

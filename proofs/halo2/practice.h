@@ -34,4 +34,4 @@ bool zk_halo2_practice_has_part(const zk_halo2_practice *practice, uint64_t colu
                                 const zk_scalar *values);
 
 /* Its name and limits only: lib/commit_bench.h times it. */
-extern const zk_workload zk_halo2_workload;
+extern const zk_workload zk_halo2_commit_workload;

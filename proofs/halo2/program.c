@@ -24,37 +24,3 @@ zk_status zk_halo2_program_check(const zk_halo2_program *program, uint32_t query
     }
     return ZK_OK;
 }
-
-void zk_halo2_program_evaluate(zk_scalar *values, const zk_halo2_program *program, const zk_scalar *queries,
-                               const zk_scalar *challenges, zk_scalar theta)
-{
-    for (uint32_t i = 0; i < program->instruction_count; i++) {
-        const uint32_t a = program->instructions[i].a, b = program->instructions[i].b;
-        switch ((zk_halo2_opcode)program->instructions[i].opcode) {
-        case ZK_HALO2_CONSTANT:
-            values[i] = program->constants[a];
-            break;
-        case ZK_HALO2_QUERY:
-            values[i] = queries[a];
-            break;
-        case ZK_HALO2_CHALLENGE:
-            values[i] = challenges[a];
-            break;
-        case ZK_HALO2_THETA:
-            values[i] = theta;
-            break;
-        case ZK_HALO2_NEGATE:
-            values[i] = zk_bn254_fr_neg(values[a]);
-            break;
-        case ZK_HALO2_ADD:
-            values[i] = zk_bn254_fr_add(values[a], values[b]);
-            break;
-        case ZK_HALO2_SUBTRACT:
-            values[i] = zk_bn254_fr_sub(values[a], values[b]);
-            break;
-        case ZK_HALO2_MULTIPLY:
-            values[i] = zk_bn254_fr_mul(values[a], values[b]);
-            break;
-        }
-    }
-}

@@ -32,7 +32,3 @@ typedef struct {
 /* Fails: ZK_E_INPUT, naming the first instruction whose opcode or operand does not exist. */
 zk_status zk_halo2_program_check(const zk_halo2_program *program, uint32_t query_count,
                                  uint32_t challenge_count, zk_error *err);
-
-/* Gives every instruction's value. Needs a program that has passed the check, with these counts. */
-void zk_halo2_program_evaluate(zk_scalar *values, const zk_halo2_program *program, const zk_scalar *queries,
-                               const zk_scalar *challenges, zk_scalar theta);

@@ -9,143 +9,78 @@
 #include "proofs/halo2/domain.h"
 #include "proofs/halo2/fr.h"
 
-_Static_assert(ZK_HALO2_MAX_ROTATIONS + 4 <= ZK_HALO2_MAX_POINTS,
-               "products and lookups have four of their own");
-
-/* Where each kind of polynomial starts among the commitments. */
-typedef struct {
-    uint32_t advice, fixed, sigmas, products, sorted_inputs, sorted_tables, lookup_products, random, quotient;
-    uint32_t count;
-} commitment_layout;
-
 typedef struct {
     const zk_halo2_vkey *vkey;
     const zk_halo2_circuit *circuit;
+    const zk_halo2_instances *instances;
+    zk_halo2_protocol protocol;
     zk_halo2_proof_reader reader;
-    commitment_layout first;
-    zk_halo2_evaluations at;
-    zk_scalar random_value; /* of a polynomial that only hides the others in the opening */
-    zk_scalar *scratch;
-    zk_halo2_claims claims;
-    uint32_t point_rows[ZK_HALO2_MAX_POINTS]; /* each of the claims' points is x omega^row */
+    zk_halo2_challenges challenges;
+    zk_halo2_claimed claimed;
 } verification;
-
-/* Memory */
-
-static commitment_layout lay_out(const zk_halo2_circuit *circuit)
-{
-    commitment_layout first = {0};
-    first.fixed = first.advice + circuit->column_counts[ZK_HALO2_ADVICE];
-    first.sigmas = first.fixed + circuit->column_counts[ZK_HALO2_FIXED];
-    first.products = first.sigmas + circuit->permuted_count;
-    first.sorted_inputs = first.products + zk_halo2_product_count(circuit);
-    first.sorted_tables = first.sorted_inputs + circuit->lookup_count;
-    first.lookup_products = first.sorted_tables + circuit->lookup_count;
-    first.random = first.lookup_products + circuit->lookup_count;
-    first.quotient = first.random + 1;
-    first.count = first.quotient + 1;
-    return first;
-}
-
-static void verification_free(verification *v)
-{
-    if (!v) return;
-    free(v->at.challenges);
-    free(v->at.queries);
-    free(v->at.sigmas);
-    free(v->at.products);
-    free(v->at.lookups);
-    free(v->scratch);
-    free(v->claims.commitments);
-    free(v->claims.claims);
-    free(v);
-}
-
-static void *zeroed(bool *has_failed, size_t count, size_t size)
-{
-    void *array = calloc(zk_max(count, 1), size);
-    *has_failed |= !array;
-    return array;
-}
-
-/* Gives NULL if memory is short. */
-static verification *verification_new(const zk_halo2_vkey *vkey)
-{
-    const zk_halo2_circuit *circuit = &vkey->circuit;
-    verification *v = calloc(1, sizeof *v);
-    if (!v) return NULL;
-    v->vkey = vkey;
-    v->circuit = circuit;
-    v->first = lay_out(circuit);
-    v->claims.commitment_count = v->first.count;
-    /* Apart from the queries, no polynomial is opened at more than three points. */
-    const size_t most_claims = circuit->query_count + (size_t)3 * (v->first.count - v->first.sigmas);
-
-    bool has_failed = false;
-    v->at.challenges = zeroed(&has_failed, circuit->challenge_count, sizeof(zk_scalar));
-    v->at.queries = zeroed(&has_failed, circuit->query_count, sizeof(zk_scalar));
-    v->at.sigmas = zeroed(&has_failed, circuit->permuted_count, sizeof(zk_scalar));
-    v->at.products = zeroed(&has_failed, zk_halo2_product_count(circuit), sizeof *v->at.products);
-    v->at.lookups = zeroed(&has_failed, circuit->lookup_count, sizeof *v->at.lookups);
-    v->scratch = zeroed(&has_failed, circuit->program.instruction_count, sizeof(zk_scalar));
-    v->claims.commitments = zeroed(&has_failed, v->first.count, sizeof *v->claims.commitments);
-    v->claims.claims = zeroed(&has_failed, most_claims, sizeof *v->claims.claims);
-    if (!has_failed) return v;
-    verification_free(v);
-    return NULL;
-}
 
 /* The transcript, in its order */
 
-static void absorb_statement(verification *v, const zk_halo2_instances *instances)
+zk_bn254_g1_affine zk_halo2_commit_to_instances(const zk_halo2_vkey *vkey, zk_halo2_instance_column column)
 {
-    zk_halo2_transcript *transcript = &v->reader.transcript;
-    zk_halo2_transcript_init(transcript, v->vkey->transcript);
-    zk_halo2_absorb_scalar(transcript, v->vkey->digest);
-    for (size_t i = 0; i < instances->column_count; i++)
-        for (size_t row = 0; row < instances->columns[i].count; row++)
-            zk_halo2_absorb_scalar(transcript, zk_bn254_fr_from_integer(instances->columns[i].values[row]));
+    zk_bn254_g1 sum = zk_bn254_g1_infinity();
+    zk_scalar values[64];
+    for (size_t first = 0; first < column.count; first += ZK_COUNT_OF(values)) {
+        const size_t count = zk_min(column.count - first, ZK_COUNT_OF(values));
+        for (size_t i = 0; i < count; i++) values[i] = zk_bn254_fr_from_integer(column.values[first + i]);
+        sum = zk_bn254_g1_add(sum, zk_bn254_g1_mul_many(vkey->instance_bases + first, values, count));
+    }
+    return zk_bn254_g1_to_affine(sum);
+}
 
+static void absorb_instances(verification *v, size_t index)
+{
+    const zk_halo2_instance_column column = v->instances->columns[index];
+    if (v->circuit->dialect == ZK_HALO2_ZKWASM) {
+        zk_bn254_g1_affine *commitment =
+            &v->claimed.commitments[v->protocol.first.columns[ZK_HALO2_INSTANCE] + index];
+        *commitment = zk_halo2_commit_to_instances(v->vkey, column);
+        zk_halo2_absorb_point(&v->reader.transcript, *commitment);
+        return;
+    }
+    for (size_t row = 0; row < column.count; row++)
+        zk_halo2_absorb_scalar(&v->reader.transcript, zk_bn254_fr_from_integer(column.values[row]));
+}
+
+static void absorb_statement(verification *v)
+{
+    const zk_halo2_layout *first = &v->protocol.first;
     for (uint32_t i = 0; i < v->circuit->column_counts[ZK_HALO2_FIXED]; i++)
-        v->claims.commitments[v->first.fixed + i] = v->vkey->fixed_commitments[i];
+        v->claimed.commitments[first->columns[ZK_HALO2_FIXED] + i] = v->vkey->fixed_commitments[i];
     for (uint32_t i = 0; i < v->circuit->permuted_count; i++)
-        v->claims.commitments[v->first.sigmas + i] = v->vkey->sigma_commitments[i];
+        v->claimed.commitments[first->sigmas + i] = v->vkey->sigma_commitments[i];
+
+    zk_halo2_transcript_init(&v->reader.transcript, v->vkey->transcript);
+    zk_halo2_absorb_scalar(&v->reader.transcript, v->vkey->digest);
+    for (size_t i = 0; i < v->instances->column_count; i++) absorb_instances(v, i);
 }
 
-static void read_commitment(verification *v, uint32_t index)
+static void read_commitments(verification *v, uint32_t first, uint32_t end)
 {
-    v->claims.commitments[index] = zk_halo2_next_point(&v->reader);
+    for (uint32_t i = first; i < end; i++) v->claimed.commitments[i] = zk_halo2_next_point(&v->reader);
 }
 
-static zk_scalar challenge(verification *v)
-{
-    return zk_halo2_squeeze(&v->reader.transcript);
-}
-
-static void read_advice(verification *v)
+static void read_columns(verification *v)
 {
     const zk_halo2_circuit *circuit = v->circuit;
+    const zk_halo2_layout *first = &v->protocol.first;
     for (uint32_t phase = 0; phase < ZK_HALO2_MAX_PHASES; phase++) {
         for (uint32_t i = 0; i < circuit->column_counts[ZK_HALO2_ADVICE]; i++)
-            if (circuit->advice_phases[i] == phase) read_commitment(v, v->first.advice + i);
+            if (circuit->advice_phases[i] == phase) read_commitments(v, i, i + 1);
         for (uint32_t i = 0; i < circuit->challenge_count; i++)
-            if (circuit->challenge_phases[i] == phase) v->at.challenges[i] = challenge(v);
+            if (circuit->challenge_phases[i] == phase)
+                v->challenges.circuits[i] = zk_halo2_next_challenge(&v->reader);
     }
-}
-
-static void read_arguments(verification *v)
-{
-    v->at.theta = challenge(v);
-    for (uint32_t i = 0; i < v->circuit->lookup_count; i++) {
-        read_commitment(v, v->first.sorted_inputs + i);
-        read_commitment(v, v->first.sorted_tables + i);
-    }
-    v->at.beta = challenge(v);
-    v->at.gamma = challenge(v);
-    for (uint32_t i = 0; i < zk_halo2_product_count(v->circuit); i++)
-        read_commitment(v, v->first.products + i);
-    for (uint32_t i = 0; i < v->circuit->lookup_count; i++) read_commitment(v, v->first.lookup_products + i);
-    read_commitment(v, v->first.random);
+    v->challenges.theta = zk_halo2_next_challenge(&v->reader);
+    read_commitments(v, first->sorted, first->running);
+    v->challenges.beta = zk_halo2_next_challenge(&v->reader);
+    v->challenges.gamma = zk_halo2_next_challenge(&v->reader);
+    read_commitments(v, first->running, first->quotient);
 }
 
 /* It comes in pieces of n coefficients. The sum of x^(n i) times piece i has the same value at x. */
@@ -154,124 +89,92 @@ static void read_quotient(verification *v)
     zk_bn254_g1_affine pieces[ZK_HALO2_MAX_DEGREE];
     zk_scalar factors[ZK_HALO2_MAX_DEGREE];
     const uint32_t count = v->circuit->degree - 1;
-    v->at.y = challenge(v);
+    v->challenges.y = zk_halo2_next_challenge(&v->reader);
     for (uint32_t i = 0; i < count; i++) pieces[i] = zk_halo2_next_point(&v->reader);
-    v->at.x = challenge(v);
-    for (uint32_t i = 0; i < count; i++) factors[i] = fr_pow(v->at.x, (uint64_t)i << v->circuit->log_n);
-    v->claims.commitments[v->first.quotient] =
+    v->claimed.x = v->challenges.x = zk_halo2_next_challenge(&v->reader);
+    for (uint32_t i = 0; i < count; i++)
+        factors[i] = fr_pow(v->challenges.x, (uint64_t)i << v->circuit->log_n);
+    v->claimed.commitments[v->protocol.first.quotient] =
         zk_bn254_g1_to_affine(zk_bn254_g1_mul_many(pieces, factors, count));
 }
 
-static void read_queries(verification *v, zk_halo2_column_kind kind)
+/* The quotient's value */
+
+static zk_scalar domain_vanishing(const zk_halo2_circuit *circuit, zk_scalar point)
 {
-    for (uint32_t i = 0; i < v->circuit->query_count; i++)
-        if (v->circuit->queries[i].kind == kind) v->at.queries[i] = zk_halo2_next_scalar(&v->reader);
+    return fr_sub(fr_pow(point, (uint64_t)1 << circuit->log_n), fr_one());
 }
 
-static void read_product(verification *v, zk_halo2_product_values *product, bool is_continued)
+/* At the point, the polynomial that has these integers, or else ones, on its first rows, and 0 on all others.
+ * Row i's Lagrange polynomial is (point^n - 1) / n * omega^i / (point - omega^i). The terms are added as
+ * fractions, so that there is one inversion. */
+static zk_scalar interpolate(const zk_halo2_circuit *circuit, const zk_scalar *integers, size_t count,
+                             zk_scalar point)
 {
-    product->here = zk_halo2_next_scalar(&v->reader);
-    product->next = zk_halo2_next_scalar(&v->reader);
-    if (is_continued) product->end = zk_halo2_next_scalar(&v->reader);
-}
-
-static void read_evaluations(verification *v)
-{
-    const uint32_t products = zk_halo2_product_count(v->circuit);
-    read_queries(v, ZK_HALO2_ADVICE);
-    read_queries(v, ZK_HALO2_FIXED);
-    v->random_value = zk_halo2_next_scalar(&v->reader);
-    for (uint32_t i = 0; i < v->circuit->permuted_count; i++)
-        v->at.sigmas[i] = zk_halo2_next_scalar(&v->reader);
-    for (uint32_t i = 0; i < products; i++) read_product(v, &v->at.products[i], i + 1 < products);
-    for (uint32_t i = 0; i < v->circuit->lookup_count; i++) {
-        zk_halo2_lookup_values *lookup = &v->at.lookups[i];
-        read_product(v, &lookup->product, false);
-        lookup->input = zk_halo2_next_scalar(&v->reader);
-        lookup->previous_input = zk_halo2_next_scalar(&v->reader);
-        lookup->table = zk_halo2_next_scalar(&v->reader);
+    const zk_scalar omega = zk_halo2_root(circuit->log_n);
+    zk_scalar root = fr_one(), numerator = fr_zero(), denominator = fr_one();
+    for (size_t i = 0; i < count; i++, root = fr_mul(root, omega)) {
+        const zk_scalar term = integers ? fr_mul(zk_bn254_fr_from_integer(integers[i]), root) : root;
+        const zk_scalar distance = fr_sub(point, root);
+        numerator = fr_add(fr_mul(numerator, distance), fr_mul(term, denominator));
+        denominator = fr_mul(denominator, distance);
     }
+    denominator = fr_mul(denominator, zk_bn254_fr_from_u64((uint64_t)1 << circuit->log_n));
+    return fr_mul(fr_mul(numerator, domain_vanishing(circuit, point)), fr_invert(denominator));
 }
 
-/* The claims, in their order */
-
-static zk_scalar rotated_x(const verification *v, int32_t rotation)
+/* What the proof does not claim, the verifier knows. */
+static zk_scalar value_at(const void *context, uint32_t polynomial, int32_t rotation)
 {
-    const zk_scalar omega = zk_halo2_root(v->circuit->log_n);
-    return fr_mul(v->at.x, fr_pow(omega, zk_halo2_rotated_row(v->circuit, rotation)));
+    const verification *v = context;
+    const zk_halo2_layout *first = &v->protocol.first;
+    const uint32_t claim = zk_halo2_find_claim(&v->protocol, polynomial, rotation);
+    if (claim != ZK_HALO2_NO_CLAIM) return v->claimed.values[claim];
+    const zk_scalar point = zk_halo2_rotate(v->circuit, v->challenges.x, rotation);
+    if (polynomial == first->identity) return point;
+    if (polynomial == first->first_row) return interpolate(v->circuit, NULL, 1, point);
+    if (polynomial == first->first_rows)
+        return interpolate(v->circuit, NULL, v->circuit->blinding_rows + 1, point);
+    const zk_halo2_instance_column column =
+        v->instances->columns[polynomial - first->columns[ZK_HALO2_INSTANCE]];
+    return interpolate(v->circuit, column.values, column.count, point);
 }
 
-/* Instance columns are not committed to. The verifier has them whole. */
-static void evaluate_instances(verification *v, const zk_halo2_instances *instances)
+static zk_status claim_quotient(verification *v, zk_error *err)
 {
-    for (uint32_t i = 0; i < v->circuit->query_count; i++) {
-        const zk_halo2_query query = v->circuit->queries[i];
-        if (query.kind != ZK_HALO2_INSTANCE) continue;
-        v->at.queries[i] =
-            zk_halo2_instance_at(v->circuit, instances->columns[query.column], rotated_x(v, query.rotation));
+    zk_halo2_constraints constraints = {0};
+    zk_status status =
+        zk_halo2_constraints_build(&constraints, &v->protocol, &v->challenges, value_at, v, err);
+    zk_term sum = ZK_TERM_ZERO;
+    if (status == ZK_OK) {
+        sum = zk_halo2_constraints_fold(&constraints, sum, 0, constraints.count, v->challenges.y);
+        status = zk_terms_check(&constraints.terms, err);
     }
-}
-
-static void claim(verification *v, uint32_t commitment, int32_t rotation, zk_scalar value)
-{
-    zk_halo2_claims *claims = &v->claims;
-    const uint32_t row = zk_halo2_rotated_row(v->circuit, rotation);
-    uint32_t point = 0;
-    while (point < claims->point_count && v->point_rows[point] != row) point++;
-    if (point == claims->point_count) {
-        v->point_rows[point] = row;
-        claims->points[claims->point_count++] = rotated_x(v, rotation);
-    }
-    claims->claims[claims->claim_count++] = (zk_halo2_claim){commitment, point, value};
-}
-
-static void claim_queries(verification *v, zk_halo2_column_kind kind, uint32_t first)
-{
-    for (uint32_t i = 0; i < v->circuit->query_count; i++) {
-        const zk_halo2_query query = v->circuit->queries[i];
-        if (query.kind == kind) claim(v, first + query.column, query.rotation, v->at.queries[i]);
-    }
-}
-
-static void claim_evaluations(verification *v)
-{
-    const zk_halo2_circuit *circuit = v->circuit;
-    const commitment_layout first = v->first;
-    const uint32_t products = zk_halo2_product_count(circuit);
-    claim_queries(v, ZK_HALO2_ADVICE, first.advice);
-    for (uint32_t i = 0; i < products; i++) {
-        claim(v, first.products + i, 0, v->at.products[i].here);
-        claim(v, first.products + i, 1, v->at.products[i].next);
-    }
-    for (uint32_t i = products; i-- > 1;)
-        claim(v, first.products + i - 1, (int32_t)zk_halo2_usable_rows(circuit), v->at.products[i - 1].end);
-    for (uint32_t i = 0; i < circuit->lookup_count; i++) {
-        const zk_halo2_lookup_values *lookup = &v->at.lookups[i];
-        claim(v, first.lookup_products + i, 0, lookup->product.here);
-        claim(v, first.sorted_inputs + i, 0, lookup->input);
-        claim(v, first.sorted_tables + i, 0, lookup->table);
-        claim(v, first.sorted_inputs + i, -1, lookup->previous_input);
-        claim(v, first.lookup_products + i, 1, lookup->product.next);
-    }
-    claim_queries(v, ZK_HALO2_FIXED, first.fixed);
-    for (uint32_t i = 0; i < circuit->permuted_count; i++) claim(v, first.sigmas + i, 0, v->at.sigmas[i]);
-    claim(v, first.quotient, 0, zk_halo2_quotient_at(circuit, &v->at, v->scratch));
-    claim(v, first.random, 0, v->random_value);
+    if (status == ZK_OK)
+        v->claimed.values[zk_halo2_find_claim(&v->protocol, v->protocol.first.quotient, 0)] = fr_mul(
+            constraints.terms.nodes[sum].constant, fr_invert(domain_vanishing(v->circuit, v->challenges.x)));
+    zk_halo2_constraints_free(&constraints);
+    return status;
 }
 
 /* The verdict */
 
-static zk_status check_shape(const zk_halo2_circuit *circuit, const zk_halo2_instances *instances,
-                             zk_error *err)
+static zk_status check_shape(const zk_halo2_vkey *vkey, const zk_halo2_instances *instances, zk_error *err)
 {
+    const zk_halo2_circuit *circuit = &vkey->circuit;
     if (instances->column_count != circuit->column_counts[ZK_HALO2_INSTANCE])
         return zk_fail(err, ZK_E_INPUT, "the number of instance columns is %zu, but the key's circuit has %u",
                        instances->column_count, circuit->column_counts[ZK_HALO2_INSTANCE]);
-    for (size_t i = 0; i < instances->column_count; i++)
+    for (size_t i = 0; i < instances->column_count; i++) {
         if (instances->columns[i].count > zk_halo2_usable_rows(circuit))
             return zk_fail(err, ZK_E_INPUT,
                            "instance column %zu has %zu values, but the key's circuit has %u usable rows", i,
                            instances->columns[i].count, zk_halo2_usable_rows(circuit));
+        if (circuit->dialect == ZK_HALO2_ZKWASM && instances->columns[i].count > vkey->instance_base_count)
+            return zk_fail(err, ZK_E_INPUT,
+                           "instance column %zu has %zu values, but the key was made for at most %u", i,
+                           instances->columns[i].count, vkey->instance_base_count);
+    }
     return ZK_OK;
 }
 
@@ -305,27 +208,60 @@ static void judge(zk_halo2_verdict *out, const zk_halo2_proof_reader *reader, bo
         out->is_valid = true;
 }
 
+zk_status zk_halo2_check_instances(const zk_halo2_vkey *vkey, const zk_halo2_instances *instances,
+                                   zk_error *err)
+{
+    zk_halo2_verdict verdict;
+    const zk_status status = check_shape(vkey, instances, err);
+    return status != ZK_OK || are_reduced(&verdict, instances)
+               ? status
+               : zk_fail(err, ZK_E_INPUT, "%s", verdict.reason);
+}
+
+static zk_status verify(zk_halo2_verdict *out, verification *v, zk_error *err)
+{
+    const zk_halo2_protocol *protocol = v->claimed.protocol = &v->protocol;
+    v->challenges.circuits = calloc(v->circuit->challenge_count + 1, sizeof(zk_scalar));
+    v->claimed.commitments = calloc(protocol->first.count, sizeof *v->claimed.commitments);
+    v->claimed.values = calloc(protocol->claim_count, sizeof(zk_scalar));
+    if (!v->challenges.circuits || !v->claimed.commitments || !v->claimed.values)
+        return zk_fail(err, ZK_E_NOMEM, "out of memory for verifying a halo2 proof");
+
+    absorb_statement(v);
+    read_columns(v);
+    read_quotient(v);
+    for (uint32_t i = 0; i < protocol->sent_count; i++)
+        v->claimed.values[protocol->sent[i]] = zk_halo2_next_scalar(&v->reader);
+    bool holds;
+    zk_status status = claim_quotient(v, err);
+    if (status == ZK_OK)
+        status =
+            zk_halo2_check_opening(&holds, v->vkey->opening, &v->vkey->kzg, &v->claimed, &v->reader, err);
+    if (status == ZK_OK) judge(out, &v->reader, holds);
+    return status;
+}
+
+zk_status zk_halo2_verify_with_challenges(zk_halo2_verdict *out, const zk_halo2_vkey *vkey,
+                                          const zk_halo2_instances *instances, const uint8_t *proof,
+                                          size_t size, const zk_scalar *challenges, zk_error *err)
+{
+    *out = (zk_halo2_verdict){0};
+    zk_status status = check_shape(vkey, instances, err);
+    if (status != ZK_OK || !are_reduced(out, instances)) return status;
+    verification v = {vkey, &vkey->circuit, instances,
+                      .reader = {.bytes = proof, size, vkey->circuit.dialect, challenges}};
+    status = zk_halo2_protocol_init(&v.protocol, &vkey->circuit, vkey->opening, err);
+    if (status == ZK_OK) status = verify(out, &v, err);
+    free(v.challenges.circuits);
+    free(v.claimed.commitments);
+    free(v.claimed.values);
+    zk_halo2_protocol_free(&v.protocol);
+    return status;
+}
+
 zk_status zk_halo2_verify(zk_halo2_verdict *out, const zk_halo2_vkey *vkey,
                           const zk_halo2_instances *instances, const uint8_t *proof, size_t size,
                           zk_error *err)
 {
-    *out = (zk_halo2_verdict){0};
-    zk_status status = check_shape(&vkey->circuit, instances, err);
-    if (status != ZK_OK || !are_reduced(out, instances)) return status;
-    verification *v = verification_new(vkey);
-    if (!v) return zk_fail(err, ZK_E_NOMEM, "out of memory for verifying a halo2 proof");
-    v->reader = (zk_halo2_proof_reader){.bytes = proof, .size = size};
-
-    absorb_statement(v, instances);
-    read_advice(v);
-    read_arguments(v);
-    read_quotient(v);
-    read_evaluations(v);
-    evaluate_instances(v, instances);
-    claim_evaluations(v);
-    bool holds;
-    status = zk_halo2_check_opening(&holds, vkey->opening, &vkey->kzg, &v->claims, &v->reader, err);
-    if (status == ZK_OK) judge(out, &v->reader, holds);
-    verification_free(v);
-    return status;
+    return zk_halo2_verify_with_challenges(out, vkey, instances, proof, size, NULL, err);
 }

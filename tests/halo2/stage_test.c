@@ -229,8 +229,9 @@ END_TEST
 
 static zk_status run_bench(zk_bench_report *report, unsigned log_n, bool small, zk_error *err)
 {
-    const zk_bench_settings bench = {&zk_halo2_workload, .options = {.log_n = log_n, .columns = COLUMNS}};
-    return zk_bench_halo2(report, &bench, small, rig->executor, err);
+    const zk_bench_settings bench = {&zk_halo2_commit_workload,
+                                     .options = {.log_n = log_n, .columns = COLUMNS}};
+    return zk_bench_halo2_commit(report, &bench, small, rig->executor, err);
 }
 
 START_TEST(the_benchmark_shares_out_the_columns_and_checks_them)

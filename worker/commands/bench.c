@@ -9,6 +9,7 @@
 #include "proofs/boojum/practice.h"
 #include "proofs/groth16/practice.h"
 #include "proofs/halo2/practice.h"
+#include "proofs/halo2/prover/practice_files.h"
 #include "worker/bench/results.h"
 #include "worker/commands/commands.h"
 #include "worker/stop.h"
@@ -60,8 +61,10 @@ static zk_status measure(void *context, zk_error *err)
         return zk_bench_proofs(&bench->report, &bench->settings, &bench->circuit, &devices->host,
                                devices->workers, devices->count, err);
     if (bench->settings.workload == &zk_halo2_workload)
-        return zk_bench_halo2(&bench->report, &bench->settings, bench->circuit.witness == ZK_WITNESS_BITS,
-                              devices->executor, err);
+        return zk_bench_halo2(&bench->report, &bench->settings, bench->circuit.save, devices->executor, err);
+    if (bench->settings.workload == &zk_halo2_commit_workload)
+        return zk_bench_halo2_commit(&bench->report, &bench->settings,
+                                     bench->circuit.witness == ZK_WITNESS_BITS, devices->executor, err);
     if (bench->settings.workload == &zk_boojum_workload)
         return zk_bench_boojum(&bench->report, &bench->settings, devices->executor, err);
     return zk_bench(&bench->report, &bench->settings, devices->executor, err);

@@ -1,8 +1,8 @@
 /* Makes one halo2 proof, from finished advice columns to its bytes, and verifies it. Blinding comes from the
  * operating system. Everything here is called without a compute slot.
  *
- * Each call holds a workspace on the device that suits it best, and on every card that is idle. Columns stay on
- * those devices as far as they fit, then in the host's budget, and then in a scratch file. */
+ * Each call holds a workspace on the device that suits it best, and on every card that is idle. Columns stay
+ * on those devices as far as they fit, then in the host's budget, and then in a scratch file. */
 #pragma once
 
 #include "proofs/halo2/instances.h"
@@ -38,8 +38,8 @@ typedef struct {
     const zk_halo2_callers_transcript *transcript; /* or NULL */
     zk_prove_watcher watcher;                      /* `progress` and `cancelled` are called between columns */
 
-    /* Optional, and called on the caller's thread once a stage's work has left the devices idle. Any status but
-     * ZK_OK ends the proof. */
+    /* Optional, and called on the caller's thread once a stage's work has left the devices idle. Any status
+     * but ZK_OK ends the proof. */
     zk_status (*end_stage)(void *context, zk_halo2_stage stage, zk_error *err);
     void *context;
 } zk_halo2_job;
@@ -53,22 +53,22 @@ typedef struct {
 
 typedef struct zk_halo2_prover zk_halo2_prover;
 
-/* Fails:  ZK_E_INPUT if the instances do not fit the key, or are not reduced; as the transcript does. */
+/* Fails:  ZK_E_INPUT if the instances do not fit the key, or are not reduced. */
 zk_status zk_halo2_prover_new(zk_halo2_prover **out, const zk_halo2_job *job, zk_error *err);
 
 /* Wipes what it holds of the witness. NULL is allowed. */
 void zk_halo2_prover_free(zk_halo2_prover *prover);
 
-/* Call the first of these for each of the circuit's phases but the last, and the second for that. After a failure,
- * the prover can only be freed.
+/* Call the first of these for each of the circuit's phases but the last, and the second for that. After a
+ * failure, the prover can only be freed.
  *
- * `advice` has an entry for each advice column, of which the phase's are read. Their values must last until the
- * prover is freed. Rows past the usable ones are replaced by random values, unless the column is unblinded.
- * `challenges` has an entry for each challenge, of which the phase's are set.
+ * `advice` has an entry for each advice column, of which the phase's are read. Their values must last until
+ * the prover is freed. Rows past the usable ones are replaced by random values, unless the column is
+ * unblinded. `challenges` has an entry for each challenge, of which the phase's are set.
  *
- * If a card fails or computes wrongly, a proof of one phase with the key's own transcript is made again without it.
- * Fails:  ZK_E_NOMEM, or ZK_E_SYSTEM for the scratch file's disk, at once and with the bytes needed;
- *         ZK_E_INPUT, naming the constraint and the row that the witness breaks, or the key's damage;
+ * If a card fails or computes wrongly, a proof of one phase with the key's own transcript is made again
+ * without it. Fails:  ZK_E_NOMEM, or ZK_E_SYSTEM for the scratch file's disk, at once and with the bytes
+ * needed; ZK_E_INPUT, naming the constraint and the row that the witness breaks, or the key's damage;
  *         ZK_E_DEVICE; ZK_E_CANCELLED; ZK_E_MISUSE if the phases are not as the circuit has them. */
 zk_status zk_halo2_prover_commit(zk_scalar *challenges, zk_halo2_prover *prover, const zk_column *advice,
                                  zk_error *err);
@@ -76,5 +76,11 @@ zk_status zk_halo2_prover_finish(zk_halo2_proof *out, zk_halo2_prover *prover, c
                                  zk_error *err);
 
 /* The least that a proof takes of a device's budgets. Fails: ZK_E_NOMEM. */
-zk_status zk_halo2_least_footprint(zk_footprint *out, const zk_halo2_circuit *circuit, const zk_device *device,
-                                   zk_error *err);
+zk_status zk_halo2_least_footprint(zk_footprint *out, const zk_halo2_circuit *circuit,
+                                   const zk_device *device, zk_error *err);
+
+/* Whether a proof can be made on a device alone, in that room. Gives the most that it would then write to the
+ * scratch file. Fails: ZK_E_NOMEM, with the bytes needed; ZK_E_INPUT if the circuit's expressions are too
+ * large. */
+zk_status zk_halo2_check_fit(uint64_t *scratch_bytes, const zk_halo2_circuit *circuit,
+                             const zk_device *device, zk_footprint room, zk_error *err);

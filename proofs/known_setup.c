@@ -1,8 +1,9 @@
-#include "proofs/groth16/practice_points.h"
+#include "proofs/known_setup.h"
 
 #include <string.h>
 
 #include "core/algebra/bn254_tower.h"
+#include "core/algebra/scalar.h"
 
 #define LEAST_WINDOW_BITS 2
 #define MOST_WINDOW_BITS 13
@@ -10,10 +11,10 @@
 
 #define ZK_G zk_bn254_g1
 #define ZK_F zk_bn254_fq
-#include "proofs/groth16/practice_points.tmpl.h"
+#include "proofs/known_setup.tmpl.h"
 #define ZK_G zk_bn254_g2
 #define ZK_F zk_bn254_fq2
-#include "proofs/groth16/practice_points.tmpl.h"
+#include "proofs/known_setup.tmpl.h"
 
 static zk_budget *budget_of(const zk_generator_table *table)
 {
@@ -107,4 +108,26 @@ void zk_generator_multiples(void *out, const zk_generator_table *table, const zk
 {
     multiplication job = {out, table, logarithms, count};
     zk_parallel_for(table->host->threads, zk_div_ceil(count, POINTS_AN_ITEM), multiply_item, &job);
+}
+
+/* The one for the point x is (tau^n - 1) / n * x / (tau - x). One inversion serves them all. */
+void zk_lagrange_at(zk_bn254_fr *out, zk_bn254_fr tau, zk_bn254_fr root, unsigned log_n, uint64_t first,
+                    uint64_t stride, uint64_t count, zk_bn254_fr scale)
+{
+    const zk_modulus *field = &zk_bn254_fr_modulus;
+    const uint64_t n = UINT64_C(1) << log_n;
+    const zk_bn254_fr step = zk_scalar_pow(root, stride, field), step_back = zk_bn254_fr_invert(step);
+    zk_bn254_fr x = zk_scalar_pow(root, first, field), gaps = zk_bn254_fr_one();
+    for (uint64_t i = 0; i < count; i++, x = zk_bn254_fr_mul(x, step)) {
+        out[i] = zk_bn254_fr_mul(gaps, x);
+        gaps = zk_bn254_fr_mul(gaps, zk_bn254_fr_sub(tau, x));
+    }
+    zk_bn254_fr factor =
+        zk_bn254_fr_mul(zk_bn254_fr_sub(zk_scalar_pow(tau, n, field), zk_bn254_fr_one()), scale);
+    factor = zk_bn254_fr_mul(factor, zk_bn254_fr_invert(zk_bn254_fr_mul(gaps, zk_bn254_fr_from_u64(n))));
+    for (uint64_t i = count; i-- > 0;) {
+        x = zk_bn254_fr_mul(x, step_back);
+        out[i] = zk_bn254_fr_mul(out[i], factor);
+        factor = zk_bn254_fr_mul(factor, zk_bn254_fr_sub(tau, x));
+    }
 }

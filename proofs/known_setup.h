@@ -1,9 +1,11 @@
-/* Many multiples of a group's generator, from a table that makes each about twenty additions. That is as
- * quick as ZK_OP_POINT_SCALE on the fastest tier, and several times quicker on the others. */
+/* For making a practice key, from a setup whose secret is known. */
 #pragma once
 
+#include "core/algebra/bn254.h"
 #include "runtime/workload.h"
 
+/* Gives many multiples of a group's generator, each in about twenty additions. That is as quick as
+ * ZK_OP_POINT_SCALE on the fastest tier, and several times quicker on the others. */
 typedef struct {
     const zk_group *group;
     const zk_host *host;
@@ -23,3 +25,8 @@ void zk_generator_table_free(const zk_generator_table *table);
 /* Writes packed points. The logarithms are in Montgomery form. */
 void zk_generator_multiples(void *out, const zk_generator_table *table, const zk_scalar *logarithms,
                             uint64_t count);
+
+/* Over the powers of a root of order 2^log_n, the values at tau of Lagrange's polynomials first, first +
+ * stride..., times `scale`. */
+void zk_lagrange_at(zk_bn254_fr *out, zk_bn254_fr tau, zk_bn254_fr root, unsigned log_n, uint64_t first,
+                    uint64_t stride, uint64_t count, zk_bn254_fr scale);

@@ -1,0 +1,23 @@
+/* Turns terms into a program for a device's registers. A shared term stays in its register while there is
+ * room, and is otherwise computed again. */
+#pragma once
+
+#include "proofs/halo2/terms.h"
+#include "runtime/column_program.h"
+
+#define ZK_HALO2_MAX_STEPS (1U << 24)
+
+typedef struct {
+    zk_term term;
+    uint32_t
+        polynomial; /* that gets its value on each row; only the last of these may be one of the terms' own */
+} zk_halo2_assignment;
+
+/* The program's columns are the polynomials' numbers. The assigned ones are its last cells.
+ * Fails:  ZK_E_INPUT if it takes more registers or steps than there are; ZK_E_NOMEM. It is to be freed even
+ * then. */
+zk_status zk_halo2_compile(zk_column_program *out, const zk_terms *terms,
+                           const zk_halo2_assignment *assignments, uint32_t count, unsigned registers,
+                           zk_error *err);
+
+void zk_halo2_program_free(zk_column_program *program);

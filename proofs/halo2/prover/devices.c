@@ -1,0 +1,213 @@
+/* Each device is held by a task. The tasks are begun one inside the other, and the innermost does the work.
+ */
+#include <math.h>
+
+#include "core/sys/clock.h"
+#include "proofs/halo2/prover/state.h"
+#include "runtime/pieces.h"
+
+#define DEPTH 2 /* so that one proof's turns on the host lie beside another's arithmetic */
+
+typedef struct {
+    zk_halo2_prover *prover;
+    zk_halo2_work_fn *work;
+    bool commits_only, takes_idle_cards;
+    zk_halo2_device_list *used;
+    size_t next_card;
+    uint64_t most_spilled;
+    double joining_deadline;
+    zk_error outcome;
+} session;
+
+/* The watcher */
+
+static const zk_device_info *describe(const zk_halo2_prover *prover, size_t device)
+{
+    return zk_device_describe(zk_executor_device(prover->job.executor, device));
+}
+
+/* Needs the caller's thread. */
+static bool ask_watcher(void *context)
+{
+    zk_halo2_prover *prover = context;
+    const zk_prove_watcher *watcher = &prover->job.watcher;
+    if (zk_now() - prover->watched_at < ZK_POLL_SECONDS) return prover->is_cancelled;
+    prover->watched_at = zk_now();
+    const double expected = zk_halo2_plan_cost(&prover->plan).multiplies /
+                            zk_cost_of_ntts(1U << prover->circuit->log_n, prover->circuit->log_n).multiplies;
+    const double share = (double)prover->transforms_done / expected;
+    if (watcher->progress)
+        watcher->progress(watcher->context,
+                          describe(prover, prover->device_count ? prover->devices[0]->index : 0)->id,
+                          fmin(share, 0.99));
+    if (watcher->cancelled && watcher->cancelled(watcher->context)) prover->is_cancelled = true;
+    return prover->is_cancelled;
+}
+
+void zk_halo2_count_work(zk_halo2_device *device, unsigned transforms)
+{
+    zk_halo2_prover *prover = device->prover;
+    prover->transforms_done += transforms;
+    if (device == prover->devices[0]) ask_watcher(prover);
+    if (prover->is_cancelled && !zk_queue_has_failed(&device->cache.queue))
+        zk_error_set(&device->cache.queue.failure, ZK_E_CANCELLED, "the proof was cancelled");
+}
+
+/* Rounds */
+
+typedef struct {
+    zk_halo2_prover *prover;
+    zk_halo2_item_fn *run;
+    const void *context;
+    uint32_t items;
+    _Atomic uint32_t next;
+} round_of_items;
+
+/* Each device's first item is set aside for it, so that a short round still reaches them all. */
+static zk_status run_items(void *context, uint64_t place, zk_error *err)
+{
+    round_of_items *it = context;
+    zk_halo2_device *device = it->prover->devices[place];
+    zk_column_queue *queue = &device->cache.queue;
+    for (uint32_t item = (uint32_t)place; item < it->items && !zk_queue_has_failed(queue); item = it->next++)
+        it->run(device, item, it->context);
+    zk_queue_wait(queue);
+    if (!zk_queue_has_failed(queue)) return ZK_OK;
+    it->next = it->items;
+    *err = queue->failure;
+    return err->status;
+}
+
+zk_status zk_halo2_round(zk_halo2_prover *prover, uint32_t items, zk_halo2_item_fn *run, const void *context,
+                         zk_error *err)
+{
+    const zk_status status = zk_halo2_proof_writer_check(&prover->writer, err);
+    const unsigned count = (unsigned)zk_min(prover->device_count, items);
+    round_of_items it = {prover, run, context, items, count};
+    return status == ZK_OK ? zk_run_concurrently(count, count, run_items, &it, err) : status;
+}
+
+/* Tasks */
+
+static zk_op_set ops_of_a_proof(void)
+{
+    static const zk_op_kind kinds[] = {ZK_OP_HASH,    ZK_OP_VECTOR,  ZK_OP_DIVIDE, ZK_OP_WIDEN,
+                                       ZK_OP_PROGRAM, ZK_OP_INVERT,  ZK_OP_SCAN,   ZK_OP_TALLY,
+                                       ZK_OP_NTT,     ZK_OP_ARRANGE, ZK_OP_MSM};
+    _Static_assert((int)ZK_FIELD_BN254_FR == (int)ZK_GROUP_BN254_G1, "one variant stands for both");
+    zk_op_set ops = {.variant = ZK_FIELD_BN254_FR};
+    for (size_t i = 0; i < ZK_COUNT_OF(kinds); i++) ops.kinds |= ZK_OP_BIT(kinds[i]);
+    return ops;
+}
+
+static zk_estimate estimate(const zk_task *task, size_t device)
+{
+    const zk_halo2_prover *prover = ((const session *)task->context)->prover;
+    const zk_executor *executor = prover->job.executor;
+    return (zk_estimate){zk_cost_seconds(zk_halo2_plan_cost(&prover->plan),
+                                         zk_executor_device(executor, device),
+                                         zk_executor_host(executor)->threads),
+                         DEPTH};
+}
+
+static bool is_idle_card(const zk_halo2_prover *prover, size_t device)
+{
+    const zk_device_status status = zk_executor_status(prover->job.executor, device);
+    return !describe(prover, device)->is_host && !status.fault && !status.is_resting && status.in_flight == 0;
+}
+
+/* A card that was idle a moment ago is not waited for. Its task might be waiting for one of ours. */
+static bool has_missed_its_card(void *context)
+{
+    return zk_now() > ((const session *)context)->joining_deadline;
+}
+
+static zk_status reserve(zk_halo2_device_plan *plan, zk_task *task, zk_workspace *space, zk_error *err)
+{
+    session *self = task->context;
+    const zk_footprint room = zk_executor_room(self->prover->job.executor, task->device);
+    zk_status status =
+        zk_halo2_plan_device(plan, &self->prover->plan, space->device, &room, self->commits_only, err);
+    task->cannot_fit = status != ZK_OK;
+    if (status == ZK_OK) status = zk_workspace_reserve(space, &plan->needs, err);
+    task->cannot_fit |= self->prover->device_count > 0;
+    return status;
+}
+
+static void add_cards_and_work(session *self);
+
+/* NOLINTBEGIN(misc-no-recursion): once for each device */
+static zk_status hold_device(zk_task *task, zk_workspace *space, zk_error *err)
+{
+    session *self = task->context;
+    zk_halo2_prover *prover = self->prover;
+    zk_halo2_device_plan plan;
+    zk_status status = reserve(&plan, task, space, err);
+    if (status != ZK_OK) return status;
+    space->watchdog.canceller = (zk_canceller){0};
+
+    zk_halo2_device device = {prover, .index = task->device};
+    status = zk_cache_open(&device.cache, space, &plan.cache, &prover->store, err);
+    if (status != ZK_OK) {
+        zk_cache_close(&device.cache, &(zk_error){0});
+        return status;
+    }
+    self->takes_idle_cards &= !describe(prover, device.index)->is_host;
+    self->most_spilled += plan.most_spilled;
+    self->used->indices[self->used->count++] = device.index;
+    prover->devices[prover->device_count++] = &device;
+    add_cards_and_work(self);
+    prover->devices[--prover->device_count] = NULL;
+
+    status = zk_cache_close(&device.cache, err);
+    return status == ZK_E_DEVICE || status == ZK_E_TIMEOUT ? status : ZK_OK;
+}
+
+/* The executor has the fuller words for a device that has failed. */
+static zk_status run_task(session *self, zk_task *task, zk_error *err)
+{
+    const unsigned before = self->used->count;
+    const zk_status status = zk_executor_run(self->prover->job.executor, task, err);
+    if (self->used->count > before && status != ZK_OK && self->outcome.status != ZK_OK) self->outcome = *err;
+    return status;
+}
+
+static void add_cards_and_work(session *self)
+{
+    zk_halo2_prover *prover = self->prover;
+    while (self->takes_idle_cards && self->next_card < zk_executor_count(prover->job.executor)) {
+        const size_t card = self->next_card++;
+        if (!is_idle_card(prover, card)) continue;
+        self->joining_deadline = zk_now() + ZK_POLL_SECONDS;
+        zk_task task = {hold_device, .context = self, zk_executor_device(prover->job.executor, card),
+                        ops_of_a_proof(), .canceller = {has_missed_its_card, self}};
+        run_task(self, &task, &(zk_error){0});
+        if (self->used->count > prover->device_count) return;
+    }
+    if (prover->job.watcher.begun) prover->job.watcher.begun(prover->job.watcher.context);
+    const bool shares = prover->device_count > 1 && !self->commits_only;
+    const uint64_t stored = self->most_spilled + (shares ? zk_halo2_shared_count(&prover->plan) : 0);
+    zk_status status = zk_column_store_check_room(&prover->store, stored, &self->outcome);
+    if (status == ZK_OK) status = self->work(prover, &self->outcome);
+    self->outcome.status = status;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+zk_status zk_halo2_with_devices(zk_halo2_device_list *used, zk_halo2_prover *prover, const zk_device *only_on,
+                                bool commits_only, zk_halo2_work_fn *work, zk_error *err)
+{
+    used->count = 0;
+    session self = {prover, work, commits_only, !only_on, .used = used};
+    zk_column_store_init(&prover->store,
+                         zk_device_describe(zk_executor_host(prover->job.executor)->cpu)->memory,
+                         1U << prover->circuit->log_n);
+    zk_task task = {hold_device, .estimate = estimate, &self,
+                    only_on,     ops_of_a_proof(),     .canceller = {ask_watcher, prover}};
+    const zk_status status = run_task(&self, &task, err);
+    zk_column_store_destroy(&prover->store);
+    for (uint32_t i = 0; i < prover->plan.polynomial_count; i++)
+        if (prover->origins[i].is_in_store) prover->origins[i] = (zk_halo2_origin){0};
+    if (used->count == 0) return status;
+    return self.outcome.status == ZK_OK ? ZK_OK
+                                        : zk_fail(err, self.outcome.status, "%s", self.outcome.message);
+}

@@ -1,0 +1,321 @@
+#include "proofs/halo2/prover/plan.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/sys/text.h"
+#include "proofs/halo2/domain.h"
+#include "proofs/halo2/fr.h"
+#include "proofs/halo2/prover/compile.h"
+
+#define FIELD ZK_FIELD_BN254_FR
+#define LOG_SLICE 22
+#define LEAST_SLOTS 5 /* a lookup's table, tallies and input, and two for making what that is made of */
+#define DEAD_COLUMNS_A_PASS 4 /* a pass ends once it would free so many */
+#define SLOTS_A_WINDOW 8      /* when columns slide, so that the pieces are long */
+#define RING_SLOTS 4
+#define MOST_RING_SLOT_BYTES (8 << 20)
+
+_Static_assert((sizeof(zk_bn254_g1_affine) * ZK_SUM_PARTS << (ZK_MAX_LOG_DOMAIN - LOG_SLICE)) <=
+                   ZK_CACHE_SMALL_BYTES,
+               "the sums of a column's slices are small values");
+
+/* Passes */
+
+/* The constraints that need a term or a polynomial are from `first` to before `end`. */
+typedef struct {
+    uint32_t first, end;
+} lifetime;
+
+static void extend(lifetime *it, lifetime by)
+{
+    if (by.end == 0) return;
+    *it = it->end == 0 ? by
+                       : (lifetime){(uint32_t)zk_min(it->first, by.first), (uint32_t)zk_max(it->end, by.end)};
+}
+
+static void find_lifetimes(lifetime *polynomials, lifetime *terms, zk_halo2_plan *plan)
+{
+    const zk_halo2_constraints *constraints = &plan->constraints;
+    for (uint32_t i = 0; i < constraints->count; i++) {
+        extend(&terms[constraints->list[i].selector], (lifetime){i, i + 1});
+        extend(&terms[constraints->list[i].value], (lifetime){i, i + 1});
+    }
+    int32_t lowest = 0, highest = 0;
+    for (uint32_t i = constraints->terms.count; i-- > 0;) {
+        const zk_node *node = &constraints->terms.nodes[i];
+        if (zk_node_has_operands(node)) {
+            extend(&terms[node->a], terms[i]);
+            extend(&terms[node->b], terms[i]);
+        } else if (node->kind == ZK_NODE_CELL) {
+            extend(&polynomials[node->polynomial], terms[i]);
+            const int32_t rotation = zk_shortest_rotation(node->rotation, plan->protocol.circuit->log_n);
+            if (rotation < lowest) lowest = rotation;
+            if (rotation > highest) highest = rotation;
+        }
+    }
+    plan->span = (uint32_t)(highest - lowest);
+}
+
+/* At each constraint, the polynomials that are first needed there, and those that last are. */
+typedef struct {
+    uint32_t born, dead, pass;
+} turnover;
+
+static void cut_passes(zk_halo2_plan *plan, const lifetime *polynomials, turnover *at)
+{
+    const uint32_t count = plan->constraints.count;
+    for (uint32_t i = 0; i < plan->protocol.first.count; i++) {
+        if (polynomials[i].end == 0) continue;
+        at[polynomials[i].first].born++;
+        at[polynomials[i].end - 1].dead++;
+    }
+    for (uint32_t i = 0, live = 0, dead = 0; i < count; i++) {
+        at[i].pass = plan->pass_count;
+        live += at[i].born;
+        dead += at[i].dead;
+        plan->most_live = (uint32_t)zk_max(plan->most_live, live);
+        if (dead < DEAD_COLUMNS_A_PASS || i + 1 == count) continue;
+        plan->pass_ends[plan->pass_count++] = i + 1;
+        live -= dead;
+        dead = 0;
+    }
+    plan->pass_ends[plan->pass_count++] = count;
+    for (uint32_t i = 0; i < plan->protocol.first.count; i++)
+        plan->last_passes[i] = polynomials[i].end ? at[polynomials[i].end - 1].pass : 0;
+}
+
+static zk_status out_of_memory(zk_error *err)
+{
+    return zk_fail(err, ZK_E_NOMEM, "out of memory for the plan of a halo2 proof");
+}
+
+static zk_status plan_passes(zk_halo2_plan *plan, zk_error *err)
+{
+    const uint32_t polynomial_count = plan->protocol.first.count, count = plan->constraints.count;
+    lifetime *lifetimes = calloc(polynomial_count + plan->constraints.terms.count, sizeof *lifetimes);
+    turnover *at = calloc(count + 1, sizeof *at);
+    plan->pass_ends = calloc(polynomial_count, sizeof *plan->pass_ends);
+    plan->last_passes = calloc(polynomial_count, sizeof *plan->last_passes);
+    const zk_status status =
+        lifetimes && at && plan->pass_ends && plan->last_passes ? ZK_OK : out_of_memory(err);
+    if (status == ZK_OK) {
+        find_lifetimes(lifetimes, lifetimes + polynomial_count, plan);
+        cut_passes(plan, lifetimes, at);
+    }
+    free(at);
+    free(lifetimes);
+    return status;
+}
+
+/* The circuit */
+
+/* No term of a real circuit vanishes at these, so the terms have the shape that they will have in a proof. */
+static void choose_challenges(zk_halo2_challenges *out, uint32_t count)
+{
+    zk_scalar *const named[] = {&out->theta, &out->beta, &out->gamma, &out->y}, next = zk_halo2_delta();
+    for (uint32_t i = 0; i < count + ZK_COUNT_OF(named); i++)
+        *(i < count ? &out->circuits[i] : named[i - count]) = next = fr_add(fr_pow(next, 5), fr_one());
+}
+
+zk_status zk_halo2_plan_init(zk_halo2_plan *out, const zk_halo2_circuit *circuit,
+                             zk_halo2_opening_kind opening, zk_error *err)
+{
+    *out = (zk_halo2_plan){.challenges.circuits = calloc(circuit->challenge_count + 1, sizeof(zk_scalar))};
+    if (!out->challenges.circuits) return out_of_memory(err);
+    choose_challenges(&out->challenges, circuit->challenge_count);
+    zk_status status = zk_halo2_protocol_init(&out->protocol, circuit, opening, err);
+    if (status != ZK_OK) return status;
+    out->parts = out->protocol.first.count;
+    out->combinations = out->parts + circuit->degree - 1;
+    out->witness = out->combinations + (opening == ZK_HALO2_SHPLONK ? out->protocol.group_count : 0);
+    out->temporaries = out->witness + 1;
+    out->polynomial_count = out->temporaries + ZK_HALO2_TEMPORARIES;
+    status = zk_halo2_constraints_build(&out->constraints, &out->protocol, &out->challenges, NULL, NULL, err);
+    return status == ZK_OK ? plan_passes(out, err) : status;
+}
+
+void zk_halo2_plan_free(zk_halo2_plan *plan)
+{
+    free(plan->pass_ends);
+    free(plan->last_passes);
+    free(plan->challenges.circuits);
+    zk_halo2_constraints_free(&plan->constraints);
+    zk_halo2_protocol_free(&plan->protocol);
+}
+
+uint32_t zk_halo2_shared_count(const zk_halo2_plan *plan)
+{
+    const zk_halo2_layout *first = &plan->protocol.first;
+    return first->random - first->sorted + 1 + plan->witness - plan->parts;
+}
+
+zk_cost zk_halo2_plan_cost(const zk_halo2_plan *plan)
+{
+    const zk_halo2_circuit *circuit = plan->protocol.circuit;
+    const uint64_t n = UINT64_C(1) << circuit->log_n, elements = plan->protocol.first.count * n;
+    const zk_cost transform = zk_cost_of_ntts(elements, circuit->log_n),
+                  sum = zk_cost_of_msm(ZK_GROUP_BN254_G1, n, true);
+    const double sums = circuit->column_counts[ZK_HALO2_ADVICE] + zk_halo2_shared_count(plan);
+    return (zk_cost){circuit->degree * transform.multiplies + sums * sum.multiplies,
+                     (double)(elements * sizeof(zk_scalar)), sums * sum.card_latency};
+}
+
+/* Operations */
+
+uint32_t zk_halo2_slice_count(unsigned log_n)
+{
+    return 1U << (log_n - zk_min(log_n, LOG_SLICE));
+}
+
+zk_op zk_halo2_sum_slice(unsigned log_n, const zk_bases *g_lagrange, zk_view values, zk_view sums,
+                         uint32_t slice)
+{
+    const uint64_t count = UINT64_C(1) << zk_min(log_n, LOG_SLICE);
+    const zk_msm_range range = {g_lagrange, slice * count, slice * count, count,
+                                zk_view_after(sums, slice * zk_msm_result_bytes(ZK_GROUP_BN254_G1, true))};
+    return (zk_op){
+        ZK_OP_MSM,
+        .msm = {.scalars = values, .batch = 1, .range_count = 1, .ranges = {range}, .in_parts = true}};
+}
+
+zk_ntt_op zk_halo2_transform(unsigned log_n, zk_view data, zk_scalar shift)
+{
+    zk_ntt_op op = zk_ntt_forward(FIELD, log_n);
+    op.data = data;
+    op.root = zk_halo2_root(log_n);
+    op.input_shift = shift;
+    op.output_order = ZK_ORDER_NATURAL;
+    return op;
+}
+
+/* A device */
+
+/* A coset's work takes turns between two transforms, so two keep their twiddles. */
+static zk_workspace_needs needs_of_ops(const zk_halo2_circuit *circuit, const zk_device *device,
+                                       const zk_column_program *largest)
+{
+    const uint64_t n = UINT64_C(1) << circuit->log_n, runs = zk_min(n, ZK_HALO2_EVALUATION_RUNS);
+    const uint64_t usable = zk_halo2_usable_rows(circuit);
+    zk_bases bases = {.shape = {ZK_GROUP_BN254_G1, .count = n}};
+    const zk_ntt_op extension = zk_halo2_transform(circuit->log_n, (zk_view){0}, zk_halo2_delta());
+    const zk_op ops[] = {
+        {ZK_OP_PREPARE, .prepare = {&bases, .count = n / 2}},
+        zk_halo2_sum_slice(circuit->log_n, &bases, (zk_view){0}, (zk_view){0}, 0),
+        {ZK_OP_NTT, .ntt = extension},
+        {ZK_OP_NTT, .ntt = zk_ntt_inverse(&extension)},
+        {ZK_OP_PROGRAM,
+         .program = {FIELD, .step_count = largest->step_count, largest->cell_count, largest->constant_count,
+                     zk_device_describe(device)->row_registers, 0, (uint32_t)n}},
+        {ZK_OP_WIDEN, .widen = {FIELD, .width = sizeof(zk_scalar), n}},
+        {ZK_OP_INVERT, .invert = {FIELD, .count = usable}},
+        {ZK_OP_SCAN, .scan = {FIELD, .count = usable, .is_product = true}},
+        {ZK_OP_TALLY, .tally = {FIELD, .count = usable}},
+        {ZK_OP_ARRANGE, .arrange = {FIELD, .count = usable}},
+        {ZK_OP_DIVIDE, .divide = {FIELD, .count = n, 1}},
+        {ZK_OP_DIVIDE, .divide = {FIELD, .count = n / runs, runs}},
+    };
+    zk_workspace_needs needs = {.bases = bases.shape};
+    for (size_t i = 0; i < ZK_COUNT_OF(ops); i++) zk_workspace_needs_add(&needs, device, &ops[i]);
+    if (!zk_device_describe(device)->is_host)
+        needs.staging = (zk_staging_shape){RING_SLOTS, zk_clamp(n * sizeof(zk_scalar) / RING_SLOTS,
+                                                                ZK_CACHE_SMALL_BYTES, MOST_RING_SLOT_BYTES)};
+    return needs;
+}
+
+/* Gives the counts that no program passes. Any other than a linear combination is part of some pass, though
+ * its registers may be shared out differently. */
+static zk_status bound_programs(zk_column_program *out, zk_halo2_plan *plan, unsigned registers,
+                                zk_error *err)
+{
+    const uint32_t least = 2 * ZK_HALO2_TERMS_A_PASS;
+    *out = (zk_column_program){.step_count = least, least, least};
+    zk_halo2_constraints *constraints = &plan->constraints;
+    zk_status status = ZK_OK;
+    for (uint32_t pass = 0, first = 0; pass < plan->pass_count && status == ZK_OK;
+         first = plan->pass_ends[pass++]) {
+        const zk_halo2_assignment fold = {zk_halo2_constraints_fold(constraints, ZK_TERM_ZERO, first,
+                                                                    plan->pass_ends[pass],
+                                                                    plan->challenges.y),
+                                          0};
+        zk_column_program program = {0};
+        status = zk_terms_check(&constraints->terms, err);
+        if (status == ZK_OK)
+            status = zk_halo2_compile(&program, &constraints->terms, &fold, 1, registers, err);
+        out->step_count = (uint32_t)zk_max(out->step_count, program.step_count);
+        out->cell_count = (uint32_t)zk_max(out->cell_count, program.cell_count);
+        out->constant_count = (uint32_t)zk_max(out->constant_count, program.constant_count);
+        zk_halo2_program_free(&program);
+    }
+    *out =
+        (zk_column_program){.step_count = 2 * out->step_count, 2 * out->cell_count, 2 * out->constant_count};
+    return status;
+}
+
+static zk_status refuse(const zk_halo2_device_plan *least, const zk_device *device, zk_footprint room,
+                        zk_error *err)
+{
+    const zk_device_info *info = zk_device_describe(device);
+    const zk_footprint own = zk_workspace_footprint(device, &least->needs);
+    const bool has_one_budget = info->memory == info->host_memory;
+    if (!has_one_budget && own.device > room.device)
+        return zk_fail(err, ZK_E_NOMEM, "a halo2 proof at k = %u needs at least %s on %s, which has %s",
+                       least->cache.log_n, zk_bytes_text(own.device).text, info->id,
+                       zk_bytes_text(room.device).text);
+    const uint64_t needed = own.host + (has_one_budget ? own.device : 0),
+                   left = has_one_budget ? room.device : room.host;
+    const uint64_t limit = zk_budget_host_limit_for(info->host_memory->limit - left + needed);
+    return zk_fail(
+        err, ZK_E_NOMEM,
+        "a halo2 proof at k = %u on %s needs at least %s of the host's memory, and %s is free under %s; a "
+        "limit of %" PRIu64 "M is enough",
+        least->cache.log_n, info->id, zk_bytes_text(needed).text, zk_bytes_text(left).text,
+        info->host_memory->source, zk_div_ceil(limit, 1 << 20));
+}
+
+/* Shares out more columns' worth of memory than the least. */
+static void grow(zk_halo2_device_plan *out, uint64_t spare, uint32_t useful_slots, uint32_t widest)
+{
+    zk_cache_shape *cache = &out->cache;
+    const uint64_t to_windows =
+        cache->can_slide && cache->slots + spare < widest ? spare / SLOTS_A_WINDOW : 0;
+    cache->window_elements += to_windows << cache->log_n;
+    cache->slots = (uint32_t)zk_clamp(useful_slots, cache->slots, cache->slots + spare - to_windows);
+    out->needs.bytes = zk_cache_bytes(cache);
+}
+
+zk_status zk_halo2_plan_device(zk_halo2_device_plan *out, zk_halo2_plan *plan, const zk_device *device,
+                               const zk_footprint *room, bool commits_only, zk_error *err)
+{
+    const zk_halo2_circuit *circuit = plan->protocol.circuit;
+    const zk_device_info *info = zk_device_describe(device);
+    const uint64_t n = UINT64_C(1) << circuit->log_n;
+    zk_column_program largest;
+    const zk_status status = bound_programs(&largest, plan, info->row_registers, err);
+    if (status != ZK_OK) return status;
+
+    const uint32_t widest = (uint32_t)zk_max(plan->most_live, ZK_HALO2_TERMS_A_PASS);
+    const bool can_slide = zk_least_window_elements(1, plan->span) < n;
+    out->cache = (zk_cache_shape){
+        .field = FIELD,
+        .log_n = circuit->log_n,
+        .columns = zk_halo2_column_of(plan->polynomial_count, 0),
+        .slots = LEAST_SLOTS + (can_slide ? 0 : widest),
+        .window_elements = zk_max(n, can_slide ? zk_least_window_elements(widest, plan->span) : 0),
+        .program_bytes = zk_column_program_bytes(&largest),
+        .can_slide = can_slide,
+    };
+    out->needs = needs_of_ops(circuit, device, &largest);
+    out->needs.bytes = zk_cache_bytes(&out->cache);
+    const zk_footprint least = zk_workspace_footprint(device, &out->needs);
+    if (room && !zk_footprint_fits(least, *room, device)) return refuse(out, device, *room, err);
+
+    const uint32_t irreplaceable = zk_halo2_shared_count(plan) + widest + LEAST_SLOTS;
+    if (room && !commits_only) {
+        const uint64_t spare =
+            room->device - least.device - (info->memory == info->host_memory ? least.host : 0);
+        grow(out, spare / (n * sizeof(zk_scalar)), plan->polynomial_count + widest, widest + LEAST_SLOTS);
+    }
+    out->most_spilled = commits_only || out->cache.slots >= irreplaceable ? 0 : irreplaceable;
+    return ZK_OK;
+}
