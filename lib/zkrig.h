@@ -224,8 +224,9 @@ void zkrig_halo2_prover_free(zkrig_halo2_prover *prover);
  * has an element for each of the circuit's challenges, of which this phase's are set. *proof lasts until the
  * prover is freed.
  *
- * A witness that breaks a constraint gives ZKRIG_E_INPUT, with the gate and the row. After any failure but
- * ZKRIG_E_ARGUMENT, the prover can only be freed. */
+ * A witness that breaks a constraint gives ZKRIG_E_INPUT, with the gate and the row. A call that is
+ * refused for a count, a pointer or an unreduced element may be made again. After any other failure, the
+ * prover can only be freed. */
 zkrig_status zkrig_halo2_prover_commit(zkrig_halo2_prover *prover, void *challenges, size_t challenge_count,
                                        const zkrig_column *advice, size_t advice_count, zkrig_error *err);
 zkrig_status zkrig_halo2_prover_finish(zkrig_halo2_prover *prover, const uint8_t **proof, size_t *size,

@@ -113,7 +113,7 @@ zk_status zk_api_check_engine(const zkrig_engine *engine, zk_error *err)
     if (status != ZK_OK || !zk_api_is_inherited(engine)) return status;
     return zk_fail(err, ZK_E_MISUSE,
                    "the engine was opened before a fork(), and its threads stayed in the parent; open an "
-                   "engine in this process, and make any bases again on that one");
+                   "engine in this process, and make any bases and keys again on that one");
 }
 
 zkrig_engine *zk_api_hold(zkrig_engine *engine)

@@ -1,6 +1,6 @@
 /* The verifier and `zkrig verify`, on halo2-axiom's proofs of the circuits in
- * tests/interop/halo2/src/verifier. `halo2-peer check-verifier CIRCUIT ZKRIG FOLDER` leaves such files in the
- * folder. */
+ * tests/interop/halo2/src/whole/examples. `halo2-peer whole CIRCUIT FOLDER check-verifier ZKRIG` leaves such
+ * files in the folder. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -27,13 +27,13 @@ backends() {
     [[ -z $simulator ]] || echo 'simulated GPU'
 }
 
-# run_on BACKEND PROGRAM...: with our libraries on the CPU or on two simulated cards, and its calls logged.
+# run_on BACKEND PROGRAM...: with our libraries on the CPU or on $cards simulated cards (two), and its calls logged.
 run_on() {
     local devices=cpu
-    [[ $1 == CPU ]] || devices=0,1
+    [[ $1 == CPU ]] || devices=$(seq --separator , 0 $((${cards:-2} - 1)))
     truncate --size 0 "$scratch/calls" "$scratch/counters"
     env --unset ZKRIG_CPU_ONLY ZKRIG_DEVICES=$devices LD_LIBRARY_PATH="$libraries${simulator:+:$simulator}" \
-        LD_PRELOAD="$scratch/call_log.so" CALL_LOG="$scratch/calls" GPUSIM_DEVICES=2 \
+        LD_PRELOAD="$scratch/call_log.so" CALL_LOG="$scratch/calls" GPUSIM_DEVICES="${cards:-2}" \
         GPUSIM_COUNTERS="$scratch/counters" "${@:2}" || return
     [[ $1 == CPU ]] || jq --exit-status --slurp '.[0] | .launches > 0 and .violations == 0' "$scratch/counters" \
         >/dev/null || die "the simulated cards ran no kernel, or were misused: $(head -n 1 "$scratch/counters")"
@@ -67,19 +67,17 @@ halo2_stage() {
 }
 
 check_halo2() {
-    local unpatched patched backend circuit status=0
-    unpatched=$(build_halo2 quick) && patched=$(build_patched_halo2 "$libraries" quick) && build_call_log &&
-        "$unpatched" setup "$halo2_k" "$scratch" && "$unpatched" stage "$scratch/raw.params" >"$scratch/their-stage" ||
-        return
+    local unpatched patched backend status=0
+    unpatched=$(build_halo2 "$libraries" quick) && patched=$(build_patched_halo2 "$libraries" quick) || return
+    local -x LD_LIBRARY_PATH=$libraries
+    build_call_log && "$unpatched" setup "$halo2_k" "$scratch" &&
+        "$unpatched" stage "$scratch/raw.params" >"$scratch/their-stage" || return
     verdict "our commit stage on processed params gives halo2-axiom's results" halo2_stage CPU processed || status=1
     while read -r backend; do
         verdict "our commit stage on the $backend gives halo2-axiom's results" halo2_stage "$backend" raw || status=1
         verdict "halo2-axiom verifies its patched build's proof from the $backend" halo2_proof "$backend" || status=1
     done < <(backends)
-    for circuit in lookups phases bare; do
-        verdict "we judge halo2-axiom's true and tampered proofs of the circuit '$circuit'" \
-            "$unpatched" check-verifier "$circuit" "$zkrig" "$scratch" || status=1
-    done
+    check_whole_proofs || status=1
     return "$status"
 }
 

@@ -1,6 +1,7 @@
-zk_add_test(library SOURCES abi.c cards.c fixture.c fork.c misuse.c msm.c ntt.c threads.c wrong_kernels.c
-    ../conformance/reference.c ../conformance/reference_points.c
+zk_add_test(library SOURCES abi.c cards.c fixture.c fork.c halo2_prover.c misuse.c msm.c ntt.c threads.c
+    wrong_kernels.c ../conformance/reference.c ../conformance/reference_points.c
     LIBS zkrig_shared ${CMAKE_DL_LIBS} LABELS threaded)
+target_compile_definitions(test_library PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 zk_add_gpusim_test(library_gpu COMMAND test_library ENVIRONMENT GPUSIM_DEVICES=3)
 if(TARGET planting_driver)
     zk_add_gpusim_test(library_wrong_kernels COMMAND test_library

@@ -25,6 +25,7 @@ IS(ZKRIG_MSM_INTEGERS, 1);
 IS(ZKRIG_NTT_INVERSE, 1);
 IS(ZKRIG_NTT_INPUT_REVERSED, 2);
 IS(ZKRIG_NTT_OUTPUT_REVERSED, 4);
+IS(ZKRIG_WIDTH_MONTGOMERY, 0);
 IS(ZKRIG_BOOJUM_COEFFICIENTS, 1);
 
 IS(sizeof(zkrig_error), 516); /* it has no `size`, so it cannot grow */
@@ -41,6 +42,27 @@ FIELD(zkrig_halo2_callbacks, context, 8, 8);
 FIELD(zkrig_halo2_callbacks, fill, 16, 8);
 FIELD(zkrig_halo2_callbacks, take_coefficients, 24, 8);
 FIELD(zkrig_halo2_callbacks, take_part, 32, 8);
+
+IS(sizeof(zkrig_column), 16); /* it is passed in arrays, so it cannot grow */
+FIELD(zkrig_column, values, 0, 8);
+FIELD(zkrig_column, rows, 8, 4);
+FIELD(zkrig_column, width, 12, 4);
+
+FIELD(zkrig_halo2_key_parts, size, 0, 8);
+FIELD(zkrig_halo2_key_parts, verifying_key, 8, 8);
+FIELD(zkrig_halo2_key_parts, verifying_key_size, 16, 8);
+FIELD(zkrig_halo2_key_parts, g_lagrange, 24, 8);
+FIELD(zkrig_halo2_key_parts, point_count, 32, 8);
+FIELD(zkrig_halo2_key_parts, fixed, 40, 8);
+FIELD(zkrig_halo2_key_parts, fixed_count, 48, 8);
+FIELD(zkrig_halo2_key_parts, sigmas, 56, 8);
+FIELD(zkrig_halo2_key_parts, sigma_count, 64, 8);
+
+FIELD(zkrig_halo2_transcript, size, 0, 8);
+FIELD(zkrig_halo2_transcript, context, 8, 8);
+FIELD(zkrig_halo2_transcript, take_scalar, 16, 8);
+FIELD(zkrig_halo2_transcript, take_point, 24, 8);
+FIELD(zkrig_halo2_transcript, squeeze, 32, 8);
 
 FIELD(zkrig_boojum_shape, size, 0, 8);
 FIELD(zkrig_boojum_shape, columns, 8, 8);
@@ -61,6 +83,14 @@ TAKES(zkrig_halo2_params_k, unsigned *, const char *, zkrig_error *);
 TAKES(zkrig_halo2_params_read, zkrig_engine *, void *, void *, unsigned, const char *, zkrig_error *);
 TAKES(zkrig_halo2_commit, const zkrig_bases *, void *, size_t, unsigned, const zkrig_halo2_callbacks *,
       zkrig_error *);
+TAKES(zkrig_halo2_key_new, zkrig_halo2_key **, zkrig_engine *, const zkrig_halo2_key_parts *, zkrig_error *);
+TAKES(zkrig_halo2_key_open, zkrig_halo2_key **, zkrig_engine *, const char *, zkrig_error *);
+TAKES(zkrig_halo2_prover_new, zkrig_halo2_prover **, zkrig_halo2_key *, const zkrig_column *, size_t,
+      const zkrig_halo2_transcript *, zkrig_error *);
+TAKES(zkrig_halo2_prover_commit, zkrig_halo2_prover *, void *, size_t, const zkrig_column *, size_t,
+      zkrig_error *);
+TAKES(zkrig_halo2_prover_finish, zkrig_halo2_prover *, const uint8_t **, size_t *, const zkrig_column *,
+      size_t, zkrig_error *);
 TAKES(zkrig_boojum_commit, zkrig_engine *, uint64_t *const *, void *, const uint64_t *const *,
       const zkrig_boojum_shape *, uint32_t, zkrig_error *);
 TAKES(zkrig_boojum_path, void *, const void *, const zkrig_boojum_shape *, uint64_t, zkrig_error *);

@@ -119,6 +119,7 @@ Suite *zk_test_suite(void)
         add_case(suite, "cards", zk_add_card_tests);
     } else {
         add_case(suite, "misuse", zk_add_misuse_tests);
+        add_case(suite, "halo2 prover", zk_add_halo2_prover_tests);
         add_case(suite, "budget", zk_add_budget_tests);
     }
     return suite;

@@ -64,6 +64,7 @@ zk_ref_point zk_expected_sum(const zk_terms *terms, size_t first, size_t count);
 void zk_add_msm_tests(TCase *tests);
 void zk_add_ntt_tests(TCase *tests);
 void zk_add_misuse_tests(TCase *tests);
+void zk_add_halo2_prover_tests(TCase *tests);
 void zk_add_thread_tests(TCase *tests);
 void zk_add_fork_tests(TCase *tests);
 void zk_add_budget_tests(TCase *tests);

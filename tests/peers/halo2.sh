@@ -16,10 +16,11 @@ cargo_halo2() {
     install -D "$dev_cache/cargo/$3/halo2-peer" "$program" && echo "$program"
 }
 
-# build_halo2 PROFILE [CARGO_FLAG...]: on halo2-axiom as it is published.
+# build_halo2 LIBRARY_FOLDER PROFILE [CARGO_FLAG...]: on halo2-axiom as it is published. Both builds need that folder
+# in LD_LIBRARY_PATH when they run.
 build_halo2() {
     rust_manifest=$halo2_peer_source/Cargo.toml need_rust
-    cargo_halo2 "$halo2_peer_source" halo2-unpatched "$@" --locked
+    ZKRIG_LIB_DIR=$1 cargo_halo2 "$halo2_peer_source" halo2-unpatched "${@:2}" --locked
 }
 
 # patch_halo2 FOLDER: makes it a patched copy of cargo's source, unless it has this patch already.
@@ -56,5 +57,6 @@ halo2-axiom = { path = "../halo2-axiom" }
 [dependencies.zkrig]
 path = "../zkrig"
 END
-    ZKRIG_LIB_DIR=$1 cargo_halo2 "$folder/prover" halo2-patched "${@:2}" --features patched --offline
+    ZKRIG_LIB_DIR=$1 cargo_halo2 "$folder/prover" halo2-patched "${@:2}" --no-default-features --features patched \
+        --offline
 }

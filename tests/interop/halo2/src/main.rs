@@ -3,8 +3,8 @@
 mod circuit;
 mod proof;
 mod stage;
-#[cfg(not(feature = "patched"))]
-mod verifier;
+#[cfg(feature = "whole")]
+mod whole;
 
 use anyhow::{bail, Context, Result};
 use halo2_axiom::halo2curves::bn256::Bn256;
@@ -13,7 +13,7 @@ use halo2_axiom::SerdeFormat;
 use std::{fs, path::Path, time::Duration};
 
 const USAGE: &str = "usage: halo2-peer setup K FOLDER | prove PARAMS PROOF | verify PARAMS PROOF | stage PARAMS \
-                     | time-stage K COLUMNS dense|bits SECONDS | check-verifier CIRCUIT ZKRIG FOLDER";
+                     | time-stage K COLUMNS dense|bits SECONDS | whole CIRCUIT FOLDER COMMAND...";
 
 fn set_up(k: u32, folder: &Path) -> Result<()> {
     let params = ParamsKZG::<Bn256>::setup(k, rand::rngs::OsRng);
@@ -49,8 +49,8 @@ fn main() -> Result<()> {
             let seconds = Duration::try_from_secs_f64(seconds.parse()?)?;
             print_time(stage::time(k.parse()?, columns.parse()?, kind == "bits", seconds));
         }
-        #[cfg(not(feature = "patched"))]
-        ["check-verifier", circuit, zkrig, folder] => verifier::check(circuit, zkrig.as_ref(), folder.as_ref())?,
+        #[cfg(feature = "whole")]
+        ["whole", circuit, folder, ref command @ ..] => whole::run(circuit, folder.as_ref(), command)?,
         _ => bail!(USAGE),
     }
     Ok(())

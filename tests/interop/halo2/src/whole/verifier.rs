@@ -1,13 +1,11 @@
 //! Holds `zkrig verify` to halo2-axiom's proofs, by each transcript and opening.
 
-mod bare;
-mod lookups;
-mod phases;
-
-use anyhow::{bail, ensure, Context, Result};
-use halo2_axiom::halo2curves::bn256::{Bn256, Fr, G1Affine};
-use halo2_axiom::plonk::{create_proof, keygen_pk, keygen_vk, Circuit, ProvingKey};
-use halo2_axiom::poly::kzg::commitment::{KZGCommitmentScheme, ParamsKZG};
+use super::examples::Example;
+use super::keys::{slices, Keys, Kzg};
+use anyhow::{ensure, Context, Result};
+use halo2_axiom::halo2curves::bn256::{Fr, G1Affine};
+use halo2_axiom::plonk::create_proof;
+use halo2_axiom::poly::commitment::Params;
 use halo2_axiom::poly::kzg::multiopen::{ProverGWC, ProverSHPLONK};
 use halo2_axiom::transcript::{Blake2bWrite, Challenge255, Keccak256Write, TranscriptWriterBuffer};
 use rand::rngs::OsRng;
@@ -21,42 +19,21 @@ const SCHEMES: [(Transcript, Opening); 4] = [
     (Transcript::Keccak256, Opening::Gwc),
 ];
 
-/// A circuit that has its witness.
-trait Example: Circuit<Fr> {
-    const K: u32;
-    fn instances(&self) -> Vec<Vec<Fr>>;
+fn export(keys: &Keys, (transcript, opening): (Transcript, Opening)) -> Vec<u8> {
+    zkrig_axiom::verifying_key(&keys.params, keys.key.get_vk(), transcript, opening)
 }
 
-struct Keys {
-    params: ParamsKZG<Bn256>,
-    key: ProvingKey<G1Affine>,
-}
-
-impl Keys {
-    /// On a new setup.
-    fn new<C: Example>(circuit: &C) -> Result<Self> {
-        let params = ParamsKZG::setup(C::K, OsRng);
-        let key = keygen_pk(&params, keygen_vk(&params, circuit)?, circuit)?;
-        Ok(Self { params, key })
-    }
-
-    fn export(&self, (transcript, opening): (Transcript, Opening)) -> Vec<u8> {
-        zkrig_axiom::verifying_key(&self.params, self.key.get_vk(), transcript, opening)
-    }
-
-    fn prove<T>(&self, circuit: &impl Example, instances: &[Vec<Fr>], opening: Opening) -> Result<Vec<u8>>
-    where
-        T: TranscriptWriterBuffer<Vec<u8>, G1Affine, Challenge255<G1Affine>>,
-    {
-        let create = match opening {
-            Opening::Shplonk => create_proof::<KZGCommitmentScheme<_>, ProverSHPLONK<_>, _, _, _, _>,
-            Opening::Gwc => create_proof::<KZGCommitmentScheme<_>, ProverGWC<_>, _, _, _, _>,
-        };
-        let columns: Vec<&[Fr]> = instances.iter().map(Vec::as_slice).collect();
-        let mut transcript = T::init(Vec::new());
-        create(&self.params, &self.key, std::slice::from_ref(circuit), &[&columns], OsRng, &mut transcript)?;
-        Ok(transcript.finalize())
-    }
+fn prove<T>(keys: &Keys, circuit: &impl Example, instances: &[Vec<Fr>], opening: Opening) -> Result<Vec<u8>>
+where
+    T: TranscriptWriterBuffer<Vec<u8>, G1Affine, Challenge255<G1Affine>>,
+{
+    let create = match opening {
+        Opening::Shplonk => create_proof::<Kzg, ProverSHPLONK<_>, _, _, _, _>,
+        Opening::Gwc => create_proof::<Kzg, ProverGWC<_>, _, _, _, _>,
+    };
+    let mut transcript = T::init(Vec::new());
+    create(&keys.params, &keys.key, std::slice::from_ref(circuit), &[&slices(instances)], OsRng, &mut transcript)?;
+    Ok(transcript.finalize())
 }
 
 /// What `zkrig verify` is given.
@@ -109,28 +86,31 @@ impl Claim {
     }
 }
 
-fn check_example(name: &str, circuit: &impl Example, zkrig: &Path, folder: &Path) -> Result<()> {
-    let (keys, other_setup) = (Keys::new(circuit)?, Keys::new(circuit)?);
+/// Leaves the true proofs in the folder, with their keys and instances.
+pub fn check<C: Example>(zkrig: &Path, folder: &Path) -> Result<()> {
+    let keys = Keys::load::<C>(folder)?;
+    let circuit = &C::new(keys.params.k());
+    let other_setup = Keys::new(circuit, keys.params.k())?;
     let (wrong, mut refused) = (folder.join("wrong"), 0);
     for scheme @ (transcript, opening) in SCHEMES {
-        let prove = |instances: Vec<Vec<Fr>>| {
+        let claim_of = |instances: Vec<Vec<Fr>>| {
             let proof = match transcript {
-                Transcript::Blake2b => keys.prove::<Blake2bWrite<_, _, _>>(circuit, &instances, opening),
-                Transcript::Keccak256 => keys.prove::<Keccak256Write<_, _, _>>(circuit, &instances, opening),
+                Transcript::Blake2b => prove::<Blake2bWrite<_, _, _>>(&keys, circuit, &instances, opening),
+                Transcript::Keccak256 => prove::<Keccak256Write<_, _, _>>(&keys, circuit, &instances, opening),
             };
-            proof.map(|proof| Claim { key: keys.export(scheme), instances, proof })
+            proof.map(|proof| Claim { key: export(&keys, scheme), instances, proof })
         };
-        let stem = format!("{name}-{transcript:?}-{opening:?}").to_lowercase();
-        let claim = prove(circuit.instances())?;
+        let stem = format!("{transcript:?}-{opening:?}").to_lowercase();
+        let claim = claim_of(circuit.instances())?;
         claim.expect("valid", zkrig, &folder.join(&stem)).context(stem.clone())?;
 
-        let other_schemes = SCHEMES.into_iter().filter(|&other| other != scheme).map(|other| keys.export(other));
-        let mut tampered = claim.tampered(other_schemes.chain([other_setup.export(scheme)]));
+        let other_schemes = SCHEMES.into_iter().filter(|&other| other != scheme).map(|other| export(&keys, other));
+        let mut tampered = claim.tampered(other_schemes.chain([export(&other_setup, scheme)]));
         // halo2 does not check its witness, so this proof is sound in all but one copy constraint.
         let mut lie = circuit.instances();
         if let Some(column) = lie.first_mut() {
             column[0] += Fr::one();
-            tampered.push(("a false statement".into(), prove(lie)?));
+            tampered.push(("a false statement".into(), claim_of(lie)?));
         }
         for (fault, claim) in &tampered {
             claim.expect("invalid", zkrig, &wrong).with_context(|| format!("{stem}, {fault}"))?;
@@ -139,14 +119,4 @@ fn check_example(name: &str, circuit: &impl Example, zkrig: &Path, folder: &Path
     }
     println!("{} accepted, {refused} refused", SCHEMES.len());
     Ok(())
-}
-
-/// Leaves the true proofs in the folder, with their keys and instances.
-pub fn check(name: &str, zkrig: &Path, folder: &Path) -> Result<()> {
-    match name {
-        "lookups" => check_example(name, &lookups::Lookups, zkrig, folder),
-        "phases" => check_example(name, &phases::Phases, zkrig, folder),
-        "bare" => check_example(name, &bare::Bare, zkrig, folder),
-        _ => bail!("unknown circuit '{name}', expected lookups, phases or bare"),
-    }
 }

@@ -36,6 +36,10 @@ fn offsets() -> Vec<Fr> {
 impl Example for Lookups {
     const K: u32 = 5;
 
+    fn new(_: u32) -> Self {
+        Self
+    }
+
     fn instances(&self) -> Vec<Vec<Fr>> {
         vec![vec![series()[0], series()[ROWS - 1]], offsets(), vec![]]
     }

@@ -11,6 +11,10 @@ pub struct Bare;
 impl Example for Bare {
     const K: u32 = 3;
 
+    fn new(_: u32) -> Self {
+        Self
+    }
+
     fn instances(&self) -> Vec<Vec<Fr>> {
         vec![]
     }

@@ -25,6 +25,10 @@ pub struct Phases;
 impl Example for Phases {
     const K: u32 = 4;
 
+    fn new(_: u32) -> Self {
+        Self
+    }
+
     fn instances(&self) -> Vec<Vec<Fr>> {
         vec![DIGITS.map(Fr::from).to_vec()]
     }
