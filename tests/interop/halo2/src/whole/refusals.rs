@@ -69,7 +69,7 @@ pub fn check(folder: &Path) -> Result<()> {
     expect(prove_advice(&keys, &instances, changed(3, 5)), &["lookup 1", "row 5"])?;
     let mut lie = instances.clone();
     lie[0][1] += Fr::one();
-    expect(prove(&keys, &[Lookups], &lie, &mut io::sink()), &["cop"])?;
+    expect(prove(&keys, &[Lookups], &lie, &mut io::sink()), &["copy constraint"])?;
 
     expect(prove(&keys, &[Lookups, Lookups], &instances, &mut io::sink()), &["2 circuits"])?;
     expect(prove(&keys, &[Bare], &instances, &mut io::sink()), &["1 advice columns in the circuit", "has 5"])?;
