@@ -142,6 +142,10 @@ void zk_cache_run(zk_column_cache *cache, const zk_column_program *program)
     }
     place_cells(cells, cache, program, &sliding);
     run(cache, program, cells, &sliding);
+    /* So that the store only ever has to hold one program's worth of what can be had again. */
+    for (uint32_t i = 0; i < sliding.count; i++)
+        if (cache->columns[sliding.columns[i]].worth != ZK_ONLY_COPY)
+            zk_cache_drop(cache, sliding.columns[i]);
 done:
     free(sliding.columns);
     free(cells);
