@@ -8,8 +8,8 @@
 #include "proofs/halo2/key_file.h"
 #include "proofs/halo2/verifier.h"
 #include "proofs/halo2/witness_file.h"
+#include "proofs/halo2/zkwasm/builder.h"
 #include "proofs/halo2/zkwasm/circuit_file.h"
-#include "proofs/halo2/zkwasm/terms.h"
 #include "tests/support/test.h"
 
 #define PARAMS FIXTURES "/K5.params"
@@ -244,28 +244,38 @@ START_TEST(shared_terms_keep_their_values)
     enum { LEAVES = 6, COUNT = 400 };
     const zk_scalar query = digest, theta = fr_mul(digest, digest);
     zk_scalar expected[COUNT] = {fr_zero(), fr_one(), zk_bn254_fr_neg(fr_one()), advice[D][3], query, theta};
-    zk_halo2_term made[COUNT];
-    zk_halo2_terms terms;
-    zk_halo2_terms_init(&terms);
-    for (size_t i = 0; i < LEAVES - 2; i++) made[i] = zk_halo2_term_constant(&terms, expected[i]);
-    made[LEAVES - 2] = zk_halo2_term_query(&terms, 0);
-    made[LEAVES - 1] = zk_halo2_term_theta(&terms);
+    zk_halo2_operand made[COUNT];
+    zk_halo2_builder builder;
+    zk_halo2_builder_init(&builder);
+    for (size_t i = 0; i < LEAVES - 2; i++) made[i] = zk_halo2_build_constant(&builder, expected[i]);
+    made[LEAVES - 2] = zk_halo2_build_query(&builder, 0);
+    made[LEAVES - 1] = zk_halo2_build_theta(&builder);
     for (size_t i = LEAVES; i < COUNT; i++) {
         const size_t a = zk_test_random_below(i), b = zk_test_random_below(i % 2 ? i : LEAVES);
         const bool adds = zk_test_random_below(2);
-        const __auto_type join = adds ? zk_halo2_term_add : zk_halo2_term_multiply;
-        made[i] = join(&terms, made[a], zk_halo2_term_negate(made[b]));
+        const __auto_type join = adds ? zk_halo2_build_add : zk_halo2_build_multiply;
+        made[i] = join(&builder, made[a], zk_halo2_build_negate(made[b]));
         expected[i] = (adds ? fr_add : fr_mul)(expected[a], zk_bn254_fr_neg(expected[b]));
-        ck_assert_uint_eq(join(&terms, made[b], zk_halo2_term_negate(made[a])).instruction,
+        ck_assert_uint_eq(join(&builder, made[b], zk_halo2_build_negate(made[a])).instruction,
                           made[i].instruction);
     }
     uint32_t instructions[COUNT];
-    for (size_t i = 0; i < COUNT; i++) instructions[i] = zk_halo2_term_instruction(&terms, made[i]);
+    for (size_t i = 0; i < COUNT; i++) instructions[i] = zk_halo2_build_instruction(&builder, made[i]);
     zk_halo2_program program;
-    ZK_ASSERT_OK(zk_halo2_terms_finish(&program, &terms, &err));
+    ZK_ASSERT_OK(zk_halo2_builder_finish(&program, &builder, &err));
     ZK_ASSERT_OK(zk_halo2_program_check(&program, 1, 0, &err));
-    zk_scalar values[2 * COUNT];
-    zk_halo2_program_evaluate(values, &program, &query, NULL, theta);
+    zk_scalar values[2 * COUNT] = {0};
+    for (uint32_t i = 0; i < program.instruction_count; i++) {
+        const zk_halo2_instruction step = program.instructions[i];
+        const zk_scalar a = values[step.a], b = values[step.b];
+        values[i] = step.opcode == ZK_HALO2_CONSTANT   ? program.constants[step.a]
+                    : step.opcode == ZK_HALO2_QUERY    ? query
+                    : step.opcode == ZK_HALO2_THETA    ? theta
+                    : step.opcode == ZK_HALO2_NEGATE   ? zk_bn254_fr_neg(a)
+                    : step.opcode == ZK_HALO2_ADD      ? fr_add(a, b)
+                    : step.opcode == ZK_HALO2_SUBTRACT ? fr_sub(a, b)
+                                                       : fr_mul(a, b);
+    }
     for (size_t i = 0; i < COUNT; i++) ck_assert(zk_bn254_fr_equal(values[instructions[i]], expected[i]));
     free(program.instructions);
     free(program.constants);

@@ -7,7 +7,7 @@
 #include "proofs/halo2/domain.h"
 #include "proofs/halo2/fr.h"
 #include "proofs/halo2/points.h"
-#include "proofs/halo2/zkwasm/terms.h"
+#include "proofs/halo2/zkwasm/builder.h"
 
 #define WORD sizeof(uint32_t)
 #define MAX_QUERIES (1U << 16)
@@ -29,7 +29,7 @@ typedef struct {
     zk_status status;
     zk_error *err;
 
-    zk_halo2_terms terms;
+    zk_halo2_builder builder;
     list queries, permuted, logups, shuffles, unblinded, gates, gate_names, operators;
     uint32_t first_query[ZK_HALO2_COLUMN_KINDS], query_counts[ZK_HALO2_COLUMN_KINDS];
 } parser;
@@ -119,19 +119,19 @@ enum { CONSTANT, FIXED, ADVICE, INSTANCE, NEGATED, SUM, PRODUCT, SCALED };
 typedef struct {
     uint32_t code;
     bool has_left;
-    zk_halo2_term left;
+    zk_halo2_operand left;
 } open_operator;
 
-static zk_halo2_term take_constant(parser *in)
+static zk_halo2_operand take_constant(parser *in)
 {
     uint8_t bytes[sizeof(zk_scalar)];
     zk_scalar value;
     take(bytes, in, sizeof bytes);
     expect(in, zk_bn254_fr_from_bytes(&value, bytes), "a constant below the modulus");
-    return zk_halo2_term_constant(&in->terms, in->status == ZK_OK ? value : fr_zero());
+    return zk_halo2_build_constant(&in->builder, in->status == ZK_OK ? value : fr_zero());
 }
 
-static zk_halo2_term take_leaf(parser *in, uint32_t code)
+static zk_halo2_operand take_leaf(parser *in, uint32_t code)
 {
     if (code == CONSTANT) return take_constant(in);
     const unsigned kind = code == FIXED    ? ZK_HALO2_FIXED
@@ -144,21 +144,21 @@ static zk_halo2_term take_leaf(parser *in, uint32_t code)
            index < in->query_counts[kind] && queries[query].column == column &&
                queries[query].rotation == (int32_t)rotation,
            "a query that is listed");
-    return zk_halo2_term_query(&in->terms, query);
+    return zk_halo2_build_query(&in->builder, query);
 }
 
 /* Applies each open operator whose last operand is `term`, or a result of it. Gives whether none is left. */
-static bool close_operators(parser *in, zk_halo2_term *term)
+static bool close_operators(parser *in, zk_halo2_operand *term)
 {
     for (; in->operators.count > 0; in->operators.count--) {
         open_operator *last = (open_operator *)in->operators.items + in->operators.count - 1;
         if (last->code == NEGATED) {
-            *term = zk_halo2_term_negate(*term);
+            *term = zk_halo2_build_negate(*term);
         } else if (last->code == SCALED) {
-            *term = zk_halo2_term_multiply(&in->terms, *term, take_constant(in));
+            *term = zk_halo2_build_multiply(&in->builder, *term, take_constant(in));
         } else if (last->has_left) {
-            *term = (last->code == SUM ? zk_halo2_term_add : zk_halo2_term_multiply)(&in->terms, last->left,
-                                                                                     *term);
+            *term = (last->code == SUM ? zk_halo2_build_add : zk_halo2_build_multiply)(&in->builder,
+                                                                                       last->left, *term);
         } else {
             *last = (open_operator){last->code, true, *term};
             return false;
@@ -167,9 +167,9 @@ static bool close_operators(parser *in, zk_halo2_term *term)
     return true;
 }
 
-static zk_halo2_term take_expression(parser *in)
+static zk_halo2_operand take_expression(parser *in)
 {
-    zk_halo2_term term = {0};
+    zk_halo2_operand term = {0};
     while (in->status == ZK_OK) {
         const open_operator next = {.code = take_word(in)};
         expect(in, next.code <= SCALED, "an expression's code from 0 to 7");
@@ -186,12 +186,12 @@ static zk_halo2_term take_expression(parser *in)
 /* A list of expressions, folded by Horner's rule in theta. Gives the instruction. */
 static uint32_t take_tuple(parser *in)
 {
-    zk_halo2_term folded = zk_halo2_term_constant(&in->terms, fr_zero());
+    zk_halo2_operand folded = zk_halo2_build_constant(&in->builder, fr_zero());
     for (uint32_t i = 0, count = take_word(in); goes_on(in, i, count); i++) {
-        if (i > 0) folded = zk_halo2_term_multiply(&in->terms, folded, zk_halo2_term_theta(&in->terms));
-        folded = zk_halo2_term_add(&in->terms, folded, take_expression(in));
+        if (i > 0) folded = zk_halo2_build_multiply(&in->builder, folded, zk_halo2_build_theta(&in->builder));
+        folded = zk_halo2_build_add(&in->builder, folded, take_expression(in));
     }
-    return zk_halo2_term_instruction(&in->terms, folded);
+    return zk_halo2_build_instruction(&in->builder, folded);
 }
 
 /* The constraint system, in the file's order */
@@ -291,7 +291,7 @@ static void take_named_column(parser *in)
 static void take_gate(parser *in, uint32_t number)
 {
     for (uint32_t i = 0, count = take_word(in); goes_on(in, i, count); i++) {
-        const uint32_t gate = zk_halo2_term_instruction(&in->terms, take_expression(in));
+        const uint32_t gate = zk_halo2_build_instruction(&in->builder, take_expression(in));
         append(in, &in->gates, &gate, sizeof gate, MAX_GATES, "polynomials in its gates");
         char name[MAX_NAME_BYTES];
         const int length = snprintf(name, sizeof name, "zkWasm's gate %u, polynomial %u", number, i);
@@ -323,7 +323,7 @@ static void *hand_over(uint32_t *count, const list *from)
 
 static void read_system(zk_halo2_circuit *circuit, parser *in)
 {
-    zk_halo2_terms_init(&in->terms);
+    zk_halo2_builder_init(&in->builder);
     take_system(circuit, in);
     free(in->operators.items);
     circuit->queries = hand_over(&circuit->query_count, &in->queries);
@@ -334,7 +334,7 @@ static void read_system(zk_halo2_circuit *circuit, parser *in)
     circuit->gates = hand_over(&circuit->gate_count, &in->gates);
     circuit->gate_names = hand_over(&circuit->gate_names_size, &in->gate_names);
     const zk_status status =
-        zk_halo2_terms_finish(&circuit->program, &in->terms, in->status == ZK_OK ? in->err : NULL);
+        zk_halo2_builder_finish(&circuit->program, &in->builder, in->status == ZK_OK ? in->err : NULL);
     if (in->status == ZK_OK) in->status = status;
 
     const uint32_t advice_count = circuit->column_counts[ZK_HALO2_ADVICE];
