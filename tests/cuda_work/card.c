@@ -94,6 +94,15 @@ static zk_view host_memory(uint64_t bytes)
     return host;
 }
 
+zk_view zk_card_copy_of(const void *bytes, uint64_t size)
+{
+    const zk_view host = host_memory(size), card = zk_card_memory(size);
+    memcpy(zk_buffer_host(host.buffer), bytes, size);
+    zk_card_run(&(zk_op){ZK_OP_COPY, .copy = {card, host, size, 1}}, 1);
+    zk_buffer_free(host.buffer);
+    return card;
+}
+
 void zk_card_fill_bases(zk_bases *bases, bool (*is_infinite)(uint64_t index))
 {
     const zk_known_points known = zk_known_points_of(bases->shape.group);

@@ -18,6 +18,7 @@ void zk_card_reset_counters(void);
 
 /* These last until the card is closed. */
 zk_view zk_card_memory(uint64_t bytes);
+zk_view zk_card_copy_of(const void *bytes, uint64_t size);
 zk_bases *zk_card_bases(zk_bases_shape shape);
 
 void zk_card_run(const zk_op *ops, size_t count);

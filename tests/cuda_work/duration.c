@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cuda/kernels/column_parameters.h"
 #include "cuda/kernels/goldilocks_parameters.h"
 #include "cuda/kernels/msm_sort_parameters.h"
 #include "cuda/kernels/ntt_parameters.h"
@@ -36,6 +37,15 @@ const zk_card_model zk_rtx_4090 = {"RTX 4090", 89, 128, 2.52e9, 0.9e12, 72e6, 1e
 #define CLOCKS_A_RUN 5.2
 #define LONE_BLOCK_SLOWDOWN 1.5
 #define CLOCKS_A_SORT_BLOCK 4000 /* of waiting for loads and barriers, however few its digits */
+
+/* The kernels over columns have never been timed. A step's instructions are counted in the sm_90 code, and
+ * all are taken at the rate of integer ones. The two waits are assumptions. */
+#define INTEGER_INSTRUCTIONS 64 /* of a multiprocessor in a clock */
+#define INSTRUCTIONS_A_STEP 45
+#define INSTRUCTIONS_A_SUM 26
+#define CLOCKS_A_LOAD 800   /* of one thread, from the card's memory */
+#define CLOCKS_AN_ATOMIC 4  /* of the whole card, on one word */
+#define PROBES_A_LOOKUP 1.5 /* in a hash table that is half full */
 
 /* The time of a pass that writes where it has just read, over that of a copy. */
 #define IN_PLACE 0.93
@@ -137,6 +147,52 @@ static other_work of_streaming(double bytes)
     return (other_work){.bytes = bytes};
 }
 
+/* Few warps are resident, so no wait for a load is taken to hide under arithmetic. Nor does any load hit the
+ * cache. */
+static other_work of_program(const zk_model_launch *launch)
+{
+    const double *of_kind = launch->steps, loads = of_kind[ZK_ROW_LOAD];
+    const double sums = of_kind[ZK_ROW_ADD] + of_kind[ZK_ROW_SUB] + of_kind[ZK_ROW_SCALE_ADD];
+    const double steps = ((const zk_run_program_parameters *)launch->parameters)->step_count;
+    const double instructions = steps * INSTRUCTIONS_A_STEP + sums * INSTRUCTIONS_A_SUM;
+    return (other_work){launch->threads * (loads + of_kind[ZK_ROW_STORE]) * sizeof(zk_scalar),
+                        launch->threads *
+                            (instructions / INTEGER_INSTRUCTIONS + loads * CLOCKS_A_LOAD / launch->resident),
+                        .serial_clocks = loads * CLOCKS_A_LOAD};
+}
+
+/* Threads that each walk along a run of elements, so that every access is a gather. */
+static other_work of_runs(double elements, double run, bool writes)
+{
+    return (other_work){elements * (1 + writes) * GATHER_BYTES,
+                        .serial_clocks = fmin(elements, run) * CLOCKS_A_LOAD};
+}
+
+static other_work of_horner(const zk_horner_parameters *p)
+{
+    return of_runs((double)(p->count * p->batch), 1 << ZK_LOG_HORNER_RUN, p->quotient.address);
+}
+
+static other_work of_prefixes(const zk_prefixes_parameters *p)
+{
+    return of_runs(p->count, 1 << ZK_LOG_PREFIX_RUN, p->out);
+}
+
+static other_work of_inversion(const zk_invert_parameters *p)
+{
+    return (other_work){5.0 * p->count * sizeof(zk_scalar),
+                        (double)p->threads * CLOCKS_AN_INVERSION / INTEGER_INSTRUCTIONS,
+                        .serial_clocks = CLOCKS_AN_INVERSION + 2.0 * p->count / p->threads * CLOCKS_A_LOAD};
+}
+
+/* Both bad cases at once: each probe gathers a slot and a row, and each warp adds to one and the same tally.
+ */
+static other_work of_hashing(double rows)
+{
+    return (other_work){rows * (sizeof(zk_scalar) + (2 * PROBES_A_LOOKUP + 2) * GATHER_BYTES),
+                        .serial_clocks = rows / 32 * CLOCKS_AN_ATOMIC};
+}
+
 static other_work other_work_of(const zk_model_launch *launch, const zk_card_model *card)
 {
     const double threads = launch->threads, scalar_bytes = sizeof(zk_scalar);
@@ -144,6 +200,25 @@ static other_work other_work_of(const zk_model_launch *launch, const zk_card_mod
     switch (launch->kernel) {
     case ZK_KERNEL_vector:
         return of_streaming(3 * threads * scalar_bytes);
+    case ZK_KERNEL_horner:
+        return of_horner(launch->parameters);
+    case ZK_KERNEL_widen:
+        return of_streaming(threads *
+                            (scalar_bytes + ((const zk_widen_parameters *)launch->parameters)->width));
+    case ZK_KERNEL_run_program:
+        return of_program(launch);
+    case ZK_KERNEL_invert:
+        return of_inversion(launch->parameters);
+    case ZK_KERNEL_prefixes:
+        return of_prefixes(launch->parameters);
+    case ZK_KERNEL_hash_table:
+    case ZK_KERNEL_tally_inputs:
+        return of_hashing(threads);
+    case ZK_KERNEL_mark_tallies:
+    case ZK_KERNEL_list_unused:
+        return of_streaming(3 * threads * sizeof(uint32_t));
+    case ZK_KERNEL_arrange: /* a warp's searches go the same way, but for their last steps */
+        return of_streaming(threads * (2 * scalar_bytes + 3 * GATHER_BYTES));
     case ZK_KERNEL_sum_rows:
         return of_streaming(threads * (sizeof(zk_gpu_term) + GATHER_BYTES + scalar_bytes));
     case ZK_KERNEL_mark_bases:

@@ -4,12 +4,14 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "cuda/kernels/column_parameters.h"
 #include "cuda/kernels/msm_sort_parameters.h"
 #include "cuda/kernels/ntt_parameters.h"
 #include "cuda/tensor_trial.h"
 #include "tests/support/test.h"
 
 #define MOST_PREPARED 64
+#define PRODUCTS_AN_INVERSION 8 /* its wide multiplies alone */
 
 typedef struct {
     double multiplies, longest;
@@ -52,6 +54,8 @@ static size_t prepared_count;
 /* One thread makes all the launches of an operation, so it carries what they tell each other. */
 static _Thread_local double finite_of_prepared = NAN, finite_of_marked;
 static _Thread_local zk_sort_parameters last_sort;
+static _Thread_local unsigned scalar_bits;
+static _Thread_local double steps_of_kind[ZK_ROW_STEP_KINDS];
 
 /* What the last sort left, for the range that uses it. */
 static _Thread_local struct {
@@ -112,6 +116,24 @@ static price price_twists(const zk_make_twists_parameters *p)
     return price_table(log_threads, log_threads + p->log_columns, ZK_TWIST_MULTIPLES * exp2(p->log_run));
 }
 
+static price price_horner(const zk_horner_parameters *p)
+{
+    const double squares = 0.8 * p->squarings;
+    return (price){(double)p->batch * ((double)p->count + (double)p->runs * squares),
+                   (double)zk_min(p->count, 1 << ZK_LOG_HORNER_RUN) + squares};
+}
+
+static price price_invert(const zk_invert_parameters *p)
+{
+    return (price){3.0 * p->count + (double)p->threads * PRODUCTS_AN_INVERSION,
+                   3 * ceil((double)p->count / p->threads) + PRODUCTS_AN_INVERSION};
+}
+
+static price price_prefixes(const zk_prefixes_parameters *p)
+{
+    return p->is_product ? (price){p->count, fmin(p->count, 1 << ZK_LOG_PREFIX_RUN)} : (price){0};
+}
+
 /* Of one vector. With a table, the lower half of the buckets has all the digits of narrow windows. */
 static double sliced_digits(const zk_sort_parameters *p, double dense, double ones)
 {
@@ -122,6 +144,26 @@ static double sliced_digits(const zk_sort_parameters *p, double dense, double on
     if (shape->tiles > shape->span) return all + ones;
     if (in_a_bin > shape->capacity) return lower + ones;
     return in_a_bin + ones > shape->capacity ? in_a_bin + ones : 0;
+}
+
+/* Short scalars fill the lowest windows, and part of the next. Their bins are all taken to be sliced. */
+static void count_short_digits(const zk_sort_parameters *p)
+{
+    const double count = (double)p->batch * p->count;
+    sorted.buckets = p->batch * p->windows.count * exp2(p->log_buckets);
+    sorted.has_bits = false;
+    sorted.digits = sorted.used = sorted.filled = sorted.fullest = 0;
+    for (unsigned i = 0, offset = 0; offset <= scalar_bits; i++) {
+        const unsigned width = p->windows.narrow_bits + (i < p->windows.wide_count);
+        const double buckets = p->batch * exp2(fmin(scalar_bits - offset, width - 1));
+        const double digits = count * (1 - exp2(-fmin(scalar_bits - offset + (i > 0), width)));
+        sorted.digits += digits;
+        sorted.used += buckets;
+        sorted.filled += buckets * -expm1(-digits / buckets);
+        sorted.fullest = fmax(sorted.fullest, 1.5 * digits / buckets + 16);
+        offset += width;
+    }
+    sorted.sliced = sorted.digits;
 }
 
 /* A sort that ranges share is of a witness. Any other ends with the quotient. */
@@ -149,7 +191,10 @@ static void count_digits(const zk_sort_parameters *p, double finite)
 static price price_digits(const zk_sort_parameters *p, double scalars_a_thread)
 {
     last_sort = *p;
-    count_digits(p, p->wanted ? finite_of_marked : 1);
+    if (scalar_bits)
+        count_short_digits(p);
+    else
+        count_digits(p, p->wanted ? finite_of_marked : 1);
     const double scalars = (double)p->shape.tiles * p->shape.tile_scalars * p->batch;
     return p->integers ? (price){0} : (price){scalars, scalars_a_thread};
 }
@@ -162,6 +207,18 @@ static price price_over_scalars(zk_kernel kernel, zk_field_id field, zk_grid gri
         return each(threads, 2);
     case ZK_KERNEL_vector:
         return each(threads, ((const zk_vector_parameters *)parameters)->multiply);
+    case ZK_KERNEL_horner:
+        return price_horner(parameters);
+    case ZK_KERNEL_widen:
+        return each(((const zk_widen_parameters *)parameters)->count, 1);
+    case ZK_KERNEL_run_program:
+        return each(((const zk_run_program_parameters *)parameters)->limits.rows,
+                    steps_of_kind[ZK_ROW_MUL] + steps_of_kind[ZK_ROW_SCALE] +
+                        steps_of_kind[ZK_ROW_SCALE_ADD]);
+    case ZK_KERNEL_invert:
+        return price_invert(parameters);
+    case ZK_KERNEL_prefixes:
+        return price_prefixes(parameters);
     case ZK_KERNEL_sum_rows:
         return each(threads, ((const zk_sum_rows_parameters *)parameters)->in.address != 0);
     case ZK_KERNEL_make_roots:
@@ -319,6 +376,15 @@ static void charge(zk_model_cost *cost, price launch)
     cost->time += fmax(launch.multiplies / ZK_MODEL_LANES, launch.longest);
 }
 
+static double resident_threads(const zk_gpu_shape *card, zk_grid grid)
+{
+    unsigned blocks = 1;
+    while ((blocks + 1) * grid.threads <= 1024 &&
+           zk_gpu_shared_bytes_each(card, blocks + 1) >= grid.shared_bytes)
+        blocks++;
+    return blocks * grid.threads;
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 __typeof__(zk_launch) __real_zk_launch, __wrap_zk_launch;
 __typeof__(zk_launch_zero) __real_zk_launch_zero, __wrap_zk_launch_zero;
@@ -358,10 +424,10 @@ void __wrap_zk_launch(zk_launcher *launcher, zk_kernel kernel, unsigned instance
     if (kernels_do_run)
         __real_zk_launch(launcher, kernel, instance, grid, parameters);
     else if (observe)
-        observe(launcher,
-                &(zk_model_launch){kernel, instance, parameters, (double)grid.blocks * grid.threads,
-                                   launch.multiplies, launch.longest, sorted.digits, sorted.sliced,
-                                   grid.shared_bytes > zk_gpu_shared_bytes_each(launcher->shape, 2)});
+        observe(launcher, &(zk_model_launch){kernel, instance, parameters, (double)grid.blocks * grid.threads,
+                                             launch.multiplies, launch.longest, sorted.digits, sorted.sliced,
+                                             grid.shared_bytes > zk_gpu_shared_bytes_each(launcher->shape, 2),
+                                             resident_threads(launcher->shape, grid), steps_of_kind});
 }
 
 void __wrap_zk_launch_zero(zk_launcher *launcher, zk_gpu_address to, uint64_t bytes)
@@ -385,6 +451,17 @@ void zk_model_expect(uint64_t rows_of_bit_circuit, double finite_share)
 void zk_model_expect_prepared(double finite_share)
 {
     finite_of_prepared = finite_share;
+}
+
+void zk_model_expect_bits(unsigned bits)
+{
+    scalar_bits = bits;
+}
+
+void zk_model_expect_steps(const zk_row_step *steps, size_t count)
+{
+    memset(steps_of_kind, 0, sizeof steps_of_kind);
+    for (size_t i = 0; i < count; i++) steps_of_kind[steps[i].kind]++;
 }
 
 void zk_model_use_tensor_cores(bool they_win)

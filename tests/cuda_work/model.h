@@ -27,6 +27,13 @@ void zk_model_expect(uint64_t rows_of_bit_circuit, double finite_share);
 /* Overrides that share for the bases that this thread prepares from now on. */
 void zk_model_expect_prepared(double finite_share);
 
+/* This thread's next MSMs are of uniform integers of so many bits, or with 0 as above. */
+void zk_model_expect_bits(unsigned bits);
+
+/* A program's steps are in the card's memory, where the model cannot see them. These are this thread's next.
+ */
+void zk_model_expect_steps(const zk_row_step *steps, size_t count);
+
 /* No trial of the tensor cores is made: this is its outcome. At first it is false. */
 void zk_model_use_tensor_cores(bool they_win);
 
@@ -35,9 +42,11 @@ typedef struct {
     unsigned instance;
     const void *parameters;
     double threads, multiplies, longest;
-    double digits; /* that an MSM's kernel goes through */
-    double sliced; /* those of them that the sort takes in slices */
-    bool is_alone; /* its shared memory leaves a multiprocessor no room for a second block */
+    double digits;   /* that an MSM's kernel goes through */
+    double sliced;   /* those of them that the sort takes in slices */
+    bool is_alone;   /* its shared memory leaves a multiprocessor no room for a second block */
+    double resident; /* the threads that its shared memory leaves a multiprocessor room for, up to 1,024 */
+    const double *steps; /* how many a program has of each kind */
 } zk_model_launch;
 
 /* Is told of each launch that does not run, on the thread that makes it. Memory is then cleared by the

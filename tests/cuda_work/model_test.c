@@ -20,6 +20,7 @@ static void start_counting(bool runs)
     zk_card_reset_counters();
     zk_model_start(runs);
     zk_model_expect(0, 1);
+    zk_model_expect_bits(0);
 }
 
 /* Of 2^13 terms at full size, in a batch of 1,024. */
@@ -63,6 +64,28 @@ static void one_sum(zk_group_id group, unsigned log_n, bool runs)
 static void bn254_sum(unsigned log_n, bool runs)
 {
     one_sum(ZK_GROUP_BN254_G1, log_n, runs);
+}
+
+static zk_scalar word_at(uint64_t index)
+{
+    return (zk_scalar){{(uint32_t)zk_card_dense(index).word[0]}};
+}
+
+/* Of 32-bit scalars. */
+static void sum_of_words(unsigned log_n, bool runs)
+{
+    const uint64_t count = UINT64_C(1) << log_n;
+    zk_bases *bases = zk_card_bases((zk_bases_shape){ZK_GROUP_BN254_G1, count, false});
+    const zk_view scalars = zk_card_memory(count * sizeof(zk_scalar));
+    const zk_view out = zk_card_memory(zk_msm_result_bytes(ZK_GROUP_BN254_G1, true));
+    if (runs) {
+        zk_card_fill_bases(bases, NULL);
+        zk_card_fill_scalars(scalars, count, word_at);
+    }
+    const zk_msm_op msm = {scalars, true, 1, 1, {{bases, 0, 0, count, out}}, .in_parts = true};
+    start_counting(runs);
+    zk_model_expect_bits(32);
+    zk_card_run(&(zk_op){ZK_OP_MSM, .msm = msm}, 1);
 }
 
 static void bls377_sum(unsigned log_n, bool runs)
@@ -129,6 +152,43 @@ static void transform(unsigned log_n, bool runs)
     zk_card_run(&op, 1);
 }
 
+/* A column is widened, goes through a short program, and is inverted, scanned and divided. */
+static void running_product(unsigned log_n, bool runs)
+{
+    const zk_field_id field = ZK_FIELD_BN254_FR;
+    const uint32_t rows = 1U << log_n;
+    struct {
+        zk_scalar constant;
+        zk_row_cell cell;
+        zk_row_step steps[6];
+    } code = {zk_card_dense(0),
+              {0, 0, rows - 1},
+              {{ZK_ROW_LOAD, .c = 0},
+               {ZK_ROW_SCALE, .out = 1},
+               {ZK_ROW_MUL, .a = 1},
+               {ZK_ROW_SUB, .a = 1},
+               {ZK_ROW_SCALE_ADD, .b = 1},
+               {ZK_ROW_STORE, .c = 0}}};
+    const zk_view a = zk_card_memory((rows + 1) * sizeof(zk_scalar)),
+                  b = zk_card_memory(rows * sizeof(zk_scalar));
+    const zk_view constant = zk_card_copy_of(&code.constant, sizeof code.constant),
+                  value = zk_card_memory(sizeof(zk_scalar));
+    const zk_view steps = zk_card_copy_of(code.steps, sizeof code.steps),
+                  cell = zk_card_copy_of(&code.cell, sizeof code.cell);
+    if (runs) zk_card_fill_scalars(b, rows, zk_card_dense);
+    const zk_op ops[] = {
+        {ZK_OP_WIDEN, .widen = {field, a, b, sizeof(uint64_t), rows}},
+        {ZK_OP_PROGRAM,
+         .program = {field, a, steps, cell, constant, rows, ZK_COUNT_OF(code.steps), 1, 1, 2, 0, rows}},
+        {ZK_OP_INVERT, .invert = {field, b, a, rows}},
+        {ZK_OP_SCAN, .scan = {field, a, b, rows, true, code.constant}},
+        {ZK_OP_DIVIDE, .divide = {field, b, value, a, constant, rows, 1}},
+    };
+    start_counting(runs);
+    zk_model_expect_steps(code.steps, ZK_COUNT_OF(code.steps));
+    zk_card_run(ops, ZK_COUNT_OF(ops));
+}
+
 static const struct {
     const char *name;
     job_fn *run;
@@ -144,6 +204,8 @@ static const struct {
     {"a BN254 G1 MSM of 2^20", bn254_sum, 13, 1, 20, 1 << 20, 128, 185, 1.15},
     {"a BLS12-377 MSM of 2^24", bls377_sum, 11, 132, 24, 1 << 24, 288, INFINITY, 1.15},
     {"a BN254 NTT of 2^24", transform, 15, 1, 24, 1 << 24, 128, INFINITY, 1.15},
+    {"a running product of 2^22", running_product, 13, 1, 22, 1 << 22, 128, 12, 1.2},
+    {"a BN254 G1 MSM of 2^22 words", sum_of_words, 14, 1, 22, 1 << 22, 128, 21, 1.15},
     /* Other sizes for which times have been published. */
     {"a BLS12-377 MSM of 2^22", bls377_sum, 0, 0, 22, 1 << 22, 288, INFINITY, 1.15},
     {"a BLS12-377 MSM of 2^26", bls377_sum, 0, 0, 26, 1 << 26, 288, INFINITY, 1.15},
