@@ -97,12 +97,10 @@ static zk_buffer *claim_pinned(zk_column_queue *queue, uint64_t bytes)
     return zk_queue_has_failed(queue) ? NULL : pinned;
 }
 
-void zk_queue_upload(zk_column_queue *queue, zk_view to, zk_extent from, uint64_t bytes)
+static void upload_from_file(zk_column_queue *queue, zk_view to, zk_extent from, uint64_t bytes)
 {
-    if (is_on_host(queue)) return transfer_on_host(queue, to, from, bytes, false);
     zk_workspace *space = queue->space;
     const uint64_t step = space->staging.shape.slot_bytes;
-    zk_threads_enter(space->threads);
     zk_buffer *pinned;
     for (uint64_t at = 0; at < bytes && (pinned = claim_pinned(queue, zk_min(step, bytes - at)));
          at += step) {
@@ -111,6 +109,18 @@ void zk_queue_upload(zk_column_queue *queue, zk_view to, zk_extent from, uint64_
         zk_queue_copy(queue, zk_view_after(to, at), (zk_view){.buffer = pinned}, size);
         if (!zk_queue_has_failed(queue)) zk_staging_release(&space->staging, space->stream, &queue->failure);
     }
+}
+
+void zk_queue_upload(zk_column_queue *queue, zk_view to, zk_extent from, uint64_t bytes)
+{
+    if (is_on_host(queue)) return transfer_on_host(queue, to, from, bytes, false);
+    zk_workspace *space = queue->space;
+    zk_threads_enter(space->threads);
+    if (from.file)
+        upload_from_file(queue, to, from, bytes);
+    else if (bytes > 0 && !zk_queue_has_failed(queue))
+        zk_staging_upload(&space->staging, space->stream, to, (const uint8_t *)from.memory + from.offset,
+                          bytes, &queue->failure);
     zk_threads_leave(space->threads);
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -59,6 +60,7 @@ static SLIST_HEAD(, stream) streams;
 static SLIST_HEAD(, event) events;
 static LIST_HEAD(, sleeper) sleepers;
 static double clock_at, engine_free_at[ENGINES], busy_seconds, busy_until, work_seconds;
+static double kernel_seconds[ZK_KERNELS], engine_seconds[ENGINES]; /* of the work that has been queued */
 static uint64_t streamed_up; /* bytes whose staging has been paid for, and that have not been sent */
 
 /* Where this thread's last downloads go, by which a copy out of a ring is told from one into it. */
@@ -214,6 +216,21 @@ double zk_timeline_work_seconds(void)
     return seconds;
 }
 
+void zk_timeline_print_shares(void)
+{
+#define NAME_OF(kernel) #kernel,
+    static const char *const names[ZK_KERNELS] = {ZK_ALL_KERNELS(NAME_OF)};
+    pthread_mutex_lock(&lock);
+    double copies = engine_seconds[MULTIPROCESSORS];
+    printf("  in ms:");
+    for (zk_kernel kernel = 0; kernel < ZK_KERNELS; copies -= kernel_seconds[kernel++])
+        if (kernel_seconds[kernel] > 0.005 * engine_seconds[MULTIPROCESSORS])
+            printf(" %s %.1f,", names[kernel], 1e3 * kernel_seconds[kernel]);
+    printf(" copies on the card %.1f; the bus %.1f up and %.1f down\n", 1e3 * copies,
+           1e3 * engine_seconds[BUS_UP], 1e3 * engine_seconds[BUS_DOWN]);
+    pthread_mutex_unlock(&lock);
+}
+
 /* What stands in for the driver's calls */
 
 static const operation *queue(CUstream handle, operation wanted, double host_seconds)
@@ -225,14 +242,18 @@ static const operation *queue(CUstream handle, operation wanted, double host_sec
     pthread_mutex_lock(&lock);
     stream *owner = stream_of(handle);
     STAILQ_INSERT_TAIL(&owner->unstarted, it, next);
+    engine_seconds[it->engine] += it->duration.work;
     pthread_mutex_unlock(&lock);
     return it;
 }
 
 static void on_launch(const zk_launcher *launcher, const zk_model_launch *launch)
 {
-    queue(zk_gpu_queue_of(launcher->stream),
-          (operation){MULTIPROCESSORS, .duration = zk_duration_of(launch, card)}, 0);
+    const zk_duration duration = zk_duration_of(launch, card);
+    queue(zk_gpu_queue_of(launcher->stream), (operation){MULTIPROCESSORS, .duration = duration}, 0);
+    pthread_mutex_lock(&lock);
+    kernel_seconds[launch->kernel] += duration.work;
+    pthread_mutex_unlock(&lock);
 }
 
 static CUresult cross_bus(CUstream handle, engine way, size_t bytes)

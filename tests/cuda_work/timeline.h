@@ -33,3 +33,6 @@ double zk_timeline_kernels_end(void);
 
 /* What the kernels so far would take with no gap, latency or copy: no schedule can do with less. */
 double zk_timeline_work_seconds(void);
+
+/* Prints a line with what each kind of work has cost so far, where that is over 0.5% of the kernels' time. */
+void zk_timeline_print_shares(void);
