@@ -12,6 +12,7 @@
 #define ZK_JOBS_MAX_ID 64    /* bytes in the id of a lease or a job: letters, digits, '-' and '_' */
 #define ZK_JOBS_MAX_NAME 128 /* bytes in the name of a worker, a circuit or a device */
 #define ZK_JOBS_MAX_DEVICES 64
+#define ZK_JOBS_MAX_SYSTEMS 8
 #define ZK_JOBS_MAX_SLOTS 65536
 #define ZK_JOBS_MAX_KEYS 256
 #define ZK_JOBS_MAX_PROGRAMS 128
@@ -20,6 +21,9 @@
 #define ZK_JOBS_MAX_LEASES 960                     /* of one worker, whose heartbeat lists them in one line */
 #define ZK_JOBS_MAX_ATTACHED ((uint64_t)512 << 10) /* bytes of a witness that comes with its lease */
 #define ZK_JOBS_MAX_SIGNALS 768 /* of a job that carries input, whose signals come back in one line */
+
+/* Bytes in the line of a jobs.result. No other line is longer than ZK_STRATUM_MAX_LINE. */
+#define ZK_JOBS_MAX_RESULT (ZK_MAX_PROOF_TEXT + 4096)
 
 /* The longest bench that every worker reads, about two years. It stands for one with no end. */
 #define ZK_JOBS_LONGEST_BENCH_SECONDS 70368744
@@ -63,6 +67,8 @@ typedef struct {
     bool takes_attached; /* witnesses, after their leases' lines */
     bool takes_notices;  /* jobs.credit, jobs.forget, and a jobs.bench that lifts one */
     size_t device_count, key_count, generator_count, program_count, format_count;
+    size_t system_count; /* 0 stands for the default system alone */
+    const char *systems[ZK_JOBS_MAX_SYSTEMS];
     zk_jobs_device devices[ZK_JOBS_MAX_DEVICES];
     uint8_t keys[ZK_JOBS_MAX_KEYS][ZK_SHA256_BYTES];
     uint8_t generators[ZK_JOBS_MAX_GENERATORS][ZK_SHA256_BYTES]; /* in its cache, like the keys */

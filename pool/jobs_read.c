@@ -175,6 +175,13 @@ zk_status zk_read_offer(zk_message *message, json_object *params, zk_error *err)
     for (size_t i = 0; i < out->format_count; i++)
         out->formats[i] =
             as_text(&in, json_object_array_get_idx(list, i), ZK_GENERATOR_FORMAT_SIZE - 1, "a generator");
+
+    out->system_count = 0;
+    if (has(params, "systems"))
+        list = array_of(&in, &out->system_count, params, "systems", ZK_JOBS_MAX_SYSTEMS);
+    for (size_t i = 0; i < out->system_count; i++)
+        out->systems[i] =
+            as_text(&in, json_object_array_get_idx(list, i), ZK_SYSTEM_NAME_SIZE - 1, "a system");
     return in.status;
 }
 

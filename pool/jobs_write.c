@@ -12,13 +12,13 @@
 typedef struct {
     FILE *stream;
     char *text;
-    size_t length;
+    size_t length, most;
     bool has_failed;
 } draft;
 
 static bool begin(draft *line, const char *method)
 {
-    *line = (draft){0};
+    *line = (draft){.most = ZK_STRATUM_MAX_LINE};
     line->stream = open_memstream(&line->text, &line->length);
     if (line->stream) fprintf(line->stream, "{\"jsonrpc\":\"2.0\",\"method\":\"%s\",\"params\":{", method);
     return line->stream != NULL;
@@ -32,7 +32,7 @@ static char *end(draft *line, const uint64_t *id)
     else
         fputs("}}\n", line->stream);
     bool is_whole = !line->has_failed && !ferror(line->stream);
-    if (fclose(line->stream) == 0 && is_whole && line->length <= ZK_STRATUM_MAX_LINE + 1) return line->text;
+    if (fclose(line->stream) == 0 && is_whole && line->length <= line->most + 1) return line->text;
     free(line->text);
     return NULL;
 }
@@ -116,6 +116,12 @@ char *zk_write_offer(uint64_t id, const zk_jobs_offer *offer)
             put_text(&line, separator(i), offer->formats[i], ZK_GENERATOR_FORMAT_SIZE - 1);
         fputc(']', line.stream);
     }
+    if (offer->system_count > 0) {
+        fputs(",\"systems\":[", line.stream);
+        for (size_t i = 0; i < offer->system_count; i++)
+            put_text(&line, separator(i), offer->systems[i], ZK_SYSTEM_NAME_SIZE - 1);
+        fputc(']', line.stream);
+    }
     if (offer->identity.rig[0]) {
         put_id(&line, ",\"identity\":{\"rig\":", offer->identity.rig);
         put_number(&line, ",\"slot\":", offer->identity.slot);
@@ -139,6 +145,7 @@ char *zk_write_result(uint64_t id, const zk_jobs_result *result)
 {
     draft line;
     if (!begin(&line, "jobs.result")) return NULL;
+    line.most = ZK_JOBS_MAX_RESULT;
     put_id(&line, "\"lease\":", result->lease);
     fprintf(line.stream, ",\"proof\":%s", result->proof);
     if (result->signals) fprintf(line.stream, ",\"signals\":%s", result->signals);

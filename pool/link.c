@@ -17,10 +17,9 @@
 
 #include "pool/loop.h"
 
-#define MAX_BEFORE_NEWLINE (ZK_STRATUM_MAX_LINE + 1) /* with a carriage return */
-#define KERNEL_SEND_BYTES (64 * 1024)                /* left alone, it grows to megabytes for a slow reader */
+#define KERNEL_SEND_BYTES (64 * 1024) /* left alone, it grows to megabytes for a slow reader */
 
-#define RESULT_BYTES ((size_t)4096) /* four times a usual one */
+#define RESULT_BYTES ((size_t)4096) /* four times a Groth16 proof's */
 
 #define TLS_HANDSHAKE_BYTE 0x16
 
@@ -35,8 +34,8 @@ struct zk_link {
     void *context;
     void (*drained)(void *context);
     void *drained_context;
-    size_t extra_unsent;   /* allowed beyond ZK_LINK_MAX_UNSENT */
-    size_t attached_bytes; /* likewise, as they were queued since the output was last empty */
+    size_t extra_unsent; /* allowed beyond ZK_LINK_MAX_UNSENT */
+    size_t bulk_bytes;   /* likewise: attachments and large results, queued since the output was last empty */
 
     bool takes_attachments;
     zk_message lease; /* one whose attachment is still arriving, if is_attaching */
@@ -44,6 +43,7 @@ struct zk_link {
     uint8_t *attachment;    /* ZK_JOBS_MAX_ATTACHED bytes, from the first on */
     size_t attachment_size; /* so far */
 
+    bool takes_long_lines;
     size_t searched; /* bytes at the start of the input that hold no newline */
     bool is_paused;
     bool is_ended;           /* nothing more will arrive, though what has arrived still counts */
@@ -59,11 +59,22 @@ static void ignore_sigpipe(void)
     if (sigaction(SIGPIPE, NULL, &present) == 0 && present.sa_handler == SIG_DFL) signal(SIGPIPE, SIG_IGN);
 }
 
+static size_t longest_line(const zk_link *link)
+{
+    return link->takes_long_lines ? ZK_JOBS_MAX_RESULT : ZK_STRATUM_MAX_LINE;
+}
+
+/* Whether so much input must hold a newline. A carriage return may come before it. */
+static bool is_overfull(const zk_link *link, const struct evbuffer *input)
+{
+    return evbuffer_get_length(input) > longest_line(link) + 1;
+}
+
 /* Pauses by hand: at a read watermark, libevent 2.1 calls back without end until the input is drained. */
 static void on_input(struct bufferevent *socket, void *argument)
 {
     zk_link *link = argument;
-    if (evbuffer_get_length(bufferevent_get_input(socket)) > MAX_BEFORE_NEWLINE) {
+    if (is_overfull(link, bufferevent_get_input(socket))) {
         bufferevent_disable(socket, EV_READ);
         link->is_paused = true;
     }
@@ -74,7 +85,7 @@ static void on_output(struct bufferevent *socket, void *argument)
 {
     zk_link *link = argument;
     if (evbuffer_get_length(bufferevent_get_output(socket)) > 0) return;
-    link->attached_bytes = 0;
+    link->bulk_bytes = 0;
     if (link->drained) link->drained(link->drained_context);
 }
 
@@ -216,18 +227,19 @@ static zk_short_text input_excerpt(struct evbuffer *input)
     return zk_line_excerpt(start, length > 0 ? (size_t)length : 0);
 }
 
-static zk_status refuse_long_line(struct evbuffer *input, zk_error *err)
+static zk_status refuse_long_line(const zk_link *link, struct evbuffer *input, zk_error *err)
 {
-    return zk_fail(err, ZK_E_INPUT, "the line '%s' is too long: expected at most %d bytes",
-                   input_excerpt(input).text, ZK_STRATUM_MAX_LINE);
+    return zk_fail(err, ZK_E_INPUT, "the line '%s' is too long: expected at most %zu bytes",
+                   input_excerpt(input).text, longest_line(link));
 }
 
-static zk_status take_line(zk_message *message, struct evbuffer *input, size_t newline, zk_error *err)
+static zk_status take_line(zk_message *message, const zk_link *link, struct evbuffer *input, size_t newline,
+                           zk_error *err)
 {
     const char *line = (const char *)evbuffer_pullup(input, (ssize_t)newline + 1);
     if (!line) return zk_fail(err, ZK_E_NOMEM, "no memory for a line of %zu bytes", newline);
     size_t length = newline - (newline > 0 && line[newline - 1] == '\r');
-    if (length > ZK_STRATUM_MAX_LINE) return refuse_long_line(input, err);
+    if (length > longest_line(link)) return refuse_long_line(link, input, err);
     zk_status status = zk_message_read(message, line, length, err);
     evbuffer_drain(input, newline + 1);
     return status;
@@ -318,7 +330,7 @@ zk_link_outcome zk_link_receive(zk_link *link, zk_message *message, zk_error *er
     if (!link->is_attaching) wipe_attachment(link);
     const ssize_t newline = link->is_attaching ? -1 : find_newline(link, input);
     if (newline >= 0) {
-        if (take_line(message, input, (size_t)newline, err) != ZK_OK) return ZK_LINK_FAILED;
+        if (take_line(message, link, input, (size_t)newline, err) != ZK_OK) return ZK_LINK_FAILED;
         if (message->kind != ZK_MESSAGE_LEASE || !message->lease.is_attached) return ZK_LINK_MESSAGE;
         if (await_attachment(link, message, err) != ZK_OK) return ZK_LINK_FAILED;
     }
@@ -328,8 +340,8 @@ zk_link_outcome zk_link_receive(zk_link *link, zk_message *message, zk_error *er
         message->lease.data = link->attachment;
         return ZK_LINK_MESSAGE;
     }
-    if (evbuffer_get_length(input) > MAX_BEFORE_NEWLINE) {
-        refuse_long_line(input, err);
+    if (is_overfull(link, input)) {
+        refuse_long_line(link, input, err);
         return ZK_LINK_FAILED;
     }
     if (link->is_ended) return explain_end(link, input, err);
@@ -350,7 +362,7 @@ static void queue(zk_link *link, const void *text, size_t length)
     _Static_assert(ZK_LINK_MAX_UNSENT / 1024 == 256, "the message below has the figure");
     if (link->fault) return;
     struct evbuffer *output = bufferevent_get_output(link->socket);
-    const size_t most = ZK_LINK_MAX_UNSENT + link->extra_unsent + link->attached_bytes;
+    const size_t most = ZK_LINK_MAX_UNSENT + link->extra_unsent + link->bulk_bytes;
     if (evbuffer_get_length(output) + length > most || evbuffer_add(output, text, length) != 0)
         fail_later(link, "it is not reading: 256 KiB are waiting to be sent");
 }
@@ -358,6 +370,11 @@ static void queue(zk_link *link, const void *text, size_t length)
 void zk_link_send(zk_link *link, const zk_line *line)
 {
     queue(link, line->text, line->length);
+}
+
+static void allow_bulk(zk_link *link, size_t size)
+{
+    link->bulk_bytes = zk_min(link->bulk_bytes, zk_link_unsent(link)) + size;
 }
 
 void zk_link_send_text(zk_link *link, char *text)
@@ -369,6 +386,12 @@ void zk_link_send_text(zk_link *link, char *text)
     free(text);
 }
 
+void zk_link_send_result(zk_link *link, char *text)
+{
+    if (text && strlen(text) > RESULT_BYTES) allow_bulk(link, strlen(text));
+    zk_link_send_text(link, text);
+}
+
 static void wipe_and_free(const void *data, size_t size, void *block)
 {
     (void)data;
@@ -378,7 +401,7 @@ static void wipe_and_free(const void *data, size_t size, void *block)
 
 void zk_link_send_attachment(zk_link *link, uint8_t *data, size_t size)
 {
-    link->attached_bytes = zk_min(link->attached_bytes, zk_link_unsent(link)) + size;
+    allow_bulk(link, size);
     struct evbuffer *output = bufferevent_get_output(link->socket);
     if (!link->fault && evbuffer_add_reference(output, data, size, wipe_and_free, data) == 0) return;
     wipe_and_free(data, size, data);
@@ -400,6 +423,11 @@ void zk_link_open_for_jobs(zk_link *link)
 {
     link->takes_attachments = true;
     link->extra_unsent = ZK_JOBS_MAX_LEASES * RESULT_BYTES;
+}
+
+void zk_link_take_results(zk_link *link)
+{
+    link->takes_long_lines = true;
 }
 
 /* Gives whether all of it was taken. It goes piece by piece, since joining them would copy attachments. */

@@ -56,6 +56,10 @@ void zk_link_send(zk_link *link, const zk_line *line);
 /* The same for what one of the extension's writers gave, which it frees. NULL fails the link. */
 void zk_link_send_text(zk_link *link, char *text);
 
+/* The same for a jobs.result. A large one does not count towards ZK_LINK_MAX_UNSENT: there is one for a
+ * lease. */
+void zk_link_send_result(zk_link *link, char *text);
+
 /* Queues the data of an attached lease, after its line. It does not count towards ZK_LINK_MAX_UNSENT.
  * Takes the block, of which it makes no copy, and wipes and frees it once it is sent or dropped. */
 void zk_link_send_attachment(zk_link *link, uint8_t *data, size_t size);
@@ -68,6 +72,9 @@ void zk_link_watch_output(zk_link *link, void (*drained)(void *context), void *c
 
 /* For a worker's link with proof jobs: lets leases have attachments, and makes room for a result of each. */
 void zk_link_open_for_jobs(zk_link *link);
+
+/* For the pool's end of such a link: reads lines of up to ZK_JOBS_MAX_RESULT. */
+void zk_link_take_results(zk_link *link);
 
 /* Hands the kernel what it will take of the unsent lines, and hangs up. NULL is allowed. */
 void zk_link_free(zk_link *link);

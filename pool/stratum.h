@@ -152,8 +152,8 @@ void zk_write_set_target(zk_line *out, uint64_t target);
 void zk_write_notify(zk_line *out, const zk_aleo_challenge *challenge);
 
 /* The extension's lines may be long. Each writer gives a C string that ends in a newline, for
- * zk_link_send_text, or NULL if memory or ZK_STRATUM_MAX_LINE does not allow it. Names and reasons are cut
- * to their limits, and what is not printable in them is escaped. */
+ * zk_link_send_text, or NULL if memory or the limit on its length does not allow it. Names and reasons are
+ * cut to their limits, and what is not printable in them is escaped. */
 char *zk_write_offer(uint64_t id, const zk_jobs_offer *offer);
 char *zk_write_heartbeat(uint64_t id, const zk_jobs_heartbeat *heartbeat);
 char *zk_write_result(uint64_t id, const zk_jobs_result *result);

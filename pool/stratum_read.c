@@ -320,7 +320,8 @@ zk_status zk_message_read(zk_message *out, const char *line, size_t length, zk_e
 {
     memset(out, 0, sizeof *out);
     if (length == 0) return zk_fail(err, ZK_E_INPUT, "expected a JSON object, found an empty line");
-    zk_status status = zk_json_parse_object(&out->json, line, length, err);
+    /* A long result gets no more values than any other line can hold. */
+    zk_status status = zk_json_parse(&out->json, json_type_object, line, length, ZK_STRATUM_MAX_LINE, err);
     if (status != ZK_OK) {
         zk_error_context(err, "bad line '%s'", zk_line_excerpt(line, length).text);
         return status;

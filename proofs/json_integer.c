@@ -1,8 +1,31 @@
 #include "proofs/json_integer.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/algebra/words.h"
+
+#define TEN_TO_19 10000000000000000000u
+
+char *zk_decimal(char out[ZK_DECIMAL_SIZE], const uint64_t integer[ZK_SCALAR_WORDS])
+{
+    uint64_t rest[ZK_SCALAR_WORDS], groups[ZK_SCALAR_WORDS + 1]; /* of 19 digits, lowest first */
+    memcpy(rest, integer, sizeof rest);
+    size_t count = 0;
+    do {
+        zk_u128 remainder = 0;
+        for (unsigned i = ZK_SCALAR_WORDS; i-- > 0; remainder %= TEN_TO_19) {
+            remainder = remainder << 64 | rest[i];
+            rest[i] = (uint64_t)(remainder / TEN_TO_19);
+        }
+        groups[count++] = (uint64_t)remainder;
+    } while (!zk_words_are_zero(rest, ZK_SCALAR_WORDS));
+
+    char *end = out + sprintf(out, "%" PRIu64, groups[--count]);
+    while (count > 0) end += sprintf(end, "%019" PRIu64, groups[--count]);
+    return out;
+}
 
 zk_status zk_json_refuse_value(json_object *value, const char *expected, zk_error *err)
 {

@@ -7,10 +7,14 @@
 #pragma once
 
 #include "core/sys/json_stream.h"
+#include "core/sys/source.h"
 #include "proofs/generating.h"
 #include "proofs/proving.h"
 
 #define ZK_SYSTEM_NAME_SIZE 33
+#define ZK_WITNESS_FORM_SIZE 128
+#define ZK_MAX_PROOF_TEXT ((size_t)512 << 10) /* bytes, of a key that export_verifying_key accepts */
+#define ZK_MAX_JOB_SIGNALS 65536              /* public values of one of a pool's jobs */
 
 /* What a message or a request means if it names none. */
 #define ZK_DEFAULT_SYSTEM "groth16"
@@ -22,13 +26,14 @@ typedef struct zk_verifier zk_verifier;
 typedef struct zk_generator zk_generator;
 
 typedef struct {
-    uint64_t wires;   /* values in a witness */
-    uint64_t signals; /* of those, the public ones */
+    uint64_t wires;                  /* values in a witness */
+    uint64_t signals;                /* items in its array of public signals */
+    char form[ZK_WITNESS_FORM_SIZE]; /* what else check_witness must know of the key, as printable ASCII */
 } zk_circuit_shape;
 
 /* What a job costs at the least, however its work is cut. */
 typedef struct {
-    uint64_t host_bytes;   /* its witness, by which batches are sized too */
+    uint64_t host_bytes;   /* its witness if all are of one size; batches are sized by it too */
     uint64_t device_bytes; /* on one device */
 } zk_proving_memory;
 
@@ -62,7 +67,7 @@ typedef struct {
 typedef struct {
     const void *witness; /* in the format of a file */
     uint64_t witness_bytes;
-    bool wants_signals;
+    bool wants_signals; /* only of a system that has `inputs` */
     zk_prove_watcher watcher;
 } zk_proof_request;
 
@@ -72,22 +77,10 @@ typedef struct {
     zk_blame blame; /* set after a failure too */
 } zk_proof_text;
 
+/* The part of a system for jobs that carry an input, of which a rig makes the witness. */
 typedef struct {
-    const char *name;
-    const char *forgeable_warning; /* follows a key's name and a colon */
-
-    /* Keys. Opening reads only a header. Both fail with ZK_E_INPUT for a key that is foreign or damaged. */
-    zk_status (*open_key)(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err);
-    zk_status (*export_verifying_key)(char **out, const zk_proving_key *key, zk_error *err);
-    void (*close_key)(zk_proving_key *key);
-
     /* Reads the signals that a client expects, as numbers with commas between. Fails: ZK_E_INPUT. */
     zk_status (*parse_signals)(char **out, const char *list, zk_circuit_shape shape, zk_error *err);
-
-    /* Checks a witness's file as far as can be without proving, and gives its signals. `expected` may be
-     * NULL. Fails: ZK_E_INPUT, naming the file and quoting no private value. */
-    zk_status (*check_witness)(char **signals, const char *path, zk_circuit_shape shape, const char *expected,
-                               zk_error *err);
 
     /* Copies the input of a witness generator in the form that every generator reads alike. If `write` is
      * NULL, the copy is only described. Fails: ZK_E_INPUT; as `write` does. */
@@ -129,6 +122,25 @@ typedef struct {
     zk_status (*generate)(zk_generated_witness *out, zk_generator *generator, const void *input,
                           uint64_t input_bytes, zk_canceller canceller, zk_error *err);
     void (*free_witness)(zk_generated_witness *witness);
+} zk_input_system;
+
+typedef struct {
+    const char *name;
+    const char *key_magic; /* how its keys start */
+    const char
+        *forgeable_warning; /* follows a key's name and a colon; needed only if a key can be forgeable */
+    const zk_input_system *inputs; /* NULL if its jobs are all witnesses */
+
+    /* Keys. Opening reads only a header. Both fail with ZK_E_INPUT for a key that is foreign or damaged, and
+     * the second also for one whose proofs would be too large or too dear for a pool. */
+    zk_status (*open_key)(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err);
+    zk_status (*export_verifying_key)(char **out, const zk_proving_key *key, zk_error *err);
+    void (*close_key)(zk_proving_key *key);
+
+    /* Checks a witness's file as far as can be without proving, and gives its signals. `expected` is what
+     * parse_signals gave, or NULL. Fails: ZK_E_INPUT, naming the file and quoting no private value. */
+    zk_status (*check_witness)(char **signals, const char *path, zk_circuit_shape shape, const char *expected,
+                               zk_error *err);
 
     /* Provers give their work to the executor, and batch the proofs that are asked for at once. The key and
      * the executor outlive them. Opening fails with ZK_E_NOMEM if check_fit does for the room of every
@@ -152,10 +164,24 @@ typedef struct {
      * free, and the claims may be tried again. */
     zk_status (*verify)(zk_proof_claim *const *claims, size_t count, const zk_verifier *verifier,
                         zk_error *err);
+
+    /* Optional: the bytes of a clean proof's file, if those are not its text. Fails: ZK_E_INPUT. */
+    zk_status (*unwrap_proof)(uint8_t **bytes, size_t *size, const char *proof, zk_error *err);
 } zk_system;
+
+/* Each that this build has, the default first; NULL past the last. */
+const zk_system *zk_system_at(size_t index);
 
 /* NULL names the default. Fails: ZK_E_INPUT, listing the systems that there are. */
 zk_status zk_system_find(const zk_system **out, const char *name, zk_error *err);
+
+/* The system whose keys start as this file does, or else the default, which will say what the file is
+ * instead. A pipe is not looked into, as that would take from it. */
+const zk_system *zk_system_of_key(const zk_source *key);
+const zk_system *zk_system_of_key_file(const char *path);
+
+/* Fails: ZK_E_INPUT, with the remedy, unless the system has `inputs`. */
+zk_status zk_system_check_inputs(const zk_system *system, zk_error *err);
 
 /* Frees the texts that verify gave it. */
 void zk_proof_claim_destroy(zk_proof_claim *claim);

@@ -16,6 +16,10 @@ typedef struct {
 /* The path "-" is standard input. Fails: ZK_E_SYSTEM; out is then closed. */
 zk_status zk_source_open(zk_source *out, const char *path, zk_error *err);
 
+/* For a look at a file's start. False unless it is a regular file, since even opening a pipe affects its
+ * writer. */
+bool zk_source_open_regular(zk_source *out, const char *path);
+
 /* Borrows the memory, which need not be aligned. */
 zk_source zk_source_of_memory(const void *memory, uint64_t size, const char *name);
 

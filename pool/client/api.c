@@ -8,6 +8,7 @@
 #include "core/sys/log.h"
 #include "core/sys/random.h"
 #include "pool/client/api_transport.h"
+#include "proofs/system.h"
 
 #define HASH_TEXT_SIZE (2 * ZK_SHA256_BYTES + 1)
 #define HASH_PIECE_BYTES ((size_t)256 << 10)
@@ -55,13 +56,15 @@ static zk_status hash_source(char hex[HASH_TEXT_SIZE], const zk_api *api, const 
 
 /* Sets *is_found if the pool has a circuit with the key, and with the generator unless that is NULL, and has
  * lost neither. Sets out->name either way. */
-static zk_status find_circuit(zk_api_circuit *out, bool *is_found, zk_api *api, const char *key,
-                              const char *generator, zk_error *err)
+static zk_status find_circuit(zk_api_circuit *out, bool *is_found, zk_api *api, const zk_source *file,
+                              const char *key, const char *generator, zk_error *err)
 {
     char path[PATH_SIZE];
     snprintf(path, sizeof path, "/v1/circuits?sha256=%s%s%s&limit=1", key, generator ? "&generator=" : "",
              generator ? generator : "");
-    snprintf(out->name, sizeof out->name, "zkey-%.16s%s%.16s", key, generator ? "-" : "",
+    const char *system = zk_system_of_key(file)->name;
+    snprintf(out->name, sizeof out->name, "%s-%.16s%s%.16s",
+             strcmp(system, ZK_DEFAULT_SYSTEM) == 0 ? "zkey" : system, key, generator ? "-" : "",
              generator ? generator : "");
     zk_api_reply reply;
     zk_status status = zk_api_call(&reply, api, &(zk_api_request){.method = "GET", .path = path}, err);
@@ -120,7 +123,7 @@ zk_status zk_api_register(zk_api_circuit *out, zk_api *api, const char *name, co
     if (status == ZK_OK) status = hash_source(hash, api, key, err);
     if (status == ZK_OK)
         status = name ? name_known_key(&is_there, api, name, hash, err)
-                      : find_circuit(out, &is_there, api, hash, NULL, err);
+                      : find_circuit(out, &is_there, api, key, hash, NULL, err);
     if (status != ZK_OK || is_there) return status;
     status = upload_key(api, out->name, hash, key, err);
     out->was_uploaded = status == ZK_OK;
@@ -152,7 +155,7 @@ zk_status zk_api_register_with_generator(zk_api_circuit *out, zk_api *api, const
     bool is_whole, has_key, is_unknown;
     zk_status status = hash_source(key_hash, api, key, err);
     if (status == ZK_OK) status = hash_source(hash, api, generator, err);
-    if (status == ZK_OK) status = find_circuit(out, &is_whole, api, key_hash, hash, err);
+    if (status == ZK_OK) status = find_circuit(out, &is_whole, api, key, key_hash, hash, err);
     if (status != ZK_OK || (is_whole && (!name || strcmp(name, out->name) == 0))) return status;
 
     if (name) status = take_name(out->name, name, "the circuit's name", err);

@@ -54,7 +54,7 @@ void zk_leases_report(zk_leases *leases, const zk_jobs_result *result)
 {
     if (!let_go(leases, result->lease)) return;
     const uint64_t id = expect_answer(leases, ZK_MESSAGE_RESULT, result->lease);
-    zk_link_send_text(leases->link, zk_write_result(id, result));
+    zk_link_send_result(leases->link, zk_write_result(id, result));
 }
 
 static void send_failure(zk_leases *leases, const zk_jobs_failure *failure)

@@ -3,6 +3,7 @@
 
 #include "core/sys/error.h"
 #include "proofs/groth16/proof.h"
+#include "proofs/json_integer.h"
 
 #define ZK_GROTH16_MAX_JSON_BYTES ((size_t)256 << 20)
 
@@ -29,8 +30,3 @@ zk_status zk_groth16_signals_to_json(char **out, const zk_scalar *signals, uint6
 
 /* As snarkjs exports it. Needs a key whose points are in their groups. */
 zk_status zk_groth16_vkey_to_json(char **out, const zk_groth16_vkey *vkey, zk_error *err);
-
-#define ZK_DECIMAL_SIZE 79 /* the digits of 2^256, and a terminator */
-
-/* Writes the integer as a C string, and gives out. */
-char *zk_decimal(char out[ZK_DECIMAL_SIZE], const uint64_t integer[ZK_SCALAR_WORDS]);

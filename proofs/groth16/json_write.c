@@ -6,8 +6,6 @@
 #include "core/algebra/bn254_pairing.h"
 #include "proofs/groth16/json.h"
 
-#define TEN_TO_19 10000000000000000000u
-
 typedef struct {
     FILE *file; /* NULL if there was no memory for it */
     char *text;
@@ -58,25 +56,6 @@ static void put_string(writer *json, const char *text)
 {
     start_value(json);
     fprintf(json->file, "\"%s\"", text);
-}
-
-char *zk_decimal(char out[ZK_DECIMAL_SIZE], const uint64_t integer[ZK_SCALAR_WORDS])
-{
-    uint64_t rest[ZK_SCALAR_WORDS], groups[ZK_SCALAR_WORDS + 1]; /* of 19 digits, lowest first */
-    memcpy(rest, integer, sizeof rest);
-    size_t count = 0;
-    do {
-        zk_u128 remainder = 0;
-        for (unsigned i = ZK_SCALAR_WORDS; i-- > 0; remainder %= TEN_TO_19) {
-            remainder = remainder << 64 | rest[i];
-            rest[i] = (uint64_t)(remainder / TEN_TO_19);
-        }
-        groups[count++] = (uint64_t)remainder;
-    } while (!zk_words_are_zero(rest, ZK_SCALAR_WORDS));
-
-    char *end = out + sprintf(out, "%" PRIu64, groups[--count]);
-    while (count > 0) end += sprintf(end, "%019" PRIu64, groups[--count]);
-    return out;
 }
 
 static void put_integer(writer *json, const uint64_t integer[ZK_SCALAR_WORDS])

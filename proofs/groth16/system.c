@@ -313,14 +313,8 @@ static zk_status prove(zk_proof_text *out, zk_system_prover *prover, const zk_pr
     return ZK_E_SYSTEM; /* waiting for the budget would not help */
 }
 
-const zk_system zk_groth16_system = {
-    .name = "groth16",
-    .forgeable_warning = ZK_GROTH16_FORGEABLE,
-    .open_key = open_key,
-    .export_verifying_key = export_verifying_key,
-    .close_key = close_key,
+static const zk_input_system circom = {
     .parse_signals = parse_signals,
-    .check_witness = check_witness,
     .clean_input = zk_circom_input_clean,
     .count_values = count_values,
     .list_generator_formats = zk_circom_list_formats,
@@ -331,6 +325,17 @@ const zk_system zk_groth16_system = {
     .discard_compiled = zk_circom_discard_compiled,
     .generate = zk_circom_generate,
     .free_witness = zk_circom_free_witness,
+};
+
+const zk_system zk_groth16_system = {
+    .name = "groth16",
+    .key_magic = "zkey",
+    .forgeable_warning = ZK_GROTH16_FORGEABLE,
+    .inputs = &circom,
+    .open_key = open_key,
+    .export_verifying_key = export_verifying_key,
+    .close_key = close_key,
+    .check_witness = check_witness,
     .open_prover = open_prover,
     .check_fit = check_fit,
     .close_prover = close_prover,

@@ -7,7 +7,7 @@
 
 #include "tests/groth16_formats/fixture.h"
 #include "tests/worker/process.h"
-#include "worker/groth16/outputs.h"
+#include "worker/outputs.h"
 
 #define NOBODY 65534
 

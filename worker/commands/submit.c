@@ -11,35 +11,28 @@
 #include "core/sys/text.h"
 #include "pool/client/api.h"
 #include "proofs/file_kind.h"
-#include "proofs/groth16/circom/clean_input.h"
-#include "proofs/groth16/circom/generator.h"
-#include "proofs/groth16/circom/public_inputs.h"
-#include "proofs/groth16/verifier.h"
+#include "proofs/system.h"
 #include "worker/commands/commands.h"
-#include "worker/groth16/outputs.h"
-#include "worker/groth16/prove_files.h"
+#include "worker/outputs.h"
 #include "worker/stop.h"
 
 #define MAX_HELD_BYTES ((size_t)2 << 30)
-#define MALFORMED "the pool's answer is malformed"
 
 enum { KEY, WITNESS, INPUTS };
-enum { OUTPUTS = 2 };
+enum { PROOF, SIGNALS, OUTPUTS };
 
 typedef struct {
     const zk_settings *settings;
     zk_fingerprint_text fingerprint;
     zk_api *api;
     zk_output outputs[OUTPUTS];
-    zk_zkey *key;
-    zk_groth16_verifier *verifier;
+    const zk_system *system;
+    zk_circuit_shape shape;
+    zk_verifier *verifier;
     const char *generator; /* its path; NULL unless the job is an input, which then stands for the witness */
     zk_source key_bytes, generator_bytes, witness_bytes;
-    char *fixed; /* the signals that the input fixes */
+    char *expected, *fixed; /* the witness's signals, or those that the input fixes */
     zk_api_circuit circuit;
-    uint8_t *piped; /* the witness, if it can be read only once: it may have to be sent again */
-    size_t piped_size;
-    zk_prove_result result; /* has a witness's signals from the start */
 } submission;
 
 static zk_short_text path_of(int file)
@@ -60,57 +53,12 @@ static const char *kind_of(const zk_source *file, const char *(*identify)(const 
     return kind;
 }
 
-/* A witness */
-
-static zk_status open_witness(zk_wtns **out, submission *job, zk_error *err)
+/* What can be read only once is copied into memory, as it may have to be sent again. */
+static zk_status begin_copy(zk_source *copy, const zk_source *given, zk_error *err)
 {
-    const char *path = job->settings->files[WITNESS];
-    zk_status status = zk_source_open(&job->witness_bytes, path, err);
-    if (status != ZK_OK) return status;
-    if (!job->witness_bytes.is_stream) return zk_wtns_open(out, path, err);
-
-    status = zk_file_read(&job->piped, &job->piped_size, path_of(job->witness_bytes.file).text,
-                          MAX_HELD_BYTES, err);
-    zk_source_close(&job->witness_bytes);
-    if (status != ZK_OK) return status;
-    job->witness_bytes = zk_source_of_memory(job->piped, job->piped_size, "the witness");
-    return zk_wtns_open_memory(out, job->piped, job->piped_size, err);
-}
-
-static zk_status read_signals(submission *job, zk_error *err)
-{
-    const zk_zkey_header *header = zk_zkey_header_of(job->key);
-    job->result.signal_count = header->signals;
-    job->result.signals = calloc(header->signals + 1, sizeof(zk_scalar));
-    if (!job->result.signals) return zk_fail(err, ZK_E_NOMEM, "no memory for the public signals");
-    zk_wtns *witness = NULL;
-    zk_status status = open_witness(&witness, job, err);
-    if (status == ZK_E_INPUT && kind_of(&job->witness_bytes, zk_json_kind))
-        return zk_fail(err, status,
-                       "%s: expected a .wtns file, found JSON: if it is circom's input, name the circuit's "
-                       "generator with --wasm FILE or --graph FILE",
-                       job->witness_bytes.name);
-    if (status == ZK_OK) status = zk_wtns_check_count(witness, header->wires, err);
-    if (status == ZK_OK) status = zk_wtns_read(job->result.signals, witness, 1, header->signals, err);
-    zk_wtns_close(witness);
-    return status;
-}
-
-/* An input */
-
-static zk_status describe_generator(char **interface, submission *job, zk_error *err)
-{
-    const zk_zkey_header *header = zk_zkey_header_of(job->key);
-    const char *format, *stated = job->settings->wasm ? "wasm" : "graph";
-    zk_status status = zk_source_open(&job->generator_bytes, job->generator, err);
-    if (status != ZK_OK) return status;
-    status = zk_circom_describe(interface, &format, job->generator,
-                                (zk_circuit_shape){header->wires, header->signals}, err);
-    if (status == ZK_OK && strcmp(format, stated) != 0)
-        status = zk_fail(err, ZK_E_SETTING, "it is a %s generator: give it with --%s, not --%s", format,
-                         format, stated);
-    if (status != ZK_OK) zk_error_context(err, "%s", job->generator_bytes.name);
-    return status;
+    *copy = (zk_source){.file = memfd_create("zkrig-job", MFD_CLOEXEC)};
+    memcpy(copy->name, given->name, sizeof copy->name);
+    return copy->file >= 0 ? ZK_OK : zk_fail_on_path(err, "copy", copy->name);
 }
 
 static zk_status append_to_copy(void *context, const void *bytes, size_t size, zk_error *err)
@@ -123,24 +71,82 @@ static zk_status append_to_copy(void *context, const void *bytes, size_t size, z
     return zk_write_all(copy->file, bytes, size) ? ZK_OK : zk_fail_on_path(err, "copy", copy->name);
 }
 
+/* A witness */
+
+static zk_status copy_stream(zk_source *copy, const zk_source *stream, zk_error *err)
+{
+    char piece[16 << 10];
+    zk_status status = begin_copy(copy, stream, err);
+    for (ssize_t size; status == ZK_OK && (size = zk_read_all(stream->file, piece, sizeof piece)) != 0;)
+        status = size < 0 ? zk_fail_on_path(err, "read", stream->name)
+                          : append_to_copy(copy, piece, (size_t)size, err);
+    explicit_bzero(piece, sizeof piece);
+    if (status == ZK_E_INPUT) zk_error_context(err, "%s", stream->name);
+    return status;
+}
+
+/* For a message that starts with a descriptor's path. */
+static void rename_subject(zk_error *err, const char *path, const char *name)
+{
+    const zk_error old = *err;
+    if (zk_starts_with(old.message, strlen(old.message), path))
+        zk_error_set(err, old.status, "%s%s", name, old.message + strlen(path));
+}
+
+static zk_status check_witness(submission *job, zk_error *err)
+{
+    zk_source *witness = &job->witness_bytes;
+    zk_status status = zk_source_open(witness, job->settings->files[WITNESS], err);
+    if (status == ZK_OK && witness->is_stream) {
+        zk_source stream = *witness;
+        status = copy_stream(witness, &stream, err);
+        zk_source_close(&stream);
+    }
+    if (status != ZK_OK) return status;
+    const zk_short_text path = path_of(witness->file);
+    status = job->system->check_witness(&job->expected, path.text, job->shape, NULL, err);
+    if (status == ZK_E_INPUT && job->system->inputs && kind_of(witness, zk_json_kind))
+        return zk_fail(err, status,
+                       "%s: expected a .wtns file, found JSON: if it is circom's input, name the circuit's "
+                       "generator with --wasm FILE or --graph FILE",
+                       witness->name);
+    if (status != ZK_OK) rename_subject(err, path.text, witness->name);
+    return status;
+}
+
+/* An input */
+
+static zk_status describe_generator(char **interface, submission *job, zk_error *err)
+{
+    const char *format, *stated = job->settings->wasm ? "wasm" : "graph";
+    zk_status status = zk_source_open(&job->generator_bytes, job->generator, err);
+    if (status != ZK_OK) return status;
+    status = job->system->inputs->describe_generator(interface, &format, job->generator, job->shape, err);
+    if (status == ZK_OK && strcmp(format, stated) != 0)
+        status = zk_fail(err, ZK_E_SETTING, "it is a %s generator: give it with --%s, not --%s", format,
+                         format, stated);
+    if (status != ZK_OK) zk_error_context(err, "%s", job->generator_bytes.name);
+    return status;
+}
+
 /* The input is read once, into memory and in the form that the pool keeps. That copy is checked and sent. */
 static zk_status read_input(submission *job, const char *interface, zk_error *err)
 {
     zk_source given, *copy = &job->witness_bytes;
     zk_status status = zk_source_open(&given, job->settings->files[WITNESS], err);
     if (status != ZK_OK) return status;
-    memcpy(copy->name, given.name, sizeof copy->name);
-    copy->file = memfd_create("input", MFD_CLOEXEC);
-    status = copy->file >= 0 ? zk_circom_input_clean(&(zk_json_copy){0}, path_of(given.file).text,
-                                                     append_to_copy, copy, err)
-                             : zk_fail_on_path(err, "copy", copy->name);
+    status = begin_copy(copy, &given, err);
+    if (status == ZK_OK)
+        status = job->system->inputs->clean_input(&(zk_json_copy){0}, path_of(given.file).text,
+                                                  append_to_copy, copy, err);
     const char *kind = status == ZK_E_INPUT ? kind_of(&given, zk_foreign_kind) : NULL;
     if (kind) zk_error_set(err, status, "expected circom's input in JSON, found %s", kind);
     zk_source_close(&given);
     if (status == ZK_OK && lseek(copy->file, 0, SEEK_SET) != 0)
         status = zk_fail_on_path(err, "read", copy->name);
     if (status == ZK_OK)
-        status = zk_circom_check_input(&job->fixed, path_of(copy->file).text, interface, NULL, err);
+        status =
+            job->system->inputs->check_input(&job->fixed, path_of(copy->file).text, interface, NULL, err);
     if (status == ZK_E_INPUT) zk_error_context(err, "%s", copy->name);
     return status;
 }
@@ -148,29 +154,36 @@ static zk_status read_input(submission *job, const char *interface, zk_error *er
 static zk_status check_input(submission *job, zk_error *err)
 {
     char *interface = NULL;
-    zk_status status = describe_generator(&interface, job, err);
+    zk_status status = zk_system_check_inputs(job->system, err);
+    if (status == ZK_OK) status = describe_generator(&interface, job, err);
     if (status == ZK_OK) status = read_input(job, interface, err);
     free(interface);
     return status;
 }
 
-/* Only a rig knows the outputs, so the signals are the pool's, once they agree with the input. */
-static zk_status accept_signals(submission *job, const char *signals, zk_error *err)
-{
-    zk_prove_result *result = &job->result;
-    uint64_t departure;
-    zk_status status =
-        zk_groth16_signals_from_json(&result->signals, &result->signal_count, signals, strlen(signals), err);
-    if (status == ZK_OK)
-        status = zk_circom_find_departure(&departure, job->fixed, result->signals, result->signal_count, err);
-    if (status != ZK_OK) zk_error_context(err, MALFORMED);
-    if (status != ZK_OK || departure == UINT64_MAX) return status;
-    return zk_fail(err, ZK_E_INPUT,
-                   "the pool's proof is of another input: its public signal %" PRIu64 " is not the one in %s",
-                   departure, job->witness_bytes.name);
-}
-
 /* The job */
+
+static zk_status open_key(submission *job, zk_error *err)
+{
+    const char *path = job->settings->files[KEY];
+    const zk_system *system = job->system = zk_system_of_key_file(path);
+    zk_proving_key *key;
+    zk_key_info info;
+    zk_status status = system->open_key(&key, &info, path, err);
+    if (status != ZK_OK) return status;
+    job->shape = info.shape;
+    char *verifying_key = NULL;
+    status = zk_source_open(&job->key_bytes, path, err);
+    if (status == ZK_OK) status = system->export_verifying_key(&verifying_key, key, err);
+    if (status == ZK_OK) status = system->open_verifier(&job->verifier, verifying_key, err);
+    if (status == ZK_E_INPUT && !strstr(err->message, job->key_bytes.name))
+        zk_error_context(err, "%s", job->key_bytes.name);
+    if (status == ZK_OK && info.is_forgeable)
+        zk_log(ZK_LOG_WARNING, "%s: %s", job->key_bytes.name, system->forgeable_warning);
+    free(verifying_key);
+    system->close_key(key);
+    return status;
+}
 
 /* Everything that can be refused without the pool is. */
 static zk_status prepare(submission *job, zk_error *err)
@@ -185,16 +198,12 @@ static zk_status prepare(submission *job, zk_error *err)
         .cancelled = zk_stop_callback,
     };
     zk_status status = zk_api_new(&job->api, &pool, err);
-    if (status == ZK_OK) status = zk_zkey_open(&job->key, settings->files[KEY], err);
-    if (status == ZK_OK) status = zk_source_open(&job->key_bytes, settings->files[KEY], err);
-    if (status == ZK_OK) status = zk_groth16_verifier_of_zkey(&job->verifier, job->key, err);
-    if (status == ZK_OK && zk_zkey_is_forgeable(job->key))
-        zk_log(ZK_LOG_WARNING, "%s: %s", zk_zkey_name(job->key), ZK_GROTH16_FORGEABLE);
+    if (status == ZK_OK) status = open_key(job, err);
     const char *inputs[] = {settings->files[KEY], settings->files[WITNESS], job->generator};
     if (status == ZK_OK)
         status = zk_outputs_check(job->outputs, OUTPUTS, inputs, INPUTS + (job->generator != NULL), err);
     if (status != ZK_OK) return status;
-    return job->generator ? check_input(job, err) : read_signals(job, err);
+    return job->generator ? check_input(job, err) : check_witness(job, err);
 }
 
 static zk_status hand_in(zk_api_ticket *out, submission *job, zk_error *err)
@@ -228,20 +237,37 @@ static zk_status abandon(const submission *job, const char *id, zk_error *err)
                    is_cancelled ? "cancelled" : "left with the pool");
 }
 
-static zk_status accept_proof(submission *job, const char *proof, zk_error *err)
+static zk_status write_outputs(submission *job, const zk_proof_claim *claim, zk_error *err)
 {
-    zk_prove_result *result = &job->result;
-    zk_groth16_verdict verdict;
-    zk_status status = zk_groth16_proof_from_json(&result->proof, proof, strlen(proof), err);
-    if (status != ZK_OK) zk_error_context(err, MALFORMED);
-    if (status == ZK_OK)
-        status = zk_groth16_verify(&verdict, job->verifier, &result->proof, result->signals,
-                                   result->signal_count, err);
+    zk_output *proof = &job->outputs[PROOF];
+    uint8_t *bytes = NULL;
+    zk_status status = ZK_OK;
+    if (job->system->unwrap_proof)
+        status = job->system->unwrap_proof(&bytes, &proof->binary_size, claim->clean_proof, err);
+    proof->text = bytes ? (const char *)bytes : claim->clean_proof;
+    job->outputs[SIGNALS].text = claim->clean_signals;
+    if (status == ZK_OK) status = zk_outputs_write(job->outputs, OUTPUTS, err);
+    free(bytes);
+    return status;
+}
+
+/* Only a rig knows an input's outputs, so its signals are the pool's, once they agree with the input. */
+static zk_status accept_proof(submission *job, const zk_api_proof *answer, zk_error *err)
+{
+    zk_proof_claim claim = {answer->proof, job->generator ? answer->signals : NULL, job->expected,
+                            job->fixed};
+    zk_status status = job->system->verify(&(zk_proof_claim *){&claim}, 1, job->verifier, err);
     if (status != ZK_OK) return status;
-    if (!verdict.is_valid)
-        return zk_fail(err, ZK_E_INPUT, "the pool's proof is false for this key and %s: %s",
-                       job->generator ? "its public signals" : "witness", verdict.reason);
-    return zk_prove_write_result(job->outputs, &job->result, ZK_JSON_AS_SNARKJS, err);
+    if (claim.verdict == ZK_PROOF_VALID)
+        status = write_outputs(job, &claim, err);
+    else if (claim.verdict == ZK_PROOF_UNEXPECTED)
+        status = zk_fail(err, ZK_E_INPUT, "the pool's proof is of another input than %s: %s",
+                         job->witness_bytes.name, claim.reason.message);
+    else
+        status = zk_fail(err, ZK_E_INPUT, "the pool's proof is false for this key and %s, or malformed: %s",
+                         job->generator ? "its public signals" : "witness", claim.reason.message);
+    zk_proof_claim_destroy(&claim);
+    return status;
 }
 
 static zk_status have_proved(submission *job, zk_error *err)
@@ -255,8 +281,7 @@ static zk_status have_proved(submission *job, zk_error *err)
     zk_api_proof answer;
     status = zk_api_wait(&answer, job->api, &ticket, err);
     if (status == ZK_E_CANCELLED) return abandon(job, ticket.id, err);
-    if (status == ZK_OK && job->generator) status = accept_signals(job, answer.signals, err);
-    if (status == ZK_OK) status = accept_proof(job, answer.proof, err);
+    if (status == ZK_OK) status = accept_proof(job, &answer, err);
     zk_api_proof_destroy(&answer);
     if (status == ZK_OK)
         zk_log(
@@ -269,7 +294,7 @@ zk_status zk_command_submit(const zk_settings *settings, zk_error *err)
 {
     submission job = {
         .settings = settings,
-        .outputs = {{.path = settings->files[INPUTS]}, {.path = settings->files[INPUTS + 1]}},
+        .outputs = {{.path = settings->files[INPUTS + PROOF]}, {.path = settings->files[INPUTS + SIGNALS]}},
         .generator = settings->wasm ? settings->wasm : settings->graph,
         .key_bytes.file = -1,
         .generator_bytes.file = -1,
@@ -280,15 +305,12 @@ zk_status zk_command_submit(const zk_settings *settings, zk_error *err)
     zk_stop_install();
     if (status == ZK_OK) status = have_proved(&job, err);
 
-    if (job.piped) explicit_bzero(job.piped, job.piped_size);
-    free(job.piped);
+    free(job.expected);
     free(job.fixed);
-    free(job.result.signals);
     zk_source_close(&job.witness_bytes);
     zk_source_close(&job.generator_bytes);
     zk_source_close(&job.key_bytes);
-    zk_groth16_verifier_free(job.verifier);
-    zk_zkey_close(job.key);
+    if (job.verifier) job.system->close_verifier(job.verifier);
     zk_api_free(job.api);
     return status;
 }

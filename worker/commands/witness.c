@@ -1,6 +1,6 @@
 #include "worker/commands/commands.h"
 #include "worker/groth16/generate_files.h"
-#include "worker/groth16/outputs.h"
+#include "worker/outputs.h"
 #include "worker/stop.h"
 
 enum { GENERATOR, INPUT, WITNESS };

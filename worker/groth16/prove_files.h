@@ -3,7 +3,7 @@
 
 #include "proofs/groth16/json.h"
 #include "proofs/groth16/prover.h"
-#include "worker/groth16/outputs.h"
+#include "worker/outputs.h"
 
 typedef struct {
     const char *const *paths; /* the key, the witness, the proof and the public signals */

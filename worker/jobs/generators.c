@@ -53,7 +53,7 @@ static void close_and_unlock(zk_generators *self, entry *it)
     pthread_mutex_unlock(&self->lock);
     if (it->generator) {
         zk_log(ZK_LOG_DEBUG, "closing the generator %s", zk_key_hash_text(&it->hash).text);
-        it->system->close_generator(it->generator);
+        it->system->inputs->close_generator(it->generator);
     }
     free(it);
 }
@@ -94,7 +94,7 @@ void zk_generators_forget(zk_generators *generators, const zk_key_hash *hash, co
     }
     pthread_mutex_unlock(&generators->lock);
     char hex[2 * ZK_SHA256_BYTES + 1];
-    system->discard_compiled(cache_folder, zk_hex_encode(hex, hash->bytes, sizeof hash->bytes));
+    system->inputs->discard_compiled(cache_folder, zk_hex_encode(hex, hash->bytes, sizeof hash->bytes));
 }
 
 void zk_generators_free(zk_generators *generators)
@@ -146,7 +146,7 @@ static void open_entry(entry *it, const zk_generator_request *request)
     zk_generator_settings settings = *request->settings;
     settings.cache_label = it->hex;
     const double began = zk_now();
-    const zk_status status = it->failure.status = it->system->open_generator(
+    const zk_status status = it->failure.status = it->system->inputs->open_generator(
         &it->generator, file.path.text, it->shape, &settings, canceller, &it->failure);
     close(file.lock);
     if (status == ZK_OK) {
@@ -237,8 +237,8 @@ static zk_status run(zk_generated_witness *out, zk_jobs_fault *fault, const entr
         *err = it->failure;
         return it->failure.status;
     }
-    const zk_status status = it->system->generate(out, it->generator, request->input, request->input_bytes,
-                                                  request->canceller, err);
+    const zk_status status = it->system->inputs->generate(out, it->generator, request->input,
+                                                          request->input_bytes, request->canceller, err);
     *fault = zk_jobs_fault_of(status, status == ZK_E_INPUT ? ZK_FAULT_WITNESS : ZK_FAULT_PROGRAM);
     if (status == ZK_E_TIMEOUT) {
         const zk_error cause = *err;

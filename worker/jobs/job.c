@@ -194,7 +194,7 @@ static zk_status try_once(attempt *it)
 
     zk_secret_free(&it->input);
     zk_secret_free(&it->witness);
-    if (it->generated.data) job->system->free_witness(&it->generated);
+    if (it->generated.data) job->system->inputs->free_witness(&it->generated);
     it->generated = (zk_generated_witness){0};
     zk_key_release(it->key);
     it->key = NULL;

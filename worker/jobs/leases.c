@@ -157,7 +157,7 @@ static zk_status prepare_for_inputs(zk_rig_leases *leases, const char *key_cache
     if (status != ZK_OK) return status;
     leases->removals.system = system;
     zk_offers *offers = &leases->offers;
-    offers->format_count = system->list_generator_formats(offers->formats);
+    offers->format_count = system->inputs->list_generator_formats(offers->formats);
     for (size_t i = 0; i < offers->format_count; i++)
         zk_log(ZK_LOG_DEBUG, "this rig runs witness generators of the format %s", offers->formats[i]);
 
@@ -272,10 +272,11 @@ static void on_lease(void *context, const zk_jobs_lease *lease)
         return;
     }
     const zk_system *system;
-    zk_error unknown;
-    if (zk_system_find(&system, lease->system, &unknown) != ZK_OK) {
-        zk_log(ZK_LOG_WARNING, "job %s of %s is declined: %s", lease->job, lease->circuit, unknown.message);
-        zk_client_fail(leases->client, &(zk_jobs_failure){lease->lease, ZK_FAULT_UNABLE, unknown.message});
+    zk_error refusal;
+    if (zk_system_find(&system, lease->system, &refusal) != ZK_OK ||
+        (lease->is_input && zk_system_check_inputs(system, &refusal) != ZK_OK)) {
+        zk_log(ZK_LOG_WARNING, "job %s of %s is declined: %s", lease->job, lease->circuit, refusal.message);
+        zk_client_fail(leases->client, &(zk_jobs_failure){lease->lease, ZK_FAULT_UNABLE, refusal.message});
         leases->progress->failed++;
         return;
     }

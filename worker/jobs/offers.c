@@ -95,6 +95,8 @@ void zk_offers_send(zk_offers *offers)
     memcpy(offer.generators, listing->generators, sizeof listing->generators);
     for (size_t i = 0; i < programs->count; i++) offer.programs[i] = programs->entries[i].circuit;
     memcpy(offer.formats, offers->formats, sizeof offers->formats);
+    for (const zk_system *system; (system = zk_system_at(offer.system_count));)
+        offer.systems[offer.system_count++] = system->name;
     zk_client_offer(offers->client, &offer);
 }
 

@@ -108,7 +108,8 @@ static bool is_in_demand(const matching *state, const char *owner, const vacancy
         const zk_demand *demand = &state->demand[i];
         if ((!needs_key || zk_offer_has_key(offer, demand->key)) &&
             zk_owners_include(demand->owners, owner) &&
-            zk_offer_can_prove(offer, demand->circuit, demand->is_input, demand->format, demand->needs) &&
+            zk_offer_can_prove(offer, demand->system, demand->circuit, demand->is_input, demand->format,
+                               demand->needs) &&
             count_fitting(room, demand->needs,
                           zk_offer_uses_program(offer, demand->circuit, demand->is_input)) > 0)
             return true;
@@ -200,8 +201,8 @@ static bool would_start_sooner(const zk_worker *idle, const zk_lease *lease, dou
 {
     const zk_stored_lease *stored = &lease->stored;
     if (stored->is_tied && strcmp(idle->owner, lease->worker->owner) != 0) return false;
-    return zk_offer_can_prove(idle->offer, stored->circuit, stored->is_input, stored->generator.format,
-                              stored->needs) &&
+    return zk_offer_can_prove(idle->offer, stored->system, stored->circuit, stored->is_input,
+                              stored->generator.format, stored->needs) &&
            (zk_offer_has_key(idle->offer, stored->key) || now >= lease->given_at + KEY_PATIENCE_SECONDS);
 }
 

@@ -23,7 +23,10 @@ static char *write_details(const zk_jobs_offer *offered, const char *peer, const
     if (!stream) return NULL;
     put_text(stream, "{\"address\":", peer);
     put_text(stream, ",\"agent\":", agent);
-    fputs(",\"generators\":[", stream);
+    fputs(",\"systems\":[", stream);
+    if (offered->system_count == 0) put_text(stream, "", ZK_DEFAULT_SYSTEM);
+    for (size_t i = 0; i < offered->system_count; i++) put_text(stream, i ? "," : "", offered->systems[i]);
+    fputs("],\"generators\":[", stream);
     for (size_t i = 0; i < offered->format_count; i++) put_text(stream, i ? "," : "", offered->formats[i]);
     fprintf(stream, "],\"memory\":%" PRIu64 ",\"devices\":[", offered->memory);
     for (size_t i = 0; i < offered->device_count; i++) {
@@ -53,6 +56,15 @@ static bool has_name(char *const *names, size_t count, const char *name)
     return false;
 }
 
+static void list_systems(zk_offer *offer, const zk_jobs_offer *offered)
+{
+    char *end = stpcpy(offer->systems, offered->system_count ? "" : ZK_DEFAULT_SYSTEM);
+    const zk_system *system;
+    for (size_t i = 0; i < offered->system_count; i++)
+        if (zk_system_find(&system, offered->systems[i], NULL) == ZK_OK)
+            end = stpcpy(stpcpy(end, end > offer->systems ? "," : ""), system->name);
+}
+
 zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const char *agent)
 {
     size_t name_bytes = (offered->program_count + offered->format_count) * sizeof(char *);
@@ -78,6 +90,7 @@ zk_offer *zk_offer_new(const zk_jobs_offer *offered, const char *peer, const cha
         offer->memory.device_bytes = zk_max(offer->memory.device_bytes, offered->devices[i].memory);
     if (offer->batches.count == 0)
         offer->batches = (zk_jobs_batches){ZK_JOBS_LEASES_PER_DEVICE * offer->devices, 1, 1};
+    list_systems(offer, offered);
     memcpy(offer->keys, offered->keys, key_bytes);
     memcpy(offer->generators, offered->generators, generator_bytes);
     if (offer->details &&
@@ -109,10 +122,10 @@ bool zk_offer_uses_program(const zk_offer *offer, const char *circuit, bool is_i
     return is_input && has_name(offer->programs, offer->program_count, circuit);
 }
 
-bool zk_offer_can_prove(const zk_offer *offer, const char *circuit, bool is_input, const char *format,
-                        zk_proving_memory needs)
+bool zk_offer_can_prove(const zk_offer *offer, const char *system, const char *circuit, bool is_input,
+                        const char *format, zk_proving_memory needs)
 {
-    return zk_memory_suffices(offer->memory, needs) &&
+    return zk_is_listed(system, offer->systems) && zk_memory_suffices(offer->memory, needs) &&
            (!is_input || zk_offer_uses_program(offer, circuit, is_input) ||
             (*format && has_name(offer->formats, offer->format_count, format)));
 }

@@ -12,7 +12,9 @@ typedef struct {
     size_t key_count, generator_count, program_count, format_count;
     uint8_t (*keys)[ZK_SHA256_BYTES], (*generators)[ZK_SHA256_BYTES];
     char **programs, **formats;
-    char *details; /* JSON, for the store */
+    char systems[ZK_JOBS_MAX_SYSTEMS *
+                 ZK_SYSTEM_NAME_SIZE]; /* those that the pool has too, with commas between */
+    char *details;                     /* JSON, for the store */
 } zk_offer;
 
 /* Gives NULL without memory. */
@@ -24,8 +26,8 @@ void zk_offer_free(zk_offer *offer);
 bool zk_offer_has_key(const zk_offer *offer, const uint8_t key[ZK_SHA256_BYTES]);
 
 /* `format` is that of the circuit's generator, or "". */
-bool zk_offer_can_prove(const zk_offer *offer, const char *circuit, bool is_input, const char *format,
-                        zk_proving_memory needs);
+bool zk_offer_can_prove(const zk_offer *offer, const char *system, const char *circuit, bool is_input,
+                        const char *format, zk_proving_memory needs);
 
 /* Whether such a job would go to the worker's own witness program. */
 bool zk_offer_uses_program(const zk_offer *offer, const char *circuit, bool is_input);

@@ -73,6 +73,7 @@ static bool report(zk_worker *worker)
         .program_count = offer->program_count,
         .formats = (const char *const *)offer->formats,
         .format_count = offer->format_count,
+        .systems = offer->systems,
     };
     worker->is_listed = true;
     dispatcher->wants_match = true;

@@ -158,6 +158,7 @@ zk_status zk_worker_hear(zk_worker *worker, const zk_message *message, zk_error 
     if (offer) {
         if (!worker->has_offered) fix_origin(worker, &message->offer->identity);
         worker->has_offered = true;
+        zk_link_take_results(worker->link);
         zk_offer_free(worker->next_offer);
         worker->next_offer = offer;
         zk_worker_mark_changed(worker);

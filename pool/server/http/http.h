@@ -10,7 +10,6 @@
 #define ZK_MAX_PRIORITY 1000000 /* of a job; the least is its negative */
 
 /* Of a circuit. The pool holds some 800 bytes for each while it reads the verifying key. */
-#define ZK_POOL_MAX_SIGNALS 65536
 
 #define ZK_POOL_MAX_GENERATOR_BYTES ((uint64_t)1 << 30)
 

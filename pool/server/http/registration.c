@@ -68,24 +68,26 @@ void zk_admit_circuit(zk_exchange *exchange)
 
 static zk_status describe_key(zk_stored_circuit *circuit, const zk_exchange *exchange, zk_error *err)
 {
-    const zk_system *system;
+    const char *path = zk_upload_path(exchange->body), *stated = zk_query(exchange, "system");
+    const zk_system *system = zk_system_of_key_file(path);
     zk_proving_key *key;
     zk_key_info info;
-    zk_status status = zk_system_find(&system, zk_query(exchange, "system"), err);
-    if (status == ZK_OK) status = system->open_key(&key, &info, zk_upload_path(exchange->body), err);
+    zk_status status = stated ? zk_system_find(&system, stated, err) : ZK_OK;
+    if (status == ZK_OK) status = system->open_key(&key, &info, path, err);
     if (status != ZK_OK) return status;
     snprintf(circuit->system, sizeof circuit->system, "%s", system->name);
     circuit->wires = info.shape.wires;
     circuit->signals = info.shape.signals;
+    memcpy(circuit->witness_form, info.shape.form, sizeof circuit->witness_form);
     circuit->needs = info.needs;
     circuit->work = info.work;
     circuit->is_forgeable = info.is_forgeable;
-    if (circuit->signals > ZK_POOL_MAX_SIGNALS)
+    if (circuit->signals > ZK_MAX_JOB_SIGNALS)
         status =
             zk_fail(err, ZK_E_INPUT,
                     "its circuit has %" PRIu64 " public signals, and a pool takes at most %d: make their "
                     "hash public in their place, or use zkrig prove",
-                    circuit->signals, ZK_POOL_MAX_SIGNALS);
+                    circuit->signals, ZK_MAX_JOB_SIGNALS);
     if (status == ZK_OK) status = system->export_verifying_key(&circuit->vkey, key, err);
     system->close_key(key);
     return status;

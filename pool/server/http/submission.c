@@ -26,14 +26,18 @@ void zk_job_submission_free(submission *order)
 
 static zk_circuit_shape shape_of(const submission *order)
 {
-    return (zk_circuit_shape){order->circuit.wires, order->circuit.signals};
+    zk_circuit_shape shape = {order->circuit.wires, order->circuit.signals};
+    memcpy(shape.form, order->circuit.witness_form, sizeof shape.form);
+    return shape;
 }
 
 static bool read_expected_signals(submission *order, zk_exchange *exchange)
 {
     const char *list = zk_query(exchange, "public");
     zk_error err;
-    if (!list || order->system->parse_signals(&order->signals, list, shape_of(order), &err) == ZK_OK)
+    if (!list ||
+        (zk_system_check_inputs(order->system, &err) == ZK_OK &&
+         order->system->inputs->parse_signals(&order->signals, list, shape_of(order), &err) == ZK_OK))
         return true;
     zk_error_context(&err, "public");
     return zk_refuse_for_error(exchange, &err);
@@ -47,9 +51,12 @@ static bool check_idempotency_key(const char *key, zk_exchange *exchange)
     return zk_refuse_for_error(exchange, &err);
 }
 
-static bool check_signal_count(const submission *order, zk_exchange *exchange)
+static bool check_kind(const submission *order, zk_exchange *exchange)
 {
-    return !order->job.is_input || order->circuit.signals <= ZK_JOBS_MAX_SIGNALS ||
+    zk_error err;
+    if (!order->job.is_input) return true;
+    if (zk_system_check_inputs(order->system, &err) != ZK_OK) return zk_refuse_for_error(exchange, &err);
+    return order->circuit.signals <= ZK_JOBS_MAX_SIGNALS ||
            zk_refuse(exchange, ZK_REFUSE_BAD_REQUEST,
                      "the circuit has %" PRIu64
                      " public signals, but a job that carries input may have at most %d: send the "
@@ -81,7 +88,7 @@ static bool read_order(submission *order, zk_exchange *exchange, bool may_be_inp
     order->job.circuit_serial = circuit.serial;
     order->job.priority = (int32_t)priority;
     order->job.generator = circuit.generator;
-    return zk_require_system(&order->system, exchange, &circuit) && check_signal_count(order, exchange) &&
+    return zk_require_system(&order->system, exchange, &circuit) && check_kind(order, exchange) &&
            read_expected_signals(order, exchange);
 }
 
@@ -110,14 +117,14 @@ static bool take_input(const zk_system *system, zk_exchange *exchange)
 {
     zk_json_copy clean;
     zk_error err;
-    if (system->clean_input(&clean, zk_upload_path(exchange->body), NULL, NULL, &err) != ZK_OK)
+    if (system->inputs->clean_input(&clean, zk_upload_path(exchange->body), NULL, NULL, &err) != ZK_OK)
         return zk_refuse_body(exchange, ZK_REFUSE_BAD_WITNESS, "the input", &err);
     if (clean.is_same) return true;
     zk_upload *sent = exchange->body;
     exchange->body = NULL;
     const bool is_clean =
         zk_body_restart(exchange, exchange->body_limit) &&
-        (system->clean_input(&clean, zk_upload_path(sent), add_to_body, exchange, &err) == ZK_OK ||
+        (system->inputs->clean_input(&clean, zk_upload_path(sent), add_to_body, exchange, &err) == ZK_OK ||
          zk_refuse_for_error(exchange, &err)) &&
         zk_body_seal(exchange);
     zk_upload_free(sent);
@@ -129,8 +136,8 @@ static bool check_against_generator(submission *order, zk_exchange *exchange)
     const char *interface = order->circuit.interface;
     zk_error err;
     return !interface ||
-           order->system->check_input(&order->fixed, zk_upload_path(exchange->body), interface,
-                                      order->signals, &err) == ZK_OK ||
+           order->system->inputs->check_input(&order->fixed, zk_upload_path(exchange->body), interface,
+                                              order->signals, &err) == ZK_OK ||
            zk_refuse_body(exchange, ZK_REFUSE_BAD_WITNESS, "the input", &err);
 }
 
@@ -145,7 +152,8 @@ static bool check_body(submission *order, zk_exchange *exchange)
     free(expected);
     if (status == ZK_OK) return true;
     zk_json_copy as_input;
-    if (err.status == ZK_E_INPUT && system->clean_input(&as_input, path, NULL, NULL, NULL) == ZK_OK)
+    if (err.status == ZK_E_INPUT && system->inputs &&
+        system->inputs->clean_input(&as_input, path, NULL, NULL, NULL) == ZK_OK)
         return zk_refuse(exchange, ZK_REFUSE_BAD_WITNESS,
                          "the body is JSON and not a witness: send an input with the type application/json");
     return zk_refuse_body(exchange, ZK_REFUSE_BAD_WITNESS, "the witness", &err);
@@ -153,7 +161,7 @@ static bool check_body(submission *order, zk_exchange *exchange)
 
 bool zk_submission_check(zk_job_entry *out, submission *order, zk_exchange *exchange)
 {
-    if (!check_signal_count(order, exchange) || !check_body(order, exchange)) return false;
+    if (!check_kind(order, exchange) || !check_body(order, exchange)) return false;
     *out = (zk_job_entry){order->job, .upload = exchange->body};
     out->order.signals = order->signals;
     out->order.fixed = order->fixed;

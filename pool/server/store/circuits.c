@@ -5,7 +5,7 @@
 
 #define CIRCUIT_COLUMNS                                                                                 \
     "name, system, key_hash, key_bytes, signals, wires, host_bytes, device_bytes, work, is_forgeable, " \
-    "serial, created_at, url, " ZK_GENERATOR_COLUMNS
+    "witness_form, serial, created_at, url, " ZK_GENERATOR_COLUMNS
 
 static void read_circuit(zk_stored_circuit *out, zk_transaction *tx, zk_sql_row row)
 {
@@ -19,6 +19,7 @@ static void read_circuit(zk_stored_circuit *out, zk_transaction *tx, zk_sql_row 
     out->needs = zk_row_memory(&row);
     out->work = (uint64_t)zk_row_integer(&row);
     out->is_forgeable = zk_row_integer(&row);
+    zk_row_copy(out->witness_form, sizeof out->witness_form, &row);
     out->serial = zk_row_integer(&row);
     out->created_at = zk_row_integer(&row);
     out->url = zk_row_duplicate(tx, &row);

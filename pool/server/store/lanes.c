@@ -27,11 +27,11 @@ void zk_store_enqueue(zk_transaction *tx, int64_t job)
 zk_status zk_store_list_demand(zk_demand **out, size_t *count, zk_store *store, zk_error *err)
 {
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_READ, err);
-    const zk_sql_rows *heads =
-        ZK_SQL(&tx,
-               ZK_SELECT_HEADS("j.circuit, j.key_hash, j.is_input, " ZK_MEMORY_NEEDED ", " ZK_FORMAT_NEEDED
-                               ", (SELECT owners FROM clients WHERE name = j.client)"),
-               zk_integer(tx.now));
+    const zk_sql_rows *heads = ZK_SQL(
+        &tx,
+        ZK_SELECT_HEADS("j.circuit, j.key_hash, j.is_input, " ZK_MEMORY_NEEDED ", " ZK_FORMAT_NEEDED
+                        ", (SELECT owners FROM clients WHERE name = j.client), " ZK_OF_CIRCUIT("system")),
+        zk_integer(tx.now));
     zk_demand *demand = calloc(heads->count + 1, sizeof *demand);
     if (!demand) tx.status = zk_fail(err, ZK_E_NOMEM, "no memory for the store's answer");
     *count = 0;
@@ -44,6 +44,7 @@ zk_status zk_store_list_demand(zk_demand **out, size_t *count, zk_store *store, 
         next->needs = zk_row_memory(&row);
         zk_row_copy(next->format, sizeof next->format, &row);
         zk_row_copy(next->owners, sizeof next->owners, &row);
+        zk_row_copy(next->system, sizeof next->system, &row);
         *count += next->circuit[0] != '\0';
     }
     if (zk_sql_commit(&tx) != ZK_OK) {

@@ -40,6 +40,8 @@
     "(j.is_input = 0 OR " ZK_HAS_PROGRAM("s.session") " OR EXISTS" \
     " (SELECT 1 FROM formats f WHERE f.session = s.session AND f.format = " ZK_FORMAT_NEEDED "))"
 
+#define ZK_HAS_SYSTEM ZK_IS_LISTED(ZK_OF_CIRCUIT("system"), "s.systems")
+
 #define ZK_HAS_MEMORY \
     "(s.host_bytes >= " ZK_OF_CIRCUIT("host_bytes") \
     " AND s.device_bytes >= " ZK_OF_CIRCUIT("device_bytes") ")"
@@ -69,7 +71,7 @@
     "EXISTS (SELECT 1 FROM sessions n WHERE n.process = s.process AND n.joined_at > s.joined_at" \
     " AND n.has_left = 0)"
 
-#define ZK_CAN_PROVE ZK_IS_ALLOWED " AND " ZK_CAN_GET_WITNESS " AND " ZK_HAS_MEMORY
+#define ZK_CAN_PROVE ZK_IS_ALLOWED " AND " ZK_HAS_SYSTEM " AND " ZK_CAN_GET_WITNESS " AND " ZK_HAS_MEMORY
 #define ZK_IS_ABLE ZK_CAN_PROVE " AND NOT " ZK_IS_BENCHED
 
 /* Whether a rig is worth waiting for: one that is able, has not failed at the circuit for about a minute on

@@ -49,14 +49,18 @@ zk_status zk_owners_parse(char out[ZK_OWNERS_SIZE], const char *text, zk_error *
     return ZK_OK;
 }
 
-bool zk_owners_include(const char *owners, const char *owner)
+bool zk_is_listed(const char *name, const char *list)
 {
-    if (!*owners) return true;
-    for (size_t length; *owners; owners += length + (owners[length] == ',')) {
-        length = strcspn(owners, ",");
-        if (length == strlen(owner) && memcmp(owners, owner, length) == 0) return true;
+    for (size_t length; *list; list += length + (list[length] == ',')) {
+        length = strcspn(list, ",");
+        if (length == strlen(name) && memcmp(list, name, length) == 0) return true;
     }
     return false;
+}
+
+bool zk_owners_include(const char *owners, const char *owner)
+{
+    return !*owners || zk_is_listed(owner, owners);
 }
 
 bool zk_is_circuit_name(const char *name)

@@ -35,6 +35,9 @@ zk_status zk_principal_check(const char *name, const char *what, zk_error *err);
 zk_status zk_owners_parse(char out[ZK_OWNERS_SIZE], const char *text, zk_error *err);
 bool zk_owners_include(const char *owners, const char *owner);
 
+/* For names with commas between. */
+bool zk_is_listed(const char *name, const char *list);
+
 /* Letters, digits, '.', '_' and '-', the first not '.'. */
 bool zk_is_circuit_name(const char *name);
 bool zk_is_full_circuit_name(const char *name);

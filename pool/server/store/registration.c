@@ -78,14 +78,14 @@ static void insert_circuit(zk_transaction *tx, const zk_stored_circuit *circuit,
 {
     ZK_SQL(tx,
            "INSERT INTO circuits (name, key_hash, key_bytes, signals, wires, host_bytes,"
-           " device_bytes, url, vkey, created_at, is_forgeable, system, work, client)"
-           " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
+           " device_bytes, url, vkey, created_at, is_forgeable, system, work, client, witness_form)"
+           " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
            zk_text(circuit->name), key, zk_integer((int64_t)circuit->key_bytes),
            zk_integer((int64_t)circuit->signals), zk_integer((int64_t)circuit->wires),
            zk_integer((int64_t)circuit->needs.host_bytes), zk_integer((int64_t)circuit->needs.device_bytes),
            zk_text(circuit->url), zk_text(circuit->vkey), zk_integer(created_at),
            zk_integer(circuit->is_forgeable), zk_text(circuit->system), zk_integer((int64_t)circuit->work),
-           zk_text(zk_circuit_client(circuit->name).text));
+           zk_text(zk_circuit_client(circuit->name).text), zk_text(circuit->witness_form));
 }
 
 /* The registration whose generator the new one gets: 0 for none, and -1 if none fits or several do. */

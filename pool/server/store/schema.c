@@ -266,9 +266,17 @@ static const char *const fifth_version[] = {
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 
+static const char *const sixth_version[] = {
+    "ALTER TABLE circuits ADD COLUMN witness_form TEXT NOT NULL DEFAULT ''",
+    /* The proof systems that the worker has, with commas between. */
+    "ALTER TABLE sessions ADD COLUMN systems TEXT NOT NULL DEFAULT 'groth16'",
+    "DELETE FROM waits", /* its obstacles have new numbers, and are found out again within seconds */
+    NULL,
+};
+
 /* Step i leads from version i to version i + 1. */
-static const char *const *const steps[] = {first_version, second_version, third_version, fourth_version,
-                                           fifth_version};
+static const char *const *const steps[] = {first_version,  second_version, third_version,
+                                           fourth_version, fifth_version,  sixth_version};
 
 const int64_t zk_store_latest_version = ZK_COUNT_OF(steps);
 

@@ -52,9 +52,12 @@ void zk_store_end_pauses(zk_transaction *tx, const char *hash);
 void zk_store_note_deletion(zk_transaction *tx, const char *hash);
 
 /* Whether the owner is among those of the client, as zk_owners_include says. Names hold no commas. */
-#define ZK_MAY_SERVE(owner, client)                                                                    \
-    "((SELECT t.owners = '' OR replace(',' || t.owners || ',', ',' || " owner " || ',', '') <> ',' ||" \
-    " t.owners || ',' FROM clients t WHERE t.name = " client "))"
+#define ZK_MAY_SERVE(owner, client) \
+    "((SELECT t.owners = '' OR " ZK_IS_LISTED(owner, "t.owners") " FROM clients t WHERE t.name = " client "))"
+
+/* For names with commas between. */
+#define ZK_IS_LISTED(name, list) \
+    "(replace(',' || " list " || ',', ',' || " name " || ',', '') <> ',' || " list " || ',')"
 
 /* For a row of `circuits` c, and the zk_file_seeker in $2 and $3. */
 #define ZK_IS_WITHIN_REACH                                                                                   \

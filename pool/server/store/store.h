@@ -95,6 +95,7 @@ typedef struct {
     bool is_forgeable;
     uint64_t key_bytes;
     uint64_t signals, wires;
+    char witness_form[ZK_WITNESS_FORM_SIZE];
     zk_proving_memory needs;
     uint64_t work;
     char *url;  /* where workers fetch the key, or NULL if the pool holds it */
@@ -345,6 +346,7 @@ typedef struct {
     size_t program_count;
     const char *const *formats; /* of the generators that it can run */
     size_t format_count;
+    const char *systems; /* that it proves, with commas between; NULL for the default */
 } zk_worker_report;
 
 /* Adds a session that takes proof jobs, or replaces what is known of it. */
@@ -399,7 +401,7 @@ static inline bool zk_lease_uses_program(const zk_stored_lease *lease)
 void zk_stored_lease_destroy(zk_stored_lease *lease);
 
 typedef struct {
-    char circuit[ZK_STORE_NAME_SIZE];
+    char circuit[ZK_STORE_NAME_SIZE], system[ZK_SYSTEM_NAME_SIZE];
     uint8_t key[ZK_SHA256_BYTES];
     zk_proving_memory needs;
     bool is_input;

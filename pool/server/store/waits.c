@@ -4,7 +4,7 @@
 #include "pool/server/store/lanes.h"
 
 /* What stops the worker that gets furthest. These numbers are stored, and the query below gives them. */
-typedef enum { NO_RIG, NO_PROGRAM, NO_MEMORY, BENCHED, FAILING, NOTHING } obstacle;
+typedef enum { NO_RIG, NO_SYSTEM, NO_PROGRAM, NO_MEMORY, BENCHED, FAILING, NOTHING } obstacle;
 
 #define IS_PRESENT "s.seen_at > $2 AND s.has_left = 0"
 
@@ -12,12 +12,14 @@ typedef enum { NO_RIG, NO_PROGRAM, NO_MEMORY, BENCHED, FAILING, NOTHING } obstac
 #define OBSTACLE \
     "CASE WHEN j.serial IS NULL" \
     " OR (SELECT 1 FROM sessions s WHERE " IS_PRESENT " AND " ZK_IS_ABLE " AND " ZK_FAILURES " = 0 LIMIT 1) = 1" \
-    " THEN 5 ELSE (SELECT max(CASE WHEN NOT " ZK_CAN_GET_WITNESS " THEN 1 WHEN NOT " ZK_HAS_MEMORY " THEN 2" \
-    " WHEN " ZK_IS_BENCHED " THEN 3 ELSE 4 END) FROM sessions s WHERE " IS_PRESENT " AND " ZK_IS_ALLOWED ") END"
+    " THEN 6 ELSE (SELECT max(CASE WHEN NOT " ZK_HAS_SYSTEM " THEN 1 WHEN NOT " ZK_CAN_GET_WITNESS " THEN 2" \
+    " WHEN NOT " ZK_HAS_MEMORY " THEN 3 WHEN " ZK_IS_BENCHED " THEN 4 ELSE 5 END)" \
+    " FROM sessions s WHERE " IS_PRESENT " AND " ZK_IS_ALLOWED ") END"
 
 #define HEADS ZK_SELECT_HEADS( \
     OBSTACLE ", j.circuit, j.circuit_serial, j.is_input, j.key_hash, " ZK_OF_CIRCUIT("url") ", " ZK_MEMORY_NEEDED ", " \
-    ZK_FORMAT_NEEDED ", " ZK_OF_CIRCUIT("generator_hash") ", (SELECT owners FROM clients WHERE name = j.client)")
+    ZK_FORMAT_NEEDED ", " ZK_OF_CIRCUIT("generator_hash") ", (SELECT owners FROM clients WHERE name = j.client), " \
+    ZK_OF_CIRCUIT("system"))
 /* clang-format on */
 
 typedef struct {
@@ -69,9 +71,13 @@ static wait explain(zk_transaction *tx, const zk_store *store, zk_sql_value hori
     const char *key = zk_row_text(&row), *url = zk_row_text(&row);
     const zk_proving_memory needs = zk_row_memory(&row);
     const char *format = zk_row_text(&row), *generator = zk_row_text(&row), *owners = zk_row_text(&row);
+    const char *system = zk_row_text(&row);
     if (it.obstacle == NO_RIG && owners && *owners)
         snprintf(it.reason, sizeof it.reason,
                  "no rig is connected of the owners that the client is tied to: %.400s", owners);
+    else if (it.obstacle == NO_SYSTEM)
+        snprintf(it.reason, sizeof it.reason, "no rig that is connected makes %s proofs: upgrade one",
+                 system);
     else if (it.obstacle == FAILING)
         explain_failures(&it, tx, horizon, zk_data_exists(&store->folder, ZK_SHELF_KEYS, key), url != NULL,
                          format && !zk_data_exists(&store->folder, ZK_SHELF_GENERATORS, generator));

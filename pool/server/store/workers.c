@@ -34,14 +34,15 @@ zk_status zk_store_announce(zk_store *store, const zk_worker_report *report, zk_
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_LAZY, err);
     ZK_SQL(&tx,
            "INSERT INTO sessions (session, rig, slot, process, name, details, host_bytes,"
-           " device_bytes, joined_at, seen_at, has_left, owner, token)"
-           " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, 0, $10, $11) ON CONFLICT (session)"
+           " device_bytes, joined_at, seen_at, has_left, owner, token, systems)"
+           " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, 0, $10, $11, $12) ON CONFLICT (session)"
            " DO UPDATE SET details = $6, host_bytes = $7, device_bytes = $8, seen_at = $9,"
-           " has_left = 0",
+           " has_left = 0, systems = $12",
            session, zk_text(zk_clean(origin->rig).text), zk_integer(origin->slot), zk_text(origin->process),
            zk_text(zk_clean(report->name).text), zk_text(report->details),
            zk_integer((int64_t)report->memory.host_bytes), zk_integer((int64_t)report->memory.device_bytes),
-           zk_integer(tx.now), zk_text(origin->owner), zk_text(origin->token));
+           zk_integer(tx.now), zk_text(origin->owner), zk_text(origin->token),
+           zk_text(report->systems ? report->systems : ZK_DEFAULT_SYSTEM));
     ZK_SQL(&tx, "DELETE FROM held_keys WHERE session = $1", session);
     hold_files(&tx, origin, report->keys, report->key_count, false);
     hold_files(&tx, origin, report->generators, report->generator_count, true);

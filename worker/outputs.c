@@ -1,4 +1,4 @@
-#include "worker/groth16/outputs.h"
+#include "worker/outputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
