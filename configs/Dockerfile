@@ -18,6 +18,8 @@ RUN --mount=from=build,source=/packages,target=/packages \
 
 # "utility" brings NVML, for temperatures and power.
 ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# For halo2's scratch file: on disk, and writable even if the container is read-only.
+VOLUME /var/tmp
 USER 10001:10001
 WORKDIR /var/lib/zkrig
 # A pool's stratum and HTTP ports, and a worker's status API.

@@ -26,9 +26,8 @@ typedef struct zk_verifier zk_verifier;
 typedef struct zk_generator zk_generator;
 
 typedef struct {
-    uint64_t wires;                  /* values in a witness */
-    uint64_t signals;                /* items in its array of public signals */
-    char form[ZK_WITNESS_FORM_SIZE]; /* what else check_witness must know of the key, as printable ASCII */
+    uint64_t wires;   /* values in a witness */
+    uint64_t signals; /* items in its array of public signals */
 } zk_circuit_shape;
 
 /* What a job costs at the least, however its work is cut. */
@@ -42,6 +41,7 @@ typedef struct {
     zk_proving_memory needs;
     uint64_t work; /* the price of one proof, in units of one point of an MSM in BN254's G1 */
     bool is_forgeable;
+    char witness_form[ZK_WITNESS_FORM_SIZE]; /* what check_witness must know besides the shape, in ASCII */
 } zk_key_info;
 
 typedef enum {
@@ -139,8 +139,8 @@ typedef struct {
 
     /* Checks a witness's file as far as can be without proving, and gives its signals. `expected` is what
      * parse_signals gave, or NULL. Fails: ZK_E_INPUT, naming the file and quoting no private value. */
-    zk_status (*check_witness)(char **signals, const char *path, zk_circuit_shape shape, const char *expected,
-                               zk_error *err);
+    zk_status (*check_witness)(char **signals, const char *path, zk_circuit_shape shape, const char *form,
+                               const char *expected, zk_error *err);
 
     /* Provers give their work to the executor, and batch the proofs that are asked for at once. The key and
      * the executor outlive them. Opening fails with ZK_E_NOMEM if check_fit does for the room of every

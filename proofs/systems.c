@@ -3,8 +3,9 @@
 
 #include "core/sys/text.h"
 #include "proofs/groth16/system.h"
+#include "proofs/halo2/system.h"
 
-static const zk_system *const systems[] = {&zk_groth16_system};
+static const zk_system *const systems[] = {&zk_groth16_system, &zk_halo2_system};
 
 const zk_system *zk_system_at(size_t index)
 {

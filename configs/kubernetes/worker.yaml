@@ -64,9 +64,13 @@ spec:
               drop: [ALL]
           volumeMounts:
             - {name: cache, mountPath: /var/lib/zkrig}
+            - {name: scratch, mountPath: /var/tmp}
             - {name: roots, mountPath: /etc/zkrig/tls, readOnly: true}
       volumes:
         - name: cache
+          emptyDir: {}
+        # For the columns of a halo2 proof that do not fit in memory, so it must be on disk.
+        - name: scratch
           emptyDir: {}
         - name: roots
           secret:

@@ -111,9 +111,10 @@ static zk_status parse_signals(char **out, const char *list, zk_circuit_shape sh
 }
 
 /* Any bytes are a private value, so only the constant 1 and the signals are read. */
-static zk_status check_witness(char **signals, const char *path, zk_circuit_shape shape, const char *expected,
-                               zk_error *err)
+static zk_status check_witness(char **signals, const char *path, zk_circuit_shape shape, const char *form,
+                               const char *expected, zk_error *err)
 {
+    (void)form;
     *signals = NULL;
     zk_scalar *head = calloc(1 + shape.signals, sizeof *head);
     if (!head) return zk_fail(err, ZK_E_NOMEM, "no memory for the public signals");

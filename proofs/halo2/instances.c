@@ -1,6 +1,7 @@
 #include "proofs/halo2/instances.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "proofs/json_integer.h"
 
@@ -45,6 +46,31 @@ zk_status zk_halo2_instances_from_json(zk_halo2_instances *out, const void *byte
     json_object_put(json.root);
     if (status != ZK_OK) zk_halo2_instances_free(out);
     return status;
+}
+
+size_t zk_halo2_count_instances(const zk_halo2_instances *instances)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < instances->column_count; i++) count += instances->columns[i].count;
+    return count;
+}
+
+zk_status zk_halo2_instances_to_json(char **out, const zk_halo2_instances *instances, zk_error *err)
+{
+    const size_t count = zk_halo2_count_instances(instances);
+    *out = malloc(count * (ZK_DECIMAL_SIZE + sizeof ",\"\"") + (instances->column_count + 1) * sizeof ",[]");
+    if (!*out) return zk_fail(err, ZK_E_NOMEM, "out of memory for %zu instances", count);
+    char *end = stpcpy(*out, "["), digits[ZK_DECIMAL_SIZE];
+    for (size_t i = 0; i < instances->column_count; i++) {
+        end = stpcpy(end, i ? ",[" : "[");
+        for (size_t row = 0; row < instances->columns[i].count; row++) {
+            zk_decimal(digits, instances->columns[i].values[row].word);
+            end = stpcpy(stpcpy(stpcpy(end, row ? ",\"" : "\""), digits), "\"");
+        }
+        end = stpcpy(end, "]");
+    }
+    stpcpy(end, "]");
+    return ZK_OK;
 }
 
 void zk_halo2_instances_free(zk_halo2_instances *instances)

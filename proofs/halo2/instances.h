@@ -23,5 +23,11 @@ typedef struct {
 zk_status zk_halo2_instances_from_json(zk_halo2_instances *out, const void *bytes, size_t size,
                                        zk_error *err);
 
+/* On one line, in decimal, for the caller to free. Fails: ZK_E_NOMEM; *out is then NULL. */
+zk_status zk_halo2_instances_to_json(char **out, const zk_halo2_instances *instances, zk_error *err);
+
+/* In all columns. */
+size_t zk_halo2_count_instances(const zk_halo2_instances *instances);
+
 /* Leaves them empty. */
 void zk_halo2_instances_free(zk_halo2_instances *instances);

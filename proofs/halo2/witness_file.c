@@ -37,56 +37,64 @@ static zk_status check_total(uint64_t values, zk_error *err)
                    ZK_HALO2_MAX_WITNESS_INSTANCES);
 }
 
-static zk_status check_instances(const zk_halo2_instances *instances, const zk_halo2_vkey *vkey,
-                                 zk_error *err)
+static zk_status check_reduced(const zk_halo2_instances *instances, zk_error *err)
 {
-    uint64_t room = vkey ? zk_halo2_usable_rows(&vkey->circuit) : UINT64_MAX, total = 0;
-    if (vkey && vkey->circuit.dialect == ZK_HALO2_ZKWASM) room = zk_min(room, vkey->instance_base_count);
-    for (size_t i = 0; i < instances->column_count; i++) {
-        const zk_halo2_instance_column *column = &instances->columns[i];
-        if (column->count > room)
-            return zk_fail(err, ZK_E_INPUT,
-                           "instance column %zu has %zu values, and the key has room for %" PRIu64, i,
-                           column->count, room);
-        for (size_t row = 0; row < column->count; row++)
-            if (!zk_bn254_fr_from_bytes(&(zk_scalar){{0}}, (const uint8_t *)&column->values[row]))
+    for (size_t i = 0; i < instances->column_count; i++)
+        for (size_t row = 0; row < instances->columns[i].count; row++)
+            if (!zk_words_less(instances->columns[i].values[row].word, zk_bn254_fr_modulus.p,
+                               ZK_SCALAR_WORDS))
                 return zk_fail(err, ZK_E_INPUT,
                                "instance column %zu, row %zu is not below the modulus" EXPORT_AGAIN, i, row);
-        total += column->count;
-    }
-    return check_total(total, err);
+    return ZK_OK;
 }
 
-static witness_head head_for(const zk_halo2_vkey *vkey)
+static zk_status check_instance_rows(const zk_halo2_instances *instances, uint32_t most, zk_error *err)
 {
-    witness_head head = {.start = {ZK_HALO2_WITNESS_MAGIC, ZK_HALO2_FILE_VERSION},
-                         .instance_columns = vkey->circuit.column_counts[ZK_HALO2_INSTANCE],
-                         .advice_columns = vkey->circuit.column_counts[ZK_HALO2_ADVICE]};
-    const zk_scalar digest = zk_bn254_fr_to_integer(vkey->digest);
-    memcpy(head.digest, &digest, sizeof digest);
-    return head;
+    for (size_t i = 0; i < instances->column_count; i++)
+        if (instances->columns[i].count > most)
+            return zk_fail(err, ZK_E_INPUT, "instance column %zu has %zu values, and the key has room for %u",
+                           i, instances->columns[i].count, most);
+    return ZK_OK;
+}
+
+zk_halo2_witness_form zk_halo2_witness_form_of(const zk_halo2_vkey *vkey)
+{
+    const zk_halo2_circuit *circuit = &vkey->circuit;
+    const uint32_t bases = circuit->dialect == ZK_HALO2_ZKWASM ? vkey->instance_base_count : UINT32_MAX;
+    return (zk_halo2_witness_form){
+        .digest = zk_bn254_fr_to_integer(vkey->digest),
+        .instance_columns = circuit->column_counts[ZK_HALO2_INSTANCE],
+        .advice_columns = circuit->column_counts[ZK_HALO2_ADVICE],
+        .instance_rows = (uint32_t)zk_min(zk_halo2_usable_rows(circuit), bases),
+        .advice_rows = 1U << circuit->log_n,
+    };
+}
+
+zk_status zk_halo2_witness_check(const zk_halo2_witness_file *file, const zk_halo2_witness_form *form,
+                                 zk_error *err)
+{
+    if (memcmp(&file->digest, &form->digest, sizeof form->digest) != 0)
+        return zk_fail(err, ZK_E_INPUT,
+                       "it was made for another key: export the key and the witness from one circuit");
+    if (file->instances.column_count != form->instance_columns || file->advice_count != form->advice_columns)
+        return zk_fail(err, ZK_E_INPUT,
+                       "it has %zu instance and %u advice columns, but the key has %u and %u" EXPORT_AGAIN,
+                       file->instances.column_count, file->advice_count, form->instance_columns,
+                       form->advice_columns);
+    const zk_status status = check_instance_rows(&file->instances, form->instance_rows, err);
+    return status == ZK_OK
+               ? zk_halo2_check_rows(file->advice, file->advice_count, form->advice_rows, "advice", err)
+               : status;
 }
 
 /* Reading */
 
-static zk_status check_head(const witness_head *head, const zk_halo2_vkey *vkey, zk_error *err)
+static zk_status check_counts(const witness_head *head, zk_error *err)
 {
-    if (zk_max(head->instance_columns, head->advice_columns) > ZK_HALO2_MAX_COLUMNS)
-        return zk_fail(err, ZK_E_INPUT,
-                       "it claims %u instance and %u advice columns, and the limit is %d" EXPORT_AGAIN,
-                       head->instance_columns, head->advice_columns, ZK_HALO2_MAX_COLUMNS);
-    if (!vkey) return ZK_OK;
-    const witness_head expected = head_for(vkey);
-    if (memcmp(head->digest, expected.digest, sizeof head->digest) != 0)
-        return zk_fail(err, ZK_E_INPUT,
-                       "it was made for another key: export the key and the witness from one circuit");
-    if (head->instance_columns != expected.instance_columns ||
-        head->advice_columns != expected.advice_columns)
-        return zk_fail(err, ZK_E_INPUT,
-                       "it has %u instance and %u advice columns, but the key has %u and %u" EXPORT_AGAIN,
-                       head->instance_columns, head->advice_columns, expected.instance_columns,
-                       expected.advice_columns);
-    return zk_halo2_check_one_phase(&vkey->circuit, err);
+    if (zk_max(head->instance_columns, head->advice_columns) <= ZK_HALO2_MAX_COLUMNS) return ZK_OK;
+    return zk_fail(err, ZK_E_INPUT,
+                   "it claims %u instance and %u advice columns, and the limit is %d" EXPORT_AGAIN,
+                   head->instance_columns, head->advice_columns, ZK_HALO2_MAX_COLUMNS);
 }
 
 /* The values are read to the start of their array, and widened from the last. */
@@ -125,7 +133,7 @@ static zk_status read_witness(open_witness *it, const zk_halo2_vkey *vkey, zk_er
     witness_head head;
     zk_status status =
         zk_halo2_read_head(&head, sizeof head, &file->source, ZK_HALO2_WITNESS_MAGIC, "witness", err);
-    if (status == ZK_OK) status = check_head(&head, vkey, err);
+    if (status == ZK_OK) status = check_counts(&head, err);
     if (status == ZK_OK)
         status = zk_halo2_read_directory(&it->columns, &file->source, sizeof head,
                                          head.instance_columns + head.advice_columns, 0, err);
@@ -133,11 +141,12 @@ static zk_status read_witness(open_witness *it, const zk_halo2_vkey *vkey, zk_er
     memcpy(&file->digest, head.digest, sizeof file->digest);
     file->advice = it->columns + head.instance_columns;
     file->advice_count = head.advice_columns;
-    if (vkey)
-        status =
-            zk_halo2_check_rows(file->advice, file->advice_count, 1U << vkey->circuit.log_n, "advice", err);
-    if (status == ZK_OK) status = read_instances(&file->instances, it->columns, head.instance_columns, err);
-    return status == ZK_OK ? check_instances(&file->instances, vkey, err) : status;
+    status = read_instances(&file->instances, it->columns, head.instance_columns, err);
+    if (status == ZK_OK) status = check_reduced(&file->instances, err);
+    if (status != ZK_OK || !vkey) return status;
+    const zk_halo2_witness_form form = zk_halo2_witness_form_of(vkey);
+    status = zk_halo2_check_one_phase(&vkey->circuit, err);
+    return status == ZK_OK ? zk_halo2_witness_check(file, &form, err) : status;
 }
 
 /* Takes the source. */
@@ -192,19 +201,25 @@ zk_status zk_halo2_witness_begin(zk_halo2_writer **out, const char *path, const 
                                  const zk_halo2_instances *instances, zk_error *err)
 {
     *out = NULL;
-    const witness_head head = head_for(vkey);
+    const zk_halo2_witness_form form = zk_halo2_witness_form_of(vkey);
+    witness_head head = {.start = {ZK_HALO2_WITNESS_MAGIC, ZK_HALO2_FILE_VERSION},
+                         .instance_columns = form.instance_columns,
+                         .advice_columns = form.advice_columns};
+    memcpy(head.digest, &form.digest, sizeof head.digest);
     if (instances->column_count != head.instance_columns)
         return zk_fail(err, ZK_E_INPUT, "there are %zu instance columns, but the key has %u",
                        instances->column_count, head.instance_columns);
     const zk_halo2_file_plan plan = {
         .head = {{.memory = &head}, sizeof head},
         .column_count = head.instance_columns + head.advice_columns,
-        .most_rows = 1U << vkey->circuit.log_n,
+        .most_rows = form.advice_rows,
         .untrimmed = head.instance_columns,
     };
     zk_halo2_writer *writer = NULL;
     zk_status status = zk_halo2_check_one_phase(&vkey->circuit, err);
-    if (status == ZK_OK) status = check_instances(instances, vkey, err);
+    if (status == ZK_OK) status = check_instance_rows(instances, form.instance_rows, err);
+    if (status == ZK_OK) status = check_total(zk_halo2_count_instances(instances), err);
+    if (status == ZK_OK) status = check_reduced(instances, err);
     if (status == ZK_OK) status = zk_halo2_writer_open(&writer, path, &plan, err);
     for (size_t i = 0; status == ZK_OK && i < instances->column_count; i++) {
         const zk_halo2_instance_column *given = &instances->columns[i];

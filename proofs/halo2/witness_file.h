@@ -17,13 +17,26 @@ typedef struct {
     zk_source source;
 } zk_halo2_witness_file;
 
-/* Both read the instances, and no advice. Without a key, only the file's own form is checked. The memory is
+/* What a key asks of its witnesses. */
+typedef struct {
+    zk_scalar digest; /* a plain integer */
+    uint32_t instance_columns, advice_columns;
+    uint32_t instance_rows, advice_rows; /* the most in one column */
+} zk_halo2_witness_form;
+
+zk_halo2_witness_form zk_halo2_witness_form_of(const zk_halo2_vkey *vkey);
+
+/* Both read the instances, and no advice. Without a key, it is checked only against itself. The memory is
  * borrowed. Fails:  ZK_E_INPUT, naming the file and quoting no advice, if it is foreign, cut short or another
  * key's; ZK_E_SYSTEM; ZK_E_NOMEM. *out is then NULL. */
 zk_status zk_halo2_witness_open(zk_halo2_witness_file **out, const char *path, const zk_halo2_vkey *vkey,
                                 zk_error *err);
 zk_status zk_halo2_witness_open_memory(zk_halo2_witness_file **out, const void *bytes, uint64_t size,
                                        const zk_halo2_vkey *vkey, zk_error *err);
+
+/* What opening it with the key would have checked. Fails: ZK_E_INPUT, not naming the file. */
+zk_status zk_halo2_witness_check(const zk_halo2_witness_file *file, const zk_halo2_witness_form *form,
+                                 zk_error *err);
 
 /* NULL is allowed. */
 void zk_halo2_witness_close(zk_halo2_witness_file *file);

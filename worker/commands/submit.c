@@ -27,7 +27,7 @@ typedef struct {
     zk_api *api;
     zk_output outputs[OUTPUTS];
     const zk_system *system;
-    zk_circuit_shape shape;
+    zk_key_info key;
     zk_verifier *verifier;
     const char *generator; /* its path; NULL unless the job is an input, which then stands for the witness */
     zk_source key_bytes, generator_bytes, witness_bytes;
@@ -104,7 +104,8 @@ static zk_status check_witness(submission *job, zk_error *err)
     }
     if (status != ZK_OK) return status;
     const zk_short_text path = path_of(witness->file);
-    status = job->system->check_witness(&job->expected, path.text, job->shape, NULL, err);
+    status = job->system->check_witness(&job->expected, path.text, job->key.shape, job->key.witness_form,
+                                        NULL, err);
     if (status == ZK_E_INPUT && job->system->inputs && kind_of(witness, zk_json_kind))
         return zk_fail(err, status,
                        "%s: expected a .wtns file, found JSON: if it is circom's input, name the circuit's "
@@ -121,7 +122,7 @@ static zk_status describe_generator(char **interface, submission *job, zk_error 
     const char *format, *stated = job->settings->wasm ? "wasm" : "graph";
     zk_status status = zk_source_open(&job->generator_bytes, job->generator, err);
     if (status != ZK_OK) return status;
-    status = job->system->inputs->describe_generator(interface, &format, job->generator, job->shape, err);
+    status = job->system->inputs->describe_generator(interface, &format, job->generator, job->key.shape, err);
     if (status == ZK_OK && strcmp(format, stated) != 0)
         status = zk_fail(err, ZK_E_SETTING, "it is a %s generator: give it with --%s, not --%s", format,
                          format, stated);
@@ -168,17 +169,15 @@ static zk_status open_key(submission *job, zk_error *err)
     const char *path = job->settings->files[KEY];
     const zk_system *system = job->system = zk_system_of_key_file(path);
     zk_proving_key *key;
-    zk_key_info info;
-    zk_status status = system->open_key(&key, &info, path, err);
+    zk_status status = system->open_key(&key, &job->key, path, err);
     if (status != ZK_OK) return status;
-    job->shape = info.shape;
     char *verifying_key = NULL;
     status = zk_source_open(&job->key_bytes, path, err);
     if (status == ZK_OK) status = system->export_verifying_key(&verifying_key, key, err);
     if (status == ZK_OK) status = system->open_verifier(&job->verifier, verifying_key, err);
     if (status == ZK_E_INPUT && !strstr(err->message, job->key_bytes.name))
         zk_error_context(err, "%s", job->key_bytes.name);
-    if (status == ZK_OK && info.is_forgeable)
+    if (status == ZK_OK && job->key.is_forgeable)
         zk_log(ZK_LOG_WARNING, "%s: %s", job->key_bytes.name, system->forgeable_warning);
     free(verifying_key);
     system->close_key(key);
@@ -254,8 +253,10 @@ static zk_status write_outputs(submission *job, const zk_proof_claim *claim, zk_
 /* Only a rig knows an input's outputs, so its signals are the pool's, once they agree with the input. */
 static zk_status accept_proof(submission *job, const zk_api_proof *answer, zk_error *err)
 {
-    zk_proof_claim claim = {answer->proof, job->generator ? answer->signals : NULL, job->expected,
-                            job->fixed};
+    zk_proof_claim claim = {.proof = answer->proof,
+                            .signals = job->generator ? answer->signals : NULL,
+                            .expected = job->expected,
+                            .fixed = job->fixed};
     zk_status status = job->system->verify(&(zk_proof_claim *){&claim}, 1, job->verifier, err);
     if (status != ZK_OK) return status;
     if (claim.verdict == ZK_PROOF_VALID)

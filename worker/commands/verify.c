@@ -1,6 +1,6 @@
 #include "worker/commands/commands.h"
-#include "worker/commands/verify_halo2.h"
 #include "worker/groth16/verify_files.h"
+#include "worker/halo2/verify_files.h"
 #include "worker/stop.h"
 
 static zk_status report(bool is_valid, const char *reason, zk_error *err)
@@ -12,7 +12,7 @@ static zk_status report(bool is_valid, const char *reason, zk_error *err)
 zk_status zk_command_verify(const zk_settings *settings, zk_error *err)
 {
     zk_stop_install_abrupt();
-    if (zk_is_halo2_vkey(settings->files[0])) {
+    if (zk_is_halo2_key(settings->files[0])) {
         zk_halo2_verdict verdict;
         zk_status status = zk_verify_halo2_files(&verdict, settings->files, err);
         return status == ZK_OK ? report(verdict.is_valid, verdict.reason, err) : status;

@@ -13,15 +13,16 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
          .notes = "Each -o starts a pool, in order of priority, and the flags from --user to\n"
                   "--keepalive that follow it are that pool's. SIGHUP reads the config file again,\n"
                   "and SIGTERM stops once the last shares are answered.\n"},
-    [ZK_COMMAND_POOL] =
-        {"pool", " --data DIR", .summary = "Serve proof jobs or puzzles to workers, and verify them",
-         .notes = "--data serves Groth16 proof jobs, with an HTTP API and a status page. --puzzle\n"
-                  "serves Aleo puzzles. Give either or both. Beyond loopback, proof jobs need TLS\n"
-                  "and tokens: the pool makes them, and prints the commands that use them.\n"},
-    [ZK_COMMAND_SUBMIT] = {"submit", " --pool URL ZKEY WTNS PROOF PUBLIC",
-                           "Have a pool make one Groth16 proof", 4,
+    [ZK_COMMAND_POOL] = {"pool", " --data DIR",
+                         .summary = "Serve proof jobs or puzzles to workers, and verify them",
+                         .notes =
+                             "--data serves Groth16 and halo2 jobs, with an HTTP API and a status page.\n"
+                             "--puzzle serves Aleo puzzles. Give either or both. Beyond loopback, jobs need\n"
+                             "TLS and tokens: the pool makes them, and prints the commands that use them.\n"},
+    [ZK_COMMAND_SUBMIT] = {"submit", " --pool URL KEY WITNESS PROOF PUBLIC",
+                           "Have a pool make one Groth16 or halo2 proof", 4,
                            "The files are those of zkrig prove. The key is sent only if the pool lacks it.\n"
-                           "With --wasm or --graph, give circom's input JSON in place of WTNS, and a rig\n"
+                           "With --wasm or --graph, give circom's input JSON in place of WITNESS, and a rig\n"
                            "makes the witness. The pool's proof is verified here before it is written. The\n"
                            "pool, and the rig that proves it, see the witness or the input.\n"},
     [ZK_COMMAND_TOKEN] = {"token", " ACTION [NAME] --data DIR", "Add, list or revoke a pool's tokens", 2,
@@ -43,11 +44,17 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
                             "GENERATOR is circom's .wasm, or a graph of circom-witnesscalc's. INPUT is the\n"
                             "circuit's input in JSON, or - for standard input. The witness is written to\n"
                             "WTNS, whole or not at all. - is standard output.\n"},
-    [ZK_COMMAND_PROVE] = {"prove", " ZKEY WTNS PROOF PUBLIC", "Make one Groth16 proof of a circom witness", 4,
-                          "ZKEY is a proving key over BN254. WTNS is the witness: a file, a pipe, or - for\n"
-                          "standard input. The proof is verified, and then it and its public signals are\n"
-                          "written as JSON to PROOF and PUBLIC: both or neither. - is standard output.\n"
-                          "At most one GPU is used, and under --devices auto only if it would be faster.\n"},
+    [ZK_COMMAND_PROVE] =
+        {"prove", " KEY WITNESS PROOF PUBLIC", "Make one Groth16 or halo2 proof of a witness", 4,
+         "KEY is a proving key over BN254, whose first bytes tell its proof system. The\n"
+         "proof is verified, and then it and its public values are written to PROOF and\n"
+         "PUBLIC: both or neither. - is standard output.\n"
+         "Groth16: KEY is a .zkey, and WITNESS a .wtns file, a pipe, or - for standard\n"
+         "input. Both outputs are JSON. At most one GPU is used, and under --devices auto\n"
+         "only if it would be faster.\n"
+         "halo2: KEY and WITNESS are files that the library has exported. PROOF gets the\n"
+         "transcript's bytes, and PUBLIC the instance columns in JSON. Every GPU is used.\n"
+         "What does not fit in memory goes to a scratch file in $TMPDIR, or else /var/tmp.\n"},
     [ZK_COMMAND_FULLPROVE] =
         {"fullprove", " INPUT GENERATOR ZKEY PROOF PUBLIC",
          "Make one Groth16 proof from a circom circuit's input", 5,
@@ -57,8 +64,8 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
          "VKEY is a verification key in JSON, or the .zkey itself. PUBLIC and PROOF are\n"
          "JSON. One of the three may be -, for standard input. It prints valid or invalid,\n"
          "or nothing if it could not check, and exits with 0 only for a valid proof.\n"
-         "For halo2, VKEY is a file from the zkrig-axiom crate and cannot be -, PUBLIC is\n"
-         "the instance columns in JSON, and PROOF is the proof's bytes.\n"},
+         "For halo2, VKEY is a verifying or a proving key and cannot be a pipe, PUBLIC is\n"
+         "the instance columns in JSON, and PROOF is the proof's bytes or a pool's JSON.\n"},
     [ZK_COMMAND_BENCH] = {"bench", " [WORKLOAD]",
                           .summary = "Measure each device's rate, with its results checked"},
     [ZK_COMMAND_SELFTEST] = {"selftest", "",
@@ -158,7 +165,7 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
     [ZK_SETTING_ALGO] = {
         .name = "algo", .letter = 'a', .placeholder = "KIND", .commands = RUN,
         VALUE(choice, algo), .choices = algos, .fallback = "any",
-        .help = "the work to take: aleo (puzzles), groth16 (proof jobs) or any"},
+        .help = "the work to take: aleo (puzzles), groth16 (all proof jobs) or any"},
     [ZK_SETTING_RETRIES] = {
         .name = "retries", .letter = 'r', .placeholder = "N", .commands = RUN,
         VALUE(count, retries), .most = 1000, .fallback = "3",
@@ -371,7 +378,7 @@ const zk_setting zk_setting_table[ZK_SETTING_COUNT] = {
     [ZK_SETTING_SAVE] = {
         .name = "save", .placeholder = "DIR", .commands = BENCH, .scope = ZK_SCOPE_FLAG,
         VALUE(path, save),
-        .help = "Groth16: keep the practice circuit's keys and witness in this folder"},
+        .help = "Groth16 and halo2: keep the practice circuit's files in this folder"},
     [ZK_SETTING_ZKEY] = {
         .name = "zkey", .placeholder = "FILE", .commands = BENCH, .scope = ZK_SCOPE_FLAG,
         VALUE(path, zkey),

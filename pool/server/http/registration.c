@@ -78,7 +78,7 @@ static zk_status describe_key(zk_stored_circuit *circuit, const zk_exchange *exc
     snprintf(circuit->system, sizeof circuit->system, "%s", system->name);
     circuit->wires = info.shape.wires;
     circuit->signals = info.shape.signals;
-    memcpy(circuit->witness_form, info.shape.form, sizeof circuit->witness_form);
+    memcpy(circuit->witness_form, info.witness_form, sizeof circuit->witness_form);
     circuit->needs = info.needs;
     circuit->work = info.work;
     circuit->is_forgeable = info.is_forgeable;

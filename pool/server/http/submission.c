@@ -26,9 +26,7 @@ void zk_job_submission_free(submission *order)
 
 static zk_circuit_shape shape_of(const submission *order)
 {
-    zk_circuit_shape shape = {order->circuit.wires, order->circuit.signals};
-    memcpy(shape.form, order->circuit.witness_form, sizeof shape.form);
-    return shape;
+    return (zk_circuit_shape){order->circuit.wires, order->circuit.signals};
 }
 
 static bool read_expected_signals(submission *order, zk_exchange *exchange)
@@ -148,7 +146,8 @@ static bool check_body(submission *order, zk_exchange *exchange)
     const char *path = zk_upload_path(exchange->body);
     zk_error err;
     char *expected = order->signals;
-    const zk_status status = system->check_witness(&order->signals, path, shape_of(order), expected, &err);
+    const zk_status status = system->check_witness(&order->signals, path, shape_of(order),
+                                                   order->circuit.witness_form, expected, &err);
     free(expected);
     if (status == ZK_OK) return true;
     zk_json_copy as_input;

@@ -1,0 +1,365 @@
+#include "proofs/halo2/system.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/sys/text.h"
+#include "proofs/halo2/verifier.h"
+#include "proofs/halo2/wrapping.h"
+
+/* Keys come from a pool's clients. These bound what one costs to keep, to verify a proof of, and to prove. */
+#define MAX_VKEY_BYTES (UINT64_C(8) << 20)
+#define MAX_PROOF_BYTES (ZK_MAX_PROOF_TEXT / 2 - 64)
+#define MAX_INSTANCE_TERMS                                                          \
+    (UINT64_C(1) << 22) /* a job's instances, times the queries of instance columns \
+                         */
+#define MAX_PRICE (UINT64_C(1) << 36)
+#define USE_PROVE ": use zkrig prove"
+
+/* Keys */
+
+/* How many of each thing a circuit's proofs have. */
+typedef struct {
+    uint64_t committed; /* polynomials that a proof commits to, the quotient's pieces included */
+    uint64_t known;     /* and those of the key and the instances */
+    uint64_t instance_queries;
+} census;
+
+static census take_census(const zk_halo2_circuit *circuit)
+{
+    const uint32_t *columns = circuit->column_counts;
+    census out = {
+        .committed = (uint64_t)columns[ZK_HALO2_ADVICE] + zk_halo2_product_count(circuit) +
+                     (uint64_t)3 * circuit->lookup_count + circuit->degree,
+        .known = (uint64_t)columns[ZK_HALO2_FIXED] + columns[ZK_HALO2_INSTANCE] + circuit->permuted_count,
+    };
+    for (uint32_t i = 0; i < circuit->logup_count; i++)
+        out.committed += (circuit->logups[i].grouping != ZK_HALO2_SAME_GROUP) +
+                         (circuit->logups[i].grouping == ZK_HALO2_NEW_TABLE);
+    for (uint32_t i = 0; i < circuit->shuffle_count; i++)
+        out.committed += circuit->shuffles[i].grouping != ZK_HALO2_SAME_GROUP;
+    for (uint32_t i = 0; i < circuit->query_count; i++)
+        out.instance_queries += circuit->queries[i].kind == ZK_HALO2_INSTANCE;
+    return out;
+}
+
+/* For each row: a point for each commitment, a sixth of one for each transform, and one for every 128
+ * instructions on each coset. Pools pay by this, so it does not follow the prover's speed. It is below 2^52.
+ */
+static uint64_t price(const zk_halo2_circuit *circuit)
+{
+    const census count = take_census(circuit);
+    const uint64_t transforms = circuit->degree * (count.committed + count.known),
+                   instructions = (uint64_t)(circuit->degree - 1) * circuit->program.instruction_count;
+    return (count.committed + zk_div_ceil(transforms, 6) + zk_div_ceil(instructions, 128)) << circuit->log_n;
+}
+
+/* An upper bound. Each element is a commitment, a query's value, a sigma's, one of at most three values of a
+ * polynomial that is not advice, or one of the opening's points, of which there is at most one for each
+ * rotation. */
+static uint64_t most_proof_bytes(const zk_halo2_circuit *circuit)
+{
+    const uint64_t committed = take_census(circuit).committed,
+                   rotations = zk_min(circuit->query_count, ZK_HALO2_MAX_ROTATIONS) + 4;
+    return sizeof(zk_scalar) * (committed + circuit->query_count + circuit->permuted_count +
+                                3 * (committed - circuit->column_counts[ZK_HALO2_ADVICE]) + rotations);
+}
+
+/* The text is the digest, the numbers of a zk_halo2_witness_form, and the most instances of a job. Pools
+ * store it. */
+static void write_form(char out[ZK_WITNESS_FORM_SIZE], const zk_halo2_vkey *vkey)
+{
+    const zk_halo2_witness_form form = zk_halo2_witness_form_of(vkey);
+    const uint64_t most = zk_min(
+        ZK_MAX_JOB_SIGNALS, MAX_INSTANCE_TERMS / zk_max(take_census(&vkey->circuit).instance_queries, 1));
+    char digest[2 * sizeof form.digest + 1];
+    snprintf(out, ZK_WITNESS_FORM_SIZE, "%s %u %u %u %u %u",
+             zk_hex_encode(digest, &form.digest, sizeof form.digest), form.instance_columns,
+             form.advice_columns, form.instance_rows, form.advice_rows, (unsigned)most);
+}
+
+static zk_status read_form(zk_halo2_witness_form *form, uint32_t *most_instances, const char *text,
+                           zk_error *err)
+{
+    uint32_t *const numbers[] = {&form->instance_columns, &form->advice_columns, &form->instance_rows,
+                                 &form->advice_rows, most_instances};
+    const size_t digits = strcspn(text, " ");
+    if (zk_hex_decode(&form->digest, sizeof form->digest, text, digits, NULL) != ZK_OK)
+        return zk_fail(err, ZK_E_SYSTEM,
+                       "the record of the circuit is damaged: delete it, and register it again");
+    char *next = (char *)text + digits;
+    for (size_t i = 0; i < ZK_COUNT_OF(numbers); i++) *numbers[i] = (uint32_t)strtoul(next, &next, 10);
+    return ZK_OK;
+}
+
+static const zk_halo2_key_file *file_of(const zk_proving_key *key)
+{
+    return (const zk_halo2_key_file *)key;
+}
+
+zk_status zk_halo2_key_open_for_files(zk_halo2_key_file **out, const char *path, zk_error *err)
+{
+    const zk_status status = zk_halo2_key_open(out, path, err);
+    if (status != ZK_OK || zk_halo2_check_one_phase(&(*out)->key.vkey->circuit, err) == ZK_OK) return status;
+    zk_error_context(err, "%s", (*out)->source.name);
+    zk_halo2_key_close(*out);
+    *out = NULL;
+    return ZK_E_INPUT;
+}
+
+/* A witness has no one size, so the needs are a few columns, without which no rig could begin. A rig that
+ * cannot hold a job declines it. */
+static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err)
+{
+    zk_halo2_key_file *file;
+    const zk_status status = zk_halo2_key_open_for_files(&file, path, err);
+    *out = (zk_proving_key *)file;
+    if (status != ZK_OK) return status;
+    const zk_halo2_circuit *circuit = &file->key.vkey->circuit;
+    const uint64_t least_bytes = (uint64_t)4 * sizeof(zk_scalar) << circuit->log_n;
+    *info = (zk_key_info){
+        .shape = {(uint64_t)circuit->column_counts[ZK_HALO2_ADVICE] << circuit->log_n,
+                  circuit->column_counts[ZK_HALO2_INSTANCE]},
+        .needs = {least_bytes, least_bytes},
+        .work = price(circuit),
+    };
+    write_form(info->witness_form, file->key.vkey);
+    return ZK_OK;
+}
+
+static zk_status check_limits(const zk_halo2_key_file *file, zk_error *err)
+{
+    const zk_halo2_circuit *circuit = &file->key.vkey->circuit;
+    if (file->vkey_bytes.size > MAX_VKEY_BYTES)
+        return zk_fail(err, ZK_E_INPUT, "its verifying key has %s, and a pool takes at most %s" USE_PROVE,
+                       zk_bytes_text(file->vkey_bytes.size).text, zk_bytes_text(MAX_VKEY_BYTES).text);
+    if (most_proof_bytes(circuit) > MAX_PROOF_BYTES)
+        return zk_fail(err, ZK_E_INPUT, "its proofs may have %s, and a pool takes at most %s" USE_PROVE,
+                       zk_bytes_text(most_proof_bytes(circuit)).text, zk_bytes_text(MAX_PROOF_BYTES).text);
+    if (price(circuit) > MAX_PRICE)
+        return zk_fail(err, ZK_E_INPUT,
+                       "a proof is %" PRIu64 " units of work, and a pool takes at most %" PRIu64 USE_PROVE,
+                       price(circuit), MAX_PRICE);
+    return ZK_OK;
+}
+
+static zk_status export_verifying_key(char **out, const zk_proving_key *key, zk_error *err)
+{
+    *out = NULL;
+    const zk_halo2_file_part vkey = file_of(key)->vkey_bytes;
+    zk_status status = check_limits(file_of(key), err);
+    if (status != ZK_OK) return status;
+    uint8_t *bytes = malloc(vkey.size);
+    if (!bytes) return zk_fail(err, ZK_E_NOMEM, "no memory for the verifying key");
+    status = zk_extent_read(bytes, vkey.bytes, 0, vkey.size, err);
+    if (status == ZK_OK) status = zk_halo2_wrap(out, bytes, vkey.size, err);
+    free(bytes);
+    return status;
+}
+
+static void close_key(zk_proving_key *key)
+{
+    zk_halo2_key_close((zk_halo2_key_file *)key);
+}
+
+/* Witnesses */
+
+static zk_status check_total(const zk_halo2_instances *instances, uint32_t most, zk_error *err)
+{
+    if (zk_halo2_count_instances(instances) <= most) return ZK_OK;
+    return zk_fail(err, ZK_E_INPUT,
+                   "it has %zu instances, and a pool takes at most %u with this key: hash them in the "
+                   "circuit, or use zkrig prove",
+                   zk_halo2_count_instances(instances), most);
+}
+
+/* With no parse_signals, nothing is expected. */
+static zk_status check_witness(char **signals, const char *path, zk_circuit_shape shape,
+                               const char *form_text, const char *expected, zk_error *err)
+{
+    (void)shape, (void)expected;
+    *signals = NULL;
+    zk_halo2_witness_form form;
+    uint32_t most_instances;
+    zk_halo2_witness_file *witness;
+    zk_status status = read_form(&form, &most_instances, form_text, err);
+    if (status == ZK_OK) status = zk_halo2_witness_open(&witness, path, NULL, err);
+    if (status != ZK_OK) return status;
+    status = zk_halo2_witness_check(witness, &form, err);
+    if (status == ZK_OK) status = check_total(&witness->instances, most_instances, err);
+    if (status == ZK_OK) status = zk_halo2_instances_to_json(signals, &witness->instances, err);
+    if (status != ZK_OK) zk_error_context(err, "%s", witness->source.name);
+    zk_halo2_witness_close(witness);
+    return status;
+}
+
+/* Proving */
+
+/* A proof keeps nothing for the next. */
+typedef struct {
+    const zk_halo2_key_file *file;
+    zk_executor *executor;
+} key_prover;
+
+static zk_budget *host_budget(const zk_executor *executor)
+{
+    return zk_device_describe(zk_executor_host(executor)->cpu)->host_memory;
+}
+
+static zk_status check_fit(const zk_proving_key *key, const zk_device *device, zk_footprint room,
+                           zk_error *err)
+{
+    zk_footprint least;
+    const zk_status status = zk_halo2_least_footprint(&least, &file_of(key)->key.vkey->circuit, device, err);
+    if (status != ZK_OK || (least.device <= room.device && least.host <= room.host)) return status;
+    const bool is_device = least.device > room.device;
+    return zk_fail(err, ZK_E_NOMEM, "a proof needs %s of %s memory, and there is room for %s",
+                   zk_bytes_text(is_device ? least.device : least.host).text,
+                   is_device ? "its" : "the host's", zk_bytes_text(is_device ? room.device : room.host).text);
+}
+
+/* The verifying key stays in memory for as long as a rig keeps the prover. */
+static zk_status open_prover(zk_system_prover **out, const zk_proving_key *key,
+                             const zk_prover_settings *settings, zk_executor *executor, zk_error *err)
+{
+    (void)settings;
+    *out = NULL;
+    zk_status status = zk_fail(err, ZK_E_DEVICE, "there is no device to prove on");
+    for (size_t i = 0; i < zk_executor_count(executor) && status != ZK_OK; i++)
+        status = check_fit(key, zk_executor_device(executor, i), zk_executor_room(executor, i), err);
+    if (status != ZK_OK) return status;
+    key_prover *prover = malloc(sizeof *prover);
+    if (!prover) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for a prover");
+    *prover = (key_prover){file_of(key), executor};
+    status = zk_budget_take(host_budget(executor), prover->file->vkey_bytes.size, "a verifying key", err);
+    if (status == ZK_OK)
+        *out = (zk_system_prover *)prover;
+    else
+        free(prover);
+    return status;
+}
+
+static void close_prover(zk_system_prover *opened)
+{
+    key_prover *prover = (key_prover *)opened;
+    zk_budget_give(host_budget(prover->executor), prover->file->vkey_bytes.size);
+    free(prover);
+}
+
+zk_status zk_halo2_prove_witness(zk_halo2_proof *out, zk_executor *executor, const zk_halo2_key *key,
+                                 const zk_halo2_witness_file *witness, zk_prove_watcher watcher,
+                                 zk_error *err)
+{
+    *out = (zk_halo2_proof){0};
+    const zk_halo2_job job = {executor, key, &witness->instances, .watcher = watcher};
+    zk_halo2_prover *prover = NULL;
+    zk_status status = zk_halo2_prover_new(&prover, &job, err);
+    if (status == ZK_OK) status = zk_halo2_prover_finish(out, prover, witness->advice, err);
+    zk_halo2_prover_free(prover);
+    return status;
+}
+
+static zk_status prove(zk_proof_text *out, zk_system_prover *opened, const zk_proof_request *request,
+                       zk_error *err)
+{
+    const key_prover *prover = (key_prover *)opened;
+    const zk_halo2_key *key = &prover->file->key;
+    zk_halo2_witness_file *witness;
+    zk_status status =
+        zk_halo2_witness_open_memory(&witness, request->witness, request->witness_bytes, key->vkey, err);
+    zk_halo2_proof proof = {.blame = status == ZK_E_INPUT ? ZK_BLAME_WITNESS : ZK_BLAME_NOTHING};
+    if (status == ZK_OK)
+        status = zk_halo2_prove_witness(&proof, prover->executor, key, witness, request->watcher, err);
+    zk_halo2_witness_close(witness);
+    *out = (zk_proof_text){.blame = proof.blame};
+    if (status != ZK_OK) return status;
+
+    snprintf(out->device_id, sizeof out->device_id, "%s", proof.device_id);
+    status = zk_halo2_wrap(&out->proof, proof.bytes, proof.size, err);
+    free(proof.bytes);
+    return status == ZK_OK ? ZK_OK : ZK_E_SYSTEM; /* waiting for the budget would not help */
+}
+
+/* Verifying */
+
+static zk_status unwrap(uint8_t **bytes, size_t *size, const char *text, zk_error *err)
+{
+    return zk_halo2_unwrap(bytes, size, text, strlen(text), err);
+}
+
+static zk_status open_verifier(zk_verifier **out, const char *verifying_key, zk_error *err)
+{
+    uint8_t *bytes;
+    size_t size;
+    zk_halo2_vkey *vkey = NULL;
+    zk_status status = unwrap(&bytes, &size, verifying_key, err);
+    if (status == ZK_OK) status = zk_halo2_vkey_read(&vkey, bytes, size, err);
+    free(bytes);
+    *out = (zk_verifier *)vkey;
+    return status;
+}
+
+static void close_verifier(zk_verifier *verifier)
+{
+    zk_halo2_vkey_free((zk_halo2_vkey *)verifier);
+}
+
+/* Every job is a witness, so the instances are always the expected ones, and the prover has no say in them.
+ * Fails with ZK_E_INPUT if that settles the claim's verdict. */
+static zk_status judge(zk_proof_claim *claim, const zk_halo2_vkey *vkey)
+{
+    zk_error *err = &claim->reason;
+    uint8_t *proof = NULL;
+    size_t size;
+    zk_halo2_instances instances = {0};
+    zk_halo2_verdict verdict;
+    claim->verdict = ZK_PROOF_INVALID;
+    zk_status status = unwrap(&proof, &size, claim->proof, err);
+    if (status != ZK_OK) return status;
+
+    claim->verdict = ZK_PROOF_UNCHECKABLE;
+    status = claim->expected
+                 ? zk_halo2_instances_from_json(&instances, claim->expected, strlen(claim->expected), err)
+                 : zk_fail(err, ZK_E_INPUT, "the job has no instances");
+    if (status == ZK_OK) status = zk_halo2_verify(&verdict, vkey, &instances, proof, size, err);
+    if (status == ZK_OK) {
+        claim->verdict = verdict.is_valid ? ZK_PROOF_VALID : ZK_PROOF_INVALID;
+        status = verdict.is_valid ? zk_halo2_wrap(&claim->clean_proof, proof, size, err)
+                                  : zk_fail(err, ZK_E_INPUT, "%s", verdict.reason);
+    }
+    if (status == ZK_OK) status = zk_halo2_instances_to_json(&claim->clean_signals, &instances, err);
+    zk_halo2_instances_free(&instances);
+    free(proof);
+    return status;
+}
+
+/* One at a time, as proving takes far longer. */
+static zk_status verify(zk_proof_claim *const *claims, size_t count, const zk_verifier *verifier,
+                        zk_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        const zk_status status = judge(claims[i], (const zk_halo2_vkey *)verifier);
+        if (status == ZK_OK || status == ZK_E_INPUT) continue;
+        for (size_t done = 0; done <= i; done++) zk_proof_claim_destroy(claims[done]);
+        return zk_fail(err, status, "%s", claims[i]->reason.message);
+    }
+    return ZK_OK;
+}
+
+const zk_system zk_halo2_system = {
+    .name = "halo2",
+    .key_magic = ZK_HALO2_KEY_MAGIC,
+    .open_key = open_key,
+    .export_verifying_key = export_verifying_key,
+    .close_key = close_key,
+    .check_witness = check_witness,
+    .open_prover = open_prover,
+    .check_fit = check_fit,
+    .close_prover = close_prover,
+    .prove = prove,
+    .open_verifier = open_verifier,
+    .close_verifier = close_verifier,
+    .verify = verify,
+    .unwrap_proof = unwrap,
+};
