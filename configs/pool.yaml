@@ -7,7 +7,7 @@
 # To use a setting that is commented out, remove its "#".
 version: 1
 
-# Serve Groth16 proof jobs, and keep their keys, witnesses and database here. See docs/pool.md.
+# Serve proof jobs, and keep their keys, witnesses and database here. See docs/pool.md.
 data: zkrig-pool
 
 # Several servers can share one PostgreSQL database, and then share the folder too.

@@ -3,7 +3,7 @@ info:
   title: zkrig pool
   version: "1"
   description: |
-    Groth16 proofs over BN254, made by a pool of rigs. pool.md has examples.
+    Groth16 and halo2 proofs over BN254, made by a pool of rigs. pool.md has examples.
 
     Replies may gain members, and errors may gain codes. A query parameter that a route does not list is refused,
     as is a NUL in any text. Every GET also answers HEAD. A pool without tokens needs no Authorization header.
@@ -43,7 +43,7 @@ paths:
     put:
       summary: Register a circuit
       description: |
-        The body is the .zkey, or JSON that names one. Given a URL, the pool downloads the key once to check it and
+        The body is the proving key, or JSON that names one. Given a URL, the pool downloads the key once to check it and
         read its verifying key, keeps no copy, and sends workers to the URL. The same request with a new URL checks
         that too, and then replaces the old one under every name of that key. Uploading a key again restores a lost
         copy. Given only a hash, the pool uses the key of another of the client's circuits, or refuses with unknown_key.
@@ -54,8 +54,8 @@ paths:
         wires and public_signals are the same. If they are not, or the key has several, the refusal is conflict.
       security: [{client: []}, {admin: []}]
       parameters:
-        - {name: sha256, in: query, schema: {$ref: "#/components/schemas/Sha256"}, description: Required with a .zkey as the body}
-        - {name: system, in: query, schema: {$ref: "#/components/schemas/System"}, description: Of a key that is uploaded or at a URL}
+        - {name: sha256, in: query, schema: {$ref: "#/components/schemas/Sha256"}, description: Required with a key as the body}
+        - {name: system, in: query, schema: {$ref: "#/components/schemas/System"}, description: "Of a key that is uploaded or at a URL. By default its first bytes tell."}
         - {name: replace, in: query, schema: {type: boolean, default: false}}
         - $ref: "#/components/parameters/client"
       requestBody:
@@ -133,14 +133,14 @@ paths:
         - $ref: "#/components/parameters/client"
         - $ref: "#/components/parameters/priority"
         - $ref: "#/components/parameters/deadline"
-        - {name: public, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/Decimal"}}, description: "The public signals that the proof must have, as in public.json"}
+        - {name: public, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/Decimal"}}, description: "The public signals that the proof must have, as in public.json. Only for groth16."}
         - $ref: "#/components/parameters/wait"
         - {name: Idempotency-Key, in: header, schema: {$ref: "#/components/schemas/IdempotencyKey"}, description: "While its job is kept, the same request gives that job, and restores a witness that it is missing. That holds after the key is replaced too. Another request, or one for a circuit that was deleted and now has another key, is refused with conflict"}
       requestBody:
         required: true
         content:
           application/octet-stream:
-            schema: {description: A .wtns file. Any type but application/json means this.}
+            schema: {description: "A .wtns file, or a halo2 witness. Any type but application/json means this."}
           application/json:
             schema: {type: object, description: "circom's input, for the circuit's generator or a rig's own witness program"}
       responses:
@@ -612,7 +612,7 @@ components:
         | 413 | too_large | the body is over the limit, or one job is over the client's max_bytes |
         | 416 | bad_range | the range is outside the file |
         | 422 | wrong_hash | the key or generator does not have the stated SHA-256 |
-        | 422 | bad_key | it is not a Groth16 .zkey over BN254, or has over 65,536 public signals |
+        | 422 | bad_key | it is not a Groth16 .zkey over BN254 or a halo2 key of one phase, or is past pool.md's limits |
         | 422 | key_unreachable | the pool cannot download it |
         | 422 | bad_generator | it is of no known format, is damaged, or makes witnesses of another length than the key's |
         | 422 | bad_witness | the witness or input is malformed, or is not for this circuit or these signals |
@@ -638,7 +638,7 @@ components:
     Role: {enum: [client, worker, monitor, admin]}
     Quota: {type: integer, minimum: 0, maximum: 9007199254740991}
     Bound: {anyOf: [{type: string, format: date-time}, {type: string, format: date}], description: A date means its midnight in UTC}
-    System: {enum: [groth16], default: groth16, description: "The proof system, which sets the formats of keys, witnesses and proofs"}
+    System: {enum: [groth16, halo2], description: "The proof system, which sets the formats of keys, witnesses and proofs"}
     Time: {type: [string, "null"], format: date-time, description: "UTC, on the database's clock"}
     Seconds: {type: [number, "null"]}
     Next: {type: [string, "null"], description: "The parameter after for the next page, or null on the last"}
@@ -671,11 +671,11 @@ components:
             bytes: {type: integer}
         missing: {enum: [key, generator, null], description: "What the pool has lost its copy of: upload it again"}
         warning: {type: [string, "null"], description: Set if anyone can forge this key's proofs}
-        wires: {type: integer}
-        public_signals: {type: integer}
+        wires: {type: integer, description: "For halo2, the cells of its advice columns"}
+        public_signals: {type: integer, description: "For halo2, its instance columns"}
         work: {type: integer, description: The price of one job}
         created_at: {$ref: "#/components/schemas/Time"}
-        verification_key: {type: object, description: As snarkjs exports it}
+        verification_key: {type: object, description: 'As snarkjs exports it, or {"protocol": "halo2", "bytes": HEX}'}
 
     Job:
       type: object
@@ -708,8 +708,8 @@ components:
         witness_seconds: {$ref: "#/components/schemas/Seconds", description: The same for making the witness}
         prove_seconds: {$ref: "#/components/schemas/Seconds", description: The same for proving}
         check_seconds: {$ref: "#/components/schemas/Seconds", description: The pool's verification of the batch that it was in}
-        proof: {type: object, description: "proof.json, once it is done"}
-        public: {type: array, items: {$ref: "#/components/schemas/Decimal"}, description: "public.json, once it is done"}
+        proof: {type: object, description: 'Once it is done: proof.json as snarkjs writes it, or {"protocol": "halo2", "bytes": HEX}'}
+        public: {type: array, items: {oneOf: [{$ref: "#/components/schemas/Decimal"}, {type: array, items: {$ref: "#/components/schemas/Decimal"}}]}, description: "Once it is done: snarkjs's public.json, or halo2's instance columns"}
 
     BatchResult:
       oneOf: [{required: [job]}, {required: [error]}]
@@ -744,6 +744,7 @@ components:
           properties:
             address: {type: string}
             agent: {type: string}
+            systems: {type: array, items: {type: string}, description: The proof systems that it has}
             generators: {type: array, items: {type: string}, description: The formats that it can run}
             memory: {type: integer}
             devices: {type: array, items: {properties: {id: {type: string}, name: {type: string}, memory: {type: integer}}}}

@@ -10,6 +10,8 @@ zk_add_gpusim_test(halo2_commit_on_cards COMMAND test_halo2_commit ENVIRONMENT G
 zk_add_gpusim_test(halo2_commit_on_a_failing_card COMMAND test_halo2_commit
     ENVIRONMENT GPUSIM_DEVICES=2 "GPUSIM_FAULTS=sticky:device=1:name=*ntt*:after=4" LABELS gpu)
 zk_add_test(halo2_memory SOURCES memory_test.c LIBS zk_test_program)
+zk_add_test(halo2_files SOURCES files_test.c LIBS zk_proofs)
+target_compile_definitions(test_halo2_files PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 zk_add_test(halo2_hashes SOURCES hashes_test.c)
 zk_add_test(halo2_verifier SOURCES verifier_test.c LIBS zk_proofs zk_test_program)
 target_compile_definitions(test_halo2_verifier PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

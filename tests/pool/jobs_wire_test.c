@@ -151,7 +151,8 @@ START_TEST(the_largest_offer_fits)
                                   .device_count = ZK_JOBS_MAX_DEVICES,
                                   .key_count = ZK_JOBS_MAX_KEYS,
                                   .program_count = ZK_JOBS_MAX_PROGRAMS,
-                                  .format_count = ZK_MAX_GENERATOR_FORMATS};
+                                  .format_count = ZK_MAX_GENERATOR_FORMATS,
+                                  .system_count = ZK_JOBS_MAX_SYSTEMS};
     char name[ZK_JOBS_MAX_NAME + 1] = "", odd[2 * ZK_JOBS_MAX_NAME] = "";
     memset(name, 'n', sizeof name - 1);
     memset(odd, '\x1b', sizeof odd - 1);
@@ -161,6 +162,8 @@ START_TEST(the_largest_offer_fits)
         offer.devices[i] = (zk_jobs_device){BLOCK_HASH, i ? quotes : odd, INT64_MAX - i};
     for (size_t i = 0; i < offer.program_count; i++) offer.programs[i] = name;
     for (size_t i = 0; i < offer.format_count; i++) offer.formats[i] = "sixteen-letters-";
+    for (size_t i = 0; i < offer.system_count; i++)
+        offer.systems[i] = name + sizeof name - ZK_SYSTEM_NAME_SIZE;
     zk_test_random_bytes(offer.keys, sizeof offer.keys);
     zk_test_random_bytes(offer.generators, sizeof offer.generators);
 
@@ -174,6 +177,7 @@ START_TEST(the_largest_offer_fits)
     ck_assert_str_eq(message.offer->programs[ZK_JOBS_MAX_PROGRAMS - 1], name);
     ck_assert_uint_eq(message.offer->format_count, ZK_MAX_GENERATOR_FORMATS);
     ck_assert_str_eq(message.offer->formats[ZK_MAX_GENERATOR_FORMATS - 1], "sixteen-letters-");
+    ck_assert_str_eq(message.offer->systems[ZK_JOBS_MAX_SYSTEMS - 1], offer.systems[0]);
     ck_assert_uint_eq(message.offer->devices[ZK_JOBS_MAX_DEVICES - 1].memory,
                       INT64_MAX - (ZK_JOBS_MAX_DEVICES - 1));
     ZK_ASSERT_CONTAINS(message.offer->devices[0].name, "\\x1b...");

@@ -291,7 +291,7 @@ static const struct {
     {{"demo", "-d", "cpu,,"}, "--devices"},
     {{"demo", "--degree", "100"}, "--degree: "},
     {{"demo", "-c", "/no/such/file"}, "/no/such/file"},
-    {{"prove", "a", "b", "c"}, "prove needs 4 files, and was given 3: write zkrig prove ZKEY WTNS"},
+    {{"prove", "a", "b", "c"}, "prove needs 4 files, and was given 3: write zkrig prove KEY WITNESS"},
     {{"verify", "a", "b", "c", "d"}, "unexpected argument \"d\""},
     {{"bench", "--save", "a"}, "--save is not for the workload aleo"},
     {{"bench", "--witness", "a.wtns"}, "expected one of dense, bits"},
