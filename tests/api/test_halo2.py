@@ -153,7 +153,8 @@ class Recorded(Halo2Case):
             identity = {"rig": f"rig{index}", "slot": 0, "process": f"process{index}"}
             liar = self.start_worker(pool, f"liar{index}", systems=BOTH, identity=identity)
             self.assertIsNone(liar.ask("jobs.result", {"lease": liar.lease()["lease"], **result}))
-            self.assertIn(reason, liar.await_notice("jobs.strike")["reason"])
+            self.assertIn("wrong proof", liar.await_notice("jobs.strike")["reason"])
+            self.assertIn(reason, pool.get(f"/v1/jobs/{job}")["reason"])
             liar.close()
         self.assertNotIn("proof", pool.get(f"/v1/jobs/{job}"))
 
