@@ -19,51 +19,38 @@
 
 /* Keys */
 
-/* How many of each thing a circuit's proofs have. */
+/* What one of a circuit's jobs costs. */
 typedef struct {
-    uint64_t committed; /* polynomials that a proof commits to, the quotient's pieces included */
-    uint64_t known;     /* and those of the key and the instances */
-    uint64_t instance_queries;
-} census;
+    uint64_t price, proof_bytes;
+} job_cost;
 
-static census take_census(const zk_halo2_circuit *circuit)
+/* For each row, the price counts a point for each commitment, a sixth of one for each transform, and one for
+ * every 128 instructions on each coset. Pools pay by this, so it does not follow the prover's speed. It is
+ * below 2^52. */
+static zk_status find_cost(job_cost *out, const zk_halo2_vkey *vkey, zk_error *err)
 {
-    const uint32_t *columns = circuit->column_counts;
-    census out = {
-        .committed = (uint64_t)columns[ZK_HALO2_ADVICE] + zk_halo2_product_count(circuit) +
-                     (uint64_t)3 * circuit->lookup_count + circuit->degree,
-        .known = (uint64_t)columns[ZK_HALO2_FIXED] + columns[ZK_HALO2_INSTANCE] + circuit->permuted_count,
-    };
-    for (uint32_t i = 0; i < circuit->logup_count; i++)
-        out.committed += (circuit->logups[i].grouping != ZK_HALO2_SAME_GROUP) +
-                         (circuit->logups[i].grouping == ZK_HALO2_NEW_TABLE);
-    for (uint32_t i = 0; i < circuit->shuffle_count; i++)
-        out.committed += circuit->shuffles[i].grouping != ZK_HALO2_SAME_GROUP;
+    const zk_halo2_circuit *circuit = &vkey->circuit;
+    zk_halo2_protocol protocol;
+    const zk_status status = zk_halo2_protocol_init(&protocol, circuit, vkey->opening, err);
+    const zk_halo2_layout *first = &protocol.first;
+    const uint64_t advice = circuit->column_counts[ZK_HALO2_ADVICE], pieces = circuit->degree - 1,
+                   known = first->sorted - advice,
+                   committed = advice + (first->quotient - first->sorted) + pieces,
+                   opening_points = vkey->opening == ZK_HALO2_GWC ? protocol.group_count : 2;
+    const uint64_t row_price = committed + zk_div_ceil(circuit->degree * (committed + known), 6) +
+                               zk_div_ceil(pieces * circuit->program.instruction_count, 128);
+    *out = (job_cost){row_price << circuit->log_n,
+                      sizeof(zk_scalar) * (committed + protocol.sent_count + opening_points)};
+    zk_halo2_protocol_free(&protocol);
+    return status;
+}
+
+static uint32_t most_instances_of(const zk_halo2_circuit *circuit)
+{
+    uint64_t queries = 0;
     for (uint32_t i = 0; i < circuit->query_count; i++)
-        out.instance_queries += circuit->queries[i].kind == ZK_HALO2_INSTANCE;
-    return out;
-}
-
-/* For each row: a point for each commitment, a sixth of one for each transform, and one for every 128
- * instructions on each coset. Pools pay by this, so it does not follow the prover's speed. It is below 2^52.
- */
-static uint64_t price(const zk_halo2_circuit *circuit)
-{
-    const census count = take_census(circuit);
-    const uint64_t transforms = circuit->degree * (count.committed + count.known),
-                   instructions = (uint64_t)(circuit->degree - 1) * circuit->program.instruction_count;
-    return (count.committed + zk_div_ceil(transforms, 6) + zk_div_ceil(instructions, 128)) << circuit->log_n;
-}
-
-/* An upper bound. Each element is a commitment, a query's value, a sigma's, one of at most three values of a
- * polynomial that is not advice, or one of the opening's points, of which there is at most one for each
- * rotation. */
-static uint64_t most_proof_bytes(const zk_halo2_circuit *circuit)
-{
-    const uint64_t committed = take_census(circuit).committed,
-                   rotations = zk_min(circuit->query_count, ZK_HALO2_MAX_ROTATIONS) + 4;
-    return sizeof(zk_scalar) * (committed + circuit->query_count + circuit->permuted_count +
-                                3 * (committed - circuit->column_counts[ZK_HALO2_ADVICE]) + rotations);
+        queries += circuit->queries[i].kind == ZK_HALO2_INSTANCE;
+    return (uint32_t)zk_min(ZK_MAX_JOB_SIGNALS, MAX_INSTANCE_TERMS / zk_max(queries, 1));
 }
 
 /* The text is the digest, the numbers of a zk_halo2_witness_form, and the most instances of a job. Pools
@@ -71,12 +58,10 @@ static uint64_t most_proof_bytes(const zk_halo2_circuit *circuit)
 static void write_form(char out[ZK_WITNESS_FORM_SIZE], const zk_halo2_vkey *vkey)
 {
     const zk_halo2_witness_form form = zk_halo2_witness_form_of(vkey);
-    const uint64_t most = zk_min(
-        ZK_MAX_JOB_SIGNALS, MAX_INSTANCE_TERMS / zk_max(take_census(&vkey->circuit).instance_queries, 1));
     char digest[2 * sizeof form.digest + 1];
     snprintf(out, ZK_WITNESS_FORM_SIZE, "%s %u %u %u %u %u",
              zk_hex_encode(digest, &form.digest, sizeof form.digest), form.instance_columns,
-             form.advice_columns, form.instance_rows, form.advice_rows, (unsigned)most);
+             form.advice_columns, form.instance_rows, form.advice_rows, most_instances_of(&vkey->circuit));
 }
 
 static zk_status read_form(zk_halo2_witness_form *form, uint32_t *most_instances, const char *text,
@@ -113,16 +98,22 @@ zk_status zk_halo2_key_open_for_files(zk_halo2_key_file **out, const char *path,
 static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err)
 {
     zk_halo2_key_file *file;
-    const zk_status status = zk_halo2_key_open_for_files(&file, path, err);
+    job_cost cost;
+    *out = NULL;
+    zk_status status = zk_halo2_key_open_for_files(&file, path, err);
+    if (status == ZK_OK) status = find_cost(&cost, file->key.vkey, err);
+    if (status != ZK_OK) {
+        zk_halo2_key_close(file);
+        return status;
+    }
     *out = (zk_proving_key *)file;
-    if (status != ZK_OK) return status;
     const zk_halo2_circuit *circuit = &file->key.vkey->circuit;
     const uint64_t least_bytes = (uint64_t)4 * sizeof(zk_scalar) << circuit->log_n;
     *info = (zk_key_info){
         .shape = {(uint64_t)circuit->column_counts[ZK_HALO2_ADVICE] << circuit->log_n,
                   circuit->column_counts[ZK_HALO2_INSTANCE]},
         .needs = {least_bytes, least_bytes},
-        .work = price(circuit),
+        .work = cost.price,
     };
     write_form(info->witness_form, file->key.vkey);
     return ZK_OK;
@@ -130,17 +121,19 @@ static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *p
 
 static zk_status check_limits(const zk_halo2_key_file *file, zk_error *err)
 {
-    const zk_halo2_circuit *circuit = &file->key.vkey->circuit;
+    job_cost cost;
+    const zk_status status = find_cost(&cost, file->key.vkey, err);
+    if (status != ZK_OK) return status;
     if (file->vkey_bytes.size > MAX_VKEY_BYTES)
         return zk_fail(err, ZK_E_INPUT, "its verifying key has %s, and a pool takes at most %s" USE_PROVE,
                        zk_bytes_text(file->vkey_bytes.size).text, zk_bytes_text(MAX_VKEY_BYTES).text);
-    if (most_proof_bytes(circuit) > MAX_PROOF_BYTES)
-        return zk_fail(err, ZK_E_INPUT, "its proofs may have %s, and a pool takes at most %s" USE_PROVE,
-                       zk_bytes_text(most_proof_bytes(circuit)).text, zk_bytes_text(MAX_PROOF_BYTES).text);
-    if (price(circuit) > MAX_PRICE)
+    if (cost.proof_bytes > MAX_PROOF_BYTES)
+        return zk_fail(err, ZK_E_INPUT, "its proofs have %s, and a pool takes at most %s" USE_PROVE,
+                       zk_bytes_text(cost.proof_bytes).text, zk_bytes_text(MAX_PROOF_BYTES).text);
+    if (cost.price > MAX_PRICE)
         return zk_fail(err, ZK_E_INPUT,
                        "a proof is %" PRIu64 " units of work, and a pool takes at most %" PRIu64 USE_PROVE,
-                       price(circuit), MAX_PRICE);
+                       cost.price, MAX_PRICE);
     return ZK_OK;
 }
 
@@ -210,13 +203,8 @@ static zk_budget *host_budget(const zk_executor *executor)
 static zk_status check_fit(const zk_proving_key *key, const zk_device *device, zk_footprint room,
                            zk_error *err)
 {
-    zk_footprint least;
-    const zk_status status = zk_halo2_least_footprint(&least, &file_of(key)->key.vkey->circuit, device, err);
-    if (status != ZK_OK || (least.device <= room.device && least.host <= room.host)) return status;
-    const bool is_device = least.device > room.device;
-    return zk_fail(err, ZK_E_NOMEM, "a proof needs %s of %s memory, and there is room for %s",
-                   zk_bytes_text(is_device ? least.device : least.host).text,
-                   is_device ? "its" : "the host's", zk_bytes_text(is_device ? room.device : room.host).text);
+    uint64_t scratch_bytes;
+    return zk_halo2_check_fit(&scratch_bytes, &file_of(key)->key.vkey->circuit, device, room, err);
 }
 
 /* The verifying key stays in memory for as long as a rig keeps the prover. */

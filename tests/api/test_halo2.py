@@ -165,7 +165,7 @@ class Recorded(Halo2Case):
             (PHASED_KEY, "prove it with the library"),
             (replace(KEY, rest=KEY.rest[:-1]), "the key: it is cut short"),
             (KEY.extended(GATE_NAMES, bytes(8 << 20)), "its verifying key has"),
-            (KEY.extended(ADVICE, words(0) * 8200), "its proofs may have"),
+            (KEY.extended(ADVICE, words(0) * 8200), "its proofs have"),
             (dear.extended(INSTRUCTIONS, KEY.sections[INSTRUCTIONS][:12] * 300_000), "units of work"),
         ):
             self.assert_refused(register(pool, key), 422, "bad_key", words_of_refusal)
