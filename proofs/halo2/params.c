@@ -214,7 +214,7 @@ zk_status zk_halo2_params_read_zkwasm_setup(zk_bn254_g1_affine *g1, zk_bn254_g2_
     if (status != ZK_OK) return status;
     status = read_header(&file, err);
     if (status == ZK_OK && file.layout != &layouts[ZKWASM])
-        status = zk_fail(err, ZK_E_INPUT, "it is in %s layout, expected zkWasm's", file.layout->name);
+        status = zk_fail(err, ZK_E_INPUT, "it is in one of halo2's own layouts, expected zkWasm's");
     if (status == ZK_OK) status = read_points(g1, &file, G, 0, 1, err);
     uint8_t bytes[ZK_HALO2_COMPRESSED_G2_BYTES];
     if (status == ZK_OK)

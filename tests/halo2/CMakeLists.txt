@@ -19,3 +19,5 @@ zk_add_test(halo2_prover SOURCES prover_test.c LIBS zk_proofs ${CMAKE_DL_LIBS} L
 zk_add_gpusim_test(halo2_prover_on_cards COMMAND test_halo2_prover ENVIRONMENT GPUSIM_DEVICES=3 LABELS gpu)
 zk_add_test(halo2_zkwasm SOURCES zkwasm_test.c LIBS zk_proofs zkrig_shared LABELS threaded)
 target_compile_definitions(test_halo2_zkwasm PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/zkwasm")
+zk_add_gpusim_test(halo2_zkwasm_on_cards COMMAND test_halo2_zkwasm
+    ENVIRONMENT GPUSIM_DEVICES=2 CK_RUN_CASE=proving LABELS gpu)

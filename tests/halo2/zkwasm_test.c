@@ -39,7 +39,8 @@ static zk_error err;
 
 static void set_up(void)
 {
-    ck_assert_msg(zkrig_engine_new(&engine, NULL, &failure) == ZKRIG_OK, "%s", failure.message);
+    const zkrig_options options = {sizeof options, getenv("GPUSIM_DEVICES") ? "0,1" : "cpu", .threads = 2};
+    ck_assert_msg(zkrig_engine_new(&engine, &options, &failure) == ZKRIG_OK, "%s", failure.message);
     ZK_ASSERT_OK(zk_halo2_witness_open(&witness, FIXTURES "/small.witness", NULL, &err));
     digest = zk_bn254_fr_from_integer(witness->digest);
     for (size_t i = 0; i < ADVICE_COLUMNS; i++)
@@ -67,6 +68,7 @@ static void convert(int flags)
     ck_assert_msg(zkrig_zkwasm_convert(engine, key_path, PARAMS, CIRCUIT, &digest, (uint32_t)flags,
                                        &failure) == ZKRIG_OK,
                   "%s", failure.message);
+    zk_halo2_key_close(key);
     ZK_ASSERT_OK(zk_halo2_key_open(&key, key_path, &err));
 }
 
@@ -132,9 +134,11 @@ END_TEST
 
 START_TEST(our_proofs_are_accepted)
 {
-    convert(_i);
-    ck_assert_msg(prove() == ZKRIG_OK, "%s", failure.message);
-    ck_assert(verify().is_valid);
+    for (int flags = 0; flags < (int)ZK_COUNT_OF(proofs); flags++) {
+        convert(flags);
+        ck_assert_msg(prove() == ZKRIG_OK, "%s", failure.message);
+        ck_assert(verify().is_valid);
+    }
 }
 END_TEST
 
@@ -155,10 +159,10 @@ static const struct {
     uint64_t value;
     const char *message;
 } false_cells[] = {
-    {C, 7, 1, "zkWasm's gate 0, polynomial 0"},
+    {C, 7, 1, "zkWasm's gate 0, polynomial 0\") does not hold on row 7"},
     {F, 1, 3, "zkWasm's gate 1, polynomial 1"},
-    {F, 9, 26, "row 9"},   /* in no table */
-    {B, 25, 0, "shuffle"}, /* in the table, but now there twice */
+    {F, 9, 26, "its input on row 9 is not in its table"}, /* in no table */
+    {B, 25, 0, "shuffle 1 does not hold"},                /* in the table, but now there twice */
 };
 
 START_TEST(a_false_witness_is_explained)
@@ -284,19 +288,19 @@ END_TEST
 
 Suite *zk_test_suite(void)
 {
-    TCase *proving = tcase_create("proofs"), *files = tcase_create("files");
+    TCase *proving = tcase_create("proving"), *rest = tcase_create("rest");
     tcase_add_checked_fixture(proving, set_up, tear_down);
-    tcase_add_loop_test(proving, its_proofs_are_accepted_unless_changed, 0, ZK_COUNT_OF(proofs));
-    tcase_add_loop_test(proving, our_proofs_are_accepted, 0, ZK_COUNT_OF(proofs));
-    tcase_add_test(proving, only_the_named_column_is_not_blinded);
-    tcase_add_loop_test(proving, a_false_witness_is_explained, 0, ZK_COUNT_OF(false_cells));
-    tcase_add_checked_fixture(files, set_up, tear_down);
-    tcase_add_loop_test(files, a_damaged_file_is_named_and_leaves_no_key, 0, ZK_COUNT_OF(damage));
-    tcase_add_test(files, a_circuit_of_any_other_length_is_refused);
-    tcase_add_test(files, wrong_arguments_are_refused);
-    tcase_add_test(files, shared_terms_keep_their_values);
+    tcase_add_test(proving, our_proofs_are_accepted);
+    tcase_add_checked_fixture(rest, set_up, tear_down);
+    tcase_add_loop_test(rest, its_proofs_are_accepted_unless_changed, 0, ZK_COUNT_OF(proofs));
+    tcase_add_test(rest, only_the_named_column_is_not_blinded);
+    tcase_add_loop_test(rest, a_false_witness_is_explained, 0, ZK_COUNT_OF(false_cells));
+    tcase_add_loop_test(rest, a_damaged_file_is_named_and_leaves_no_key, 0, ZK_COUNT_OF(damage));
+    tcase_add_test(rest, a_circuit_of_any_other_length_is_refused);
+    tcase_add_test(rest, wrong_arguments_are_refused);
+    tcase_add_test(rest, shared_terms_keep_their_values);
     Suite *suite = suite_create("halo2_zkwasm");
     suite_add_tcase(suite, proving);
-    suite_add_tcase(suite, files);
+    suite_add_tcase(suite, rest);
     return suite;
 }
