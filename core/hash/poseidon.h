@@ -1,6 +1,5 @@
-/* Poseidon over BN254's scalars, as zkWasm's transcript has it: width 9, x^5, 8 full rounds and 63 partial
- * ones. Elements are in Montgomery form. The first permutation derives the constants, in a few milliseconds.
- */
+/* Poseidon over BN254's scalars, as zkWasm's transcript has it: width 9, x^5, 8 full and 63 partial rounds.
+ * Elements are in Montgomery form. The first permutation derives the constants. */
 #pragma once
 
 #include "core/algebra/bn254.h"

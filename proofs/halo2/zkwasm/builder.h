@@ -1,6 +1,5 @@
 /* Builds a program from expression trees, with one instruction for all terms that are equal, or that differ
- * only in sign or in the order of two operands. Adding 0 and multiplying by 0, 1 or -1 take no instruction.
- */
+ * only in sign or in the order of two operands. Adding 0 and multiplying by 0, 1 or -1 take none. */
 #pragma once
 
 #include "proofs/halo2/program.h"
