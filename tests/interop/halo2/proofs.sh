@@ -13,11 +13,20 @@ from_crate() {
     ((cards == 0)) || backend='simulated GPU'
     run_on "$backend" "$unpatched" whole "$1" "$scratch/$1" check-prover || return
     ((cards > 0)) || return 0
-    jq --exit-status --raw-output --slurp --argjson cards "$cards" '[.[] | select(.device and (.kernel | not)).launches]
-        | select(map(select(. > 0)) | length == $cards) | join(", ") + " launches"' "$scratch/counters" ||
-        die "not every one of the $cards cards launched kernels"
+    local launches=$scratch/$1/launches-$cards
+    jq --slurp --compact-output 'map(select(.device and (.kernel | not)).launches)' "$scratch/counters" >"$launches"
+    jq --exit-status "length == $cards and min > 0" "$launches" >/dev/null ||
+        die "expected $cards cards to launch kernels, and their counts are $(<"$launches")"
+    echo "$(<"$launches") launches"
 }
 
+# shares_work CIRCUIT: known-answer tests launch kernels too. Two more cards' tests are part of what three cards
+# launch beyond one, so a card that launches over half of that has also worked on the proofs.
+shares_work() {
+    jq --exit-status --slurp '(.[1] | min) > ((.[1] | add) - .[0][0]) / 2' "$scratch/$1"/launches-{1,3} >/dev/null
+}
+
+# from_advice CIRCUIT
 from_advice() {
     run_on CPU "$unpatched" whole "$1" "$scratch/$1" from-advice ours >/dev/null
 }
@@ -87,6 +96,7 @@ check_whole_proofs() {
                 from_crate "$circuit" "$count" || status=1
         done
     done
+    [[ -z $simulator ]] || verdict "each of three cards works on 'ledger'" shares_work ledger || status=1
     verdict "halo2-axiom verifies our proof of 'ledger' from finished advice" from_advice ledger || status=1
     verdict "the crate refuses broken witnesses and wrong arguments" \
         run_on CPU "$unpatched" whole lookups "$scratch/lookups" check-refusals || status=1

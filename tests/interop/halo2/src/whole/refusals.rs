@@ -1,4 +1,5 @@
-//! What the crate says to a wrong witness, wrong arguments and a transcript that fails.
+//! The crate off its usual path: a wrong witness, wrong arguments, a transcript that fails, and a circuit that leaves
+//! its phases to the prover.
 
 use super::examples::{bare::Bare, lookups::Lookups, phases::Phases, Example};
 use super::keys::{slices, Keys, Kzg};
@@ -43,12 +44,16 @@ impl Write for Panicking {
 }
 
 fn check_phases(other: &Keys) -> Result<()> {
-    let (keys, instances) = (Keys::new(&Phases, Phases::K)?, Phases.instances());
-    expect(advice(keys.key.get_vk(), &Phases, &instances), &["2 phases"])?;
+    let circuit = Phases::new(Phases::K);
+    let (keys, instances, mut proof) = (Keys::new(&circuit, Phases::K)?, circuit.instances(), Vec::new());
+    prove(&keys, &[Phases { ends_its_phase: false }], &instances, &mut proof)?;
+    keys.judge(Opening::Shplonk, &instances, &proof)?;
+
+    expect(advice(keys.key.get_vk(), &circuit, &instances), &["2 phases"])?;
     expect(prove_advice(&keys, &instances, vec![vec![]; 3]), &["2 phases"])?;
     // The first commitment does not fit, while the circuit is in the midst of its synthesis.
-    expect(prove(&keys, &[Phases], &instances, &mut &mut [0; 8][..]), &["take_point", "whole buffer"])?;
-    let panic = panic::catch_unwind(AssertUnwindSafe(|| prove(&keys, &[Phases], &instances, &mut Panicking)));
+    expect(prove(&keys, &[circuit], &instances, &mut &mut [0; 8][..]), &["take_point", "whole buffer"])?;
+    let panic = panic::catch_unwind(AssertUnwindSafe(|| prove(&keys, &[circuit], &instances, &mut Panicking)));
     ensure!(panic.is_err_and(|panic| panic.is::<&str>()), "a transcript's panic was not carried on");
     let exported = write_proving_key(io::sink(), &other.params, &keys.key, Transcript::Blake2b, Opening::Gwc);
     expect(exported, &["32 rows in the params", "16"])
@@ -75,6 +80,6 @@ pub fn check(folder: &Path) -> Result<()> {
     expect(prove(&keys, &[Bare], &instances, &mut io::sink()), &["1 advice columns in the circuit", "has 5"])?;
     expect(prove(&keys, &[Lookups], &instances[..2], &mut io::sink()), &["2 instance columns", "has 3"])?;
     expect(prove_advice(&keys, &instances, vec![vec![Fr::one(); 33]; 5]), &["advice column 0 has 33 rows"])?;
-    expect(write_witness(&mut [0; 60][..], key, &instances, &finished), &["whole buffer"])?;
+    expect(write_witness(&mut [0; 60][..], key, &instances, &finished), &["failed to write"])?;
     check_phases(&keys)
 }

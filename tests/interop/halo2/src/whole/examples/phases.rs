@@ -20,13 +20,17 @@ pub struct Columns {
     is_used: Selector,
 }
 
-pub struct Phases;
+#[derive(Clone, Copy)]
+pub struct Phases {
+    /// Otherwise the prover has to run it once for each.
+    pub ends_its_phase: bool,
+}
 
 impl Example for Phases {
     const K: u32 = 4;
 
     fn new(_: u32) -> Self {
-        Self
+        Self { ends_its_phase: true }
     }
 
     fn instances(&self) -> Vec<Vec<Fr>> {
@@ -40,7 +44,7 @@ impl Circuit<Fr> for Phases {
     type Params = ();
 
     fn without_witnesses(&self) -> Self {
-        Self
+        *self
     }
 
     fn configure(meta: &mut ConstraintSystem<Fr>) -> Columns {
@@ -64,9 +68,13 @@ impl Circuit<Fr> for Phases {
                 for (row, digit) in DIGITS.map(Fr::from).into_iter().enumerate() {
                     columns.is_used.enable(&mut region, row)?;
                     cells.push(region.assign_advice(columns.digit, row, Value::known(digit)).cell());
-                    region.assign_advice(columns.square, row, Value::known(digit.square()));
+                    region.assign_advice(columns.square, row, Value::known((digit.square() * digit, digit)));
                 }
-                region.next_phase();
+                if self.ends_its_phase {
+                    region.next_phase();
+                }
+                // A fraction over 0 counts as 0.
+                region.assign_advice(columns.sum, 0, Value::known((Fr::one(), Fr::zero())));
                 let (point, mut sum) = (region.get_challenge(columns.point), Value::known(Fr::zero()));
                 for (row, digit) in DIGITS.map(Fr::from).into_iter().enumerate() {
                     sum = sum * point + Value::known(digit);
