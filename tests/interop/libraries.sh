@@ -32,7 +32,7 @@ run_on() {
     local devices=cpu
     [[ $1 == CPU ]] || devices=$(seq --separator , 0 $((${cards:-2} - 1)))
     truncate --size 0 "$scratch/calls" "$scratch/counters"
-    env --unset ZKRIG_CPU_ONLY ZKRIG_DEVICES=$devices LD_LIBRARY_PATH="$libraries${simulator:+:$simulator}" \
+    env --unset ZKRIG_CPU_ONLY ZKRIG_DEVICES="$devices" LD_LIBRARY_PATH="$libraries${simulator:+:$simulator}" \
         LD_PRELOAD="$scratch/call_log.so" CALL_LOG="$scratch/calls" GPUSIM_DEVICES="${cards:-2}" \
         GPUSIM_COUNTERS="$scratch/counters" "${@:2}" || return
     [[ $1 == CPU ]] || jq --exit-status --slurp '.[0] | .launches > 0 and .violations == 0' "$scratch/counters" \

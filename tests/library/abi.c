@@ -2,8 +2,8 @@
 #include "lib/zkrig.h"
 
 #define IS(constant, value) _Static_assert((constant) == (value), #constant " has changed")
-#define FIELD(type, field, offset, bytes)                                                   \
-    _Static_assert(offsetof(type, field) == (offset) && sizeof((type){0}.field) == (bytes), \
+#define FIELD(type, field, offset, bytes)                                                               \
+    _Static_assert(offsetof(type, field) == (offset) && sizeof(__typeof__((type){0}.field)) == (bytes), \
                    #type "." #field " has moved")
 #define TAKES(function, ...)                                                          \
     _Static_assert(_Generic(function, zkrig_status(*)(__VA_ARGS__) : 1, default : 0), \

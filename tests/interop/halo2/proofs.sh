@@ -47,8 +47,8 @@ from_files() {
 refuses_witness() {
     local folder=$scratch/lookups
     rm -f "$folder"/ours.*
-    ! "$@" "$folder"/{shplonk.pk,broken.witness,ours.proof,ours.json} &>"$scratch/log" && [[ ! -e $folder/ours.proof ]] ||
-        die "a broken witness gave a proof"
+    ! "$@" "$folder"/{shplonk.pk,broken.witness,ours.proof,ours.json} &>"$scratch/log" || die "it was taken"
+    [[ ! -e $folder/ours.proof ]] || die "it left a proof"
     grep 'step, constraint 1' "$scratch/log" | grep --quiet --word-regexp 'row 3' ||
         die "expected the gate and the row in: $(<"$scratch/log")"
 }
