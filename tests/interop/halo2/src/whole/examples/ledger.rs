@@ -11,7 +11,7 @@ use halo2_base::{AssignedValue, Context};
 const GATE_COLUMNS: usize = 8;
 const LOOKUP_COLUMNS: usize = 2;
 const RESERVED_ROWS: usize = 16; // for blinding, and for a gate that does not fit a column's end
-const PAYMENTS_A_HASH: u64 = 24;
+const PAYMENTS_A_HASH: u64 = 96;
 const CELLS_A_STEP: usize = 2600; // more than a payment and a hash
 
 pub type Ledger = BaseCircuitBuilder<Fr>;
