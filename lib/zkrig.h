@@ -264,6 +264,11 @@ zkrig_status zkrig_boojum_commit(zkrig_engine *engine, uint64_t *const *blocks, 
                                  const uint64_t *const *columns, const zkrig_boojum_shape *shape,
                                  uint32_t flags, zkrig_error *err);
 
+/* Builds the same tree over blocks that are already there, listed in the same way. They may hold any words.
+ */
+zkrig_status zkrig_boojum_tree(zkrig_engine *engine, void *tree, const uint64_t *const *blocks,
+                               const zkrig_boojum_shape *shape, zkrig_error *err);
+
 /* Copies a leaf's log_n + log_committed - log_cap siblings out of such a tree, from the bottom up. */
 zkrig_status zkrig_boojum_path(void *path, const void *tree, const zkrig_boojum_shape *shape, uint64_t leaf,
                                zkrig_error *err);

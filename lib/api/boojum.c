@@ -26,6 +26,15 @@ static zk_status check_list(const uint64_t *const *list, uint64_t count, const c
     return status;
 }
 
+/* Needs all but the blocks to have been checked. */
+static zk_status run(zkrig_engine *engine, zk_boojum_commitment *it, zk_error *err)
+{
+    const uint64_t blocks = it->shape.columns << it->shape.log_extension;
+    const zk_status status = check_list((const uint64_t *const *)it->memory.blocks, blocks, "blocks", err);
+    it->may_use_cpu = zk_api_may_use_cpu(engine);
+    return status == ZK_OK ? zk_boojum_commit(zk_api_executor(engine), it, err) : status;
+}
+
 zkrig_status zkrig_boojum_commit(zkrig_engine *engine, uint64_t *const *blocks, void *tree,
                                  const uint64_t *const *columns, const zkrig_boojum_shape *shape,
                                  uint32_t flags, zkrig_error *err)
@@ -37,15 +46,21 @@ zkrig_status zkrig_boojum_commit(zkrig_engine *engine, uint64_t *const *blocks, 
     if (status == ZK_OK) status = read_shape(ours, shape, &reason);
     if (status == ZK_OK) status = zk_api_check_flags(flags, ZKRIG_BOOJUM_COEFFICIENTS, &reason);
     if (status == ZK_OK) status = check_list(columns, ours->columns, "columns", &reason);
-    if (status == ZK_OK)
-        status = check_list((const uint64_t *const *)blocks, ours->columns << ours->log_extension, "blocks",
-                            &reason);
     if (status == ZK_OK && tree) status = zk_api_check_pointer(tree, "tree", &reason);
     ours->is_coefficients = flags & ZKRIG_BOOJUM_COEFFICIENTS;
-    if (status == ZK_OK) {
-        it.may_use_cpu = zk_api_may_use_cpu(engine);
-        status = zk_boojum_commit(zk_api_executor(engine), &it, &reason);
-    }
+    if (status == ZK_OK) status = run(engine, &it, &reason);
+    return zk_api_answer(status, &reason, err);
+}
+
+zkrig_status zkrig_boojum_tree(zkrig_engine *engine, void *tree, const uint64_t *const *blocks,
+                               const zkrig_boojum_shape *shape, zkrig_error *err)
+{
+    zk_error reason;
+    zk_boojum_commitment it = {.memory = {NULL, (uint64_t *const *)blocks, tree}};
+    zk_status status = zk_api_check_engine(engine, &reason);
+    if (status == ZK_OK) status = read_shape(&it.shape, shape, &reason);
+    if (status == ZK_OK) status = zk_api_check_pointer(tree, "tree", &reason);
+    if (status == ZK_OK) status = run(engine, &it, &reason);
     return zk_api_answer(status, &reason, err);
 }
 

@@ -7,8 +7,9 @@
 
 #define GROUP ZK_POSEIDON2_RATE
 
-/* The workspace's memory has the coefficients of one group of columns. On a card, there follow one block of
- * each of them, and 2n digests for each of its committed blocks. The CPU has those in the caller's memory. */
+/* The workspace's memory has the coefficients of one group of columns, unless the blocks are given. On a
+ * card, there follow one block of each of them, and 2n digests for each of its committed blocks. The CPU has
+ * those in the caller's memory. */
 typedef struct {
     const zk_boojum_share *share;
     const zk_boojum_shape *shape;
@@ -34,6 +35,11 @@ static uint64_t group_bytes(const zk_boojum_shape *shape)
     return zk_min(GROUP, shape->columns) * column_stride(shape);
 }
 
+static uint64_t coefficients_bytes(const zk_boojum_share *share)
+{
+    return share->memory.columns ? group_bytes(&share->shape) : 0;
+}
+
 static uint64_t committed_blocks(const zk_boojum_share *share)
 {
     return share->memory.tree ? UINT64_C(1) << share->shape.log_committed : 0;
@@ -54,9 +60,11 @@ static zk_status reserve(const run *self, zk_error *err)
 {
     const zk_device *device = self->space->device;
     const zk_op op = transform(self->shape, (zk_view){0}, (zk_view){0});
-    zk_workspace_needs needs = {.bytes = group_bytes(self->shape)};
+    zk_workspace_needs needs = {.bytes = coefficients_bytes(self->share)};
     const uint64_t blocks = zk_div_ceil(UINT64_C(1) << self->shape->log_extension, self->share->count);
-    for (uint64_t i = 0; i < zk_min(1 + blocks, ZK_MAX_KEPT_TWIDDLES); i++) /* the inverse, and each coset */
+    const uint64_t transforms =
+        self->share->memory.columns ? 1 + blocks : 0; /* the inverse, and each coset */
+    for (uint64_t i = 0; i < zk_min(transforms, ZK_MAX_KEPT_TWIDDLES); i++)
         zk_workspace_needs_add(&needs, device, &op);
     if (!self->is_host) {
         needs.bytes += group_bytes(self->shape) + trees_bytes(self->share);
@@ -84,7 +92,8 @@ static zk_view given_column(const run *self, unsigned member)
 static zk_view values(const run *self, unsigned member)
 {
     if (self->is_host) return (zk_view){.buffer = self->wrapped_blocks[member]};
-    return (zk_view){self->space->memory, group_bytes(self->shape) + member * column_stride(self->shape), 0};
+    return (zk_view){self->space->memory,
+                     coefficients_bytes(self->share) + member * column_stride(self->shape), 0};
 }
 
 /* Where a block's part of a layer is in the whole tree. */
@@ -99,8 +108,8 @@ static zk_view nodes(const run *self, uint64_t block, unsigned layer)
     if (self->is_host)
         return (zk_view){self->wrapped_tree, first_node(shape, block, layer) * sizeof(zk_gl_digest), 0};
     const uint64_t each = UINT64_C(2) << shape->log_n, end = (block / self->share->count + 1) * each;
-    return (zk_view){self->space->memory,
-                     2 * group_bytes(shape) + (end - (each >> layer)) * sizeof(zk_gl_digest), 0};
+    const uint64_t start = coefficients_bytes(self->share) + group_bytes(shape);
+    return (zk_view){self->space->memory, start + (end - (each >> layer)) * sizeof(zk_gl_digest), 0};
 }
 
 /* The caller's memory */
@@ -178,18 +187,47 @@ static zk_op evaluation(const zk_boojum_shape *shape, uint64_t block)
     return op;
 }
 
-/* One block of the group of columns that begins at `first`. */
+static unsigned group_size(const zk_boojum_shape *shape, uint64_t first)
+{
+    return (unsigned)zk_min(GROUP, shape->columns - first);
+}
+
+/* Takes the values of the group of columns that begins at `first` into the block's leaves. */
+static zk_status absorb(const run *self, uint64_t first, uint64_t block, zk_error *err)
+{
+    zk_absorb_op op = {.sponges = nodes(self, block, 0),
+                       .column_count = group_size(self->shape, first),
+                       .rows = UINT64_C(1) << self->shape->log_n,
+                       .is_first = first == 0,
+                       .is_last = first + GROUP >= self->shape->columns};
+    for (unsigned i = 0; i < op.column_count; i++) op.columns[i] = values(self, i);
+    return enqueue(self, (zk_op){ZK_OP_ABSORB, .absorb = op}, err);
+}
+
+/* One block of such a group, when it is given. */
+static zk_status absorb_given(run *self, uint64_t first, uint64_t block, zk_error *err)
+{
+    const zk_boojum_shape *shape = self->shape;
+    zk_workspace *space = self->space;
+    zk_status status = self->is_host ? await_places(self, err) : await_kernels(self, err);
+    for (unsigned i = 0; i < group_size(shape, first) && status == ZK_OK; i++) {
+        const uint64_t *in = self->share->memory.blocks[((first + i) << shape->log_extension) + block];
+        status = self->is_host ? wrap(self, &self->wrapped_blocks[i], in, column_bytes(shape), err)
+                               : zk_staging_upload(&space->staging, space->side_stream, values(self, i), in,
+                                                   column_bytes(shape), err);
+    }
+    if (status == ZK_OK) status = await_places(self, err);
+    return status == ZK_OK ? absorb(self, first, block, err) : status;
+}
+
+/* The same, when it is to be made. */
 static zk_status extend(run *self, uint64_t first, uint64_t block, zk_error *err)
 {
     const zk_boojum_shape *shape = self->shape;
     const bool is_first_block = block == self->share->index,
                is_last_block = (block + self->share->count) >> shape->log_extension != 0;
-    const unsigned count = (unsigned)zk_min(GROUP, shape->columns - first);
+    const unsigned count = group_size(shape, first);
     zk_op evaluate = evaluation(shape, block);
-    zk_absorb_op absorb = {.column_count = count,
-                           .rows = UINT64_C(1) << shape->log_n,
-                           .is_first = first == 0,
-                           .is_last = first + count == shape->columns};
 
     zk_status status = await_places(self, err);
     for (unsigned i = 0; i < count && status == ZK_OK; i++) {
@@ -198,14 +236,12 @@ static zk_status extend(run *self, uint64_t first, uint64_t block, zk_error *err
         if (status == ZK_OK && self->is_host)
             status = wrap(self, &self->wrapped_blocks[i], out, column_bytes(shape), err);
         evaluate.gl_ntt.in = shape->is_coefficients ? given_column(self, i) : coefficients(self, i);
-        evaluate.gl_ntt.out = absorb.columns[i] = values(self, i);
+        evaluate.gl_ntt.out = values(self, i);
         if (status == ZK_OK) status = enqueue(self, evaluate, err);
         if (status == ZK_OK) status = await_kernels(self, err);
         /* Before the last copies, since the host takes as long over those as the card does over this. */
-        if (status == ZK_OK && i == count - 1 && block < committed_blocks(self->share)) {
-            absorb.sponges = nodes(self, block, 0);
-            status = enqueue(self, (zk_op){ZK_OP_ABSORB, .absorb = absorb}, err);
-        }
+        if (status == ZK_OK && i == count - 1 && block < committed_blocks(self->share))
+            status = absorb(self, first, block, err);
         if (status == ZK_OK) status = download(self, out, values(self, i), column_bytes(shape), err);
         if (status == ZK_OK && is_last_block) status = upload(self, first + GROUP + i, err);
     }
@@ -239,11 +275,13 @@ static zk_status queue_all(run *self, zk_error *err)
     if (self->is_host && share->memory.tree)
         status = wrap(self, &self->wrapped_tree, share->memory.tree,
                       zk_boojum_tree_size(shape) * sizeof(zk_gl_digest), err);
-    for (unsigned i = 0; i < GROUP && status == ZK_OK; i++) status = upload(self, i, err);
+    for (unsigned i = 0; i < GROUP && share->memory.columns && status == ZK_OK; i++)
+        status = upload(self, i, err);
+    const uint64_t blocks = zk_boojum_shared_blocks(shape, &share->memory);
     for (uint64_t first = 0; first < shape->columns && status == ZK_OK; first += GROUP)
-        for (uint64_t block = share->index; block >> shape->log_extension == 0 && status == ZK_OK;
-             block += share->count)
-            status = extend(self, first, block, err);
+        for (uint64_t block = share->index; block < blocks && status == ZK_OK; block += share->count)
+            status = share->memory.columns ? extend(self, first, block, err)
+                                           : absorb_given(self, first, block, err);
     for (uint64_t block = share->index; block < committed_blocks(share) && status == ZK_OK;
          block += share->count)
         status = build_tree(self, block, err);

@@ -11,7 +11,7 @@
 
 /* No two of these arrays overlap. */
 typedef struct {
-    const uint64_t *const *columns; /* any words */
+    const uint64_t *const *columns; /* any words; NULL if the blocks are given, and only read */
     uint64_t *const *blocks;        /* block b of column c is at (c << log_extension) + b */
     zk_gl_digest *tree;             /* NULL to only extend */
 } zk_boojum_memory;
@@ -21,6 +21,12 @@ typedef struct {
     zk_boojum_memory memory;
     unsigned index, count; /* it has the blocks whose number is `index`, modulo `count` */
 } zk_boojum_share;
+
+/* The blocks that the shares divide between them: all, or the committed ones if they are given. */
+static inline uint64_t zk_boojum_shared_blocks(const zk_boojum_shape *shape, const zk_boojum_memory *memory)
+{
+    return UINT64_C(1) << (memory->columns ? shape->log_extension : shape->log_committed);
+}
 
 /* Writes its blocks, and the nodes that lie within each; zk_boojum_join_blocks does the rest. Once this
  * returns the memory is no longer used, whatever the outcome. Fails:  ZK_E_NOMEM, with the figures, before it

@@ -20,38 +20,40 @@ static zk_status run_share(void *context, uint64_t index, size_t device, zk_work
     const zk_status status = zk_boojum_share_run(&share, space, err);
     if (status == ZK_OK && whole->blocks_done)
         whole->blocks_done[device] +=
-            zk_div_ceil((UINT64_C(1) << whole->shape.log_extension) - index, it->shares);
+            zk_div_ceil(zk_boojum_shared_blocks(&whole->shape, &whole->memory) - index, it->shares);
     return status;
 }
 
 /* Every share repeats the inverse transforms, so a device should have only one. */
-static unsigned count_shares(zk_executor *executor, const zk_boojum_shape *shape)
+static unsigned count_shares(zk_executor *executor, const zk_boojum_commitment *whole)
 {
     unsigned cards = 0;
     for (size_t i = 0; i < zk_executor_count(executor); i++)
         cards += !zk_device_describe(zk_executor_device(executor, i))->is_host &&
                  !zk_executor_status(executor, i).fault;
-    return (unsigned)zk_clamp(cards, 1, UINT64_C(1) << shape->log_extension);
+    return (unsigned)zk_clamp(cards, 1, zk_boojum_shared_blocks(&whole->shape, &whole->memory));
 }
 
 static zk_cost cost_of_share(const stage *it)
 {
     const zk_boojum_shape *shape = &it->commitment->shape;
     const double words = (double)(shape->columns << shape->log_n);
-    const double transforms = 1 + (double)(1U << shape->log_extension) / it->shares;
-    const double hashes = it->commitment->memory.tree ? (double)(1U << shape->log_committed) / it->shares : 0;
+    const zk_boojum_memory *memory = &it->commitment->memory;
+    const double transforms = memory->columns ? 1 + (double)(1U << shape->log_extension) / it->shares : 0;
+    const double hashes = memory->tree ? (double)(1U << shape->log_committed) / it->shares : 0;
     return (zk_cost){words * (transforms * COST_OF_TRANSFORM + hashes * COST_OF_HASH),
-                     words * transforms * sizeof(uint64_t), CARD_LATENCY};
+                     words * (memory->columns ? transforms : hashes) * sizeof(uint64_t), CARD_LATENCY};
 }
 
 zk_status zk_boojum_commit(zk_executor *executor, const zk_boojum_commitment *commitment, zk_error *err)
 {
     zk_gl_digest *tree = commitment->memory.tree;
-    stage it = {commitment, count_shares(executor, &commitment->shape)};
+    stage it = {commitment, count_shares(executor, commitment)};
     const zk_pieces work = {
         .context = &it,
         .pieces = it.shares,
-        .ops.kinds = ZK_OP_BIT(ZK_OP_GL_NTT) | (tree ? ZK_OP_BIT(ZK_OP_ABSORB) | ZK_OP_BIT(ZK_OP_JOIN) : 0),
+        .ops.kinds = (commitment->memory.columns ? ZK_OP_BIT(ZK_OP_GL_NTT) : 0) |
+                     (tree ? ZK_OP_BIT(ZK_OP_ABSORB) | ZK_OP_BIT(ZK_OP_JOIN) : 0),
         .run = run_share,
         .repeatable = true,
         .cost = cost_of_share(&it),

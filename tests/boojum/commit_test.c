@@ -66,6 +66,11 @@ static zkrig_status commit(zkrig_engine *engine, const commitment *it)
                                it->flags, &err);
 }
 
+static zkrig_status build_tree(zkrig_engine *engine, const commitment *it)
+{
+    return zkrig_boojum_tree(engine, it->tree, (const uint64_t *const *)it->blocks, &it->shape, &err);
+}
+
 static uint64_t checksum(const commitment *it)
 {
     uint64_t sum = 0;
@@ -164,15 +169,33 @@ START_TEST(the_least_shapes)
 }
 END_TEST
 
-START_TEST(the_tree_may_be_left_out)
+START_TEST(the_tree_may_be_built_apart)
 {
     zkrig_engine *engine = open_engine(0);
-    const zk_boojum_vector *vector = &zk_boojum_vectors[2];
-    const commitment it = prepare(&vector->shape);
-    commitment bare = it;
-    bare.tree = NULL;
-    SUCCEEDS(commit(engine, &bare));
-    ck_assert_uint_eq(checksum(&it), vector->checksum);
+    for (const zk_boojum_vector *vector = zk_boojum_vectors; vector->shape.log_n < 13; vector++) {
+        const commitment it = prepare(&vector->shape);
+        commitment bare = it;
+        bare.tree = NULL;
+        SUCCEEDS(commit(engine, &bare));
+        SUCCEEDS(build_tree(engine, &it));
+        ck_assert_uint_eq(checksum(&it), vector->checksum);
+        ck_assert_mem_eq(cap_of(&it), vector->cap, sizeof(zk_gl_digest) << it.shape.log_cap);
+        check_opening(&it, &vector->shape, vector->leaf);
+        release(&it);
+    }
+    zkrig_engine_free(engine);
+}
+END_TEST
+
+START_TEST(given_blocks_need_not_be_reduced)
+{
+    const zk_boojum_shape shape = {5, 9, 1, 1, 0, false};
+    zkrig_engine *engine = open_engine(0);
+    const commitment it = prepare(&shape);
+    for (size_t i = 0; i < it.block_count * it.n; i++) it.blocks[i / it.n][i % it.n] = UINT64_MAX - i;
+    SUCCEEDS(build_tree(engine, &it));
+    for (size_t i = 0; i < it.block_count * it.n; i++) it.blocks[i / it.n][i % it.n] = UINT32_MAX - 1 - i;
+    for (uint64_t leaf = 0; leaf < 2 * it.n; leaf++) check_opening(&it, &shape, leaf);
     release(&it);
     zkrig_engine_free(engine);
 }
@@ -202,6 +225,12 @@ START_TEST(wrong_arguments_are_named)
     FAILS(commit(NULL, &it), ZKRIG_E_ARGUMENT, "engine");
     FAILS(zkrig_boojum_commit(engine, it.blocks, it.tree, NULL, &it.shape, 0, &err), ZKRIG_E_ARGUMENT,
           "columns");
+
+    FAILS(build_tree(NULL, &it), ZKRIG_E_ARGUMENT, "engine");
+    FAILS(build_tree(engine, &(commitment){.shape = it.shape}), ZKRIG_E_ARGUMENT, "tree");
+    FAILS(build_tree(engine, &(commitment){.shape = it.shape, .tree = it.tree}), ZKRIG_E_ARGUMENT,
+          "blocks[0]");
+    FAILS(build_tree(engine, &(commitment){.tree = it.tree}), ZKRIG_E_ARGUMENT, "shape");
 
     zk_gl_digest path[3];
     FAILS(zkrig_boojum_path(path, it.tree, &it.shape, 16, &err), ZKRIG_E_ARGUMENT,
@@ -263,7 +292,8 @@ Suite *zk_test_suite(void)
     tcase_add_test(tcase, caps_and_paths_equal_the_crates);
     tcase_add_test(tcase, the_cap_of_squares);
     tcase_add_test(tcase, the_least_shapes);
-    tcase_add_test(tcase, the_tree_may_be_left_out);
+    tcase_add_test(tcase, the_tree_may_be_built_apart);
+    tcase_add_test(tcase, given_blocks_need_not_be_reduced);
     tcase_add_test(tcase, too_little_memory_is_refused_with_the_figure);
     if (on_cards()) {
         tcase_add_test(tcase, every_card_takes_blocks_and_nothing_is_left_behind);

@@ -7,9 +7,11 @@
 //! let columns: Vec<Vec<u64>> = (0..11).map(column).collect();
 //! let mut blocks = vec![vec![0; 64]; 2 * 11];
 //! let shape = Shape { log_n: 6, log_extension: 1, log_committed: 1, log_cap: 1 };
-//! let tree = boojum::commit(&zkrig::Engine::new()?, shape, Form::Values, &columns, &mut blocks)?;
+//! let engine = zkrig::Engine::new()?;
+//! let tree = boojum::commit(&engine, shape, Form::Values, &columns, &mut blocks)?;
 //! assert_eq!(tree.cap()[0][0], 0x772e_cbda_c12d_c41c);
 //! assert_eq!(tree.path(127)?[0], tree.layers().next().unwrap()[126]);
+//! assert!(boojum::tree(&engine, shape, &blocks)?.layers().eq(tree.layers()));
 //! # Ok::<(), zkrig::Error>(())
 //! ```
 
@@ -27,6 +29,12 @@ struct RawShape {
     shape: Shape,
 }
 
+impl RawShape {
+    fn new(shape: Shape, columns: usize) -> Self {
+        Self { size: mem::size_of::<Self>(), columns, shape }
+    }
+}
+
 extern "C" {
     fn zkrig_boojum_commit(
         engine: *mut ffi::Engine,
@@ -35,6 +43,13 @@ extern "C" {
         columns: *const *const u64,
         shape: *const RawShape,
         flags: u32,
+        err: *mut ffi::Error,
+    ) -> c_int;
+    fn zkrig_boojum_tree(
+        engine: *mut ffi::Engine,
+        tree: *mut Digest,
+        blocks: *const *const u64,
+        shape: *const RawShape,
         err: *mut ffi::Error,
     ) -> c_int;
     fn zkrig_boojum_path(
@@ -80,6 +95,22 @@ pub struct Tree {
 }
 
 impl Tree {
+    /// # Safety
+    /// `build` writes all the shape's nodes, or fails. Some arrays have been found to have the shape's sizes.
+    unsafe fn new(shape: RawShape, build: impl FnOnce(*mut Digest) -> Result<()>) -> Result<Self> {
+        let Shape { log_n, log_extension, log_committed, log_cap } = shape.shape;
+        // The library refuses each of these before it looks at the tree, and says why.
+        let is_possible = shape.columns > 0 && log_committed <= log_extension && log_cap <= log_n + log_committed;
+        let count = if is_possible { (2 << (log_n + log_committed)) - (1 << log_cap) } else { 0 };
+        let mut nodes = Vec::new();
+        nodes
+            .try_reserve_exact(count)
+            .map_err(|_| Error::memory(format!("the system has no room for {count} nodes")))?;
+        build(nodes.as_mut_ptr())?;
+        nodes.set_len(count);
+        Ok(Self { shape, nodes })
+    }
+
     fn depth(&self) -> u32 {
         let Shape { log_n, log_committed, log_cap, .. } = self.shape.shape;
         log_n + log_committed - log_cap
@@ -120,14 +151,18 @@ fn check_length(found: usize, factor: usize, log: u32, what: &str) -> Result<()>
     }
 }
 
+fn pointers(arrays: &[impl AsRef<[u64]>], log_n: u32) -> Result<Vec<*const u64>> {
+    let read = |array: &[u64]| check_length(array.len(), 1, log_n, "rows").map(|()| array.as_ptr());
+    arrays.iter().map(|array| read(array.as_ref())).collect()
+}
+
 impl Arrays {
     fn new(shape: Shape, columns: &[impl AsRef<[u64]>], blocks: &mut [impl AsMut<[u64]>]) -> Result<Self> {
         check_length(blocks.len(), columns.len(), shape.log_extension, "blocks")?;
-        let read = |column: &[u64]| check_length(column.len(), 1, shape.log_n, "rows").map(|()| column.as_ptr());
         let write = |block: &mut [u64]| check_length(block.len(), 1, shape.log_n, "rows").map(|()| block.as_mut_ptr());
         Ok(Self {
-            shape: RawShape { size: mem::size_of::<RawShape>(), columns: columns.len(), shape },
-            columns: columns.iter().map(|column| read(column.as_ref())).collect::<Result<_>>()?,
+            shape: RawShape::new(shape, columns.len()),
+            columns: pointers(columns, shape.log_n)?,
             blocks: blocks.iter_mut().map(|block| write(block.as_mut())).collect::<Result<_>>()?,
         })
     }
@@ -151,18 +186,8 @@ pub fn commit(
     blocks: &mut [impl AsMut<[u64]>],
 ) -> Result<Tree> {
     let arrays = Arrays::new(shape, columns, blocks)?;
-    let Shape { log_n, log_extension, log_committed, log_cap } = shape;
-    // The library refuses each of these before it looks at the tree, and says why.
-    let is_possible = !columns.is_empty() && log_committed <= log_extension && log_cap <= log_n + log_committed;
-    let count = if is_possible { (2 << (log_n + log_committed)) - (1 << log_cap) } else { 0 };
-    let mut nodes = Vec::new();
-    nodes.try_reserve_exact(count).map_err(|_| Error::memory(format!("the system has no room for {count} nodes")))?;
-    // SAFETY: there is room for the tree, and a call that succeeds has written all of it.
-    unsafe {
-        arrays.commit(engine, form, nodes.as_mut_ptr())?;
-        nodes.set_len(count);
-    }
-    Ok(Tree { shape: arrays.shape, nodes })
+    // SAFETY: the arrays are borrowed until this function returns, and a call that succeeds writes the whole tree.
+    unsafe { Tree::new(arrays.shape, |nodes| arrays.commit(engine, form, nodes)) }
 }
 
 /// The same with no tree, so that `log_committed` and `log_cap` do not matter.
@@ -176,4 +201,15 @@ pub fn extend(
     let arrays = Arrays::new(Shape { log_committed: 0, log_cap: 0, ..shape }, columns, blocks)?;
     // SAFETY: the arrays are borrowed until this function returns.
     unsafe { arrays.commit(engine, form, ptr::null_mut()) }
+}
+
+/// The tree alone, over blocks that are in the order in which [`commit`] writes them, and may hold any words.
+pub fn tree(engine: &Engine, shape: Shape, blocks: &[impl AsRef<[u64]>]) -> Result<Tree> {
+    let columns = blocks.len().checked_shr(shape.log_extension).unwrap_or(0).max(1);
+    check_length(blocks.len(), columns, shape.log_extension, "blocks")?;
+    let (blocks, shape) = (pointers(blocks, shape.log_n)?, RawShape::new(shape, columns));
+    // SAFETY: as in `commit`.
+    unsafe {
+        Tree::new(shape, |nodes| call(|err| zkrig_boojum_tree(engine.as_ptr(), nodes, blocks.as_ptr(), &shape, err)))
+    }
 }
