@@ -53,6 +53,19 @@ zkrig_status zkrig_halo2_commit(const zkrig_bases *g_lagrange, void *commitments
                   REAL(zkrig_halo2_commit)(g_lagrange, commitments, columns, log_extension, callbacks, err));
 }
 
+zkrig_status zkrig_boojum_commit(zkrig_engine *engine, uint64_t *const *blocks, void *tree,
+                                 const uint64_t *const *columns, const zkrig_boojum_shape *shape,
+                                 uint32_t flags, zkrig_error *err)
+{
+    return logged(__func__, REAL(zkrig_boojum_commit)(engine, blocks, tree, columns, shape, flags, err));
+}
+
+zkrig_status zkrig_boojum_tree(zkrig_engine *engine, void *tree, const uint64_t *const *blocks,
+                               const zkrig_boojum_shape *shape, zkrig_error *err)
+{
+    return logged(__func__, REAL(zkrig_boojum_tree)(engine, tree, blocks, shape, err));
+}
+
 snarkvm_error snarkvm_ntt(void *values, uint32_t log_n, int order, int direction, int type)
 {
     if (getenv("REFUSE_CALLS")) return logged_outcome(__func__, refusal);

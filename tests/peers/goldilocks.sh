@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2154 # root and dev_cache come from scripts/lib/common.sh.
+# shellcheck disable=SC2154 # root and dev_cache come from scripts/lib/common.sh, and zkrig and scratch from scripts/compare.
 # The peers over Goldilocks, each built for this CPU. Source tests/peers/toolchains.sh first.
 
 # pinned_version PEER CRATE
@@ -7,21 +7,23 @@ pinned_version() {
     sed -n "s/^$2 = .*\"=\([^\"]*\)\".*/\1/p" "$root/tests/peers/$1/Cargo.toml"
 }
 
-# cargo_peer PEER: builds tests/peers/PEER with the cargo on PATH, and prints its program.
+# cargo_peer PEER PROGRAM [FOLDER CARGO_FLAG]: builds a program of tests/peers/PEER, or of a changed copy of that
+# in FOLDER, with the cargo on PATH, and prints its path.
 cargo_peer() {
-    note "building $1-peer (slow only the first time)"
-    RUSTFLAGS='-C target-cpu=native' cargo build --quiet --locked --release --target-dir "$dev_cache/cargo-$1" \
-        --manifest-path "$root/tests/peers/$1/Cargo.toml" >&2 || die "cargo could not build $1-peer; its errors are above"
-    echo "$dev_cache/cargo-$1/release/$1-peer"
+    note "building $2${3:+ in $3} (slow only the first time)"
+    RUSTFLAGS='-C target-cpu=native' cargo build --quiet "${4:---locked}" --release --bin "$2" \
+        --target-dir "$dev_cache/cargo-$1" --manifest-path "${3:-$root/tests/peers/$1}/Cargo.toml" >&2 ||
+        die "cargo could not build $2; its errors are above"
+    echo "$dev_cache/cargo-$1/release/$2"
 }
 
 build_plonky3() {
     rust_manifest=$root/tests/peers/plonky3/Cargo.toml need_rust
-    cargo_peer plonky3
+    cargo_peer plonky3 plonky3-peer
 }
 
-# The crate uses unstable features, and its AVX-512 code builds only with the Rust of its time.
-build_boojum() {
+# with_boojums_rust COMMAND...: the crate uses unstable features, and builds only with the Rust of its time.
+with_boojums_rust() {
     local version prefix
     version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' "$root/tests/peers/boojum/Cargo.toml")
     prefix=$dev_cache/rust-$version
@@ -31,5 +33,44 @@ build_boojum() {
         micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "rust=$version" >&2 ||
             die "micromamba could not install Rust $version"
     fi
-    PATH=$prefix/bin:$PATH RUSTC_BOOTSTRAP=1 cargo_peer boojum
+    PATH=$prefix/bin:$PATH RUSTC_BOOTSTRAP=1 "$@"
+}
+
+build_boojum() {
+    with_boojums_rust cargo_peer boojum boojum-peer
+}
+
+# build_boojum_prover NAME [FOLDER CARGO_FLAG]: prints the path of a copy with that name. The builds with and
+# without our patch share their dependencies, and so also the place where cargo leaves them.
+build_boojum_prover() {
+    local built
+    built=$(with_boojums_rust cargo_peer boojum boojum-prover "${@:2}") &&
+        install -D "$built" "$dev_cache/peers/$1" && echo "$dev_cache/peers/$1"
+}
+
+# build_patched_boojum LIBRARY_FOLDER: does as docs/boojum.md tells users to, in the cache.
+build_patched_boojum() {
+    local folder=$dev_cache/boojum-patched source=$root/tests/peers/boojum version
+    version=$(pinned_version boojum boojum)
+    # The copies keep their times, which are what cargo goes by.
+    rm -rf "$folder/zkrig" "$folder/prover"
+    mkdir -p "$folder/zkrig" "$folder/prover"
+    cp --archive "$root"/lib/rust/{Cargo.toml,build.rs,src} "$folder/zkrig"
+    cp --archive "$source"/{Cargo.toml,Cargo.lock,src} "$folder/prover"
+    printf '\n[patch.crates-io]\nboojum = { path = "../boojum" }\n' >>"$folder/prover/Cargo.toml"
+    with_boojums_rust patch_crate boojum "$source" "$root/lib/boojum/boojum-$version.patch" "$folder/boojum" ||
+        die "could not patch a copy of boojum $version"
+    ZKRIG_LIB_DIR=$1 build_boojum_prover boojum-patched "$folder/prover" --offline
+}
+
+# time_boojum_proof patched|unpatched: for scripts/compare, one proof of SHA-256 over 16 KiB, on two threads. The
+# time leaves out the setup and the witness, and the peak does not.
+time_boojum_proof() {
+    local -A provers
+    provers[unpatched]=$(build_boojum_prover boojum-unpatched) &&
+        provers[patched]=$(build_patched_boojum "${zkrig%/*}/lib") && need_packages time &&
+        ZKRIG_THREADS=2 ZKRIG_DEVICES=cpu LD_LIBRARY_PATH=${zkrig%/*}/lib command time --format %M \
+            --output "$scratch/peak" "${provers[$1]}" prove 16384 2 "$scratch"/{key,proof} >"$scratch/time" || return
+    [[ $("${provers[unpatched]}" verify "$scratch"/{key,proof}) == accepted ]] || die "Boojum refused the $1 proof"
+    jq --argjson peak "$(<"$scratch/peak")" '.peak_kib = $peak' "$scratch/time"
 }

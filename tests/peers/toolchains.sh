@@ -71,6 +71,20 @@ build_rust() {
     echo "$dev_cache/cargo/$2/$1"
 }
 
+# patch_crate CRATE USER PATCH FOLDER: makes FOLDER a patched copy of the crate that the package in the folder
+# USER depends on, unless it has this patch already.
+patch_crate() {
+    local manifest
+    ! cmp --silent "$3" "$4/applied.patch" || return 0
+    need_packages jq patch
+    manifest=$(cargo metadata --quiet --locked --format-version 1 --manifest-path "$2/Cargo.toml" \
+        --filter-platform "$(cargo --version --verbose | sed -n 's/^host: //p')" |
+        jq --exit-status --raw-output --arg name "$1" '.packages[] | select(.name == $name) | .manifest_path') || return
+    rm -rf "$4" && cp --recursive "${manifest%/*}" "$4" && patch --quiet --strip 1 --directory "$4" <"$3" || return
+    # cargo shows the warnings of a crate in a folder, and these would be about the crate's own code.
+    printf '\n[lints.rust]\nwarnings = "allow"\n' >>"$4/Cargo.toml" && cp "$3" "$4/applied.patch"
+}
+
 # build_go NAME: builds tests/peers/NAME and prints its program.
 build_go() {
     local source=$root/tests/peers/$1 program=$dev_cache/peers/$1 wanted found
