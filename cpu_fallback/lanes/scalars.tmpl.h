@@ -117,9 +117,10 @@ static void F(_from_integers)(zk_scalar *out, const zk_scalar *in, size_t count)
     memcpy(&packed_radix, ZK_CAT(ZK_F, _modulus).r_squared, sizeof packed_radix);
     F(_twiddle) radix;
     F(_make_twiddle_table)(&radix, &packed_radix, 1);
-    for (size_t i = 0; i < count; i += ZK_LANES)
-        F(_save_to)
-        (out, i, count, F(_reduce)(F(_carry)(F(_mul_twiddle)(F(_load_from)(in, i, count), &radix))));
+    for (size_t i = 0; i < count; i += ZK_LANES) {
+        const V product = F(_carry)(F(_mul_twiddle)(F(_load_from)(in, i, count), &radix));
+        F(_save_to)(out, i, count, F(_reduce)(product));
+    }
 }
 
 static const zk_field_kernels F(_kernels) = {

@@ -223,9 +223,11 @@ void zk_timeline_print_shares(void)
     pthread_mutex_lock(&lock);
     double copies = engine_seconds[MULTIPROCESSORS];
     printf("  in ms:");
-    for (zk_kernel kernel = 0; kernel < ZK_KERNELS; copies -= kernel_seconds[kernel++])
+    for (zk_kernel kernel = 0; kernel < ZK_KERNELS; kernel++) {
+        copies -= kernel_seconds[kernel];
         if (kernel_seconds[kernel] > 0.005 * engine_seconds[MULTIPROCESSORS])
             printf(" %s %.1f,", names[kernel], 1e3 * kernel_seconds[kernel]);
+    }
     printf(" copies on the card %.1f; the bus %.1f up and %.1f down\n", 1e3 * copies,
            1e3 * engine_seconds[BUS_UP], 1e3 * engine_seconds[BUS_DOWN]);
     pthread_mutex_unlock(&lock);
