@@ -3,42 +3,69 @@
  * is used whole. */
 #include "cpu_fallback/bit_reverse.h"
 
-#define LOG_SIDE 3
-#define SQUARES_AN_ITEM 256
+#include <string.h>
+
+#define LOG_SIDE 4
+#define SIDE (1 << LOG_SIDE)
+#define SQUARES_AN_ITEM 64
 
 typedef struct {
     zk_view data;
     unsigned log_side, middle_bits;
     uint64_t squares;
+    uint8_t reversed[SIDE];
 } reversal;
+
+typedef struct {
+    zk_scalar at[SIDE][SIDE];
+} square;
+
+static zk_scalar *row_of(const reversal *job, zk_scalar *vector, uint64_t middle, uint64_t top)
+{
+    return vector + (top << (job->middle_bits + job->log_side) | middle << job->log_side);
+}
+
+/* A square's rows are a power of two apart, so they compete for the same sets of the cache. It is turned in a
+ * copy.
+ */
+static void take_square(square *out, const reversal *job, zk_scalar *vector, uint64_t middle)
+{
+    for (uint64_t top = 0; top >> job->log_side == 0; top++)
+        memcpy(out->at[job->reversed[top]], row_of(job, vector, middle, top),
+               sizeof *vector << job->log_side);
+}
+
+static void put_square(const square *in, const reversal *job, zk_scalar *vector, uint64_t middle)
+{
+    const uint64_t side = UINT64_C(1) << job->log_side;
+    for (uint64_t top = 0; top < side; top++) {
+        zk_scalar *row = row_of(job, vector, middle, top);
+        for (uint64_t bottom = 0; bottom < side; bottom++) row[bottom] = in->at[bottom][job->reversed[top]];
+    }
+}
 
 static void swap_squares(void *context, uint64_t item, unsigned runner)
 {
     (void)runner;
     const reversal *job = context;
-    const unsigned log_side = job->log_side, top_shift = job->middle_bits + log_side;
-    const uint64_t side = UINT64_C(1) << log_side, end = zk_min((item + 1) * SQUARES_AN_ITEM, job->squares);
-    for (uint64_t square = item * SQUARES_AN_ITEM; square < end; square++) {
-        zk_scalar *vector = zk_view_address(job->data, square >> job->middle_bits);
-        uint64_t middle = square & ((UINT64_C(1) << job->middle_bits) - 1);
-        uint64_t partner = zk_reverse_bits(middle, job->middle_bits);
+    const uint64_t end = zk_min((item + 1) * SQUARES_AN_ITEM, job->squares);
+    square first, second;
+    for (uint64_t number = item * SQUARES_AN_ITEM; number < end; number++) {
+        zk_scalar *vector = zk_view_address(job->data, number >> job->middle_bits);
+        const uint64_t middle = number & ((UINT64_C(1) << job->middle_bits) - 1);
+        const uint64_t partner = zk_reverse_bits(middle, job->middle_bits);
         if (partner < middle) continue;
-        for (uint64_t top = 0; top < side; top++) {
-            for (uint64_t bottom = 0; bottom < side; bottom++) {
-                uint64_t from = top << top_shift | middle << log_side | bottom;
-                uint64_t to = zk_reverse_bits(from, top_shift + log_side);
-                if (partner == middle && to <= from) continue;
-                zk_scalar held = vector[from];
-                vector[from] = vector[to];
-                vector[to] = held;
-            }
-        }
+        take_square(&first, job, vector, middle);
+        take_square(&second, job, vector, partner);
+        put_square(&first, job, vector, partner);
+        put_square(&second, job, vector, middle);
     }
 }
 
 void zk_cpu_bit_reverse(const zk_cpu *cpu, zk_view data, unsigned log_n, uint64_t batch)
 {
     unsigned log_side = (unsigned)zk_min(LOG_SIDE, log_n / 2), middle_bits = log_n - 2 * log_side;
-    reversal job = {data, log_side, middle_bits, batch << middle_bits};
+    reversal job = {data, log_side, middle_bits, .squares = batch << middle_bits};
+    for (unsigned i = 0; i >> log_side == 0; i++) job.reversed[i] = (uint8_t)zk_reverse_bits(i, log_side);
     zk_parallel_for(cpu->threads, zk_div_ceil(job.squares, SQUARES_AN_ITEM), swap_squares, &job);
 }
