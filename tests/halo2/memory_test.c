@@ -1,4 +1,4 @@
-/* `zkrig bench halo2-commit` under --max-memory. */
+/* `zkrig bench halo2` and `halo2-commit` under --max-memory. */
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -42,12 +42,37 @@ START_TEST(zkwasms_size_is_planned_within_two_gibibytes)
 }
 END_TEST
 
+static void prove_under(double mebibytes, const char *log_n, int code)
+{
+    char limit[32];
+    snprintf(limit, sizeof limit, "%.0fM", mebibytes);
+    zk_process_run(&process,
+                   WORDS("bench", "halo2", "--log-n", log_n, "--cpu-only", "-t", "2", "--seconds", "0.01",
+                         "--max-memory", limit),
+                   code);
+}
+
+/* At k = 14 its columns take 66 MiB, and as much again on a coset. */
+START_TEST(a_whole_proof_keeps_to_the_limit_that_a_refusal_names)
+{
+    const char *log_n = zk_test_small() ? "8" : "14";
+    prove_under(8, log_n, 1);
+    const double limit = zk_number_before(zk_process_last_line(&process, "a limit of"), "M is enough");
+    ck_assert_double_lt(limit, 33);
+    prove_under(limit, log_n, 0);
+    struct rusage usage;
+    ck_assert_int_eq(getrusage(RUSAGE_CHILDREN, &usage), 0);
+    if (!zk_test_small()) ck_assert_double_le((double)usage.ru_maxrss / 1024, limit);
+}
+END_TEST
+
 Suite *zk_test_suite(void)
 {
     TCase *tcase = tcase_create("memory");
     tcase_set_timeout(tcase, 600);
     tcase_add_test(tcase, the_limit_that_a_refusal_names_is_enough_and_is_kept);
     tcase_add_test(tcase, zkwasms_size_is_planned_within_two_gibibytes);
+    tcase_add_test(tcase, a_whole_proof_keeps_to_the_limit_that_a_refusal_names);
     Suite *suite = suite_create("halo2_memory");
     suite_add_tcase(suite, tcase);
     return suite;

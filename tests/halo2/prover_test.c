@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "proofs/halo2/key_file.h"
+#include "proofs/halo2/prover/plan.h"
 #include "proofs/halo2/prover/practice_files.h"
 #include "proofs/halo2/prover/prover.h"
 #include "proofs/halo2/verifier.h"
@@ -108,17 +109,45 @@ static uint8_t *edit(zk_column *column, uint32_t row)
 }
 
 /* Leaves so much of a device's budget, beyond the least that a proof needs. */
-static uint64_t leave_spare(size_t device, int64_t bytes)
+static void leave_spare(size_t device, int64_t bytes)
 {
     const zk_device *it = zk_executor_device(devices->executor, device);
     zk_budget *budget = zk_device_describe(it)->memory;
-    zk_footprint least;
-    ZK_ASSERT_OK(zk_halo2_least_footprint(&least, &vkey->circuit, it, &err));
-    budget->limit = budget->used + least.device + (uint64_t)bytes;
-    return least.device;
+    zk_halo2_plan plan;
+    zk_halo2_device_plan least;
+    ZK_ASSERT_OK(zk_halo2_plan_init(&plan, &vkey->circuit, vkey->opening, &err));
+    ZK_ASSERT_OK(zk_halo2_plan_device(&least, &plan, it, (zk_footprint){UINT64_MAX, UINT64_MAX}, true, &err));
+    zk_halo2_plan_free(&plan);
+    budget->limit = budget->used + zk_workspace_footprint(it, &least.needs).device + (uint64_t)bytes;
 }
 
 /* True proofs */
+
+START_TEST(the_practice_circuit_has_zkwasms_shape)
+{
+    zk_halo2_circuit circuit;
+    zk_halo2_protocol protocol;
+    ZK_ASSERT_OK(zk_halo2_practice_circuit(&circuit, 18, &err));
+    ZK_ASSERT_OK(zk_halo2_protocol_init(&protocol, &circuit, ZK_HALO2_SHPLONK, &err));
+    uint32_t advice_queries = 0, running[ZK_HALO2_SHUFFLE + 1] = {0}, multiplications = 0;
+    for (uint32_t i = 0; i < circuit.query_count; i++)
+        advice_queries += circuit.queries[i].kind == ZK_HALO2_ADVICE;
+    for (uint32_t i = 0; i < protocol.argument_count; i++)
+        running[protocol.arguments[i].kind] += protocol.arguments[i].count;
+    for (uint32_t i = 0; i < circuit.program.instruction_count; i++)
+        multiplications += circuit.program.instructions[i].opcode == ZK_HALO2_MULTIPLY;
+    printf("queries %u mul %u instr %u\n", advice_queries, multiplications,
+           circuit.program.instruction_count);
+    ck_assert_uint_eq(protocol.first.random, 133);
+    ck_assert_uint_eq(protocol.first.running - protocol.first.multiplicities, 10);
+    ck_assert_uint_eq(running[ZK_HALO2_COPIES], 4);
+    ck_assert_uint_eq(running[ZK_HALO2_LOGUP], 16);
+    ck_assert_uint_eq(running[ZK_HALO2_SHUFFLE], 3);
+    ck_assert_uint_eq(advice_queries, 257);
+    zk_halo2_protocol_free(&protocol);
+    zk_halo2_practice_circuit_free(&circuit);
+}
+END_TEST
 
 START_TEST(each_protocol_and_opening_holds_on_each_tier)
 {
@@ -420,6 +449,7 @@ Suite *zk_test_suite(void)
         tcase_add_loop_test(tcase, a_card_that_fails_or_is_wrong_is_taken_out, 0, 2);
         tcase_add_test(tcase, a_card_with_the_least_memory_proves);
     } else {
+        tcase_add_test(tcase, the_practice_circuit_has_zkwasms_shape);
         tcase_add_loop_test(tcase, each_protocol_and_opening_holds_on_each_tier, 0, zk_test_small() ? 4 : 12);
         tcase_add_test(tcase, two_proofs_share_only_the_commitments_of_unblinded_columns);
         tcase_add_test(tcase, phases_are_taken_in_turn);

@@ -127,7 +127,7 @@ static zk_status reserve(zk_halo2_device_plan *plan, zk_task *task, zk_workspace
     session *self = task->context;
     const zk_footprint room = zk_executor_room(self->prover->job.executor, task->device);
     zk_status status =
-        zk_halo2_plan_device(plan, &self->prover->plan, space->device, &room, self->commits_only, err);
+        zk_halo2_plan_device(plan, &self->prover->plan, space->device, room, self->commits_only, err);
     task->cannot_fit = status != ZK_OK;
     if (status == ZK_OK) status = zk_workspace_reserve(space, &plan->needs, err);
     task->cannot_fit |= self->prover->device_count > 0;

@@ -285,7 +285,7 @@ static void grow(zk_halo2_device_plan *out, uint64_t spare, uint32_t useful_slot
 }
 
 zk_status zk_halo2_plan_device(zk_halo2_device_plan *out, zk_halo2_plan *plan, const zk_device *device,
-                               const zk_footprint *room, bool commits_only, zk_error *err)
+                               zk_footprint room, bool commits_only, zk_error *err)
 {
     const zk_halo2_circuit *circuit = plan->protocol.circuit;
     const zk_device_info *info = zk_device_describe(device);
@@ -308,12 +308,12 @@ zk_status zk_halo2_plan_device(zk_halo2_device_plan *out, zk_halo2_plan *plan, c
     out->needs = needs_of_ops(circuit, device, &largest);
     out->needs.bytes = zk_cache_bytes(&out->cache);
     const zk_footprint least = zk_workspace_footprint(device, &out->needs);
-    if (room && !zk_footprint_fits(least, *room, device)) return refuse(out, device, *room, err);
+    if (!zk_footprint_fits(least, room, device)) return refuse(out, device, room, err);
 
     const uint32_t irreplaceable = zk_halo2_shared_count(plan) + widest + LEAST_SLOTS;
-    if (room && !commits_only) {
+    if (!commits_only) {
         const uint64_t spare =
-            room->device - least.device - (info->memory == info->host_memory ? least.host : 0);
+            room.device - least.device - (info->memory == info->host_memory ? least.host : 0);
         grow(out, spare / (n * sizeof(zk_scalar)), plan->polynomial_count + widest, widest + LEAST_SLOTS);
     }
     out->most_spilled = commits_only || out->cache.slots >= irreplaceable ? 0 : irreplaceable;

@@ -48,10 +48,10 @@ typedef struct {
     uint32_t most_spilled; /* columns */
 } zk_halo2_device_plan;
 
-/* Takes as many slots as are of use and fit the room, or the least if it is NULL. `commits_only` is for a
- * phase that is not the last. Fails:  ZK_E_NOMEM, with the bytes needed; ZK_E_INPUT as zk_halo2_compile. */
+/* Takes as many slots as are of use and fit the room, or the least for work that `commits_only`.
+ * Fails:  ZK_E_NOMEM, with the bytes needed; ZK_E_INPUT as zk_halo2_compile. */
 zk_status zk_halo2_plan_device(zk_halo2_device_plan *out, zk_halo2_plan *plan, const zk_device *device,
-                               const zk_footprint *room, bool commits_only, zk_error *err);
+                               zk_footprint room, bool commits_only, zk_error *err);
 
 /* The polynomials that one device makes and others read. */
 uint32_t zk_halo2_shared_count(const zk_halo2_plan *plan);

@@ -113,25 +113,13 @@ void zk_halo2_prover_free(zk_halo2_prover *prover)
     free(prover);
 }
 
-zk_status zk_halo2_least_footprint(zk_footprint *out, const zk_halo2_circuit *circuit,
-                                   const zk_device *device, zk_error *err)
-{
-    zk_halo2_plan plan;
-    zk_halo2_device_plan least;
-    zk_status status = zk_halo2_plan_init(&plan, circuit, ZK_HALO2_SHPLONK, err);
-    if (status == ZK_OK) status = zk_halo2_plan_device(&least, &plan, device, NULL, false, err);
-    if (status == ZK_OK) *out = zk_workspace_footprint(device, &least.needs);
-    zk_halo2_plan_free(&plan);
-    return status;
-}
-
 zk_status zk_halo2_check_fit(uint64_t *scratch_bytes, const zk_halo2_circuit *circuit,
                              const zk_device *device, zk_footprint room, zk_error *err)
 {
     zk_halo2_plan plan;
     zk_halo2_device_plan fitted;
     zk_status status = zk_halo2_plan_init(&plan, circuit, ZK_HALO2_SHPLONK, err);
-    if (status == ZK_OK) status = zk_halo2_plan_device(&fitted, &plan, device, &room, false, err);
+    if (status == ZK_OK) status = zk_halo2_plan_device(&fitted, &plan, device, room, false, err);
     zk_halo2_plan_free(&plan);
     if (status != ZK_OK) return status;
     const zk_device_info *info = zk_device_describe(device);

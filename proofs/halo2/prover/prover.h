@@ -75,10 +75,6 @@ zk_status zk_halo2_prover_commit(zk_scalar *challenges, zk_halo2_prover *prover,
 zk_status zk_halo2_prover_finish(zk_halo2_proof *out, zk_halo2_prover *prover, const zk_column *advice,
                                  zk_error *err);
 
-/* The least that a proof takes of a device's budgets. Fails: ZK_E_NOMEM. */
-zk_status zk_halo2_least_footprint(zk_footprint *out, const zk_halo2_circuit *circuit,
-                                   const zk_device *device, zk_error *err);
-
 /* Whether a proof can be made on a device alone, in that room. Gives the most that it would then write to the
  * scratch file. Fails: ZK_E_NOMEM, with the bytes needed; ZK_E_INPUT if the circuit's expressions are too
  * large. */
