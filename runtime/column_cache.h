@@ -8,7 +8,7 @@
 #include "runtime/column_queue.h"
 #include "runtime/column_store.h"
 
-#define ZK_CACHE_SMALL_BYTES (32 << 10)
+#define ZK_CACHE_SMALL_BYTES (4 << 10)
 
 typedef struct {
     zk_field_id field;

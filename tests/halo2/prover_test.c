@@ -116,7 +116,8 @@ static void leave_spare(size_t device, int64_t bytes)
     zk_halo2_plan plan;
     zk_halo2_device_plan least;
     ZK_ASSERT_OK(zk_halo2_plan_init(&plan, &vkey->circuit, vkey->opening, &err));
-    ZK_ASSERT_OK(zk_halo2_plan_device(&least, &plan, it, (zk_footprint){UINT64_MAX, UINT64_MAX}, true, &err));
+    ZK_ASSERT_FAILS(zk_halo2_plan_device(&least, &plan, it, (zk_footprint){0}, false, &err), ZK_E_NOMEM,
+                    "at least");
     zk_halo2_plan_free(&plan);
     budget->limit = budget->used + zk_workspace_footprint(it, &least.needs).device + (uint64_t)bytes;
 }
@@ -129,15 +130,11 @@ START_TEST(the_practice_circuit_has_zkwasms_shape)
     zk_halo2_protocol protocol;
     ZK_ASSERT_OK(zk_halo2_practice_circuit(&circuit, 18, &err));
     ZK_ASSERT_OK(zk_halo2_protocol_init(&protocol, &circuit, ZK_HALO2_SHPLONK, &err));
-    uint32_t advice_queries = 0, running[ZK_HALO2_SHUFFLE + 1] = {0}, multiplications = 0;
+    uint32_t advice_queries = 0, running[ZK_HALO2_SHUFFLE + 1] = {0};
     for (uint32_t i = 0; i < circuit.query_count; i++)
         advice_queries += circuit.queries[i].kind == ZK_HALO2_ADVICE;
     for (uint32_t i = 0; i < protocol.argument_count; i++)
         running[protocol.arguments[i].kind] += protocol.arguments[i].count;
-    for (uint32_t i = 0; i < circuit.program.instruction_count; i++)
-        multiplications += circuit.program.instructions[i].opcode == ZK_HALO2_MULTIPLY;
-    printf("queries %u mul %u instr %u\n", advice_queries, multiplications,
-           circuit.program.instruction_count);
     ck_assert_uint_eq(protocol.first.random, 133);
     ck_assert_uint_eq(protocol.first.running - protocol.first.multiplicities, 10);
     ck_assert_uint_eq(running[ZK_HALO2_COPIES], 4);
@@ -438,6 +435,20 @@ START_TEST(a_card_with_the_least_memory_proves)
 }
 END_TEST
 
+/* Proving it takes the simulator a minute. An eighth of a small card is kept for its driver. */
+START_TEST(a_card_with_a_tenth_of_the_columns_has_room)
+{
+    const unsigned log_n = 14;
+    zk_halo2_circuit circuit;
+    uint64_t scratch_bytes;
+    open_on_cards("0", ZK_HALO2_PRACTICE_LEAST_LOG_N);
+    const zk_footprint room = {(133 * sizeof(zk_scalar) << log_n) / 10 * 7 / 8, UINT32_MAX};
+    ZK_ASSERT_OK(zk_halo2_practice_circuit(&circuit, log_n, &err));
+    ZK_ASSERT_OK(zk_halo2_check_fit(&scratch_bytes, &circuit, devices->workers[0], room, &err));
+    zk_halo2_practice_circuit_free(&circuit);
+}
+END_TEST
+
 Suite *zk_test_suite(void)
 {
     const char *device = getenv("ZKRIG_TEST_DEVICE");
@@ -448,6 +459,7 @@ Suite *zk_test_suite(void)
         tcase_add_test(tcase, every_stage_spreads_over_three_cards);
         tcase_add_loop_test(tcase, a_card_that_fails_or_is_wrong_is_taken_out, 0, 2);
         tcase_add_test(tcase, a_card_with_the_least_memory_proves);
+        tcase_add_test(tcase, a_card_with_a_tenth_of_the_columns_has_room);
     } else {
         tcase_add_test(tcase, the_practice_circuit_has_zkwasms_shape);
         tcase_add_loop_test(tcase, each_protocol_and_opening_holds_on_each_tier, 0, zk_test_small() ? 4 : 12);

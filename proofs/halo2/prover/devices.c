@@ -146,7 +146,7 @@ static zk_status hold_device(zk_task *task, zk_workspace *space, zk_error *err)
     if (status != ZK_OK) return status;
     space->watchdog.canceller = (zk_canceller){0};
 
-    zk_halo2_device device = {prover, .index = task->device};
+    zk_halo2_device device = {prover, task->device, .slice_rows = plan.slice_rows};
     status = zk_cache_open(&device.cache, space, &plan.cache, &prover->store, err);
     if (status != ZK_OK) {
         zk_cache_close(&device.cache, &(zk_error){0});

@@ -9,16 +9,13 @@
 #include "proofs/halo2/prover/compile.h"
 
 #define FIELD ZK_FIELD_BN254_FR
-#define LOG_SLICE 22
+#define MOST_SLICE_ROWS (1U << 22)
+#define LEAN_SLICES 8
 #define LEAST_SLOTS 5 /* a lookup's table, tallies and input, and two for making what that is made of */
 #define DEAD_COLUMNS_A_PASS 4 /* a pass ends once it would free so many */
 #define SLOTS_A_WINDOW 8      /* when columns slide, so that the pieces are long */
 #define RING_SLOTS 4
 #define MOST_RING_SLOT_BYTES (8 << 20)
-
-_Static_assert((sizeof(zk_bn254_g1_affine) * ZK_SUM_PARTS << (ZK_MAX_LOG_DOMAIN - LOG_SLICE)) <=
-                   ZK_CACHE_SMALL_BYTES,
-               "the sums of a column's slices are small values");
 
 /* Passes */
 
@@ -163,17 +160,10 @@ zk_cost zk_halo2_plan_cost(const zk_halo2_plan *plan)
 
 /* Operations */
 
-uint32_t zk_halo2_slice_count(unsigned log_n)
+zk_op zk_halo2_sum_slice(const zk_bases *g_lagrange, zk_view values, zk_view sum, uint64_t first,
+                         uint64_t rows)
 {
-    return 1U << (log_n - zk_min(log_n, LOG_SLICE));
-}
-
-zk_op zk_halo2_sum_slice(unsigned log_n, const zk_bases *g_lagrange, zk_view values, zk_view sums,
-                         uint32_t slice)
-{
-    const uint64_t count = UINT64_C(1) << zk_min(log_n, LOG_SLICE);
-    const zk_msm_range range = {g_lagrange, slice * count, slice * count, count,
-                                zk_view_after(sums, slice * zk_msm_result_bytes(ZK_GROUP_BN254_G1, true))};
+    const zk_msm_range range = {g_lagrange, first, first, rows, sum};
     return (zk_op){
         ZK_OP_MSM,
         .msm = {.scalars = values, .batch = 1, .range_count = 1, .ranges = {range}, .in_parts = true}};
@@ -191,17 +181,19 @@ zk_ntt_op zk_halo2_transform(unsigned log_n, zk_view data, zk_scalar shift)
 
 /* A device */
 
-/* A coset's work takes turns between two transforms, so two keep their twiddles. */
-static zk_workspace_needs needs_of_ops(const zk_halo2_circuit *circuit, const zk_device *device,
-                                       const zk_column_program *largest)
+/* A coset's work takes turns between two transforms, so two keep their twiddles. A lean plan keeps none, and
+ * has short slices. */
+static void plan_scratch(zk_halo2_device_plan *out, const zk_halo2_circuit *circuit, const zk_device *device,
+                         const zk_column_program *largest, bool is_lean)
 {
     const uint64_t n = UINT64_C(1) << circuit->log_n, runs = zk_min(n, ZK_HALO2_EVALUATION_RUNS);
     const uint64_t usable = zk_halo2_usable_rows(circuit);
+    out->slice_rows = (uint32_t)zk_clamp(is_lean ? n / LEAN_SLICES : n, 1, MOST_SLICE_ROWS);
     zk_bases bases = {.shape = {ZK_GROUP_BN254_G1, .count = n}};
     const zk_ntt_op extension = zk_halo2_transform(circuit->log_n, (zk_view){0}, zk_halo2_delta());
     const zk_op ops[] = {
         {ZK_OP_PREPARE, .prepare = {&bases, .count = n / 2}},
-        zk_halo2_sum_slice(circuit->log_n, &bases, (zk_view){0}, (zk_view){0}, 0),
+        zk_halo2_sum_slice(&bases, (zk_view){0}, (zk_view){0}, 0, out->slice_rows),
         {ZK_OP_NTT, .ntt = extension},
         {ZK_OP_NTT, .ntt = zk_ntt_inverse(&extension)},
         {ZK_OP_PROGRAM,
@@ -215,12 +207,17 @@ static zk_workspace_needs needs_of_ops(const zk_halo2_circuit *circuit, const zk
         {ZK_OP_DIVIDE, .divide = {FIELD, .count = n, 1}},
         {ZK_OP_DIVIDE, .divide = {FIELD, .count = n / runs, runs}},
     };
-    zk_workspace_needs needs = {.bases = bases.shape};
-    for (size_t i = 0; i < ZK_COUNT_OF(ops); i++) zk_workspace_needs_add(&needs, device, &ops[i]);
+    zk_workspace_needs needs = {zk_cache_bytes(&out->cache), .bases = bases.shape};
+    for (size_t i = 0; i < ZK_COUNT_OF(ops); i++) {
+        if (is_lean)
+            needs.scratch_bytes = zk_max(needs.scratch_bytes, zk_op_scratch(device, &ops[i]));
+        else
+            zk_workspace_needs_add(&needs, device, &ops[i]);
+    }
     if (!zk_device_describe(device)->is_host)
         needs.staging = (zk_staging_shape){RING_SLOTS, zk_clamp(n * sizeof(zk_scalar) / RING_SLOTS,
                                                                 ZK_CACHE_SMALL_BYTES, MOST_RING_SLOT_BYTES)};
-    return needs;
+    out->needs = needs;
 }
 
 /* Gives the counts that no program passes. Any other than a linear combination is part of some pass, though
@@ -305,8 +302,9 @@ zk_status zk_halo2_plan_device(zk_halo2_device_plan *out, zk_halo2_plan *plan, c
         .program_bytes = zk_column_program_bytes(&largest),
         .can_slide = can_slide,
     };
-    out->needs = needs_of_ops(circuit, device, &largest);
-    out->needs.bytes = zk_cache_bytes(&out->cache);
+    plan_scratch(out, circuit, device, &largest, false);
+    if (!zk_footprint_fits(zk_workspace_footprint(device, &out->needs), room, device))
+        plan_scratch(out, circuit, device, &largest, true);
     const zk_footprint least = zk_workspace_footprint(device, &out->needs);
     if (!zk_footprint_fits(least, room, device)) return refuse(out, device, room, err);
 

@@ -45,11 +45,13 @@ zk_cost zk_halo2_plan_cost(const zk_halo2_plan *plan);
 typedef struct {
     zk_cache_shape cache;
     zk_workspace_needs needs;
+    uint32_t slice_rows;   /* a column is summed in slices, which bounds the scratch */
     uint32_t most_spilled; /* columns */
 } zk_halo2_device_plan;
 
 /* Takes as many slots as are of use and fit the room, or the least for work that `commits_only`.
- * Fails:  ZK_E_NOMEM, with the bytes needed; ZK_E_INPUT as zk_halo2_compile. */
+ * Fails:  ZK_E_NOMEM, with the bytes needed, and *out is then the least plan; ZK_E_INPUT as zk_halo2_compile.
+ */
 zk_status zk_halo2_plan_device(zk_halo2_device_plan *out, zk_halo2_plan *plan, const zk_device *device,
                                zk_footprint room, bool commits_only, zk_error *err);
 
@@ -58,10 +60,9 @@ uint32_t zk_halo2_shared_count(const zk_halo2_plan *plan);
 
 /* The operations that the plan has made room for. */
 
-/* A longer column is summed in slices, which bounds the scratch. Each gives a point in parts. */
-uint32_t zk_halo2_slice_count(unsigned log_n);
-zk_op zk_halo2_sum_slice(unsigned log_n, const zk_bases *g_lagrange, zk_view values, zk_view sums,
-                         uint32_t slice);
+/* Gives a point in parts. */
+zk_op zk_halo2_sum_slice(const zk_bases *g_lagrange, zk_view values, zk_view sum, uint64_t first,
+                         uint64_t rows);
 
 /* From coefficients to the values on the coset of `shift`, both in natural order. */
 zk_ntt_op zk_halo2_transform(unsigned log_n, zk_view data, zk_scalar shift);

@@ -203,21 +203,18 @@ zk_bn254_g1_affine zk_halo2_commit_to(zk_halo2_device *device, uint32_t polynomi
     zk_column_cache *cache = &device->cache;
     if (!device->has_bases) prepare_bases(device);
     const zk_view values = zk_halo2_hold(device, polynomial, ZK_HALO2_VALUES);
-    const uint32_t slices = zk_halo2_slice_count(cache->shape.log_n);
-    for (uint32_t i = 0; i < slices; i++)
-        zk_queue_op(&cache->queue, zk_halo2_sum_slice(cache->shape.log_n, cache->queue.space->bases, values,
-                                                      cache->small, i));
+    const zk_group *group = zk_group_of(ZK_GROUP_BN254_G1);
+    zk_any_point sum = {0};
+    for (uint32_t first = 0; first < rows_of(device); first += device->slice_rows) {
+        zk_bn254_g1_affine parts[ZK_SUM_PARTS] = {0};
+        zk_queue_op(&cache->queue, zk_halo2_sum_slice(cache->queue.space->bases, values, cache->small, first,
+                                                      device->slice_rows));
+        zk_queue_download(&cache->queue, zk_extent_of(parts), cache->small, sizeof parts);
+        zk_add_parts(&sum, group, parts);
+    }
     zk_halo2_release(device, polynomial, ZK_HALO2_VALUES);
     if (has(device, polynomial, ZK_HALO2_COEFFICIENTS)) zk_halo2_drop(device, polynomial, ZK_HALO2_VALUES);
 
-    const zk_group *group = zk_group_of(ZK_GROUP_BN254_G1);
-    zk_any_point sum = {0};
-    for (uint32_t i = 0; i < slices; i++) {
-        zk_bn254_g1_affine parts[ZK_SUM_PARTS] = {0};
-        zk_queue_download(&cache->queue, zk_extent_of(parts), zk_view_after(cache->small, i * sizeof parts),
-                          sizeof parts);
-        zk_add_parts(&sum, group, parts);
-    }
     zk_bn254_g1_affine commitment;
     group->to_affine(&commitment, &sum);
     zk_halo2_count_work(device, TRANSFORMS_A_SUM);

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     zk_halo2_prover *prover;
     size_t index; /* in the executor */
+    uint32_t slice_rows;
     zk_column_cache cache;
     bool has_bases;
     zk_scalar shift; /* of the coset that it is working on */
