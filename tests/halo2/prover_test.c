@@ -108,7 +108,8 @@ static uint8_t *edit(zk_column *column, uint32_t row)
     return edited + row * width;
 }
 
-/* Leaves so much of a device's budget, beyond the least that a proof needs. */
+/* Leaves so much of a device's budget, beyond the least that a proof needs. With any to spare, that is
+ * the least with no lean scratch. */
 static void leave_spare(size_t device, int64_t bytes)
 {
     const zk_device *it = zk_executor_device(devices->executor, device);
@@ -116,8 +117,9 @@ static void leave_spare(size_t device, int64_t bytes)
     zk_halo2_plan plan;
     zk_halo2_device_plan least;
     ZK_ASSERT_OK(zk_halo2_plan_init(&plan, &vkey->circuit, vkey->opening, &err));
-    ZK_ASSERT_FAILS(zk_halo2_plan_device(&least, &plan, it, (zk_footprint){0}, false, &err), ZK_E_NOMEM,
-                    "at least");
+    const zk_footprint room = {bytes > 0 ? UINT64_MAX : 0, UINT64_MAX};
+    ck_assert_int_eq(zk_halo2_plan_device(&least, &plan, it, room, true, &err),
+                     bytes > 0 ? ZK_OK : ZK_E_NOMEM);
     zk_halo2_plan_free(&plan);
     budget->limit = budget->used + zk_workspace_footprint(it, &least.needs).device + (uint64_t)bytes;
 }

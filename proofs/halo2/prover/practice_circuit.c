@@ -214,7 +214,7 @@ static uint32_t instruction_rule(zk_halo2_circuit *circuit, uint32_t number)
     rule = minus(circuit, rule, advice(circuit, LIMBS + index + 1, row + 1));
     for (uint32_t i = 0; i < 2U + (number % 7 == 0); i++) {
         const uint64_t choice = noise(i, number);
-        const uint32_t bit = choice % LIMBS, rotations = bit < 5 ? HIGHEST_ROTATION + 1 + (bit < 4) : 5;
+        const uint32_t bit = choice % LIMBS, rotations = bit < 5 ? HIGHEST_ROTATION + 2 : 5;
         rule = times(circuit, rule, advice(circuit, BITS + bit, (uint32_t)(choice >> 32) % rotations - 1));
     }
     return rule;
