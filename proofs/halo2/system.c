@@ -11,11 +11,13 @@
 /* Keys come from a pool's clients. These bound what one costs to keep, to verify a proof of, and to prove. */
 #define MAX_VKEY_BYTES (UINT64_C(8) << 20)
 #define MAX_PROOF_BYTES (ZK_MAX_PROOF_TEXT / 2 - 64)
-#define MAX_INSTANCE_TERMS                                                          \
-    (UINT64_C(1) << 22) /* a job's instances, times the queries of instance columns \
-                         */
+#define MAX_INSTANCE_TERMS                                                                               \
+    (UINT64_C(1) << 22)                      /* a job's instances, times the queries of instance columns \
+                                              */
+#define MAX_EXPRESSIONS (UINT64_C(1) << 18)  /* instructions and gates */
+#define MAX_LOOKUP_STEPS (UINT64_C(1) << 26) /* each lookup or shuffle may compute every instruction again \
+                                              */
 #define MAX_PRICE (UINT64_C(1) << 36)
-#define USE_PROVE ": use zkrig prove"
 
 /* Keys */
 
@@ -121,19 +123,27 @@ static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *p
 
 static zk_status check_limits(const zk_halo2_key_file *file, zk_error *err)
 {
+    const zk_halo2_circuit *circuit = &file->key.vkey->circuit;
+    const uint64_t instructions = circuit->program.instruction_count,
+                   lookups = circuit->lookup_count + circuit->logup_count + circuit->shuffle_count;
     job_cost cost;
     const zk_status status = find_cost(&cost, file->key.vkey, err);
     if (status != ZK_OK) return status;
-    if (file->vkey_bytes.size > MAX_VKEY_BYTES)
-        return zk_fail(err, ZK_E_INPUT, "its verifying key has %s, and a pool takes at most %s" USE_PROVE,
-                       zk_bytes_text(file->vkey_bytes.size).text, zk_bytes_text(MAX_VKEY_BYTES).text);
-    if (cost.proof_bytes > MAX_PROOF_BYTES)
-        return zk_fail(err, ZK_E_INPUT, "its proofs have %s, and a pool takes at most %s" USE_PROVE,
-                       zk_bytes_text(cost.proof_bytes).text, zk_bytes_text(MAX_PROOF_BYTES).text);
-    if (cost.price > MAX_PRICE)
-        return zk_fail(err, ZK_E_INPUT,
-                       "a proof is %" PRIu64 " units of work, and a pool takes at most %" PRIu64 USE_PROVE,
-                       cost.price, MAX_PRICE);
+    const struct {
+        const char *name;
+        uint64_t value, most;
+    } figures[] = {
+        {"bytes in its verifying key", file->vkey_bytes.size, MAX_VKEY_BYTES},
+        {"bytes in a proof", cost.proof_bytes, MAX_PROOF_BYTES},
+        {"instructions and gates", instructions + circuit->gate_count, MAX_EXPRESSIONS},
+        {"instructions times lookups and shuffles", instructions * lookups, MAX_LOOKUP_STEPS},
+        {"units of work in a proof", cost.price, MAX_PRICE},
+    };
+    for (size_t i = 0; i < ZK_COUNT_OF(figures); i++)
+        if (figures[i].value > figures[i].most)
+            return zk_fail(err, ZK_E_INPUT,
+                           "it has %" PRIu64 " %s, and a pool takes at most %" PRIu64 ": use zkrig prove",
+                           figures[i].value, figures[i].name, figures[i].most);
     return ZK_OK;
 }
 

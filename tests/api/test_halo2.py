@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import CUBIC, JSON, ROOT, WASM, Case, Pool, Reply, zkrig
 
 FIXTURES = ROOT / "tests/halo2/fixtures"
-HEADER, ADVICE, QUERIES, INSTRUCTIONS, PERMUTED, FIXED, GATE_NAMES = 0, 1, 3, 5, 8, 9, 11
+HEADER, ADVICE, QUERIES, INSTRUCTIONS, GATES, LOOKUPS, PERMUTED, FIXED, GATE_NAMES = 0, 1, 3, 5, 6, 7, 8, 9, 11
 BOTH = ["groth16", "halo2"]
 CPU_ONLY = ("--cpu-only", "-t", "1")
 Column = tuple[int, bytes]  # a width, and values
@@ -94,6 +94,9 @@ WORK = 1824  # by docs/tenants.md, with k = 5, d = 5, C = 22, K = 17 and I = 35
 OTHER_WITNESS = replace(WITNESS, instances=[*WITNESS.instances[:2], (1, b"\7")])
 PHASED_KEY = Key.of_vkey((FIXTURES / "phases-keccak256-gwc.vkey").read_bytes())
 
+BROKEN = 52  # a column of sums, in the practice circuit
+BROKEN_GATE = "the witness does not satisfy the circuit: .*gate.* row [0-3]"
+
 
 def register(pool: Pool, key: Key, name: str = "c", query: str = "") -> Reply:
     data = bytes(key)
@@ -160,13 +163,15 @@ class Recorded(Halo2Case):
 
     def test_what_cannot_be_a_job_is_refused(self) -> None:
         pool = self.start_pool()
-        dear = Key.of_vkey(KEY.vkey[:32] + words(17, 256) + KEY.vkey[40:])
+        long = KEY.extended(INSTRUCTIONS, KEY.sections[INSTRUCTIONS][:12] * 250_000)
         for key, words_of_refusal in (
             (PHASED_KEY, "prove it with the library"),
             (replace(KEY, rest=KEY.rest[:-1]), "the key: it is cut short"),
-            (KEY.extended(GATE_NAMES, bytes(8 << 20)), "its verifying key has"),
-            (KEY.extended(ADVICE, words(0) * 8200), "its proofs have"),
-            (dear.extended(INSTRUCTIONS, KEY.sections[INSTRUCTIONS][:12] * 300_000), "units of work"),
+            (KEY.extended(GATE_NAMES, bytes(8 << 20)), "bytes in its verifying key"),
+            (KEY.extended(ADVICE, words(0) * 8200), "bytes in a proof"),
+            (KEY.extended(GATES, words(0) * 2**18), "instructions and gates"),
+            (long.extended(LOOKUPS, words(0, 0) * 300), "instructions times lookups"),
+            (Key.of_vkey(long.vkey[:32] + words(18, 256) + long.vkey[40:]), "units of work"),
         ):
             self.assert_refused(register(pool, key), 422, "bad_key", words_of_refusal)
         self.assert_refused(register(pool, KEY, query="&system=groth16"), 422, "bad_key", "a halo2 proving key")
@@ -233,6 +238,48 @@ class Recorded(Halo2Case):
             self.assert_fails(zkrig("prove", *files, *self.outputs), pattern)
         self.assert_fails(zkrig("prove", key, witness, witness, self.outputs[1]), "would overwrite an input")
         self.assert_fails(zkrig("fullprove", "-", WASM, key, *self.outputs), "takes no input")
+
+
+class Practice(Halo2Case):
+    def setUp(self) -> None:
+        super().setUp()
+        made = zkrig("bench", "halo2", *CPU_ONLY, "--log-n", "5", "--seconds", "0.001", "--save", self.folder)
+        self.assertEqual(made[0], 0, made[2])
+        self.key, self.witness = self.folder / "practice.key", self.folder / "practice.witness"
+        true = Witness.read(self.witness.read_bytes())
+        width, values = true.advice[BROKEN]
+        flipped = values[: 3 * width] + bytes([values[3 * width] ^ 1]) + values[3 * width + 1 :]
+        advice = [*true.advice[:BROKEN], (width, flipped), *true.advice[BROKEN + 1 :]]
+        self.false_witness = self.write("false", replace(true, advice=advice))
+
+    def assert_proved(self, result: tuple[int, str, str], key: Path) -> None:
+        self.assertEqual(result[0], 0, result[2])
+        self.assertEqual(zkrig("verify", key, *reversed(self.outputs))[:2], (0, "valid\n"))
+
+    def test_prove(self) -> None:
+        def prove(key: Path, witness: Path) -> tuple[int, str, str]:
+            return zkrig("prove", *CPU_ONLY, key, witness, *self.outputs)
+
+        self.assert_fails(prove(self.key, self.false_witness), "false: " + BROKEN_GATE)
+        damaged = bytearray(self.key.read_bytes())
+        damaged[-32] ^= 1
+        self.assert_fails(prove(self.write("damaged", bytes(damaged)), self.witness), "damaged: ")
+        self.assert_proved(prove(self.key, self.witness), self.key)
+
+    def test_a_pool_with_a_rig(self) -> None:
+        pool = self.start_pool()
+        self.start_rig(pool)
+        submit = ("submit", "--pool", pool.url)
+        refusal = zkrig(*submit, self.key, self.false_witness, *self.outputs)
+        self.assert_fails(refusal, r"failed \(bad_witness\): .*" + BROKEN_GATE)
+
+        # Each unused column adds a commitment, so that the proof is longer than any other line.
+        unused, witness = 700, Witness.read(self.witness.read_bytes())
+        wide_key = self.write("wide", Key.read(self.key.read_bytes()).extended(ADVICE, words(0) * unused))
+        wide_witness = self.write("wider", replace(witness, advice=witness.advice + [(1, b"")] * unused))
+        self.assert_proved(zkrig(*submit, wide_key, wide_witness, *self.outputs), wide_key)
+        self.assertGreater(2 * self.outputs[0].stat().st_size, 65536)
+        self.assertRegex(pool.get("/v1/jobs")["jobs"][0]["circuit"], "^halo2-")
 
 
 if __name__ == "__main__":
