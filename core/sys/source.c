@@ -45,8 +45,7 @@ zk_status zk_source_open(zk_source *out, const char *path, zk_error *err)
 bool zk_source_open_regular(zk_source *out, const char *path)
 {
     struct stat about;
-    return stat(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &about) == 0 && S_ISREG(about.st_mode) &&
-           zk_source_open(out, path, NULL) == ZK_OK;
+    return stat(path, &about) == 0 && S_ISREG(about.st_mode) && zk_source_open(out, path, NULL) == ZK_OK;
 }
 
 zk_source zk_source_of_memory(const void *memory, uint64_t size, const char *name)

@@ -11,12 +11,9 @@
 /* Keys come from a pool's clients. These bound what one costs to keep, to verify a proof of, and to prove. */
 #define MAX_VKEY_BYTES (UINT64_C(8) << 20)
 #define MAX_PROOF_BYTES (ZK_MAX_PROOF_TEXT / 2 - 64)
-#define MAX_INSTANCE_TERMS                                                                               \
-    (UINT64_C(1) << 22)                      /* a job's instances, times the queries of instance columns \
-                                              */
-#define MAX_EXPRESSIONS (UINT64_C(1) << 18)  /* instructions and gates */
-#define MAX_LOOKUP_STEPS (UINT64_C(1) << 26) /* each lookup or shuffle may compute every instruction again \
-                                              */
+#define MAX_INSTANCE_TERMS (UINT64_C(1) << 22) /* instances, times the queries of their columns */
+#define MAX_EXPRESSIONS (UINT64_C(1) << 18)    /* instructions and gates */
+#define MAX_REPEATED_STEPS (UINT64_C(1) << 28)
 #define MAX_PRICE (UINT64_C(1) << 36)
 
 /* Keys */
@@ -124,8 +121,11 @@ static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *p
 static zk_status check_limits(const zk_halo2_key_file *file, zk_error *err)
 {
     const zk_halo2_circuit *circuit = &file->key.vkey->circuit;
+    const uint32_t *columns = circuit->column_counts;
+    /* The prover may go over all the instructions again for each lookup, and for every few columns. */
     const uint64_t instructions = circuit->program.instruction_count,
-                   lookups = circuit->lookup_count + circuit->logup_count + circuit->shuffle_count;
+                   passes = columns[ZK_HALO2_ADVICE] + columns[ZK_HALO2_FIXED] + columns[ZK_HALO2_INSTANCE] +
+                            circuit->lookup_count + circuit->logup_count + circuit->shuffle_count;
     job_cost cost;
     const zk_status status = find_cost(&cost, file->key.vkey, err);
     if (status != ZK_OK) return status;
@@ -136,7 +136,7 @@ static zk_status check_limits(const zk_halo2_key_file *file, zk_error *err)
         {"bytes in its verifying key", file->vkey_bytes.size, MAX_VKEY_BYTES},
         {"bytes in a proof", cost.proof_bytes, MAX_PROOF_BYTES},
         {"instructions and gates", instructions + circuit->gate_count, MAX_EXPRESSIONS},
-        {"instructions times lookups and shuffles", instructions * lookups, MAX_LOOKUP_STEPS},
+        {"instructions times columns and lookups", instructions * passes, MAX_REPEATED_STEPS},
         {"units of work in a proof", cost.price, MAX_PRICE},
     };
     for (size_t i = 0; i < ZK_COUNT_OF(figures); i++)

@@ -170,7 +170,7 @@ class Recorded(Halo2Case):
             (KEY.extended(GATE_NAMES, bytes(8 << 20)), "bytes in its verifying key"),
             (KEY.extended(ADVICE, words(0) * 8200), "bytes in a proof"),
             (KEY.extended(GATES, words(0) * 2**18), "instructions and gates"),
-            (long.extended(LOOKUPS, words(0, 0) * 300), "instructions times lookups"),
+            (long.extended(LOOKUPS, words(0, 0) * 1100), "instructions times columns"),
             (Key.of_vkey(long.vkey[:32] + words(18, 256) + long.vkey[40:]), "units of work"),
         ):
             self.assert_refused(register(pool, key), 422, "bad_key", words_of_refusal)

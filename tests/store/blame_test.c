@@ -97,6 +97,24 @@ START_TEST(a_job_says_what_it_waits_for)
 }
 END_TEST
 
+/* The name of one system may be the start of another's. */
+START_TEST(only_rigs_of_its_system_get_or_judge_a_job)
+{
+    zk_error err;
+    run_sql("UPDATE circuits SET system = 'halo2'");
+    join("old", NULL, NULL);
+    zk_worker_report report = {origin_of("other"), "other", {100, 200}, .systems = "halo22,groth16"};
+    ZK_ASSERT_OK(zk_store_announce(store, &report, &err));
+    zk_stored_job job = submit("a");
+    ck_assert(try_claim("old", false) == ZK_STORE_MISSING && try_claim("other", false) == ZK_STORE_MISSING);
+    ZK_ASSERT_CONTAINS(reviewed(&job).waiting, "no rig that is connected makes halo2 proofs");
+
+    report.systems = "groth16,halo2";
+    ZK_ASSERT_OK(zk_store_announce(store, &report, &err));
+    ck_assert_int_eq(attempt("other", ZK_LEASE_BAD_WITNESS, "row 3"), ZK_STORED_FAILED);
+}
+END_TEST
+
 /* Accusations */
 
 START_TEST(a_bad_witness_blames_nobody)
@@ -437,6 +455,7 @@ void add_blame_tests(TCase *tests)
     tcase_add_test(tests, a_rig_backs_off_from_one_circuit_until_its_key_is_renewed);
     tcase_add_test(tests, one_rigs_back_off_holds_up_no_other);
     tcase_add_test(tests, a_job_says_what_it_waits_for);
+    tcase_add_test(tests, only_rigs_of_its_system_get_or_judge_a_job);
     tcase_add_test(tests, a_bad_witness_blames_nobody);
     tcase_add_test(tests, a_false_accusation_fails_nothing_and_is_a_strike);
     tcase_add_loop_test(tests, an_accusation_stands_once_nobody_else_can_try, 0, 2);

@@ -103,7 +103,8 @@ zk_upload *upload_of(const char *text)
 zk_store_outcome put_circuit(const char *name, const char *key, const char *url)
 {
     zk_error err;
-    zk_stored_circuit circuit = {.key_bytes = strlen(key),
+    zk_stored_circuit circuit = {.system = ZK_DEFAULT_SYSTEM,
+                                 .key_bytes = strlen(key),
                                  .signals = 2,
                                  .wires = 9,
                                  .needs = {100, 200},

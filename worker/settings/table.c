@@ -64,7 +64,7 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
          "VKEY is a verification key in JSON, or the .zkey itself. PUBLIC and PROOF are\n"
          "JSON. One of the three may be -, for standard input. It prints valid or invalid,\n"
          "or nothing if it could not check, and exits with 0 only for a valid proof.\n"
-         "For halo2, VKEY is a verifying or a proving key and cannot be a pipe, PUBLIC is\n"
+         "For halo2, VKEY is a verifying or a proving key and cannot be -, PUBLIC is\n"
          "the instance columns in JSON, and PROOF is the proof's bytes or a pool's JSON.\n"},
     [ZK_COMMAND_BENCH] = {"bench", " [WORKLOAD]",
                           .summary = "Measure each device's rate, with its results checked"},
