@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import CUBIC, JSON, ROOT, WASM, Case, Pool, Reply, zkrig
 
 FIXTURES = ROOT / "tests/halo2/fixtures"
-HEADER, ADVICE, QUERIES, INSTRUCTIONS, GATES, LOOKUPS, PERMUTED, FIXED, GATE_NAMES = 0, 1, 3, 5, 6, 7, 8, 9, 11
+HEADER, ADVICE, QUERIES, INSTRUCTIONS, GATES, PERMUTED, FIXED, GATE_NAMES = 0, 1, 3, 5, 6, 8, 9, 11
 BOTH = ["groth16", "halo2"]
 CPU_ONLY = ("--cpu-only", "-t", "1")
 Column = tuple[int, bytes]  # a width, and values
@@ -170,7 +170,7 @@ class Recorded(Halo2Case):
             (KEY.extended(GATE_NAMES, bytes(8 << 20)), "bytes in its verifying key"),
             (KEY.extended(ADVICE, words(0) * 8200), "bytes in a proof"),
             (KEY.extended(GATES, words(0) * 2**18), "instructions and gates"),
-            (long.extended(LOOKUPS, words(0, 0) * 1100), "instructions times columns"),
+            (long.extended(ADVICE, words(0) * 1100), "instructions times columns"),
             (Key.of_vkey(long.vkey[:32] + words(18, 256) + long.vkey[40:]), "units of work"),
         ):
             self.assert_refused(register(pool, key), 422, "bad_key", words_of_refusal)
