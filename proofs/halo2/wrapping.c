@@ -51,17 +51,16 @@ zk_status zk_halo2_unwrap(uint8_t **bytes, size_t *size, const void *text, size_
     return status;
 }
 
-/* One proof in 256 starts with a brace, but none goes on as text for eight elements. */
-bool zk_halo2_is_wrapped(const void *file, size_t size)
+/* A proof is as good as random, so eight of its elements are never all printable. */
+bool zk_halo2_is_text(const void *file, size_t size)
 {
     zk_utf8 utf8;
     if (zk_utf8_of(&utf8, file, zk_min(size, 256), NULL) != ZK_OK) return false;
-    const char *at = utf8.text, *end = at + utf8.length;
-    while (at < end && isspace((unsigned char)*at)) at++;
-    bool is_object = at < end && *at == '{';
-    for (; at < end; at++) is_object &= isprint((unsigned char)*at) || isspace((unsigned char)*at);
+    bool is_text = utf8.length > 0;
+    for (const char *at = utf8.text; at < utf8.text + utf8.length; at++)
+        is_text &= isprint((unsigned char)*at) || isspace((unsigned char)*at);
     free(utf8.copy);
-    return is_object;
+    return is_text;
 }
 
 bool zk_halo2_starts_wrapped_vkey(const void *start, size_t size)
@@ -69,7 +68,7 @@ bool zk_halo2_starts_wrapped_vkey(const void *start, size_t size)
     char magic[2 * sizeof ZK_HALO2_VKEY_MAGIC] = "\"";
     zk_hex_encode(magic + 1, ZK_HALO2_VKEY_MAGIC, strlen(ZK_HALO2_VKEY_MAGIC));
     zk_utf8 utf8;
-    if (!zk_halo2_is_wrapped(start, size) || zk_utf8_of(&utf8, start, size, NULL) != ZK_OK) return false;
+    if (!zk_halo2_is_text(start, size) || zk_utf8_of(&utf8, start, size, NULL) != ZK_OK) return false;
     const bool has_magic = memmem(utf8.text, utf8.length, magic, strlen(magic)) != NULL;
     free(utf8.copy);
     return has_magic;

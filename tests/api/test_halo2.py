@@ -174,7 +174,9 @@ class Recorded(Halo2Case):
             (Key.of_vkey(long.vkey[:32] + words(18, 256) + long.vkey[40:]), "units of work"),
         ):
             self.assert_refused(register(pool, key), 422, "bad_key", words_of_refusal)
-        self.assert_refused(register(pool, KEY, query="&system=groth16"), 422, "bad_key", "a halo2 proving key")
+        self.assert_refused(
+            register(pool, KEY, query="&system=groth16"), 422, "bad_key", "a halo2 proving key"
+        )
 
         self.assertEqual(register(pool, KEY, query="&system=halo2").status, 201)
         for witness, words_of_refusal in (
@@ -200,14 +202,22 @@ class Recorded(Halo2Case):
         self.assert_refused(post(pool, witness), 422, "bad_witness", "it has 4096 instances")
 
     def test_submit_takes_no_proof_of_other_instances(self) -> None:
-        answer = {"id": "j", "state": "done", "proof": wrap(PROOF), "public": PUBLIC, "circuits": [{"name": "c"}]}
+        answer = {
+            "id": "j",
+            "state": "done",
+            "proof": wrap(PROOF),
+            "public": PUBLIC,
+            "circuits": [{"name": "c"}],
+        }
         site = self.start_site(lambda _: (200, json.dumps(answer).encode()))
         command = ("submit", "--pool", site.url, self.write("key", KEY), "-", *self.outputs)
         self.assert_fails(zkrig(*command, stdin=bytes(OTHER_WITNESS)), "proof is false")
         self.assert_fails(zkrig(*command, stdin=bytes(WITNESS)[:-1]), "standard input: it is cut short")
         self.assert_fails(zkrig(*command, "--wasm", WASM, stdin=CUBIC.input), "takes no input")
         self.assertEqual(zkrig(*command, stdin=bytes(WITNESS))[0], 0)
-        self.assertEqual((self.outputs[0].read_bytes(), json.loads(self.outputs[1].read_text())), (PROOF, PUBLIC))
+        self.assertEqual(
+            (self.outputs[0].read_bytes(), json.loads(self.outputs[1].read_text())), (PROOF, PUBLIC)
+        )
 
     def test_verify_takes_each_form_of_key_and_proof(self) -> None:
         def wrapped(data: bytes, encoding: str) -> bytes:
@@ -223,6 +233,7 @@ class Recorded(Halo2Case):
         ):
             self.assertEqual(verify(key, proof), (0, "valid\n", ""))
         self.assertEqual(verify(KEY.vkey, b"{" + PROOF[1:])[:2], (1, "invalid\n"))
+        self.assert_fails(verify(KEY.vkey, PROOF.hex().encode()), "expected a JSON object")
         self.assert_fails(verify(KEY.vkey, json.dumps(CUBIC.proof).encode()), "standard input: .*groth16")
 
     def test_prove_names_the_wrong_file(self) -> None:

@@ -5,6 +5,7 @@ import json
 import os
 import unittest
 
+import test_halo2 as halo2
 from harness import (
     CUBIC,
     FAILING_PROGRAM,
@@ -109,6 +110,16 @@ class Upgrade(Case):
             self.assertEqual(pool.put_generator(WASM.read_bytes(), circuit).status, 201)
             job = pool.call("POST", f"/v1/jobs?circuit={circuit}&wait=60", CUBIC.input, JSON).json
             self.assertEqual(job.get("public"), CUBIC.public, job)
+
+    def test_a_released_rig_is_leased_no_halo2_job(self):
+        pool = self.start_pool()
+        pool.register()
+        halo2.register(pool, halo2.KEY)
+        job = halo2.post(pool, halo2.WITNESS).json["id"]
+        self.start_rig(pool, zkrig=RELEASE)
+        self.assertEqual(pool.await_end(pool.submit())["state"], "done")
+        record = pool.await_job(job, lambda it: "makes halo2 proofs" in (it["waiting"] or ""))
+        self.assertIsNone(record["reason"])
 
     def test_a_data_folder_opens_whole(self):
         self.assert_opens_whole()

@@ -46,7 +46,7 @@ static zk_status read_file(uint8_t **bytes, size_t *size, const char *path, size
 static zk_status read_bytes(uint8_t **bytes, size_t *size, const char *path, size_t most, zk_error *err)
 {
     zk_status status = read_file(bytes, size, path, most, err);
-    if (status != ZK_OK || !zk_halo2_is_wrapped(*bytes, *size)) return status;
+    if (status != ZK_OK || !zk_halo2_is_text(*bytes, *size)) return status;
     uint8_t *text = *bytes;
     status = zk_halo2_unwrap(bytes, size, text, *size, err);
     free(text);

@@ -14,7 +14,6 @@
 
 typedef struct {
     zk_stored_circuit circuit;
-    const zk_system *system;
     uint8_t hash[ZK_SHA256_BYTES];
 } request;
 
@@ -27,11 +26,12 @@ static bool refuse_conflict(zk_exchange *exchange, bool has_another)
                            "them again afterwards");
 }
 
-static bool find_system(request *it, zk_exchange *exchange)
+static bool check_takes_one(zk_exchange *exchange, const zk_stored_circuit *circuit)
 {
+    const zk_system *system;
     zk_error err;
-    return zk_require_system(&it->system, exchange, &it->circuit) &&
-           (zk_system_check_inputs(it->system, &err) == ZK_OK || zk_refuse_for_error(exchange, &err));
+    return zk_require_system(&system, exchange, circuit) &&
+           (zk_system_check_inputs(system, &err) == ZK_OK || zk_refuse_for_error(exchange, &err));
 }
 
 /* The circuit is to be destroyed either way. */
@@ -43,7 +43,7 @@ static bool read_request(request *out, zk_exchange *exchange)
     const zk_stored_generator *old = &out->circuit.generator;
     return zk_query_sha256(out->hash, exchange, "sha256") &&
            zk_require_circuit(&out->circuit, exchange, exchange->subject, ZK_CIRCUIT_BRIEF) &&
-           find_system(out, exchange) &&
+           check_takes_one(exchange, &out->circuit) &&
            (old->bytes == 0 || memcmp(old->sha256, out->hash, ZK_SHA256_BYTES) == 0 ||
             refuse_conflict(exchange, true));
 }
@@ -119,9 +119,10 @@ static void keep(zk_exchange *exchange, int64_t circuit_serial, const char *form
     }
 }
 
-static void describe_and_keep(zk_exchange *exchange, const zk_system *system,
-                              const zk_stored_circuit *circuit)
+static void describe_and_keep(zk_exchange *exchange, const zk_stored_circuit *circuit)
 {
+    const zk_system *system;
+    if (!zk_require_system(&system, exchange, circuit)) return;
     char *interface;
     const char *format;
     zk_error err;
@@ -150,7 +151,7 @@ void zk_put_generator(zk_exchange *exchange)
             zk_reply_with_circuit(exchange, MHD_HTTP_OK);
         else if (exchange->body ? zk_body_require_hash(exchange, it.hash, "the generator")
                                 : take_stored_copy(exchange, it.hash))
-            describe_and_keep(exchange, it.system, &it.circuit);
+            describe_and_keep(exchange, &it.circuit);
     }
     zk_stored_circuit_destroy(&it.circuit);
 }
