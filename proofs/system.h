@@ -126,9 +126,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *key_magic; /* how its keys start */
-    const char
-        *forgeable_warning; /* follows a key's name and a colon; needed only if a key can be forgeable */
+    const char *key_magic;         /* how its keys start */
+    const char *forgeable_warning; /* follows the name of a forgeable key, and a colon */
     const zk_input_system *inputs; /* NULL if its jobs are all witnesses */
 
     /* Keys. Opening reads only a header. Both fail with ZK_E_INPUT for a key that is foreign or damaged, and

@@ -48,11 +48,12 @@ zk_status zk_halo2_writer_open(zk_halo2_writer **out, const char *path, const zk
                                zk_error *err);
 
 /* Writes the next columns, each at the least width that holds it and without its last zeros. They may be
- * packed, and need not outlast the call. Fails:  ZK_E_INPUT for too many rows; ZK_E_MISUSE for a column too
- * many, or a wrong width; ZK_E_SYSTEM. */
+ * packed, and need not outlast the call.
+ * Fails:  ZK_E_INPUT for too many rows; ZK_E_MISUSE for a column too many, or a wrong width; ZK_E_SYSTEM. */
 zk_status zk_halo2_writer_add(zk_halo2_writer *writer, const zk_column *columns, uint32_t count,
                               zk_error *err);
 
 /* Puts the file in place if `status` is ZK_OK, and otherwise leaves what was there. Frees the writer, which
- * may be NULL after a failure. Fails:  with `status`; ZK_E_MISUSE if columns are missing; ZK_E_SYSTEM. */
+ * may be NULL after a failure.
+ * Fails:  with `status`; ZK_E_MISUSE if columns are missing; ZK_E_SYSTEM. */
 zk_status zk_halo2_writer_close(zk_halo2_writer *writer, zk_status status, zk_error *err);

@@ -22,7 +22,8 @@ zk_status zk_halo2_key_open_memory(zk_halo2_key_file **out, const void *bytes, u
 void zk_halo2_key_close(zk_halo2_key_file *file);
 
 /* Starts a key's file from its verifying key's bytes and n packed points. The caller adds the fixed columns
- * and then the sigmas, and closes the writer. Fails:  as zk_halo2_vkey_read and zk_halo2_writer_open do. */
+ * and then the sigmas, and closes the writer.
+ * Fails:  as zk_halo2_vkey_read and zk_halo2_writer_open do. */
 zk_status zk_halo2_key_begin(zk_halo2_writer **out, const char *path, const uint8_t *vkey_bytes,
                              size_t vkey_size, zk_extent g_lagrange, zk_error *err);
 

@@ -27,8 +27,9 @@ typedef struct {
 zk_halo2_witness_form zk_halo2_witness_form_of(const zk_halo2_vkey *vkey);
 
 /* Both read the instances, and no advice. Without a key, it is checked only against itself. The memory is
- * borrowed. Fails:  ZK_E_INPUT, naming the file and quoting no advice, if it is foreign, cut short or another
- * key's; ZK_E_SYSTEM; ZK_E_NOMEM. *out is then NULL. */
+ * borrowed.
+ * Fails:  ZK_E_INPUT, naming the file and quoting no advice, if it is foreign, cut short or another key's;
+ *         ZK_E_SYSTEM; ZK_E_NOMEM. *out is then NULL. */
 zk_status zk_halo2_witness_open(zk_halo2_witness_file **out, const char *path, const zk_halo2_vkey *vkey,
                                 zk_error *err);
 zk_status zk_halo2_witness_open_memory(zk_halo2_witness_file **out, const void *bytes, uint64_t size,

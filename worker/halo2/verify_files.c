@@ -61,12 +61,11 @@ static zk_status verify_with(zk_halo2_verdict *out, const zk_halo2_vkey *vkey, c
     zk_halo2_instances instances = {0};
     zk_status status = read_file(&json, &json_size, paths[INSTANCES], ZK_HALO2_MAX_INSTANCES_BYTES, err);
     if (status == ZK_OK)
+        status = named(paths[INSTANCES], zk_halo2_instances_from_json(&instances, json, json_size, err), err);
+    if (status == ZK_OK)
         status = read_bytes(&proof, &proof_size, paths[PROOF], ZK_HALO2_MAX_PROOF_BYTES, err);
-    if (status == ZK_OK) {
-        status = zk_halo2_instances_from_json(&instances, json, json_size, err);
-        if (status == ZK_OK) status = zk_halo2_verify(out, vkey, &instances, proof, proof_size, err);
-        status = named(paths[INSTANCES], status, err);
-    }
+    if (status == ZK_OK)
+        status = named(paths[INSTANCES], zk_halo2_verify(out, vkey, &instances, proof, proof_size, err), err);
     zk_halo2_instances_free(&instances);
     free(proof);
     free(json);
