@@ -25,7 +25,7 @@ typedef struct {
     bool is_host;      /* its memory is the host's: it takes host buffers and the CPU-only operations */
     zk_budget *memory; /* charged for device buffers, bases and scratch */
     zk_budget *host_memory;
-    unsigned row_registers;   /* the most that a ZK_OP_PROGRAM may have; at least 16 */
+    unsigned row_registers;   /* the most that a ZK_OP_PROGRAM may have */
     unsigned multiprocessors; /* of a card */
     double bus_bandwidth;     /* of a card's link: bytes a second each way, or 0 if that is not known */
 } zk_device_info;

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define ZK_LEAST_ROW_REGISTERS 16 /* that a device has */
 #define ZK_MAX_ROW_REGISTERS 256
 
 /* `out`, a and b are registers, and `out` may be an operand. A field that a step does not use is 0. */

@@ -199,7 +199,8 @@ void zkrig_halo2_key_free(zkrig_halo2_key *key);
 
 /* A transcript of the caller's own. Each callback runs on the thread that called the prover, has one element
  * of ZKRIG_BN254_FR or point of ZKRIG_BN254_G1, and returns 0 to go on. What `is_sent` is part of the proof,
- * and the rest is only hashed. All three are needed. */
+ * and the rest is only hashed. All three are needed, and none may call the engine, whose devices it holds up.
+ */
 typedef struct {
     size_t size;
     void *context;

@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+/* Steps times rows. More is waited for in pieces, so that no wait looks like a hang: this is about a second
+ * of a card. */
+#define MOST_STEPS_AT_ONCE (UINT64_C(1) << 34)
+
 /* Where the spilled columns go. Row r of one is at place r mod `rows` of its window. */
 typedef struct {
     uint32_t *columns, count;
@@ -113,12 +117,14 @@ static void run(zk_column_cache *cache, const zk_column_program *program, const 
     zk_queue_upload(queue, op.constants, zk_extent_of(program->constants),
                     program->constant_count * sizeof *program->constants);
 
-    const uint32_t step =
+    const uint32_t in_windows =
         sliding->rows == n ? n : sliding->rows - (uint32_t)(sliding->highest - sliding->lowest);
+    const uint32_t step = (uint32_t)zk_min(in_windows, MOST_STEPS_AT_ONCE / program->step_count);
     for (; op.first_row < n && !zk_queue_has_failed(queue); op.first_row += step) {
         op.rows = (uint32_t)zk_min(step, n - op.first_row);
         fill_windows(cache, sliding, op.first_row + (uint32_t)sliding->lowest);
         zk_queue_op(queue, (zk_op){ZK_OP_PROGRAM, .program = op});
+        if ((uint64_t)program->step_count * n > MOST_STEPS_AT_ONCE / 8) zk_queue_wait(queue);
     }
 }
 

@@ -22,6 +22,8 @@ void zk_queue_op(zk_column_queue *queue, zk_op op)
 void zk_queue_wait(zk_column_queue *queue)
 {
     if (!zk_queue_has_failed(queue)) zk_workspace_wait(queue->space, queue->space->stream, &queue->failure);
+    if (!zk_queue_has_failed(queue) && zk_watchdog_is_cancelled(&queue->space->watchdog))
+        zk_error_set(&queue->failure, ZK_E_CANCELLED, "the work was cancelled");
 }
 
 void zk_queue_zero(zk_column_queue *queue, zk_view to, uint64_t bytes)

@@ -26,7 +26,7 @@ static inline zk_view zk_view_after(zk_view view, uint64_t bytes)
 }
 
 void zk_queue_op(zk_column_queue *queue, zk_op op);
-void zk_queue_wait(zk_column_queue *queue);
+void zk_queue_wait(zk_column_queue *queue); /* and fails it if the workspace's canceller says so */
 void zk_queue_zero(zk_column_queue *queue, zk_view to, uint64_t bytes);
 void zk_queue_copy(zk_column_queue *queue, zk_view to, zk_view from, uint64_t bytes);
 

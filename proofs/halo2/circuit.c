@@ -112,6 +112,10 @@ static zk_status check_expressions(const zk_halo2_circuit *circuit, zk_error *er
         status = check_pairs(circuit->logups, circuit->logup_count, ZK_HALO2_NEW_TABLE, values, "logup input", err);
     if (status == ZK_OK)
         status = check_pairs(circuit->shuffles, circuit->shuffle_count, ZK_HALO2_NEW_GROUP, values, "shuffle", err);
+    /* Shuffles that share a product can cancel each other, so only the protocol that needs that has it. */
+    for (uint32_t i = 0; i < circuit->shuffle_count && status == ZK_OK; i++)
+        if (circuit->shuffles[i].grouping == ZK_HALO2_SAME_GROUP && circuit->dialect != ZK_HALO2_ZKWASM)
+            status = zk_fail(err, ZK_E_INPUT, "shuffle %u shares a product, which only zkWasm's dialect allows", i);
     if (status != ZK_OK) return status;
     return zk_halo2_program_check(&circuit->program, circuit->query_count, circuit->challenge_count, err);
 }

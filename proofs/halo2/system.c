@@ -144,7 +144,7 @@ static zk_status check_limits(const zk_halo2_key_file *file, zk_error *err)
             return zk_fail(err, ZK_E_INPUT,
                            "it has %" PRIu64 " %s, and a pool takes at most %" PRIu64 ": use zkrig prove",
                            figures[i].value, figures[i].name, figures[i].most);
-    return ZK_OK;
+    return zk_halo2_check_expressions(&file->key.vkey->circuit, err);
 }
 
 static zk_status export_verifying_key(char **out, const zk_proving_key *key, zk_error *err)

@@ -348,6 +348,37 @@ START_TEST(a_damaged_key_is_not_blamed_on_the_witness)
 }
 END_TEST
 
+/* Each term of a layer is made of two of the last, and a layer is wider than a card's registers. */
+START_TEST(terms_that_would_take_exponentially_many_steps_are_refused)
+{
+    enum { WIDTH = 64, LAYERS = 16 };
+    static zk_halo2_instruction web[WIDTH * LAYERS];
+    for (uint32_t i = 0; i < ZK_COUNT_OF(web); i++) {
+        const uint32_t last = i / WIDTH * WIDTH - WIDTH;
+        web[i] = i < WIDTH
+                     ? (zk_halo2_instruction){ZK_HALO2_QUERY, i, 0}
+                     : (zk_halo2_instruction){ZK_HALO2_ADD, last + 2 * i % WIDTH, last + (2 * i + 1) % WIDTH};
+    }
+    open_on_cpu();
+    zk_halo2_circuit circuit = vkey->circuit;
+    ZK_ASSERT_OK(zk_halo2_check_expressions(&circuit, &err));
+    circuit.program = (zk_halo2_program){web, .instruction_count = ZK_COUNT_OF(web)};
+    circuit.gates = &(uint32_t){ZK_COUNT_OF(web) - 1};
+    circuit.gate_count = 1;
+    circuit.logup_count = circuit.shuffle_count = 0;
+    ZK_ASSERT_OK(zk_halo2_circuit_check(&circuit, &err));
+    ZK_ASSERT_FAILS(zk_halo2_check_expressions(&circuit, &err), ZK_E_INPUT, "share too many terms");
+}
+END_TEST
+
+START_TEST(only_zkwasms_shuffles_may_share_a_product)
+{
+    open_on_cpu();
+    vkey->circuit.dialect = ZK_HALO2_AXIOM;
+    ZK_ASSERT_FAILS(zk_halo2_circuit_check(&vkey->circuit, &err), ZK_E_INPUT, "shuffle 1 shares a product");
+}
+END_TEST
+
 /* Cards */
 
 static void *simulators(const char *name)
@@ -415,6 +446,24 @@ START_TEST(a_card_that_fails_or_is_wrong_is_taken_out)
 }
 END_TEST
 
+/* The CPU's sums of such points happen to be right, so it would seem that the card was wrong. */
+START_TEST(points_that_are_not_reduced_cost_no_card_its_place)
+{
+    static zk_bn254_g1_affine points[1 << ZK_HALO2_PRACTICE_LEAST_LOG_N];
+    open_on_cards("0", ZK_HALO2_PRACTICE_LEAST_LOG_N);
+    use_axioms_protocol();
+    ZK_ASSERT_OK(zk_extent_read(points, key->key.g_lagrange, 0, sizeof points, &err));
+    for (size_t i = 0; i < ZK_COUNT_OF(points); i++) {
+        uint64_t carry = 0, *x = points[i].x.word;
+        for (size_t j = 0; j < ZK_SCALAR_WORDS; j++)
+            x[j] = zk_multiply_add(x[j], 1, zk_bn254_fq_modulus.p[j], &carry);
+    }
+    key->key.g_lagrange = (zk_extent){.memory = points};
+    assert_blamed(ZK_BLAME_KEY, "g_lagrange[0] has a coordinate that is not below the modulus");
+    ck_assert_ptr_null(zk_executor_status(devices->executor, 0).fault);
+}
+END_TEST
+
 /* The limit comes after the card's own tests, which take more. */
 static zk_status end_at_once(void *context, zk_halo2_stage stage, zk_error *reason)
 {
@@ -437,7 +486,7 @@ START_TEST(a_card_with_the_least_memory_proves)
 }
 END_TEST
 
-/* Proving it takes the simulator a minute. An eighth of a small card is kept for its driver. */
+/* Proving it takes the simulator two minutes. An eighth of a small card is kept for its driver. */
 START_TEST(a_card_with_a_tenth_of_the_columns_has_room)
 {
     const unsigned log_n = 14;
@@ -460,6 +509,7 @@ Suite *zk_test_suite(void)
     if (device && strcmp(device, "gpu") == 0) {
         tcase_add_test(tcase, every_stage_spreads_over_three_cards);
         tcase_add_loop_test(tcase, a_card_that_fails_or_is_wrong_is_taken_out, 0, 2);
+        tcase_add_test(tcase, points_that_are_not_reduced_cost_no_card_its_place);
         tcase_add_test(tcase, a_card_with_the_least_memory_proves);
         tcase_add_test(tcase, a_card_with_a_tenth_of_the_columns_has_room);
     } else {
@@ -476,6 +526,8 @@ Suite *zk_test_suite(void)
         tcase_add_test(tcase, a_broken_copy_is_named_by_one_of_its_cells);
         tcase_add_test(tcase, a_broken_shuffle_is_named);
         tcase_add_test(tcase, a_damaged_key_is_not_blamed_on_the_witness);
+        tcase_add_test(tcase, terms_that_would_take_exponentially_many_steps_are_refused);
+        tcase_add_test(tcase, only_zkwasms_shuffles_may_share_a_product);
     }
     Suite *suite = suite_create("halo2_prover");
     suite_add_tcase(suite, tcase);

@@ -93,6 +93,8 @@ TAKES(zkrig_halo2_prover_finish, zkrig_halo2_prover *, const uint8_t **, size_t 
       size_t, zkrig_error *);
 TAKES(zkrig_boojum_commit, zkrig_engine *, uint64_t *const *, void *, const uint64_t *const *,
       const zkrig_boojum_shape *, uint32_t, zkrig_error *);
+TAKES(zkrig_zkwasm_convert, zkrig_engine *, const char *, const char *, const char *, const void *, uint32_t,
+      zkrig_error *);
 TAKES(zkrig_boojum_tree, zkrig_engine *, void *, const uint64_t *const *, const zkrig_boojum_shape *,
       zkrig_error *);
 TAKES(zkrig_boojum_path, void *, const void *, const zkrig_boojum_shape *, uint64_t, zkrig_error *);

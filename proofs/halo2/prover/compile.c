@@ -32,17 +32,18 @@ typedef struct {
     node_state *states;
     pending *stack;
     uint32_t step_capacity;
+    uint64_t most_steps;
     unsigned register_count;
     register_state registers[ZK_MAX_ROW_REGISTERS];
     zk_error *err;
 } compiler;
 
-static zk_status too_large(const compiler *c)
+zk_status zk_halo2_refuse_as_too_large(unsigned registers, zk_error *err)
 {
-    return zk_fail(c->err, ZK_E_INPUT,
-                   "the circuit's expressions are too large: one pass over them takes more than %u steps or "
-                   "%u registers",
-                   ZK_HALO2_MAX_STEPS, c->register_count);
+    return zk_fail(err, ZK_E_INPUT,
+                   "the circuit's expressions share too many terms to be evaluated in %u registers: give some of them "
+                   "advice columns of their own",
+registers);
 }
 
 static zk_status out_of_memory(zk_error *err)
@@ -100,8 +101,8 @@ static uint32_t place_of(compiler *c, zk_term leaf)
 static zk_status append(compiler *c, zk_row_step step)
 {
     zk_column_program *out = c->out;
+    if (out->step_count == c->most_steps) return zk_halo2_refuse_as_too_large(c->register_count, c->err);
     if (out->step_count == c->step_capacity) {
-        if (c->step_capacity == ZK_HALO2_MAX_STEPS) return too_large(c);
         c->step_capacity = c->step_capacity ? 2 * c->step_capacity : 64;
         zk_row_step *steps = realloc(out->steps, c->step_capacity * sizeof *steps);
         if (!steps) return out_of_memory(c->err);
@@ -160,7 +161,7 @@ static zk_status emit(compiler *c, const pending *it)
     step.b = use(c, it->b);
     if (it->a == NONE || it->factor != NONE) step.c = place_of(c, it->a == NONE ? it->term : it->factor);
     const uint32_t out = choose_register(c);
-    if (out == NONE) return too_large(c);
+    if (out == NONE) return zk_halo2_refuse_as_too_large(c->register_count, c->err);
     vacate(c, &c->registers[out]);
     c->registers[out].holder = it->term;
     c->states[it->term].register_after = (uint16_t)(out + 1);
@@ -239,6 +240,7 @@ zk_status zk_halo2_compile(zk_column_program *out, const zk_terms *terms,
     if (!c.states) return out_of_memory(err);
     for (unsigned i = 0; i < registers; i++) c.registers[i].holder = NONE;
     const size_t used = count_uses(&c, terms->count, assignments, count) + 1;
+    c.most_steps = ZK_HALO2_MAX_STEPS_A_NODE * used;
     c.stack = malloc(used * sizeof *c.stack);
     out->cells = malloc((used + count) * sizeof *out->cells);
     out->constants = malloc(used * sizeof *out->constants);

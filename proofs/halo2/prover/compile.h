@@ -5,7 +5,8 @@
 #include "proofs/halo2/terms.h"
 #include "runtime/column_program.h"
 
-#define ZK_HALO2_MAX_STEPS (1U << 24)
+/* For each node that a program uses. Computing terms again could otherwise take exponentially many. */
+#define ZK_HALO2_MAX_STEPS_A_NODE 32
 
 typedef struct {
     zk_term term;
@@ -21,3 +22,6 @@ zk_status zk_halo2_compile(zk_column_program *out, const zk_terms *terms,
                            zk_error *err);
 
 void zk_halo2_program_free(zk_column_program *program);
+
+/* Gives that ZK_E_INPUT. */
+zk_status zk_halo2_refuse_as_too_large(unsigned registers, zk_error *err);

@@ -12,7 +12,7 @@ typedef struct {
     zk_halo2_prover *prover;
     zk_halo2_work_fn *work;
     bool commits_only, takes_idle_cards;
-    zk_halo2_device_list *used;
+    zk_halo2_devices_used *used;
     size_t next_card;
     uint64_t most_spilled;
     double joining_deadline;
@@ -31,8 +31,6 @@ static bool ask_watcher(void *context)
 {
     zk_halo2_prover *prover = context;
     const zk_prove_watcher *watcher = &prover->job.watcher;
-    if (zk_now() - prover->watched_at < ZK_POLL_SECONDS) return prover->is_cancelled;
-    prover->watched_at = zk_now();
     const double expected = zk_halo2_plan_cost(&prover->plan).multiplies /
                             zk_cost_of_ntts(1U << prover->circuit->log_n, prover->circuit->log_n).multiplies;
     const double share = (double)prover->transforms_done / expected;
@@ -44,13 +42,10 @@ static bool ask_watcher(void *context)
     return prover->is_cancelled;
 }
 
-void zk_halo2_count_work(zk_halo2_device *device, unsigned transforms)
+/* For the other threads. */
+static bool was_cancelled(void *context)
 {
-    zk_halo2_prover *prover = device->prover;
-    prover->transforms_done += transforms;
-    if (device == prover->devices[0]) ask_watcher(prover);
-    if (prover->is_cancelled && !zk_queue_has_failed(&device->cache.queue))
-        zk_error_set(&device->cache.queue.failure, ZK_E_CANCELLED, "the proof was cancelled");
+    return ((const zk_halo2_prover *)context)->is_cancelled;
 }
 
 /* Rounds */
@@ -69,9 +64,11 @@ static zk_status run_items(void *context, uint64_t place, zk_error *err)
     round_of_items *it = context;
     zk_halo2_device *device = it->prover->devices[place];
     zk_column_queue *queue = &device->cache.queue;
-    for (uint32_t item = (uint32_t)place; item < it->items && !zk_queue_has_failed(queue); item = it->next++)
+    for (uint32_t item = (uint32_t)place; item < it->items && !zk_queue_has_failed(queue);
+         item = it->next++) {
         it->run(device, item, it->context);
-    zk_queue_wait(queue);
+        zk_queue_wait(queue);
+    }
     if (!zk_queue_has_failed(queue)) return ZK_OK;
     it->next = it->items;
     *err = queue->failure;
@@ -130,7 +127,7 @@ static zk_status reserve(zk_halo2_device_plan *plan, zk_task *task, zk_workspace
         zk_halo2_plan_device(plan, &self->prover->plan, space->device, room, self->commits_only, err);
     task->cannot_fit = status != ZK_OK;
     if (status == ZK_OK) status = zk_workspace_reserve(space, &plan->needs, err);
-    task->cannot_fit |= self->prover->device_count > 0;
+    self->joining_deadline = zk_now() + ZK_POLL_SECONDS;
     return status;
 }
 
@@ -144,7 +141,8 @@ static zk_status hold_device(zk_task *task, zk_workspace *space, zk_error *err)
     zk_halo2_device_plan plan;
     zk_status status = reserve(&plan, task, space, err);
     if (status != ZK_OK) return status;
-    space->watchdog.canceller = (zk_canceller){0};
+    space->watchdog.canceller = (zk_canceller){prover->device_count ? was_cancelled : ask_watcher, prover};
+    space->watchdog.is_cancelled = false;
 
     zk_halo2_device device = {prover, task->device, .slice_rows = plan.slice_rows};
     status = zk_cache_open(&device.cache, space, &plan.cache, &prover->store, err);
@@ -154,7 +152,8 @@ static zk_status hold_device(zk_task *task, zk_workspace *space, zk_error *err)
     }
     self->takes_idle_cards &= !describe(prover, device.index)->is_host;
     self->most_spilled += plan.most_spilled;
-    self->used->indices[self->used->count++] = device.index;
+    if (self->used->count++ == 0) self->used->first = device.index;
+    prover->cards_used[device.index] = !describe(prover, device.index)->is_host;
     prover->devices[prover->device_count++] = &device;
     add_cards_and_work(self);
     prover->devices[--prover->device_count] = NULL;
@@ -193,8 +192,9 @@ static void add_cards_and_work(session *self)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-zk_status zk_halo2_with_devices(zk_halo2_device_list *used, zk_halo2_prover *prover, const zk_device *only_on,
-                                bool commits_only, zk_halo2_work_fn *work, zk_error *err)
+zk_status zk_halo2_with_devices(zk_halo2_devices_used *used, zk_halo2_prover *prover,
+                                const zk_device *only_on, bool commits_only, zk_halo2_work_fn *work,
+                                zk_error *err)
 {
     used->count = 0;
     session self = {prover, work, commits_only, !only_on, .used = used};

@@ -1,9 +1,11 @@
 /* Why a proof came out false. No message quotes a value, as the witness is private. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "core/sys/text.h"
 #include "proofs/halo2/domain.h"
 #include "proofs/halo2/fr.h"
+#include "proofs/halo2/points.h"
 #include "proofs/halo2/prover/polynomials.h"
 
 #define NONE UINT32_MAX
@@ -21,6 +23,24 @@ static bool has_failed(const zk_halo2_device *device)
 }
 
 /* The key */
+
+/* Devices may disagree about the sum of points that are not valid, and none is then at fault. */
+static zk_status check_points(const zk_halo2_prover *prover, zk_error *err)
+{
+    zk_bn254_g1_affine points[256], point;
+    const uint64_t n = UINT64_C(1) << prover->circuit->log_n, count = zk_min(n, ZK_COUNT_OF(points));
+    zk_status status = ZK_OK;
+    for (uint64_t first = 0; first < n && status == ZK_OK; first += count) {
+        status = zk_extent_read(points, prover->job.key->g_lagrange, first * sizeof point, count * sizeof point, err);
+        for (uint64_t i = 0; i < count && status == ZK_OK; i++) {
+            const char *fault = zk_halo2_read_raw(&point, (const uint8_t *)&points[i]);
+            if (fault)
+                status = zk_fail(err, ZK_E_INPUT, "the key is damaged: g_lagrange[%" PRIu64 "] %s; export the key again",
+                                 first + i, fault);
+        }
+    }
+    return status;
+}
 
 static void check_key_column(zk_halo2_device *device, uint32_t item, const void *context)
 {
@@ -43,6 +63,11 @@ static void check_key_column(zk_halo2_device *device, uint32_t item, const void 
 zk_status zk_halo2_check_key(zk_halo2_prover *prover, zk_error *err)
 {
     const zk_halo2_circuit *circuit = prover->circuit;
+    zk_threads *threads = zk_executor_host(prover->job.executor)->threads;
+    zk_threads_enter(threads);
+    const zk_status status = check_points(prover, err);
+    zk_threads_leave(threads);
+    if (status != ZK_OK) return status;
     return zk_halo2_round(prover, circuit->column_counts[ZK_HALO2_FIXED] + circuit->permuted_count,
                           check_key_column, NULL, err);
 }

@@ -7,12 +7,14 @@
 #include "proofs/halo2/domain.h"
 #include "proofs/halo2/fr.h"
 #include "proofs/halo2/prover/compile.h"
+#include "proofs/halo2/prover/prover.h"
 
 #define FIELD ZK_FIELD_BN254_FR
 #define MOST_SLICE_ROWS (1U << 22)
 #define LEAN_SLICES 8
 #define LEAST_SLOTS 5 /* a lookup's table, tallies and input, and two for making what that is made of */
 #define DEAD_COLUMNS_A_PASS 4 /* a pass ends once it would free so many */
+#define MOST_PASSES 256       /* roughly; each is compiled apart */
 #define SLOTS_A_WINDOW 8      /* when columns slide, so that the pieces are long */
 #define RING_SLOTS 4
 #define MOST_RING_SLOT_BYTES (8 << 20)
@@ -72,7 +74,8 @@ static void cut_passes(zk_halo2_plan *plan, const lifetime *polynomials, turnove
         live += at[i].born;
         dead += at[i].dead;
         plan->most_live = (uint32_t)zk_max(plan->most_live, live);
-        if (dead < DEAD_COLUMNS_A_PASS || i + 1 == count) continue;
+        if (dead < zk_max(DEAD_COLUMNS_A_PASS, plan->protocol.first.count / MOST_PASSES) || i + 1 == count)
+            continue;
         plan->pass_ends[plan->pass_count++] = i + 1;
         live -= dead;
         dead = 0;
@@ -107,12 +110,14 @@ static zk_status plan_passes(zk_halo2_plan *plan, zk_error *err)
 
 /* The circuit */
 
-/* No term of a real circuit vanishes at these, so the terms have the shape that they will have in a proof. */
-static void choose_challenges(zk_halo2_challenges *out, uint32_t count)
+/* No term vanishes at random ones, so the terms have the shape that they will have in a proof. */
+static zk_status choose_challenges(zk_halo2_challenges *out, uint32_t count, zk_error *err)
 {
-    zk_scalar *const named[] = {&out->theta, &out->beta, &out->gamma, &out->y}, next = zk_halo2_delta();
-    for (uint32_t i = 0; i < count + ZK_COUNT_OF(named); i++)
-        *(i < count ? &out->circuits[i] : named[i - count]) = next = fr_add(fr_pow(next, 5), fr_one());
+    zk_scalar *const named[] = {&out->theta, &out->beta, &out->gamma, &out->y};
+    zk_status status = ZK_OK;
+    for (uint32_t i = 0; i < count + ZK_COUNT_OF(named) && status == ZK_OK; i++)
+        status = fr_random(i < count ? &out->circuits[i] : named[i - count], err);
+    return status;
 }
 
 zk_status zk_halo2_plan_init(zk_halo2_plan *out, const zk_halo2_circuit *circuit,
@@ -120,8 +125,8 @@ zk_status zk_halo2_plan_init(zk_halo2_plan *out, const zk_halo2_circuit *circuit
 {
     *out = (zk_halo2_plan){.challenges.circuits = calloc(circuit->challenge_count + 1, sizeof(zk_scalar))};
     if (!out->challenges.circuits) return out_of_memory(err);
-    choose_challenges(&out->challenges, circuit->challenge_count);
-    zk_status status = zk_halo2_protocol_init(&out->protocol, circuit, opening, err);
+    zk_status status = choose_challenges(&out->challenges, circuit->challenge_count, err);
+    if (status == ZK_OK) status = zk_halo2_protocol_init(&out->protocol, circuit, opening, err);
     if (status != ZK_OK) return status;
     out->parts = out->protocol.first.count;
     out->combinations = out->parts + circuit->degree - 1;
@@ -228,6 +233,9 @@ static zk_status bound_programs(zk_column_program *out, zk_halo2_plan *plan, uns
     const uint32_t least = 2 * ZK_HALO2_TERMS_A_PASS;
     *out = (zk_column_program){.step_count = least, least, least};
     zk_halo2_constraints *constraints = &plan->constraints;
+    const uint64_t most_steps =
+        (uint64_t)ZK_HALO2_MAX_STEPS_A_NODE * (constraints->terms.count + constraints->count);
+    uint64_t steps = 0;
     zk_status status = ZK_OK;
     for (uint32_t pass = 0, first = 0; pass < plan->pass_count && status == ZK_OK;
          first = plan->pass_ends[pass++]) {
@@ -239,6 +247,8 @@ static zk_status bound_programs(zk_column_program *out, zk_halo2_plan *plan, uns
         status = zk_terms_check(&constraints->terms, err);
         if (status == ZK_OK)
             status = zk_halo2_compile(&program, &constraints->terms, &fold, 1, registers, err);
+        steps += program.step_count;
+        if (status == ZK_OK && steps > most_steps) status = zk_halo2_refuse_as_too_large(registers, err);
         out->step_count = (uint32_t)zk_max(out->step_count, program.step_count);
         out->cell_count = (uint32_t)zk_max(out->cell_count, program.cell_count);
         out->constant_count = (uint32_t)zk_max(out->constant_count, program.constant_count);
@@ -246,6 +256,15 @@ static zk_status bound_programs(zk_column_program *out, zk_halo2_plan *plan, uns
     }
     *out =
         (zk_column_program){.step_count = 2 * out->step_count, 2 * out->cell_count, 2 * out->constant_count};
+    return status;
+}
+
+zk_status zk_halo2_check_expressions(const zk_halo2_circuit *circuit, zk_error *err)
+{
+    zk_halo2_plan plan;
+    zk_status status = zk_halo2_plan_init(&plan, circuit, ZK_HALO2_GWC, err);
+    if (status == ZK_OK) status = bound_programs(&(zk_column_program){0}, &plan, ZK_LEAST_ROW_REGISTERS, err);
+    zk_halo2_plan_free(&plan);
     return status;
 }
 
@@ -312,7 +331,11 @@ zk_status zk_halo2_plan_device(zk_halo2_device_plan *out, zk_halo2_plan *plan, c
     if (!commits_only) {
         const uint64_t spare =
             room.device - least.device - (info->memory == info->host_memory ? least.host : 0);
-        grow(out, spare / (n * sizeof(zk_scalar)), plan->polynomial_count + widest, widest + LEAST_SLOTS);
+        /* Few passes have all of the widest. The CPU makes some coefficients again for them, which takes
+         * little longer than touching new memory would. */
+        const uint32_t useful = info->is_host ? (uint32_t)zk_max(plan->parts + widest / 2, irreplaceable)
+                                              : plan->polynomial_count + widest;
+        grow(out, spare / (n * sizeof(zk_scalar)), useful, widest + LEAST_SLOTS);
     }
     out->most_spilled = commits_only || out->cache.slots >= irreplaceable ? 0 : irreplaceable;
     return ZK_OK;

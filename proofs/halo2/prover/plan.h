@@ -20,7 +20,7 @@ static inline uint32_t zk_halo2_column_of(uint32_t polynomial, zk_halo2_form for
 
 typedef struct {
     zk_halo2_protocol protocol;
-    zk_halo2_challenges challenges; /* arbitrary, until a prover sets them */
+    zk_halo2_challenges challenges; /* random, until a prover sets them */
     zk_halo2_constraints constraints;
 
     /* The prover's own polynomials, after the protocol's. */

@@ -83,7 +83,7 @@ static zk_view hold_at_hand(zk_halo2_device *device, uint32_t polynomial, zk_hal
 static void transform(zk_halo2_device *device, zk_ntt_op op)
 {
     zk_queue_op(queue_of(device), (zk_op){ZK_OP_NTT, .ntt = op});
-    zk_halo2_count_work(device, 1);
+    device->prover->transforms_done++;
 }
 
 static zk_view hold_coefficients(zk_halo2_device *device, uint32_t polynomial)
@@ -217,7 +217,7 @@ zk_bn254_g1_affine zk_halo2_commit_to(zk_halo2_device *device, uint32_t polynomi
 
     zk_bn254_g1_affine commitment;
     group->to_affine(&commitment, &sum);
-    zk_halo2_count_work(device, TRANSFORMS_A_SUM);
+    device->prover->transforms_done += TRANSFORMS_A_SUM;
     return commitment;
 }
 

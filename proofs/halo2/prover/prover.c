@@ -4,6 +4,7 @@
 
 #include "core/sys/log.h"
 #include "core/sys/random.h"
+#include "proofs/halo2/fr.h"
 #include "proofs/halo2/prover/polynomials.h"
 #include "proofs/halo2/verifier.h"
 
@@ -197,7 +198,7 @@ zk_status zk_halo2_prover_commit(zk_scalar *challenges, zk_halo2_prover *prover,
     const zk_halo2_circuit *circuit = prover->circuit;
     zk_status status = take_advice(prover, advice, false, err);
     if (status == ZK_OK)
-        status = zk_halo2_with_devices(&(zk_halo2_device_list){0}, prover, NULL, true, prove_phases, err);
+        status = zk_halo2_with_devices(&(zk_halo2_devices_used){0}, prover, NULL, true, prove_phases, err);
     for (uint32_t i = 0; i < circuit->challenge_count && status == ZK_OK; i++)
         if (circuit->challenge_phases[i] + 1 == prover->phases_sent)
             challenges[i] = prover->plan.challenges.circuits[i];
@@ -207,17 +208,15 @@ zk_status zk_halo2_prover_commit(zk_scalar *challenges, zk_halo2_prover *prover,
 /* Attempts */
 
 typedef struct {
-    zk_halo2_device_list used;
+    zk_halo2_devices_used used;
     zk_halo2_verdict verdict;
 } attempt;
 
 static zk_status verify(zk_halo2_verdict *out, zk_halo2_prover *prover, zk_error *err)
 {
     zk_halo2_proof_writer *writer = &prover->writer;
-    uint8_t random[2 * sizeof(zk_scalar)];
-    zk_status status = zk_random_bytes(random, sizeof random, err);
+    zk_status status = fr_random(&writer->challenges[writer->challenge_count], err);
     if (status != ZK_OK) return status;
-    writer->challenges[writer->challenge_count] = zk_bn254_fr_from_wide_bytes(random);
     zk_threads *threads = zk_executor_host(prover->job.executor)->threads;
     zk_threads_enter(threads);
     status = zk_halo2_verify_with_challenges(
@@ -247,21 +246,17 @@ static zk_status try_again(attempt *out, zk_halo2_prover *prover, const zk_devic
     zk_halo2_proof_writer_begin(&prover->writer, prover->job.key->vkey->transcript, !is_repeatable(prover));
     prover->phases_sent = 0;
     prover->transforms_done = 0;
+    memset(prover->cards_used, 0, sizeof prover->cards_used);
     const zk_status status = is_repeatable(prover) ? draw_seeds(prover, err) : ZK_OK;
     return status == ZK_OK ? try_on(out, prover, only_on, err) : status;
 }
 
 /* Blame */
 
-static zk_device *device_of(const zk_halo2_prover *prover, const attempt *it, unsigned place)
-{
-    return zk_executor_device(prover->job.executor, it->used.indices[place]);
-}
-
 static zk_status diagnose(zk_blame *blame, zk_halo2_prover *prover, zk_error *err)
 {
     const zk_device *cpu = zk_executor_host(prover->job.executor)->cpu;
-    zk_halo2_device_list used;
+    zk_halo2_devices_used used;
     *blame = ZK_BLAME_KEY;
     zk_status status = zk_halo2_with_devices(&used, prover, cpu, true, zk_halo2_check_key, err);
     if (status == ZK_OK) {
@@ -276,20 +271,19 @@ static zk_status diagnose(zk_blame *blame, zk_halo2_prover *prover, zk_error *er
 }
 
 /* Of several cards, those are at fault that cannot make the proof alone. */
-static void take_out_wrong_cards(zk_halo2_prover *prover, const attempt *wrong)
+static void take_out_wrong_cards(zk_halo2_prover *prover, const size_t *cards, size_t count)
 {
-    for (unsigned i = 0; i < wrong->used.count; i++) {
-        const zk_device *card = device_of(prover, wrong, i);
+    for (size_t i = 0; i < count; i++) {
+        const zk_device *card = zk_executor_device(prover->job.executor, cards[i]);
         attempt alone;
         zk_error reason;
-        if (wrong->used.count > 1 &&
-            (try_again(&alone, prover, card, &reason) != ZK_OK || alone.verdict.is_valid))
+        if (count > 1 && (try_again(&alone, prover, card, &reason) != ZK_OK || alone.verdict.is_valid))
             continue;
         zk_error_set(&reason, ZK_E_DEVICE,
                      "%s: it made a false halo2 proof of a true witness; return it to stock clocks, and run "
                      "zkrig selftest",
                      zk_device_describe(card)->id);
-        zk_executor_report_wrong(prover->job.executor, wrong->used.indices[i], &reason);
+        zk_executor_report_wrong(prover->job.executor, cards[i], &reason);
     }
 }
 
@@ -300,18 +294,20 @@ static zk_status keep_bytes(zk_halo2_proof *out, const zk_halo2_prover *prover, 
     if (!out->bytes) return zk_fail(err, ZK_E_NOMEM, "out of memory for a proof's bytes");
     out->size = prover->writer.size;
     memcpy(out->bytes, prover->writer.bytes, out->size);
-    snprintf(out->device_id, sizeof out->device_id, "%s", zk_device_describe(device_of(prover, it, 0))->id);
+    snprintf(out->device_id, sizeof out->device_id, "%s",
+             zk_device_describe(zk_executor_device(prover->job.executor, it->used.first))->id);
     return ZK_OK;
 }
 
-static zk_status settle_false_proof(zk_halo2_proof *out, zk_halo2_prover *prover, const attempt *wrong,
-                                    zk_error *err)
+static zk_status settle_false_proof(zk_halo2_proof *out, zk_halo2_prover *prover, zk_error *err)
 {
-    const zk_device *cpu = zk_executor_host(prover->job.executor)->cpu;
-    attempt on_cpu = *wrong;
+    size_t cards[ZK_MAX_DEVICES], count = 0;
+    for (size_t i = 0; i < ZK_MAX_DEVICES; i++)
+        if (prover->cards_used[i]) cards[count++] = i;
+    attempt on_cpu = {0};
     zk_status status = diagnose(&out->blame, prover, err);
-    if (status == ZK_OK && (device_of(prover, wrong, 0) != cpu || prover->phases_given > 1))
-        status = try_again(&on_cpu, prover, cpu, err);
+    if (status == ZK_OK && count > 0)
+        status = try_again(&on_cpu, prover, zk_executor_host(prover->job.executor)->cpu, err);
     if (status != ZK_OK) return status;
     if (!on_cpu.verdict.is_valid) {
         out->blame = ZK_BLAME_KEY;
@@ -322,12 +318,12 @@ static zk_status settle_false_proof(zk_halo2_proof *out, zk_halo2_prover *prover
             prover->circuit->degree);
     }
     out->blame = ZK_BLAME_DEVICE;
-    zk_log(ZK_LOG_WARNING, "a halo2 proof from %s was false, and the CPU's is true",
-           wrong->used.count > 1 ? "several cards" : zk_device_describe(device_of(prover, wrong, 0))->id);
+    zk_log(ZK_LOG_WARNING, "a halo2 proof from %zu card%s was false, and the CPU's is true", count,
+           count > 1 ? "s" : "");
     status = is_repeatable(prover)
                  ? keep_bytes(out, prover, &on_cpu, err)
                  : zk_fail(err, ZK_E_DEVICE, "a GPU computed wrongly; make the proof again");
-    if (device_of(prover, wrong, 0) != cpu) take_out_wrong_cards(prover, wrong);
+    take_out_wrong_cards(prover, cards, count);
     return status;
 }
 
@@ -342,6 +338,5 @@ zk_status zk_halo2_prover_finish(zk_halo2_proof *out, zk_halo2_prover *prover, c
         status = try_again(&it, prover, NULL, err);
     if (status == ZK_E_DEVICE) out->blame = ZK_BLAME_DEVICE;
     if (status != ZK_OK) return status;
-    return it.verdict.is_valid ? keep_bytes(out, prover, &it, err)
-                               : settle_false_proof(out, prover, &it, err);
+    return it.verdict.is_valid ? keep_bytes(out, prover, &it, err) : settle_false_proof(out, prover, err);
 }

@@ -10,7 +10,7 @@
 #include "proofs/proving.h"
 
 /* The caller's own transcript, in place of the one that the key names. It is called on the caller's thread,
- * with packed elements. Any status but ZK_OK ends the proof. */
+ * with packed elements. Any status but ZK_OK ends the proof. It must not wait for the executor. */
 typedef struct {
     /* What `is_sent` is part of the proof. The rest, the verifier knows already. */
     zk_status (*take_scalar)(void *context, zk_scalar scalar, bool is_sent, zk_error *err);
@@ -36,7 +36,7 @@ typedef struct {
     const zk_halo2_key *key;
     const zk_halo2_instances *instances;
     const zk_halo2_callers_transcript *transcript; /* or NULL */
-    zk_prove_watcher watcher;                      /* `progress` and `cancelled` are called between columns */
+    zk_prove_watcher watcher;
 
     /* Optional, and called on the caller's thread once a stage's work has left the devices idle. Any status
      * but ZK_OK ends the proof. */
@@ -80,3 +80,6 @@ zk_status zk_halo2_prover_finish(zk_halo2_proof *out, zk_halo2_prover *prover, c
  * large. */
 zk_status zk_halo2_check_fit(uint64_t *scratch_bytes, const zk_halo2_circuit *circuit,
                              const zk_device *device, zk_footprint room, zk_error *err);
+
+/* Whether every kind of device can evaluate them. Fails: ZK_E_INPUT; ZK_E_NOMEM; ZK_E_SYSTEM. */
+zk_status zk_halo2_check_expressions(const zk_halo2_circuit *circuit, zk_error *err);

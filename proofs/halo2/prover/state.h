@@ -44,9 +44,10 @@ struct zk_halo2_prover {
     unsigned device_count;
     zk_column_store store;
 
+    bool cards_used[ZK_MAX_DEVICES]; /* in any phase of this attempt */
+
     /* For the watcher. */
     _Atomic uint64_t transforms_done; /* or the like in other work */
-    double watched_at;
     atomic_bool is_cancelled;
 };
 
@@ -54,25 +55,23 @@ struct zk_halo2_prover {
 
 /* The devices that a piece of work had. */
 typedef struct {
-    size_t indices[ZK_MAX_DEVICES];
+    size_t first;
     unsigned count;
-} zk_halo2_device_list;
+} zk_halo2_devices_used;
 
 typedef zk_status zk_halo2_work_fn(zk_halo2_prover *prover, zk_error *err);
 
 /* Holds devices while it calls `work`: the one that is named, or else the best and every idle card. What they
  * have made is gone afterwards. Fails:  as `work` does, and then a card that has failed is taken out; or
  * before it, with no device in `used`. */
-zk_status zk_halo2_with_devices(zk_halo2_device_list *used, zk_halo2_prover *prover, const zk_device *only_on,
-                                bool commits_only, zk_halo2_work_fn *work, zk_error *err);
+zk_status zk_halo2_with_devices(zk_halo2_devices_used *used, zk_halo2_prover *prover,
+                                const zk_device *only_on, bool commits_only, zk_halo2_work_fn *work,
+                                zk_error *err);
 
 /* Runs a round, and gives its first failure. */
 typedef void zk_halo2_item_fn(zk_halo2_device *device, uint32_t item, const void *context);
 zk_status zk_halo2_round(zk_halo2_prover *prover, uint32_t items, zk_halo2_item_fn *run, const void *context,
                          zk_error *err);
-
-/* Counts work for the watcher, and fails the device's queue once the proof is cancelled. */
-void zk_halo2_count_work(zk_halo2_device *device, unsigned transforms);
 
 /* The stages after the advice's: arguments.c, quotient.c and open.c. Each begins and ends in the transcript.
  */
