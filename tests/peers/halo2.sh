@@ -23,26 +23,13 @@ build_halo2() {
     ZKRIG_LIB_DIR=$1 cargo_halo2 "$halo2_peer_source" halo2-unpatched "${@:2}" --locked
 }
 
-# patch_halo2 FOLDER: makes it a patched copy of cargo's source, unless it has this patch already.
-patch_halo2() {
-    local manifest
-    ! cmp --silent "$halo2_patch" "$1/applied.patch" || return 0
-    manifest=$(cargo metadata --quiet --locked --format-version 1 --manifest-path "$halo2_peer_source/Cargo.toml" \
-        --filter-platform "$(cargo --version --verbose | sed -n 's/^host: //p')" |
-        jq --exit-status --raw-output '.packages[] | select(.name == "halo2-axiom") | .manifest_path') || return
-    rm -rf "$1" && cp --recursive "${manifest%/*}" "$1" &&
-        patch --quiet --strip 1 --directory "$1" <"$halo2_patch" || return
-    # cargo shows the warnings of a crate in a folder, and these would be about halo2's own code.
-    printf '\n[lints.rust]\nwarnings = "allow"\n' >>"$1/Cargo.toml" && cp "$halo2_patch" "$1/applied.patch"
-}
-
 # build_patched_halo2 LIBRARY_FOLDER PROFILE [CARGO_FLAG...]: does as docs/halo2.md tells users to, in the cache.
 build_patched_halo2() {
     local folder=$dev_cache/halo2-patched
     rust_manifest=$halo2_peer_source/Cargo.toml need_rust
-    need_packages jq patch
     mkdir -p "$folder/prover"
-    patch_halo2 "$folder/halo2-axiom" || die "could not patch a copy of halo2-axiom $halo2_version"
+    patch_crate halo2-axiom "$halo2_peer_source" "$halo2_patch" "$folder/halo2-axiom" ||
+        die "could not patch a copy of halo2-axiom $halo2_version"
     # The copies keep their times, which are what cargo goes by.
     rm -rf "$folder/zkrig" "$folder/prover/src"
     mkdir "$folder/zkrig"
