@@ -20,6 +20,7 @@ typedef struct {
     bool reversed; /* index i of a line is stored at place bit_reverse(i) */
     bool ramped;   /* index i of line l is multiplied by first[l] * ratio[l]^i */
     zk_scalar first[ZK_MAX_LANES], ratio[ZK_MAX_LANES];
+    const void *factors; /* if set, on a side that is neither of those: index i is multiplied by twiddle i */
 } zk_tile_side;
 
 /* One small transform in each lane, in place. Spare lanes repeat another lane's line and ramps. */

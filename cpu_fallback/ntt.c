@@ -5,8 +5,9 @@
  * row is a span of the next pass. That takes natural order to bit-reversed; the same passes, taken last
  * to first with their two sides swapped, go the other way.
  *
- * The factors between passes are geometric along a line, and so are coset shifts, so both are computed
- * as they are used: a transform of any size needs at most 1024 twiddles and no memory of its own size. */
+ * The factors between passes are geometric along a line, so they are computed as they are used. So is a
+ * shift on the bit-reversed side. One on the natural side is the same in every line, but for a constant that
+ * joins those factors, so it has a table. A transform of any size needs at most 3,072 twiddles. */
 #include "core/algebra/scalar.h"
 #include "cpu_fallback/bit_reverse.h"
 
@@ -26,7 +27,7 @@ typedef struct {
     const zk_field_kernels *kernels;
     const zk_modulus *field;
     powers root, natural_shift, reversed_shift; /* the shifts on the natural and the bit-reversed side */
-    void *twiddles;
+    void *twiddles, *shift_factors;
     char *rows;
     size_t runner_bytes;
     unsigned log_span, log_height; /* of the pass under way */
@@ -76,8 +77,7 @@ static void shift_line(zk_tile_side *side, size_t lane, const powers *shift, uin
 }
 
 /* Points one lane at a line, counted through the whole batch. */
-static void aim_lane(const transform *t, zk_tile *tile, size_t lane, uint64_t line, zk_tile_side *natural,
-                     zk_tile_side *reversed)
+static void aim_lane(const transform *t, zk_tile *tile, size_t lane, uint64_t line, zk_tile_side *reversed)
 {
     const zk_ntt_op *op = t->op;
     unsigned log_lines = op->log_n - t->log_height, log_stride = t->log_span - t->log_height;
@@ -85,7 +85,6 @@ static void aim_lane(const transform *t, zk_tile *tile, size_t lane, uint64_t li
     zk_scalar *vector = zk_view_address(op->data, line >> log_lines);
     tile->line[lane] = vector + (in_vector >> log_stride << t->log_span) + column;
 
-    if (natural->ramped) shift_line(natural, lane, &t->natural_shift, column, t);
     if (!reversed->ramped) return;
     bool scaled = t->log_span == op->log_n;
     if (tile->stride == 1) {
@@ -95,7 +94,14 @@ static void aim_lane(const transform *t, zk_tile *tile, size_t lane, uint64_t li
     }
     unsigned log_spans = op->log_n - t->log_span;
     bool follows = lane > 0 && tile->line[lane] == tile->line[lane - 1] + 1;
-    reversed->first[lane] = scaled ? op->scale : zk_scalar_one(t->field);
+    if (!scaled || t->natural_shift.trivial)
+        reversed->first[lane] = scaled ? op->scale : zk_scalar_one(t->field);
+    else if (follows)
+        reversed->first[lane] =
+            zk_scalar_mul(reversed->first[lane - 1], t->natural_shift.squares[0], t->field);
+    else
+        reversed->first[lane] =
+            zk_scalar_mul(op->scale, power(&t->natural_shift, column, t->field), t->field);
     reversed->ratio[lane] =
         follows ? zk_scalar_mul(reversed->ratio[lane - 1], t->root.squares[log_spans], t->field)
                 : power(&t->root, column << log_spans, t->field);
@@ -110,7 +116,7 @@ static void transform_lines(void *context, uint64_t item, unsigned runner)
     bool forward = op->input_order == ZK_ORDER_NATURAL, widest = t->log_span == op->log_n;
     zk_tile_side *natural = forward ? &tile.input : &tile.output,
                  *reversed = forward ? &tile.output : &tile.input;
-    natural->ramped = widest && !t->natural_shift.trivial;
+    natural->factors = widest && !t->natural_shift.trivial ? t->shift_factors : NULL;
     reversed->reversed = true;
     reversed->ramped =
         stride > 1 || !t->reversed_shift.trivial || (widest && !zk_scalar_is_one(op->scale, t->field));
@@ -119,7 +125,7 @@ static void transform_lines(void *context, uint64_t item, unsigned runner)
     uint64_t evenly_spaced = stride > 1 ? stride : UINT64_C(1) << (op->log_n - t->log_height);
     for (uint64_t line = item * t->lines_an_item; line < end; line += lanes) {
         for (size_t lane = 0; lane < lanes; lane++)
-            aim_lane(t, &tile, lane, zk_min(line + lane, end - 1), natural, reversed);
+            aim_lane(t, &tile, lane, zk_min(line + lane, end - 1), reversed);
         bool next_follows = line + lanes < end && line % evenly_spaced + 2 * lanes <= evenly_spaced;
         tile.next_tile = next_follows ? lanes << (stride > 1 ? 0 : t->log_height) : 0;
         t->kernels->transform_tile(&tile, t->rows + runner * t->runner_bytes);
@@ -141,12 +147,26 @@ static void make_twiddles(transform *t)
     t->kernels->make_twiddles(t->twiddles, values, (size_t)1 << (log_height - 1));
 }
 
+/* For the widest pass, whose lines are 2^log_stride elements apart. */
+static void make_shift_factors(transform *t)
+{
+    if (t->natural_shift.trivial) return;
+    const unsigned log_stride = log_span_of(t->op->log_n, 1);
+    const size_t height = (size_t)1 << (t->op->log_n - log_stride);
+    zk_scalar *values = (zk_scalar *)t->rows;
+    values[0] = zk_scalar_one(t->field);
+    for (size_t i = 1; i < height; i++)
+        values[i] = zk_scalar_mul(values[i - 1], t->natural_shift.squares[log_stride], t->field);
+    t->kernels->make_twiddles(t->shift_factors, values, height);
+}
+
 static transform lay_out(const zk_cpu *cpu, const zk_ntt_op *op, zk_arena *arena)
 {
     transform t = {.op = op, .kernels = cpu->tier->field[op->field], .field = zk_field_of(op->field)};
     size_t height = (size_t)1 << tallest_pass(op->log_n);
     t.runner_bytes = zk_round_up(height * t.kernels->tile_row_bytes, ZK_CACHE_LINE);
     t.twiddles = zk_arena_take(arena, height / 2, t.kernels->twiddle_bytes);
+    t.shift_factors = zk_arena_take(arena, height, t.kernels->twiddle_bytes);
     t.rows = zk_arena_take(arena, zk_threads_count(cpu->threads), t.runner_bytes);
     return t;
 }
@@ -167,6 +187,7 @@ void zk_cpu_ntt(const zk_cpu *cpu, const zk_op *any_op, void *scratch)
     powers_init(&t.natural_shift, forward ? op->input_shift : op->output_shift, &t);
     powers_init(&t.reversed_shift, forward ? op->output_shift : op->input_shift, &t);
     make_twiddles(&t);
+    make_shift_factors(&t);
 
     for (unsigned turn = 0, passes = pass_count(op->log_n); turn < passes; turn++) {
         unsigned pass = forward ? turn : passes - 1 - turn;

@@ -53,12 +53,14 @@ static void F(_hash)(zk_scalar *out, const uint8_t *seed, uint64_t first, size_t
 
 static void F(_horner)(zk_runs *runs, size_t length, zk_scalar point)
 {
-    V x = F(_to_native)(F(_broadcast)(point.word)), value = F(_load_from)(runs->value, 0, ZK_LANES);
+    F(_twiddle) x;
+    F(_make_twiddles)(&x, F(_to_native)(F(_broadcast)(point.word)), 1);
+    V value = F(_load_from)(runs->value, 0, ZK_LANES);
     for (size_t i = length; i-- > 0;) {
         if (runs->out[0])
             F(_save)(zk_rows_of_lines((const zk_scalar *const *)runs->out, i), F(_reduce)(value));
         V coefficient = F(_load)(zk_rows_of_lines(runs->in, i));
-        value = F(_settle)(F(_add)(F(_mul_loose)(x, value), coefficient));
+        value = F(_settle)(F(_add)(F(_mul_twiddle)(value, &x), coefficient));
     }
     F(_save_to)(runs->value, 0, ZK_LANES, F(_reduce)(value));
 }

@@ -66,6 +66,11 @@ ZK_INLINE V F(_ramp_apply)(F(_ramp) * ramp, V value)
     return F(_carry)(value);
 }
 
+ZK_INLINE V F(_apply_factor)(V value, const zk_tile_side *side, size_t index)
+{
+    return F(_carry)(F(_mul_twiddle)(value, (const F(_twiddle) *)side->factors + index));
+}
+
 static void F(_tile_load)(V *rows, const zk_tile *tile)
 {
     const zk_tile_side *side = &tile->input;
@@ -75,6 +80,7 @@ static void F(_tile_load)(V *rows, const zk_tile *tile)
         zk_tile_look_ahead(tile, side, turn);
         V value = F(_load)(zk_tile_rows(tile, side, turn));
         if (side->ramped) value = F(_ramp_apply)(&ramp, value);
+        if (side->factors) value = F(_apply_factor)(value, side, turn);
         rows[zk_tile_index(tile, side, turn)] = value;
     }
 }
@@ -87,7 +93,9 @@ static void F(_tile_save)(const V *rows, const zk_tile *tile)
     for (size_t turn = 0; turn < (size_t)1 << tile->log_height; turn++) {
         zk_tile_look_ahead(tile, side, turn);
         V value = rows[zk_reverse_bits(zk_tile_index(tile, side, turn), tile->log_height)];
-        value = side->ramped ? F(_ramp_apply)(&ramp, F(_operand)(value)) : F(_settle)(value);
+        value = side->ramped    ? F(_ramp_apply)(&ramp, F(_operand)(value))
+                : side->factors ? F(_apply_factor)(value, side, turn)
+                                : F(_settle)(value);
         F(_save)(zk_tile_rows(tile, side, turn), F(_reduce)(value));
     }
 }

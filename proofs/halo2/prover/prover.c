@@ -36,8 +36,9 @@ static void set_public_origins(zk_halo2_prover *prover)
                (zk_column){zk_extent_of(prover->ones), circuit->blinding_rows + 1, 1});
     set_origin(prover, first->identity, (zk_column){zk_extent_of(x), sizeof x, 1});
     prover->origins[first->identity].form = ZK_HALO2_COEFFICIENTS;
+    /* A proof shows it only at x and at the setup's secret, so a few random rows hide as well as n would. */
     set_origin(prover, first->random, (zk_column){0});
-    prover->origins[first->random].blinded_from = 0;
+    prover->origins[first->random].blinded_from = zk_halo2_usable_rows(circuit) - 1;
 }
 
 static zk_status take_advice(zk_halo2_prover *prover, const zk_column *advice, bool is_last, zk_error *err)
