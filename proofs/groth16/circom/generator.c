@@ -9,8 +9,13 @@
 #include "proofs/groth16/circom/input.h"
 #include "proofs/groth16/wtns.h"
 
-/* Before a witness's header, so that its values start at a cache line. */
+/* Before a witness's header, so that its values are as well aligned as its memory. */
 #define PADDING_BYTES (128 - ZK_WTNS_HEADER_BYTES)
+
+/* Mapping a smaller witness's pages anew takes as long as computing it, so it comes from the heap, which
+ * reuses them.
+ */
+#define MAPPED_FROM (1 << 20)
 
 static const zk_circom_format *const formats[] = {&zk_circom_wasm, &zk_circom_graph};
 
@@ -131,9 +136,17 @@ static void store_input(void *inputs, uint32_t index, const zk_scalar *value)
 static zk_status new_witness(zk_generated_witness *out, zk_budget *budget, uint64_t wires, zk_error *err)
 {
     const uint64_t bytes = ZK_WTNS_HEADER_BYTES + wires * sizeof(zk_scalar);
-    void *memory;
-    const zk_status status = zk_budget_alloc(&memory, budget, PADDING_BYTES + bytes, "the witness", err);
+    zk_status status = zk_budget_take(budget, PADDING_BYTES + bytes, "the witness", err);
     if (status != ZK_OK) return status;
+    void *memory = bytes < MAPPED_FROM ? malloc(PADDING_BYTES + bytes) : NULL;
+    if (bytes >= MAPPED_FROM)
+        status = zk_allocate(&memory, PADDING_BYTES + bytes, "the witness", err);
+    else if (!memory)
+        status = zk_fail(err, ZK_E_NOMEM, "the system has no memory left for a witness");
+    if (status != ZK_OK) {
+        zk_budget_give(budget, PADDING_BYTES + bytes);
+        return status;
+    }
     *out = (zk_generated_witness){(char *)memory + PADDING_BYTES, bytes, budget};
     zk_wtns_write_header(out->data, (uint32_t)wires);
     return ZK_OK;
@@ -143,7 +156,12 @@ void zk_circom_free_witness(zk_generated_witness *witness)
 {
     if (!witness->data) return;
     explicit_bzero(witness->data, witness->bytes);
-    zk_budget_free(witness->budget, (char *)witness->data - PADDING_BYTES, PADDING_BYTES + witness->bytes);
+    void *memory = (char *)witness->data - PADDING_BYTES;
+    if (witness->bytes < MAPPED_FROM)
+        free(memory);
+    else
+        zk_deallocate(memory, PADDING_BYTES + witness->bytes);
+    zk_budget_give(witness->budget, PADDING_BYTES + witness->bytes);
     *witness = (zk_generated_witness){0};
 }
 
