@@ -33,7 +33,7 @@ head -n 1 "$report" | grep -q '^SIMULATED GPU' || die "the report does not start
 expect ': passed on the simulator only$'
 for stage in devices selftest conformance compare bench groth16 mining library; do expect "^$stage +[0-9]+ s  passed$"; done
 expect '^sanitizer .* skipped: '
-for workload in aleo groth16 msm-{bls12-377,bn254-g1,bn254-g2} ntt-{bls12-377,bn254,goldilocks} {halo2,boojum}-commit; do
+for workload in aleo groth16 halo2 msm-{bls12-377,bn254-g1,bn254-g2} ntt-{bls12-377,bn254,goldilocks} {halo2,boojum}-commit; do
     expect "^$workload .* gpu0 +[1-9][0-9]*$"
 done
 expect '^zkrig prove on gpu0: verified$'

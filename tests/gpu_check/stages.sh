@@ -6,7 +6,7 @@
 skipped=77
 
 # Those of tests/conformance/suite.c, less "points", which are for the CPU only.
-conformance_cases=(copy hash vector divide sparse ntt goldilocks msm sort resources misuse streams)
+conformance_cases=(copy hash vector divide columns program lookups sparse ntt goldilocks msm sort resources misuse streams)
 simulated_conformance_cases=(hash)
 conformance_groups=(bls12-377-g1 bn254-g1 bn254-g2)
 tensor_groups=(bls12-377-g1 bn254-g1)
@@ -146,7 +146,7 @@ bench_variations() {
 
 stage_bench() {
     local workloads workload flags=() status=0
-    workloads=$(ours zkrig bench --help | sed -nE '/^Workloads/,/^$/s/^  ([a-z][^ ]*).*/\1/p' | grep -vx groth16)
+    workloads=$(ours zkrig bench --help | sed -nE '/^Workloads/,/^$/s/^  ([a-z][^ ]*).*/\1/p' | grep -vxE 'groth16|halo2')
     [[ -n $workloads ]] || { echo "zkrig bench --help lists no workloads" && return 1; }
     bench_heading
     for workload in $workloads; do
@@ -154,6 +154,8 @@ stage_bench() {
         ! $simulated || [[ $workload != *-commit ]] || flags=(--log-n "$(at_most 4 "$log_n")" --columns 2)
         bench_row "$workload" "${flags[@]}" || status=1
     done
+    # halo2's practice circuit has at least 2^5 rows.
+    ((log_n < 5)) || bench_row halo2 --log-n "$($simulated && echo 5 || at_most 18 "$log_n")" || status=1
     ! $simulated && ((status == 0)) || return "$status"
 
     for workload in $workloads; do
@@ -253,6 +255,7 @@ stage_library() {
     bench_heading
     spare_bench_row 15 halo2-commit --log-n "$(at_most 22 "$log_n")" --columns 8 -d 0 || status=1
     spare_bench_row 15 boojum-commit --log-n "$(at_most 20 "$log_n")" --columns 156 -d 0 || status=1
+    ((log_n < 22)) || spare_bench_row 90 halo2 --log-n 22 -d 0 || status=1
     return "$status"
 }
 
