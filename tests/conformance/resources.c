@@ -125,6 +125,25 @@ static zk_op planned_op(zk_op_kind kind, zk_bases *bases, unsigned log_n, uint64
     case ZK_OP_MSM:
         op.msm = (zk_msm_op){.batch = grown, .range_count = 1, .ranges = {{.bases = bases, .count = count}}};
         break;
+    case ZK_OP_WIDEN:
+        op.widen = (zk_widen_op){.field = zk_ref_field(), .width = 1, .count = grown};
+        break;
+    case ZK_OP_PROGRAM:
+        op.program = (zk_program_op){zk_ref_field(),  .step_count = (uint32_t)grown, (uint32_t)grown,
+                                     (uint32_t)grown, ZK_LEAST_ROW_REGISTERS,        .rows = (uint32_t)count};
+        break;
+    case ZK_OP_INVERT:
+        op.invert = (zk_invert_op){.field = zk_ref_field(), .count = grown};
+        break;
+    case ZK_OP_SCAN:
+        op.scan = (zk_scan_op){.field = zk_ref_field(), .count = grown, .is_product = true};
+        break;
+    case ZK_OP_TALLY:
+        op.tally = (zk_tally_op){.field = zk_ref_field(), .count = grown};
+        break;
+    case ZK_OP_ARRANGE:
+        op.arrange = (zk_arrange_op){.field = zk_ref_field(), .count = grown};
+        break;
     case ZK_OP_GL_NTT:
         op.gl_ntt = (zk_gl_ntt_op){.log_n = log_n, .batch = grown};
         break;
@@ -137,7 +156,8 @@ static zk_op planned_op(zk_op_kind kind, zk_bases *bases, unsigned log_n, uint64
     case ZK_OP_POINT_SCALE:
         op.point_scale = (zk_point_scale_op){.group = zk_rig_group, .count = grown};
         break;
-    default:
+    case ZK_OP_POINT_NTT:
+    case ZK_OP_KINDS:
         op.point_ntt = (zk_point_ntt_op){
             .group = zk_rig_group, .log_n = log_n, .count = zk_min(grown, ((uint64_t)log_n << log_n) / 2)};
     }
