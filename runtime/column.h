@@ -1,4 +1,5 @@
-/* Columns of field elements that lie outside any device, in memory or in a file, with small values kept small. */
+/* Columns of field elements that lie outside any device, in memory or in a file, with small values kept
+ * small. */
 #pragma once
 
 #include "core/algebra/modulus.h"
@@ -21,8 +22,9 @@ zk_status zk_extent_read(void *out, zk_extent extent, uint64_t at, uint64_t size
 /* All zero is a column of zeros. */
 typedef struct {
     zk_extent values;
-    uint32_t rows;  /* that are stored; all later ones are 0 */
-    uint32_t width; /* else 1, 2, 4, 8, 16 or 32: the bytes of a little-endian integer, which is taken mod p */
+    uint32_t rows; /* that are stored; all later ones are 0 */
+    uint32_t
+        width; /* else 1, 2, 4, 8, 16 or 32: the bytes of a little-endian integer, which is taken mod p */
 } zk_column;
 
 static inline bool zk_is_integer_width(uint32_t width)

@@ -93,7 +93,8 @@ static zk_status check_pairs(const zk_halo2_grouped_pair *pairs, uint32_t count,
     for (uint32_t i = 0; i < count; i++) {
         if (pairs[i].input >= values || pairs[i].table >= values)
             return zk_fail(err, ZK_E_INPUT, "%s %u has an instruction that does not exist", what, i);
-        const bool keeps_table = i > 0 && (first != ZK_HALO2_NEW_TABLE || pairs[i].table == pairs[i - 1].table);
+        const bool keeps_table =
+            i > 0 && (first != ZK_HALO2_NEW_TABLE || pairs[i].table == pairs[i - 1].table);
         if (pairs[i].grouping > first || (pairs[i].grouping < first && !keeps_table))
             return zk_fail(err, ZK_E_INPUT, "%s %u is wrongly grouped", what, i);
     }
@@ -109,13 +110,16 @@ static zk_status check_expressions(const zk_halo2_circuit *circuit, zk_error *er
     zk_status status =
         check_below(circuit->gates, circuit->gate_count, values, "the instruction of gate", err);
     if (status == ZK_OK)
-        status = check_pairs(circuit->logups, circuit->logup_count, ZK_HALO2_NEW_TABLE, values, "logup input", err);
+        status = check_pairs(circuit->logups, circuit->logup_count, ZK_HALO2_NEW_TABLE, values, "logup input",
+                             err);
     if (status == ZK_OK)
-        status = check_pairs(circuit->shuffles, circuit->shuffle_count, ZK_HALO2_NEW_GROUP, values, "shuffle", err);
+        status = check_pairs(circuit->shuffles, circuit->shuffle_count, ZK_HALO2_NEW_GROUP, values, "shuffle",
+                             err);
     /* Shuffles that share a product can cancel each other, so only the protocol that needs that has it. */
     for (uint32_t i = 0; i < circuit->shuffle_count && status == ZK_OK; i++)
         if (circuit->shuffles[i].grouping == ZK_HALO2_SAME_GROUP && circuit->dialect != ZK_HALO2_ZKWASM)
-            status = zk_fail(err, ZK_E_INPUT, "shuffle %u shares a product, which only zkWasm's dialect allows", i);
+            status = zk_fail(err, ZK_E_INPUT,
+                             "shuffle %u shares a product, which only zkWasm's dialect allows", i);
     if (status != ZK_OK) return status;
     return zk_halo2_program_check(&circuit->program, circuit->query_count, circuit->challenge_count, err);
 }
@@ -130,8 +134,8 @@ zk_status zk_halo2_circuit_check(const zk_halo2_circuit *circuit, zk_error *err)
         status = check_below(circuit->challenge_phases, circuit->challenge_count, ZK_HALO2_MAX_PHASES,
                              "the phase of challenge", err);
     if (status == ZK_OK)
-        status = check_below(circuit->unblinded, circuit->unblinded_count, circuit->column_counts[ZK_HALO2_ADVICE],
-                             "unblinded column", err);
+        status = check_below(circuit->unblinded, circuit->unblinded_count,
+                             circuit->column_counts[ZK_HALO2_ADVICE], "unblinded column", err);
     if (status == ZK_OK && circuit->gate_names_size > 0 && circuit->gate_names[circuit->gate_names_size - 1])
         status = zk_fail(err, ZK_E_INPUT, "the last gate's name has no end");
     if (status == ZK_OK) status = check_queries(circuit, err);

@@ -319,8 +319,16 @@ zk_status zk_halo2_vkey_write(uint8_t **bytes, size_t *size, const zk_halo2_vkey
     const zk_modulus *fr = &zk_bn254_fr_modulus, *fq = &zk_bn254_fq_modulus;
     const zk_halo2_circuit *circuit = &vkey->circuit;
     const uint32_t *columns = circuit->column_counts, dialect = circuit->dialect;
-    header fields = {vkey->transcript, vkey->opening, circuit->log_n, circuit->degree, circuit->blinding_rows,
-                     columns[ZK_HALO2_INSTANCE], zk_bn254_fr_to_integer(vkey->digest), vkey->kzg.g1, g2, s_g2};
+    header fields = {vkey->transcript,
+                     vkey->opening,
+                     circuit->log_n,
+                     circuit->degree,
+                     circuit->blinding_rows,
+                     columns[ZK_HALO2_INSTANCE],
+                     zk_bn254_fr_to_integer(vkey->digest),
+                     vkey->kzg.g1,
+                     g2,
+                     s_g2};
     encode_elements((uint8_t *)&fields + offsetof(header, g1), sizeof fields - offsetof(header, g1), fq);
     const section_body bodies[SECTIONS] = {
         [HEADER] = {&fields, 1, NULL},

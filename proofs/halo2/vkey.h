@@ -25,8 +25,8 @@ typedef struct {
  * Fails:  ZK_E_INPUT; ZK_E_NOMEM. *out is then NULL. */
 zk_status zk_halo2_vkey_read(zk_halo2_vkey **out, const uint8_t *bytes, size_t size, zk_error *err);
 
-/* The bytes of a key that zk_halo2_circuit_check accepts, for the caller to free. Of `kzg`, only g1 is read: the
- * points of G2 are given apart. Fails: ZK_E_NOMEM. */
+/* The bytes of a key that zk_halo2_circuit_check accepts, for the caller to free. Of `kzg`, only g1 is read:
+ * the points of G2 are given apart. Fails: ZK_E_NOMEM. */
 zk_status zk_halo2_vkey_write(uint8_t **bytes, size_t *size, const zk_halo2_vkey *vkey, zk_bn254_g2_affine g2,
                               zk_bn254_g2_affine s_g2, zk_error *err);
 

@@ -40,10 +40,11 @@ typedef struct {
 
 zk_status zk_halo2_refuse_as_too_large(unsigned registers, zk_error *err)
 {
-    return zk_fail(err, ZK_E_INPUT,
-                   "the circuit's expressions share too many terms to be evaluated in %u registers: give some of them "
-                   "advice columns of their own",
-registers);
+    return zk_fail(
+        err, ZK_E_INPUT,
+        "the circuit's expressions share too many terms to be evaluated in %u registers: give some of them "
+        "advice columns of their own",
+        registers);
 }
 
 static zk_status out_of_memory(zk_error *err)

@@ -31,11 +31,13 @@ static zk_status check_points(const zk_halo2_prover *prover, zk_error *err)
     const uint64_t n = UINT64_C(1) << prover->circuit->log_n, count = zk_min(n, ZK_COUNT_OF(points));
     zk_status status = ZK_OK;
     for (uint64_t first = 0; first < n && status == ZK_OK; first += count) {
-        status = zk_extent_read(points, prover->job.key->g_lagrange, first * sizeof point, count * sizeof point, err);
+        status = zk_extent_read(points, prover->job.key->g_lagrange, first * sizeof point,
+                                count * sizeof point, err);
         for (uint64_t i = 0; i < count && status == ZK_OK; i++) {
             const char *fault = zk_halo2_read_raw(&point, (const uint8_t *)&points[i]);
             if (fault)
-                status = zk_fail(err, ZK_E_INPUT, "the key is damaged: g_lagrange[%" PRIu64 "] %s; export the key again",
+                status = zk_fail(err, ZK_E_INPUT,
+                                 "the key is damaged: g_lagrange[%" PRIu64 "] %s; export the key again",
                                  first + i, fault);
         }
     }
