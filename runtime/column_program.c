@@ -55,9 +55,8 @@ static void list_windows(windows *out, zk_column_cache *cache, const zk_column_p
         if (rotation < out->lowest) out->lowest = rotation;
         if (rotation > out->highest) out->highest = rotation;
     }
-    const uint64_t share =
-        zk_clamp(cache->shape.window_elements / zk_max(out->count, 1), 1, 1U << cache->shape.log_n);
-    out->rows = 1U << (zk_bit_length(share) - 1);
+    out->rows = 1U << cache->shape.log_n;
+    while (out->rows > 1 && (uint64_t)out->rows * out->count > cache->shape.window_elements) out->rows /= 2;
 }
 
 static void place_cells(zk_row_cell *out, const zk_column_cache *cache, const zk_column_program *program,

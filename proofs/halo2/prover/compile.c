@@ -178,7 +178,7 @@ static zk_status compute(compiler *c, zk_term root)
     zk_status status = ZK_OK;
     size_t depth = 0;
     for (zk_term next = root; status == ZK_OK;) {
-        if (next == NONE)
+        if (depth > 0 && next == NONE)
             status = emit(c, &c->stack[--depth]);
         else if (c->states[next].register_after)
             hold(c, next);

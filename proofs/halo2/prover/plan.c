@@ -191,7 +191,7 @@ zk_ntt_op zk_halo2_transform(unsigned log_n, zk_view data, zk_scalar shift)
 static void plan_scratch(zk_halo2_device_plan *out, const zk_halo2_circuit *circuit, const zk_device *device,
                          const zk_column_program *largest, bool is_lean)
 {
-    const uint64_t n = UINT64_C(1) << circuit->log_n, runs = zk_min(n, ZK_HALO2_EVALUATION_RUNS);
+    const uint64_t n = UINT64_C(1) << circuit->log_n, runs = zk_clamp(n, 1, ZK_HALO2_EVALUATION_RUNS);
     const uint64_t usable = zk_halo2_usable_rows(circuit);
     out->slice_rows = (uint32_t)zk_clamp(is_lean ? n / LEAN_SLICES : n, 1, MOST_SLICE_ROWS);
     zk_bases bases = {.shape = {ZK_GROUP_BN254_G1, .count = n}};
