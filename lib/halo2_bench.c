@@ -7,7 +7,7 @@
 #include "lib/commit_bench.h"
 #include "proofs/halo2/key_file.h"
 #include "proofs/halo2/prover/practice_files.h"
-#include "proofs/halo2/prover/prover.h"
+#include "proofs/halo2/system.h"
 #include "proofs/halo2/witness_file.h"
 
 typedef struct {
@@ -21,13 +21,10 @@ typedef struct {
 static zk_status prove(void *context, _Atomic uint64_t *done, zk_error *err)
 {
     const bench *run = context;
-    const zk_halo2_job job = {run->executor, &run->key->key, &run->witness->instances,
-                              .watcher = {.cancelled = run->settings->interrupted, run->settings->context}};
-    zk_halo2_prover *prover;
-    zk_halo2_proof proof = {0};
-    zk_status status = zk_halo2_prover_new(&prover, &job, err);
-    if (status == ZK_OK) status = zk_halo2_prover_finish(&proof, prover, run->witness->advice, err);
-    zk_halo2_prover_free(prover);
+    const zk_prove_watcher watcher = {.cancelled = run->settings->interrupted, run->settings->context};
+    zk_halo2_proof proof;
+    const zk_status status =
+        zk_halo2_prove_witness(&proof, run->executor, &run->key->key, run->witness, watcher, err);
     free(proof.bytes);
     if (status == ZK_OK && proof.blame == ZK_BLAME_DEVICE)
         return zk_fail(err, ZK_E_DEVICE, "a GPU made a false proof: try `zkrig selftest`");

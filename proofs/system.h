@@ -14,7 +14,10 @@
 #define ZK_SYSTEM_NAME_SIZE 33
 #define ZK_WITNESS_FORM_SIZE 128
 #define ZK_MAX_PROOF_TEXT ((size_t)512 << 10) /* bytes, of a key that export_verifying_key accepts */
-#define ZK_MAX_JOB_SIGNALS 65536              /* public values of one of a pool's jobs */
+
+/* Public values of one of a pool's jobs. The pool holds some 800 bytes for each while it reads a Groth16
+ * verifying key. */
+#define ZK_MAX_JOB_SIGNALS 65536
 
 /* What a message or a request means if it names none. */
 #define ZK_DEFAULT_SYSTEM "groth16"

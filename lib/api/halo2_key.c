@@ -14,8 +14,11 @@ static zk_status no_memory(zk_error *err)
 
 /* The handle */
 
-static zk_status key_new(zkrig_halo2_key **out, zkrig_engine *engine, zk_api_key_loader *load,
-                         const void *from, zk_error *err)
+/* Sets the handle's `key`, `owner` and `close`. If it fails once `close` is set, that is called. */
+typedef zk_status key_loader(zkrig_halo2_key *handle, const void *from, zk_error *err);
+
+static zk_status key_new(zkrig_halo2_key **out, zkrig_engine *engine, key_loader *load, const void *from,
+                         zk_error *err)
 {
     zk_status status = zk_api_check_pointer(out, "out", err);
     if (status != ZK_OK) return status;
@@ -34,8 +37,9 @@ static zk_status key_new(zkrig_halo2_key **out, zkrig_engine *engine, zk_api_key
     return status;
 }
 
-zkrig_status zk_api_halo2_key_new(zkrig_halo2_key **out, zkrig_engine *engine, zk_api_key_loader *load,
-                                  const void *from, zkrig_error *err)
+/* All of a public constructor but its loader. */
+static zkrig_status construct(zkrig_halo2_key **out, zkrig_engine *engine, key_loader *load, const void *from,
+                              zkrig_error *err)
 {
     zk_error reason;
     return zk_api_answer(key_new(out, engine, load, from, &reason), &reason, err);
@@ -114,7 +118,7 @@ static zk_status load_parts(zkrig_halo2_key *handle, const void *theirs, zk_erro
 zkrig_status zkrig_halo2_key_new(zkrig_halo2_key **out, zkrig_engine *engine,
                                  const zkrig_halo2_key_parts *parts, zkrig_error *err)
 {
-    return zk_api_halo2_key_new(out, engine, load_parts, parts, err);
+    return construct(out, engine, load_parts, parts, err);
 }
 
 /* From a file */
@@ -139,5 +143,5 @@ static zk_status load_file(zkrig_halo2_key *handle, const void *path, zk_error *
 zkrig_status zkrig_halo2_key_open(zkrig_halo2_key **out, zkrig_engine *engine, const char *path,
                                   zkrig_error *err)
 {
-    return zk_api_halo2_key_new(out, engine, load_file, path, err);
+    return construct(out, engine, load_file, path, err);
 }

@@ -13,10 +13,3 @@ struct zkrig_halo2_key {
     void *owner; /* of what `key` points to */
     void (*close)(void *owner);
 };
-
-/* Sets the handle's `key`, `owner` and `close`. If it fails once `close` is set, that is called. */
-typedef zk_status zk_api_key_loader(zkrig_halo2_key *handle, const void *from, zk_error *err);
-
-/* All of a public constructor but its loader. */
-zkrig_status zk_api_halo2_key_new(zkrig_halo2_key **out, zkrig_engine *engine, zk_api_key_loader *load,
-                                  const void *from, zkrig_error *err);

@@ -9,8 +9,6 @@
 #define ZK_DEFAULT_HTTP_PORT 8080
 #define ZK_MAX_PRIORITY 1000000 /* of a job; the least is its negative */
 
-/* Of a circuit. The pool holds some 800 bytes for each while it reads the verifying key. */
-
 #define ZK_POOL_MAX_GENERATOR_BYTES ((uint64_t)1 << 30)
 
 struct zk_store;
