@@ -1,5 +1,5 @@
-/* libzkrig: multi-scalar multiplication, number-theoretic transforms, commitment stages and halo2 proofs, on
- * every NVIDIA GPU of the machine or else on its CPU.
+/* libzkrig: multi-scalar multiplication, number-theoretic transforms, commitment stages, and Groth16 and
+ * halo2 proofs, on every NVIDIA GPU of the machine or else on its CPU.
  *
  * Data.     A field element is reduced and little-endian, in Montgomery form with R = 2^(8 * its bytes). A
  *           point is affine, x then y, and all zero bytes at infinity. Arrays are packed and aligned to 8.
@@ -84,6 +84,8 @@ typedef enum {
     ZKRIG_BN254_G1 = 1,     /* 64 bytes a point */
     ZKRIG_BN254_G2 = 2,     /* 128 bytes: x.c0, x.c1, y.c0, y.c1 */
     ZKRIG_BLS12_377_G1 = 3, /* 96 bytes */
+    ZKRIG_BLS12_381_G1 = 4, /* 96 bytes */
+    ZKRIG_BLS12_381_G2 = 5, /* 192 bytes, in the same order */
 } zkrig_group;
 
 /* Flags of both kinds of MSM. */
@@ -114,6 +116,7 @@ zkrig_status zkrig_bases_msm(const zkrig_bases *bases, void *out, size_t first, 
 typedef enum {
     ZKRIG_BN254_FR = 1,     /* 32 bytes an element; generator 5 */
     ZKRIG_BLS12_377_FR = 2, /* 32 bytes; generator 22 */
+    ZKRIG_BLS12_381_FR = 3, /* 32 bytes; generator 7 */
 } zkrig_field;
 
 /* Flags of zkrig_ntt. Asking for exactly one of the two reversed orders saves a pass, or a GPU's memory. */
@@ -129,6 +132,72 @@ enum {
  * After ZKRIG_E_ARGUMENT or ZKRIG_E_INPUT the values are unchanged; after other failures, unspecified. */
 zkrig_status zkrig_ntt(zkrig_engine *engine, zkrig_field field, void *values, unsigned log_n, size_t vectors,
                        const void *root, const void *shift, uint32_t flags, zkrig_error *err);
+
+/* Groth16 proofs over BN254 and BLS12-381, with snarkjs's keys or gnark's */
+
+/* A proving key. From its first proof on it stays on each device that has room for it, and is otherwise read
+ * a piece at a time. */
+typedef struct zkrig_groth16_key zkrig_groth16_key;
+
+typedef struct {
+    size_t size;
+    /* A .zkey, one of gnark's proving keys (compressed, raw or a dump), or a gnark key for a pool. It is in a
+     * file, or else in memory, and must not change until the key is freed. */
+    const char *path;
+    const void *bytes;
+    size_t byte_count;
+    /* What gnark's own proving key lacks. Both are copied. */
+    const void *verifying_key; /* as gnark writes it, compressed or raw */
+    size_t verifying_key_size;
+    const uint32_t *committed_wires; /* ascending: those privately committed to, and the commitments' own */
+    size_t committed_wire_count;
+} zkrig_groth16_key_parts;
+
+zkrig_status zkrig_groth16_key_open(zkrig_groth16_key **out, zkrig_engine *engine,
+                                    const zkrig_groth16_key_parts *parts, zkrig_error *err);
+void zkrig_groth16_key_free(zkrig_groth16_key *key);
+
+typedef struct {
+    size_t size;
+    zkrig_group g1, g2;
+    size_t wires;        /* the first is the constant 1, and the public ones follow it */
+    size_t public_wires; /* without the constant */
+    size_t rows;         /* the size of the domain, a power of two */
+    size_t commitments;
+} zkrig_groth16_shape;
+
+zkrig_status zkrig_groth16_key_shape(const zkrig_groth16_key *key, zkrig_groth16_shape *shape,
+                                     zkrig_error *err);
+
+/* Sets two points of G1: gnark's Pedersen commitment number `index` to the values, and its proof of
+ * knowledge. Either may be NULL, and is then not computed. */
+zkrig_status zkrig_groth16_commit(zkrig_groth16_key *key, void *commitment, void *proof_of_knowledge,
+                                  size_t index, const void *values, size_t count, zkrig_error *err);
+
+/* Arrays of elements of the key's scalar field. */
+typedef struct {
+    size_t size;
+    const void *wires;
+    size_t wire_count;
+    /* gnark's keys have no matrices, so its solver's rows are given too: those of Aw and of Bw. */
+    const void *a, *b;
+    size_t row_count;
+    /* For each of gnark's commitments, its point and the value of its wire. */
+    const void *commitments, *commitment_hashes;
+    size_t commitment_count;
+    /* Optional. It is called on the caller's thread, about ten times a second, and returns 0 to go on. */
+    int (*is_cancelled)(void *context);
+    void *context;
+} zkrig_groth16_witness;
+
+enum {
+    ZKRIG_GROTH16_INTEGERS = 1, /* the wires and rows are plain integers, as in a .wtns file */
+};
+
+/* Writes a proof's three points, end to end: A in G1, B in G2 and C in G1. Calls that are made at once are
+ * batched. A witness that does not satisfy the circuit gives ZKRIG_E_INPUT. */
+zkrig_status zkrig_groth16_prove(zkrig_groth16_key *key, void *proof, const zkrig_groth16_witness *witness,
+                                 uint32_t flags, zkrig_error *err);
 
 /* halo2's commitment stage, for KZG over BN254 */
 
