@@ -39,8 +39,11 @@ zk_cost zk_cost_of_ntts(uint64_t elements, unsigned log_n)
 /* A window has about log2(count) - 4 bits, and takes an addition of ten multiplies for each term. */
 zk_cost zk_cost_of_msm(zk_group_id group, uint64_t count, bool is_resident)
 {
-    static const double weights[ZK_GROUP_IDS] = {
-        [ZK_GROUP_BN254_G1] = 1, [ZK_GROUP_BN254_G2] = 2.7, [ZK_GROUP_BLS377_G1] = 1.8};
+    static const double weights[ZK_GROUP_IDS] = {[ZK_GROUP_BN254_G1] = 1,
+                                                 [ZK_GROUP_BN254_G2] = 2.7,
+                                                 [ZK_GROUP_BLS377_G1] = 1.8,
+                                                 [ZK_GROUP_BLS381_G1] = 1.9,
+                                                 [ZK_GROUP_BLS381_G2] = 5.4};
     const double terms = (double)count, windows = 254 / fmax(zk_bit_length(count) - 5.0, 4);
     const size_t bytes = sizeof(zk_scalar) + (is_resident ? 0 : zk_group_of(group)->point_bytes);
     return (zk_cost){weights[group] * 10 * windows * terms, terms * (double)bytes, weights[group] * 0.4e-3};

@@ -1,4 +1,4 @@
-/* What is particular to the BLS12 family, whose positive seed x gives r = x^4 - x^2 + 1 and a trace of
+/* What is particular to the BLS12 family, whose seed x gives r = x^4 - x^2 + 1 and a trace of
  * x + 1. Define ZK_C as for pairing_impl.tmpl.h, which comes first. No include guard, on purpose. */
 #include "core/algebra/names.tmpl.h"
 
@@ -21,7 +21,8 @@ static FQ12_T CURVE(_hard_part)(FQ12_T a)
  * phi^2 + phi + 1 = 0 on the whole curve and lambda^2 + lambda + 1 is r itself. */
 bool G1(_in_subgroup)(G1(_affine) point)
 {
-    G1_T difference = G1(_mul)(G1(_to_affine)(G1(_mul)(point, &CURVE(_seed), 1)), &CURVE(_seed), 1);
+    const uint64_t *seed = &CURVE(_seed_magnitude);
+    G1_T difference = G1(_mul)(G1(_to_affine)(G1(_mul)(point, seed, 1)), seed, 1);
     difference = G1(_add_affine)(difference, G1(_affine_neg)(point));
     return G1(_is_infinity)(G1(_add_affine)(difference, G1(_affine_neg)(G1(_times_lambda)(point))));
 }

@@ -30,9 +30,22 @@ static const zk_bls377_fq2 zk_bls377_g2_b = {{{0x0000000000000000, 0x00000000000
         0x8df55926899999a9, 0x7fe4561ad64f34cf, 0xb95da6d8b6e4f01b, 0x4b747cccfc142743,
         0x0039c3fa70f49f43}}};
 
-static const uint64_t zk_bls377_seed = 0x8508c00000000001;
+enum { zk_bls377_twist_is_m_type = 0 };
 
-/* Digits in base 2, highest first: zero or odd. */
+/* The factors of x and y in psi. */
+static const zk_bls377_fq2 zk_bls377_psi[2] = {{{{0x5892506da58478da, 0x133366940ac2a74b,
+        0x9b64a150cdf726cf, 0x5cc426090a9c587e, 0x5cf848adfdcd640c, 0x004702bf3ac02380}},
+        {{0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000,
+        0x0000000000000000, 0x0000000000000000}}}, {{{0x982c13d9d084771f, 0xfd49de0c6da34a32,
+        0x61a530d183ab0e53, 0xdf8fe44106dd9879, 0x40f29b58d88472bc, 0x0158723199046d5d}},
+        {{0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000,
+        0x0000000000000000, 0x0000000000000000}}}};
+
+static const uint64_t zk_bls377_seed_magnitude = 0x8508c00000000001;
+
+enum { zk_bls377_seed_is_negative = 0 };
+
+/* The magnitude in base 2, highest digit first: zero or odd. */
 static const int8_t zk_bls377_seed_digits[] = {1, 0, 0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 1, 0, -1, 0, 0,
         0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
         0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};

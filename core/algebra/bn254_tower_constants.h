@@ -23,9 +23,20 @@ static const zk_bn254_fq2 zk_bn254_g2_b = {{{0x3bf938e377b802a8, 0x020b1b2736335
         0x2514c6324384a86d}}, {{0x38e7ecccd1dcff67, 0x65f0b37d93ce0d3e, 0xd749d0dd22ac00aa,
         0x0141b9ce4a688d4d}}};
 
-static const uint64_t zk_bn254_seed = 0x44e992b44a6909f1;
+enum { zk_bn254_twist_is_m_type = 0 };
 
-/* Digits in base 2, highest first: zero or odd. */
+/* The factors of x and y in psi. */
+static const zk_bn254_fq2 zk_bn254_psi[2] = {{{{0xb5773b104563ab30, 0x347f91c8a9aa6454, 0x7a007127242e0991,
+        0x1956bcd8118214ec}}, {{0x6e849f1ea0aa4757, 0xaa1c7b6d89f89141, 0xb6e713cdfae0ca3a,
+        0x26694fbb4e82ebc3}}}, {{{0xe4bbdd0c2936b629, 0xbb30f162e133bacb, 0x31a9d1b6f9645366,
+        0x253570bea500f8dd}}, {{0xa1d77ce45ffe77c7, 0x07affd117826d1db, 0x6d16bd27bb7edc6b,
+        0x2c87200285defecc}}}};
+
+static const uint64_t zk_bn254_seed_magnitude = 0x44e992b44a6909f1;
+
+enum { zk_bn254_seed_is_negative = 0 };
+
+/* The magnitude in base 2, highest digit first: zero or odd. */
 static const int8_t zk_bn254_seed_digits[] = {1, 0, 0, 0, 0, 0, 5, 0, 0, 0, 0, -3, 0, 0, 0, 3, 0, 0, 0, 0,
         5, 0, 0, 0, -5, 0, 0, 0, -3, 0, 0, 0, 1, 0, 0, 0, 0, 5, 0, 0, 0, 0, 7, 0, 0, 0, -7, 0, 0, 0, 0, 0,
         0, 5, 0, 0, 0, 0, -1, 0, 0, 0, 1};

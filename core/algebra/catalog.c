@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/algebra/bls377.h"
+#include "core/algebra/bls381_tower.h"
 #include "core/algebra/bn254_tower.h"
 
 #define ZK_G zk_bls377_g1
@@ -20,11 +21,22 @@
 #define ZK_G_SCALAR_FIELD ZK_FIELD_BN254_FR
 #include "core/algebra/group.tmpl.h"
 
+#define ZK_G zk_bls381_g1
+#define ZK_G_NAME "BLS12-381 G1"
+#define ZK_G_SCALAR_FIELD ZK_FIELD_BLS381_FR
+#include "core/algebra/group.tmpl.h"
+
+#define ZK_G zk_bls381_g2
+#define ZK_G_NAME "BLS12-381 G2"
+#define ZK_G_SCALAR_FIELD ZK_FIELD_BLS381_FR
+#include "core/algebra/group.tmpl.h"
+
 const zk_modulus *zk_field_of(zk_field_id id)
 {
     static const zk_modulus *const fields[ZK_FIELD_IDS] = {
         [ZK_FIELD_BLS377_FR] = &zk_bls377_fr_modulus,
         [ZK_FIELD_BN254_FR] = &zk_bn254_fr_modulus,
+        [ZK_FIELD_BLS381_FR] = &zk_bls381_fr_modulus,
     };
     return fields[id];
 }
@@ -32,9 +44,9 @@ const zk_modulus *zk_field_of(zk_field_id id)
 const zk_group *zk_group_of(zk_group_id id)
 {
     static const zk_group *const groups[ZK_GROUP_IDS] = {
-        [ZK_GROUP_BLS377_G1] = &zk_bls377_g1_group,
-        [ZK_GROUP_BN254_G1] = &zk_bn254_g1_group,
-        [ZK_GROUP_BN254_G2] = &zk_bn254_g2_group,
+        [ZK_GROUP_BLS377_G1] = &zk_bls377_g1_group, [ZK_GROUP_BN254_G1] = &zk_bn254_g1_group,
+        [ZK_GROUP_BN254_G2] = &zk_bn254_g2_group,   [ZK_GROUP_BLS381_G1] = &zk_bls381_g1_group,
+        [ZK_GROUP_BLS381_G2] = &zk_bls381_g2_group,
     };
     return groups[id];
 }

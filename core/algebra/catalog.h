@@ -3,10 +3,17 @@
 
 #include "core/algebra/modulus.h"
 
-typedef enum { ZK_FIELD_BLS377_FR, ZK_FIELD_BN254_FR, ZK_FIELD_IDS } zk_field_id;
-typedef enum { ZK_GROUP_BLS377_G1, ZK_GROUP_BN254_G1, ZK_GROUP_BN254_G2, ZK_GROUP_IDS } zk_group_id;
+typedef enum { ZK_FIELD_BLS377_FR, ZK_FIELD_BN254_FR, ZK_FIELD_BLS381_FR, ZK_FIELD_IDS } zk_field_id;
+typedef enum {
+    ZK_GROUP_BLS377_G1,
+    ZK_GROUP_BN254_G1,
+    ZK_GROUP_BN254_G2,
+    ZK_GROUP_BLS381_G1,
+    ZK_GROUP_BLS381_G2,
+    ZK_GROUP_IDS
+} zk_group_id;
 
-#define ZK_MAX_COORDINATE_WORDS 8
+#define ZK_MAX_COORDINATE_WORDS 12
 #define ZK_MAX_POINT_BYTES (2 * sizeof(uint64_t) * ZK_MAX_COORDINATE_WORDS) /* affine */
 
 /* Room for a Jacobian point of any group. All zero bytes is infinity. */

@@ -41,20 +41,30 @@ static inline FQ12_T FQ12(_sqr)(FQ12_T a)
     return (FQ12_T){FQ6(_sub)(FQ6(_sub)(mixed, cross), FQ6(_mul_by_v)(cross)), FQ6(_add)(cross, cross)};
 }
 
-/* a * (1 + b1 * w + b3 * w^3), the shape of a line's value. Its 12 multiplies share their reductions in
- * pairs, which beats Karatsuba's 10 with their additions. */
+/* The coefficient of w^(i % 6). */
+ZK_INLINE FQ2_T *FQ12(_coefficient)(FQ12_T *a, unsigned i)
+{
+    FQ2_T *const powers[] = {&a->c0.c0, &a->c1.c0, &a->c0.c1, &a->c1.c1, &a->c0.c2, &a->c1.c2};
+    return powers[i % 6];
+}
+
+/* a times a line's value, which is 1 + b1 * w + b3 * w^3, or with a twist of type M xi + b1 * w^5 + b3 * w^3.
+ * Its 12 multiplies share their reductions in pairs, which beats Karatsuba's 10 with their additions. */
 static inline FQ12_T FQ12(_mul_by_line)(FQ12_T a, FQ2_T b1, FQ2_T b3)
 {
     const FQ2(_matrix) m1 = FQ2(_to_matrix)(b1), xi_m1 = FQ2(_to_matrix)(FQ2(_mul_by_xi)(b1));
     const FQ2(_matrix) m3 = FQ2(_to_matrix)(b3), xi_m3 = FQ2(_to_matrix)(FQ2(_mul_by_xi)(b3));
-    return (FQ12_T){
-        .c0.c0 = FQ2(_add)(a.c0.c0, FQ2(_mul_sum)(&xi_m1, &a.c1.c2, &xi_m3, &a.c1.c1)),
-        .c1.c0 = FQ2(_add)(a.c1.c0, FQ2(_mul_sum)(&m1, &a.c0.c0, &xi_m3, &a.c0.c2)),
-        .c0.c1 = FQ2(_add)(a.c0.c1, FQ2(_mul_sum)(&m1, &a.c1.c0, &xi_m3, &a.c1.c2)),
-        .c1.c1 = FQ2(_add)(a.c1.c1, FQ2(_mul_sum)(&m1, &a.c0.c1, &m3, &a.c0.c0)),
-        .c0.c2 = FQ2(_add)(a.c0.c2, FQ2(_mul_sum)(&m1, &a.c1.c1, &m3, &a.c1.c0)),
-        .c1.c2 = FQ2(_add)(a.c1.c2, FQ2(_mul_sum)(&m1, &a.c0.c2, &m3, &a.c0.c1)),
-    };
+    const unsigned power = CURVE(_twist_is_m_type) ? 5 : 1; /* of w, beside b1 */
+    FQ12_T product;
+    ZK_UNROLL
+    for (unsigned i = 0; i < 6; i++) {
+        const FQ2_T *same = FQ12(_coefficient)(&a, i);
+        const FQ2_T others = FQ2(_mul_sum)(i < power ? &xi_m1 : &m1, FQ12(_coefficient)(&a, i + 6 - power),
+                                           i < 3 ? &xi_m3 : &m3, FQ12(_coefficient)(&a, i + 3));
+        *FQ12(_coefficient)(&product, i) =
+            FQ2(_add)(CURVE(_twist_is_m_type) ? FQ2(_mul_by_xi)(*same) : *same, others);
+    }
+    return product;
 }
 
 /* Gives 0 for 0. */
@@ -136,7 +146,7 @@ static inline FQ12_T FQ12(_pow_seed)(FQ12_T a)
         if (digits[i] > 0) power = FQ12(_mul)(power, odd_powers[digits[i] / 2]);
         if (digits[i] < 0) power = FQ12(_mul)(power, FQ12(_conjugate)(odd_powers[-digits[i] / 2]));
     }
-    return power;
+    return CURVE(_seed_is_negative) ? FQ12(_conjugate)(power) : power;
 }
 
 #include "core/algebra/names_end.tmpl.h"

@@ -10,7 +10,7 @@
 #define ZK_SCALAR_WORDS 4
 
 typedef struct {
-    unsigned words, bits; /* 4p < R, which leaves room for lazy values */
+    unsigned words, bits; /* 2p < R: BLS12-381's scalar field has no more room than that */
     uint64_t p[ZK_MAX_WORDS];
     uint64_t negated_inverse; /* -1/p mod 2^64 */
     uint64_t one[ZK_MAX_WORDS], r_squared[ZK_MAX_WORDS], r_cubed[ZK_MAX_WORDS];
@@ -24,8 +24,9 @@ bool zk_has_adx(void);
 /* out = a * b / R. b may be any integer below R. */
 void zk_mod_mul(uint64_t *out, const uint64_t *a, const uint64_t *b, const zk_modulus *m);
 
-/* out = (a * b + c * d) / R, for less than the cost of two multiplies. a and c need not be reduced, so long
- * as a + c + p < R. */
+/* out = (a * b + c * d) / R, for less than the cost of two multiplies. Needs a + c + p < R. So a and c
+ * need not be reduced in a field with bits to spare, and being reduced is not enough in one with a single
+ * bit. */
 void zk_mod_mul_sum(uint64_t *out, const uint64_t *a, const uint64_t *b, const uint64_t *c, const uint64_t *d,
                     const zk_modulus *m);
 

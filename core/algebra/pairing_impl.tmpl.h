@@ -1,8 +1,9 @@
 /* What the pairings of the BLS12 and BN families share. Define ZK_C as for pairing.tmpl.h, and follow this
  * with the family's file. No include guard, on purpose.
  *
- * G2 lies on the twist y^2 = x^3 + b / xi, which (x, y) -> (x w^2, y w^3) maps to the curve. Factors from a
- * proper subfield of Fq12 are dropped freely, as the final exponentiation sends them to 1. */
+ * G2 lies on the twist y^2 = x^3 + b / t^6, which (x, y) -> (x t^2, y t^3) maps to the curve. t is w for a
+ * twist of type D, and 1 / w for type M. Factors from a proper subfield of Fq12 are dropped or added freely,
+ * as the final exponentiation sends them to 1. */
 #include <stdlib.h>
 
 #include "core/algebra/names.tmpl.h"
@@ -25,7 +26,8 @@ static G1(_affine) G1(_times_lambda)(G1(_affine) point)
 /* psi: the curve's Frobenius map, carried to the twist. On G2 it multiplies by q. */
 static G2(_affine) G2(_frobenius)(G2(_affine) point)
 {
-    return (G2(_affine)){FQ12(_frobenius_term)(point.x, 2), FQ12(_frobenius_term)(point.y, 3)};
+    return (G2(_affine)){FQ2(_mul)(FQ2(_conjugate)(point.x), CURVE(_psi)[0]),
+                         FQ2(_mul)(FQ2(_conjugate)(point.y), CURVE(_psi)[1])};
 }
 
 /* The Miller loop walks a sum from a finite point Q of the twist. A step of 0 doubles the sum, along its
@@ -103,8 +105,8 @@ bool G2(_in_subgroup)(G2(_affine) point)
     return G2(_prepare)(&unused, point);
 }
 
-/* At the point (x, y) of G1 a line is worth y - slope * x * w - intercept * w^3. Divided by y, that is
- * 1 + slope * slope_factor * w + intercept * intercept_factor * w^3. At infinity both factors are 0. */
+/* At the point (x, y) of G1 a line is worth y - slope * x * t - intercept * t^3. Divided by y, that is
+ * 1 + slope * slope_factor * t + intercept * intercept_factor * t^3. At infinity both factors are 0. */
 typedef struct {
     FQ_T slope_factor, intercept_factor;
     const CURVE(_line) * lines; /* a prepared point's, or the one of a walk */
@@ -145,7 +147,8 @@ static bool CURVE(_miller_loop)(FQ12_T *out, const CURVE(_pair) * pairs, size_t 
     }
     for (size_t i = 0; i < walk_count; i++)
         if (!G2(_has_arrived)(&walks[i])) return false;
-    *out = product;
+    /* The walks went by the seed's magnitude. Up to a factor from Fq6, the conjugate is the inverse. */
+    *out = CURVE(_seed_is_negative) ? FQ12(_conjugate)(product) : product;
     return true;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 static const zk_limb_modulus zk_bn254_fq_limbs = {
+    .headroom = 169,
     .p = {0x187cfd47, 0x10460b6, 0x1c72a34f, 0x2d522d0, 0x1585d978, 0x2db40c0, 0x0a6e141, 0xe5c2634,
         0x030644e},
     .negated_p = {0x78302b9, 0x1efb9f49, 0x38d5cb0, 0x1d2add2f, 0xa7a2687, 0x1d24bf3f, 0x1f591ebe,
@@ -22,9 +23,11 @@ static const zk_limb_modulus zk_bn254_fq_limbs = {
         0xdba4804, 0x01982b4},
     .from_high_integer = {0x065550d, 0x1811c0dc, 0xc865012, 0x8bdcea7, 0x11fbef0a, 0x14c45dd2, 0x14c7452e,
         0x13264250, 0x0277362},
+    .crowded = {0x0, 0x0},
 };
 
 static const zk_limb_modulus zk_bn254_fr_limbs = {
+    .headroom = 169,
     .p = {0x10000001, 0x1f0fac9f, 0xe5c2450, 0x7d090f3, 0x1585d283, 0x2db40c0, 0x0a6e141, 0xe5c2634,
         0x030644e},
     .negated_p = {0xfffffff, 0x0f05360, 0x11a3dbaf, 0x182f6f0c, 0xa7a2d7c, 0x1d24bf3f, 0x1f591ebe,
@@ -44,4 +47,5 @@ static const zk_limb_modulus zk_bn254_fr_limbs = {
         0x17a112de, 0x01275c7},
     .from_high_integer = {0x17e007f8, 0x1c5b7cb8, 0xad4a06c, 0x8aaffa3, 0x13abc077, 0xf7013f7, 0x190d945a,
         0x1b1dfff5, 0x01be8b5},
+    .crowded = {0x0, 0x0},
 };

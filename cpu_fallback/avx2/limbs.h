@@ -59,11 +59,11 @@ ZK_INLINE void zk_limbs_carry(zk_limb *a, unsigned count)
     zk_limbs_carry_unsigned(a, count);
 }
 
-/* Takes a from (-31p, 48p) to [0, 2p), carried. The quotient by p is estimated from the top limb, never too
- * high, with 32p added so that it is positive. */
+/* As `settle` in lanes/field.h. The quotient by p is estimated from the top limb, and is never too high. */
 ZK_INLINE void zk_limbs_settle(zk_limb *a, const zk_limb_modulus *m, unsigned count)
 {
-    const uint64_t bias = 32, most_owed_by_lower_limbs = UINT64_C(2) << (ZK_LOOSE_BITS - zk_limb_bits(count));
+    const uint64_t bias = zk_settling_bias(m);
+    const uint64_t most_owed_by_lower_limbs = UINT64_C(2) << (ZK_LOOSE_BITS - zk_limb_bits(count));
     const unsigned dropped = 4; /* of the reciprocal's bits, for it to fit the multiplier */
     const zk_limb top = a[count - 1] + (bias * m->p[count - 1] - most_owed_by_lower_limbs);
     const zk_limb quotient =

@@ -34,6 +34,22 @@ ZK_INLINE void zk_limbs_drop_lowest(zk_limb *sum, const zk_limb_modulus *m, unsi
     sum[count - 1] = zk_splat(0);
 }
 
+/* Follows row i of a sum of one or two products. A column of 30-bit limbs has room for 15 terms, and a row
+ * adds one for each product and one to reduce. The limbs that could overflow pass their carries on in time.
+ */
+ZK_INLINE void zk_limbs_relieve(zk_limb *sum, unsigned i, unsigned products, const zk_limb_modulus *m,
+                                unsigned count)
+{
+    const unsigned crowded = m->crowded[products - 1], rows = 15 / (products + 1);
+    if (!crowded || (i + 1 != rows && i + 1 != 2 * rows)) return;
+    ZK_UNROLL
+    for (unsigned j = count - 1; j > 0; j--) {
+        if (!(crowded >> (j - 1) & 1)) continue;
+        sum[j] += sum[j - 1] >> zk_limb_bits(count);
+        sum[j - 1] &= zk_limb_mask(count);
+    }
+}
+
 ZK_INLINE void zk_limbs_finish(zk_limb *out, zk_limb *sum, unsigned count)
 {
     zk_limbs_carry_unsigned(sum, count);
@@ -45,8 +61,8 @@ ZK_INLINE void zk_limbs_finish(zk_limb *out, zk_limb *sum, unsigned count)
  * plain quotient. The rows stay a loop, which is no slower, and fits any processor's cache of decoded
  * instructions.
  *
- * No column may pass 2^64, which scripts/gen-constants checks. Of 13 limbs that allows one product, of
- * carried factors. Of 9 it allows four, and a factor that is the sum of two carried values counts twice. */
+ * No column may pass 2^64, which scripts/gen-constants checks. With 13 limbs the factors must be carried.
+ * With 9, those of a single product may each be the sum of two carried values. */
 ZK_INLINE void zk_limbs_montgomery(zk_limb *out, const zk_limb *const *a, const zk_limb *const *b,
                                    unsigned products, const zk_limb_modulus *m, unsigned count)
 {
@@ -62,6 +78,7 @@ ZK_INLINE void zk_limbs_montgomery(zk_limb *out, const zk_limb *const *a, const 
         ZK_UNROLL
         for (unsigned k = 0; k < products; k++) zk_limbs_add_row(sum, factors[k], rows[k][i], count);
         zk_limbs_drop_lowest(sum, m, count);
+        zk_limbs_relieve(sum, i, products, m, count);
     }
     zk_limbs_finish(out, sum, count);
 }
@@ -76,6 +93,7 @@ ZK_INLINE void zk_limbs_montgomery_square(zk_limb *out, const zk_limb *a, const 
         sum[i] = zk_add_product(sum[i], a[i], a[i]);
         zk_limbs_add_row(sum + i + 1, a + i + 1, a[i] + a[i], count - 1 - i);
         zk_limbs_drop_lowest(sum, m, count);
+        zk_limbs_relieve(sum, i, 1, m, count);
     }
     zk_limbs_finish(out, sum, count);
 }

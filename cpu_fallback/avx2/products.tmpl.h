@@ -10,10 +10,16 @@ ZK_INLINE V F(_carry)(V a)
     return a;
 }
 
-ZK_INLINE V F(_operand)(V a)
+ZK_INLINE V F(_unsigned_operand)(V a)
 {
-    a = F(_add_multiple_of_p)(a, 8);
     zk_limbs_carry(a.limb, LIMBS);
+    return a;
+}
+
+ZK_INLINE V F(_sum_operand)(V a, V b)
+{
+    a = F(_add)(a, b);
+    if (LIMBS == ZK_MAX_LIMBS) zk_limbs_carry_unsigned(a.limb, LIMBS);
     return a;
 }
 
@@ -22,6 +28,7 @@ ZK_INLINE V F(_mul)(V a, V b)
     V product;
     zk_limbs_montgomery(product.limb, (const zk_limb *[]){a.limb}, (const zk_limb *[]){b.limb}, 1, &MODULUS,
                         LIMBS);
+    ZK_BOUND_PRODUCT(product, a, b);
     return product;
 }
 
@@ -30,11 +37,9 @@ ZK_INLINE V F(_mul_loose)(V a, V b)
     return F(_mul)(a, b);
 }
 
-/* The radix is 32 times the packed one, and above 168p: so it has room for 32 a b, which is below 128 p^2. */
 ZK_INLINE V F(_mul_packed)(V a, V b)
 {
-    ZK_UNROLL
-    for (unsigned i = 0; i < LIMBS; i++) b.limb[i] <<= zk_limb_bits(LIMBS) * LIMBS - 64 * WORDS;
+    b = F(_times_radix_ratio)(b);
     zk_limbs_carry_unsigned(b.limb, LIMBS);
     return F(_mul)(a, b);
 }
@@ -43,6 +48,7 @@ ZK_INLINE V F(_sqr_loose)(V a)
 {
     V square;
     zk_limbs_montgomery_square(square.limb, a.limb, &MODULUS, LIMBS);
+    ZK_BOUND_PRODUCT(square, a, a);
     return square;
 }
 
@@ -52,10 +58,9 @@ ZK_INLINE void F(_mul_both)(V a, V *b, V *c)
     *c = F(_mul)(a, *c);
 }
 
-ZK_INLINE void F(_mul_complex)(V out[2], const V a[2], const V b[2])
+ZK_INLINE void F(_complex_product)(V out[2], const V a[2], const V b[2])
 {
-    V negated = F(_add_multiple_of_p)(F(_sub)(F(_zero)(), b[1]), 20);
-    zk_limbs_carry(negated.limb, LIMBS);
+    const V negated = F(_unsigned_operand)(F(_add_multiple_of_p)(F(_sub)(F(_zero)(), b[1]), 20));
     const zk_limb *parts[] = {a[0].limb, a[1].limb};
     zk_limbs_montgomery(out[0].limb, parts, (const zk_limb *[]){b[0].limb, negated.limb}, 2, &MODULUS, LIMBS);
     zk_limbs_montgomery(out[1].limb, parts, (const zk_limb *[]){b[1].limb, b[0].limb}, 2, &MODULUS, LIMBS);
@@ -73,7 +78,7 @@ static inline void F(_make_twiddles)(F(_twiddle) * out, V a, size_t count)
     }
 }
 
-ZK_INLINE V F(_mul_twiddle)(V a, const F(_twiddle) * twiddle)
+ZK_INLINE V F(_twiddle_product)(V a, const F(_twiddle) * twiddle)
 {
     V product;
     zk_limbs_carry(a.limb, LIMBS);

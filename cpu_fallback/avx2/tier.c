@@ -4,6 +4,7 @@
 #include "cpu_fallback/avx2/transpose.h"
 
 #include "cpu_fallback/avx2/bls377_constants.h"
+#include "cpu_fallback/avx2/bls381_constants.h"
 #include "cpu_fallback/avx2/bn254_constants.h"
 
 #define ZK_LANES 4

@@ -3,6 +3,7 @@
 #pragma once
 
 static const zk_limb_modulus zk_bls377_fq_limbs = {
+    .headroom = 654246626097,
     .p = {0x8c00000000001, 0x4430000000850, 0xa094800170b5d, 0x138f1ef3622fb, 0xb1a22d9f300f5,
         0x3b05c06ca1493, 0xa4617c510eac6, 0x0000000001ae3},
     .negated_p = {0x73fffffffffff, 0xbbcfffffff7af, 0x5f6b7ffe8f4a2, 0xec70e10c9dd04, 0x4e5dd260cff0a,
@@ -25,6 +26,7 @@ static const zk_limb_modulus zk_bls377_fq_limbs = {
 };
 
 static const zk_limb_modulus zk_bls377_fr_limbs = {
+    .headroom = 219,
     .p = {0x1800000000001, 0xfed00000010a1, 0xc37b00159aa76, 0xa55660b44d1e5, 0x012ab655e9a2c},
     .negated_p = {0xe7fffffffffff, 0x012ffffffef5e, 0x3c84ffea65589, 0x5aa99f4bb2e1a, 0xfed549aa165d3},
     .negated_inverse = {0x17fffffffffff, 0xcc900000010a1, 0x790a000452217, 0x9556249765c34,

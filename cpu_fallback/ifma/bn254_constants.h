@@ -3,6 +3,7 @@
 #pragma once
 
 static const zk_limb_modulus zk_bn254_fq_limbs = {
+    .headroom = 84,
     .p = {0x08c16d87cfd47, 0x916871ca8d3c2, 0x181585d97816a, 0xa029b85045b68, 0x030644e72e131},
     .negated_p = {0xf73e9278302b9, 0x6e978e3572c3d, 0xe7ea7a2687e95, 0x5fd647afba497, 0xfcf9bb18d1ece},
     .negated_inverse = {0x20782e4866389, 0x651eca6ac987d, 0x833da809ede7d, 0x8c6bd8afcbd01,
@@ -18,6 +19,7 @@ static const zk_limb_modulus zk_bn254_fq_limbs = {
 };
 
 static const zk_limb_modulus zk_bn254_fr_limbs = {
+    .headroom = 84,
     .p = {0x1f593f0000001, 0x4879b9709143e, 0x181585d2833e8, 0xa029b85045b68, 0x030644e72e131},
     .negated_p = {0xe0a6c0fffffff, 0xb786468f6ebc1, 0xe7ea7a2d7cc17, 0x5fd647afba497, 0xfcf9bb18d1ece},
     .negated_inverse = {0x1f593efffffff, 0x4b4c6911b3c2e, 0x9062391658686, 0x41b2e39a98289,

@@ -67,11 +67,10 @@ ZK_INLINE void zk_limbs_carry(zk_limb *a, unsigned count)
     for (unsigned i = 0; i + 1 < count; i++) a[i] &= ZK_LIMB_MASK;
 }
 
-/* Takes a from (-31p, 48p) to [0, 2p), carried. The quotient by p is estimated from the top limbs, never
- * too high, with 32p added so that it is positive. */
+/* As `settle` in lanes/field.h. The quotient by p is estimated from the top limbs, and is never too high. */
 ZK_INLINE void zk_limbs_settle(zk_limb *a, const zk_limb_modulus *m, unsigned count)
 {
-    const uint64_t bias = 32;
+    const uint64_t bias = zk_settling_bias(m);
     zk_limb top = a[count - 1] + zk_limb_carry(a[count - 2]) + (bias * m->p[count - 1] - 1);
     zk_limb quotient = zk_add_high_product(zk_splat(-bias), top, zk_splat(m->top_reciprocal));
     ZK_UNROLL

@@ -11,15 +11,21 @@ ZK_INLINE V F(_carry)(V a)
     return a;
 }
 
-ZK_INLINE V F(_operand)(V a)
+ZK_INLINE V F(_unsigned_operand)(V a)
 {
-    return F(_add_multiple_of_p)(a, 8);
+    return a;
+}
+
+ZK_INLINE V F(_sum_operand)(V a, V b)
+{
+    return F(_add)(a, b);
 }
 
 ZK_INLINE V F(_mul_loose)(V a, V b)
 {
     V product;
     zk_limbs_montgomery((zk_limb *[]){product.limb}, a.limb, (const zk_limb *[]){b.limb}, 1, &MODULUS, LIMBS);
+    ZK_BOUND_PRODUCT(product, a, b);
     return product;
 }
 
@@ -27,6 +33,7 @@ ZK_INLINE V F(_sqr_loose)(V a)
 {
     V square;
     zk_limbs_montgomery_square(square.limb, a.limb, &MODULUS, LIMBS);
+    ZK_BOUND_PRODUCT(square, a, a);
     return square;
 }
 
@@ -35,12 +42,9 @@ ZK_INLINE V F(_mul)(V a, V b)
     return F(_carry)(F(_mul_loose)(a, b));
 }
 
-/* The radix is 16 times the packed one. 16 b is below 32p, and need not be carried. */
 ZK_INLINE V F(_mul_packed)(V a, V b)
 {
-    ZK_UNROLL
-    for (unsigned i = 0; i < LIMBS; i++) b.limb[i] <<= ZK_LIMB_BITS * LIMBS - 64 * WORDS;
-    return F(_mul)(a, b);
+    return F(_mul)(a, F(_times_radix_ratio)(b));
 }
 
 ZK_INLINE void F(_mul_both)(V a, V *b, V *c)
@@ -52,9 +56,11 @@ ZK_INLINE void F(_mul_both)(V a, V *b, V *c)
     }
     zk_limbs_montgomery((zk_limb *[]){b->limb, c->limb}, a.limb, (const zk_limb *[]){b->limb, c->limb}, 2,
                         &MODULUS, LIMBS);
+    ZK_BOUND_PRODUCT(*b, a, *b);
+    ZK_BOUND_PRODUCT(*c, a, *c);
 }
 
-ZK_INLINE void F(_mul_complex)(V out[2], const V a[2], const V b[2])
+ZK_INLINE void F(_complex_product)(V out[2], const V a[2], const V b[2])
 {
     zk_limbs_montgomery_complex((zk_limb *[]){out[0].limb, out[1].limb},
                                 (const zk_limb *[]){a[0].limb, a[1].limb},
@@ -75,7 +81,7 @@ static inline void F(_make_twiddles)(F(_twiddle) * out, V a, size_t count)
     }
 }
 
-ZK_INLINE V F(_mul_twiddle)(V a, const F(_twiddle) * twiddle)
+ZK_INLINE V F(_twiddle_product)(V a, const F(_twiddle) * twiddle)
 {
     V product;
     zk_limbs_carry_unmasked(a.limb, LIMBS);

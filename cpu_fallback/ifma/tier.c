@@ -3,6 +3,7 @@
 #include "cpu_fallback/ifma/transpose.h"
 
 #include "cpu_fallback/ifma/bls377_constants.h"
+#include "cpu_fallback/ifma/bls381_constants.h"
 #include "cpu_fallback/ifma/bn254_constants.h"
 
 #define ZK_LANES 8

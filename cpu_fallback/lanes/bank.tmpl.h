@@ -148,7 +148,10 @@ static void F(_backward)(F(_bank) * bank, F(_divisor) * inverse, size_t count, z
 static void F(_bank_clear)(void *memory, size_t count)
 {
     F(_bank) *bank = memory;
-    for (size_t i = 0; i < zk_div_ceil(count, ZK_LANES); i++) bank->state[i].infinite = ZK_ALL_LANES;
+    for (size_t i = 0; i < zk_div_ceil(count, ZK_LANES); i++) {
+        bank->state[i].infinite = ZK_ALL_LANES;
+        ZK_IF_CHECKED(bank->slot[i].x = bank->slot[i].y = F(_zero)());
+    }
     bank->expect_equal_x = false;
 }
 

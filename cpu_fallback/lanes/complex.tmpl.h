@@ -4,8 +4,6 @@
 #define REAL_V ZK_CAT(ZK_REAL_F, _lanes)
 #define REAL(name) ZK_CAT(REAL_V, name)
 
-_Static_assert(sizeof(ZK_REAL_F) == sizeof(zk_scalar), "mul_complex needs a field of four words");
-
 typedef struct {
     REAL_V part[2];
 } V;
@@ -76,7 +74,8 @@ ZK_INLINE V F(_mul)(V a, V b)
 ZK_INLINE V F(_sqr_loose)(V a)
 {
     REAL_V x = a.part[0], y = a.part[1];
-    REAL_V sum = REAL(_carry)(REAL(_add)(x, y)), imaginary = REAL(_mul_loose)(x, REAL(_add)(y, y));
+    REAL_V sum = REAL(_carry)(REAL(_sum_operand)(x, y)),
+           imaginary = REAL(_mul_loose)(x, REAL(_sum_operand)(y, y));
     return (V){{REAL(_mul_loose)(sum, REAL(_operand)(REAL(_sub)(x, y))), imaginary}};
 }
 

@@ -5,25 +5,29 @@
  * Given a core field ZK_F, the template defines the type V = <ZK_F>_lanes, which holds one element in
  * each lane, and the functions below, named V_add and so on.
  *
+ * A tier multiplies with a Montgomery radix R, and H = R / p is a field's headroom there. The kernels need 32
+ * of it in a scalar field, and 80 in a field of coordinates; a tier with less reduces every result.
+ * limbs/bounds.h checks all this in a test build.
+ *
  * Values are lazy, in one of three states. A tier may make all three the same.
  *     tight     in [0, 2p); valid everywhere
  *     loose     not carried: a product, or a sum or difference of values
- *     operand   a tight value, a product, or what operand() gives; in a field of four words, also the sum
- *               of two tight values or products
+ *     operand   a tight value, a product, or what one of the three functions for it gives
  *
  *     add, sub (a, b)            loose, from any values
  *     negate_where (mask, a)     loose
  *     select (mask, a, b)        a in the lanes of the mask, else b
- *     operand (a)                from a loose value in (-8p, 30p); adds at most 8p
- *     settle (a)                 tight, from a loose value in (-31p, 48p)
+ *     operand (a)                from a loose value above -8p; adds at most 8p
+ *     unsigned_operand (a)       from a loose value that is not negative; adds nothing
+ *     sum_operand (a, b)         the sum of two tight values or products
+ *     settle (a)                 tight, from a loose value in (-31p, 48p), or if H < 80 in (-3p, (H - 4) p)
  *     carry (a)                  an operand made fit to be a first factor; tight if it is a product
- *     mul_loose (a, b)           an operand below 2p, from a carried a and an operand b, with a b < 80 p^2
- *     mul (a, b)                 the same, carried
- *     sqr_loose (a)              likewise, from a tight value
+ *     mul_loose (a, b)           an operand below p + a b / R, from a carried a and an operand b, both below
+ * R mul (a, b)                 the same, carried sqr_loose (a)              likewise, from a tight value
  *     mul_both (a, &b, &c)       mul_loose of b and of c by a, which may be faster than one at a time
  *     mul_complex (out, a, b)    mul_loose of pairs that stand for a[0] + a[1] i, where i^2 = -1; a is
- *                                tight, b is an operand below 20p, and the field has four words
- *     equal (a, b)               the lanes in which values in [0, 4p) are congruent
+ *                                tight, and b is an operand below 20p
+ *     equal (a, b)               the lanes in which values are congruent, if their difference can be settled
  *     invert (&a)                of a tight value; false if any lane is zero
  *     zero, one ()
  *     gather (out, rows, n)      reads n consecutive elements from each lane's address, and gives the
@@ -34,17 +38,20 @@
  *
  * Moving values converts nothing, so linear maps can work on packed data as it is. A tier may multiply
  * with a Montgomery radix other than the packed one; these convert:
- *     to_native, to_packed, to_integer (a)       the last two give values below p
- *     mul_packed (a, b)          the tight packed product of tight packed values, in a field of four words
- *     from_wide (low, high)      packed and below p, from the halves of a double-width integer
+ *     to_native (a)              tight, from a value below p
+ *     to_packed, to_integer (a)  below p
+ *     mul_packed (a, b)          the tight packed product of tight packed values, in a field of four words;
+ * if that has only one spare bit, b must be below p from_wide (low, high)      packed and below p, from the
+ * halves of a double-width integer
  *
  * For transforms, with a type V_twiddle that holds one native element for all lanes:
  *     make_twiddles (out, a, n)  from the first n lanes
- *     mul_twiddle (a, twiddle)   loose in [0, 2p), from a loose value in [0, 48p); carry makes it tight
+ *     mul_twiddle (a, twiddle)   loose in [0, 2p), from a loose value in [0, R); carry makes it tight
  *     butterfly (&a, &b, t)      a + t and a - t, for t in [0, 2p); a stays positive and grows by 2p */
 #pragma once
 
 #include "cpu_fallback/kernels.h"
+#include "cpu_fallback/limbs/bounds.h"
 
 /* One bit a lane. */
 typedef uint8_t zk_mask;

@@ -52,7 +52,7 @@ ZK_INLINE void F(_enter)(F(_fraction) * fraction, F(_divisor) * product, V numer
     fraction->product_before = *product;
     V conjugate = F(_settle)(F(_conjugate)(denominator));
     fraction->norm =
-        DIVISOR(_add)(DIVISOR(_sqr_loose)(conjugate.part[0]), DIVISOR(_sqr_loose)(conjugate.part[1]));
+        DIVISOR(_sum_operand)(DIVISOR(_sqr_loose)(conjugate.part[0]), DIVISOR(_sqr_loose)(conjugate.part[1]));
     *product = DIVISOR(_mul)(*product, fraction->norm);
     fraction->value = F(_mul_loose)(conjugate, F(_operand)(numerator));
 }

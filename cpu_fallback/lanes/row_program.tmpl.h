@@ -72,6 +72,7 @@ static void F(_store_cell)(const V *a, const zk_block_program *program, const zk
 static void F(_run_block)(const zk_block_program *program, F(_block) * registers, size_t row, size_t rows)
 {
     const F(_twiddle) *twiddles = program->twiddles;
+    const bool has_two_spare_bits = ZK_CAT(ZK_F, _modulus).bits + 2 <= 64 * ZK_SCALAR_WORDS;
     const zk_row_cell *prefetch = program->prefetches;
     for (const zk_row_step *step = program->steps, *end = step + program->step_count; step < end; step++) {
         const size_t c = step->c;
@@ -103,7 +104,8 @@ static void F(_run_block)(const zk_block_program *program, F(_block) * registers
             break;
         case ZK_ROW_MUL:
             ZK_KEEP_LOOP
-            for (size_t i = 0; i < ZK_BLOCK_VECTORS; i++) out[i] = F(_mul_packed)(a[i], b[i]);
+            for (size_t i = 0; i < ZK_BLOCK_VECTORS; i++)
+                out[i] = F(_mul_packed)(a[i], has_two_spare_bits ? b[i] : F(_reduce)(b[i]));
             break;
         case ZK_ROW_SCALE:
             ZK_KEEP_LOOP

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/algebra/bls377.h"
+#include "core/algebra/bls381_tower.h"
 #include "core/algebra/bn254_tower.h"
 #include "cpu_fallback/lanes/blake2b.h"
 #include "cpu_fallback/lanes/field.h"
@@ -45,6 +46,24 @@
 #undef ZK_REAL_F
 #undef ZK_F
 
+#define ZK_F zk_bls381_fr
+#include ZK_LANES_TEMPLATE
+#include "cpu_fallback/lanes/scalars.tmpl.h"
+#undef ZK_F
+
+#define ZK_F zk_bls381_fq
+#include ZK_LANES_TEMPLATE
+#include "cpu_fallback/lanes/bank.tmpl.h"
+#undef ZK_F
+
+#define ZK_F zk_bls381_fq2
+#define ZK_REAL_F zk_bls381_fq
+#include "cpu_fallback/lanes/complex.tmpl.h"
+
+#include "cpu_fallback/lanes/bank.tmpl.h"
+#undef ZK_REAL_F
+#undef ZK_F
+
 #undef F
 #undef V
 
@@ -54,9 +73,12 @@
     .make_keys = zk_make_keys,                                 \
     .field[ZK_FIELD_BLS377_FR] = &zk_bls377_fr_lanes_kernels,  \
     .field[ZK_FIELD_BN254_FR] = &zk_bn254_fr_lanes_kernels,    \
+    .field[ZK_FIELD_BLS381_FR] = &zk_bls381_fr_lanes_kernels,  \
     .group[ZK_GROUP_BLS377_G1] = &zk_bls377_fq_lanes_kernels,  \
     .group[ZK_GROUP_BN254_G1] = &zk_bn254_fq_lanes_kernels,    \
     .group[ZK_GROUP_BN254_G2] = &zk_bn254_fq2_lanes_kernels,   \
+    .group[ZK_GROUP_BLS381_G1] = &zk_bls381_fq_lanes_kernels,  \
+    .group[ZK_GROUP_BLS381_G2] = &zk_bls381_fq2_lanes_kernels, \
     .goldilocks = (goldilocks_kernels),                        \
     .line_evaluator = &ZK_LINE_EVALUATOR,                      \
 }

@@ -2,7 +2,8 @@
  *
  * Each lane has a line of its own, so every butterfly takes one twiddle for all lanes and nothing moves
  * between them. Multiplying before the addition and subtraction lets one twiddle serve a whole block,
- * and lets values grow by only 2p a layer: they are reduced once, on the way out. */
+ * and lets values grow by only 2p a layer, to 24p in the tallest tile: they are reduced once, on the way out.
+ */
 
 #ifndef ZK_TILE_LEAF
 #define ZK_TILE_LEAF 16     /* rows that are finished layer by layer, so that butterflies overlap */
@@ -52,9 +53,10 @@ typedef struct {
     V factor, ratio;
 } F(_ramp);
 
+/* The factor stays within p / 8 of being reduced, so that its product with a grown value is tight. */
 static void F(_ramp_start)(F(_ramp) * ramp, const zk_tile_side *side)
 {
-    ramp->factor = F(_to_native)(F(_load_from)(side->first, 0, ZK_LANES));
+    ramp->factor = F(_reduce)(F(_to_native)(F(_load_from)(side->first, 0, ZK_LANES)));
     ramp->ratio = F(_to_native)(F(_load_from)(side->ratio, 0, ZK_LANES));
 }
 
@@ -93,7 +95,7 @@ static void F(_tile_save)(const V *rows, const zk_tile *tile)
     for (size_t turn = 0; turn < (size_t)1 << tile->log_height; turn++) {
         zk_tile_look_ahead(tile, side, turn);
         V value = rows[zk_reverse_bits(zk_tile_index(tile, side, turn), tile->log_height)];
-        value = side->ramped    ? F(_ramp_apply)(&ramp, F(_operand)(value))
+        value = side->ramped    ? F(_ramp_apply)(&ramp, F(_unsigned_operand)(value))
                 : side->factors ? F(_apply_factor)(value, side, turn)
                                 : F(_settle)(value);
         F(_save)(zk_tile_rows(tile, side, turn), F(_reduce)(value));

@@ -1,12 +1,18 @@
 /* The field interface (lanes/field.h) over a tier's limbs. Included by lanes/tier.h, once a field.
- * The tier's ZK_PRODUCTS_TEMPLATE supplies all that multiplies, with `operand`, `carry` and the twiddles. */
+ * The tier's ZK_PRODUCTS_TEMPLATE supplies all that multiplies, with its operands, `carry` and the twiddles.
+ */
 
 #define WORDS ((unsigned)(sizeof(ZK_F) / sizeof(uint64_t)))
 #define LIMBS ZK_LIMBS_FOR(WORDS)
 #define MODULUS ZK_CAT(ZK_F, _limbs)
+#define RADIX_GAP (zk_limb_bits(LIMBS) * LIMBS - 64 * WORDS) /* the bits of this radix over the packed one \
+                                                              */
 
 typedef struct {
     zk_limb limb[LIMBS];
+#ifdef ZK_CHECK_BOUNDS
+    zk_bounds bounds;
+#endif
 } V;
 
 ZK_INLINE V F(_constant)(const uint64_t *limbs)
@@ -14,12 +20,15 @@ ZK_INLINE V F(_constant)(const uint64_t *limbs)
     V value;
     ZK_UNROLL
     for (unsigned i = 0; i < LIMBS; i++) value.limb[i] = zk_splat(limbs[i]);
+    ZK_BOUND(value, 0, 1);
     return value;
 }
 
 ZK_INLINE V F(_zero)(void)
 {
-    return F(_constant)((uint64_t[LIMBS]){0});
+    V zero = F(_constant)((uint64_t[LIMBS]){0});
+    ZK_BOUND(zero, 0, 0);
+    return zero;
 }
 
 ZK_INLINE V F(_one)(void)
@@ -31,6 +40,7 @@ ZK_INLINE V F(_add)(V a, V b)
 {
     ZK_UNROLL
     for (unsigned i = 0; i < LIMBS; i++) a.limb[i] += b.limb[i];
+    ZK_BOUND(a, ZK_LEAST(a) + ZK_LEAST(b), ZK_MOST(a) + ZK_MOST(b));
     return a;
 }
 
@@ -38,6 +48,7 @@ ZK_INLINE V F(_sub)(V a, V b)
 {
     ZK_UNROLL
     for (unsigned i = 0; i < LIMBS; i++) a.limb[i] -= b.limb[i];
+    ZK_BOUND(a, ZK_LEAST(a) - ZK_MOST(b), ZK_MOST(a) - ZK_LEAST(b));
     return a;
 }
 
@@ -45,6 +56,16 @@ ZK_INLINE V F(_add_multiple_of_p)(V a, int multiple)
 {
     ZK_UNROLL
     for (unsigned i = 0; i < LIMBS; i++) a.limb[i] += (uint64_t)multiple * MODULUS.p[i];
+    ZK_BOUND(a, ZK_LEAST(a) + multiple, ZK_MOST(a) + multiple);
+    return a;
+}
+
+/* Not carried. */
+ZK_INLINE V F(_times_radix_ratio)(V a)
+{
+    ZK_UNROLL
+    for (unsigned i = 0; i < LIMBS; i++) a.limb[i] <<= RADIX_GAP;
+    ZK_BOUND(a, ZK_LEAST(a) * (1LL << RADIX_GAP), ZK_MOST(a) * (1LL << RADIX_GAP));
     return a;
 }
 
@@ -52,6 +73,7 @@ ZK_INLINE V F(_select)(zk_mask mask, V a, V b)
 {
     ZK_UNROLL
     for (unsigned i = 0; i < LIMBS; i++) a.limb[i] = zk_limb_select(mask, a.limb[i], b.limb[i]);
+    ZK_IF_CHECKED(a.bounds = zk_either_bounds(a.bounds, b.bounds));
     return a;
 }
 
@@ -62,18 +84,68 @@ ZK_INLINE V F(_negate_where)(zk_mask mask, V a)
 
 ZK_INLINE V F(_settle)(V a)
 {
+    ZK_REQUIRE(a, 1.0 - zk_settling_bias(&MODULUS),
+               zk_min(48, MODULUS.headroom - zk_settling_bias(&MODULUS)));
     zk_limbs_settle(a.limb, &MODULUS, LIMBS);
+    ZK_BOUND(a, 0, 2);
     return a;
 }
 
 ZK_INLINE V F(_reduce)(V a)
 {
+    ZK_REQUIRE(a, 0, 2);
     V less = F(_add_multiple_of_p)(a, -1);
     zk_limbs_carry(less.limb, LIMBS);
-    return F(_select)(zk_limb_is_negative(less.limb[LIMBS - 1]), a, less);
+    a = F(_select)(zk_limb_is_negative(less.limb[LIMBS - 1]), a, less);
+    ZK_BOUND(a, 0, 1);
+    return a;
 }
 
+#ifdef ZK_CHECK_BOUNDS
+/* A value from memory is bounded by the first multiple of p that is above all of its lanes. */
+static void F(_measure)(V *a)
+{
+    ZK_BOUND(*a, 0, 0);
+    for (V rest = *a; zk_limb_is_negative(rest.limb[LIMBS - 1]) != ZK_ALL_LANES; ZK_MOST(*a)++) {
+        rest = F(_add_multiple_of_p)(rest, -1);
+        zk_limbs_carry(rest.limb, LIMBS);
+    }
+}
+#endif
+
 #include ZK_PRODUCTS_TEMPLATE
+
+ZK_INLINE V F(_operand)(V a)
+{
+    return F(_unsigned_operand)(F(_add_multiple_of_p)(a, 8));
+}
+
+/* A product in six words is long enough that a call costs nothing, and G2 has several. */
+__attribute__((noinline, unused)) static void F(_long_complex_product)(V out[2], const V a[2], const V b[2])
+{
+    F(_complex_product)(out, a, b);
+}
+
+ZK_INLINE void F(_mul_complex)(V out[2], const V a[2], const V b[2])
+{
+    if (WORDS > ZK_SCALAR_WORDS)
+        F(_long_complex_product)(out, a, b);
+    else
+        F(_complex_product)(out, a, b);
+    for (unsigned i = 0; i < 2; i++) {
+        ZK_REQUIRE(a[i], 0, 2);
+        ZK_REQUIRE(b[i], 0, 20);
+        ZK_BOUND(out[i], 0, 1 + (ZK_MOST(a[0]) + ZK_MOST(a[1])) * 20 / MODULUS.headroom);
+    }
+}
+
+ZK_INLINE V F(_mul_twiddle)(V a, const F(_twiddle) * twiddle)
+{
+    ZK_REQUIRE(a, 0, MODULUS.headroom);
+    V product = F(_twiddle_product)(a, twiddle);
+    ZK_BOUND(product, 0, 1 + ZK_MOST(a) / MODULUS.headroom + 0x1p-24);
+    return product;
+}
 
 ZK_INLINE zk_mask F(_equal)(V a, V b)
 {
@@ -90,6 +162,7 @@ ZK_INLINE zk_mask F(_gather)(V *out, zk_rows rows, unsigned count)
     zk_load_transposed(word, rows.lane, (size_t)count * WORDS);
     ZK_UNROLL
     for (size_t i = 0; i < count; i++) zk_limbs_from_words(out[i].limb, LIMBS, word + i * WORDS, WORDS);
+    ZK_IF_CHECKED(for (size_t i = 0; i < count; i++) F(_measure)(&out[i]));
     ZK_UNROLL
     for (unsigned i = 0; i < count * WORDS; i++) any_bit |= word[i];
     return zk_limb_is_zero(any_bit);
@@ -97,6 +170,7 @@ ZK_INLINE zk_mask F(_gather)(V *out, zk_rows rows, unsigned count)
 
 ZK_INLINE void F(_scatter)(zk_rows rows, const V *in, unsigned count)
 {
+    ZK_IF_CHECKED(for (size_t i = 0; i < count; i++) ZK_REQUIRE(in[i], 0, 2));
     zk_limb word[2 * WORDS];
     ZK_UNROLL
     for (size_t i = 0; i < count; i++) zk_limbs_to_words(word + i * WORDS, WORDS, in[i].limb, LIMBS);
@@ -110,17 +184,15 @@ ZK_INLINE V F(_broadcast)(const uint64_t *words)
     for (unsigned i = 0; i < WORDS; i++) word[i] = zk_splat(words[i]);
     V value;
     zk_limbs_from_words(value.limb, LIMBS, word, WORDS);
+    ZK_IF_CHECKED(F(_measure)(&value));
     return value;
 }
 
 /* Radices that differ by a factor of only 16 need no product. */
 ZK_INLINE V F(_to_native)(V a)
 {
-    const unsigned gap = zk_limb_bits(LIMBS) * LIMBS - 64 * WORDS;
-    if (gap > 4) return F(_mul)(a, F(_constant)(MODULUS.from_packed));
-    ZK_UNROLL
-    for (unsigned i = 0; i < LIMBS; i++) a.limb[i] <<= gap;
-    return F(_settle)(a);
+    return RADIX_GAP > 4 ? F(_mul)(a, F(_constant)(MODULUS.from_packed))
+                         : F(_settle)(F(_times_radix_ratio)(a));
 }
 
 ZK_INLINE V F(_to_packed)(V a)
@@ -146,7 +218,7 @@ static inline bool F(_invert)(V *a)
     if (F(_equal)(*a, F(_one)()) == ZK_ALL_LANES) return true;
     V all = *a, others = F(_one)();
     for (unsigned distance = 1; distance < ZK_LANES; distance *= 2) {
-        V partner;
+        V partner = all;
         ZK_UNROLL
         for (unsigned i = 0; i < LIMBS; i++) partner.limb[i] = zk_swap_lanes(all.limb[i], distance);
         all = F(_mul)(all, partner);
@@ -167,6 +239,7 @@ ZK_INLINE void F(_butterfly)(V *a, V *b, V t)
     *a = F(_add)(*a, t);
 }
 
+#undef RADIX_GAP
 #undef MODULUS
 #undef LIMBS
 #undef WORDS

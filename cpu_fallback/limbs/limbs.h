@@ -1,16 +1,17 @@
 /* Integers in vectors: register i holds limb i of every lane. Limbs are signed and have bits to spare, so
  * sums need no carries. A value is carried when every limb but the top one is in [0, 2^bits). The Montgomery
- * radix is 2^(bits * count), which is at least 84p. Inlined with a constant count, every loop unrolls.
+ * radix is 2^(bits * count). Inlined with a constant count, every loop unrolls.
  *
  * The including tier has defined zk_limb, ZK_MAX_LIMBS and zk_limb_bits(count). */
 #pragma once
 
-#include "core/sys/compiler.h"
+#include "cpu_fallback/limbs/bounds.h"
 
 #define ZK_RECIPROCAL_BITS 52
 
 /* R is the tier's radix, and P the packed form's. */
 typedef struct {
+    uint64_t headroom; /* R / p, rounded down */
     uint64_t p[ZK_MAX_LIMBS];
     uint64_t negated_p[ZK_MAX_LIMBS], negated_inverse[ZK_MAX_LIMBS]; /* -p and -1/p, mod R */
     uint64_t top_reciprocal;    /* 2^ZK_RECIPROCAL_BITS / (p's top limb + 1) */
@@ -18,7 +19,15 @@ typedef struct {
     /* Factors for conversions, mod p: R^2 / P, P, R / P, RP and RP^2. */
     uint64_t from_packed[ZK_MAX_LIMBS], to_packed[ZK_MAX_LIMBS], to_integer[ZK_MAX_LIMBS];
     uint64_t from_integer[ZK_MAX_LIMBS], from_high_integer[ZK_MAX_LIMBS];
+    /* For a tier whose columns can overflow: the limbs to carry on the way through one product, or two. */
+    uint16_t crowded[2];
 } zk_limb_modulus;
+
+/* How many times p is added to a value to settle it, for it to be positive. The sum must stay below R. */
+ZK_INLINE uint64_t zk_settling_bias(const zk_limb_modulus *m)
+{
+    return m->headroom >= 80 ? 32 : 4;
+}
 
 ZK_INLINE zk_limb zk_splat(uint64_t value)
 {

@@ -1,10 +1,12 @@
-/* The field interface (lanes/field.h) with one lane of 64-bit words. Every value is kept in [0, 2p), so
- * a product needs no final subtraction. Included by lanes/tier.h, once a field. */
+/* The field interface (lanes/field.h) with one lane of 64-bit words. A field with two spare bits keeps
+ * every value in [0, 2p), so a product needs no final subtraction. Another keeps them below p. Included by
+ * lanes/tier.h, once a field. */
 
 #include "core/algebra/words.h"
 
 #define WORDS ((unsigned)(sizeof(ZK_F) / sizeof(uint64_t)))
 #define MODULUS ZK_CAT(ZK_F, _modulus)
+#define IS_LAZY (MODULUS.bits + 2 <= 64 * WORDS)
 
 typedef ZK_F V;
 typedef V F(_twiddle);
@@ -28,8 +30,10 @@ ZK_INLINE V F(_one)(void)
     return F(_broadcast)(MODULUS.one);
 }
 
-ZK_INLINE V F(_twice_p)(void)
+/* Every value is below this. */
+ZK_INLINE V F(_limit)(void)
 {
+    if (!IS_LAZY) return F(_broadcast)(MODULUS.p);
     V value;
     ZK_UNROLL
     for (unsigned i = 0; i < WORDS; i++) value.word[i] = MODULUS.p[i] << 1 | (i ? MODULUS.p[i - 1] >> 63 : 0);
@@ -38,13 +42,13 @@ ZK_INLINE V F(_twice_p)(void)
 
 ZK_INLINE V F(_add)(V a, V b)
 {
-    zk_words_add_mod(a.word, a.word, b.word, F(_twice_p)().word, WORDS);
+    zk_words_add_mod(a.word, a.word, b.word, F(_limit)().word, WORDS);
     return a;
 }
 
 ZK_INLINE V F(_sub)(V a, V b)
 {
-    zk_words_sub_mod(a.word, a.word, b.word, F(_twice_p)().word, WORDS);
+    zk_words_sub_mod(a.word, a.word, b.word, F(_limit)().word, WORDS);
     return a;
 }
 
@@ -70,6 +74,16 @@ ZK_INLINE V F(_operand)(V a)
     return a;
 }
 
+ZK_INLINE V F(_unsigned_operand)(V a)
+{
+    return a;
+}
+
+ZK_INLINE V F(_sum_operand)(V a, V b)
+{
+    return F(_add)(a, b);
+}
+
 ZK_INLINE V F(_carry)(V a)
 {
     return a;
@@ -82,7 +96,7 @@ ZK_INLINE V F(_settle)(V a)
 
 ZK_INLINE V F(_reduce)(V a)
 {
-    zk_words_sub_mod(a.word, a.word, MODULUS.p, MODULUS.p, WORDS);
+    if (IS_LAZY) zk_words_sub_mod(a.word, a.word, MODULUS.p, MODULUS.p, WORDS);
     return a;
 }
 
@@ -91,6 +105,7 @@ ZK_INLINE V F(_mul)(V a, V b)
 {
     V product;
     zk_words_montgomery(product.word, a.word, b.word, &MODULUS, WORDS);
+    if (!IS_LAZY) zk_words_sub_mod(product.word, product.word, MODULUS.p, MODULUS.p, WORDS);
     return product;
 }
 
@@ -189,5 +204,6 @@ ZK_INLINE void F(_butterfly)(V *a, V *b, V t)
     *a = F(_add)(*a, t);
 }
 
+#undef IS_LAZY
 #undef MODULUS
 #undef WORDS

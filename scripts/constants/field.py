@@ -61,8 +61,8 @@ class Field:
 
     def modulus(self) -> str:
         """The field's zk_modulus."""
-        if pow(self.non_square, self.p >> 1, self.p) != self.p - 1 or 4 * self.p >= self.radix:
-            raise ValueError(f"{self.name} needs a true non-square and two spare bits")
+        if pow(self.non_square, self.p >> 1, self.p) != self.p - 1 or 2 * self.p >= self.radix:
+            raise ValueError(f"{self.name} needs a true non-square and a spare bit")
         return f"""static const zk_modulus zk_{self.name}_modulus = {{
     .words = {self.words},
     .bits = {self.p.bit_length()},

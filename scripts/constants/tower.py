@@ -53,6 +53,18 @@ def twist_cofactor(curve: Curve) -> int:
     return next(order // r for order in orders if order % r == 0)
 
 
+def twist_power(curve: Curve, xi: Fq2) -> int:
+    """G2 lies on y^2 = x^3 + b * xi^e. Gives e: -1 for a twist of type D, and 1 for type M.
+
+    The curve y^2 = x^3 + c over Fq2 has a trace that is congruent modulo q to the coefficient of x^(q^2 - 1)
+    in (x^3 + c)^((q^2 - 1) / 2). So twisting by xi^e multiplies the trace by xi^(e (q^2 - 1) / 6).
+    """
+    p, r = curve.fq.p, curve.fr.p
+    trace = p + 1 - curve.cofactor * r
+    twisted = Fq2(curve.fq, (1 - twist_cofactor(curve) * r) % p)
+    return next(e for e in (-1, 1) if Fq2(curve.fq, trace**2) * xi ** (e * (p**2 - 1) // 6) == twisted)
+
+
 def signed_digits(value: int, width: int = 2) -> list[int]:
     """The non-adjacent form with windows of this width, highest digit first."""
     digits: list[int] = []
@@ -65,18 +77,21 @@ def signed_digits(value: int, width: int = 2) -> list[int]:
 
 def seed_digits(curve: Curve) -> list[int]:
     """The form that takes the fewest multiplies, counting those for its table of odd powers."""
-    forms = (signed_digits(curve.seed, width) for width in (2, 3, 4, 5))
+    forms = (signed_digits(abs(curve.seed), width) for width in (2, 3, 4, 5))
     return min(forms, key=lambda digits: len(digits) - digits.count(0) + max(map(abs, digits)) // 2)
 
 
 def miller_loop(curve: Curve) -> tuple[list[int], int]:
     """The steps of the optimal ate pairing's loop, and where they end, as pairing_impl.tmpl.h reads them."""
-    if curve.seed < 0:
+    if curve.family == "bn" and curve.seed < 0:
         raise ValueError(f"{curve.name} needs a positive seed")
     if curve.family == "bls12" and curve.fr.cube_roots_of_unity()[0] != curve.seed**2 - 1:
         raise ValueError(f"{curve.name} needs seed^2 - 1 as its endomorphism's eigenvalue")
     # Modulo r, BN has 6 x + 2 + q - q^2 = -q^3, and BLS12 has x = q.
-    length, closing, end = (6 * curve.seed + 2, [2, -3], -4) if curve.family == "bn" else (curve.seed, [], 2)
+    if curve.family == "bn":
+        length, closing, end = 6 * curve.seed + 2, [2, -3], -4
+    else:
+        length, closing, end = abs(curve.seed), [], 2 if curve.seed > 0 else -2
     digits = signed_digits(length)
     if digits[:3] == [1, 0, -1]:
         digits[:3] = [1, 1]
@@ -116,15 +131,22 @@ def cofactor(rows: list[list[int]], index: int) -> int:
     return -minor if index % 2 else minor
 
 
-def frobenius_split(curve: Curve) -> str:
-    """A BN curve's scalar as four digits in base q, by the lattice of Galbraith and Scott (2008)."""
-    x, fr = curve.seed, curve.fr
-    basis = [
+def frobenius_lattice(curve: Curve) -> list[list[int]]:
+    """Short vectors of digits in base q that are worth 0 mod r (Galbraith and Scott, 2008)."""
+    x = curve.seed
+    if curve.family == "bls12":
+        return [[x, -1, 0, 0], [0, x, -1, 0], [0, 0, x, -1], [1, 0, -1, x]]
+    return [
         [x + 1, x, x, -2 * x],
         [2 * x + 1, -x, -x - 1, -x],
         [2 * x, 2 * x + 1, 2 * x + 1, 2 * x + 1],
         [x - 1, 4 * x + 2, 1 - 2 * x, x - 1],
     ]
+
+
+def frobenius_split(curve: Curve) -> str:
+    """A scalar as four digits in base q."""
+    basis, fr = frobenius_lattice(curve), curve.fr
     if any(sum(entry * curve.fq.p**j for j, entry in enumerate(row)) % fr.p for row in basis):
         raise ValueError(f"{curve.name} needs a lattice of its own to split the scalars of G2")
     # (k, 0, 0, 0) is the sum of k * shares[i] * basis[i].
@@ -158,13 +180,19 @@ def header(curve: Curve) -> list[str]:
         raise ValueError(f"{fq.name} needs a negative non-square that fits its spare bits")
     xi, seed = sextic_non_residue(fq), seed_digits(curve)
     steps, end = miller_loop(curve)
+    twist = twist_power(curve, xi)
+    psi = ", ".join((xi ** (-twist * i * (fq.p - 1) // 6)).element() for i in (2, 3))
     frobenius = ", ".join((xi ** (i * (fq.p - 1) // 6)).element() for i in range(6))
     return [
         f"enum {{ {prefix}_minus_u_squared = {-fq.non_square}, {prefix}_xi_minus_u = {xi.c0} }};",
         f"/* w^(i * (q - 1)) */\nstatic const {prefix}_fq2 {prefix}_frobenius[6] = {{{frobenius}}};",
-        f"static const {prefix}_fq2 {prefix}_g2_b = {(Fq2(fq, curve.b) * xi**-1).element()};",
-        f"static const uint64_t {prefix}_seed = 0x{curve.seed:016x};",
-        "/* Digits in base 2, highest first: zero or odd. */\n" + digit_array(f"{prefix}_seed_digits", seed),
+        f"static const {prefix}_fq2 {prefix}_g2_b = {(Fq2(fq, curve.b) * xi**twist).element()};",
+        f"enum {{ {prefix}_twist_is_m_type = {int(twist == 1)} }};",
+        f"/* The factors of x and y in psi. */\nstatic const {prefix}_fq2 {prefix}_psi[2] = {{{psi}}};",
+        f"static const uint64_t {prefix}_seed_magnitude = 0x{abs(curve.seed):016x};",
+        f"enum {{ {prefix}_seed_is_negative = {int(curve.seed < 0)} }};",
+        "/* The magnitude in base 2, highest digit first: zero or odd. */\n"
+        + digit_array(f"{prefix}_seed_digits", seed),
         f"enum {{ {prefix}_largest_seed_digit = {max(map(abs, seed))} }};",
         digit_array(f"{prefix}_loop_steps", steps),
         f"enum {{ {prefix}_loop_end = {end} }};",

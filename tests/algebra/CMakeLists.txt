@@ -1,4 +1,4 @@
-foreach(curve bls377 bn254)
+foreach(curve bls377 bls381 bn254)
     string(TOUPPER ZK_TEST_${curve} choice)
     add_library(zk_test_${curve} STATIC numbers.c)
     target_compile_definitions(zk_test_${curve} PUBLIC ${choice})

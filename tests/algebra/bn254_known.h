@@ -12,6 +12,10 @@
 #define ZK_TEST_MINUS_U_SQUARED 1
 #define ZK_TEST_XI_MINUS_U 9
 
+/* The twist has r times this many points, which is 2 q - r. Its only other prime factor has 178 bits. */
+#define ZK_TEST_TWIST_COFACTOR_HEX "30644e72e131a029b85045b68181585e06ceecda572a2489345f2299c0f9fa8d"
+#define ZK_TEST_TWIST_SMALL_ORDERS 10069, 5864401, 1875725156269
+
 static const char *const known_g1[] = {
     "1",
     "2",

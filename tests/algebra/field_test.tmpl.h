@@ -59,6 +59,7 @@ static void F(_test_unreduced_products)(int iteration)
         zk_words_montgomery(found.word, x.word, y.word, m, words);
         zk_words_sub_mod(found.word, found.word, m->p, m->p, words);
         F(_expect)(found, "portable mul");
+        if (m->bits + 2 > 64 * words) continue; /* sums of products need more than one spare bit */
 
         ZK_F lazy = F(_draw)(a), z = F(_draw)(b);
         BN_mod_mul(actual, a, b, prime, context);

@@ -76,8 +76,10 @@ static G1(_affine) subgroup_point(void)
     return zk_test_g1_times(G1(_generator), zk_test_uniform_fr());
 }
 
-#ifdef ZK_TEST_BN254
+#if defined(ZK_TEST_BN254)
 enum { SAMPLES = 5, SAMPLES_OF_G1 = 5 };
+#elif defined(ZK_TEST_BLS381)
+enum { SAMPLES = 8, SAMPLES_OF_G1 = 4 };
 #else
 enum { SAMPLES = 11, SAMPLES_OF_G1 = 4 };
 #endif
@@ -90,8 +92,13 @@ static void draw_samples(G1(_affine) out[SAMPLES])
     out[1] = G1(_generator);
     out[2] = subgroup_point();
     out[3] = G1(_affine_neg)(out[2]);
-#ifdef ZK_TEST_BN254
+#if defined(ZK_TEST_BN254)
     out[4] = zk_test_curve_point();
+#elif defined(ZK_TEST_BLS381)
+    out[4] = (G1(_affine)){FQ(_zero)(), FQ(_from_u64)(2)}; /* order 3 */
+    out[5] = zk_test_curve_point();
+    out[6] = G1(_to_affine)(G1(_mul)(out[5], FR(_modulus).p, ZK_SCALAR_WORDS));
+    out[7] = G1(_to_affine)(G1(_add_affine)(G1(_from_affine)(out[2]), out[4]));
 #else
     FQ_T zero = FQ(_zero)(), one = FQ(_one)();
     out[4] = (G1(_affine)){FQ(_neg)(one), zero};                /* order 2 */

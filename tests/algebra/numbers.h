@@ -4,8 +4,10 @@
 
 #include <openssl/bn.h>
 
-#ifdef ZK_TEST_BN254
+#if defined(ZK_TEST_BN254)
 #include "tests/algebra/bn254_known.h"
+#elif defined(ZK_TEST_BLS381)
+#include "tests/algebra/bls381_known.h"
 #else
 #include "tests/algebra/bls377_known.h"
 #endif

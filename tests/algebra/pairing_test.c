@@ -174,7 +174,7 @@ START_TEST(the_endomorphism_of_g1_multiplies_by_lambda)
 }
 END_TEST
 
-#ifdef ZK_TEST_BN254
+#ifndef ZK_TEST_BLS377
 
 START_TEST(the_endomorphism_of_g2_multiplies_by_lambda)
 {
@@ -196,22 +196,20 @@ START_TEST(the_generators_are_the_usual_ones)
 }
 END_TEST
 
-/* The twist has r (2 q - r) points. 2 q - r is the product of these primes and one of 178 bits. */
-static const uint64_t small_orders[] = {10069, 5864401, 1875725156269};
+static const uint64_t small_orders[] = {ZK_TEST_TWIST_SMALL_ORDERS};
 
 START_TEST(a_point_of_small_order_is_outside_g2)
 {
     const uint64_t order = small_orders[_i];
-    BIGNUM *cofactor = zk_test_bignum_from_hex(ZK_TEST_Q_HEX), *r = zk_test_bignum_from_hex(ZK_TEST_R_HEX);
-    uint64_t rest[ZK_SCALAR_WORDS];
-    ck_assert(BN_lshift1(cofactor, cofactor) && BN_sub(cofactor, cofactor, r) &&
-              BN_div_word(cofactor, order) == 0);
+    BIGNUM *cofactor = zk_test_bignum_from_hex(ZK_TEST_TWIST_COFACTOR_HEX);
+    uint64_t rest[2 * FQ_WORDS];
+    ck_assert_uint_eq(BN_mod_word(cofactor, order), 0);
+    while (BN_mod_word(cofactor, order) == 0) BN_div_word(cofactor, order);
     ck_assert_int_eq(BN_bn2lebinpad(cofactor, (uint8_t *)rest, sizeof rest), sizeof rest);
     BN_free(cofactor);
-    BN_free(r);
 
     G2(_affine) small;
-    do small = G2(_to_affine)(G2(_mul)(times_r(zk_test_twist_point()), rest, ZK_SCALAR_WORDS));
+    do small = G2(_to_affine)(G2(_mul)(times_r(zk_test_twist_point()), rest, ZK_COUNT_OF(rest)));
     while (G2(_affine_is_infinity)(small));
     ck_assert(G2(_is_infinity)(G2(_mul)(small, &order, 1)));
     expect_outside_g2(small);
@@ -257,7 +255,7 @@ Suite *zk_test_suite(void)
     tcase_add_test(tcase, a_vertical_line_ends_the_loop);
     tcase_add_test(tcase, g2_subgroup_test_matches_multiplying_by_r);
     tcase_add_test(tcase, the_endomorphism_of_g1_multiplies_by_lambda);
-#ifdef ZK_TEST_BN254
+#ifndef ZK_TEST_BLS377
     tcase_add_test(tcase, the_endomorphism_of_g2_multiplies_by_lambda);
     tcase_add_test(tcase, the_generators_are_the_usual_ones);
     tcase_add_loop_test(tcase, a_point_of_small_order_is_outside_g2, 0, ZK_COUNT_OF(small_orders));

@@ -86,7 +86,11 @@ START_TEST(fq12_matches)
         ASSERT_SAME(FQ12(_sqr)(a), schoolbook(a, a));
         ASSERT_SAME(FQ12(_one)(), schoolbook(a, FQ12(_invert)(a)));
 
+#ifdef ZK_TEST_TWIST_IS_M_TYPE
+        FQ12_T line = {.c0.c0 = FQ2(_mul_by_xi)(FQ2(_one)()), .c1.c2 = b.c1.c0, .c1.c1 = b.c1.c1};
+#else
         FQ12_T line = {.c0.c0 = FQ2(_one)(), .c1.c0 = b.c1.c0, .c1.c1 = b.c1.c1};
+#endif
         ASSERT_SAME(FQ12(_mul_by_line)(a, b.c1.c0, b.c1.c1), schoolbook(a, line));
     }
     FQ12_T zero = {0};
@@ -114,7 +118,11 @@ START_TEST(cyclotomic_shortcuts_match)
         if (i == 0) a = FQ12(_one)();
         ASSERT_SAME(FQ12(_cyclotomic_sqr)(a), schoolbook(a, a));
         ASSERT_SAME(FQ12(_conjugate)(a), FQ12(_invert)(a));
+#ifdef ZK_TEST_SEED_IS_NEGATIVE
+        ASSERT_SAME(FQ12(_pow_seed)(a), FQ12(_invert)(power(a, &seed, 1)));
+#else
         ASSERT_SAME(FQ12(_pow_seed)(a), power(a, &seed, 1));
+#endif
     }
 }
 END_TEST

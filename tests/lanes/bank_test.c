@@ -10,8 +10,10 @@
 #define SUMS 61 /* the last vector is not full */
 #define STEPS 3
 
-#ifdef ZK_TEST_BN254
+#if defined(ZK_TEST_BN254)
 static const zk_group_id groups[] = {ZK_GROUP_BN254_G1, ZK_GROUP_BN254_G2};
+#elif defined(ZK_TEST_BLS381)
+static const zk_group_id groups[] = {ZK_GROUP_BLS381_G1, ZK_GROUP_BLS381_G2};
 #else
 static const zk_group_id groups[] = {ZK_GROUP_BLS377_G1};
 #endif

@@ -1,0 +1,100 @@
+/* Written by scripts/gen-constants: do not edit. */
+/* clang-format off */
+#pragma once
+
+enum { zk_bls381_minus_u_squared = 1, zk_bls381_xi_minus_u = 1 };
+
+/* w^(i * (q - 1)) */
+static const zk_bls381_fq2 zk_bls381_frobenius[6] = {{{{0x760900000002fffd, 0xebf4000bc40c0002,
+        0x5f48985753c758ba, 0x77ce585370525745, 0x5c071a97a256ec6d, 0x15f65ec3fa80e493}},
+        {{0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000,
+        0x0000000000000000, 0x0000000000000000}}}, {{{0x07089552b319d465, 0xc6695f92b50a8313,
+        0x97e83cccd117228f, 0xa35baecab2dc29ee, 0x1ce393ea5daace4d, 0x08f2220fb0fb66eb}},
+        {{0xb2f66aad4ce5d646, 0x5842a06bfc497cec, 0xcf4895d42599d394, 0xc11b9cba40a8e8d0,
+        0x2e3813cbe5a0de89, 0x110eefda88847faf}}}, {{{0x0000000000000000, 0x0000000000000000,
+        0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000}},
+        {{0xcd03c9e48671f071, 0x5dab22461fcda5d2, 0x587042afd3851b95, 0x8eb60ebe01bacb9e,
+        0x03f97d6e83d050d2, 0x18f0206554638741}}}, {{{0x7bcfa7a25aa30fda, 0xdc17dec12a927e7c,
+        0x2f088dd86b4ebef1, 0xd1ca2087da74d4a7, 0x2da2596696cebc1d, 0x0e2b7eedbbfd87d2}},
+        {{0x7bcfa7a25aa30fda, 0xdc17dec12a927e7c, 0x2f088dd86b4ebef1, 0xd1ca2087da74d4a7,
+        0x2da2596696cebc1d, 0x0e2b7eedbbfd87d2}}}, {{{0x890dc9e4867545c3, 0x2af322533285a5d5,
+        0x50880866309b7e2c, 0xa20d1b8c7e881024, 0x14e4f04fe2db9068, 0x14e56d3f1564853a}},
+        {{0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000,
+        0x0000000000000000, 0x0000000000000000}}}, {{{0x82d83cf50dbce43f, 0xa2813e53df9d018f,
+        0xc6f0caa53c65e181, 0x7525cf528d50fe95, 0x4a85ed50f4798a6b, 0x171da0fd6cf8eebd}},
+        {{0x3726c30af242c66c, 0x7c2ac1aad1b6fe70, 0xa04007fbba4b14a2, 0xef517c3266341429,
+        0x0095ba654ed2226b, 0x02e370eccc86f7dd}}}};
+
+static const zk_bls381_fq2 zk_bls381_g2_b = {{{0xaa270000000cfff3, 0x53cc0032fc34000a, 0x478fe97a6b0a807f,
+        0xb1d37ebee6ba24d7, 0x8ec9733bbf78ab2f, 0x09d645513d83de7e}}, {{0xaa270000000cfff3,
+        0x53cc0032fc34000a, 0x478fe97a6b0a807f, 0xb1d37ebee6ba24d7, 0x8ec9733bbf78ab2f,
+        0x09d645513d83de7e}}};
+
+enum { zk_bls381_twist_is_m_type = 1 };
+
+/* The factors of x and y in psi. */
+static const zk_bls381_fq2 zk_bls381_psi[2] = {{{{0x0000000000000000, 0x0000000000000000,
+        0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000}},
+        {{0x890dc9e4867545c3, 0x2af322533285a5d5, 0x50880866309b7e2c, 0xa20d1b8c7e881024,
+        0x14e4f04fe2db9068, 0x14e56d3f1564853a}}}, {{{0x3e2f585da55c9ad1, 0x4294213d86c18183,
+        0x382844c88b623732, 0x92ad2afd19103e18, 0x1d794e4fac7cf0b9, 0x0bd592fc7d825ec8}},
+        {{0x7bcfa7a25aa30fda, 0xdc17dec12a927e7c, 0x2f088dd86b4ebef1, 0xd1ca2087da74d4a7,
+        0x2da2596696cebc1d, 0x0e2b7eedbbfd87d2}}}};
+
+static const uint64_t zk_bls381_seed_magnitude = 0xd201000000010000;
+
+enum { zk_bls381_seed_is_negative = 1 };
+
+/* The magnitude in base 2, highest digit first: zero or odd. */
+static const int8_t zk_bls381_seed_digits[] = {1, 0, -1, 0, 1, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0,
+        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0,
+        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+
+enum { zk_bls381_largest_seed_digit = 1 };
+
+static const int8_t zk_bls381_loop_steps[] = {0, 1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0,
+        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0,
+        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+
+enum { zk_bls381_loop_end = -2 };
+
+#define ZK_BLS381_G2_GENERATOR {{{{0xf5f28fa202940a10, 0xb3f5fb2687b4961a, 0xa1a893b53e2ae580, \
+        0x9894999d1a3caee9, 0x6f67b7631863366b, 0x058191924350bcd7}}, {{0xa5a9c0759e23f606, \
+        0xaaa0c59dbccd60c3, 0x3bb17e18e2867806, 0x1b1ab6cc8541b367, 0xc2b6ed0ef2158547, \
+        0x11922a097360edf3}}}, {{{0x4c730af860494c4a, 0x597cfa1f5e369c5a, 0xe7e6856caa0a635a, \
+        0xbbefb5e96e0d495f, 0x07d3a975f0ef25a2, 0x0083fd8e7e80dae5}}, {{0xadc0fc92df64b05d, \
+        0x18aa270a2b1461dc, 0x86adac6a3be4eba0, 0x79495c4ec93da33a, 0xe7175850a43ccaed, \
+        0x0b2bc2a163de1bf2}}}}
+
+static const zk_endomorphism zk_bls381_g2_endomorphism = {
+    .lambda = {{0x92d9090b093011d2, 0xfc9cbd719d6aa073, 0xc1f14ef0cd65a1a6, 0x017f6d35e72fcdeb}},
+    .weight = {{{0x00000001fffffffe, 0x5884b7fa00034802, 0x998c4fefecbc4ff5, 0x1824b159acc5056f}},
+        {{0x6d26f6f1f6cfee31, 0xfe9c2e9762907389, 0xd7bc39274f7fe668, 0x5a4988c395a8a9ec}}},
+    .rounder = {{{0x63f6e522f6cfee30, 0x7c6becf1e01faadd, 0x0000000000000001, 0x0000000000000000}},
+        {{0x0000000000000002, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000}}},
+    .half_bits = 128,
+    .beta = {0x30f1361b798a64e8, 0xf3b8ddab7ece5a2a, 0x16a8ca3ac61577f7, 0xc26a2ff874fd029b,
+        0x3636b76660701c6e, 0x051ba4ab241b6160},
+};
+
+static const struct {
+    zk_scalar lambda, weight[12], rounder[4];
+} zk_bls381_g2_frobenius_split = {
+    .lambda = {{0xffbbd1c8d0027db3, 0xd48fb4574a0586d2, 0xd0a61ee2afab23f5, 0x22e5ffa1f952631e}},
+    .weight = {{{0xfffffffd00000003, 0xfb38ec08fffb13fc, 0x99ad88181ce5880f, 0x5bc8f5f97cd877d8}},
+        {{0x00442e362ffd824e, 0x7f2defabb5f8d52c, 0x6293b92559f6b40f, 0x5107a7b1304b1a29}},
+        {{0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000}},
+        {{0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000}},
+        {{0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000}},
+        {{0x00000001fffffffe, 0x5884b7fa00034802, 0x998c4fefecbc4ff5, 0x1824b159acc5056f}},
+        {{0xffbbd1c8d0027db3, 0xd48fb4574a0586d2, 0xd0a61ee2afab23f5, 0x22e5ffa1f952631e}},
+        {{0x00000001fffffffe, 0x5884b7fa00034802, 0x998c4fefecbc4ff5, 0x1824b159acc5056f}},
+        {{0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000}},
+        {{0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000}},
+        {{0xfffffffd00000003, 0xfb38ec08fffb13fc, 0x99ad88181ce5880f, 0x5bc8f5f97cd877d8}},
+        {{0x00442e362ffd824e, 0x7f2defabb5f8d52c, 0x6293b92559f6b40f, 0x5107a7b1304b1a29}}},
+    .rounder = {{{0x92078a5e8573b29c, 0x33cfcc0d3e76ec28, 0x381204ca56cd56b5, 0x0000000000000001}},
+        {{0x63f6e522f6cfee2e, 0x7c6becf1e01faadd, 0x0000000000000001, 0x0000000000000000}},
+        {{0xcfbe4f7bd0027db2, 0x0000000000000001, 0x0000000000000000, 0x0000000000000000}},
+        {{0x0000000000000002, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000}}},
+};
