@@ -81,7 +81,7 @@ static zk_status check_disk(zk_practice_shape shape, const char *save, zk_error 
 static zk_status check_memory(unsigned log_n, zk_device *const *devices, size_t count, zk_error *err)
 {
     const uint64_t n = UINT64_C(1) << log_n;
-    const zk_zkey_header key = {.wires = n, .signals = ZK_PRACTICE_SIGNALS, .rows = n, .log_rows = log_n};
+    const zk_zkey_header key = zk_zkey_outline(zk_curve_of(ZK_CURVE_BN254), n, ZK_PRACTICE_SIGNALS, log_n);
     zk_status status = ZK_OK;
     for (size_t i = 0; i < count && status == ZK_OK; i++) {
         const zk_device_info *info = zk_device_describe(devices[i]);

@@ -8,23 +8,28 @@
 
 #define TEN_TO_19 10000000000000000000u
 
-char *zk_decimal(char out[ZK_DECIMAL_SIZE], const uint64_t integer[ZK_SCALAR_WORDS])
+char *zk_wide_decimal(char *out, const uint64_t *integer, unsigned words)
 {
-    uint64_t rest[ZK_SCALAR_WORDS], groups[ZK_SCALAR_WORDS + 1]; /* of 19 digits, lowest first */
-    memcpy(rest, integer, sizeof rest);
+    uint64_t rest[ZK_MAX_WORDS], groups[ZK_MAX_WORDS + 1]; /* of 19 digits, lowest first */
+    memcpy(rest, integer, words * sizeof *rest);
     size_t count = 0;
     do {
         zk_u128 remainder = 0;
-        for (unsigned i = ZK_SCALAR_WORDS; i-- > 0; remainder %= TEN_TO_19) {
+        for (unsigned i = words; i-- > 0; remainder %= TEN_TO_19) {
             remainder = remainder << 64 | rest[i];
             rest[i] = (uint64_t)(remainder / TEN_TO_19);
         }
         groups[count++] = (uint64_t)remainder;
-    } while (!zk_words_are_zero(rest, ZK_SCALAR_WORDS));
+    } while (!zk_words_are_zero(rest, words));
 
     char *end = out + sprintf(out, "%" PRIu64, groups[--count]);
     while (count > 0) end += sprintf(end, "%019" PRIu64, groups[--count]);
     return out;
+}
+
+char *zk_decimal(char out[ZK_DECIMAL_SIZE], const uint64_t integer[ZK_SCALAR_WORDS])
+{
+    return zk_wide_decimal(out, integer, ZK_SCALAR_WORDS);
 }
 
 zk_status zk_json_refuse_value(json_object *value, const char *expected, zk_error *err)
@@ -34,9 +39,9 @@ zk_status zk_json_refuse_value(json_object *value, const char *expected, zk_erro
 }
 
 /* JavaScript rounds bare numbers above 2^53, so such a one may not be what its writer meant. */
-zk_status zk_json_read_integer(uint64_t out[ZK_SCALAR_WORDS], json_object *value, zk_error *err)
+zk_status zk_json_read_wide_integer(uint64_t *out, unsigned words, json_object *value, zk_error *err)
 {
-    memset(out, 0, ZK_SCALAR_WORDS * sizeof *out);
+    memset(out, 0, words * sizeof *out);
     if (json_object_is_type(value, json_type_int)) {
         out[0] = (uint64_t)json_object_get_int64(value);
         if (out[0] >> 53 == 0) return ZK_OK;
@@ -50,8 +55,15 @@ zk_status zk_json_read_integer(uint64_t out[ZK_SCALAR_WORDS], json_object *value
         return zk_json_refuse_value(value, "decimal digits, or 0x and hex digits, in quotes", err);
     for (const uint64_t base = is_hex ? 16 : 10; *digits; digits++) {
         uint64_t carry = (uint64_t)zk_hex_value(*digits);
-        for (unsigned i = 0; i < ZK_SCALAR_WORDS; i++) out[i] = zk_multiply_add(out[i], base, 0, &carry);
-        if (carry) return zk_json_refuse_value(value, "a number below 2^256", err);
+        for (unsigned i = 0; i < words; i++) out[i] = zk_multiply_add(out[i], base, 0, &carry);
+        if (carry)
+            return zk_fail(err, ZK_E_INPUT, "expected a number below 2^%u, found %s", 64 * words,
+                           zk_json_excerpt(value).text);
     }
     return ZK_OK;
+}
+
+zk_status zk_json_read_integer(uint64_t out[ZK_SCALAR_WORDS], json_object *value, zk_error *err)
+{
+    return zk_json_read_wide_integer(out, ZK_SCALAR_WORDS, value, err);
 }

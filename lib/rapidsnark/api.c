@@ -184,7 +184,8 @@ static int copy_out(const proof_job *job, const char *proof, const char *signals
 static int deliver(const proof_job *job, const zk_prove_result *result, zk_error *err)
 {
     char *proof = NULL, *signals = NULL;
-    zk_status status = zk_groth16_proof_to_json(&proof, &result->proof, ZK_JSON_AS_RAPIDSNARK, err);
+    zk_status status =
+        zk_groth16_proof_to_json(&proof, result->curve, &result->proof, ZK_JSON_AS_RAPIDSNARK, err);
     if (status == ZK_OK)
         status = zk_groth16_signals_to_json(&signals, result->signals, result->signal_count,
                                             ZK_JSON_AS_RAPIDSNARK, err);

@@ -10,8 +10,8 @@
 
 /* What does not depend on the sums. It serves one proof only, and its owner wipes it. */
 typedef struct {
-    zk_bn254_fr t, t_inverse, u;
-    zk_bn254_g2 u_delta;
+    zk_scalar t, t_inverse, u;
+    zk_any_point u_delta;
 } zk_groth16_blinding;
 
 /* Draws on the operating system's generator. Fails: ZK_E_SYSTEM. */

@@ -128,32 +128,39 @@ static const char *owner_of(uint32_t bytes, uint64_t highest_word)
         uint64_t highest_word;
         const char *owner;
     } primes[] = {
-        {48, 0x1a0111ea397fe69a, "BLS12-381"}, {32, 0x73eda753299d7d48, "BLS12-381"},
-        {32, 0x12ab655e9a2ca556, "BLS12-377"}, {32, 0x4000000000000000, "Pallas or Vesta"},
-        {32, 0xffffffff00000001, "secq256r1"}, {8, 0xffffffff00000001, "Goldilocks"},
+        {48, 0x01ae3a4617c510ea, "BLS12-377"},       {32, 0x12ab655e9a2ca556, "BLS12-377"},
+        {32, 0x4000000000000000, "Pallas or Vesta"}, {32, 0xffffffff00000001, "secq256r1"},
+        {8, 0xffffffff00000001, "Goldilocks"},
     };
     for (size_t i = 0; i < ZK_COUNT_OF(primes); i++)
         if (primes[i].bytes == bytes && primes[i].highest_word == highest_word) return primes[i].owner;
     return NULL;
 }
 
-zk_status zk_container_read_prime(zk_short_text *other, zk_container *container, uint32_t id, uint64_t offset,
-                                  const zk_modulus *expected, zk_error *err)
+zk_status zk_container_read_prime(zk_stored_prime *out, zk_container *container, uint32_t id, uint64_t offset,
+                                  zk_error *err)
 {
-    *other = (zk_short_text){0};
-    uint32_t bytes;
-    uint64_t prime[ZK_MAX_WORDS] = {0};
-    zk_status status = zk_container_read(&bytes, container, id, offset, sizeof bytes, err);
+    *out = (zk_stored_prime){0};
+    const zk_status status = zk_container_read(&out->bytes, container, id, offset, sizeof out->bytes, err);
     if (status != ZK_OK) return status;
-    size_t kept = zk_min(bytes, sizeof prime);
-    status = zk_container_read(prime, container, id, offset + sizeof bytes, kept, err);
-    if (status != ZK_OK) return status;
-    if (bytes == expected->words * sizeof *prime && memcmp(prime, expected->p, kept) == 0) return ZK_OK;
+    return zk_container_read(out->word, container, id, offset + sizeof out->bytes,
+                             zk_min(out->bytes, sizeof out->word), err);
+}
 
-    const char *owner = kept >= sizeof *prime ? owner_of(bytes, prime[kept / sizeof *prime - 1]) : NULL;
+bool zk_prime_is(const zk_stored_prime *prime, const zk_modulus *field)
+{
+    return prime->bytes == field->words * sizeof *prime->word &&
+           memcmp(prime->word, field->p, prime->bytes) == 0;
+}
+
+zk_short_text zk_prime_owner(const zk_stored_prime *prime)
+{
+    const size_t words = zk_min(prime->bytes, sizeof prime->word) / sizeof *prime->word;
+    const char *owner = words > 0 ? owner_of(prime->bytes, prime->word[words - 1]) : NULL;
+    zk_short_text name;
     if (owner)
-        snprintf(other->text, sizeof other->text, "%s", owner);
+        snprintf(name.text, sizeof name.text, "%s", owner);
     else
-        snprintf(other->text, sizeof other->text, "another prime, of %" PRIu32 " bytes", bytes);
-    return ZK_OK;
+        snprintf(name.text, sizeof name.text, "another prime, of %" PRIu32 " bytes", prime->bytes);
+    return name;
 }

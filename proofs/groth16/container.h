@@ -41,10 +41,19 @@ zk_status zk_container_expect(const zk_container *container, uint32_t id, uint64
 zk_status zk_container_read(void *out, zk_container *container, uint32_t id, uint64_t offset, uint64_t size,
                             zk_error *err);
 
-/* Reads a u32 length and a prime of that many bytes. `other` is left empty if it is the expected one, and
- * otherwise says whose it is, as "BLS12-381". */
-zk_status zk_container_read_prime(zk_short_text *other, zk_container *container, uint32_t id, uint64_t offset,
-                                  const zk_modulus *expected, zk_error *err);
+/* A u32 length, and a prime of that many bytes, of which only the first are kept if it is longer than any. */
+typedef struct {
+    uint32_t bytes;
+    uint64_t word[ZK_MAX_WORDS];
+} zk_stored_prime;
+
+zk_status zk_container_read_prime(zk_stored_prime *out, zk_container *container, uint32_t id, uint64_t offset,
+                                  zk_error *err);
+
+bool zk_prime_is(const zk_stored_prime *prime, const zk_modulus *field);
+
+/* Whose it is, as "BLS12-377", for a message. */
+zk_short_text zk_prime_owner(const zk_stored_prime *prime);
 
 /* Whether the 32 bytes at `element`, which need not be aligned, are below the modulus. */
 static inline bool zk_is_reduced(const void *element, const zk_modulus *field)

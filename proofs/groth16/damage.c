@@ -2,35 +2,32 @@
 
 #include <inttypes.h>
 
-#include "core/algebra/bn254_pairing.h"
+#include "core/algebra/words.h"
 #include "proofs/groth16/reading.h"
 
 /* Whether they are the same multiple of beta, each in its own group. */
 static bool deltas_match(const zk_zkey_header *key)
 {
-    if (!zk_bn254_g2_in_subgroup(key->delta2)) return false;
-    zk_bn254_g2_prepared prepared[2];
-    zk_bn254_g2_prepare(&prepared[0], key->beta2);
-    zk_bn254_g2_prepare(&prepared[1], key->delta2);
-    const zk_bn254_pair pairs[] = {{key->delta1, &prepared[0]},
-                                   {zk_bn254_g1_affine_neg(key->beta1), &prepared[1]}};
-    return zk_bn254_pairing_is_one(pairs, ZK_COUNT_OF(pairs));
+    const zk_any_fresh_pair pairs[] = {{key->delta1, &key->beta2},
+                                       {zk_g1_neg(key->curve, key->beta1), &key->delta2}};
+    return zk_pairing_is_one(key->curve, NULL, 0, pairs, ZK_COUNT_OF(pairs));
 }
 
 /* A broken download leaves zeros, which are points at infinity. B1 shows where B2 should have none. */
 static zk_status find_hole_in_b(const zk_zkey *key, zk_error *err)
 {
-    enum { PIECE = 256 };
+    enum { PIECE = 128 };
     const uint64_t wires = zk_zkey_header_of(key)->wires;
-    zk_bn254_g1_affine in_g1[PIECE];
-    zk_bn254_g2_affine in_g2[PIECE];
+    const unsigned words = zk_zkey_header_of(key)->curve->fq->words;
+    uint64_t in_g1[PIECE * 2 * ZK_MAX_WORDS], in_g2[PIECE * 4 * ZK_MAX_WORDS]; /* packed */
     for (uint64_t first = 0; first < wires; first += PIECE) {
         const uint64_t count = zk_min(PIECE, wires - first);
         zk_status status = zk_zkey_read_points(in_g1, key, ZK_ZKEY_B1, first, count, err);
         if (status == ZK_OK) status = zk_zkey_read_points(in_g2, key, ZK_ZKEY_B2, first, count, err);
         if (status != ZK_OK) return status;
         for (uint64_t i = 0; i < count; i++)
-            if (zk_bn254_g2_affine_is_infinity(in_g2[i]) && !zk_bn254_g1_affine_is_infinity(in_g1[i]))
+            if (zk_words_are_zero(in_g2 + i * 4 * words, 4 * words) &&
+                !zk_words_are_zero(in_g1 + i * 2 * words, 2 * words))
                 return zk_fail(err, ZK_E_INPUT,
                                "%s: point %" PRIu64
                                " of B is zeros in G2 but not in G1, so the key is damaged; fetch it again",

@@ -55,7 +55,7 @@ zk_status zk_groth16_load_points(zk_groth16_device_key *key, const zk_groth16_lo
                                  zk_zkey_array array, uint64_t end, zk_error *err)
 {
     zk_span *held = &key->held[array];
-    const uint64_t each = zk_group_of(zk_zkey_group(array))->point_bytes,
+    const uint64_t each = zk_zkey_point_bytes(zk_zkey_header_of(loader->file)->curve, array),
                    count = zk_min(end - held->end, loader->slot_bytes / each);
     zk_op op = {ZK_OP_PREPARE, .prepare = {key->bases[array], .first = held->end - held->first, count}};
     if (array == ZK_ZKEY_H && key->shapes.has_h_after_c) {

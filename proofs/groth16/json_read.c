@@ -4,6 +4,7 @@
 
 #include "core/sys/json.h"
 #include "proofs/file_kind.h"
+#include "proofs/groth16/curve_names.h"
 #include "proofs/groth16/json.h"
 #include "proofs/json_integer.h"
 
@@ -60,46 +61,38 @@ static zk_status parse(zk_json *out, const document_kind *kind, const char *text
     return found ? refuse_kind(kind, found, err) : ZK_OK;
 }
 
-/* snarkjs compares only letters and digits, in either case. `name` has nothing else, in lower case. */
-static bool spells(const char *label, const char *name)
+static const char *label_of(json_object *value)
 {
-    for (; *label; label++) {
-        const int lower = *label >= 'A' && *label <= 'Z' ? *label - 'A' + 'a' : *label;
-        const bool counts = (lower >= 'a' && lower <= 'z') || (lower >= '0' && lower <= '9');
-        if (counts && lower != *name++) return false;
-    }
-    return !*name;
+    return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
 }
 
-/* An optional member, which must be one of the names. The first is the usual one. */
-static zk_status check_label(json_object *root, const char *member, const char *const *names, zk_error *err)
+/* Both labels are optional. *curve is left alone if it names none. */
+static zk_status parse_object(zk_json *out, const zk_curve **curve, const document_kind *kind,
+                              const char *text, size_t length, zk_error *err)
 {
-    json_object *value = json_object_object_get(root, member);
-    if (!value) return ZK_OK;
-    for (const char *const *name = names; *name && json_object_is_type(value, json_type_string); name++)
-        if (spells(json_object_get_string(value), *name)) return ZK_OK;
-    return zk_fail(err, ZK_E_INPUT, "its %s is %s, and only \"%s\" is supported", member,
-                   zk_json_excerpt(value).text, names[0]);
-}
-
-static zk_status parse_object(zk_json *out, const document_kind *kind, const char *text, size_t length,
-                              zk_error *err)
-{
-    static const char *const protocols[] = {"groth16", "groth", NULL};
-    static const char *const curves[] = {"bn128", "bn254", "altbn128", NULL};
-    zk_status status = parse(out, kind, text, length, err);
-    if (status == ZK_OK) status = check_label(out->root, "protocol", protocols, err);
-    return status == ZK_OK ? check_label(out->root, "curve", curves, err) : status;
+    const zk_status status = parse(out, kind, text, length, err);
+    if (status != ZK_OK) return status;
+    json_object *label = json_object_object_get(out->root, "protocol");
+    if (label && !zk_snarkjs_spells(label_of(label), "groth16") &&
+        !zk_snarkjs_spells(label_of(label), "groth"))
+        return zk_fail(err, ZK_E_INPUT, "its protocol is %s, and only \"groth16\" is supported",
+                       zk_json_excerpt(label).text);
+    label = json_object_object_get(out->root, "curve");
+    if (label) *curve = zk_circom_curve_named(label_of(label));
+    if (*curve) return ZK_OK;
+    return zk_fail(err, ZK_E_INPUT, "its curve is %s; expected %s", zk_json_excerpt(label).text,
+                   zk_circom_curve_names().text);
 }
 
 /* Numbers and points. A message says what is wrong, and its callers say where. */
 
-static zk_status read_fq(zk_bn254_fq *out, json_object *value, zk_error *err)
+static zk_status read_fq(uint64_t *out, const zk_curve *curve, json_object *value, zk_error *err)
 {
-    uint64_t integer[ZK_SCALAR_WORDS];
-    zk_status status = zk_json_read_integer(integer, value, err);
-    if (status != ZK_OK || zk_bn254_fq_from_bytes(out, (const uint8_t *)integer)) return status;
-    return zk_json_refuse_value(value, "a coordinate below q", err);
+    const zk_status status = zk_json_read_wide_integer(out, curve->fq->words, value, err);
+    if (status != ZK_OK) return status;
+    if (zk_count_reduced(curve, out, 1) == 0) return zk_json_refuse_value(value, "a coordinate below q", err);
+    zk_mod_mul(out, curve->fq->r_squared, out, curve->fq);
+    return ZK_OK;
 }
 
 static size_t length_of(json_object *value)
@@ -107,53 +100,52 @@ static size_t length_of(json_object *value)
     return json_object_is_type(value, json_type_array) ? json_object_array_length(value) : 0;
 }
 
-/* A coordinate of degree 1 is c0 alone. */
-static zk_status read_coordinate(zk_bn254_fq2 *out, unsigned degree, json_object *value, zk_error *err)
+/* One element of Fq in G1, whose degree is 1, and a pair in G2. */
+static zk_status read_coordinate(uint64_t *out, const zk_curve *curve, unsigned degree, json_object *value,
+                                 zk_error *err)
 {
-    *out = zk_bn254_fq2_zero();
-    if (degree == 1) return read_fq(&out->c0, value, err);
+    if (degree == 1) return read_fq(out, curve, value, err);
     if (length_of(value) != 2) return zk_json_refuse_value(value, "a pair of numbers", err);
-    zk_status status = read_fq(&out->c0, json_object_array_get_idx(value, 0), err);
-    return status == ZK_OK ? read_fq(&out->c1, json_object_array_get_idx(value, 1), err) : status;
+    zk_status status = read_fq(out, curve, json_object_array_get_idx(value, 0), err);
+    return status == ZK_OK ? read_fq(out + curve->fq->words, curve, json_object_array_get_idx(value, 1), err)
+                           : status;
 }
 
-/* [x, y], or the Jacobian [x, y, z], which is infinity if z is 0. Fq lies within Fq2, so G1 is read alike. */
-static zk_status read_point(zk_bn254_g2_affine *out, unsigned degree, json_object *value, zk_error *err)
+/* [x, y], or the Jacobian [x, y, z], which is infinity if z is 0. Gives a packed point. */
+static zk_status read_point(void *out, const zk_curve *curve, unsigned degree, json_object *value,
+                            zk_error *err)
 {
-    size_t length = length_of(value);
+    const size_t length = length_of(value), words = (size_t)degree * curve->fq->words;
     if (length != 2 && length != 3) return zk_json_refuse_value(value, "a point's three coordinates", err);
-    zk_bn254_fq2 xyz[3] = {[2] = zk_bn254_fq2_one()};
+    zk_any_point xyz = {0};
     for (size_t i = 0; i < length; i++) {
-        zk_status status = read_coordinate(&xyz[i], degree, json_object_array_get_idx(value, i), err);
+        zk_status status =
+            read_coordinate(xyz.word + i * words, curve, degree, json_object_array_get_idx(value, i), err);
         if (status != ZK_OK) return status;
     }
-    *out = zk_bn254_fq2_equal(xyz[2], zk_bn254_fq2_one())
-               ? (zk_bn254_g2_affine){xyz[0], xyz[1]}
-               : zk_bn254_g2_to_affine((zk_bn254_g2){xyz[0], xyz[1], xyz[2]});
+    uint64_t one[2 * ZK_MAX_WORDS] = {0};
+    memcpy(one, curve->fq->one, zk_fq_bytes(curve));
+    const zk_group *group = zk_group_of(degree == 1 ? curve->g1 : curve->g2);
+    if (length == 2 || memcmp(xyz.word + 2 * words, one, words * sizeof *one) == 0)
+        memcpy(out, &xyz, group->point_bytes);
+    else
+        group->to_affine(out, &xyz);
     return ZK_OK;
 }
 
-static zk_status read_g1(zk_bn254_g1_affine *out, json_object *value, zk_error *err)
-{
-    zk_bn254_g2_affine wide;
-    zk_status status = read_point(&wide, 1, value, err);
-    if (status == ZK_OK) *out = (zk_bn254_g1_affine){wide.x.c0, wide.y.c0};
-    return status;
-}
-
-/* One of the two points is NULL. */
 typedef struct {
     const char *name;
-    zk_bn254_g1_affine *g1;
-    zk_bn254_g2_affine *g2;
+    void *point;
+    unsigned degree;
 } point_member;
 
-static zk_status read_members(const point_member *members, size_t count, json_object *root, zk_error *err)
+static zk_status read_members(const point_member *members, size_t count, const zk_curve *curve,
+                              json_object *root, zk_error *err)
 {
     zk_status status = ZK_OK;
     for (const point_member *member = members; status == ZK_OK && member < members + count; member++) {
-        json_object *value = json_object_object_get(root, member->name);
-        status = member->g1 ? read_g1(member->g1, value, err) : read_point(member->g2, 2, value, err);
+        status =
+            read_point(member->point, curve, member->degree, json_object_object_get(root, member->name), err);
         if (status != ZK_OK) zk_error_context(err, "%s", member->name);
     }
     return status;
@@ -161,13 +153,19 @@ static zk_status read_members(const point_member *members, size_t count, json_ob
 
 /* The three documents */
 
-zk_status zk_groth16_proof_from_json(zk_groth16_proof *out, const char *text, size_t length, zk_error *err)
+zk_status zk_groth16_proof_from_json(zk_groth16_proof *out, const zk_curve *curve, const char *text,
+                                     size_t length, zk_error *err)
 {
-    const point_member members[] = {
-        {"pi_a", .g1 = &out->a}, {"pi_b", .g2 = &out->b}, {"pi_c", .g1 = &out->c}};
+    const point_member members[] = {{"pi_a", &out->a, 1}, {"pi_b", &out->b, 2}, {"pi_c", &out->c, 1}};
+    *out = (zk_groth16_proof){0};
     zk_json json;
-    zk_status status = parse_object(&json, &proof_kind, text, length, err);
-    if (status == ZK_OK) status = read_members(members, ZK_COUNT_OF(members), json.root, err);
+    const zk_curve *named = curve;
+    zk_status status = parse_object(&json, &named, &proof_kind, text, length, err);
+    if (status == ZK_OK && named != curve)
+        status = zk_fail(err, ZK_E_INPUT,
+                         "it is a proof on %s, but the key is for %s; check that both belong to one circuit",
+                         named->name, curve->name);
+    if (status == ZK_OK) status = read_members(members, ZK_COUNT_OF(members), curve, json.root, err);
     json_object_put(json.root);
     return status;
 }
@@ -224,10 +222,12 @@ static zk_status read_ic(zk_groth16_vkey *out, json_object *root, zk_error *err)
     zk_status status = check_signal_count(json_object_object_get(root, "nPublic"), out->signal_count, err);
     if (status != ZK_OK) return status;
 
-    out->ic = malloc(count * sizeof *out->ic);
+    const size_t each = zk_g1_bytes(out->curve);
+    out->ic = malloc(count * each);
     if (!out->ic) return zk_fail(err, ZK_E_NOMEM, "out of memory for %zu points of IC", count);
     for (size_t i = 0; status == ZK_OK && i < count; i++) {
-        status = read_g1(&out->ic[i], json_object_array_get_idx(list, i), err);
+        status =
+            read_point((uint8_t *)out->ic + i * each, out->curve, 1, json_object_array_get_idx(list, i), err);
         if (status != ZK_OK) zk_error_context(err, "IC[%zu]", i);
     }
     return status;
@@ -237,15 +237,15 @@ static zk_status read_ic(zk_groth16_vkey *out, json_object *root, zk_error *err)
 zk_status zk_groth16_vkey_from_json(zk_groth16_vkey *out, const char *text, size_t length, zk_error *err)
 {
     const point_member members[] = {
-        {"vk_alpha_1", .g1 = &out->alpha1},
-        {"vk_beta_2", .g2 = &out->beta2},
-        {"vk_gamma_2", .g2 = &out->gamma2},
-        {"vk_delta_2", .g2 = &out->delta2},
+        {"vk_alpha_1", &out->alpha1, 1},
+        {"vk_beta_2", &out->beta2, 2},
+        {"vk_gamma_2", &out->gamma2, 2},
+        {"vk_delta_2", &out->delta2, 2},
     };
-    out->ic = NULL;
+    *out = (zk_groth16_vkey){.curve = zk_curve_of(ZK_CURVE_BN254)};
     zk_json json;
-    zk_status status = parse_object(&json, &vkey_kind, text, length, err);
-    if (status == ZK_OK) status = read_members(members, ZK_COUNT_OF(members), json.root, err);
+    zk_status status = parse_object(&json, &out->curve, &vkey_kind, text, length, err);
+    if (status == ZK_OK) status = read_members(members, ZK_COUNT_OF(members), out->curve, json.root, err);
     if (status == ZK_OK) status = read_ic(out, json.root, err);
     json_object_put(json.root);
     if (status == ZK_OK) return ZK_OK;

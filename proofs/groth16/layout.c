@@ -56,8 +56,8 @@ zk_groth16_shapes zk_groth16_shapes_of(const zk_groth16_plan *plan, bool table)
                                                  key->wires + key->rows <= MOST_PIECE_ON_CARD};
     for (zk_zkey_array array = 0; array < ZK_GROTH16_SUMS; array++) {
         const uint64_t count = array == ZK_ZKEY_H ? key->rows : key->wires;
-        shapes.of[array] =
-            (zk_bases_shape){zk_zkey_group(array), plan->is_resident ? count : piece_for(plan, count), table};
+        shapes.of[array] = (zk_bases_shape){zk_zkey_group(key->curve, array),
+                                            plan->is_resident ? count : piece_for(plan, count), table};
     }
     if (shapes.has_h_after_c) {
         shapes.of[ZK_ZKEY_C].count += key->rows;
@@ -75,7 +75,7 @@ uint64_t zk_groth16_shapes_bytes(const zk_groth16_shapes *shapes, const zk_devic
 
 zk_staging_shape zk_groth16_staging(const zk_groth16_plan *plan)
 {
-    const uint64_t bytes = plan->piece * zk_group_of(ZK_GROUP_BN254_G1)->point_bytes;
+    const uint64_t bytes = plan->piece * zk_g1_bytes(plan->key->curve);
     if (is_on_host(plan))
         return (zk_staging_shape){1 + plan->has_side_stream, zk_min(bytes, MOST_SLOT_BYTES_ON_HOST)};
     return (zk_staging_shape){SLOTS_ON_CARD, zk_min(bytes, MOST_SLOT_BYTES_ON_CARD)};
@@ -92,7 +92,7 @@ uint64_t zk_groth16_result_offset(const zk_groth16_sum *sum, zk_zkey_array array
 {
     uint64_t offset = 0;
     for (zk_zkey_array before = sum->first; before < array; before++)
-        offset += zk_msm_result_bytes(zk_zkey_group(before), sum->in_parts);
+        offset += zk_msm_result_bytes(zk_zkey_group(sum->curve, before), sum->in_parts);
     return offset;
 }
 
@@ -133,6 +133,7 @@ zk_groth16_layout zk_groth16_lay_out(const zk_groth16_plan *plan, bool table, zk
         it.sums[1] = (zk_groth16_sum){ZK_ZKEY_H, ZK_GROTH16_SUMS, part.rows, .scalars = it.quotient};
     }
     for (zk_groth16_sum *sum = it.sums; sum < it.sums + 2; sum++) {
+        sum->curve = key->curve;
         sum->piece = piece_for(plan, length_of(sum->span));
         /* A part's even pieces may be longer than the whole's, for which a streamed key has room. */
         if (!plan->is_resident) sum->piece = zk_min(sum->piece, it.shapes.of[sum->first].count);
@@ -157,7 +158,7 @@ zk_groth16_layout zk_groth16_lay_out(const zk_groth16_plan *plan, bool table, zk
 zk_op zk_groth16_products(const zk_groth16_layout *layout, uint64_t count)
 {
     const zk_sparse_op products = {
-        .field = ZK_FIELD_BN254_FR,
+        .field = layout->plan.key->curve->fr,
         .out = layout->vectors[A],
         .in = layout->witness,
         .vectors = 2,
@@ -172,9 +173,10 @@ zk_op zk_groth16_products(const zk_groth16_layout *layout, uint64_t count)
 void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layout, unsigned first,
                                 unsigned end)
 {
-    const unsigned log_rows = layout->plan.key->log_rows;
-    const zk_modulus *field = zk_field_of(ZK_FIELD_BN254_FR);
-    zk_ntt_op evaluate = zk_ntt_forward(ZK_FIELD_BN254_FR, log_rows);
+    const zk_zkey_header *key = layout->plan.key;
+    const zk_modulus *field = zk_field_of(key->curve->fr);
+    zk_ntt_op evaluate = zk_ntt_forward(key->curve->fr, key->log_rows);
+    evaluate.root = key->root;
     evaluate.data = layout->vectors[first];
     evaluate.batch = (end - first) * layout->batch;
     evaluate.input_order = ZK_ORDER_BIT_REVERSED;
@@ -183,7 +185,7 @@ void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layou
     /* The shift to the coset rides on the division by n. So does taking b and c out of Montgomery form, after
      * which ab - c is a plain integer, as the witness is. */
     zk_ntt_op interpolate = zk_ntt_inverse(&evaluate);
-    interpolate.output_shift = zk_scalar_root_of_unity(log_rows + 1, field);
+    interpolate.output_shift = key->shift;
     interpolate.batch = layout->batch;
     if (first == A) zk_op_list_add(list, (zk_op){ZK_OP_NTT, .ntt = interpolate});
     first = (unsigned)zk_max(first, B);

@@ -6,7 +6,7 @@
 #include "runtime/workspace.h"
 
 #define ZK_GROTH16_VECTORS 3 /* a, b and c */
-#define ZK_GROTH16_RESULT_BYTES (3 * sizeof(zk_bn254_g1_affine) + sizeof(zk_bn254_g2_affine))
+#define ZK_GROTH16_RESULT_BYTES (3 * sizeof(zk_any_g1) + sizeof(zk_any_g2))
 
 /* Numbers first .. end - 1. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 } zk_groth16_part;
 
 typedef struct {
-    const zk_zkey_header *key; /* only its counts are read */
+    const zk_zkey_header *key; /* its points are not read */
     const zk_device *device;
     bool is_resident;     /* the key stays on the device, and is not streamed through it */
     bool has_side_stream; /* on which the wires are summed while the quotient is made */
@@ -60,6 +60,7 @@ typedef struct {
     uint64_t piece;
     zk_view scalars, results; /* a proof's results lie end to end */
     bool in_parts;            /* the host does their last doublings */
+    const zk_curve *curve;
 } zk_groth16_sum;
 
 /* Views have a stride for each proof of the batch. */

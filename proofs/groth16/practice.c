@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/algebra/bn254_tower.h"
 #include "core/sys/source.h"
 #include "proofs/groth16/practice_setup.h"
 #include "proofs/groth16/proof.h"

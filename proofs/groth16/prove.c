@@ -99,7 +99,8 @@ static void join_parts(trial *it)
     zk_groth16_task whole = it->tasks[0], *tasks[] = {&whole};
     for (const zk_groth16_task *part = it->tasks + 1; part < it->tasks + it->count; part++)
         for (zk_zkey_array array = 0; array < ZK_GROTH16_POINTS; array++)
-            zk_group_of(zk_zkey_group(array))->add(&whole.job.sums[array], &part->job.sums[array]);
+            zk_group_of(zk_zkey_group(it->attempt.prover->header->curve, array))
+                ->add(&whole.job.sums[array], &part->job.sums[array]);
     zk_groth16_conclude(tasks, 1);
     explicit_bzero(&whole, sizeof whole);
 }
@@ -149,11 +150,11 @@ static zk_status explain(const order *work, zk_error *err)
     return ZK_E_INPUT;
 }
 
-static bool have_same_sums(const zk_groth16_job *one, const zk_groth16_job *other)
+static bool have_same_sums(const zk_curve *curve, const zk_groth16_job *one, const zk_groth16_job *other)
 {
     bool are_same = true;
     for (zk_zkey_array array = 0; array < ZK_GROTH16_POINTS; array++) {
-        const zk_group *group = zk_group_of(zk_zkey_group(array));
+        const zk_group *group = zk_group_of(zk_zkey_group(curve, array));
         zk_any_point points[2] = {0};
         group->to_affine(&points[0], &one->sums[array]);
         group->to_affine(&points[1], &other->sums[array]);
@@ -168,7 +169,9 @@ static void take_out_the_wrong(const trial *on_cards, const trial *on_cpu)
 {
     static const zk_error wrong = {ZK_E_DEVICE, "it made a wrong proof; check its clocks and cooling"};
     for (unsigned i = 0; i < on_cards->count; i++) {
-        if (have_same_sums(&on_cards->tasks[i].job, &on_cpu->tasks[i].job)) continue;
+        if (have_same_sums(on_cpu->attempt.prover->header->curve, &on_cards->tasks[i].job,
+                           &on_cpu->tasks[i].job))
+            continue;
         zk_log(ZK_LOG_WARNING,
                "%s made a proof that does not verify, while the CPU's from the same witness does: the card "
                "is faulty",
@@ -240,10 +243,19 @@ static zk_status prove(order *work, zk_error *err)
     return status;
 }
 
+zk_status zk_prover_check_witness(zk_prove_result *out, const zk_zkey_header *key, const zk_wtns *witness,
+                                  zk_error *err)
+{
+    const zk_status status = zk_wtns_check_curve(witness, key->curve, err);
+    if (status != ZK_OK) return blame_if_input(out, ZK_BLAME_WITNESS, status);
+    return blame_if_input(out, ZK_BLAME_WITNESS_LENGTH, zk_wtns_check_count(witness, key->wires, err));
+}
+
 static zk_status take_witness(zk_prove_result *out, zk_prover *prover, zk_wtns *witness, zk_error *err)
 {
-    zk_status status = zk_wtns_check_count(witness, prover->header->wires, err);
-    if (status != ZK_OK) return blame_if_input(out, ZK_BLAME_WITNESS_LENGTH, status);
+    zk_status status = zk_prover_check_witness(out, prover->header, witness, err);
+    if (status != ZK_OK) return status;
+    out->curve = prover->header->curve;
     out->signal_count = prover->header->signals;
     out->signals = calloc(zk_max(out->signal_count, 1), sizeof *out->signals);
     if (!out->signals)

@@ -24,14 +24,20 @@
  * costs more than that. */
 #define LEAST_THREADS_FOR_SIDE_STREAM 4
 
+/* Against BN254, on which those were measured: most of the time goes to multiplies in Fq. */
+static double slowness_of(const zk_curve *curve)
+{
+    return pow((double)curve->fq->words / ZK_SCALAR_WORDS, 2);
+}
+
 static double seconds_on_cpu(const zk_zkey_header *key, const char *tier, unsigned threads)
 {
     const double slowness = strcmp(tier, "ifma") == 0  ? 1
                             : strcmp(tier, "adx") == 0 ? SLOWNESS_OF_ADX
                                                        : SLOWNESS_OF_PORTABLE;
     const double speedup = fmin(threads, 1.4 + 0.29 * fmin(threads, MOST_THREADS_COUNTED)); /* 6 with 16 */
-    return ((double)key->wires * IFMA_SECONDS_A_WIRE + (double)key->rows * IFMA_SECONDS_A_ROW) * slowness /
-           speedup;
+    return ((double)key->wires * IFMA_SECONDS_A_WIRE + (double)key->rows * IFMA_SECONDS_A_ROW) * slowness *
+           slowness_of(key->curve) / speedup;
 }
 
 static const zk_device_info *info_of(const zk_prover *prover, size_t device)
@@ -54,8 +60,8 @@ zk_estimate zk_prover_estimate(const zk_prover *prover, size_t device)
         estimate.seconds = seconds_on_cpu(key, info->tier, zk_threads_count(prover->threads));
         estimate.depth = vector_bytes(key) <= ZK_CPU_SMALL_BYTES ? ZK_CPU_DEPTH : 1;
     } else {
-        estimate.seconds =
-            (double)(key->wires + key->rows) * MULTIPROCESSOR_SECONDS_A_WIRE_OR_ROW / info->multiprocessors;
+        estimate.seconds = (double)(key->wires + key->rows) * MULTIPROCESSOR_SECONDS_A_WIRE_OR_ROW *
+                           slowness_of(key->curve) / info->multiprocessors;
     }
     estimate.depth = zk_proving_depth(estimate.depth, prover->settings.request.streams);
     return estimate;
@@ -88,7 +94,7 @@ unsigned zk_prover_width(const zk_prover *prover)
 /* What a prover takes of the host's budget, apart from its devices' plans. */
 static uint64_t own_bytes(const zk_zkey_header *key)
 {
-    return zk_groth16_verifier_bytes(key->signals) + key->signals * sizeof(zk_scalar);
+    return zk_groth16_verifier_bytes(key->curve, key->signals) + key->signals * sizeof(zk_scalar);
 }
 
 /* A CPU that only stands in keeps no key. */
@@ -241,8 +247,8 @@ zk_status zk_prove_once(zk_prove_result *out, const zk_zkey *key, zk_wtns *witne
     const purpose wanted = {key, &once, zk_wtns_is_stream(witness) ? header->wires * sizeof(zk_scalar) : 0};
 
     zk_prover *prover = NULL;
-    zk_status status = zk_wtns_check_count(witness, header->wires, err);
-    *out = (zk_prove_result){.blame = status == ZK_OK ? ZK_BLAME_NOTHING : ZK_BLAME_WITNESS_LENGTH};
+    *out = (zk_prove_result){0};
+    zk_status status = zk_prover_check_witness(out, header, witness, err);
     if (status == ZK_OK) status = open_with_devices(&prover, &wanted, choice, &policy, err);
     if (status == ZK_OK)
         status = zk_prove(out, prover, witness, watcher, err);

@@ -14,7 +14,8 @@
 
 typedef struct {
     zk_groth16_proof proof;
-    zk_scalar *signals; /* the caller frees them; NULL after a failure, and only then */
+    const zk_curve *curve; /* the key's */
+    zk_scalar *signals;    /* the caller frees them; NULL after a failure, and only then */
     uint64_t signal_count;
     char device_id[16]; /* of the one that made the proof, or its first part */
     zk_blame blame;     /* set after a failure too */

@@ -98,9 +98,9 @@ zk_status zk_groth16_stage_witness(zk_scalar *out, const zk_wtns *witness, uint6
 
 /* Points */
 
-static uint64_t point_bytes(zk_zkey_array array)
+static uint64_t point_bytes(const zk_zkey *key, zk_zkey_array array)
 {
-    return zk_group_of(zk_zkey_group(array))->point_bytes;
+    return zk_zkey_point_bytes(zk_zkey_header_of(key)->curve, array);
 }
 
 static zk_status read_points(reading *range, uint64_t done, uint64_t count, zk_error *err)
@@ -113,7 +113,7 @@ zk_status zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array ar
                                  uint64_t count, zk_threads *threads, zk_error *err)
 {
     const uint64_t absent = array == ZK_ZKEY_C ? zk_zkey_header_of(key)->signals + 1 : 0;
-    const uint64_t padding = zk_min(count, absent - zk_min(absent, first)), each = point_bytes(array);
+    const uint64_t padding = zk_min(count, absent - zk_min(absent, first)), each = point_bytes(key, array);
     memset(out, 0, padding * each);
     reading range = {read_points,
                      key,
@@ -132,7 +132,8 @@ static zk_status check_points(reading *range, uint64_t done, uint64_t count, zk_
 
 zk_status zk_groth16_check_points(const zk_zkey *key, zk_zkey_array array, zk_threads *threads, zk_error *err)
 {
-    reading range = {check_points, key, array, .count = zk_zkey_point_count(key, array), point_bytes(array)};
+    reading range = {check_points, key, array, .count = zk_zkey_point_count(key, array),
+                     point_bytes(key, array)};
     return read_range(&range, threads, err);
 }
 

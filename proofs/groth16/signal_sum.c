@@ -2,10 +2,9 @@
  * Pippenger's buckets, with only as many windows as the widest needs. Costs count multiplies in Fq. */
 #include "proofs/groth16/signal_sum.h"
 
-#include "core/algebra/bn254_pairing.h"
+#include "core/algebra/scalar.h"
 
-#define MAX_WINDOW_BITS 9
-#define SCALAR_BITS 254
+#define SCALAR_BITS 255
 #define SLICE 512          /* signals that are held on the stack at once */
 #define COST_BY_STRAUS 800 /* for each signal */
 #define COST_OF_WEIGHT 1000
@@ -13,43 +12,21 @@
 #define COST_OF_ADD 16
 #define COST_OF_DOUBLING 7
 
-static zk_bn254_g1 sum_by_straus(const zk_bn254_g1_affine *points, const zk_scalar *signals, uint64_t count)
+static const void *points_from(const zk_curve *curve, const void *points, uint64_t first)
 {
-    zk_bn254_g1 sum = zk_bn254_g1_infinity();
-    zk_bn254_fr factors[8];
+    return (const uint8_t *)points + first * zk_g1_bytes(curve);
+}
+
+static zk_any_point sum_by_straus(const zk_curve *curve, const void *points, const zk_scalar *signals,
+                                  uint64_t count)
+{
+    zk_any_point sum = {0};
+    zk_scalar factors[8];
     for (uint64_t first = 0; first < count; first += ZK_COUNT_OF(factors)) {
         const size_t taken = zk_min(count - first, ZK_COUNT_OF(factors));
-        for (size_t i = 0; i < taken; i++) factors[i] = zk_bn254_fr_from_integer(signals[first + i]);
-        sum = zk_bn254_g1_add(sum, zk_bn254_g1_mul_many(points + first, factors, taken));
-    }
-    return sum;
-}
-
-/* Booth's digit of the window at bit `first`: from -2^(width - 1) to 2^(width - 1), and needing no carry. */
-static int digit_of(const zk_scalar *signal, unsigned first, unsigned width)
-{
-    int bits = (int)zk_words_bits(signal->word, ZK_SCALAR_WORDS, first, width);
-    int below = first > 0 ? (int)zk_words_bits(signal->word, ZK_SCALAR_WORDS, first - 1, 1) : 0;
-    return bits + below - (bits >> (width - 1) << width);
-}
-
-static zk_bn254_g1 sum_window(const zk_bn254_g1_affine *points, const zk_scalar *signals, uint64_t count,
-                              unsigned first, unsigned width)
-{
-    zk_bn254_g1 buckets[1 << (MAX_WINDOW_BITS - 1)];
-    size_t bucket_count = (size_t)1 << (width - 1);
-    memset(buckets, 0, bucket_count * sizeof *buckets);
-    for (uint64_t i = 0; i < count; i++) {
-        int digit = digit_of(signals + i, first, width);
-        if (digit == 0) continue;
-        zk_bn254_g1 *bucket = &buckets[(digit > 0 ? digit : -digit) - 1];
-        *bucket = zk_bn254_g1_add_affine(*bucket, digit > 0 ? points[i] : zk_bn254_g1_affine_neg(points[i]));
-    }
-
-    zk_bn254_g1 running = zk_bn254_g1_infinity(), sum = running;
-    while (bucket_count-- > 0) {
-        running = zk_bn254_g1_add(running, buckets[bucket_count]);
-        sum = zk_bn254_g1_add(sum, running);
+        for (size_t i = 0; i < taken; i++)
+            factors[i] = zk_scalar_from_integer(signals[first + i], zk_field_of(curve->fr));
+        curve->g1_ops.mul_many(&sum, points_from(curve, points, first), factors, taken);
     }
     return sum;
 }
@@ -69,7 +46,7 @@ typedef struct {
 static method cheapest_method(uint64_t count, unsigned widest, uint64_t all_bits)
 {
     method best = {.cost = count * COST_BY_STRAUS + (uint64_t)COST_OF_DOUBLING * SCALAR_BITS / 2};
-    for (unsigned bits = 2; bits <= MAX_WINDOW_BITS; bits++) {
+    for (unsigned bits = 2; bits <= ZK_MAX_WINDOW_BITS; bits++) {
         unsigned windows = widest / bits + 1;
         uint64_t per_window = ((uint64_t)COST_OF_ADD << bits) + (uint64_t)COST_OF_DOUBLING * bits;
         uint64_t cost = (all_bits / bits + count) * COST_OF_MIXED_ADD + windows * per_window;
@@ -89,15 +66,16 @@ static method method_for(const zk_scalar *signals, uint64_t count)
     return cheapest_method(count, widest, all_bits);
 }
 
-zk_bn254_g1 zk_groth16_signal_sum(const zk_bn254_g1_affine *points, const zk_scalar *signals, uint64_t count)
+zk_any_point zk_groth16_signal_sum(const zk_curve *curve, const void *points, const zk_scalar *signals,
+                                   uint64_t count)
 {
     const method how = method_for(signals, count);
-    if (how.width == 0) return sum_by_straus(points, signals, count);
+    if (how.width == 0) return sum_by_straus(curve, points, signals, count);
 
-    zk_bn254_g1 sum = zk_bn254_g1_infinity();
+    zk_any_point sum = {0};
     for (unsigned window = how.windows; window-- > 0;) {
-        for (unsigned i = 0; i < how.width; i++) sum = zk_bn254_g1_twice(sum);
-        sum = zk_bn254_g1_add(sum, sum_window(points, signals, count, window * how.width, how.width));
+        for (unsigned i = 0; i < how.width; i++) zk_group_of(curve->g1)->twice(&sum);
+        curve->add_window(&sum, points, signals, count, window * how.width, how.width);
     }
     return sum;
 }
@@ -110,27 +88,31 @@ static bool is_cheaper_by_rows(uint64_t count, const zk_scalar *const *rows, siz
     return row_count == 1 || cost < cheapest_method(count, SCALAR_BITS, count * SCALAR_BITS).cost;
 }
 
-zk_bn254_g1 zk_groth16_weighted_signal_sum(const zk_bn254_g1_affine *points, uint64_t count,
-                                           const zk_scalar *const *rows, const zk_bn254_fr *weights,
-                                           size_t row_count)
+zk_any_point zk_groth16_weighted_signal_sum(const zk_curve *curve, const void *points, uint64_t count,
+                                            const zk_scalar *const *rows, const zk_scalar *weights,
+                                            size_t row_count)
 {
-    zk_bn254_g1 sum = zk_bn254_g1_infinity();
+    zk_any_point sum = {0};
     if (is_cheaper_by_rows(count, rows, row_count)) {
         for (size_t row = 0; row < row_count; row++) {
-            zk_bn254_g1_affine term = zk_bn254_g1_to_affine(zk_groth16_signal_sum(points, rows[row], count));
-            sum = zk_bn254_g1_add(sum, zk_bn254_g1_mul_many(&term, &weights[row], 1));
+            const zk_any_point of_row = zk_groth16_signal_sum(curve, points, rows[row], count);
+            const zk_any_g1 term = zk_g1_to_affine(curve, &of_row);
+            curve->g1_ops.mul_many(&sum, &term, &weights[row], 1);
         }
         return sum;
     }
+    const zk_modulus *field = zk_field_of(curve->fr);
     for (uint64_t first = 0; first < count; first += SLICE) {
         const size_t taken = zk_min(count - first, SLICE);
         zk_scalar combined[SLICE]; /* a weight in Montgomery form times an integer is an integer */
         memset(combined, 0, taken * sizeof *combined);
         for (size_t row = 0; row < row_count; row++)
             for (size_t i = 0; i < taken; i++)
-                combined[i] =
-                    zk_bn254_fr_add(combined[i], zk_bn254_fr_mul(weights[row], rows[row][first + i]));
-        sum = zk_bn254_g1_add(sum, zk_groth16_signal_sum(points + first, combined, taken));
+                combined[i] = zk_scalar_add(combined[i],
+                                            zk_scalar_mul(weights[row], rows[row][first + i], field), field);
+        const zk_any_point of_slice =
+            zk_groth16_signal_sum(curve, points_from(curve, points, first), combined, taken);
+        zk_group_of(curve->g1)->add(&sum, &of_slice);
     }
     return sum;
 }

@@ -110,8 +110,8 @@ static zk_op arithmetic(const zk_groth16_layout *layout, zk_vector_kind kind, zk
                         unsigned right)
 {
     const zk_vector_op op = {
-        ZK_FIELD_BN254_FR,      kind,         out, layout->vectors[left], layout->vectors[right],
-        layout->plan.key->rows, layout->batch};
+        layout->plan.key->curve->fr, kind,         out, layout->vectors[left], layout->vectors[right],
+        layout->plan.key->rows,      layout->batch};
     return (zk_op){ZK_OP_VECTOR, .vector = op};
 }
 
@@ -168,7 +168,7 @@ static zk_status request_results(results *it, const zk_groth16_batch *batch, zk_
 static void add_results(zk_groth16_job *job, const zk_groth16_sum *sum, const char *points)
 {
     for (zk_zkey_array array = sum->first; array < sum->end; array++) {
-        const zk_group *group = zk_group_of(zk_zkey_group(array));
+        const zk_group *group = zk_group_of(zk_zkey_group(sum->curve, array));
         zk_any_point *total = &job->sums[array == ZK_ZKEY_H ? ZK_ZKEY_C : array];
         const char *result = points + zk_groth16_result_offset(sum, array);
         if (sum->in_parts)

@@ -101,7 +101,7 @@ static zk_status parse_signals(char **out, const char *list, zk_circuit_shape sh
                          ": give its outputs and then its public inputs",
                          signals.count, shape.signals);
     for (uint64_t i = 0; status == ZK_OK && i < signals.count; i++)
-        if (!zk_is_reduced(&signals.values[i], &zk_bn254_fr_modulus))
+        if (!zk_is_reduced(&signals.values[i], zk_field_of(ZK_FIELD_BN254_FR)))
             status = zk_fail(err, ZK_E_INPUT, "signal %" PRIu64 " is not below the field's order r", i);
     if (status == ZK_OK)
         status = zk_groth16_signals_to_json(out, signals.values, signals.count, ZK_JSON_AS_RAPIDSNARK, err);
@@ -199,11 +199,13 @@ static zk_status parse_claim(parsed_claim *out, zk_proof_claim *claim, const zk_
                                           out->signals.count, err);
         if (status != ZK_OK) claim->verdict = ZK_PROOF_UNCHECKABLE;
     }
-    return status == ZK_OK ? zk_groth16_proof_from_json(&out->proof, claim->proof, strlen(claim->proof), err)
-                           : status;
+    if (status != ZK_OK) return status;
+    return zk_groth16_proof_from_json(&out->proof, zk_groth16_verifier_curve(verifier->prepared),
+                                      claim->proof, strlen(claim->proof), err);
 }
 
-static zk_status conclude(const parsed_claim *parsed, const zk_groth16_verdict *verdict, zk_error *err)
+static zk_status conclude(const parsed_claim *parsed, const zk_curve *curve,
+                          const zk_groth16_verdict *verdict, zk_error *err)
 {
     zk_proof_claim *claim = parsed->claim;
     if (!verdict->is_valid) {
@@ -227,7 +229,7 @@ static zk_status conclude(const parsed_claim *parsed, const zk_groth16_verdict *
     }
     claim->verdict = ZK_PROOF_VALID;
     const zk_status status =
-        zk_groth16_proof_to_json(&claim->clean_proof, &parsed->proof, ZK_JSON_AS_SNARKJS, err);
+        zk_groth16_proof_to_json(&claim->clean_proof, curve, &parsed->proof, ZK_JSON_AS_SNARKJS, err);
     if (status != ZK_OK) return status;
     return zk_groth16_signals_to_json(&claim->clean_signals, parsed->signals.values, parsed->signals.count,
                                       ZK_JSON_AS_SNARKJS, err);
@@ -252,7 +254,9 @@ static zk_status verify(zk_proof_claim *const *claims, size_t count, const zk_ve
     status = status == ZK_OK ? zk_groth16_verify_many(checks, fit, verifier->prepared, err)
                              : zk_fail(err, ZK_E_NOMEM, "no memory to verify %zu proofs", count);
     for (size_t i = 0; i < fit; i++) {
-        if (status == ZK_OK) status = conclude(&parsed[i], &checks[i].verdict, err);
+        if (status == ZK_OK)
+            status =
+                conclude(&parsed[i], zk_groth16_verifier_curve(verifier->prepared), &checks[i].verdict, err);
         free(parsed[i].signals.values);
     }
     for (size_t i = 0; i < count && status != ZK_OK; i++) zk_proof_claim_destroy(claims[i]);
@@ -303,7 +307,7 @@ static zk_status prove(zk_proof_text *out, zk_system_prover *prover, const zk_pr
     if (status != ZK_OK) return status;
 
     snprintf(out->device_id, sizeof out->device_id, "%s", result.device_id);
-    status = zk_groth16_proof_to_json(&out->proof, &result.proof, ZK_JSON_AS_RAPIDSNARK, err);
+    status = zk_groth16_proof_to_json(&out->proof, result.curve, &result.proof, ZK_JSON_AS_RAPIDSNARK, err);
     if (status == ZK_OK && request->wants_signals)
         status = zk_groth16_signals_to_json(&out->signals, result.signals, result.signal_count,
                                             ZK_JSON_AS_RAPIDSNARK, err);

@@ -1,4 +1,4 @@
-/* Groth16 over BN254, in the formats of snarkjs and circom. */
+/* Groth16, in the formats of snarkjs and circom. */
 #pragma once
 
 #include "proofs/system.h"

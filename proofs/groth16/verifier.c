@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/algebra/bn254_pairing.h"
+#include "core/algebra/scalar.h"
 #include "core/sys/random.h"
 #include "proofs/groth16/signal_sum.h"
 
@@ -14,43 +14,37 @@
 #define LARGE_GROUP 64
 #define SMALL_GROUP 8
 
-#define OUTSIDE_G2 "is outside the subgroup of order r"
+#define OUTSIDE_SUBGROUP "is outside the subgroup of order r"
 
 struct zk_groth16_verifier {
-    zk_bn254_fq12 alpha_beta; /* e(-alpha, beta) */
-    zk_bn254_g2_prepared gamma2, delta2;
+    const zk_curve *curve;
+    zk_any_gt alpha_beta; /* e(-alpha, beta) */
+    zk_any_prepared gamma2, delta2;
     bool is_forgeable;
     uint64_t signal_count;
-    zk_bn254_g1_affine ic[];
+    uint64_t ic[]; /* packed points */
 };
 
-uint64_t zk_groth16_verifier_bytes(uint64_t signal_count)
+uint64_t zk_groth16_verifier_bytes(const zk_curve *curve, uint64_t signal_count)
 {
-    return sizeof(zk_groth16_verifier) + (signal_count + 1) * sizeof(zk_bn254_g1_affine);
+    return sizeof(zk_groth16_verifier) + (signal_count + 1) * zk_g1_bytes(curve);
 }
 
-static bool is_reduced(zk_bn254_fq coordinate)
+const char *zk_groth16_fault_in_g1(const zk_curve *curve, const zk_any_g1 *point)
 {
-    return zk_words_less(coordinate.word, zk_bn254_fq_modulus.p, ZK_COUNT_OF(coordinate.word));
+    if (!curve->g1_ops.on_curve(point)) return "is not on the curve";
+    return curve->g1_ops.in_subgroup(point) ? NULL : OUTSIDE_SUBGROUP;
 }
 
-/* These two say why a point is not on its curve, or give NULL. All of the first curve is G1, but G2 is only
- * part of the twist. */
-
-static const char *fault_in_g1(zk_bn254_g1_affine point)
+/* Likewise for the whole twist, of which G2 is only a part. */
+static const char *fault_on_twist(const zk_curve *curve, const zk_any_g2 *point)
 {
-    bool is_on_curve = is_reduced(point.x) && is_reduced(point.y) && zk_bn254_g1_affine_on_curve(point);
-    return is_on_curve ? NULL : "is not on the curve";
-}
-
-static const char *fault_on_twist(zk_bn254_g2_affine point)
-{
-    if (!is_reduced(point.x.c0) || !is_reduced(point.x.c1) || !is_reduced(point.y.c0) ||
-        !is_reduced(point.y.c1))
-        return "is not on the curve";
-    if (zk_bn254_g2_affine_on_curve(point)) return NULL;
-    zk_bn254_g2_affine swapped = {{point.x.c1, point.x.c0}, {point.y.c1, point.y.c0}};
-    return zk_bn254_g2_affine_on_curve(swapped)
+    if (curve->g2_ops.on_curve(point)) return NULL;
+    const size_t words = curve->fq->words;
+    zk_any_g2 swapped = {0};
+    for (size_t i = 0; i < 4; i++)
+        memcpy(swapped.word + i * words, point->word + (i ^ 1) * words, zk_fq_bytes(curve));
+    return curve->g2_ops.on_curve(&swapped)
                ? "is not on the curve: each of its pairs is in the reverse order, as in EVM calldata"
                : "is not on the curve";
 }
@@ -63,37 +57,39 @@ static zk_status refuse_key(const char *name, const char *fault, zk_error *err)
 /* With one of the first four points at infinity, a term would drop out of the equation. */
 static zk_status prepare_key(zk_groth16_verifier *out, const zk_groth16_vkey *vkey, zk_error *err)
 {
+    const zk_curve *curve = out->curve = vkey->curve;
     const char *fault =
-        zk_bn254_g1_affine_is_infinity(vkey->alpha1) ? "is at infinity" : fault_in_g1(vkey->alpha1);
+        zk_g1_is_infinity(&vkey->alpha1) ? "is at infinity" : zk_groth16_fault_in_g1(curve, &vkey->alpha1);
     if (fault) return refuse_key("alpha", fault, err);
 
     static const char *const names[] = {"beta", "gamma", "delta"};
-    const zk_bn254_g2_affine points[] = {vkey->beta2, vkey->gamma2, vkey->delta2};
-    zk_bn254_g2_prepared beta2, *const prepared[] = {&beta2, &out->gamma2, &out->delta2};
+    const zk_any_g2 *const points[] = {&vkey->beta2, &vkey->gamma2, &vkey->delta2};
+    zk_any_prepared beta2, *const prepared[] = {&beta2, &out->gamma2, &out->delta2};
     for (size_t i = 0; i < ZK_COUNT_OF(points); i++) {
-        fault = zk_bn254_g2_affine_is_infinity(points[i]) ? "is at infinity" : fault_on_twist(points[i]);
-        if (!fault && !zk_bn254_g2_prepare(prepared[i], points[i])) fault = OUTSIDE_G2;
+        fault = zk_g2_is_infinity(points[i]) ? "is at infinity" : fault_on_twist(curve, points[i]);
+        if (!fault && !curve->prepare(prepared[i], points[i])) fault = OUTSIDE_SUBGROUP;
         if (fault) return refuse_key(names[i], fault, err);
     }
 
     for (uint64_t i = 0; i <= vkey->signal_count; i++) {
-        fault = fault_in_g1(vkey->ic[i]);
+        const zk_any_g1 point = zk_g1_at(curve, vkey->ic, i);
+        fault = zk_groth16_fault_in_g1(curve, &point);
         if (!fault) continue;
         char name[32];
         snprintf(name, sizeof name, "IC[%" PRIu64 "]", i);
         return refuse_key(name, fault, err);
     }
 
-    out->alpha_beta = zk_bn254_pairing(&(zk_bn254_pair){zk_bn254_g1_affine_neg(vkey->alpha1), &beta2}, 1);
-    out->is_forgeable = zk_groth16_is_forgeable(&vkey->beta2, &vkey->gamma2, &vkey->delta2);
+    curve->pairing(&out->alpha_beta, &(zk_any_pair){zk_g1_neg(curve, vkey->alpha1), &beta2}, 1, NULL, 0);
+    out->is_forgeable = zk_groth16_is_forgeable(curve, &vkey->beta2, &vkey->gamma2, &vkey->delta2);
     out->signal_count = vkey->signal_count;
-    memcpy(out->ic, vkey->ic, (vkey->signal_count + 1) * sizeof *vkey->ic);
+    memcpy(out->ic, vkey->ic, (vkey->signal_count + 1) * zk_g1_bytes(curve));
     return ZK_OK;
 }
 
 zk_status zk_groth16_verifier_new(zk_groth16_verifier **out, const zk_groth16_vkey *vkey, zk_error *err)
 {
-    *out = malloc(zk_groth16_verifier_bytes(vkey->signal_count));
+    *out = malloc(zk_groth16_verifier_bytes(vkey->curve, vkey->signal_count));
     if (!*out) return zk_fail(err, ZK_E_NOMEM, "out of memory for the verifying key");
     zk_status status = prepare_key(*out, vkey, err);
     if (status != ZK_OK) {
@@ -120,6 +116,11 @@ void zk_groth16_verifier_free(zk_groth16_verifier *verifier)
     free(verifier);
 }
 
+const zk_curve *zk_groth16_verifier_curve(const zk_groth16_verifier *verifier)
+{
+    return verifier->curve;
+}
+
 bool zk_groth16_verifier_is_forgeable(const zk_groth16_verifier *verifier)
 {
     return verifier->is_forgeable;
@@ -139,69 +140,96 @@ static ZK_PRINTF(2, 3) bool reject(zk_groth16_claim *claim, const char *format, 
  * out for nothing, unless the claim is known to be false and only the reason is wanted. */
 static bool is_well_formed(zk_groth16_claim *claim, const zk_groth16_verifier *verifier, bool is_false)
 {
+    const zk_curve *curve = verifier->curve;
     for (uint64_t i = 0; i < verifier->signal_count; i++)
-        if (!zk_words_less(claim->signals[i].word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS))
+        if (!zk_words_less(claim->signals[i].word, zk_field_of(curve->fr)->p, ZK_SCALAR_WORDS))
             return reject(claim, "public signal %" PRIu64 " is not below the field's order r", i);
 
     const zk_groth16_proof *proof = claim->proof;
-    const char *faults[] = {fault_in_g1(proof->a), fault_on_twist(proof->b), fault_in_g1(proof->c)};
-    if ((is_false || faults[2]) && !faults[1] && !zk_bn254_g2_in_subgroup(proof->b)) faults[1] = OUTSIDE_G2;
+    static const char *const names[] = {"pi_a", "pi_b", "pi_c", "the sum of the commitments"};
+    const char *faults[] = {zk_groth16_fault_in_g1(curve, &proof->a), fault_on_twist(curve, &proof->b),
+                            zk_groth16_fault_in_g1(curve, &proof->c),
+                            claim->committed ? zk_groth16_fault_in_g1(curve, claim->committed) : NULL};
+    if ((is_false || faults[2] || faults[3]) && !faults[1] && !curve->g2_ops.in_subgroup(&proof->b))
+        faults[1] = OUTSIDE_SUBGROUP;
     for (size_t i = 0; i < ZK_COUNT_OF(faults); i++)
-        if (faults[i]) return reject(claim, "pi_%c %s", "abc"[i], faults[i]);
+        if (faults[i]) return reject(claim, "%s %s", names[i], faults[i]);
     return true;
 }
 
 /* Each weight but the first is a + b * lambda, for random words a and b. Those are 2^128 different weights,
  * which multiply a point in 64 doublings. The first makes their sum 1, so one claim alone draws nothing. */
-static zk_status draw_weights(zk_bn254_fr *weights, size_t count, zk_error *err)
+static zk_status draw_weights(zk_scalar *weights, size_t count, const zk_curve *curve, zk_error *err)
 {
+    const zk_modulus *field = zk_field_of(curve->fr);
+    const zk_scalar lambda = zk_group_of(curve->g1)->endomorphism->lambda;
     uint64_t drawn[LARGE_GROUP - 1][2];
     zk_status status = count > 1 ? zk_random_bytes(drawn, (count - 1) * sizeof *drawn, err) : ZK_OK;
-    weights[0] = zk_bn254_fr_one();
+    weights[0] = zk_scalar_one(field);
     for (size_t i = 1; i < count && status == ZK_OK; i++) {
-        zk_bn254_fr a = zk_bn254_fr_from_u64(drawn[i - 1][0]), b = zk_bn254_fr_from_u64(drawn[i - 1][1]);
-        weights[i] = zk_bn254_fr_add(a, zk_bn254_fr_mul(b, zk_bn254_g1_endomorphism.lambda));
-        weights[0] = zk_bn254_fr_sub(weights[0], weights[i]);
+        const zk_scalar a = zk_scalar_from_integer((zk_scalar){{drawn[i - 1][0]}}, field),
+                        b = zk_scalar_from_integer((zk_scalar){{drawn[i - 1][1]}}, field);
+        weights[i] = zk_scalar_add(a, zk_scalar_mul(b, lambda, field), field);
+        weights[0] = zk_scalar_sub(weights[0], weights[i], field);
     }
     return status;
 }
 
+/* Adds the claims' Cs, or else their committed points, each times its weight. */
+static void add_weighted(zk_any_point *sum, const zk_curve *curve, zk_groth16_claim *const *claims,
+                         const zk_scalar *weights, size_t count, bool of_committed)
+{
+    uint64_t points[LARGE_GROUP * ZK_COUNT_OF(claims[0]->proof->c.word)];
+    zk_scalar factors[LARGE_GROUP];
+    size_t taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        const zk_any_g1 *point = of_committed ? claims[i]->committed : &claims[i]->proof->c;
+        if (!point) continue;
+        memcpy((uint8_t *)points + taken * zk_g1_bytes(curve), point, zk_g1_bytes(curve));
+        factors[taken++] = weights[i];
+    }
+    if (taken > 0) curve->g1_ops.mul_many(sum, points, factors, taken);
+}
+
 /* A well-formed claim is true if B is in G2 and
- *     e(-A, B) * e(IC[0] + sum of signals[i] * IC[i + 1], gamma) * e(C, delta) = e(-alpha, beta).
+ *     e(-A, B) * e(IC[0] + sum of signals[i] * IC[i + 1] + committed, gamma) * e(C, delta) = e(-alpha, beta).
  * This checks the product of those equations, each raised to its weight. As the weights sum to 1, IC[0] and
  * the right side stay as they are. If equation i is off by g^d[i], the product is off by g to the power
  *     d[0] + sum over i > 0 of weights[i] * (d[i] - d[0]).
  * If some d[i] is not 0, that is either a constant other than 0, or 0 for just one value of some weight. */
-static bool all_hold(zk_groth16_claim *const *claims, const zk_bn254_fr *weights, size_t count,
+static bool all_hold(zk_groth16_claim *const *claims, const zk_scalar *weights, size_t count,
                      const zk_groth16_verifier *verifier)
 {
-    zk_bn254_fresh_pair fresh[LARGE_GROUP];
-    zk_bn254_g1_affine cs[LARGE_GROUP];
+    const zk_curve *curve = verifier->curve;
+    zk_any_fresh_pair fresh[LARGE_GROUP];
     const zk_scalar *rows[LARGE_GROUP];
     for (size_t i = 0; i < count; i++) {
         const zk_groth16_proof *proof = claims[i]->proof;
-        zk_bn254_g1 a = zk_bn254_g1_mul_many(&proof->a, &weights[i], 1);
-        fresh[i] = (zk_bn254_fresh_pair){zk_bn254_g1_to_affine(zk_bn254_g1_neg(a)), proof->b};
-        cs[i] = proof->c;
+        zk_any_point a = {0};
+        curve->g1_ops.mul_many(&a, &proof->a, &weights[i], 1);
+        fresh[i] = (zk_any_fresh_pair){zk_g1_neg(curve, zk_g1_to_affine(curve, &a)), &proof->b};
         rows[i] = claims[i]->signals;
     }
-    zk_bn254_g1 sum =
-        zk_groth16_weighted_signal_sum(verifier->ic + 1, verifier->signal_count, rows, weights, count);
-    const zk_bn254_pair fixed[] = {
-        {zk_bn254_g1_to_affine(zk_bn254_g1_add_affine(sum, verifier->ic[0])), &verifier->gamma2},
-        {zk_bn254_g1_to_affine(zk_bn254_g1_mul_many(cs, weights, count)), &verifier->delta2},
-    };
-    zk_bn254_fq12 product;
-    return zk_bn254_pairing_with_fresh(&product, fixed, ZK_COUNT_OF(fixed), fresh, count) &&
-           zk_bn254_fq12_equal(product, verifier->alpha_beta);
+    zk_any_point c = {0},
+                 sum =
+                     zk_groth16_weighted_signal_sum(curve, (const uint8_t *)verifier->ic + zk_g1_bytes(curve),
+                                                    verifier->signal_count, rows, weights, count);
+    zk_group_of(curve->g1)->add_affine(&sum, verifier->ic);
+    add_weighted(&sum, curve, claims, weights, count, true);
+    add_weighted(&c, curve, claims, weights, count, false);
+    const zk_any_pair fixed[] = {{zk_g1_to_affine(curve, &sum), &verifier->gamma2},
+                                 {zk_g1_to_affine(curve, &c), &verifier->delta2}};
+    zk_any_gt product;
+    return curve->pairing(&product, fixed, ZK_COUNT_OF(fixed), fresh, count) &&
+           memcmp(&product, &verifier->alpha_beta, sizeof product) == 0;
 }
 
 /* Judges 1 to LARGE_GROUP well-formed claims. */
 static zk_status judge(zk_groth16_claim *const *claims, size_t count, const zk_groth16_verifier *verifier,
                        zk_error *err)
 {
-    zk_bn254_fr weights[LARGE_GROUP];
-    zk_status status = draw_weights(weights, count, err);
+    zk_scalar weights[LARGE_GROUP];
+    zk_status status = draw_weights(weights, count, verifier->curve, err);
     if (status != ZK_OK) return status;
     if (all_hold(claims, weights, count, verifier)) {
         for (size_t i = 0; i < count; i++) claims[i]->verdict.is_valid = true;

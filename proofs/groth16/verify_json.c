@@ -30,7 +30,10 @@ zk_status zk_groth16_verify_json(zk_groth16_verdict *out, const zk_groth16_verif
     zk_status status =
         named(signals, zk_groth16_signals_from_json(&values, &count, signals.text, signals.length, err), err);
     if (status == ZK_OK)
-        status = named(proof, zk_groth16_proof_from_json(&points, proof.text, proof.length, err), err);
+        status = named(proof,
+                       zk_groth16_proof_from_json(&points, zk_groth16_verifier_curve(verifier), proof.text,
+                                                  proof.length, err),
+                       err);
     if (status == ZK_OK)
         status = named(signals, zk_groth16_verify(out, verifier, &points, values, count, err), err);
     free(values);

@@ -2,9 +2,10 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "core/algebra/bn254.h"
 #include "proofs/groth16/container.h"
+#include "proofs/groth16/curve_names.h"
 
 #define PIECE_VALUES 8192 /* read at once, and checked while the cache holds them */
 
@@ -18,6 +19,7 @@ static const zk_container_format format = {
 
 struct zk_wtns {
     zk_container container;
+    const zk_curve *curve;
     uint64_t count;
     zk_scalar *values; /* if held, from the budget */
     zk_budget *budget;
@@ -27,6 +29,11 @@ struct zk_wtns {
 uint64_t zk_wtns_count(const zk_wtns *wtns)
 {
     return wtns->count;
+}
+
+const zk_curve *zk_wtns_curve(const zk_wtns *wtns)
+{
+    return wtns->curve;
 }
 
 const char *zk_wtns_name(const zk_wtns *wtns)
@@ -53,13 +60,15 @@ static zk_status named(const zk_wtns *wtns, zk_status status, zk_error *err)
 static zk_status read_header(zk_wtns *wtns, zk_error *err)
 {
     zk_container *container = &wtns->container;
-    zk_short_text other;
-    zk_status status = zk_container_read_prime(&other, container, HEADER, 0, &zk_bn254_fr_modulus, err);
+    zk_stored_prime prime;
+    zk_status status = zk_container_read_prime(&prime, container, HEADER, 0, err);
     if (status != ZK_OK) return status;
-    if (other.text[0])
+    for (zk_curve_id id = 0; id < ZK_CURVE_IDS; id++)
+        if (zk_prime_is(&prime, zk_field_of(zk_curve_of(id)->fr))) wtns->curve = zk_curve_of(id);
+    if (!wtns->curve)
         return zk_fail(err, ZK_E_INPUT,
-                       ZK_WTNS_OTHER_FIELD ", found one for %s; compile the circuit with --prime bn128",
-                       other.text);
+                       ZK_WTNS_OTHER_FIELD " %s, found one for %s; compile the circuit with --prime %s",
+                       zk_curve_names().text, zk_prime_owner(&prime).text, zk_circom_curve_names().text);
 
     uint32_t count;
     uint64_t offset = sizeof(uint32_t) + sizeof(zk_scalar);
@@ -137,6 +146,15 @@ void zk_wtns_close(zk_wtns *wtns)
     free(wtns);
 }
 
+zk_status zk_wtns_check_curve(const zk_wtns *wtns, const zk_curve *curve, zk_error *err)
+{
+    if (wtns->curve == curve) return ZK_OK;
+    return zk_fail(err, ZK_E_INPUT,
+                   "%s: " ZK_WTNS_OTHER_FIELD
+                   " %s, which is the key's curve, found one for %s; compile the circuit with --prime %s",
+                   zk_wtns_name(wtns), curve->name, wtns->curve->name, zk_circom_curve_name(curve));
+}
+
 zk_status zk_wtns_check_count(const zk_wtns *wtns, uint64_t wires, zk_error *err)
 {
     if (wtns->count == wires) return ZK_OK;
@@ -147,11 +165,13 @@ zk_status zk_wtns_check_count(const zk_wtns *wtns, uint64_t wires, zk_error *err
 }
 
 /* Needs count > 0. 2^256 is below 6r, so a value takes at most five subtractions. */
-static zk_status reduce_values(zk_scalar *values, uint64_t first, uint64_t count, zk_error *err)
+static zk_status reduce_values(zk_scalar *values, const zk_wtns *wtns, uint64_t first, uint64_t count,
+                               zk_error *err)
 {
+    const zk_modulus *field = zk_field_of(wtns->curve->fr);
     for (zk_scalar *value = values; value < values + count; value++)
-        while (ZK_UNLIKELY(!zk_is_reduced(value, &zk_bn254_fr_modulus)))
-            zk_words_sub(value->word, value->word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS);
+        while (ZK_UNLIKELY(!zk_is_reduced(value, field)))
+            zk_words_sub(value->word, value->word, field->p, ZK_SCALAR_WORDS);
     if (first > 0 || memcmp(values, &(zk_scalar){{1}}, sizeof *values) == 0) return ZK_OK;
     return zk_fail(err, ZK_E_INPUT,
                    "its first value is not the constant 1; expected plain integers, as circom writes them");
@@ -173,7 +193,7 @@ zk_status zk_wtns_hold(zk_wtns *wtns, zk_budget *budget, zk_error *err)
         uint64_t count = zk_min(wtns->count - done, PIECE_VALUES);
         status = zk_container_read(wtns->values + done, &wtns->container, VALUES, done * sizeof(zk_scalar),
                                    count * sizeof(zk_scalar), err);
-        if (status == ZK_OK) status = reduce_values(wtns->values + done, done, count, err);
+        if (status == ZK_OK) status = reduce_values(wtns->values + done, wtns, done, count, err);
         done += count;
     }
     if (status != ZK_OK) release(wtns, done);
@@ -199,12 +219,12 @@ zk_status zk_wtns_read(zk_scalar *out, const zk_wtns *wtns, uint64_t first, uint
         uint64_t piece = zk_min(count - done, PIECE_VALUES);
         status = zk_source_read(out + done, &wtns->container.source, start + done * sizeof *out,
                                 piece * sizeof *out, err);
-        if (status == ZK_OK) status = reduce_values(out + done, first + done, piece, err);
+        if (status == ZK_OK) status = reduce_values(out + done, wtns, first + done, piece, err);
     }
     return named(wtns, status, err);
 }
 
-void zk_wtns_write_header(void *out, uint32_t count)
+void zk_wtns_write_header(void *out, const zk_curve *curve, uint32_t count)
 {
     struct __attribute__((packed)) {
         char magic[4];
@@ -226,6 +246,6 @@ void zk_wtns_write_header(void *out, uint32_t count)
     };
     _Static_assert(sizeof header == ZK_WTNS_HEADER_BYTES, "the values follow at once");
     memcpy(header.magic, format.magic, sizeof header.magic);
-    memcpy(header.prime, zk_bn254_fr_modulus.p, sizeof header.prime);
+    memcpy(header.prime, zk_field_of(curve->fr)->p, sizeof header.prime);
     memcpy(out, &header, sizeof header);
 }

@@ -1,15 +1,15 @@
-/* circom's witnesses over BN254. Values are plain integers, and the first is 1. Each stands for an element of
+/* circom's witnesses. Values are plain integers, and the first is 1. Each stands for an element of
  * the field, so one of r or more, public or private, is reduced as it is read. Messages name the file and
  * never show a value. */
 #pragma once
 
-#include "core/algebra/modulus.h"
+#include "core/algebra/pairing_curve.h"
 #include "core/sys/memory.h"
 
 typedef struct zk_wtns zk_wtns;
 
 /* Words by which this refusal can be told from the others. */
-#define ZK_WTNS_OTHER_FIELD "expected a witness in the scalar field of BN254"
+#define ZK_WTNS_OTHER_FIELD "expected a witness in the scalar field of"
 
 #define ZK_WTNS_IN_MEMORY "the witness" /* the name of one that has no file */
 
@@ -25,6 +25,12 @@ void zk_wtns_close(zk_wtns *wtns);
 /* At least 1. */
 uint64_t zk_wtns_count(const zk_wtns *wtns);
 const char *zk_wtns_name(const zk_wtns *wtns);
+
+/* The curve whose scalar field it is in. */
+const zk_curve *zk_wtns_curve(const zk_wtns *wtns);
+
+/* Fails: ZK_E_INPUT, with both names, unless that is a key's curve. */
+zk_status zk_wtns_check_curve(const zk_wtns *wtns, const zk_curve *curve, zk_error *err);
 
 /* Fails: ZK_E_INPUT, with both figures, unless there is one value for each of a circuit's wires. */
 zk_status zk_wtns_check_count(const zk_wtns *wtns, uint64_t wires, zk_error *err);
@@ -48,4 +54,4 @@ zk_status zk_wtns_read(zk_scalar *out, const zk_wtns *wtns, uint64_t first, uint
 #define ZK_WTNS_HEADER_BYTES 76
 
 /* Writes all of a file that comes before its values, as circom does. */
-void zk_wtns_write_header(void *out, uint32_t count);
+void zk_wtns_write_header(void *out, const zk_curve *curve, uint32_t count);

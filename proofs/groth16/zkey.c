@@ -5,12 +5,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/algebra/scalar.h"
 #include "core/sys/file.h"
 #include "proofs/file_kind.h"
 #include "proofs/groth16/container.h"
+#include "proofs/groth16/curve_names.h"
 
 #define PIECE_BYTES (256 << 10) /* read at once, and checked while the cache holds them */
-#define PRIME_BYTES (sizeof(uint32_t) + sizeof(zk_scalar))
+#define NON_SQUARE 5
 #define DAMAGED "; the key is damaged, so fetch or make it again"
 
 enum { PROTOCOL = 1, HEADER, POINTS_IC, TERMS, POINTS_A, POINTS_B1, POINTS_B2, POINTS_C, POINTS_H, CEREMONY };
@@ -41,6 +43,29 @@ struct zk_zkey {
     zk_zkey_header header;
 };
 
+zk_scalar zk_zkey_root_of_unity(const zk_curve *curve, unsigned log_n)
+{
+    const zk_modulus *field = zk_field_of(curve->fr);
+    zk_scalar root = zk_scalar_from_integer((zk_scalar){{NON_SQUARE}}, field);
+    uint64_t exponent[ZK_SCALAR_WORDS]; /* (r - 1) / 2^log_n */
+    for (unsigned i = 0; i < ZK_SCALAR_WORDS; i++) {
+        const uint64_t above = i + 1 < ZK_SCALAR_WORDS ? field->p[i + 1] : 0;
+        exponent[i] = (uint64_t)(((zk_u128)above << 64 | (field->p[i] - (i == 0))) >> log_n);
+    }
+    zk_mod_pow(root.word, root.word, exponent, ZK_SCALAR_WORDS, field);
+    return root;
+}
+
+/* H lies on the odd powers of the root of twice the order. */
+zk_zkey_header zk_zkey_outline(const zk_curve *curve, uint64_t wires, uint64_t signals, unsigned log_rows)
+{
+    const zk_scalar shift = zk_zkey_root_of_unity(curve, log_rows + 1);
+    return (zk_zkey_header){curve,         wires,
+                            signals,       UINT64_C(1) << log_rows,
+                            log_rows,      .root = zk_scalar_mul(shift, shift, zk_field_of(curve->fr)),
+                            .shift = shift};
+}
+
 const zk_zkey_header *zk_zkey_header_of(const zk_zkey *zkey)
 {
     return &zkey->header;
@@ -53,7 +78,8 @@ const char *zk_zkey_name(const zk_zkey *zkey)
 
 bool zk_zkey_is_forgeable(const zk_zkey *zkey)
 {
-    return zk_groth16_is_forgeable(&zkey->header.beta2, &zkey->header.gamma2, &zkey->header.delta2);
+    return zk_groth16_is_forgeable(zkey->header.curve, &zkey->header.beta2, &zkey->header.gamma2,
+                                   &zkey->header.delta2);
 }
 
 uint64_t zk_zkey_point_count(const zk_zkey *zkey, zk_zkey_array array)
@@ -68,30 +94,6 @@ static zk_status named(const zk_zkey *zkey, zk_status status, zk_error *err)
 {
     if (status != ZK_OK) zk_error_context(err, "%s", zk_zkey_name(zkey));
     return status;
-}
-
-/* Points */
-
-static size_t point_bytes(zk_zkey_array array)
-{
-    return array == ZK_ZKEY_B2 ? sizeof(zk_bn254_g2_affine) : sizeof(zk_bn254_g1_affine);
-}
-
-/* The offset of the first coordinate that is not below q, or else `bytes`. */
-static size_t find_unreduced(const void *points, size_t bytes)
-{
-    size_t offset = 0;
-    while (offset < bytes && zk_is_reduced((const uint8_t *)points + offset, &zk_bn254_fq_modulus))
-        offset += sizeof(zk_bn254_fq);
-    return offset;
-}
-
-/* The size says which curve. Needs reduced coordinates. */
-static bool is_on_curve(const void *point, size_t bytes)
-{
-    if (bytes == sizeof(zk_bn254_g1_affine))
-        return zk_bn254_g1_affine_on_curve(*(const zk_bn254_g1_affine *)point);
-    return zk_bn254_g2_affine_on_curve(*(const zk_bn254_g2_affine *)point);
 }
 
 /* Opening */
@@ -109,17 +111,24 @@ static zk_status check_protocol(zk_container *container, zk_error *err)
                    protocol == PLONK ? "PLONK" : "FFLONK");
 }
 
-static zk_status check_curve(zk_container *container, zk_error *err)
+static zk_status read_curve(zk_zkey *zkey, uint64_t *offset, zk_error *err)
 {
-    const zk_modulus *const primes[] = {&zk_bn254_fq_modulus, &zk_bn254_fr_modulus};
-    for (size_t i = 0; i < ZK_COUNT_OF(primes); i++) {
-        zk_short_text other;
-        zk_status status =
-            zk_container_read_prime(&other, container, HEADER, i * PRIME_BYTES, primes[i], err);
-        if (status != ZK_OK) return status;
-        if (other.text[0])
-            return zk_fail(err, ZK_E_INPUT, ZK_ZKEY_OTHER_CURVE " (bn128), found one for %s", other.text);
-    }
+    zk_stored_prime prime;
+    zk_status status = zk_container_read_prime(&prime, &zkey->container, HEADER, 0, err);
+    const zk_curve *curve = NULL;
+    for (zk_curve_id id = 0; status == ZK_OK && id < ZK_CURVE_IDS; id++)
+        if (zk_prime_is(&prime, zk_curve_of(id)->fq)) curve = zk_curve_of(id);
+    *offset = sizeof prime.bytes + prime.bytes;
+    if (curve) status = zk_container_read_prime(&prime, &zkey->container, HEADER, *offset, err);
+    if (status != ZK_OK) return status;
+    if (!curve)
+        return zk_fail(err, ZK_E_INPUT, ZK_ZKEY_OTHER_CURVE " %s, found one for %s", zk_curve_names().text,
+                       zk_prime_owner(&prime).text);
+    if (!zk_prime_is(&prime, zk_field_of(curve->fr)))
+        return zk_fail(err, ZK_E_INPUT, ZK_ZKEY_OTHER_CURVE " %s, found its q with another r" DAMAGED,
+                       curve->name);
+    *offset += sizeof prime.bytes + prime.bytes;
+    zkey->header.curve = curve;
     return ZK_OK;
 }
 
@@ -146,34 +155,33 @@ static zk_status read_counts(zk_zkey *zkey, uint64_t *offset, zk_error *err)
     if (log_rows > ZK_MAX_LOG_DOMAIN)
         return zk_fail(err, ZK_E_INPUT, "its domain has 2^%u rows, and the limit is 2^%d", log_rows,
                        ZK_MAX_LOG_DOMAIN);
-    zkey->header = (zk_zkey_header){
-        .wires = counts.wires, .signals = counts.signals, .rows = counts.rows, .log_rows = log_rows};
+    zkey->header = zk_zkey_outline(zkey->header.curve, counts.wires, counts.signals, log_rows);
     return ZK_OK;
 }
 
 static zk_status read_header_points(zk_zkey *zkey, uint64_t *offset, zk_error *err)
 {
     zk_zkey_header *header = &zkey->header;
+    const zk_curve *curve = header->curve;
     const struct {
         const char *name;
         void *point;
-        size_t bytes;
+        bool is_g2;
     } points[] = {
-        {"alpha1", &header->alpha1, sizeof header->alpha1},
-        {"beta1", &header->beta1, sizeof header->beta1},
-        {"beta2", &header->beta2, sizeof header->beta2},
-        {"gamma2", &header->gamma2, sizeof header->gamma2},
-        {"delta1", &header->delta1, sizeof header->delta1},
-        {"delta2", &header->delta2, sizeof header->delta2},
+        {"alpha1", &header->alpha1, false}, {"beta1", &header->beta1, false},
+        {"beta2", &header->beta2, true},    {"gamma2", &header->gamma2, true},
+        {"delta1", &header->delta1, false}, {"delta2", &header->delta2, true},
     };
-    for (size_t i = 0; i < ZK_COUNT_OF(points); *offset += points[i++].bytes) {
+    for (size_t i = 0; i < ZK_COUNT_OF(points); i++) {
         void *point = points[i].point;
-        size_t bytes = points[i].bytes;
+        const bool is_g2 = points[i].is_g2;
+        const size_t bytes = is_g2 ? zk_g2_bytes(curve) : zk_g1_bytes(curve);
         zk_status status = zk_container_read(point, &zkey->container, HEADER, *offset, bytes, err);
         if (status != ZK_OK) return status;
-        if (find_unreduced(point, bytes) < bytes || !is_on_curve(point, bytes))
+        *offset += bytes;
+        if (!(is_g2 ? &curve->g2_ops : &curve->g1_ops)->on_curve(point))
             return zk_fail(err, ZK_E_INPUT, "%s is not on the curve" DAMAGED, points[i].name);
-        if (memcmp(point, &(zk_bn254_g2_affine){0}, bytes) == 0)
+        if (is_g2 ? zk_g2_is_infinity(point) : zk_g1_is_infinity(point))
             return zk_fail(err, ZK_E_INPUT, "%s is at infinity" DAMAGED, points[i].name);
     }
     return ZK_OK;
@@ -181,8 +189,8 @@ static zk_status read_header_points(zk_zkey *zkey, uint64_t *offset, zk_error *e
 
 static zk_status read_header(zk_zkey *zkey, zk_error *err)
 {
-    uint64_t offset = 2 * PRIME_BYTES;
-    zk_status status = check_curve(&zkey->container, err);
+    uint64_t offset;
+    zk_status status = read_curve(zkey, &offset, err);
     if (status == ZK_OK) status = read_counts(zkey, &offset, err);
     if (status == ZK_OK) status = read_header_points(zkey, &offset, err);
     return status == ZK_OK ? zk_container_expect(&zkey->container, HEADER, offset, err) : status;
@@ -197,8 +205,9 @@ static zk_status check_sizes(zk_zkey *zkey, zk_error *err)
     zkey->header.terms = terms;
     status = zk_container_expect(container, TERMS, sizeof terms + terms * sizeof(zk_sparse_term), err);
     for (zk_zkey_array array = 0; status == ZK_OK && array < ZK_ZKEY_ARRAYS; array++)
-        status = zk_container_expect(container, section_of[array],
-                                     zk_zkey_point_count(zkey, array) * point_bytes(array), err);
+        status = zk_container_expect(
+            container, section_of[array],
+            zk_zkey_point_count(zkey, array) * zk_zkey_point_bytes(zkey->header.curve, array), err);
     return status;
 }
 
@@ -282,22 +291,24 @@ static zk_status fail_on_point(zk_zkey_array array, uint64_t index, const char *
 zk_status zk_zkey_read_points(void *out, const zk_zkey *zkey, zk_zkey_array array, uint64_t first,
                               uint64_t count, zk_error *err)
 {
-    size_t each = point_bytes(array);
+    const zk_curve *curve = zkey->header.curve;
+    const size_t each = zk_zkey_point_bytes(curve, array), most = PIECE_BYTES / each * each;
     uint64_t start = zkey->container.sections[section_of[array]].offset + first * each;
     zk_status status = check_range(first, count, zk_zkey_point_count(zkey, array), err);
-    for (uint64_t done = 0; status == ZK_OK && done < count * each; done += PIECE_BYTES) {
+    for (uint64_t done = 0; status == ZK_OK && done < count * each; done += most) {
         uint8_t *piece = (uint8_t *)out + done;
-        size_t bytes = zk_min(count * each - done, PIECE_BYTES);
+        size_t bytes = zk_min(count * each - done, most);
         status = zk_source_read(piece, &zkey->container.source, start + done, bytes, err);
-        size_t good = status == ZK_OK ? find_unreduced(piece, bytes) : bytes;
+        const size_t of_one = zk_fq_bytes(curve),
+                     good = status == ZK_OK ? zk_count_reduced(curve, piece, bytes / of_one) * of_one : bytes;
         if (good < bytes)
             status = fail_on_point(array, first + (done + good) / each, "has a coordinate of q or more", err);
     }
     return named(zkey, status, err);
 }
 
-static zk_status check_term(const zk_zkey_header *header, const zk_sparse_term *term, uint64_t index,
-                            zk_error *err)
+static zk_status check_term(const zk_zkey_header *header, const zk_modulus *field, const zk_sparse_term *term,
+                            uint64_t index, zk_error *err)
 {
     if (term->vector > 1)
         return zk_fail(err, ZK_E_INPUT,
@@ -314,7 +325,7 @@ static zk_status check_term(const zk_zkey_header *header, const zk_sparse_term *
                        "coefficient %" PRIu64 " is for wire %" PRIu32 ", but the circuit has %" PRIu64
                        " wires" DAMAGED,
                        index, term->column, header->wires);
-    if (!zk_is_reduced((const uint8_t *)term + offsetof(zk_sparse_term, factor), &zk_bn254_fr_modulus))
+    if (!zk_is_reduced((const uint8_t *)term + offsetof(zk_sparse_term, factor), field))
         return zk_fail(err, ZK_E_INPUT, "coefficient %" PRIu64 " is not below r" DAMAGED, index);
     return ZK_OK;
 }
@@ -322,6 +333,7 @@ static zk_status check_term(const zk_zkey_header *header, const zk_sparse_term *
 zk_status zk_zkey_read_terms(zk_sparse_term *out, const zk_zkey *zkey, uint64_t first, uint64_t count,
                              zk_error *err)
 {
+    const zk_modulus *field = zk_field_of(zkey->header.curve->fr);
     uint64_t start = zkey->container.sections[TERMS].offset + sizeof(uint32_t) + first * sizeof *out;
     zk_status status = check_range(first, count, zkey->header.terms, err);
     for (uint64_t done = 0; status == ZK_OK && done < count;) {
@@ -329,7 +341,7 @@ zk_status zk_zkey_read_terms(zk_sparse_term *out, const zk_zkey *zkey, uint64_t 
         status = zk_source_read(out + done, &zkey->container.source, start + done * sizeof *out,
                                 (end - done) * sizeof *out, err);
         for (; status == ZK_OK && done < end; done++)
-            status = check_term(&zkey->header, out + done, first + done, err);
+            status = check_term(&zkey->header, field, out + done, first + done, err);
     }
     return named(zkey, status, err);
 }
@@ -337,17 +349,16 @@ zk_status zk_zkey_read_terms(zk_sparse_term *out, const zk_zkey *zkey, uint64_t 
 zk_status zk_zkey_check_on_curve(const zk_zkey *zkey, zk_zkey_array array, uint64_t first, uint64_t count,
                                  zk_error *err)
 {
-    union {
-        zk_bn254_g1_affine g1[256];
-        zk_bn254_g2_affine g2[128];
-    } piece;
-    size_t each = point_bytes(array);
+    const zk_curve *curve = zkey->header.curve;
+    const zk_curve_ops *ops = array == ZK_ZKEY_B2 ? &curve->g2_ops : &curve->g1_ops;
+    const size_t each = zk_zkey_point_bytes(curve, array);
+    uint64_t piece[2048];
     for (uint64_t done = 0; done < count;) {
         uint64_t points = zk_min(count - done, sizeof piece / each);
-        zk_status status = zk_zkey_read_points(&piece, zkey, array, first + done, points, err);
+        zk_status status = zk_zkey_read_points(piece, zkey, array, first + done, points, err);
         if (status != ZK_OK) return status;
         for (uint64_t i = 0; i < points; i++, done++)
-            if (!is_on_curve((const uint8_t *)&piece + i * each, each))
+            if (!ops->on_curve((const uint8_t *)piece + i * each))
                 return named(zkey, fail_on_point(array, first + done, "is not on the curve", err), err);
     }
     return ZK_OK;
@@ -356,9 +367,9 @@ zk_status zk_zkey_check_on_curve(const zk_zkey *zkey, zk_zkey_array array, uint6
 zk_status zk_zkey_read_vkey(zk_groth16_vkey *out, const zk_zkey *zkey, zk_error *err)
 {
     const zk_zkey_header *header = &zkey->header;
-    *out = (zk_groth16_vkey){header->alpha1, header->beta2,   header->gamma2,
+    *out = (zk_groth16_vkey){header->curve,  header->alpha1,  header->beta2, header->gamma2,
                              header->delta2, header->signals, NULL};
-    zk_bn254_g1_affine *ic = malloc((header->signals + 1) * sizeof *ic);
+    void *ic = malloc((header->signals + 1) * zk_g1_bytes(header->curve));
     if (!ic) return zk_fail(err, ZK_E_NOMEM, "out of memory for the verifying key of %s", zk_zkey_name(zkey));
     zk_status status = zk_zkey_read_points(ic, zkey, ZK_ZKEY_IC, 0, header->signals + 1, err);
     if (status == ZK_OK)

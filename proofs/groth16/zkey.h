@@ -1,4 +1,4 @@
-/* snarkjs's Groth16 proving keys over BN254, read a piece at a time. Every message names the file.
+/* snarkjs's Groth16 proving keys, read a piece at a time. Every message names the file.
  * An open key holds no memory to speak of, and all that takes it as const is safe from many threads. */
 #pragma once
 
@@ -24,20 +24,29 @@ typedef enum {
 #define ZK_GROTH16_POINTS (ZK_ZKEY_C + 1)
 
 typedef struct {
-    uint64_t wires;    /* above signals, and below 2^32 */
-    uint64_t signals;  /* public ones: at most ZK_GROTH16_MAX_SIGNALS */
-    uint64_t rows;     /* the domain's size, 2^log_rows */
-    unsigned log_rows; /* at most ZK_MAX_LOG_DOMAIN */
+    const zk_curve *curve;
+    uint64_t wires;        /* above signals, and below 2^32 */
+    uint64_t signals;      /* public ones: at most ZK_GROTH16_MAX_SIGNALS */
+    uint64_t rows;         /* the domain's size, 2^log_rows */
+    unsigned log_rows;     /* at most ZK_MAX_LOG_DOMAIN */
+    zk_scalar root, shift; /* the domain's generator, and what takes it to the coset on which H lies */
     uint64_t terms;
-    zk_bn254_g1_affine alpha1, beta1, delta1; /* these six are on their curves, and not at infinity */
-    zk_bn254_g2_affine beta2, gamma2, delta2;
+    zk_any_g1 alpha1, beta1, delta1; /* these six are on their curves, and not at infinity */
+    zk_any_g2 beta2, gamma2, delta2;
 } zk_zkey_header;
+
+/* snarkjs's root of order 2^log_n: a power of 5, the least non-square in the scalar field of each curve. It
+ * need not be the field's standard root. */
+zk_scalar zk_zkey_root_of_unity(const zk_curve *curve, unsigned log_n);
+
+/* The header of such a key but for its terms and points, which is enough to plan for it. */
+zk_zkey_header zk_zkey_outline(const zk_curve *curve, uint64_t wires, uint64_t signals, unsigned log_rows);
 
 typedef struct zk_zkey zk_zkey;
 
 /* Words by which these two refusals can be told from the others. */
 #define ZK_ZKEY_NOT_GROTH16 "expected a Groth16 key"
-#define ZK_ZKEY_OTHER_CURVE "expected a key for the curve BN254"
+#define ZK_ZKEY_OTHER_CURVE "expected a key for the curve"
 
 /* Checks the container, the protocol, the curve, the header and the size of every section. The second
  * borrows the memory until the key is closed.
@@ -55,9 +64,14 @@ uint64_t zk_zkey_point_count(const zk_zkey *zkey, zk_zkey_array array);
 /* Whether to warn with ZK_GROTH16_FORGEABLE. It reads nothing. */
 bool zk_zkey_is_forgeable(const zk_zkey *zkey);
 
-static inline zk_group_id zk_zkey_group(zk_zkey_array array)
+static inline zk_group_id zk_zkey_group(const zk_curve *curve, zk_zkey_array array)
 {
-    return array == ZK_ZKEY_B2 ? ZK_GROUP_BN254_G2 : ZK_GROUP_BN254_G1;
+    return array == ZK_ZKEY_B2 ? curve->g2 : curve->g1;
+}
+
+static inline size_t zk_zkey_point_bytes(const zk_curve *curve, zk_zkey_array array)
+{
+    return array == ZK_ZKEY_B2 ? zk_g2_bytes(curve) : zk_g1_bytes(curve);
 }
 
 /* Read points or terms first .. first + count - 1, in the form that core/ops.h takes, and check them while

@@ -92,11 +92,9 @@ const zk_zkey *zk_outline_open(zk_outline outline)
     zk_error err;
     zk_zkey *key;
     ZK_ASSERT_OK(zk_zkey_open(&key, FIXTURE("circuit.zkey"), &err));
-    header = *__real_zk_zkey_header_of(key);
-    header.wires = outline.wires;
+    const zk_zkey_header *real = __real_zk_zkey_header_of(key);
+    header = zk_zkey_outline(real->curve, outline.wires, real->signals, outline.log_rows);
     header.terms = outline.terms;
-    header.log_rows = outline.log_rows;
-    header.rows = UINT64_C(1) << outline.log_rows;
     zk_model_expect(outline.has_bits ? header.rows : 0, 1);
     return key;
 }

@@ -9,14 +9,14 @@
 #include "proofs/groth16/json.h"
 #include "tests/fuzz/fuzz.h"
 
-static void read_proof(const char *text, size_t length, zk_groth16_json_style style)
+static void read_proof(const zk_curve *curve, const char *text, size_t length, zk_groth16_json_style style)
 {
     zk_error err = {0};
     zk_groth16_proof proof, again;
     char *written;
-    if (!accepted(zk_groth16_proof_from_json(&proof, text, length, &err), &err)) return;
-    REQUIRE(zk_groth16_proof_to_json(&written, &proof, style, &err) == ZK_OK);
-    REQUIRE(zk_groth16_proof_from_json(&again, written, strlen(written), &err) == ZK_OK);
+    if (!accepted(zk_groth16_proof_from_json(&proof, curve, text, length, &err), &err)) return;
+    REQUIRE(zk_groth16_proof_to_json(&written, curve, &proof, style, &err) == ZK_OK);
+    REQUIRE(zk_groth16_proof_from_json(&again, curve, written, strlen(written), &err) == ZK_OK);
     REQUIRE(memcmp(&proof, &again, sizeof proof) == 0);
     free(written);
 }
@@ -41,8 +41,8 @@ static void read_vkey(const char *text, size_t length)
     zk_error err = {0};
     zk_groth16_vkey vkey;
     if (!accepted(zk_groth16_vkey_from_json(&vkey, text, length, &err), &err)) return;
-    for (uint64_t i = 0; i <= vkey.signal_count; i++)
-        REQUIRE(zk_words_less(vkey.ic[i].y.word, zk_bn254_fq_modulus.p, ZK_SCALAR_WORDS));
+    const size_t coordinates = 2 * (vkey.signal_count + 1);
+    REQUIRE(zk_count_reduced(vkey.curve, vkey.ic, coordinates) == coordinates);
     free(vkey.ic);
 }
 
@@ -97,7 +97,8 @@ static void read_input(const char *text, size_t length)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     zk_groth16_json_style style = size % 2 ? ZK_JSON_AS_SNARKJS : ZK_JSON_AS_RAPIDSNARK;
-    read_proof((const char *)data, size, style);
+    for (zk_curve_id id = 0; id < ZK_CURVE_IDS; id++)
+        read_proof(zk_curve_of(id), (const char *)data, size, style);
     read_signals((const char *)data, size, style);
     read_vkey((const char *)data, size);
     read_input((const char *)data, size);

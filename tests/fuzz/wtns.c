@@ -1,8 +1,9 @@
 /* The same bytes are read from memory and from a pipe. Where both are accepted, they give the same values. */
 #include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "core/algebra/bn254.h"
+#include "core/algebra/words.h"
 #include "proofs/groth16/wtns.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -33,7 +34,7 @@ static void read_from_memory(const zk_wtns *wtns, size_t size, const zk_wtns *pi
     if (accepted(zk_wtns_read(values, wtns, 0, count, &err), &err)) {
         REQUIRE(values[0].word[0] == 1);
         for (uint64_t i = 0; i < count; i++)
-            REQUIRE(zk_words_less(values[i].word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS));
+            REQUIRE(zk_words_less(values[i].word, zk_field_of(zk_wtns_curve(wtns)->fr)->p, ZK_SCALAR_WORDS));
         REQUIRE(!piped || (zk_wtns_count(piped) == count &&
                            memcmp(zk_wtns_values(piped), values, count * sizeof *values) == 0));
     } else {

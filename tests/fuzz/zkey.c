@@ -1,16 +1,22 @@
 /* A key that opens claims no more than it holds, and what is read from it is safe for a backend to use. */
 #include "proofs/groth16/zkey.h"
+#include "core/algebra/words.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_points(const zk_zkey *zkey, zk_zkey_array array, size_t size)
 {
     zk_error err = {0};
     uint64_t count = zk_zkey_point_count(zkey, array), coordinates = count * (array == ZK_ZKEY_B2 ? 4 : 2);
-    REQUIRE(coordinates * sizeof(zk_bn254_fq) < size);
-    zk_bn254_fq *points = malloc(zk_max(coordinates * sizeof *points, 1));
+    const zk_modulus *fq = zk_zkey_header_of(zkey)->curve->fq;
+    const uint64_t bytes = coordinates * fq->words * sizeof(uint64_t);
+    REQUIRE(bytes < size);
+    uint64_t *points = malloc(zk_max(bytes, 1));
     if (accepted(zk_zkey_read_points(points, zkey, array, 0, count, &err), &err))
-        for (uint64_t i = 0; i < coordinates; i++)
-            REQUIRE(zk_words_less(points[i].word, zk_bn254_fq_modulus.p, ZK_SCALAR_WORDS));
+        for (uint64_t i = 0; i < coordinates; i++) {
+            uint64_t coordinate[ZK_MAX_WORDS] = {0};
+            memcpy(coordinate, points + i * fq->words, fq->words * sizeof *points);
+            REQUIRE(zk_words_less(coordinate, fq->p, ZK_MAX_WORDS));
+        }
     free(points);
     accepted(zk_zkey_check_on_curve(zkey, array, 0, count, &err), &err);
 }
@@ -25,7 +31,7 @@ static void read_terms(const zk_zkey *zkey, size_t size)
     for (uint64_t i = 0; is_read && i < header->terms; i++) {
         zk_scalar factor = terms[i].factor;
         REQUIRE(terms[i].vector < 2 && terms[i].row < header->rows && terms[i].column < header->wires);
-        REQUIRE(zk_words_less(factor.word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS));
+        REQUIRE(zk_words_less(factor.word, zk_field_of(header->curve->fr)->p, ZK_SCALAR_WORDS));
     }
     free(terms);
 }

@@ -4,14 +4,15 @@
 #include <string.h>
 
 #include "core/sys/text.h"
+#include "tests/groth16_formats/points.h"
 
 /* Keys and witnesses */
 
 #define R_BYTES "010000f093f5e1439170b97948e833285d588181b64550b829a031e1724e6430"
 #define Q_BYTES "47fd7cd8168c203c8dca7168916a81975d588181b64550b829a031e1724e6430"
 #define BLS381_R_BYTES "01000000fffffffffe5bfeff02a4bd5305d8a10908d83933487d9d2953a7ed73"
-#define BLS381_Q_BYTES \
-    "abaafffffffffeb9ffff53b1feffab1e24f6b0f6a0d23067bf1285f3844b7764d7ac4b43b6a71b4b9ae67f39ea11011a"
+#define BLS377_Q_BYTES \
+    "0100000000c0088500000030445d0b17004809ba2f62f31e8f13f500f3d9221a3b49a16cc0053bc6ea10c517463aae01"
 
 enum { KEY, WITNESS };
 enum { COUNTS = 72, ALPHA = 84, FIRST_TERM = 4, KEY_SECTIONS = 10 }; /* the first three are offsets */
@@ -24,7 +25,9 @@ static const struct {
 } patches[] = {
     {KEY, 1, 0, "02", "found one for PLONK", "zkey file is not groth16"},
     {KEY, 1, 0, "0a", "found one for FFLONK", "zkey file is not groth16"},
-    {KEY, 2, 0, "30000000" BLS381_Q_BYTES, "found one for BLS12-381", "zkey curve not supported"},
+    {KEY, 2, 0, "30000000" BLS377_Q_BYTES, "BN254 or BLS12-381, found one for BLS12-377",
+     "zkey curve not supported"},
+    {KEY, 2, 40, BLS381_R_BYTES, "BN254, found its q with another r", "zkey curve not supported"},
     {KEY, 2, COUNTS, "08", "section 5 (A) has 448 bytes, but should have 512", NULL},
     {KEY, 2, COUNTS + 4, "07", "7 public signals need more than its 7 wires", NULL},
     {KEY, 2, COUNTS + 8, "0c", "12 rows, which is not a power of two", NULL},
@@ -142,16 +145,11 @@ zk_bad_job zk_bad_job_at(int index)
 #define Q_PLUS_1 "21888242871839275222246405745257275088696311157297823662689037894645226208584"
 #define Q_HEX "30644e72e131a029b85045b68181585d97816a916871ca8d3c208c16d87cfd47"
 #define R_PLUS_38_HEX "30644e72e131a029b85045b68181585d2833e84879b9709143e1f593f0000027"
-#define G1(x, y, z) "[\"" x "\",\"" y "\",\"" z "\"]"
-#define G2(x0, x1, y0, y1) "[[\"" x0 "\",\"" x1 "\"],[\"" y0 "\",\"" y1 "\"],[\"1\",\"0\"]]"
 #define G2_INFINITY "[[\"0\",\"0\"],[\"1\",\"0\"],[\"0\",\"0\"]]"
 #define G2_X0 "10857046999023057135944570762232829481370756359578518086990519993285655852781"
 #define G2_X1 "11559732032986387107991004021392285783925812861821192530917403151452391805634"
 #define G2_Y0 "8495653923123431417604973247489272438418190587263600148770280649306958101930"
 #define G2_Y1 "4082367875863433681332203403145435568316851327593401208105741076214120093531"
-#define OUTSIDE_G2 /* the point of the twist at x = 1 */                                          \
-    G2("1", "0", "18278151005453108793778860132295291098363647455926340152056652516292830556603", \
-       "5912654199736721486680175016176231956195085055698687135131307249486702594212")
 
 enum { VKEY, PUBLIC, PROOF };
 
@@ -170,7 +168,7 @@ static const struct {
     {PROOF, true, "pi_b", G2(G2_X0, G2_X1, G2_Y0, "1"), "pi_b is not on the curve"},
     {PROOF, true, "pi_c", G1("1", "3", "1"), "pi_c is not on the curve"},
     {PROOF, true, "pi_b", G2(G2_X1, G2_X0, G2_Y1, G2_Y0), "as in EVM calldata"},
-    {PROOF, true, "pi_b", OUTSIDE_G2, "pi_b is outside the subgroup"},
+    {PROOF, true, "pi_b", ZK_BN254_OUTSIDE_G2, "pi_b is outside the subgroup"},
     {PROOF, false, "pi_a", G1(Q_PLUS_1, "2", "1"), "pi_a: expected a coordinate below q"},
     {PROOF, true, "pi_a", G1("1", "2", "2"), "pi_a is not on the curve"},
     {PROOF, true, "pi_a", G1("4", "16", "2"), "the pairing check fails"},
@@ -198,12 +196,13 @@ static const struct {
     {PUBLIC, false, NULL, SIGNALS("38", ",\"2\",\"0\""), "wrong number of public signals: found 4"},
     {VKEY, false, "protocol", "\"plonk\"", "its protocol is \"plonk\""},
     {VKEY, false, "protocol", "\"fflonk\"", "its protocol is \"fflonk\""},
-    {VKEY, false, "curve", "\"bls12381\"", "its curve is \"bls12381\""},
+    {VKEY, false, "curve", "\"bls12377\"", "its curve is \"bls12377\"; expected bn128 or bls12381"},
+    {PROOF, false, "curve", "\"bls12381\"", "a proof on BLS12-381, but the key is for BN254"},
     {VKEY, false, "nPublic", "2", "nPublic is 2, but IC has 4 points"},
     {VKEY, false, "IC", "[]", "IC: expected 1 to"},
     {VKEY, false, "vk_alpha_1", G1("1", "3", "1"), "alpha is not on the curve"},
     {VKEY, false, "vk_gamma_2", G2_INFINITY, "gamma is at infinity"},
-    {VKEY, false, "vk_delta_2", OUTSIDE_G2, "delta is outside the subgroup"},
+    {VKEY, false, "vk_delta_2", ZK_BN254_OUTSIDE_G2, "delta is outside the subgroup"},
 };
 
 static const int wrong_orders[][3] = {

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/algebra/words.h"
 #include "proofs/groth16/signal_sum.h"
 #include "tests/groth16_formats/bad_inputs.h"
 #include "tests/worker/process.h"
@@ -72,14 +73,15 @@ END_TEST
 START_TEST(the_untouched_set_has_its_unblinded_a_at_infinity)
 {
     zk_blob key = zk_fixture("untouched/circuit.zkey"), a = zk_blob_section(key, 5);
-    zk_bn254_g1_affine alpha, points[4];
+    const zk_curve *curve = zk_curve_of(ZK_CURVE_BN254);
+    uint64_t points[4][8];
     zk_scalar values[4];
     ck_assert_uint_eq(a.size, sizeof points);
     memcpy(points, a.data, sizeof points);
-    memcpy(&alpha, zk_blob_section(key, 2).data + 84, sizeof alpha);
     memcpy(values, zk_blob_section(zk_fixture("untouched/witness.wtns"), 2).data, sizeof values);
-    ck_assert(
-        zk_bn254_g1_is_infinity(zk_bn254_g1_add_affine(zk_groth16_signal_sum(points, values, 4), alpha)));
+    const zk_any_point sum = zk_groth16_signal_sum(curve, points, values, 4);
+    const zk_any_g1 negated = zk_g1_neg(curve, zk_g1_to_affine(curve, &sum));
+    ck_assert_mem_eq(&negated, zk_blob_section(key, 2).data + 84, sizeof *points); /* alpha */
 }
 END_TEST
 
@@ -104,7 +106,7 @@ START_TEST(an_unreduced_value_is_proved_as_its_residue)
     char *place = zk_blob_section(witness, 2).data + (_i ? 4 : 1) * sizeof(zk_scalar);
     zk_scalar value;
     memcpy(&value, place, sizeof value);
-    zk_words_add(value.word, value.word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS);
+    zk_words_add(value.word, value.word, zk_field_of(ZK_FIELD_BN254_FR)->p, ZK_SCALAR_WORDS);
     memcpy(place, &value, sizeof value);
     zk_process_run(&zkrig, WORDS("prove", CUBIC("circuit.zkey"), zk_blob_save(witness, "w"), proof, signals),
                    0);

@@ -3,9 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/algebra/bn254_tower.h"
 #include "proofs/groth16/json.h"
 #include "proofs/groth16/zkey.h"
 #include "tests/groth16_formats/fixture.h"
+
+#define BN254 zk_curve_of(ZK_CURVE_BN254)
 
 /* Frees ours. snarkjs ends a file without a newline. */
 static void assert_as_snarkjs(char *ours, const char *name)
@@ -42,10 +45,10 @@ START_TEST(a_proof_is_written_in_both_styles)
     zk_error err;
     zk_groth16_proof proof;
     char *text;
-    ZK_ASSERT_OK(zk_groth16_proof_from_json(&proof, json.data, json.size, &err));
-    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, &proof, ZK_JSON_AS_SNARKJS, &err));
+    ZK_ASSERT_OK(zk_groth16_proof_from_json(&proof, BN254, json.data, json.size, &err));
+    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, BN254, &proof, ZK_JSON_AS_SNARKJS, &err));
     assert_as_snarkjs(text, "cubic/proof.json");
-    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, &proof, ZK_JSON_AS_RAPIDSNARK, &err));
+    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, BN254, &proof, ZK_JSON_AS_RAPIDSNARK, &err));
     ck_assert_str_eq(text, zk_json_with(json.data, "curve", NULL));
     free(text);
 }
@@ -56,10 +59,10 @@ START_TEST(infinity_is_written_as_snarkjs_does)
     zk_error err;
     zk_groth16_proof nothing = {0}, again;
     char *text;
-    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, &nothing, ZK_JSON_AS_RAPIDSNARK, &err));
+    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, BN254, &nothing, ZK_JSON_AS_RAPIDSNARK, &err));
     ck_assert_str_eq(zk_json_member(text, "pi_a"), "[\"0\",\"1\",\"0\"]");
     ck_assert_str_eq(zk_json_member(text, "pi_b"), "[[\"0\",\"0\"],[\"1\",\"0\"],[\"0\",\"0\"]]");
-    ZK_ASSERT_OK(zk_groth16_proof_from_json(&again, text, strlen(text), &err));
+    ZK_ASSERT_OK(zk_groth16_proof_from_json(&again, BN254, text, strlen(text), &err));
     ck_assert_mem_eq(&again, &nothing, sizeof again);
     free(text);
 }
@@ -128,12 +131,15 @@ START_TEST(jacobian_points_are_the_same_points)
     const char *json = zk_fixture("cubic/proof.json").data;
     zk_error err;
     zk_groth16_proof proof, again;
-    ZK_ASSERT_OK(zk_groth16_proof_from_json(&proof, json, strlen(json), &err));
+    ZK_ASSERT_OK(zk_groth16_proof_from_json(&proof, BN254, json, strlen(json), &err));
     const zk_bn254_fq2 z = {zk_bn254_fq_from_u64(zk_test_random() | 2), zk_bn254_fq_from_u64(5)};
-    const zk_bn254_g2_affine a = {.x.c0 = proof.a.x, .y.c0 = proof.a.y};
+    zk_bn254_g2_affine a = {0}, b;
+    memcpy(&a.x.c0, proof.a.word, sizeof a.x.c0);
+    memcpy(&a.y.c0, proof.a.word + ZK_COUNT_OF(a.x.c0.word), sizeof a.y.c0);
+    memcpy(&b, &proof.b, sizeof b);
     json = zk_json_with(json, "pi_a", jacobian(a, (zk_bn254_fq2){.c0 = z.c0}, false));
-    json = zk_json_with(json, "pi_b", jacobian(proof.b, z, true));
-    ZK_ASSERT_OK(zk_groth16_proof_from_json(&again, json, strlen(json), &err));
+    json = zk_json_with(json, "pi_b", jacobian(b, z, true));
+    ZK_ASSERT_OK(zk_groth16_proof_from_json(&again, BN254, json, strlen(json), &err));
     ck_assert_mem_eq(&again, &proof, sizeof proof);
 }
 END_TEST

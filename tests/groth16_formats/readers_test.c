@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "core/algebra/words.h"
 #include "proofs/groth16/wtns.h"
 #include "proofs/groth16/zkey.h"
 #include "tests/groth16_formats/fixture.h"
@@ -102,7 +103,7 @@ START_TEST(a_key_that_shrinks_in_use_is_an_error)
     const char *path = zk_blob_save(zk_fixture("cubic/circuit.zkey"), "key");
     zk_error err;
     zk_zkey *zkey;
-    zk_bn254_g1_affine point;
+    zk_any_g1 point;
     ZK_ASSERT_OK(zk_zkey_open(&zkey, path, &err));
     ck_assert_int_eq(truncate(path, 100), 0);
     ZK_ASSERT_FAILS(zk_zkey_read_points(&point, zkey, ZK_ZKEY_H, 0, 1, &err), ZK_E_INPUT,
@@ -177,7 +178,7 @@ START_TEST(a_witness_is_reduced_as_it_is_read)
     for (uint64_t i = 0; i < LONG_COUNT; i++) {
         zk_scalar value = expected[i] = (zk_scalar){{i + 1}};
         for (uint64_t times = (i + 1) % 6; times > 0; times--)
-            zk_words_add(value.word, value.word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS);
+            zk_words_add(value.word, value.word, zk_field_of(ZK_FIELD_BN254_FR)->p, ZK_SCALAR_WORDS);
         memcpy(zk_blob_section(file, 2).data + i * sizeof value, &value, sizeof value);
     }
     zk_budget budget = {.limit = LONG_COUNT * 32};

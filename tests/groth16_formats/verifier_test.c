@@ -1,13 +1,99 @@
 /* What JSON cannot bring to the verifier. The rest is in commands_test.c. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-#include "core/algebra/bn254_pairing.h"
+#include "core/algebra/scalar.h"
 #include "proofs/groth16/blinding.h"
 #include "proofs/groth16/json.h"
 #include "proofs/groth16/signal_sum.h"
 #include "proofs/groth16/verifier.h"
 #include "tests/groth16_formats/fixture.h"
+#include "tests/groth16_formats/points.h"
+
+/* Each case runs on every curve. */
+static const zk_curve *curve;
+static const zk_modulus *fr;
+
+static void use_curve(zk_curve_id id)
+{
+    curve = zk_curve_of(id);
+    fr = zk_field_of(curve->fr);
+}
+
+static zk_scalar from_u64(uint64_t value)
+{
+    return zk_scalar_from_integer((zk_scalar){{value}}, fr);
+}
+
+static zk_scalar add(zk_scalar a, zk_scalar b)
+{
+    return zk_scalar_add(a, b, fr);
+}
+
+static zk_scalar neg(zk_scalar a)
+{
+    return zk_scalar_sub((zk_scalar){{0}}, a, fr);
+}
+
+static zk_scalar mul(zk_scalar a, zk_scalar b)
+{
+    return zk_scalar_mul(a, b, fr);
+}
+
+static zk_scalar divide(zk_scalar a, zk_scalar b)
+{
+    return mul(a, zk_scalar_invert(b, fr));
+}
+
+static zk_any_g1 in_g1(zk_scalar logarithm)
+{
+    zk_any_point point = {0};
+    curve->g1_ops.mul_many(&point, zk_group_of(curve->g1)->generator, &logarithm, 1);
+    return zk_g1_to_affine(curve, &point);
+}
+
+static zk_any_g2 in_g2(zk_scalar logarithm)
+{
+    zk_any_point point = {0};
+    curve->g2_ops.mul_many(&point, zk_group_of(curve->g2)->generator, &logarithm, 1);
+    return zk_g2_to_affine(curve, &point);
+}
+
+static zk_any_g1 g1_sum(zk_any_g1 a, zk_any_g1 b)
+{
+    zk_any_point sum = {0};
+    zk_group_of(curve->g1)->add_affine(&sum, &a);
+    zk_group_of(curve->g1)->add_affine(&sum, &b);
+    return zk_g1_to_affine(curve, &sum);
+}
+
+static zk_any_g2 g2_neg(zk_any_g2 point)
+{
+    const zk_scalar minus_one = neg(from_u64(1));
+    zk_any_point negated = {0};
+    curve->g2_ops.mul_many(&negated, &point, &minus_one, 1);
+    return zk_g2_to_affine(curve, &negated);
+}
+
+static void put_packed(void *points, size_t index, zk_any_g1 point)
+{
+    memcpy((char *)points + index * zk_g1_bytes(curve), &point, zk_g1_bytes(curve));
+}
+
+static void assert_sum_is(zk_any_point sum, zk_scalar logarithm)
+{
+    const zk_any_g1 found = zk_g1_to_affine(curve, &sum), expected = in_g1(logarithm);
+    ck_assert_mem_eq(&found, &expected, sizeof found);
+}
+
+/* The cubic circuit's files. */
+static zk_blob fixture(const char *name)
+{
+    char path[64];
+    snprintf(path, sizeof path, "%s/%s", curve == zk_curve_of(ZK_CURVE_BN254) ? "cubic" : "bls12381", name);
+    return zk_fixture(path);
+}
 
 /* Between them, these take both methods, and windows of many widths. */
 static const struct {
@@ -19,40 +105,30 @@ static zk_scalar draw_signal(unsigned bits)
 {
     zk_scalar signal = {{0}};
     bool is_extreme = zk_test_random_below(8) == 0;
-    if (is_extreme && bits == 254) return zk_bn254_fr_to_integer(zk_bn254_fr_neg(zk_bn254_fr_one()));
+    if (is_extreme && bits == 254) return neg((zk_scalar){{1}});
     for (unsigned bit = 0; bit < zk_min(bits, 253); bit++)
         signal.word[bit / 64] |= (is_extreme ? 1 : zk_test_random() & 1) << bit % 64;
     return signal;
-}
-
-static zk_bn254_g1_affine in_g1(zk_bn254_fr logarithm)
-{
-    return zk_bn254_g1_to_affine(
-        zk_bn254_g1_mul(zk_bn254_g1_generator, zk_bn254_fr_to_integer(logarithm).word, ZK_SCALAR_WORDS));
 }
 
 /* The points are -4 to 4 times the generator, so many are equal, opposite or at infinity, and the sum is
  * known from its logarithm. */
 START_TEST(the_sum_over_the_signals_is_right)
 {
-    zk_bn254_g1_affine multiples[5],
-        *points = (void *)zk_blob_new(plain_sums[_i].count * sizeof *points).data;
+    zk_any_g1 multiples[5];
+    void *points = zk_blob_new(plain_sums[_i].count * zk_g1_bytes(curve)).data;
     zk_scalar *signals = (void *)zk_blob_new(plain_sums[_i].count * sizeof *signals).data;
-    for (uint64_t k = 0; k < ZK_COUNT_OF(multiples); k++)
-        multiples[k] = zk_bn254_g1_to_affine(zk_bn254_g1_mul(zk_bn254_g1_generator, &k, 1));
-    zk_bn254_fr logarithm = zk_bn254_fr_zero();
+    for (uint64_t k = 0; k < ZK_COUNT_OF(multiples); k++) multiples[k] = in_g1(from_u64(k));
+    zk_scalar logarithm = {{0}};
     for (unsigned i = 0; i < plain_sums[_i].count; i++) {
         uint64_t k = zk_test_random_below(ZK_COUNT_OF(multiples));
         bool is_negative = zk_test_random() & 1;
         signals[i] = draw_signal(plain_sums[_i].bits);
-        points[i] = is_negative ? zk_bn254_g1_affine_neg(multiples[k]) : multiples[k];
-        zk_bn254_fr term = zk_bn254_fr_mul(zk_bn254_fr_from_integer(signals[i]), zk_bn254_fr_from_u64(k));
-        logarithm = zk_bn254_fr_add(logarithm, is_negative ? zk_bn254_fr_neg(term) : term);
+        put_packed(points, i, is_negative ? zk_g1_neg(curve, multiples[k]) : multiples[k]);
+        zk_scalar term = mul(zk_scalar_from_integer(signals[i], fr), from_u64(k));
+        logarithm = add(logarithm, is_negative ? neg(term) : term);
     }
-    zk_bn254_g1_affine found =
-        zk_bn254_g1_to_affine(zk_groth16_signal_sum(points, signals, plain_sums[_i].count));
-    zk_bn254_g1_affine expected = in_g1(logarithm);
-    ck_assert_mem_eq(&found, &expected, sizeof found);
+    assert_sum_is(zk_groth16_signal_sum(curve, points, signals, plain_sums[_i].count), logarithm);
 }
 END_TEST
 
@@ -64,78 +140,42 @@ static const struct {
 START_TEST(the_weighted_sum_over_rows_of_signals_is_right)
 {
     const unsigned row_count = weighted_sums[_i].rows, count = weighted_sums[_i].count;
-    zk_bn254_g1_affine *points = (void *)zk_blob_new(count * sizeof *points).data;
-    for (uint64_t i = 0; i < count; i++)
-        points[i] = zk_bn254_g1_to_affine(zk_bn254_g1_mul(zk_bn254_g1_generator, (uint64_t[]){i + 1}, 1));
+    void *points = zk_blob_new(count * zk_g1_bytes(curve)).data;
+    for (uint64_t i = 0; i < count; i++) put_packed(points, i, in_g1(from_u64(i + 1)));
     const zk_scalar *rows[40];
-    zk_bn254_fr weights[ZK_COUNT_OF(rows)], logarithm = zk_bn254_fr_zero();
+    zk_scalar weights[ZK_COUNT_OF(rows)], logarithm = from_u64(0);
     for (unsigned row = 0; row < row_count; row++) {
         zk_scalar *signals = (void *)zk_blob_new(count * sizeof *signals).data;
         rows[row] = signals;
         weights[row] = draw_signal(254);
         for (unsigned i = 0; i < count; i++) {
             signals[i] = draw_signal(weighted_sums[_i].bits);
-            zk_bn254_fr term =
-                zk_bn254_fr_mul(zk_bn254_fr_from_integer(signals[i]), zk_bn254_fr_from_u64(i + 1));
-            logarithm = zk_bn254_fr_add(logarithm, zk_bn254_fr_mul(term, weights[row]));
+            zk_scalar term = mul(zk_scalar_from_integer(signals[i], fr), from_u64(i + 1));
+            logarithm = add(logarithm, mul(term, weights[row]));
         }
     }
-    zk_bn254_g1_affine expected = in_g1(logarithm);
-    zk_bn254_g1_affine found =
-        zk_bn254_g1_to_affine(zk_groth16_weighted_signal_sum(points, count, rows, weights, row_count));
-    ck_assert_mem_eq(&found, &expected, sizeof found);
-}
-END_TEST
-
-/* A faulty device could give such words, and arithmetic on them may come out right. */
-START_TEST(a_coordinate_with_q_added_is_refused)
-{
-    zk_blob json = zk_fixture("silent/proof.json");
-    zk_error err;
-    zk_zkey *zkey;
-    zk_groth16_verifier *verifier;
-    zk_groth16_verdict verdict;
-    union {
-        zk_groth16_proof proof;
-        zk_bn254_fq coordinates[8];
-    } good, bad;
-    ZK_ASSERT_OK(zk_zkey_open(&zkey, zk_fixture_path("silent/circuit.zkey"), &err));
-    ZK_ASSERT_OK(zk_groth16_verifier_of_zkey(&verifier, zkey, &err));
-    zk_zkey_close(zkey);
-    ZK_ASSERT_OK(zk_groth16_proof_from_json(&good.proof, json.data, json.size, &err));
-    ZK_ASSERT_OK(zk_groth16_verify(&verdict, verifier, &good.proof, NULL, 0, &err));
-    ck_assert(verdict.is_valid);
-    for (size_t i = 0; i < ZK_COUNT_OF(good.coordinates); i++) {
-        bad = good;
-        zk_words_add(bad.coordinates[i].word, good.coordinates[i].word, zk_bn254_fq_modulus.p,
-                     ZK_SCALAR_WORDS);
-        ZK_ASSERT_OK(zk_groth16_verify(&verdict, verifier, &bad.proof, NULL, 0, &err));
-        ck_assert(!verdict.is_valid);
-        ZK_ASSERT_CONTAINS(verdict.reason, "is not on the curve");
-    }
-    zk_groth16_verifier_free(verifier);
+    assert_sum_is(zk_groth16_weighted_signal_sum(curve, points, count, rows, weights, row_count), logarithm);
 }
 END_TEST
 
 /* Each of the six relations is put into a sound key, and a proof is then forged from that key alone. */
 START_TEST(a_key_that_is_called_forgeable_is)
 {
-    zk_blob json = zk_fixture("cubic/verification_key.json");
+    zk_blob json = fixture("verification_key.json");
     zk_error err;
     zk_groth16_vkey key;
     ZK_ASSERT_OK(zk_groth16_vkey_from_json(&key, json.data, json.size, &err));
-    ck_assert(!zk_groth16_is_forgeable(&key.beta2, &key.gamma2, &key.delta2));
+    ck_assert(!zk_groth16_is_forgeable(curve, &key.beta2, &key.gamma2, &key.delta2));
     const bool is_opposite = _i % 2;
-    zk_bn254_g2_affine *const points[] = {&key.gamma2, &key.delta2, &key.beta2, &key.gamma2};
-    *points[_i / 2] = is_opposite ? zk_bn254_g2_affine_neg(*points[_i / 2 + 1]) : *points[_i / 2 + 1];
+    zk_any_g2 *const points[] = {&key.gamma2, &key.delta2, &key.beta2, &key.gamma2};
+    *points[_i / 2] = is_opposite ? g2_neg(*points[_i / 2 + 1]) : *points[_i / 2 + 1];
 
     /* All signals are 0, so their sum is IC[0]. */
-    const zk_bn254_g1_affine sum = is_opposite ? zk_bn254_g1_affine_neg(key.ic[0]) : key.ic[0];
+    const zk_any_g1 first = zk_g1_at(curve, key.ic, 0), sum = is_opposite ? zk_g1_neg(curve, first) : first;
     const zk_groth16_proof forgeries[] = {
-        {key.alpha1, key.beta2, zk_bn254_g1_affine_neg(sum)},
-        {key.ic[0], key.gamma2, is_opposite ? key.alpha1 : zk_bn254_g1_affine_neg(key.alpha1)},
-        {zk_bn254_g1_to_affine(zk_bn254_g1_add_affine(zk_bn254_g1_from_affine(key.alpha1), sum)),
-         .b = key.beta2},
+        {key.alpha1, key.beta2, zk_g1_neg(curve, sum)},
+        {first, key.gamma2, is_opposite ? key.alpha1 : zk_g1_neg(curve, key.alpha1)},
+        {g1_sum(key.alpha1, sum), .b = key.beta2},
     };
     zk_groth16_verifier *verifier;
     zk_groth16_verdict verdict;
@@ -153,7 +193,7 @@ END_TEST
 enum { SIGNALS = 2, MOST_CLAIMS = 140 };
 
 static struct {
-    zk_bn254_fr alpha, beta, gamma, delta, ic[SIGNALS + 1];
+    zk_scalar alpha, beta, gamma, delta, ic[SIGNALS + 1];
     zk_zkey_header header;
     zk_groth16_verifier *verifier;
 } known;
@@ -162,28 +202,24 @@ static struct {
     zk_groth16_claim claims[MOST_CLAIMS];
     zk_groth16_proof proofs[MOST_CLAIMS];
     zk_scalar signals[MOST_CLAIMS][SIGNALS];
+    zk_any_g1 committed[MOST_CLAIMS];
     const char *reasons[MOST_CLAIMS]; /* NULL for a true claim */
 } batch;
 
-static zk_bn254_fr draw_logarithm(void)
+static zk_scalar draw_logarithm(void)
 {
-    return zk_bn254_fr_from_integer((zk_scalar){{zk_test_random(), zk_test_random(), zk_test_random(), 1}});
-}
-
-static zk_bn254_g2_affine in_g2(zk_bn254_fr logarithm)
-{
-    return zk_bn254_g2_to_affine(zk_bn254_g2_mul_many(&zk_bn254_g2_generator, &logarithm, 1));
+    return zk_scalar_from_integer((zk_scalar){{zk_test_random(), zk_test_random(), zk_test_random(), 1}}, fr);
 }
 
 static void make_key(void)
 {
     known.alpha = draw_logarithm(), known.beta = draw_logarithm();
     known.gamma = draw_logarithm(), known.delta = draw_logarithm();
-    zk_bn254_g1_affine ic[SIGNALS + 1];
-    for (size_t i = 0; i <= SIGNALS; i++) ic[i] = in_g1(known.ic[i] = draw_logarithm());
-    const zk_groth16_vkey key = {in_g1(known.alpha), in_g2(known.beta), in_g2(known.gamma),
-                                 in_g2(known.delta), SIGNALS,           ic};
-    known.header = (zk_zkey_header){.alpha1 = key.alpha1, .beta2 = key.beta2, .delta2 = key.delta2};
+    zk_any_g1 ic[SIGNALS + 1];
+    for (size_t i = 0; i <= SIGNALS; i++) put_packed(ic, i, in_g1(known.ic[i] = draw_logarithm()));
+    const zk_groth16_vkey key = {
+        curve, in_g1(known.alpha), in_g2(known.beta), in_g2(known.gamma), in_g2(known.delta), SIGNALS, ic};
+    known.header = (zk_zkey_header){curve, .alpha1 = key.alpha1, .beta2 = key.beta2, .delta2 = key.delta2};
     zk_error err;
     ZK_ASSERT_OK(zk_groth16_verifier_new(&known.verifier, &key, &err));
 }
@@ -198,21 +234,19 @@ typedef enum { NO_POINT, POINT_A, POINT_B, POINT_C, SIGNAL_SUM, POINTS } at_infi
 
 static void make_claim(size_t index, at_infinity zero)
 {
-    zk_bn254_fr first = draw_logarithm(), second = draw_logarithm();
-    zk_bn254_fr sum = zk_bn254_fr_add(known.ic[0], zk_bn254_fr_mul(first, known.ic[1]));
-    if (zero == SIGNAL_SUM) second = zk_bn254_fr_mul(zk_bn254_fr_neg(sum), zk_bn254_fr_invert(known.ic[2]));
-    sum = zk_bn254_fr_add(sum, zk_bn254_fr_mul(second, known.ic[2]));
-    zk_bn254_fr fixed =
-        zk_bn254_fr_add(zk_bn254_fr_mul(known.alpha, known.beta), zk_bn254_fr_mul(sum, known.gamma));
-    zk_bn254_fr a = zero == POINT_A ? zk_bn254_fr_zero() : draw_logarithm();
-    zk_bn254_fr b = zero == POINT_B ? zk_bn254_fr_zero() : draw_logarithm();
-    if (zero == POINT_C) a = zk_bn254_fr_mul(fixed, zk_bn254_fr_invert(b));
-    zk_bn254_fr c =
-        zk_bn254_fr_mul(zk_bn254_fr_sub(zk_bn254_fr_mul(a, b), fixed), zk_bn254_fr_invert(known.delta));
+    zk_scalar first = draw_logarithm(), second = draw_logarithm();
+    zk_scalar sum = add(known.ic[0], mul(first, known.ic[1]));
+    if (zero == SIGNAL_SUM) second = divide(neg(sum), known.ic[2]);
+    sum = add(sum, mul(second, known.ic[2]));
+    zk_scalar fixed = add(mul(known.alpha, known.beta), mul(sum, known.gamma));
+    zk_scalar a = zero == POINT_A ? from_u64(0) : draw_logarithm();
+    zk_scalar b = zero == POINT_B ? from_u64(0) : draw_logarithm();
+    if (zero == POINT_C) a = divide(fixed, b);
+    zk_scalar c = divide(add(mul(a, b), neg(fixed)), known.delta);
 
     batch.proofs[index] = (zk_groth16_proof){in_g1(a), in_g2(b), in_g1(c)};
-    batch.signals[index][0] = zk_bn254_fr_to_integer(first);
-    batch.signals[index][1] = zk_bn254_fr_to_integer(second);
+    batch.signals[index][0] = zk_scalar_to_integer(first, fr);
+    batch.signals[index][1] = zk_scalar_to_integer(second, fr);
     batch.claims[index] = (zk_groth16_claim){.proof = &batch.proofs[index], .signals = batch.signals[index]};
     batch.reasons[index] = NULL;
 }
@@ -222,23 +256,35 @@ static void make_claims(size_t count)
     for (size_t i = 0; i < count; i++) make_claim(i, NO_POINT);
 }
 
-/* The twist's point at x = 1. */
-static zk_bn254_g2_affine outside_g2(void)
+/* Makes a true claim one whose sum over IC has a committed point too. */
+static void commit(size_t index)
 {
-    const zk_bn254_fq2 x = zk_bn254_fq2_one(), square = zk_bn254_g2_y_squared(x);
-    const zk_bn254_fq half = zk_bn254_fq_invert(zk_bn254_fq_from_u64(2));
-    zk_bn254_fq norm, real;
-    ck_assert(zk_bn254_fq_sqrt(&norm, zk_bn254_fq2_norm(square)));
-    ck_assert(zk_bn254_fq_sqrt(&real, zk_bn254_fq_mul(zk_bn254_fq_add(square.c0, norm), half)) ||
-              zk_bn254_fq_sqrt(&real, zk_bn254_fq_mul(zk_bn254_fq_sub(square.c0, norm), half)));
-    return (zk_bn254_g2_affine){
-        x, {real, zk_bn254_fq_mul(square.c1, zk_bn254_fq_invert(zk_bn254_fq_twice(real)))}};
+    const zk_scalar logarithm = draw_logarithm();
+    zk_any_g1 *c = &batch.proofs[index].c;
+    *c = g1_sum(*c, in_g1(neg(divide(mul(logarithm, known.gamma), known.delta))));
+    batch.committed[index] = in_g1(logarithm);
+    batch.claims[index].committed = &batch.committed[index];
+}
+
+static zk_any_g2 outside_g2(void)
+{
+    const char *json = zk_json_with(fixture("proof.json").data, "pi_b", ZK_BN254_OUTSIDE_G2);
+    zk_error err;
+    zk_groth16_proof proof;
+    ZK_ASSERT_OK(zk_groth16_proof_from_json(&proof, curve, json, strlen(json), &err));
+    return proof.b;
+}
+
+/* Copies x over y. */
+static void put_off_curve(void *point, size_t bytes)
+{
+    memcpy((char *)point + bytes / 2, point, bytes / 2);
 }
 
 #define FALSE_EQUATION "the pairing check fails"
 #define B_OUTSIDE "pi_b is outside the subgroup"
 
-enum { FAULTS = 12 };
+enum { FAULTS = 14 };
 
 /* Gives the reason that the claim must be rejected with. */
 static const char *spoil(size_t index, unsigned fault)
@@ -250,10 +296,10 @@ static const char *spoil(size_t index, unsigned fault)
         signals[1].word[0] ^= 1;
         return FALSE_EQUATION;
     case 1:
-        proof->a = zk_bn254_g1_affine_neg(proof->a);
+        proof->a = zk_g1_neg(curve, proof->a);
         return FALSE_EQUATION;
     case 2:
-        proof->b = (zk_bn254_g2_affine){0};
+        proof->b = (zk_any_g2){0};
         return FALSE_EQUATION;
     case 3:
         proof->c = proof->a;
@@ -262,24 +308,32 @@ static const char *spoil(size_t index, unsigned fault)
         *proof = (zk_groth16_proof){0};
         return FALSE_EQUATION;
     case 5:
-        zk_words_add(signals[1].word, signals[1].word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS);
+        zk_words_add(signals[1].word, signals[1].word, fr->p, ZK_SCALAR_WORDS);
         return "public signal 1 is not below";
     case 6:
-        proof->a.y = proof->a.x;
+        put_off_curve(&proof->a, zk_g1_bytes(curve));
         return "pi_a is not on the curve";
     case 7:
-        proof->b.y = proof->b.x;
+        put_off_curve(&proof->b, zk_g2_bytes(curve));
         return "pi_b is not on the curve";
     case 8:
-        proof->c.y = proof->c.x;
+        put_off_curve(&proof->c, zk_g1_bytes(curve));
         return "pi_c is not on the curve";
     case 9:
         proof->b = outside_g2();
         return B_OUTSIDE;
     case 10: /* The first fault is the one to name. */
-        proof->c.y = proof->c.x;
+        put_off_curve(&proof->c, zk_g1_bytes(curve));
         proof->b = outside_g2();
         return B_OUTSIDE;
+    case 11:
+        commit(index);
+        batch.committed[index] = zk_g1_neg(curve, batch.committed[index]);
+        return FALSE_EQUATION;
+    case 12:
+        commit(index);
+        put_off_curve(&batch.committed[index], zk_g1_bytes(curve));
+        return "the sum of the commitments is not on the curve";
     default: /* The equation holds, with any B. */
         make_claim(index, POINT_A);
         proof->b = outside_g2();
@@ -294,15 +348,14 @@ static void expect_verdicts(size_t count)
     ZK_ASSERT_OK(zk_groth16_verify_many(batch.claims, count, known.verifier, &err));
     for (size_t i = 0; i < count; i++) {
         const zk_groth16_claim *claim = &batch.claims[i];
-        zk_groth16_verdict alone = {.is_valid = true};
+        zk_groth16_claim alone = {claim->proof, claim->signals, claim->committed, {.is_valid = true}};
         if (batch.reasons[i]) {
-            ZK_ASSERT_OK(
-                zk_groth16_verify(&alone, known.verifier, claim->proof, claim->signals, SIGNALS, &err));
-            ck_assert(!alone.is_valid);
-            ZK_ASSERT_CONTAINS(alone.reason, batch.reasons[i]);
+            ZK_ASSERT_OK(zk_groth16_verify_many(&alone, 1, known.verifier, &err));
+            ck_assert(!alone.verdict.is_valid);
+            ZK_ASSERT_CONTAINS(alone.verdict.reason, batch.reasons[i]);
         }
-        ck_assert_int_eq(claim->verdict.is_valid, alone.is_valid);
-        ck_assert_str_eq(claim->verdict.reason, alone.reason);
+        ck_assert_int_eq(claim->verdict.is_valid, alone.verdict.is_valid);
+        ck_assert_str_eq(claim->verdict.reason, alone.verdict.reason);
     }
 }
 
@@ -314,6 +367,26 @@ START_TEST(a_bad_claim_harms_no_neighbour)
         batch.reasons[i] = spoil(i, _i);
         expect_verdicts(count);
         make_claim(i, NO_POINT);
+    }
+}
+END_TEST
+
+/* A faulty device could give such words, and arithmetic on them may come out right. */
+START_TEST(a_coordinate_with_q_added_is_refused)
+{
+    const size_t words = curve->fq->words;
+    for (size_t i = 0; i < 8; i++) {
+        make_claim(0, NO_POINT);
+        zk_groth16_proof *proof = &batch.proofs[0];
+        uint64_t *stored = i < 2   ? proof->a.word + i * words
+                           : i < 4 ? proof->c.word + (i - 2) * words
+                                   : proof->b.word + (i - 4) * words;
+        uint64_t sum[ZK_MAX_WORDS] = {0};
+        memcpy(sum, stored, zk_fq_bytes(curve));
+        zk_words_add(sum, sum, curve->fq->p, ZK_MAX_WORDS);
+        memcpy(stored, sum, zk_fq_bytes(curve));
+        batch.reasons[0] = "is not on the curve";
+        expect_verdicts(1);
     }
 }
 END_TEST
@@ -339,10 +412,8 @@ START_TEST(errors_do_not_cancel)
     make_claims(3);
     for (size_t i = 0; i < 3; i++) {
         if (errors[_i][i] == 0) continue;
-        const zk_bn254_g1 error = zk_bn254_g1_from_affine(zk_bn254_g1_generator);
-        zk_bn254_g1_affine *c = &batch.proofs[i].c;
-        *c = zk_bn254_g1_to_affine(
-            zk_bn254_g1_add_affine(errors[_i][i] > 0 ? error : zk_bn254_g1_neg(error), *c));
+        const zk_scalar one = from_u64(1);
+        batch.proofs[i].c = g1_sum(batch.proofs[i].c, in_g1(errors[_i][i] > 0 ? one : neg(one)));
         batch.reasons[i] = FALSE_EQUATION;
     }
     expect_verdicts(3);
@@ -362,11 +433,12 @@ static double seconds_to_verify(size_t count, size_t at_once)
 }
 
 /* Only time shows that no single checks followed: the combined one takes a quarter of theirs. The claims have
- * each point at infinity, and one of them comes twice. */
+ * each point at infinity, some have a committed point, and one of them comes twice. */
 START_TEST(true_claims_pass_the_combined_check)
 {
     const size_t count = 16;
     for (size_t i = 0; i < count; i++) make_claim(i, i % POINTS);
+    for (size_t i = 0; i < count; i += 3) commit(i);
     batch.claims[count - 1] = batch.claims[0];
     const double singly = seconds_to_verify(count, 1);
     bool is_faster = false;
@@ -381,15 +453,13 @@ END_TEST
 static void make_sums(zk_any_point sums[ZK_GROTH16_POINTS])
 {
     const zk_groth16_proof *proof = &batch.proofs[0];
-    const zk_bn254_g1 c = zk_bn254_g1_from_affine(proof->c);
-    const zk_bn254_g1 a =
-        zk_bn254_g1_add_affine(zk_bn254_g1_neg(zk_bn254_g1_from_affine(known.header.alpha1)), proof->a);
-    const zk_bn254_g2 b =
-        zk_bn254_g2_add_affine(zk_bn254_g2_neg(zk_bn254_g2_from_affine(known.header.beta2)), proof->b);
+    const zk_any_g1 a = g1_sum(proof->a, in_g1(neg(known.alpha)));
+    const zk_any_g2 minus_beta = in_g2(neg(known.beta));
     memset(sums, 0, ZK_GROTH16_POINTS * sizeof *sums);
-    memcpy(&sums[ZK_ZKEY_A], &a, sizeof a);
-    memcpy(&sums[ZK_ZKEY_B2], &b, sizeof b);
-    memcpy(&sums[ZK_ZKEY_C], &c, sizeof c);
+    zk_group_of(curve->g1)->add_affine(&sums[ZK_ZKEY_A], &a);
+    zk_group_of(curve->g2)->add_affine(&sums[ZK_ZKEY_B2], &minus_beta);
+    zk_group_of(curve->g2)->add_affine(&sums[ZK_ZKEY_B2], &proof->b);
+    zk_group_of(curve->g1)->add_affine(&sums[ZK_ZKEY_C], &proof->c);
 }
 
 static void blind(const zk_any_point sums[ZK_GROTH16_POINTS])
@@ -408,8 +478,8 @@ START_TEST(a_blinded_proof_is_true_and_finite)
     blind(sums);
     expect_verdicts(1);
     const zk_groth16_proof *proof = &batch.proofs[0];
-    ck_assert(!zk_bn254_g1_affine_is_infinity(proof->a) && !zk_bn254_g2_affine_is_infinity(proof->b) &&
-              !zk_bn254_g1_affine_is_infinity(proof->c));
+    ck_assert(!zk_g1_is_infinity(&proof->a) && !zk_g2_is_infinity(&proof->b) &&
+              !zk_g1_is_infinity(&proof->c));
 }
 END_TEST
 
@@ -438,24 +508,32 @@ START_TEST(faulty_sums_give_a_false_proof)
 }
 END_TEST
 
-Suite *zk_test_suite(void)
+static void use_bn254(void)
 {
-    Suite *suite = suite_create("Groth16's verifier");
-    TCase *tests = tcase_create("verifier");
+    use_curve(ZK_CURVE_BN254);
+}
+
+static void add_case(Suite *suite, const char *name, void (*choose_curve)(void))
+{
+    TCase *tests = tcase_create(name);
+    tcase_add_checked_fixture(tests, choose_curve, NULL);
+    tcase_add_checked_fixture(tests, make_key, free_key);
     tcase_add_loop_test(tests, the_sum_over_the_signals_is_right, 0, ZK_COUNT_OF(plain_sums));
     tcase_add_loop_test(tests, the_weighted_sum_over_rows_of_signals_is_right, 0, ZK_COUNT_OF(weighted_sums));
-    tcase_add_test(tests, a_coordinate_with_q_added_is_refused);
     tcase_add_loop_test(tests, a_key_that_is_called_forgeable_is, 0, 6);
-    suite_add_tcase(suite, tests);
-
-    tests = tcase_create("known key");
-    tcase_add_checked_fixture(tests, make_key, free_key);
     tcase_add_loop_test(tests, a_bad_claim_harms_no_neighbour, 0, FAULTS);
+    tcase_add_test(tests, a_coordinate_with_q_added_is_refused);
     tcase_add_test(tests, a_long_batch_is_judged_in_groups);
     tcase_add_loop_test(tests, errors_do_not_cancel, 0, ZK_COUNT_OF(errors));
     tcase_add_test(tests, true_claims_pass_the_combined_check);
     tcase_add_loop_test(tests, a_blinded_proof_is_true_and_finite, 0, POINTS);
     tcase_add_test(tests, faulty_sums_give_a_false_proof);
     suite_add_tcase(suite, tests);
+}
+
+Suite *zk_test_suite(void)
+{
+    Suite *suite = suite_create("Groth16's verifier");
+    add_case(suite, "BN254", use_bn254);
     return suite;
 }

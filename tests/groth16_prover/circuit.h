@@ -1,6 +1,7 @@
 /* Circuits to prove, as the bytes of a key and a witness. */
 #pragma once
 
+#include "core/algebra/bn254_tower.h"
 #include "proofs/groth16/practice.h"
 #include "proofs/groth16/wtns.h"
 #include "proofs/groth16/zkey.h"

@@ -99,7 +99,8 @@ static void check_saved(const char *folder, const zk_test_circuit *circuit)
     ck_assert_ptr_nonnull(memmem(key.bytes, key.size, "INSECURE", strlen("INSECURE")));
     zk_groth16_vkey vkey;
     ZK_ASSERT_OK(zk_groth16_vkey_from_json(&vkey, (char *)json.bytes, json.size, &err));
-    ck_assert_mem_eq(vkey.ic, zk_test_section(key, ZK_TEST_IC), (ZK_PRACTICE_SIGNALS + 1) * sizeof *vkey.ic);
+    ck_assert_mem_eq(vkey.ic, zk_test_section(key, ZK_TEST_IC),
+                     (ZK_PRACTICE_SIGNALS + 1) * zk_g1_bytes(vkey.curve));
     ck_assert_uint_eq(count_files(folder), 3);
     free(vkey.ic);
     free(key.bytes);

@@ -190,10 +190,11 @@ START_TEST(the_largest_result_fits)
     static zk_scalar values[ZK_JOBS_MAX_SIGNALS + 1];
     memset(values, 0x2f, sizeof values); /* 77 digits each */
     zk_groth16_proof points;
-    memset(&points, 0x2f, sizeof points);
+    memset(&points, 0x17, sizeof points);
     zk_error err;
     char *proof, *signals, *too_many;
-    ZK_ASSERT_OK(zk_groth16_proof_to_json(&proof, &points, ZK_JSON_AS_RAPIDSNARK, &err));
+    ZK_ASSERT_OK(
+        zk_groth16_proof_to_json(&proof, zk_curve_of(ZK_CURVE_BLS381), &points, ZK_JSON_AS_RAPIDSNARK, &err));
     ZK_ASSERT_OK(
         zk_groth16_signals_to_json(&signals, values, ZK_JOBS_MAX_SIGNALS, ZK_JSON_AS_RAPIDSNARK, &err));
     ZK_ASSERT_OK(

@@ -12,7 +12,7 @@ zk_status zk_prove_write_result(zk_output *outputs, const zk_prove_result *resul
                                 zk_groth16_json_style style, zk_error *err)
 {
     char *proof = NULL, *signals = NULL;
-    zk_status status = zk_groth16_proof_to_json(&proof, &result->proof, style, err);
+    zk_status status = zk_groth16_proof_to_json(&proof, result->curve, &result->proof, style, err);
     if (status == ZK_OK)
         status = zk_groth16_signals_to_json(&signals, result->signals, result->signal_count, style, err);
     outputs[PROOF].text = proof;

@@ -148,7 +148,7 @@ static zk_status new_witness(zk_generated_witness *out, zk_budget *budget, uint6
         return status;
     }
     *out = (zk_generated_witness){(char *)memory + PADDING_BYTES, bytes, budget};
-    zk_wtns_write_header(out->data, (uint32_t)wires);
+    zk_wtns_write_header(out->data, zk_curve_of(ZK_CURVE_BN254), (uint32_t)wires);
     return ZK_OK;
 }
 
