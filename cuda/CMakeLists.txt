@@ -8,8 +8,8 @@ endif()
 add_library(zk_cuda_absent OBJECT absent.c)
 
 # A module for each of the instances in kernels/list.h. The slowest to compile come first.
-set(points_instances bn254_g2 bls377_g1 bn254_g1)
-set(scalars_instances bn254_fr bls377_fr)
+set(points_instances bls381_g2 bn254_g2 bls381_g1 bls377_g1 bn254_g1)
+set(scalars_instances bls381_fr bn254_fr bls377_fr)
 set(goldilocks_instances goldilocks)
 set(fatbins "")
 foreach(source points scalars goldilocks)

@@ -17,7 +17,7 @@ static const struct {
 
 #define LISTED(id, instance) LISTED_##instance,
 enum { ZK_ALL_INSTANCES(LISTED) INSTANCES };
-_Static_assert((int)INSTANCES <= ZK_GPU_MODULES, "each instance has its module");
+_Static_assert((int)INSTANCES == ZK_GPU_MODULES, "each field and each group has kernels");
 
 #define FIELD_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_FIELD_MODULES, ZK_GROUP_MODULES},
 #define GROUP_KERNEL(name) [ZK_KERNEL_##name] = {#name, ZK_GROUP_MODULES, ZK_TENSOR_MODULES},
@@ -55,7 +55,6 @@ static const char *name_action(char *out, size_t size, const char *verb, zk_kern
 static zk_status load_module(zk_gpu *gpu, unsigned number, zk_error *err)
 {
     zk_gpu_module *module = &gpu->modules[number];
-    if (!modules[number].image) return zk_fail(err, ZK_E_DEVICE, "there are no kernels for this curve");
     if (!module->handle) {
         CUmodule handle;
         CUresult result = zk_driver.cuModuleLoadData(&handle, modules[number].image);

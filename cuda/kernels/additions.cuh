@@ -9,7 +9,7 @@ namespace zk
 
 template <class Sum> __device__ __noinline__ void add_alone(Sum *sum, const Sum *addend)
 {
-    Sum value = *sum;
+    working<Sum> value = *sum;
     value.add(*addend, alone()); /* read as it is needed: a copy would take the last of G2's registers */
     *sum = value;
 }

@@ -1,11 +1,15 @@
 /* A prime field in 32-bit limbs, with the layout and the Montgomery form of packed elements. Every value
- * is below p. `Modulus` comes from <curve>_constants.cuh; 4p is below R. */
+ * is below p. `Modulus` comes from <curve>_constants.cuh. R is 2^(32 limbs). */
 #pragma once
 
 #include "cuda/kernels/carry.cuh"
 
 namespace zk
 {
+
+/* How many times p fits below R, with 2^(32 (limbs - 1)) to spare for each. Every lazy bound is held to it.
+ */
+template <class Modulus> constexpr int headroom = (1ULL << 32) / (Modulus::p(Modulus::limbs - 1) + 2ULL);
 
 /* A sum of products, reduced a limb at a time.
  *
@@ -103,6 +107,7 @@ template <class Modulus, int known_steps = 0> class montgomery_sum
 template <class Modulus, bool is_compact = false> struct alignas(16) field {
     using compact = field<Modulus, true>;
     static constexpr int limbs = Modulus::limbs, bits = Modulus::bits;
+    static_assert(headroom<Modulus> >= 2, "a sum of two elements is below R, and p is positive if signed");
     uint32_t limb[limbs];
 
     /* Limb i is source(i), asked for in rising order. */
@@ -203,10 +208,11 @@ template <class Modulus, bool is_compact = false> struct alignas(16) field {
         return result_of(sum, 1);
     }
 
-    /* Where it is inlined, each product of two different limbs is taken once: 0.8 multiplies. */
+    /* Where it is inlined, each product of two different limbs is taken once: 0.8 multiplies. Its first
+     * row is of twice the value, so the sum needs room for 3p. */
     ZK_DEVICE field squared() const
     {
-        if constexpr (is_compact) {
+        if constexpr (is_compact || headroom<Modulus> < 3) {
             return *this * *this;
         } else {
             montgomery_sum<Modulus> sum;
@@ -260,7 +266,7 @@ template <class Modulus, bool is_compact = false> struct alignas(16) field {
     template <int terms>
     static ZK_DEVICE field sum_of_products(const field (&a)[terms], const field (&b)[terms])
     {
-        static_assert((terms + 1) * (Modulus::p(limbs - 1) + 1ULL) <= 1ULL << 32, "(terms + 1) p is below R");
+        static_assert(headroom<Modulus> >= terms + 1, "(terms + 1) p is below R");
         montgomery_sum<Modulus> sum;
 #pragma unroll
         for (int i = 0; i < limbs; i++) {

@@ -3,6 +3,7 @@
 
 #include "cuda/kernels/address.h"
 #include "cuda/kernels/bls377_constants.cuh"
+#include "cuda/kernels/bls381_constants.cuh"
 #include "cuda/kernels/bn254_constants.cuh"
 #include "cuda/kernels/field.cuh"
 
@@ -11,6 +12,8 @@ namespace zk
 
 using bls377_fq = field<zk_bls377_fq_modulus>;
 using bls377_fr = field<zk_bls377_fr_modulus>;
+using bls381_fq = field<zk_bls381_fq_modulus>;
+using bls381_fr = field<zk_bls381_fr_modulus>;
 using bn254_fq = field<zk_bn254_fq_modulus>;
 using bn254_fr = field<zk_bn254_fr_modulus>;
 

@@ -5,12 +5,15 @@
 /* cuda/CMakeLists.txt names the same instances. */
 #define ZK_FIELD_INSTANCES(INSTANCE)        \
     INSTANCE(ZK_FIELD_BLS377_FR, bls377_fr) \
-    INSTANCE(ZK_FIELD_BN254_FR, bn254_fr)
+    INSTANCE(ZK_FIELD_BN254_FR, bn254_fr)   \
+    INSTANCE(ZK_FIELD_BLS381_FR, bls381_fr)
 
 #define ZK_GROUP_INSTANCES(INSTANCE)        \
     INSTANCE(ZK_GROUP_BLS377_G1, bls377_g1) \
     INSTANCE(ZK_GROUP_BN254_G1, bn254_g1)   \
-    INSTANCE(ZK_GROUP_BN254_G2, bn254_g2)
+    INSTANCE(ZK_GROUP_BN254_G2, bn254_g2)   \
+    INSTANCE(ZK_GROUP_BLS381_G1, bls381_g1) \
+    INSTANCE(ZK_GROUP_BLS381_G2, bls381_g2)
 
 /* The first groups have a second module, which needs sm_80. */
 #define ZK_TENSOR_GROUPS ZK_GROUP_BN254_G2

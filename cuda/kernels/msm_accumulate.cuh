@@ -56,23 +56,24 @@ template <class Sum, bool can_lose> ZK_DEVICE void sum_run(const zk_accumulate_p
     uint32_t bucket = bucket_at(position, ends, 0, p.buckets), bucket_end = ends[bucket];
     Sum *destination = first_destination<Sum>(p, thread, position, bucket);
 
-    Sum running = {};
-    running.restart();
+    Sum in_registers = {};
+    auto running = [&]() -> Sum & { return is_bulky<Sum> ? *destination : in_registers; };
+    running().restart();
     auto put_away = [&] {
-        *destination = running;
-        if (can_lose && running.is_empty()) *head_bucket = run_was_lost;
+        *destination = running();
+        if (can_lose && running().is_empty()) *head_bucket = run_was_lost;
     };
 #pragma unroll 1
     for (const uint32_t end = min(position + run, total); position < end; position++) {
         if (position == bucket_end) {
             put_away();
-            running.restart();
             bucket = bucket_at(position, ends, bucket + 1, p.buckets);
             bucket_end = ends[bucket];
             destination = array_at<Sum>(p.sums) + bucket;
+            running().restart();
         }
         const uint32_t ref = refs[position];
-        running.add(array_at<typename Sum::base>(p.points)[ref / 2], ref % 2);
+        running().add(array_at<typename Sum::base>(p.points)[ref / 2], ref % 2);
     }
     put_away();
 }

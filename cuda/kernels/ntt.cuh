@@ -1,5 +1,8 @@
 /* A pass of the NTT: see ops/ntt.c for how passes fit together. A block takes a tile of whole lines through
- * shared memory, two layers of butterflies to a step. Between layers, values are below 4p + 2^224. */
+ * shared memory, two layers of butterflies to a step.
+ *
+ * Bounds count in L, the field's lift times p: 2p, or p where only one bit is spare. Products are below L +
+ * p, and between layers values are below 2L + 2^224. */
 #pragma once
 
 #include "cuda/kernels/twiddle.cuh"
@@ -28,22 +31,35 @@ template <int times, class Modulus> ZK_DEVICE void trim(field<Modulus> &x)
         : "r"(m(0)), "r"(m(1)), "r"(m(2)), "r"(m(3)), "r"(m(4)), "r"(m(5)), "r"(m(6)), "r"(m(7)));
 }
 
-/* (x, y) = (x + y, x - y), where y is below 3p. */
+/* From between layers to below L + 2^224, which a butterfly can take in the place of a product. */
+template <class Modulus> ZK_DEVICE void trim_lift(field<Modulus> &x)
+{
+    trim<ZK_NTT_LIFT(Modulus::bits)>(x);
+}
+
+/* (x, y) = (x + y, x - y), where y is below L + p. It is first brought below L, which for L = p takes a whole
+ * comparison. */
 template <class Modulus> ZK_DEVICE void butterfly(field<Modulus> &x, field<Modulus> &y)
 {
-    static_assert(4 * (Modulus::p(7) + 2ULL) <= 1ULL << 32, "4p + 2^226 is below 2^256");
-    trim<1>(y), trim<2>(x);
-    add_chain lift, add;
+    constexpr int lift = ZK_NTT_LIFT(Modulus::bits);
+    static_assert(headroom<Modulus> >= 2 * lift, "2L + 2^224 is below R");
+    if constexpr (lift > 1)
+        trim<1>(y);
+    else
+        y = y.reduced();
+    trim_lift(x);
+    add_chain raise, add;
     sub_chain subtract;
     const auto lifted =
-        x.from_limbs([&](int i) { return lift.add(x.limb[i], modulus_times<2, Modulus>(i)); });
+        x.from_limbs([&](int i) { return raise.add(x.limb[i], modulus_times<lift, Modulus>(i)); });
     x = x.from_limbs([&](int i) { return add.add(x.limb[i], y.limb[i]); });
     y = x.from_limbs([&](int i) { return subtract.sub(lifted.limb[i], y.limb[i]); });
 }
 
 template <class Field> ZK_DEVICE Field fully_reduced(Field x)
 {
-    trim<2>(x), trim<1>(x);
+    trim_lift(x);
+    if constexpr (ZK_NTT_LIFT(Field::bits) > 1) trim<1>(x);
     return x + Field::zero();
 }
 
@@ -97,8 +113,8 @@ ZK_DEVICE Field *line_at(const zk_ntt_pass_parameters &p, const zk_gpu_pass_side
     return vector_of<Field>(side.data, line >> p.log_lines) + ((stored - column << p.log_height) + column);
 }
 
-/* From memory, where values are below 3p, to the tile. That takes them through one layer if their number is
- * odd, or else two, whose only root besides 1 is that of order 4. */
+/* From memory, where values are below L + p, to the tile. That takes them through one layer if their number
+ * is odd, or else two, whose only root besides 1 is that of order 4. */
 template <class Field>
 ZK_DEVICE void first_step(const zk_ntt_pass_parameters &p, ntt_tile<Field> &tile, uint32_t line)
 {
@@ -117,18 +133,18 @@ ZK_DEVICE void first_step(const zk_ntt_pass_parameters &p, ntt_tile<Field> &tile
 #pragma unroll 1
         for (unsigned i = 0; i < 4; i++) {
             Field y = tile.get(own + i * tile_threads);
-            twist_entry(p.input_factors, row + quarter(i)).multiply(&y);
+            twist_entry<Field>(p.input_factors, row + quarter(i)).multiply(&y);
             tile.set(own + i * tile_threads, y);
         }
 #pragma unroll
         for (unsigned i = 0; i < 4; i++) x[i] = tile.get(own + i * tile_threads);
     }
     butterfly(x[0], x[2]), butterfly(x[1], x[3]);
-    if (p.log_height % 2 == 0) trim<2>(x[1]), butterfly(x[0], x[1]);
+    if (p.log_height % 2 == 0) trim_lift(x[1]), butterfly(x[0], x[1]);
     tile.set(own, x[0]), tile.set(own + tile_threads, x[1]);
     unsigned flip = 0;
     if (p.log_height % 2 == 0) {
-        root_entry(p.roots.entries, 1).multiply(&x[3]);
+        root_entry<Field>(p.roots.entries, 1).multiply(&x[3]);
         butterfly(x[2], x[3]);
         flip = __ldg(array_at<uint8_t>(p.roots.signs)) >> 2;
     }
@@ -146,9 +162,9 @@ template <class Field> ZK_DEVICE void middle_step(zk_gpu_roots roots, ntt_tile<F
     Field x[4];
     x[2] = tile.get(first ^ two), x[3] = tile.get(first ^ two ^ one);
     if (block)
-        root_entry(roots.entries, block).multiply<2>(&x[2]);
+        root_entry<Field>(roots.entries, block).template multiply<2>(&x[2]);
     else
-        trim<2>(x[2]), trim<2>(x[3]);
+        trim_lift(x[2]), trim_lift(x[3]);
     x[0] = tile.get(first), x[1] = tile.get(first ^ one);
     butterfly(x[0], x[2]), butterfly(x[1], x[3]);
 #pragma unroll
@@ -156,9 +172,9 @@ template <class Field> ZK_DEVICE void middle_step(zk_gpu_roots roots, ntt_tile<F
         const unsigned half = signs & 1 ^ pair, at = first ^ (half ? two : 0) ^ (signs & 2 << half ? one : 0);
         Field &a = x[2 * pair], &b = x[2 * pair + 1];
         if (pair || block)
-            (root_entry(roots.entries, 2 * block) + half).multiply(&b);
+            (root_entry<Field>(roots.entries, 2 * block) + half).multiply(&b);
         else
-            trim<2>(b);
+            trim_lift(b);
         butterfly(a, b);
         tile.set(at, a), tile.set(at ^ one, b);
     }
@@ -185,7 +201,8 @@ ZK_DEVICE void last_step(const zk_ntt_pass_parameters &p, const ntt_tile<Field> 
         Field x = tile.get(spread(slot));
 #pragma unroll
         for (int i = 0; i < 2; i++)
-            if (p.twists[i].entries) twist_entry(p.twists[i].entries, first_entry[i] + place).multiply(&x);
+            if (p.twists[i].entries)
+                twist_entry<Field>(p.twists[i].entries, first_entry[i] + place).multiply(&x);
         if (p.is_last) x = fully_reduced(x);
         target[place << p.output.log_stride] = x;
     }

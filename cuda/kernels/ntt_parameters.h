@@ -7,9 +7,13 @@
 #define ZK_NTT_THREADS (1 << ZK_NTT_LOG_TILE >> 2) /* each takes four elements through two layers */
 #define ZK_NTT_RESIDENT_BLOCKS 5                   /* more would leave a thread too few registers */
 
+/* The multiple of p that a butterfly adds to keep its difference positive, in a field of so many bits. Values
+ * reach twice that, and must fit in 256 bits. */
+#define ZK_NTT_LIFT(bits) ((bits) < 255 ? 2 : 1)
+
 /* How many multiples of a factor a table keeps: see twiddle.cuh. Tables hold whole groups of entries. */
-#define ZK_ROOT_MULTIPLES 4
-#define ZK_TWIST_MULTIPLES 2
+#define ZK_ROOT_MULTIPLES(bits) (2 * ZK_NTT_LIFT(bits))
+#define ZK_TWIST_MULTIPLES(bits) ZK_NTT_LIFT(bits)
 #define ZK_TWIDDLE_GROUP 8
 
 #define ZK_LOG_TWIST_RUN 4 /* the most entries that one thread makes */
@@ -56,7 +60,7 @@ typedef struct {
     uint32_t lines, log_lines; /* in the batch, where 2^32 would be 128 GiB or more; and in a vector */
     uint32_t log_height, last_place;
     uint32_t columns_reversed; /* a line's column is its number with the bits reversed */
-    uint32_t is_last;          /* the results are reduced; otherwise they are below 3p */
+    uint32_t is_last;          /* the results are reduced; otherwise they are below (lift + 1) p */
     zk_gpu_roots roots;
     zk_gpu_address input_factors; /* a column of twists, or 0 */
     zk_gpu_twists twists[2];

@@ -25,9 +25,13 @@ template <class Group> ZK_DEVICE void prepare_bases(const zk_prepare_bases_param
         const uint32_t window = entry % p.row.count;
         const auto *point = array_at<typename Group::point>(p.points) + first_base + entry / p.row.count;
         products[entry] = product;
-        const sum multiple = window == 0
-                                 ? sum::from(typename Group::point(*point))
-                                 : doubled(multiples[entry - 1], window_bits(p.row, window - 1), alone());
+        working<sum> multiple = multiples[entry];
+        if (window == 0) {
+            multiple = sum::from(typename Group::point(*point));
+        } else {
+            multiple = multiples[entry - 1];
+            double_in_place(multiple, window_bits(p.row, window - 1), alone());
+        }
         multiples[entry] = multiple;
         if (!multiple.is_empty()) product = coordinate(products[entry]) * multiple.base_denominator();
     }
@@ -35,7 +39,7 @@ template <class Group> ZK_DEVICE void prepare_bases(const zk_prepare_bases_param
     coordinate inverse = called_inverse(product);
 #pragma unroll 1
     for (uint32_t entry = entries; entry-- > 0;) {
-        const sum multiple = multiples[entry];
+        const working<sum> multiple = multiples[entry];
         base prepared = {};
         if (!multiple.is_empty()) {
             prepared = multiple.to_base(inverse * products[entry]);

@@ -38,6 +38,7 @@ template <int multiples> class twiddle
     /* Multiplies `count` integers below 2^256. Each result is below p plus the sum of the multiples. */
     template <int count = 1, class Modulus> ZK_DEVICE void multiply(field<Modulus> *x) const
     {
+        static_assert(headroom<Modulus> >= ZK_NTT_LIFT(Modulus::bits) + 1, "a result is below R");
         montgomery_sum<Modulus, steps> sum[count];
         uint32_t multiple[multiples][8];
 #pragma unroll
@@ -77,9 +78,9 @@ template <int multiples> class twiddle
     }
 };
 
-/* Products by either are below 3p. */
-using root_entry = twiddle<ZK_ROOT_MULTIPLES>;
-using twist_entry = twiddle<ZK_TWIST_MULTIPLES>;
+/* The multiples of either add up to lift * p at most, so products by them are below (lift + 1) p. */
+template <class Field> using root_entry = twiddle<ZK_ROOT_MULTIPLES(Field::bits)>;
+template <class Field> using twist_entry = twiddle<ZK_TWIST_MULTIPLES(Field::bits)>;
 
 template <class Field> ZK_DEVICE Field element_of(const zk_gpu_scalar &scalar)
 {
@@ -95,25 +96,28 @@ template <class Field> ZK_DEVICE Field times_power(Field value, Field &base, uin
     return value;
 }
 
-/* The multiples of w and those of -w add up to 4p, so those of one of the two add up to 2p at most. */
+/* The K multiples of w and those of -w add up to K p, so those of one of the two add up to half that at most.
+ */
 template <class Field> ZK_DEVICE void make_roots(const zk_make_roots_parameters &p)
 {
     using Element = typename Field::compact;
+    constexpr int multiples = ZK_ROOT_MULTIPLES(Field::bits);
     __shared__ bool is_negated[1 << ZK_NTT_LOG_TILE >> 1];
     const unsigned b = threadIdx.x;
-    Element root = element_of<Element>(p.root), sum = Element::zero(), multiple[ZK_ROOT_MULTIPLES];
+    Element root = element_of<Element>(p.root), sum = Element::zero(), multiple[multiples];
     const Element factor = times_power(Element::one(), root, reverse_bits(b, p.log_count), p.log_count);
     int wraps = 0;
 #pragma unroll
-    for (int k = 0; k < ZK_ROOT_MULTIPLES; k++) {
-        multiple[k] = root_entry::multiple_of(factor, k);
+    for (int k = 0; k < multiples; k++) {
+        multiple[k] = root_entry<Field>::multiple_of(factor, k);
         sum = sum + multiple[k];
         wraps += sum < multiple[k];
     }
-    const bool negates = is_negated[b] = b > 0 && wraps >= ZK_ROOT_MULTIPLES / 2; /* entry 0 is never read */
+    const bool negates = is_negated[b] = b > 0 && wraps >= multiples / 2; /* entry 0 is never read */
 #pragma unroll
-    for (int k = 0; k < ZK_ROOT_MULTIPLES; k++)
-        root_entry(p.out.entries, b).write(k, Element::select(negates, -multiple[k], multiple[k]).limb);
+    for (int k = 0; k < multiples; k++)
+        root_entry<Field>(p.out.entries, b)
+            .write(k, Element::select(negates, -multiple[k], multiple[k]).limb);
     __syncthreads();
     if (2 * b < blockDim.x)
         array_at<uint8_t>(p.out.signs)[b] = negates | is_negated[2 * b] << 1 | is_negated[2 * b + 1] << 2;
@@ -133,10 +137,11 @@ template <class Field> ZK_DEVICE void make_twists(const zk_make_twists_parameter
     factor = times_power(factor, ratio, first_row, log_gap);
 #pragma unroll 1
     for (uint32_t row = first_row; row >> p.log_height == 0; row += 1 << log_gap, factor = factor * ratio) {
-        const twist_entry entry(p.out, column << p.log_height |
-                                           (p.reversed ? reverse_bits(row, p.log_height) : row));
+        const twist_entry<Field> entry(p.out, column << p.log_height |
+                                                  (p.reversed ? reverse_bits(row, p.log_height) : row));
 #pragma unroll
-        for (int k = 0; k < ZK_TWIST_MULTIPLES; k++) entry.write(k, twist_entry::multiple_of(factor, k).limb);
+        for (int k = 0; k < ZK_TWIST_MULTIPLES(Field::bits); k++)
+            entry.write(k, twist_entry<Field>::multiple_of(factor, k).limb);
     }
 }
 

@@ -16,7 +16,8 @@
 /* A multiprocessor has the registers for three or four blocks, or for two over an extension field. */
 static uint64_t most_runs(const zk_gpu_shape *card, zk_group_id group)
 {
-    return (uint64_t)card->multiprocessors * WAVES * (group == ZK_GROUP_BN254_G2 ? 2 : 4) * ZK_POINT_THREADS;
+    return (uint64_t)card->multiprocessors * WAVES * (zk_gpu_is_over_extension(group) ? 2 : 4) *
+           ZK_POINT_THREADS;
 }
 
 static uint64_t set_count(const zk_msm_plan *plan)

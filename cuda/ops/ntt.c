@@ -55,21 +55,23 @@ static zk_gpu_address take_table(zk_gpu_address *next, unsigned log_count, unsig
 }
 
 /* Has room for every table that a transform of this size can need. */
-static ntt_plan plan_for(unsigned log_n, zk_gpu_address *next)
+static ntt_plan plan_for(const zk_ntt_op *op, zk_gpu_address *next)
 {
+    const unsigned log_n = op->log_n, bits = zk_field_of(op->field)->bits,
+                   of_twists = ZK_TWIST_MULTIPLES(bits);
     ntt_plan plan = {.pass_count = count_passes(log_n)};
     for (unsigned left = plan.pass_count, rest = 0; left > 0; left--) {
         const unsigned digit = last_digit(log_n - rest, left),
                        low = digit + rest > MAX_LOG_TWISTS ? rest / 2 : rest;
         pass_plan *pass = &plan.passes[left - 1];
-        *pass = (pass_plan){
-            log_n - rest - digit, digit, rest, low, {take_table(next, digit + low, ZK_TWIST_MULTIPLES)}};
-        if (low < rest) pass->twists[1] = take_table(next, digit + rest - low, ZK_TWIST_MULTIPLES);
+        *pass =
+            (pass_plan){log_n - rest - digit, digit, rest, low, {take_table(next, digit + low, of_twists)}};
+        if (low < rest) pass->twists[1] = take_table(next, digit + rest - low, of_twists);
         plan.log_roots = (unsigned)zk_max(plan.log_roots, zk_max(digit, LEAST_LOG_HEIGHT) - 1);
         rest += digit;
     }
-    plan.input_factors = take_table(next, plan.passes[0].digit, ZK_TWIST_MULTIPLES);
-    plan.roots.entries = take_table(next, plan.log_roots, ZK_ROOT_MULTIPLES);
+    plan.input_factors = take_table(next, plan.passes[0].digit, of_twists);
+    plan.roots.entries = take_table(next, plan.log_roots, ZK_ROOT_MULTIPLES(bits));
     plan.roots.signs = zk_gpu_take(next, UINT64_C(1) << plan.log_roots, 1);
     return plan;
 }
@@ -77,7 +79,7 @@ static ntt_plan plan_for(unsigned log_n, zk_gpu_address *next)
 uint64_t zk_gpu_ntt_twiddle_bytes(const zk_op *op)
 {
     zk_gpu_address end = 0;
-    plan_for(op->ntt.log_n, &end);
+    plan_for(&op->ntt, &end);
     return end;
 }
 
@@ -205,7 +207,7 @@ void zk_gpu_ntt(zk_launcher *launcher, const zk_op *any_op)
 {
     const zk_ntt_op *op = &any_op->ntt;
     zk_gpu_address next = launcher->twiddles;
-    const ntt_plan plan = plan_for(op->log_n, &next);
+    const ntt_plan plan = plan_for(op, &next);
     const zk_gpu_view copy = {launcher->scratch, sizeof(zk_scalar) << op->log_n};
     if (!launcher->has_twiddles) make_roots(launcher, op, &plan);
     for (unsigned i = 0; i < plan.pass_count; i++) {

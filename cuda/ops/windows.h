@@ -20,6 +20,11 @@ static inline bool zk_gpu_has_edwards_form(zk_group_id group)
     return group == ZK_GROUP_BLS377_G1;
 }
 
+static inline bool zk_gpu_is_over_extension(zk_group_id group)
+{
+    return group == ZK_GROUP_BN254_G2 || group == ZK_GROUP_BLS381_G2;
+}
+
 static inline size_t zk_gpu_coordinate_bytes(zk_group_id group)
 {
     return zk_group_of(group)->point_bytes / 2;
