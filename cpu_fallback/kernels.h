@@ -15,6 +15,8 @@
 
 /* Scalar fields */
 
+#define ZK_MAX_LOG_TILE_HEIGHT 11 /* for the cache, and for the headroom that lazy values have to grow */
+
 /* How values enter or leave a tile. */
 typedef struct {
     bool reversed; /* index i of a line is stored at place bit_reverse(i) */

@@ -11,7 +11,6 @@
 #include "core/algebra/scalar.h"
 #include "cpu_fallback/bit_reverse.h"
 
-#define MAX_LOG_HEIGHT 11
 #define MAX_LOG_ONE_PASS 5 /* above this, two passes give even one vector a line for each lane */
 #define LEAST_ITEM_ELEMENTS 4096
 #define MOST_ITEM_ELEMENTS 65536
@@ -36,7 +35,7 @@ typedef struct {
 
 static unsigned pass_count(unsigned log_n)
 {
-    return log_n <= MAX_LOG_ONE_PASS ? 1 : (unsigned)zk_max(2, zk_div_ceil(log_n, MAX_LOG_HEIGHT));
+    return log_n <= MAX_LOG_ONE_PASS ? 1 : (unsigned)zk_max(2, zk_div_ceil(log_n, ZK_MAX_LOG_TILE_HEIGHT));
 }
 
 /* The span of each pass, from log_n down to 0 after the last. */

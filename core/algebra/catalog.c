@@ -9,26 +9,31 @@
 #define ZK_G zk_bls377_g1
 #define ZK_G_NAME "BLS12-377 G1"
 #define ZK_G_SCALAR_FIELD ZK_FIELD_BLS377_FR
+#define ZK_G_BASE_FIELD zk_bls377_fq_modulus
 #include "core/algebra/group.tmpl.h"
 
 #define ZK_G zk_bn254_g1
 #define ZK_G_NAME "BN254 G1"
 #define ZK_G_SCALAR_FIELD ZK_FIELD_BN254_FR
+#define ZK_G_BASE_FIELD zk_bn254_fq_modulus
 #include "core/algebra/group.tmpl.h"
 
 #define ZK_G zk_bn254_g2
 #define ZK_G_NAME "BN254 G2"
 #define ZK_G_SCALAR_FIELD ZK_FIELD_BN254_FR
+#define ZK_G_BASE_FIELD zk_bn254_fq_modulus
 #include "core/algebra/group.tmpl.h"
 
 #define ZK_G zk_bls381_g1
 #define ZK_G_NAME "BLS12-381 G1"
 #define ZK_G_SCALAR_FIELD ZK_FIELD_BLS381_FR
+#define ZK_G_BASE_FIELD zk_bls381_fq_modulus
 #include "core/algebra/group.tmpl.h"
 
 #define ZK_G zk_bls381_g2
 #define ZK_G_NAME "BLS12-381 G2"
 #define ZK_G_SCALAR_FIELD ZK_FIELD_BLS381_FR
+#define ZK_G_BASE_FIELD zk_bls381_fq_modulus
 #include "core/algebra/group.tmpl.h"
 
 const zk_modulus *zk_field_of(zk_field_id id)

@@ -34,9 +34,11 @@ typedef struct {
 typedef struct {
     const char *name;
     zk_field_id scalar_field;
-    size_t point_bytes; /* affine */
+    const zk_modulus *base_field; /* a coordinate is one of its elements, or two */
+    size_t point_bytes;           /* affine */
     const void *generator;
     const zk_endomorphism *endomorphism;
+    bool (*is_on_curve)(const void *point); /* affine and reduced; true for infinity */
     void (*twice)(zk_any_point *sum);
     void (*add)(zk_any_point *sum, const zk_any_point *addend);
     void (*add_affine)(zk_any_point *sum, const void *addend);

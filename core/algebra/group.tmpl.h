@@ -1,4 +1,5 @@
-/* A zk_group, for catalog.c. Define ZK_G as in curve.tmpl.h, with ZK_G_NAME and ZK_G_SCALAR_FIELD. */
+/* A zk_group, for catalog.c. Define ZK_G as in curve.tmpl.h, with ZK_G_NAME, ZK_G_SCALAR_FIELD and
+ * ZK_G_BASE_FIELD. */
 #include <string.h>
 
 #include "core/algebra/catalog.h"
@@ -12,6 +13,13 @@ static ZK_G G(_from_any)(const zk_any_point *any)
     ZK_G point;
     memcpy(&point, any, sizeof point);
     return point;
+}
+
+static bool G(_any_is_on_curve)(const void *point)
+{
+    G(_affine) affine;
+    memcpy(&affine, point, sizeof affine);
+    return G(_affine_on_curve)(affine);
 }
 
 static void G(_any_twice)(zk_any_point *sum)
@@ -43,9 +51,11 @@ static void G(_any_to_affine)(void *out, const zk_any_point *point)
 static const zk_group G(_group) = {
     .name = ZK_G_NAME,
     .scalar_field = ZK_G_SCALAR_FIELD,
+    .base_field = &ZK_G_BASE_FIELD,
     .point_bytes = sizeof(G(_affine)),
     .generator = &G(_generator),
     .endomorphism = &G(_endomorphism),
+    .is_on_curve = G(_any_is_on_curve),
     .twice = G(_any_twice),
     .add = G(_any_add),
     .add_affine = G(_any_add_affine),
@@ -56,3 +66,4 @@ static const zk_group G(_group) = {
 #undef ZK_G
 #undef ZK_G_NAME
 #undef ZK_G_SCALAR_FIELD
+#undef ZK_G_BASE_FIELD

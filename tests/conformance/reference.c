@@ -7,9 +7,11 @@
 #include "tests/conformance/bignum.h"
 
 #define BLS377_PARAMETER 0x8508c00000000001
+#define BLS381_NEGATED_PARAMETER 0xd201000000010000
 #define BN254_PARAMETER 4965661367192848881
 
-static const unsigned generators[ZK_FIELD_IDS] = {[ZK_FIELD_BLS377_FR] = 22, [ZK_FIELD_BN254_FR] = 5};
+static const unsigned generators[ZK_FIELD_IDS] = {
+    [ZK_FIELD_BLS377_FR] = 22, [ZK_FIELD_BN254_FR] = 5, [ZK_FIELD_BLS381_FR] = 7};
 
 BN_CTX *zk_bn_context;
 zk_bn_curve zk_bn_curves[ZK_FIELD_IDS];
@@ -196,6 +198,11 @@ void zk_ref_start(void)
         .fr = field_new(polynomial(BN254_PARAMETER, (int[]){36, 36, 18, 6, 1}, 4, 1)),
         .fq = field_new(polynomial(BN254_PARAMETER, (int[]){36, 36, 24, 6, 1}, 4, 1)),
         .cofactor = polynomial(BN254_PARAMETER, (int[]){1}, 0, 1),
+    };
+    zk_bn_curves[ZK_FIELD_BLS381_FR] = (zk_bn_curve){
+        .fr = field_new(polynomial(BLS381_NEGATED_PARAMETER, (int[]){1, 0, -1, 0, 1}, 4, 1)),
+        .fq = field_new(polynomial(BLS381_NEGATED_PARAMETER, (int[]){1, 2, 0, -2, 0, -1, 1}, 6, 3)),
+        .cofactor = polynomial(BLS381_NEGATED_PARAMETER, (int[]){1, 2, 1}, 2, 3),
     };
     zk_ref_start_groups();
 }

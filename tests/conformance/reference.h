@@ -29,8 +29,8 @@ zk_scalar zk_ref_pow(zk_scalar a, uint64_t exponent);
 /* Out of Montgomery form. */
 zk_scalar zk_ref_integer(zk_scalar a);
 
-/* g^((r - 1) / order), for an order that divides r - 1. g is 22 in BLS12-377, as in snarkVM, and 5 in BN254,
- * as in snarkjs. */
+/* g^((r - 1) / order), for an order that divides r - 1. g is 22 in BLS12-377, as in snarkVM, 5 in BN254,
+ * as in snarkjs, and 7 in BLS12-381, as in gnark. */
 zk_scalar zk_ref_root(uint64_t order);
 
 /* Element `index` of ZK_OP_HASH. */
@@ -43,7 +43,7 @@ void zk_ref_transform(zk_scalar *values, uint64_t n, zk_scalar root);
 
 /* The seam's bytes, and then zeros. */
 typedef struct {
-    uint64_t word[16];
+    uint64_t word[24];
 } zk_ref_point;
 
 size_t zk_ref_point_bytes(zk_group_id group);

@@ -12,11 +12,19 @@
 #define POINTS_AN_INVERSION 64
 
 /* The generator that EIP-197 fixes: x.c0, x.c1, y.c0 and y.c1. */
-static const char *const bn254_g2_generator[] = {
-    "10857046999023057135944570762232829481370756359578518086990519993285655852781",
-    "11559732032986387107991004021392285783925812861821192530917403151452391805634",
-    "8495653923123431417604973247489272438418190587263600148770280649306958101930",
-    "4082367875863433681332203403145435568316851327593401208105741076214120093531",
+static const char *const bn254_g2_generator[4] = {
+    "1800deef121f1e76426a00665e5c4479674322d4f75edadd46debd5cd992f6ed",
+    "198e9393920d483a7260bfb731fb5d25f1aa493335a9e71297e485b7aef312c2",
+    "12c85ea5db8c6deb4aab71808dcb408fe3d1e7690c43d37b4ce6cc0166fa7daa",
+    "90689d0585ff075ec9e99ad690c3395bc4b313370b38ef355acdadcd122975b",
+};
+
+/* Zcash's. */
+static const char *const bls381_g2_generator[4] = {
+    "24aa2b2f08f0a91260805272dc51051c6e47ad4fa403b02b4510b647ae3d1770bac0326a805bbefd48056c8c121bdb8",
+    "13e02b6052719f607dacd3a088274f65596bd0d09920b61ab5da61bbdc7f5049334cf11213945d57e5ac7d055d042b7e",
+    "ce5d527727d6e118cc9cdc6da2e351aadfd9baa8cbdd3a76d429a695160d12c923ac9cc3baca289e193548608b82801",
+    "606c4a02ea734cc32acd2b02bc28b99cb3e287e85a763af267492ab572e99ab3f370d275cec1da1aaa9075ff05f79be",
 };
 
 typedef struct {
@@ -28,6 +36,8 @@ static const group_shape shapes[ZK_GROUP_IDS] = {
     [ZK_GROUP_BLS377_G1] = {&zk_bn_curves[ZK_FIELD_BLS377_FR], 1},
     [ZK_GROUP_BN254_G1] = {&zk_bn_curves[ZK_FIELD_BN254_FR], 1},
     [ZK_GROUP_BN254_G2] = {&zk_bn_curves[ZK_FIELD_BN254_FR], 2},
+    [ZK_GROUP_BLS381_G1] = {&zk_bn_curves[ZK_FIELD_BLS381_FR], 1},
+    [ZK_GROUP_BLS381_G2] = {&zk_bn_curves[ZK_FIELD_BLS381_FR], 2},
 };
 
 /* multiples[group][i][d] = d * 16^i * G */
@@ -309,22 +319,23 @@ void zk_ref_four_torsion(zk_ref_point points[ZK_REF_FOUR_TORSION])
 
 /* Set-up */
 
-/* The cofactor times (1, sqrt(1 + b)). */
-static zk_ref_point g1_generator(zk_group_id group, unsigned b)
+/* The cofactor times (x, sqrt(x^3 + b)). */
+static zk_ref_point g1_generator(zk_group_id group, unsigned x, unsigned b)
 {
     enter(group);
-    BIGNUM *square = new_number(), *y = new_number();
-    must(BN_set_word(square, 1 + b) && BN_mod_sqrt(y, square, fq->modulus, zk_bn_context));
-    element one = of_integer(BN_value_one());
-    return store_and_leave(multiplied((point){one, of_integer(y), one}, shapes[group].curve->cofactor));
+    BIGNUM *square = new_number(), *y = new_number(), *wide_x = new_number();
+    must(BN_set_word(wide_x, x) && BN_set_word(square, x * x * x + b) &&
+         BN_mod_sqrt(y, square, fq->modulus, zk_bn_context));
+    const point start = {of_integer(wide_x), of_integer(y), of_integer(BN_value_one())};
+    return store_and_leave(multiplied(start, shapes[group].curve->cofactor));
 }
 
-static zk_ref_point g2_generator(void)
+static zk_ref_point g2_generator(zk_group_id group, const char *const hex[4])
 {
-    enter(ZK_GROUP_BN254_G2);
-    BIGNUM *c[ZK_COUNT_OF(bn254_g2_generator)], *integer = new_number();
+    enter(group);
+    BIGNUM *c[4], *integer = new_number();
     for (size_t i = 0; i < ZK_COUNT_OF(c); i++) {
-        must(BN_dec2bn(&integer, bn254_g2_generator[i]));
+        must(BN_hex2bn(&integer, hex[i]));
         c[i] = of_integer(integer).c[0];
     }
     return store_and_leave((point){{{c[0], c[1]}}, {{c[2], c[3]}}, of_integer(BN_value_one())});
@@ -349,7 +360,9 @@ static void start_group(zk_group_id group, zk_ref_point generator)
 
 void zk_ref_start_groups(void)
 {
-    start_group(ZK_GROUP_BLS377_G1, g1_generator(ZK_GROUP_BLS377_G1, 1));
-    start_group(ZK_GROUP_BN254_G1, g1_generator(ZK_GROUP_BN254_G1, 3));
-    start_group(ZK_GROUP_BN254_G2, g2_generator());
+    start_group(ZK_GROUP_BLS377_G1, g1_generator(ZK_GROUP_BLS377_G1, 1, 1));
+    start_group(ZK_GROUP_BN254_G1, g1_generator(ZK_GROUP_BN254_G1, 1, 3));
+    start_group(ZK_GROUP_BN254_G2, g2_generator(ZK_GROUP_BN254_G2, bn254_g2_generator));
+    start_group(ZK_GROUP_BLS381_G1, g1_generator(ZK_GROUP_BLS381_G1, 4, 4));
+    start_group(ZK_GROUP_BLS381_G2, g2_generator(ZK_GROUP_BLS381_G2, bls381_g2_generator));
 }

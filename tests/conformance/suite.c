@@ -48,6 +48,16 @@ static void choose_bn254_g2(void)
     zk_rig_choose(ZK_GROUP_BN254_G2, ZK_FIELD_BN254_FR);
 }
 
+static void choose_bls381_g1(void)
+{
+    zk_rig_choose(ZK_GROUP_BLS381_G1, ZK_FIELD_BLS381_FR);
+}
+
+static void choose_bls381_g2(void)
+{
+    zk_rig_choose(ZK_GROUP_BLS381_G2, ZK_FIELD_BLS381_FR);
+}
+
 static void open_with_1_thread(void)
 {
     zk_rig_open(1);
@@ -70,9 +80,9 @@ typedef struct {
 } variant;
 
 static const variant variants[ZK_GROUP_IDS] = {
-    {"bls12-377-g1", choose_bls377_g1, false},
-    {"bn254-g1", choose_bn254_g1, false},
-    {"bn254-g2", choose_bn254_g2, true},
+    {"bls12-377-g1", choose_bls377_g1, false}, {"bn254-g1", choose_bn254_g1, false},
+    {"bn254-g2", choose_bn254_g2, true},       {"bls12-381-g1", choose_bls381_g1, false},
+    {"bls12-381-g2", choose_bls381_g2, true},
 };
 
 static const struct {

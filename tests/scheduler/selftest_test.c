@@ -95,8 +95,9 @@ START_TEST(a_card_that_lies_or_fails_is_refused)
 
 START_TEST(a_card_is_tested_for_the_field_of_its_work)
 {
-    static const char *const first_wrong[ZK_FIELD_IDS] = {
-        [ZK_FIELD_BLS377_FR] = "MSM: BLS12-377 G1", [ZK_FIELD_BN254_FR] = "MSM: BN254 G1"};
+    static const char *const first_wrong[ZK_FIELD_IDS] = {[ZK_FIELD_BLS377_FR] = "MSM: BLS12-377 G1",
+                                                          [ZK_FIELD_BN254_FR] = "MSM: BN254 G1",
+                                                          [ZK_FIELD_BLS381_FR] = "MSM: BLS12-381 G1"};
     zk_test_rig *rig = zk_test_rig_open(1, false, 2);
     zk_device *card = rig->devices[0];
     ZK_ASSERT_OK(zk_selftest_field(_i, card, &rig->host, &err));
