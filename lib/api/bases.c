@@ -17,9 +17,17 @@ zk_status zk_api_read_group(zk_group_id *out, zkrig_group group, zk_error *err)
     case ZKRIG_BLS12_377_G1:
         *out = ZK_GROUP_BLS377_G1;
         return ZK_OK;
+    case ZKRIG_BLS12_381_G1:
+        *out = ZK_GROUP_BLS381_G1;
+        return ZK_OK;
+    case ZKRIG_BLS12_381_G2:
+        *out = ZK_GROUP_BLS381_G2;
+        return ZK_OK;
     }
     return zk_fail(err, ZK_E_MISUSE,
-                   "group is %d, expected ZKRIG_BN254_G1, ZKRIG_BN254_G2 or ZKRIG_BLS12_377_G1", (int)group);
+                   "group is %d, expected ZKRIG_BN254_G1, ZKRIG_BN254_G2, ZKRIG_BLS12_377_G1, "
+                   "ZKRIG_BLS12_381_G1 or ZKRIG_BLS12_381_G2",
+                   (int)group);
 }
 
 zk_status zk_api_check_point_count(uint64_t count, zk_error *err)

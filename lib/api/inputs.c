@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-#include "core/algebra/bls377.h"
-#include "core/algebra/bn254_tower.h"
 #include "core/algebra/words.h"
 
 /* Each is about a tenth of a millisecond's work. */
@@ -91,7 +89,7 @@ zk_status zk_upload_scalars(zk_workspace *space, zk_view slice, zk_field_id fiel
 
 static bool is_reduced(zk_group_id group, const uint64_t *point)
 {
-    const zk_modulus *field = group == ZK_GROUP_BLS377_G1 ? &zk_bls377_fq_modulus : &zk_bn254_fq_modulus;
+    const zk_modulus *field = zk_group_of(group)->base_field;
     const uint64_t *end = point + zk_group_of(group)->point_bytes / sizeof *point;
     for (; point < end; point += field->words) {
         unsigned top = field->words - 1;
@@ -99,13 +97,6 @@ static bool is_reduced(zk_group_id group, const uint64_t *point)
         if (point[top] >= field->p[top]) return false;
     }
     return true;
-}
-
-static bool is_on_curve(zk_group_id group, const void *point)
-{
-    if (group == ZK_GROUP_BLS377_G1) return zk_bls377_g1_affine_on_curve(*(const zk_bls377_g1_affine *)point);
-    if (group == ZK_GROUP_BN254_G1) return zk_bn254_g1_affine_on_curve(*(const zk_bn254_g1_affine *)point);
-    return zk_bn254_g2_affine_on_curve(*(const zk_bn254_g2_affine *)point);
 }
 
 static const void *point_at(zk_group_id group, const void *points, uint64_t index)
@@ -117,7 +108,7 @@ static uint64_t find_invalid_point(unsigned group, const void *points, uint64_t 
 {
     for (; first < end; first++) {
         const void *point = point_at(group, points, first);
-        if (!is_reduced(group, point) || !is_on_curve(group, point)) break;
+        if (!is_reduced(group, point) || !zk_group_of(group)->is_on_curve(point)) break;
     }
     return first;
 }

@@ -32,8 +32,12 @@ static zk_status read_field(zk_field_id *out, zkrig_field field, zk_error *err)
     case ZKRIG_BLS12_377_FR:
         *out = ZK_FIELD_BLS377_FR;
         return ZK_OK;
+    case ZKRIG_BLS12_381_FR:
+        *out = ZK_FIELD_BLS381_FR;
+        return ZK_OK;
     }
-    return zk_fail(err, ZK_E_MISUSE, "field is %d, expected ZKRIG_BN254_FR or ZKRIG_BLS12_377_FR",
+    return zk_fail(err, ZK_E_MISUSE,
+                   "field is %d, expected ZKRIG_BN254_FR, ZKRIG_BLS12_377_FR or ZKRIG_BLS12_381_FR",
                    (int)field);
 }
 

@@ -43,7 +43,7 @@ typedef struct {
     zk_field_id field;
 } zk_curve;
 
-enum { ZK_BN254_G1, ZK_BLS377_G1, ZK_BN254_G2, ZK_CURVES };
+enum { ZK_BN254_G1, ZK_BLS377_G1, ZK_BN254_G2, ZK_BLS381_G1, ZK_BLS381_G2, ZK_CURVES };
 extern const zk_curve zk_curves[ZK_CURVES];
 
 /* Random points with known logarithms, and scalars. They last as long as the test. */

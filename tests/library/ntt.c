@@ -8,7 +8,9 @@ enum { LOG_N = 5, N = 1 << LOG_N, VECTORS = 3, ALL_FLAGS = 7 };
 static const struct {
     zkrig_field field;
     zk_field_id id;
-} fields[] = {{ZKRIG_BN254_FR, ZK_FIELD_BN254_FR}, {ZKRIG_BLS12_377_FR, ZK_FIELD_BLS377_FR}};
+} fields[] = {{ZKRIG_BN254_FR, ZK_FIELD_BN254_FR},
+              {ZKRIG_BLS12_377_FR, ZK_FIELD_BLS377_FR},
+              {ZKRIG_BLS12_381_FR, ZK_FIELD_BLS381_FR}};
 
 static void arrange(zk_scalar out[N], const zk_scalar in[N], bool reversed)
 {

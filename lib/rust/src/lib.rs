@@ -31,8 +31,8 @@ mod ntt;
 
 pub use engine::{Device, Engine, Options};
 pub use error::{Error, ErrorKind, Result};
-pub use msm::{Bases, Bls12_377G1, Bn254G1, Bn254G2, Form, Point};
-pub use ntt::{Bls12_377Fr, Bn254Fr, Field, Ntt};
+pub use msm::{Bases, Bls12_377G1, Bls12_381G1, Bls12_381G2, Bn254G1, Bn254G2, Form, Point};
+pub use ntt::{Bls12_377Fr, Bls12_381Fr, Bn254Fr, Field, Ntt};
 
 /// An element of a scalar field: four little-endian words, below the modulus.
 pub type Scalar = [u64; 4];

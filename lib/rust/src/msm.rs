@@ -41,6 +41,14 @@ point!(
     /// A [`Point`] of BLS12-377's G1.
     Bls12_377G1, words: 12, id: 3
 );
+point!(
+    /// A [`Point`] of BLS12-381's G1.
+    Bls12_381G1, words: 12, id: 4
+);
+point!(
+    /// A [`Point`] of BLS12-381's G2: x.c0, x.c1, y.c0, y.c1.
+    Bls12_381G2, words: 24, id: 5
+);
 
 /// How an MSM's scalars are written. Either way they are below the group's order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

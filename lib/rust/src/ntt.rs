@@ -40,6 +40,10 @@ field!(
     /// BLS12-377's scalar field, in Montgomery form. Its generator is 22.
     Bls12_377Fr, element: Scalar, id: 2
 );
+field!(
+    /// BLS12-381's scalar field, in Montgomery form. Its generator is 7.
+    Bls12_381Fr, element: Scalar, id: 3
+);
 
 /// The transform `out[k] = sum of in[j] * (shift * root^k)^j` over n = 2^log_n elements, or its inverse.
 #[derive(Clone, Copy, Debug)]

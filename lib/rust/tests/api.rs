@@ -4,7 +4,8 @@
 use std::thread;
 
 use zkrig::{
-    Bases, Bls12_377Fr, Bls12_377G1, Bn254Fr, Bn254G1, Bn254G2, Engine, ErrorKind, Form, Ntt, Options, Scalar,
+    Bases, Bls12_377Fr, Bls12_377G1, Bls12_381Fr, Bls12_381G1, Bls12_381G2, Bn254Fr, Bn254G1, Bn254G2, Engine,
+    ErrorKind, Form, Ntt, Options, Scalar,
 };
 
 #[rustfmt::skip]
@@ -55,6 +56,11 @@ fn a_transform_takes_its_orders_root_and_shift() {
     engine.ntt(&Ntt::<Bls12_377Fr>::forward(1), &mut pairs).unwrap();
     assert_eq!(pairs, integers([8, 2, 10, 8]));
 
+    // Only BLS12-381's modulus is above 2^254.
+    let mut large = [[0, 0, 0, 1 << 62], [0; 4]];
+    engine.ntt(&Ntt::<Bls12_381Fr>::forward(1), &mut large).unwrap();
+    assert_eq!(large, [[0, 0, 0, 1 << 62]; 2]);
+
     let coefficients = integers([4, 3, 2, 1]);
     let mut values = coefficients;
     engine.ntt(&Ntt::<Bn254Fr>::forward(2).shift(MONTGOMERY_ONE).output_reversed(), &mut values).unwrap();
@@ -73,6 +79,8 @@ fn wrong_sizes_and_data_are_errors() {
     assert_fails(engine.msm(&[Bn254G1([1; 8])], &one, Form::Integer), ErrorKind::Input, "BN254 G1 in 64 bytes");
     assert_fails(Bases::new(&engine, &[Bn254G2([1; 16])]), ErrorKind::Input, "BN254 G2 in 128 bytes");
     assert_fails(Bases::new(&engine, &[Bls12_377G1([1; 12])]), ErrorKind::Input, "BLS12-377 G1 in 96 bytes");
+    assert_fails(Bases::new(&engine, &[Bls12_381G1([1; 12])]), ErrorKind::Input, "BLS12-381 G1 in 96 bytes");
+    assert_fails(Bases::new(&engine, &[Bls12_381G2([1; 24])]), ErrorKind::Input, "BLS12-381 G2 in 192 bytes");
     for log_n in [2, 64, u32::MAX] {
         assert_fails(engine.ntt(&Ntt::<Bn254Fr>::forward(log_n), &mut [[0; 4]; 6]), ErrorKind::Argument, "6 values");
     }
