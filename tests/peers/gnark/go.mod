@@ -2,7 +2,10 @@ module zkrig/tests/peers/gnark
 
 go 1.26.8
 
-require github.com/consensys/gnark-crypto v0.22.0
+require (
+	github.com/consensys/gnark-crypto v0.22.0
+	github.com/supranational/blst v0.3.16
+)
 
 require (
 	github.com/bits-and-blooms/bitset v1.25.0 // indirect

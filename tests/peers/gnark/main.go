@@ -1,4 +1,4 @@
-// Times gnark-crypto on one thread for scripts/compare, and prints {"best_seconds": S}.
+// Times gnark-crypto or blst on one thread for scripts/compare, and prints {"best_seconds": S}.
 //
 // The collector is off while the clock runs, making the inputs is not timed, and every result is checked.
 package main
@@ -20,13 +20,15 @@ type task struct {
 	correct func() bool
 }
 
-// The names are those of zkrig bench.
+// The names are those of zkrig bench, but for blst's MSM in BLS12-381's G1.
 var workloads = map[string]func(n int) task{
-	"msm-bls12-377": msmBLS12377,
-	"msm-bn254-g1":  msmBN254G1,
-	"msm-bn254-g2":  msmBN254G2,
-	"ntt-bls12-377": nttBLS12377,
-	"ntt-bn254":     nttBN254,
+	"msm-bls12-377":    msmBLS12377,
+	"msm-bls12-381-g1": msmBLS12381,
+	"msm-blst":         msmBlst,
+	"msm-bn254-g1":     msmBN254G1,
+	"msm-bn254-g2":     msmBN254G2,
+	"ntt-bls12-377":    nttBLS12377,
+	"ntt-bn254":        nttBN254,
 }
 
 func must[T any](value T, err error) T {
