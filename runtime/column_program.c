@@ -108,6 +108,7 @@ static void run(zk_column_cache *cache, const zk_column_program *program, const 
         .cell_count = program->cell_count,
         .constant_count = program->constant_count,
         .registers = program->registers,
+        .first_row = program->first_row,
     };
     zk_column_queue *queue = &cache->queue;
     zk_queue_upload(queue, op.steps, zk_extent_of(program->steps),
@@ -123,7 +124,8 @@ static void run(zk_column_cache *cache, const zk_column_program *program, const 
         op.rows = (uint32_t)zk_min(step, n - op.first_row);
         fill_windows(cache, sliding, op.first_row + (uint32_t)sliding->lowest);
         zk_queue_op(queue, (zk_op){ZK_OP_PROGRAM, .program = op});
-        if ((uint64_t)program->step_count * n > MOST_STEPS_AT_ONCE / 8) zk_queue_wait(queue);
+        if ((uint64_t)program->step_count * (n - program->first_row) > MOST_STEPS_AT_ONCE / 8)
+            zk_queue_wait(queue);
     }
 }
 

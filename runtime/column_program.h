@@ -1,4 +1,4 @@
-/* Runs a program (core/row_program.h) over whole columns of a cache, however few of them have a slot. Those
+/* Runs a program (core/row_program.h) over columns of a cache, however few of them have a slot. Those
  * that are spilled slide past it, through a window each. */
 #pragma once
 
@@ -15,6 +15,7 @@ typedef struct {
     zk_column_cell *cells;
     zk_scalar *constants;
     uint32_t step_count, cell_count, constant_count, registers;
+    uint32_t first_row; /* it leaves out those before */
 } zk_column_program;
 
 /* What it takes of a cache's program_bytes. */

@@ -14,7 +14,7 @@ typedef struct {
     zk_halo2_value_fn *value_at;
     const void *context;
     zk_term beta, gamma, identity;
-    zk_term first_row, end_row, usable_rows; /* 1 there, and else 0 */
+    zk_term first_row, end_row; /* 1 there, and else 0 */
 } builder;
 
 static zk_term constant(builder *b, zk_scalar value)
@@ -45,7 +45,16 @@ static zk_term mul(builder *b, zk_term left, zk_term right)
 
 static void require_zero(builder *b, zk_term selector, zk_term value)
 {
-    b->out->list[b->out->count++] = (zk_halo2_constraint){selector, value};
+    const bool is_lower = zk_term_degree(&b->out->terms, selector) + zk_term_degree(&b->out->terms, value) <
+                          b->protocol->circuit->degree;
+    b->out->list[b->out->count++] =
+        (zk_halo2_constraint){selector, value, is_lower ? ZK_HALO2_LOWER_DEGREE : ZK_HALO2_FULL_DEGREE};
+}
+
+static void require_zero_on_usable_rows(builder *b, zk_term value)
+{
+    b->out->list[b->out->count++] =
+        (zk_halo2_constraint){b->out->usable_rows, value, ZK_HALO2_ON_USABLE_ROWS};
 }
 
 /* Gates */
@@ -184,9 +193,9 @@ static void require_step(builder *b, uint32_t column, zk_halo2_fraction gain, bo
 {
     b->out->fractions[column] = gain;
     const zk_term here = running(b, column, 0), next = running(b, column, 1);
-    require_zero(b, b->usable_rows,
-                 is_sum ? sub(b, mul(b, sub(b, next, here), gain.denominator), gain.numerator)
-                        : sub(b, mul(b, next, gain.denominator), mul(b, here, gain.numerator)));
+    require_zero_on_usable_rows(
+        b, is_sum ? sub(b, mul(b, sub(b, next, here), gain.denominator), gain.numerator)
+                  : sub(b, mul(b, next, gain.denominator), mul(b, here, gain.numerator)));
 }
 
 /* Each sorted input equals the sorted table beside it or, after the first row, the input above it. */
@@ -197,7 +206,7 @@ static void require_sorted_lookup(builder *b, const zk_halo2_argument *argument)
     require_step(b, argument->first, lookup_fraction(b, lookup, input, table), false);
     const zk_term difference = sub(b, input, table);
     require_zero(b, b->first_row, difference);
-    require_zero(b, b->usable_rows, mul(b, difference, sub(b, input, cell(b, argument->helper, -1))));
+    require_zero_on_usable_rows(b, mul(b, difference, sub(b, input, cell(b, argument->helper, -1))));
 }
 
 static void require_argument(builder *b, const zk_halo2_argument *argument)
@@ -247,7 +256,9 @@ zk_status zk_halo2_constraints_build(zk_halo2_constraints *out, const zk_halo2_p
     b.identity = cell(&b, protocol->first.identity, 0);
     b.first_row = cell(&b, protocol->first.first_row, 0);
     b.end_row = cell(&b, protocol->first.first_row, from_end);
-    b.usable_rows = sub(&b, ZK_TERM_ONE, cell(&b, protocol->first.first_rows, from_end));
+    out->usable_rows = sub(&b, ZK_TERM_ONE, b.end_row);
+    for (int32_t rotation = 1; rotation < from_end; rotation++)
+        out->usable_rows = sub(&b, out->usable_rows, cell(&b, protocol->first.first_row, rotation));
 
     for (uint32_t i = 0; i < circuit->query_count; i++)
         out->queries[i] =
@@ -260,20 +271,36 @@ zk_status zk_halo2_constraints_build(zk_halo2_constraints *out, const zk_halo2_p
 }
 
 /* A run of constraints with one selector is multiplied by it once. */
-zk_term zk_halo2_constraints_fold(zk_halo2_constraints *constraints, zk_term sum, uint32_t first,
-                                  uint32_t end, zk_scalar y)
+static zk_term fold(zk_halo2_constraints *constraints, zk_halo2_constraint_kind kind, bool omits_selectors,
+                    zk_term sum, uint32_t first, uint32_t end, zk_scalar y)
 {
     zk_terms *terms = &constraints->terms;
+    const zk_halo2_constraint *list = constraints->list;
     zk_term run = ZK_TERM_ZERO;
-    for (uint32_t i = first; i < end; i++) {
-        const zk_halo2_constraint it = constraints->list[i];
-        run = zk_term_scale_add(terms, run, y, it.value);
-        if (i + 1 < end && constraints->list[i + 1].selector == it.selector) continue;
-        sum = zk_term_scale_add(terms, zk_term_mul(terms, run, it.selector),
+    for (uint32_t i = first, previous = first, next; i < end; previous = i, i = next) {
+        for (next = i + 1; next < end && list[next].kind != kind;) next++;
+        if (list[i].kind != kind) continue;
+        run = zk_term_scale_add(terms, run, fr_pow(y, i - previous), list[i].value);
+        if (next < end && list[next].selector == list[i].selector) continue;
+        sum = zk_term_scale_add(terms, omits_selectors ? run : zk_term_mul(terms, run, list[i].selector),
                                 fr_pow(y, constraints->count - 1 - i), sum);
         run = ZK_TERM_ZERO;
     }
     return sum;
+}
+
+zk_term zk_halo2_constraints_fold(zk_halo2_constraints *constraints, zk_term sum, uint32_t first,
+                                  uint32_t end, zk_scalar y)
+{
+    for (zk_halo2_constraint_kind kind = 0; kind < ZK_HALO2_CONSTRAINT_KINDS; kind++)
+        sum = fold(constraints, kind, false, sum, first, end, y);
+    return sum;
+}
+
+zk_term zk_halo2_constraints_fold_kind(zk_halo2_constraints *constraints, zk_halo2_constraint_kind kind,
+                                       zk_term sum, uint32_t first, uint32_t end, zk_scalar y)
+{
+    return fold(constraints, kind, kind == ZK_HALO2_ON_USABLE_ROWS, sum, first, end, y);
 }
 
 void zk_halo2_constraints_free(zk_halo2_constraints *constraints)

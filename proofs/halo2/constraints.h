@@ -11,9 +11,18 @@ typedef struct {
     zk_scalar theta, beta, gamma, y, x;
 } zk_halo2_challenges;
 
+/* The prover sums each kind apart, since only the first needs every coset (prover/quotient.c). */
+typedef enum {
+    ZK_HALO2_FULL_DEGREE, /* the circuit's */
+    ZK_HALO2_LOWER_DEGREE,
+    ZK_HALO2_ON_USABLE_ROWS, /* of a lower degree without that selector */
+    ZK_HALO2_CONSTRAINT_KINDS
+} zk_halo2_constraint_kind;
+
 /* The product of the two is 0 on every row. Neighbours often have the same selector. */
 typedef struct {
     zk_term selector, value;
+    zk_halo2_constraint_kind kind;
 } zk_halo2_constraint;
 
 typedef struct {
@@ -24,6 +33,7 @@ typedef struct {
 typedef struct {
     zk_terms terms;
     zk_term *queries, *instructions;
+    zk_term usable_rows;          /* 1 there, and else 0 */
     zk_halo2_fraction *fractions; /* what each running column gains on a row */
     zk_halo2_constraint *list;    /* in the order of their powers of y, highest first; the gates begin it */
     uint32_t count;
@@ -42,6 +52,10 @@ zk_status zk_halo2_constraints_build(zk_halo2_constraints *out, const zk_halo2_p
  * whole. */
 zk_term zk_halo2_constraints_fold(zk_halo2_constraints *constraints, zk_term sum, uint32_t first,
                                   uint32_t end, zk_scalar y);
+
+/* The same for those of one kind. It leaves out the selector that all of ZK_HALO2_ON_USABLE_ROWS have. */
+zk_term zk_halo2_constraints_fold_kind(zk_halo2_constraints *constraints, zk_halo2_constraint_kind kind,
+                                       zk_term sum, uint32_t first, uint32_t end, zk_scalar y);
 
 /* Leaves them empty. */
 void zk_halo2_constraints_free(zk_halo2_constraints *constraints);

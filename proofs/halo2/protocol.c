@@ -60,7 +60,6 @@ static void lay_out(zk_halo2_protocol *self)
     first->random = next += self->running_count;
     first->quotient = ++next;
     first->first_row = ++next;
-    first->first_rows = ++next;
     first->identity = ++next;
     first->count = ++next;
 }

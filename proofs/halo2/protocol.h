@@ -18,8 +18,8 @@ typedef struct {
     uint32_t multiplicities, running;
     uint32_t random; /* only hides the others in the opening */
     uint32_t quotient;
-    /* Nobody commits to these: 1 on row 0; 1 on as many first rows as are unusable; and X itself. */
-    uint32_t first_row, first_rows, identity;
+    /* Nobody commits to these: 1 on row 0 and else 0; and X itself. */
+    uint32_t first_row, identity;
     uint32_t count;
 } zk_halo2_layout;
 

@@ -37,7 +37,7 @@ zk_term zk_term_constant(zk_terms *terms, zk_scalar value)
 
 zk_term zk_term_cell(zk_terms *terms, uint32_t polynomial, int32_t rotation)
 {
-    return append(terms, (zk_node){ZK_NODE_CELL, 1, .polynomial = polynomial, .rotation = rotation});
+    return append(terms, (zk_node){ZK_NODE_CELL, 1, 1, .polynomial = polynomial, .rotation = rotation});
 }
 
 static zk_term combine(zk_terms *terms, zk_node_kind kind, zk_term a, zk_term b)
@@ -48,10 +48,12 @@ static zk_term combine(zk_terms *terms, zk_node_kind kind, zk_term a, zk_term b)
         return zk_term_constant(terms, kind == ZK_NODE_ADD   ? fr_add(left->constant, right->constant)
                                        : kind == ZK_NODE_SUB ? fr_sub(left->constant, right->constant)
                                                              : fr_mul(left->constant, right->constant));
-    const uint32_t registers =
-        (uint32_t)zk_max(left->registers, right->registers) + (left->registers == right->registers);
+    const uint16_t registers =
+        (uint16_t)(zk_max(left->registers, right->registers) + (left->registers == right->registers));
+    const uint16_t degree = (uint16_t)(kind == ZK_NODE_MUL ? zk_min(left->degree + right->degree, UINT16_MAX)
+                                                           : zk_max(left->degree, right->degree));
     const bool swaps = kind == ZK_NODE_MUL && left->kind == ZK_NODE_CONSTANT;
-    return append(terms, (zk_node){kind, registers, .a = swaps ? b : a, .b = swaps ? a : b});
+    return append(terms, (zk_node){kind, registers, degree, .a = swaps ? b : a, .b = swaps ? a : b});
 }
 
 zk_term zk_term_add(zk_terms *terms, zk_term a, zk_term b)

@@ -17,7 +17,8 @@ typedef enum { ZK_NODE_CONSTANT, ZK_NODE_CELL, ZK_NODE_ADD, ZK_NODE_SUB, ZK_NODE
 
 typedef struct {
     zk_node_kind kind;
-    uint32_t registers; /* that evaluating it takes, if nothing is shared (Sethi and Ullman) */
+    uint16_t registers; /* that evaluating it takes, if nothing is shared (Sethi and Ullman) */
+    uint16_t degree;    /* in the cells, or UINT16_MAX if it is higher */
     union {
         zk_scalar constant;
         struct {
@@ -51,6 +52,11 @@ zk_status zk_terms_check(zk_terms *terms, zk_error *err);
 
 /* Leaves them empty. */
 void zk_terms_free(zk_terms *terms);
+
+static inline uint32_t zk_term_degree(const zk_terms *terms, zk_term term)
+{
+    return term > ZK_TERM_ONE ? terms->nodes[term].degree : 0;
+}
 
 static inline bool zk_node_has_operands(const zk_node *node)
 {

@@ -105,7 +105,7 @@ static zk_scalar domain_vanishing(const zk_halo2_circuit *circuit, zk_scalar poi
     return fr_sub(fr_pow(point, (uint64_t)1 << circuit->log_n), fr_one());
 }
 
-/* At the point, the polynomial that has these integers, or else ones, on its first rows, and 0 on all others.
+/* At the point, the polynomial that has these integers on its first rows, and 0 on all others.
  * Row i's Lagrange polynomial is (point^n - 1) / n * omega^i / (point - omega^i). The terms are added as
  * fractions, so that there is one inversion. */
 static zk_scalar interpolate(const zk_halo2_circuit *circuit, const zk_scalar *integers, size_t count,
@@ -114,7 +114,7 @@ static zk_scalar interpolate(const zk_halo2_circuit *circuit, const zk_scalar *i
     const zk_scalar omega = zk_halo2_root(circuit->log_n);
     zk_scalar root = fr_one(), numerator = fr_zero(), denominator = fr_one();
     for (size_t i = 0; i < count; i++, root = fr_mul(root, omega)) {
-        const zk_scalar term = integers ? fr_mul(zk_bn254_fr_from_integer(integers[i]), root) : root;
+        const zk_scalar term = fr_mul(zk_bn254_fr_from_integer(integers[i]), root);
         const zk_scalar distance = fr_sub(point, root);
         numerator = fr_add(fr_mul(numerator, distance), fr_mul(term, denominator));
         denominator = fr_mul(denominator, distance);
@@ -132,9 +132,7 @@ static zk_scalar value_at(const void *context, uint32_t polynomial, int32_t rota
     if (claim != ZK_HALO2_NO_CLAIM) return v->claimed.values[claim];
     const zk_scalar point = zk_halo2_rotate(v->circuit, v->challenges.x, rotation);
     if (polynomial == first->identity) return point;
-    if (polynomial == first->first_row) return interpolate(v->circuit, NULL, 1, point);
-    if (polynomial == first->first_rows)
-        return interpolate(v->circuit, NULL, v->circuit->blinding_rows + 1, point);
+    if (polynomial == first->first_row) return interpolate(v->circuit, &(zk_scalar){{1}}, 1, point);
     const zk_halo2_instance_column column =
         v->instances->columns[polynomial - first->columns[ZK_HALO2_INSTANCE]];
     return interpolate(v->circuit, column.values, column.count, point);

@@ -13,10 +13,44 @@ static zk_status update_constraints(zk_halo2_prover *prover, zk_error *err)
                                       err);
 }
 
+/* The value of a running column on the row where it ends. */
+static zk_scalar end_of(zk_halo2_device *device, zk_view values)
+{
+    zk_scalar end = fr_zero();
+    zk_queue_download(&device->cache.queue, zk_extent_of(&end),
+                      zk_view_after(values, zk_halo2_usable_rows(device->prover->circuit) * sizeof end),
+                      sizeof end);
+    return end;
+}
+
+/* A running product stays the same over the rows that a circuit leaves empty, which are its last usable ones.
+ * So that value is taken from every row, and leaves zeros, which an MSM skips. The points of g_lagrange add
+ * up to g1. */
+static zk_bn254_g1_affine commit_to_running(zk_halo2_device *device, uint32_t polynomial)
+{
+    const zk_halo2_prover *prover = device->prover;
+    const uint32_t rest = prover->plan.temporaries;
+    const zk_scalar end = end_of(device, zk_halo2_hold(device, polynomial, ZK_HALO2_VALUES));
+    zk_terms terms = {0};
+    const zk_term values = zk_term_cell(&terms, polynomial, 0),
+                  difference = zk_term_sub(&terms, values, zk_term_constant(&terms, end));
+    zk_halo2_assign(device, &terms, &(zk_halo2_assignment){difference, rest}, 1, ZK_HALO2_VALUES);
+    zk_terms_free(&terms);
+    zk_halo2_release(device, polynomial, ZK_HALO2_VALUES);
+
+    const zk_bn254_g1_affine points[] = {zk_halo2_commit_to(device, rest), prover->job.key->vkey->kzg.g1};
+    zk_halo2_drop_temporaries(device);
+    return zk_bn254_g1_to_affine(
+        zk_bn254_g1_mul_many(points, (zk_scalar[]){fr_one(), end}, ZK_COUNT_OF(points)));
+}
+
 static void commit_item(zk_halo2_device *device, uint32_t item, const void *context)
 {
+    const zk_halo2_layout *first = &device->prover->plan.protocol.first;
     const uint32_t polynomial = *(const uint32_t *)context + item;
-    device->prover->commitments[polynomial] = zk_halo2_commit_to(device, polynomial);
+    device->prover->commitments[polynomial] = polynomial >= first->running && polynomial < first->random
+                                                  ? commit_to_running(device, polynomial)
+                                                  : zk_halo2_commit_to(device, polynomial);
 }
 
 static zk_status send_commitments(zk_halo2_prover *prover, uint32_t first, uint32_t end, zk_error *err)
@@ -27,12 +61,9 @@ static zk_status send_commitments(zk_halo2_prover *prover, uint32_t first, uint3
     return status;
 }
 
-/* The slot of a polynomial's values that is held already. */
 static zk_view held_values(zk_halo2_device *device, uint32_t polynomial)
 {
-    const zk_view slot = zk_halo2_make(device, polynomial, ZK_HALO2_VALUES);
-    zk_halo2_release(device, polynomial, ZK_HALO2_VALUES);
-    return slot;
+    return zk_halo2_held(device, polynomial, ZK_HALO2_VALUES);
 }
 
 /* Lookups */
@@ -45,7 +76,16 @@ static zk_view evaluate_instruction(zk_halo2_device *device, uint32_t instructio
     return held_values(device, temporary);
 }
 
-void zk_halo2_tally(zk_halo2_device *device, const zk_halo2_argument *lookup, uint32_t missing[2])
+/* halo2 pads a table with its first value, which is then also the input of most empty rows. Moving it to the
+ * end sorts those inputs to where they were, so that the lookup's product stays the same there. */
+static zk_view move_first_to_end(zk_halo2_device *device, zk_view table, uint64_t count)
+{
+    zk_queue_copy(&device->cache.queue, zk_view_after(table, count * sizeof(zk_scalar)), table,
+                  sizeof(zk_scalar));
+    return zk_view_after(table, sizeof(zk_scalar));
+}
+
+zk_view zk_halo2_tally(zk_halo2_device *device, const zk_halo2_argument *lookup, uint32_t missing[2])
 {
     const zk_halo2_prover *prover = device->prover;
     const zk_halo2_circuit *circuit = prover->circuit;
@@ -60,6 +100,7 @@ void zk_halo2_tally(zk_halo2_device *device, const zk_halo2_argument *lookup, ui
     op.table = evaluate_instruction(
         device, is_sorted ? circuit->lookups[last.first].table : circuit->logups[last.first].table,
         temporaries);
+    if (is_sorted) op.table = move_first_to_end(device, op.table, op.count);
     op.tallies = zk_halo2_make(device, temporaries + 1, ZK_HALO2_VALUES);
     zk_queue_zero(queue, op.tallies, op.count * sizeof(uint32_t));
     uint32_t row = UINT32_MAX, input = columns->first;
@@ -73,6 +114,7 @@ void zk_halo2_tally(zk_halo2_device *device, const zk_halo2_argument *lookup, ui
         zk_halo2_drop(device, temporaries + 2, ZK_HALO2_VALUES);
     }
     if (missing) missing[0] = row == UINT32_MAX ? row : input - 1, missing[1] = row;
+    return op.table;
 }
 
 static void prove_lookup(zk_halo2_device *device, uint32_t item, const void *context)
@@ -81,8 +123,8 @@ static void prove_lookup(zk_halo2_device *device, uint32_t item, const void *con
     const uint32_t usable = zk_halo2_usable_rows(device->prover->circuit),
                    temporaries = device->prover->plan.temporaries;
     const bool is_sorted = lookup->kind == ZK_HALO2_SORTED_LOOKUP;
-    zk_halo2_tally(device, lookup, NULL);
-    const zk_view table = held_values(device, temporaries), tallies = held_values(device, temporaries + 1),
+    const zk_view table = zk_halo2_tally(device, lookup, NULL),
+                  tallies = held_values(device, temporaries + 1),
                   first = zk_halo2_make(device, lookup->helper, ZK_HALO2_VALUES);
     if (is_sorted) {
         const zk_view second = zk_halo2_make(device, lookup->helper + 1, ZK_HALO2_VALUES);
@@ -147,9 +189,7 @@ static void prove_chain(zk_halo2_device *device, uint32_t item, const void *cont
         scan.out = zk_halo2_make(device, polynomial, ZK_HALO2_VALUES);
         zk_queue_op(&device->cache.queue, (zk_op){ZK_OP_SCAN, .scan = scan});
         zk_halo2_drop_temporaries(device);
-        if (i + 1 < end)
-            zk_queue_download(&device->cache.queue, zk_extent_of(&scan.start),
-                              zk_view_after(scan.out, usable * sizeof scan.start), sizeof scan.start);
+        if (i + 1 < end) scan.start = end_of(device, scan.out);
         zk_halo2_blind(device, polynomial, scan.out, usable + 1);
         zk_halo2_share(device, polynomial, ZK_HALO2_VALUES);
     }

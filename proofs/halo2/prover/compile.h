@@ -10,11 +10,10 @@
 
 typedef struct {
     zk_term term;
-    uint32_t
-        polynomial; /* that gets its value on each row; only the last of these may be one of the terms' own */
+    uint32_t polynomial; /* that gets its value on each row; no later assignment's term may read it */
 } zk_halo2_assignment;
 
-/* The program's columns are the polynomials' numbers. The assigned ones are its last cells.
+/* The program's columns are the polynomials' numbers.
  * Fails:  ZK_E_INPUT if it takes more registers or steps than there are; ZK_E_NOMEM. It is to be freed even
  * then. */
 zk_status zk_halo2_compile(zk_column_program *out, const zk_terms *terms,

@@ -6,16 +6,15 @@
 #include "core/sys/text.h"
 #include "proofs/halo2/domain.h"
 #include "proofs/halo2/fr.h"
-#include "proofs/halo2/prover/compile.h"
 #include "proofs/halo2/prover/prover.h"
 
 #define FIELD ZK_FIELD_BN254_FR
 #define MOST_SLICE_ROWS (1U << 22)
 #define LEAN_SLICES 8
-#define LEAST_SLOTS 5 /* a lookup's table, tallies and input, and two for making what that is made of */
-#define DEAD_COLUMNS_A_PASS 4 /* a pass ends once it would free so many */
-#define MOST_PASSES 256       /* roughly; each is compiled apart */
-#define SLOTS_A_WINDOW 8      /* when columns slide, so that the pieces are long */
+#define LEAST_SLOTS (ZK_HALO2_TEMPORARIES + 2) /* the two are for making what those are made of */
+#define DEAD_COLUMNS_A_PASS 4                  /* a pass ends once it would free so many */
+#define MOST_PASSES 256                        /* roughly; each is compiled apart */
+#define SLOTS_A_WINDOW 8                       /* when columns slide, so that the pieces are long */
 #define RING_SLOTS 4
 #define MOST_RING_SLOT_BYTES (8 << 20)
 
@@ -108,6 +107,25 @@ static zk_status plan_passes(zk_halo2_plan *plan, zk_error *err)
     return status;
 }
 
+zk_status zk_halo2_compile_pass(zk_column_program *out, zk_halo2_plan *plan, uint32_t pass, unsigned kinds,
+                                unsigned registers, zk_error *err)
+{
+    *out = (zk_column_program){0};
+    zk_halo2_constraints *constraints = &plan->constraints;
+    zk_halo2_assignment sums[ZK_HALO2_CONSTRAINT_KINDS];
+    uint32_t count = 0;
+    for (zk_halo2_constraint_kind kind = 0; kind < ZK_HALO2_CONSTRAINT_KINDS; kind++) {
+        if (!(kinds >> kind & 1)) continue;
+        const zk_term so_far = zk_term_cell(&constraints->terms, plan->temporaries + kind, 0),
+                      sum = zk_halo2_constraints_fold_kind(constraints, kind, so_far,
+                                                           pass ? plan->pass_ends[pass - 1] : 0,
+                                                           plan->pass_ends[pass], plan->challenges.y);
+        if (sum != so_far) sums[count++] = (zk_halo2_assignment){sum, plan->temporaries + kind};
+    }
+    const zk_status status = zk_terms_check(&constraints->terms, err);
+    return status == ZK_OK ? zk_halo2_compile(out, &constraints->terms, sums, count, registers, err) : status;
+}
+
 /* The circuit */
 
 /* No term vanishes at random ones, so the terms have the shape that they will have in a proof. */
@@ -129,7 +147,8 @@ zk_status zk_halo2_plan_init(zk_halo2_plan *out, const zk_halo2_circuit *circuit
     if (status == ZK_OK) status = zk_halo2_protocol_init(&out->protocol, circuit, opening, err);
     if (status != ZK_OK) return status;
     out->parts = out->protocol.first.count;
-    out->combinations = out->parts + circuit->degree - 1;
+    out->residues = out->parts + circuit->degree - 1;
+    out->combinations = out->residues + 2 * (circuit->degree - 1);
     out->witness = out->combinations + (opening == ZK_HALO2_SHPLONK ? out->protocol.group_count : 0);
     out->temporaries = out->witness + 1;
     out->polynomial_count = out->temporaries + ZK_HALO2_TEMPORARIES;
@@ -158,7 +177,8 @@ zk_cost zk_halo2_plan_cost(const zk_halo2_plan *plan)
     const uint64_t n = UINT64_C(1) << circuit->log_n, elements = plan->protocol.first.count * n;
     const zk_cost transform = zk_cost_of_ntts(elements, circuit->log_n),
                   sum = zk_cost_of_msm(ZK_GROUP_BN254_G1, n, true);
-    const double sums = circuit->column_counts[ZK_HALO2_ADVICE] + zk_halo2_shared_count(plan);
+    const double sums = circuit->column_counts[ZK_HALO2_ADVICE] + zk_halo2_shared_count(plan) -
+                        (plan->combinations - plan->residues);
     return (zk_cost){circuit->degree * transform.multiplies + sums * sum.multiplies,
                      (double)(elements * sizeof(zk_scalar)), sums * sum.card_latency};
 }
@@ -191,8 +211,7 @@ zk_ntt_op zk_halo2_transform(unsigned log_n, zk_view data, zk_scalar shift)
 static void plan_scratch(zk_halo2_device_plan *out, const zk_halo2_circuit *circuit, const zk_device *device,
                          const zk_column_program *largest, bool is_lean)
 {
-    const uint64_t n = UINT64_C(1) << circuit->log_n, runs = zk_clamp(n, 1, ZK_HALO2_EVALUATION_RUNS);
-    const uint64_t usable = zk_halo2_usable_rows(circuit);
+    const uint64_t n = UINT64_C(1) << circuit->log_n, usable = zk_halo2_usable_rows(circuit);
     out->slice_rows = (uint32_t)zk_clamp(is_lean ? n / LEAN_SLICES : n, 1, MOST_SLICE_ROWS);
     zk_bases bases = {.shape = {ZK_GROUP_BN254_G1, .count = n}};
     const zk_ntt_op extension = zk_halo2_transform(circuit->log_n, (zk_view){0}, zk_halo2_delta());
@@ -210,7 +229,6 @@ static void plan_scratch(zk_halo2_device_plan *out, const zk_halo2_circuit *circ
         {ZK_OP_TALLY, .tally = {FIELD, .count = usable}},
         {ZK_OP_ARRANGE, .arrange = {FIELD, .count = usable}},
         {ZK_OP_DIVIDE, .divide = {FIELD, .count = n, 1}},
-        {ZK_OP_DIVIDE, .divide = {FIELD, .count = n / runs, runs}},
     };
     zk_workspace_needs needs = {zk_cache_bytes(&out->cache), .bases = bases.shape};
     for (size_t i = 0; i < ZK_COUNT_OF(ops); i++) {
@@ -225,37 +243,30 @@ static void plan_scratch(zk_halo2_device_plan *out, const zk_halo2_circuit *circ
     out->needs = needs;
 }
 
-/* Gives the counts that no program passes. Any other than a linear combination is part of some pass, though
- * its registers may be shared out differently. */
-static zk_status bound_programs(zk_column_program *out, zk_halo2_plan *plan, unsigned registers,
-                                zk_error *err)
+/* A program is a linear combination, or selects the usable rows, or else is part of some pass, though its
+ * registers may be shared out differently. */
+static zk_status bound_programs(zk_halo2_plan *plan, unsigned registers, zk_error *err)
 {
-    const uint32_t least = 2 * ZK_HALO2_TERMS_A_PASS;
-    *out = (zk_column_program){.step_count = least, least, least};
-    zk_halo2_constraints *constraints = &plan->constraints;
+    if (plan->largest.registers == registers) return ZK_OK;
+    const uint32_t least = 2 * ZK_HALO2_TERMS_A_PASS + plan->protocol.circuit->blinding_rows;
+    zk_column_program most = {.step_count = least, least, least};
     const uint64_t most_steps =
-        (uint64_t)ZK_HALO2_MAX_STEPS_A_NODE * (constraints->terms.count + constraints->count);
+        (uint64_t)ZK_HALO2_MAX_STEPS_A_NODE * (plan->constraints.terms.count + plan->constraints.count);
     uint64_t steps = 0;
     zk_status status = ZK_OK;
-    for (uint32_t pass = 0, first = 0; pass < plan->pass_count && status == ZK_OK;
-         first = plan->pass_ends[pass++]) {
-        const zk_halo2_assignment fold = {zk_halo2_constraints_fold(constraints, ZK_TERM_ZERO, first,
-                                                                    plan->pass_ends[pass],
-                                                                    plan->challenges.y),
-                                          0};
-        zk_column_program program = {0};
-        status = zk_terms_check(&constraints->terms, err);
-        if (status == ZK_OK)
-            status = zk_halo2_compile(&program, &constraints->terms, &fold, 1, registers, err);
+    for (uint32_t pass = 0; pass < plan->pass_count && status == ZK_OK; pass++) {
+        zk_column_program program;
+        status = zk_halo2_compile_pass(&program, plan, pass, ZK_HALO2_EVERY_KIND, registers, err);
         steps += program.step_count;
         if (status == ZK_OK && steps > most_steps) status = zk_halo2_refuse_as_too_large(registers, err);
-        out->step_count = (uint32_t)zk_max(out->step_count, program.step_count);
-        out->cell_count = (uint32_t)zk_max(out->cell_count, program.cell_count);
-        out->constant_count = (uint32_t)zk_max(out->constant_count, program.constant_count);
+        most.step_count = (uint32_t)zk_max(most.step_count, program.step_count);
+        most.cell_count = (uint32_t)zk_max(most.cell_count, program.cell_count);
+        most.constant_count = (uint32_t)zk_max(most.constant_count, program.constant_count);
         zk_halo2_program_free(&program);
     }
-    *out =
-        (zk_column_program){.step_count = 2 * out->step_count, 2 * out->cell_count, 2 * out->constant_count};
+    if (status == ZK_OK)
+        plan->largest = (zk_column_program){
+            .step_count = 2 * most.step_count, 2 * most.cell_count, 2 * most.constant_count, registers};
     return status;
 }
 
@@ -263,7 +274,7 @@ zk_status zk_halo2_check_expressions(const zk_halo2_circuit *circuit, zk_error *
 {
     zk_halo2_plan plan;
     zk_status status = zk_halo2_plan_init(&plan, circuit, ZK_HALO2_GWC, err);
-    if (status == ZK_OK) status = bound_programs(&(zk_column_program){0}, &plan, ZK_LEAST_ROW_REGISTERS, err);
+    if (status == ZK_OK) status = bound_programs(&plan, ZK_LEAST_ROW_REGISTERS, err);
     zk_halo2_plan_free(&plan);
     return status;
 }
@@ -306,8 +317,7 @@ zk_status zk_halo2_plan_device(zk_halo2_device_plan *out, zk_halo2_plan *plan, c
     const zk_halo2_circuit *circuit = plan->protocol.circuit;
     const zk_device_info *info = zk_device_describe(device);
     const uint64_t n = UINT64_C(1) << circuit->log_n;
-    zk_column_program largest;
-    const zk_status status = bound_programs(&largest, plan, info->row_registers, err);
+    const zk_status status = bound_programs(plan, info->row_registers, err);
     if (status != ZK_OK) return status;
 
     const uint32_t widest = (uint32_t)zk_max(plan->most_live, ZK_HALO2_TERMS_A_PASS);
@@ -318,12 +328,12 @@ zk_status zk_halo2_plan_device(zk_halo2_device_plan *out, zk_halo2_plan *plan, c
         .columns = zk_halo2_column_of(plan->polynomial_count, 0),
         .slots = LEAST_SLOTS + (can_slide ? 0 : widest),
         .window_elements = zk_max(n, can_slide ? zk_least_window_elements(widest, plan->span) : 0),
-        .program_bytes = zk_column_program_bytes(&largest),
+        .program_bytes = zk_column_program_bytes(&plan->largest),
         .can_slide = can_slide,
     };
-    plan_scratch(out, circuit, device, &largest, false);
+    plan_scratch(out, circuit, device, &plan->largest, false);
     if (!zk_footprint_fits(zk_workspace_footprint(device, &out->needs), room, device))
-        plan_scratch(out, circuit, device, &largest, true);
+        plan_scratch(out, circuit, device, &plan->largest, true);
     const zk_footprint least = zk_workspace_footprint(device, &out->needs);
     if (!zk_footprint_fits(least, room, device)) return refuse(out, device, room, err);
 

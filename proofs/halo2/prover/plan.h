@@ -3,12 +3,12 @@
 #pragma once
 
 #include "proofs/halo2/constraints.h"
-#include "runtime/column_program.h"
+#include "proofs/halo2/prover/compile.h"
 #include "runtime/cost.h"
 
-#define ZK_HALO2_TEMPORARIES 3
+#define ZK_HALO2_TEMPORARIES ZK_HALO2_CONSTRAINT_KINDS
+#define ZK_HALO2_EVERY_KIND ((1U << ZK_HALO2_CONSTRAINT_KINDS) - 1)
 #define ZK_HALO2_TERMS_A_PASS 16 /* of a linear combination */
-#define ZK_HALO2_EVALUATION_RUNS 64
 
 /* A device may have a polynomial in each of these forms, as a column of its cache. */
 typedef enum { ZK_HALO2_VALUES, ZK_HALO2_COEFFICIENTS, ZK_HALO2_ON_COSET, ZK_HALO2_FORMS } zk_halo2_form;
@@ -25,6 +25,7 @@ typedef struct {
 
     /* The prover's own polynomials, after the protocol's. */
     uint32_t parts;        /* the quotient's, one for each coset */
+    uint32_t residues;     /* two for each coset: see quotient.c */
     uint32_t combinations; /* one for each group of the opening */
     uint32_t witness;      /* of the opening */
     uint32_t temporaries, polynomial_count;
@@ -33,12 +34,19 @@ typedef struct {
     uint32_t *last_passes;           /* that needs each of the protocol's polynomials */
     uint32_t most_live;              /* polynomials on a coset at once */
     uint32_t span;                   /* from the lowest rotation to the highest */
+
+    zk_column_program largest; /* the counts that no program passes, once a device has given its registers */
 } zk_halo2_plan;
 
 /* It must not move afterwards, and is to be freed even after ZK_E_NOMEM. */
 zk_status zk_halo2_plan_init(zk_halo2_plan *out, const zk_halo2_circuit *circuit,
                              zk_halo2_opening_kind opening, zk_error *err);
 void zk_halo2_plan_free(zk_halo2_plan *plan);
+
+/* A program that adds a pass's constraints to the temporary whose number is their kind. `kinds` has a bit for
+ * each that is wanted. It has no steps if there are none. Fails: as zk_halo2_compile. */
+zk_status zk_halo2_compile_pass(zk_column_program *out, zk_halo2_plan *plan, uint32_t pass, unsigned kinds,
+                                unsigned registers, zk_error *err);
 
 zk_cost zk_halo2_plan_cost(const zk_halo2_plan *plan);
 

@@ -1,5 +1,7 @@
 #include "proofs/halo2/prover/polynomials.h"
 
+#include <stdlib.h>
+
 #include "proofs/halo2/fr.h"
 
 #define FIELD ZK_FIELD_BN254_FR
@@ -25,6 +27,13 @@ zk_view zk_halo2_make(zk_halo2_device *device, uint32_t polynomial, zk_halo2_for
 void zk_halo2_release(zk_halo2_device *device, uint32_t polynomial, zk_halo2_form form)
 {
     zk_cache_release(&device->cache, zk_halo2_column_of(polynomial, form));
+}
+
+zk_view zk_halo2_held(zk_halo2_device *device, uint32_t polynomial, zk_halo2_form form)
+{
+    const zk_view slot = zk_halo2_make(device, polynomial, form);
+    zk_halo2_release(device, polynomial, form);
+    return slot;
 }
 
 void zk_halo2_drop(zk_halo2_device *device, uint32_t polynomial, zk_halo2_form form)
@@ -86,17 +95,29 @@ static void transform(zk_halo2_device *device, zk_ntt_op op)
     device->prover->transforms_done++;
 }
 
+/* From coefficients. */
+static zk_ntt_op transform_to(const zk_halo2_device *device, zk_view slot, zk_halo2_form form)
+{
+    return zk_halo2_transform(device->cache.shape.log_n, slot,
+                              form == ZK_HALO2_VALUES ? fr_one() : device->shift);
+}
+
+void zk_halo2_interpolate(zk_halo2_device *device, uint32_t polynomial, zk_halo2_form form, uint32_t result)
+{
+    const zk_ntt_op forward = transform_to(device, zk_halo2_held(device, polynomial, form), form);
+    zk_cache_rename(&device->cache, zk_halo2_column_of(polynomial, form),
+                    zk_halo2_column_of(result, ZK_HALO2_COEFFICIENTS));
+    transform(device, zk_ntt_inverse(&forward));
+}
+
 static zk_view hold_coefficients(zk_halo2_device *device, uint32_t polynomial)
 {
     if (is_at_hand(device, polynomial, ZK_HALO2_COEFFICIENTS))
         return hold_at_hand(device, polynomial, ZK_HALO2_COEFFICIENTS);
     const zk_view slot = hold_at_hand(device, polynomial, ZK_HALO2_VALUES);
-    zk_cache_rename(&device->cache, zk_halo2_column_of(polynomial, ZK_HALO2_VALUES),
-                    zk_halo2_column_of(polynomial, ZK_HALO2_COEFFICIENTS));
+    zk_halo2_interpolate(device, polynomial, ZK_HALO2_VALUES, polynomial);
     if (device->prover->origins[polynomial].exists)
         *worth_of(device, polynomial, ZK_HALO2_COEFFICIENTS) = ZK_DERIVED;
-    const zk_ntt_op forward = zk_halo2_transform(device->cache.shape.log_n, slot, fr_one());
-    transform(device, zk_ntt_inverse(&forward));
     return slot;
 }
 
@@ -118,8 +139,7 @@ zk_view zk_halo2_hold(zk_halo2_device *device, uint32_t polynomial, zk_halo2_for
         zk_cache_rename(cache, coefficients, zk_halo2_column_of(polynomial, form));
     }
     if (form == ZK_HALO2_VALUES) *worth_of(device, polynomial, form) = ZK_DERIVED;
-    transform(device, zk_halo2_transform(cache->shape.log_n, slot,
-                                         form == ZK_HALO2_VALUES ? fr_one() : device->shift));
+    transform(device, transform_to(device, slot, form));
     return slot;
 }
 
@@ -137,24 +157,34 @@ void zk_halo2_share(zk_halo2_device *device, uint32_t polynomial, zk_halo2_form 
 
 /* Programs */
 
-static void run_program(zk_halo2_device *device, zk_column_program *program, uint32_t assigned,
-                        zk_halo2_form form)
+static void want_columns(zk_halo2_device *device, const zk_column_program *program, zk_halo2_form form)
 {
-    zk_column_cache *cache = &device->cache;
-    const zk_column_cell *stores = program->cells + program->cell_count - assigned;
     /* What is cached comes first, so that making the rest does not push it out. */
     for (int is_cached = 1; is_cached >= 0; is_cached--)
-        for (const zk_column_cell *cell = program->cells; cell < stores; cell++) {
+        for (const zk_column_cell *cell = program->cells; cell < program->cells + program->cell_count;
+             cell++) {
             if (has(device, cell->column, form) != is_cached) continue;
             if (!is_cached) {
                 zk_halo2_hold(device, cell->column, form);
                 zk_halo2_release(device, cell->column, form);
             }
-            zk_cache_want(cache, zk_halo2_column_of(cell->column, form));
+            zk_cache_want(&device->cache, zk_halo2_column_of(cell->column, form));
         }
-    for (zk_column_cell *cell = program->cells; cell < program->cells + program->cell_count; cell++)
-        cell->column = zk_halo2_column_of(cell->column, form);
-    zk_cache_run(cache, program);
+}
+
+void zk_halo2_run(zk_halo2_device *device, const zk_column_program *program, zk_halo2_form form)
+{
+    if (program->step_count == 0) return;
+    zk_column_program in_form = *program;
+    in_form.cells = malloc(program->cell_count * sizeof *in_form.cells);
+    if (zk_halo2_has_memory(device, in_form.cells)) {
+        for (uint32_t i = 0; i < program->cell_count; i++)
+            in_form.cells[i] = (zk_column_cell){zk_halo2_column_of(program->cells[i].column, form),
+                                                program->cells[i].rotation};
+        want_columns(device, program, form);
+        zk_cache_run(&device->cache, &in_form);
+    }
+    free(in_form.cells);
 }
 
 void zk_halo2_assign(zk_halo2_device *device, const zk_terms *terms, const zk_halo2_assignment *assignments,
@@ -163,9 +193,9 @@ void zk_halo2_assign(zk_halo2_device *device, const zk_terms *terms, const zk_ha
     for (uint32_t i = 0; i < count; i++) zk_halo2_make(device, assignments[i].polynomial, form);
     if (!zk_halo2_has_memory(device, terms->nodes && !terms->has_failed)) return;
     zk_column_program program;
-    const unsigned registers = zk_device_describe(queue_of(device)->space->device)->row_registers;
-    if (zk_halo2_compile(&program, terms, assignments, count, registers, &queue_of(device)->failure) == ZK_OK)
-        run_program(device, &program, count, form);
+    if (zk_halo2_compile(&program, terms, assignments, count, zk_halo2_registers(device),
+                         &queue_of(device)->failure) == ZK_OK)
+        zk_halo2_run(device, &program, form);
     zk_halo2_program_free(&program);
 }
 
@@ -223,27 +253,22 @@ zk_bn254_g1_affine zk_halo2_commit_to(zk_halo2_device *device, uint32_t polynomi
 
 /* Evaluation and division */
 
-/* Runs of the coefficients are evaluated as a batch, so that all of the CPU's threads have work. */
+/* Gives the view of the remainder. The quotient's may be empty. */
+static zk_view divide(zk_halo2_device *device, zk_view quotient, zk_view dividend, zk_scalar point)
+{
+    const zk_view at = device->cache.small, remainder = zk_view_after(at, sizeof point);
+    zk_queue_upload(queue_of(device), at, zk_extent_of(&point), sizeof point);
+    zk_queue_op(queue_of(device), (zk_op){ZK_OP_DIVIDE, .divide = {FIELD, quotient, remainder, dividend, at,
+                                                                   rows_of(device), 1}});
+    return remainder;
+}
+
 zk_scalar zk_halo2_evaluate(zk_halo2_device *device, uint32_t polynomial, zk_scalar point)
 {
-    const uint64_t runs = zk_min(rows_of(device), ZK_HALO2_EVALUATION_RUNS), length = rows_of(device) / runs;
-    zk_divide_op op = {FIELD,
-                       .remainder = zk_view_after(device->cache.small, sizeof point),
-                       hold_coefficients(device, polynomial),
-                       device->cache.small,
-                       length,
-                       runs};
-    op.remainder.stride = sizeof point;
-    op.polynomial.stride = length * sizeof point;
-    zk_scalar values[ZK_HALO2_EVALUATION_RUNS] = {0};
-    zk_queue_upload(queue_of(device), op.point, zk_extent_of(&point), sizeof point);
-    zk_queue_op(queue_of(device), (zk_op){ZK_OP_DIVIDE, .divide = op});
-    zk_queue_download(queue_of(device), zk_extent_of(values), op.remainder, runs * sizeof point);
-    zk_halo2_release(device, polynomial, ZK_HALO2_COEFFICIENTS);
-
-    const zk_scalar across_run = fr_pow(point, length);
     zk_scalar value = fr_zero();
-    for (uint64_t i = runs; i-- > 0;) value = fr_add(fr_mul(value, across_run), values[i]);
+    const zk_view remainder = divide(device, (zk_view){0}, hold_coefficients(device, polynomial), point);
+    zk_queue_download(queue_of(device), zk_extent_of(&value), remainder, sizeof value);
+    zk_halo2_release(device, polynomial, ZK_HALO2_COEFFICIENTS);
     return value;
 }
 
@@ -253,10 +278,7 @@ void zk_halo2_divide(zk_halo2_device *device, uint32_t polynomial, zk_scalar poi
     const uint32_t quotient =
         zk_halo2_column_of(device->prover->plan.temporaries + ZK_HALO2_TEMPORARIES - 1, 0);
     const zk_view dividend = hold_coefficients(device, polynomial), out = zk_cache_hold(cache, quotient);
-    zk_queue_upload(&cache->queue, cache->small, zk_extent_of(&point), sizeof point);
-    zk_queue_op(&cache->queue,
-                (zk_op){ZK_OP_DIVIDE, .divide = {FIELD, out, zk_view_after(cache->small, sizeof point),
-                                                 dividend, cache->small, rows_of(device), 1}});
+    divide(device, out, dividend, point);
     zk_queue_zero(&cache->queue, zk_view_after(out, zk_cache_column_bytes(cache) - sizeof point),
                   sizeof point);
     zk_halo2_drop(device, polynomial, ZK_HALO2_COEFFICIENTS);

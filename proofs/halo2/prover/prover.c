@@ -18,7 +18,7 @@ static void set_origin(zk_halo2_prover *prover, uint32_t polynomial, zk_column v
 
 static void set_public_origins(zk_halo2_prover *prover)
 {
-    static const uint8_t x[] = {0, 1};
+    static const uint8_t one = 1, x[] = {0, 1};
     const zk_halo2_circuit *circuit = prover->circuit;
     const zk_halo2_layout *first = &prover->plan.protocol.first;
     for (uint32_t i = 0; i < circuit->column_counts[ZK_HALO2_FIXED]; i++)
@@ -30,10 +30,7 @@ static void set_public_origins(zk_halo2_prover *prover)
         set_origin(prover, first->columns[ZK_HALO2_INSTANCE] + i,
                    (zk_column){zk_extent_of(column.values), (uint32_t)column.count, sizeof(zk_scalar)});
     }
-    memset(prover->ones, 1, sizeof prover->ones);
-    set_origin(prover, first->first_row, (zk_column){zk_extent_of(prover->ones), 1, 1});
-    set_origin(prover, first->first_rows,
-               (zk_column){zk_extent_of(prover->ones), circuit->blinding_rows + 1, 1});
+    set_origin(prover, first->first_row, (zk_column){zk_extent_of(&one), 1, 1});
     set_origin(prover, first->identity, (zk_column){zk_extent_of(x), sizeof x, 1});
     prover->origins[first->identity].form = ZK_HALO2_COEFFICIENTS;
     /* A proof shows it only at x and at the setup's secret, so a few random rows hide as well as n would. */

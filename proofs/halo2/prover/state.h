@@ -31,9 +31,8 @@ struct zk_halo2_prover {
     zk_halo2_plan plan;
     zk_halo2_proof_writer writer;
     uint32_t phases_given, phases_sent;
-    uint8_t seed[ZK_SEED_BYTES];                  /* of all blinding */
-    uint64_t hash_seed;                           /* of the lookups' tables */
-    uint8_t ones[ZK_HALO2_MAX_BLINDING_ROWS + 1]; /* for the origins that need them */
+    uint8_t seed[ZK_SEED_BYTES]; /* of all blinding */
+    uint64_t hash_seed;          /* of the lookups' tables */
 
     zk_halo2_origin *origins;        /* one for each polynomial... */
     zk_bn254_g1_affine *commitments; /* ...and likewise */
@@ -79,10 +78,10 @@ zk_status zk_halo2_round(zk_halo2_prover *prover, uint32_t items, zk_halo2_item_
 zk_halo2_work_fn zk_halo2_prove_lookups, zk_halo2_prove_running, zk_halo2_prove_quotient,
     zk_halo2_prove_evaluations, zk_halo2_prove_opening;
 
-/* Tallies a lookup's inputs. Leaves the first two temporaries held, with the table and the tallies. With
- * `missing`, it stops at the first input that is not in the table, and gives that input's number and row;
- * else both are UINT32_MAX. */
-void zk_halo2_tally(zk_halo2_device *device, const zk_halo2_argument *lookup, uint32_t missing[2]);
+/* Tallies a lookup's inputs. Leaves the first two temporaries held: the table, which it gives, and the
+ * tallies. With `missing`, it stops at the first input that is not in the table, and gives that input's
+ * number and row; else both are UINT32_MAX. */
+zk_view zk_halo2_tally(zk_halo2_device *device, const zk_halo2_argument *lookup, uint32_t missing[2]);
 
 /* diagnose.c. It needs the CPU alone, and the challenges of a whole proof.
  * Fails:  ZK_E_INPUT, with the first fault that it finds. */
