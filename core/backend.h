@@ -52,6 +52,11 @@ zk_status zk_buffer_wrap(zk_buffer **out, zk_device *device, void *memory, uint6
 /* The memory of a host buffer; NULL for a device buffer, on the CPU too. */
 void *zk_buffer_host(const zk_buffer *buffer);
 
+static inline void *zk_view_host(zk_view host_view)
+{
+    return (char *)zk_buffer_host(host_view.buffer) + host_view.offset;
+}
+
 void zk_buffer_free(zk_buffer *buffer);
 
 /* Bases: points kept on the device in its own layout, filled by ZK_OP_PREPARE. */

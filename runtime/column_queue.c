@@ -9,11 +9,6 @@ static bool is_on_host(const zk_column_queue *queue)
     return zk_device_describe(queue->space->device)->is_host;
 }
 
-static uint8_t *address_of(zk_view host_view)
-{
-    return (uint8_t *)zk_buffer_host(host_view.buffer) + host_view.offset;
-}
-
 void zk_queue_op(zk_column_queue *queue, zk_op op)
 {
     if (!zk_queue_has_failed(queue)) zk_stream_enqueue(queue->space->stream, &op, 1, &queue->failure);
@@ -70,7 +65,7 @@ static void transfer_on_host(zk_column_queue *queue, zk_view view, zk_extent ext
 {
     zk_queue_wait(queue);
     zk_threads_enter(queue->space->threads);
-    run_transfer(queue, (transfer){address_of(view), extent, bytes, .is_write = is_write});
+    run_transfer(queue, (transfer){zk_view_host(view), extent, bytes, .is_write = is_write});
     zk_threads_leave(queue->space->threads);
 }
 
@@ -85,7 +80,7 @@ static zk_extent extent_after(zk_extent extent, uint64_t bytes)
 void zk_queue_copy(zk_column_queue *queue, zk_view to, zk_view from, uint64_t bytes)
 {
     if (is_on_host(queue))
-        transfer_on_host(queue, to, zk_extent_of(address_of(from)), bytes, false);
+        transfer_on_host(queue, to, zk_extent_of(zk_view_host(from)), bytes, false);
     else
         zk_queue_op(queue, (zk_op){ZK_OP_COPY, .copy = {to, from, bytes, 1}});
 }

@@ -12,8 +12,8 @@ zk_executor *zk_api_executor(const zkrig_engine *engine);
 /* Whether the user left the choice of devices to the engine, so that a call may also go to the CPU. */
 bool zk_api_may_use_cpu(const zkrig_engine *engine);
 
-/* Bracket halo2's stage or a prover's call, and wait if too many are running. Each holds up to two workspaces
- * of every device throughout, and some must be left for the calls that their callbacks make. */
+/* Bracket halo2's stage or a prover's call, and wait if too many are running. Each holds workspaces
+ * throughout, and some must be left for the calls that the stage's callbacks make. */
 void zk_api_enter_stage(zkrig_engine *engine);
 void zk_api_leave_stage(zkrig_engine *engine);
 

@@ -40,14 +40,9 @@ static zk_view column_in(zk_buffer *buffer)
     return (zk_view){buffer, SUMS_BYTES, 0};
 }
 
-static void *address_of(zk_view host_view)
-{
-    return (char *)zk_buffer_host(host_view.buffer) + host_view.offset;
-}
-
 zk_scalar *zk_halo2_column_elements(const zk_halo2_column *column)
 {
-    return address_of(column_in(column->space->pinned));
+    return zk_view_host(column_in(column->space->pinned));
 }
 
 /* The operations */
@@ -126,7 +121,7 @@ static void copy_item(void *context, uint64_t item, unsigned runner)
     (void)runner;
     const zk_copy_op *op = context;
     const uint64_t start = item * BYTES_AN_ITEM;
-    memcpy((char *)address_of(op->to) + start, (char *)address_of(op->from) + start,
+    memcpy((char *)zk_view_host(op->to) + start, (char *)zk_view_host(op->from) + start,
            zk_min(BYTES_AN_ITEM, op->bytes - start));
 }
 
@@ -160,7 +155,7 @@ zk_status zk_halo2_column_commit(zk_bn254_g1_affine *out, const zk_halo2_column 
     if (status == ZK_OK) status = zk_workspace_wait(space, space->stream, err);
     if (status != ZK_OK) return status;
 
-    const zk_bn254_g1_affine *sums = address_of(sums_in(space->pinned));
+    const zk_bn254_g1_affine *sums = zk_view_host(sums_in(space->pinned));
     zk_bn254_g1 total = zk_bn254_g1_infinity();
     for (uint64_t slice = 0; slice < slices; slice++) total = zk_bn254_g1_add_affine(total, sums[slice]);
     *out = zk_bn254_g1_to_affine(total);

@@ -126,15 +126,3 @@ zk_status zk_halo2_key_begin(zk_halo2_writer **out, const char *path, const uint
     zk_halo2_vkey_free(vkey);
     return zk_halo2_writer_open(out, path, &plan, err);
 }
-
-zk_status zk_halo2_key_write(const char *path, const zk_halo2_key *key, const uint8_t *vkey_bytes,
-                             size_t vkey_size, zk_error *err)
-{
-    const zk_halo2_circuit *circuit = &key->vkey->circuit;
-    zk_halo2_writer *writer;
-    zk_status status = zk_halo2_key_begin(&writer, path, vkey_bytes, vkey_size, key->g_lagrange, err);
-    if (status == ZK_OK)
-        status = zk_halo2_writer_add(writer, key->fixed, circuit->column_counts[ZK_HALO2_FIXED], err);
-    if (status == ZK_OK) status = zk_halo2_writer_add(writer, key->sigmas, circuit->permuted_count, err);
-    return zk_halo2_writer_close(writer, status, err);
-}

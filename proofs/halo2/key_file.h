@@ -26,7 +26,3 @@ void zk_halo2_key_close(zk_halo2_key_file *file);
  * Fails:  as zk_halo2_vkey_read and zk_halo2_writer_open do. */
 zk_status zk_halo2_key_begin(zk_halo2_writer **out, const char *path, const uint8_t *vkey_bytes,
                              size_t vkey_size, zk_extent g_lagrange, zk_error *err);
-
-/* All of that, for a key whose columns are at hand. The bytes are those of key->vkey. */
-zk_status zk_halo2_key_write(const char *path, const zk_halo2_key *key, const uint8_t *vkey_bytes,
-                             size_t vkey_size, zk_error *err);

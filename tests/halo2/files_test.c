@@ -57,9 +57,12 @@ static void load(void)
 
 static zk_status write_key(void)
 {
-    const zk_halo2_key key = {
-        vkey, {.memory = points}, columns, columns + vkey->circuit.column_counts[ZK_HALO2_FIXED]};
-    return zk_halo2_key_write(path, &key, vkey_bytes, vkey_size, &err);
+    const uint32_t count = vkey->circuit.column_counts[ZK_HALO2_FIXED] + vkey->circuit.permuted_count;
+    zk_halo2_writer *writer;
+    zk_status status =
+        zk_halo2_key_begin(&writer, path, vkey_bytes, vkey_size, (zk_extent){.memory = points}, &err);
+    if (status == ZK_OK) status = zk_halo2_writer_add(writer, columns, count, &err);
+    return zk_halo2_writer_close(writer, status, &err);
 }
 
 static zk_status write_witness(void)

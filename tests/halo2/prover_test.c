@@ -18,6 +18,7 @@
 
 /* Columns of the practice circuit. */
 enum { A_BIT = 3, A_LIMB_OF_NO_GATE = 40, A_MIRROR = 49 };
+enum { GATES_OF_DEGREE_3 = 24 }; /* or less, which are its first */
 
 static zk_devices *devices;
 static zk_halo2_key_file *key;
@@ -160,6 +161,19 @@ START_TEST(each_protocol_and_opening_holds_on_each_tier)
 }
 END_TEST
 
+/* At 6 no constraint has the full degree. At 3 a single coset is evaluated, for the copies and the first
+ * gates, and then for the gates alone. */
+START_TEST(circuits_of_other_degrees_hold)
+{
+    open_all((zk_device_choice){0}, ZK_HALO2_PRACTICE_LEAST_LOG_N, ZK_HALO2_SHPLONK);
+    zk_halo2_circuit *circuit = &vkey->circuit;
+    circuit->degree = _i == 0 ? 6 : 3;
+    if (_i > 0) circuit->gate_count = GATES_OF_DEGREE_3, circuit->logup_count = circuit->shuffle_count = 0;
+    if (_i > 1) circuit->permuted_count = 0;
+    prove_and_verify();
+}
+END_TEST
+
 START_TEST(two_proofs_share_only_the_commitments_of_unblinded_columns)
 {
     static uint32_t unblinded[] = {A_BIT};
@@ -184,11 +198,6 @@ START_TEST(phases_are_taken_in_turn)
     vkey->circuit.advice_phases[A_BIT] = 2;
     vkey->circuit.advice_phases[A_MIRROR] = 1;
     prove_and_verify();
-    zk_halo2_prover *prover;
-    ZK_ASSERT_OK(zk_halo2_prover_new(&prover, &job, &err));
-    ZK_ASSERT_FAILS(zk_halo2_prover_finish(&(zk_halo2_proof){0}, prover, advice, &err), ZK_E_MISUSE,
-                    "phase 0 was given as the last, but the circuit's number of phases is 3");
-    zk_halo2_prover_free(prover);
 }
 END_TEST
 
@@ -515,6 +524,7 @@ Suite *zk_test_suite(void)
     } else {
         tcase_add_test(tcase, the_practice_circuit_has_zkwasms_shape);
         tcase_add_loop_test(tcase, each_protocol_and_opening_holds_on_each_tier, 0, zk_test_small() ? 4 : 12);
+        tcase_add_loop_test(tcase, circuits_of_other_degrees_hold, 0, 3);
         tcase_add_test(tcase, two_proofs_share_only_the_commitments_of_unblinded_columns);
         tcase_add_test(tcase, phases_are_taken_in_turn);
         tcase_add_test(tcase, a_cancelled_proof_ends_within_its_stage);

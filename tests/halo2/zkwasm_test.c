@@ -4,11 +4,11 @@
 
 #include "core/sys/file.h"
 #include "lib/zkrig.h"
+#include "proofs/halo2/builder.h"
 #include "proofs/halo2/fr.h"
 #include "proofs/halo2/key_file.h"
 #include "proofs/halo2/verifier.h"
 #include "proofs/halo2/witness_file.h"
-#include "proofs/halo2/zkwasm/builder.h"
 #include "proofs/halo2/zkwasm/circuit_file.h"
 #include "tests/support/test.h"
 

@@ -83,9 +83,7 @@ static const zk_scalar *values_of(zk_halo2_device *device, zk_term term)
                     ZK_HALO2_VALUES);
     const zk_view slot = zk_halo2_make(device, plan->temporaries, ZK_HALO2_VALUES);
     zk_queue_wait(&device->cache.queue);
-    return has_failed(device)
-               ? NULL
-               : (const zk_scalar *)zk_buffer_host(slot.buffer) + slot.offset / sizeof(zk_scalar);
+    return has_failed(device) ? NULL : zk_view_host(slot);
 }
 
 /* Gates */

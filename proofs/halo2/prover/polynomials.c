@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "proofs/halo2/domain.h"
 #include "proofs/halo2/fr.h"
 
 #define FIELD ZK_FIELD_BN254_FR
@@ -15,6 +16,21 @@ static zk_column_queue *queue_of(zk_halo2_device *device)
 static uint32_t rows_of(const zk_halo2_device *device)
 {
     return 1U << device->cache.shape.log_n;
+}
+
+/* The quotient's view may be empty. The point is left first among the small values. */
+static void divide(zk_halo2_device *device, zk_view quotient, zk_view remainder, zk_view dividend,
+                   zk_scalar point)
+{
+    const zk_view at = device->cache.small;
+    zk_queue_upload(queue_of(device), at, zk_extent_of(&point), sizeof point);
+    zk_queue_op(queue_of(device), (zk_op){ZK_OP_DIVIDE, .divide = {FIELD, quotient, remainder, dividend, at,
+                                                                   rows_of(device), 1}});
+}
+
+static zk_view last_row_of(const zk_halo2_device *device, zk_view slot)
+{
+    return zk_view_after(slot, zk_cache_column_bytes(&device->cache) - sizeof(zk_scalar));
 }
 
 /* Forms */
@@ -95,11 +111,15 @@ static void transform(zk_halo2_device *device, zk_ntt_op op)
     device->prover->transforms_done++;
 }
 
+static zk_scalar shift_of(const zk_halo2_device *device, zk_halo2_form form)
+{
+    return form == ZK_HALO2_VALUES ? fr_one() : device->shift;
+}
+
 /* From coefficients. */
 static zk_ntt_op transform_to(const zk_halo2_device *device, zk_view slot, zk_halo2_form form)
 {
-    return zk_halo2_transform(device->cache.shape.log_n, slot,
-                              form == ZK_HALO2_VALUES ? fr_one() : device->shift);
+    return zk_halo2_transform(device->cache.shape.log_n, slot, shift_of(device, form));
 }
 
 void zk_halo2_interpolate(zk_halo2_device *device, uint32_t polynomial, zk_halo2_form form, uint32_t result)
@@ -121,11 +141,28 @@ static zk_view hold_coefficients(zk_halo2_device *device, uint32_t polynomial)
     return slot;
 }
 
+/* X is shift omega^i on row i. Dividing c X^(n - 1) by X - 1 / omega gives the coefficients c omega^(i + 2),
+ * and the next of those as its remainder, in a fifth of a transform's time. */
+static zk_view make_identity(zk_halo2_device *device, uint32_t polynomial, zk_halo2_form form)
+{
+    zk_column_cache *cache = &device->cache;
+    const zk_scalar point = fr_invert(zk_halo2_root(cache->shape.log_n)),
+                    c = fr_mul(shift_of(device, form), fr_mul(point, point));
+    const zk_view slot = zk_halo2_make(device, polynomial, form);
+    zk_queue_zero(&cache->queue, cache->windows, zk_cache_column_bytes(cache));
+    zk_queue_upload(&cache->queue, last_row_of(device, cache->windows), zk_extent_of(&c), sizeof c);
+    divide(device, slot, last_row_of(device, slot), cache->windows, point);
+    *worth_of(device, polynomial, form) = ZK_DERIVED;
+    return slot;
+}
+
 /* With no slot free, coefficients that can be had again would be the next to go, so they are not copied. */
 zk_view zk_halo2_hold(zk_halo2_device *device, uint32_t polynomial, zk_halo2_form form)
 {
     if (form == ZK_HALO2_COEFFICIENTS) return hold_coefficients(device, polynomial);
     if (is_at_hand(device, polynomial, form)) return hold_at_hand(device, polynomial, form);
+    if (polynomial == device->prover->plan.protocol.first.identity)
+        return make_identity(device, polynomial, form);
 
     zk_column_cache *cache = &device->cache;
     const uint32_t coefficients = zk_halo2_column_of(polynomial, ZK_HALO2_COEFFICIENTS);
@@ -253,20 +290,11 @@ zk_bn254_g1_affine zk_halo2_commit_to(zk_halo2_device *device, uint32_t polynomi
 
 /* Evaluation and division */
 
-/* Gives the view of the remainder. The quotient's may be empty. */
-static zk_view divide(zk_halo2_device *device, zk_view quotient, zk_view dividend, zk_scalar point)
-{
-    const zk_view at = device->cache.small, remainder = zk_view_after(at, sizeof point);
-    zk_queue_upload(queue_of(device), at, zk_extent_of(&point), sizeof point);
-    zk_queue_op(queue_of(device), (zk_op){ZK_OP_DIVIDE, .divide = {FIELD, quotient, remainder, dividend, at,
-                                                                   rows_of(device), 1}});
-    return remainder;
-}
-
 zk_scalar zk_halo2_evaluate(zk_halo2_device *device, uint32_t polynomial, zk_scalar point)
 {
     zk_scalar value = fr_zero();
-    const zk_view remainder = divide(device, (zk_view){0}, hold_coefficients(device, polynomial), point);
+    const zk_view remainder = zk_view_after(device->cache.small, sizeof point);
+    divide(device, (zk_view){0}, remainder, hold_coefficients(device, polynomial), point);
     zk_queue_download(queue_of(device), zk_extent_of(&value), remainder, sizeof value);
     zk_halo2_release(device, polynomial, ZK_HALO2_COEFFICIENTS);
     return value;
@@ -278,9 +306,8 @@ void zk_halo2_divide(zk_halo2_device *device, uint32_t polynomial, zk_scalar poi
     const uint32_t quotient =
         zk_halo2_column_of(device->prover->plan.temporaries + ZK_HALO2_TEMPORARIES - 1, 0);
     const zk_view dividend = hold_coefficients(device, polynomial), out = zk_cache_hold(cache, quotient);
-    divide(device, out, dividend, point);
-    zk_queue_zero(&cache->queue, zk_view_after(out, zk_cache_column_bytes(cache) - sizeof point),
-                  sizeof point);
+    divide(device, out, last_row_of(device, out), dividend, point);
+    zk_queue_zero(&cache->queue, last_row_of(device, out), sizeof point);
     zk_halo2_drop(device, polynomial, ZK_HALO2_COEFFICIENTS);
     zk_cache_rename(cache, quotient, zk_halo2_column_of(polynomial, ZK_HALO2_COEFFICIENTS));
     zk_halo2_release(device, polynomial, ZK_HALO2_COEFFICIENTS);

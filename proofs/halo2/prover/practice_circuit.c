@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "proofs/halo2/builder.h"
 #include "proofs/halo2/domain.h"
 #include "proofs/halo2/fr.h"
 
@@ -10,7 +11,6 @@
 #define HIGHEST_ROTATION 9
 #define GATES 503
 #define MOST_QUERIES 512
-#define MOST_INSTRUCTIONS 4096
 #define LOGUP_INPUTS 34
 #define LIMB_BITS 16
 #define COPY_SPACING 4
@@ -136,16 +136,12 @@ void zk_halo2_practice_sigma(zk_scalar *out, const zk_halo2_circuit *circuit, ui
 
 /* The program */
 
-static uint32_t emit(zk_halo2_circuit *circuit, zk_halo2_opcode opcode, uint32_t a, uint32_t b)
-{
-    const zk_halo2_instruction wanted = {opcode, a, b};
-    zk_halo2_program *program = &circuit->program;
-    uint32_t i = 0;
-    while (i < program->instruction_count && memcmp(&program->instructions[i], &wanted, sizeof wanted) != 0)
-        i++;
-    if (i == program->instruction_count) program->instructions[program->instruction_count++] = wanted;
-    return i;
-}
+typedef zk_halo2_operand term;
+
+typedef struct {
+    zk_halo2_circuit *circuit;
+    zk_halo2_builder builder;
+} draft;
 
 static uint32_t query(zk_halo2_circuit *circuit, zk_halo2_column_kind kind, uint32_t column, int32_t rotation)
 {
@@ -156,109 +152,119 @@ static uint32_t query(zk_halo2_circuit *circuit, zk_halo2_column_kind kind, uint
     return i;
 }
 
-static uint32_t advice(zk_halo2_circuit *circuit, uint32_t column, uint32_t rotation)
+static term advice(draft *d, uint32_t column, uint32_t rotation)
 {
-    return emit(circuit, ZK_HALO2_QUERY, query(circuit, ZK_HALO2_ADVICE, column, (int32_t)rotation), 0);
+    return zk_halo2_build_query(&d->builder, query(d->circuit, ZK_HALO2_ADVICE, column, (int32_t)rotation));
 }
 
-static uint32_t fixed(zk_halo2_circuit *circuit, uint32_t column)
+static term fixed(draft *d, uint32_t column)
 {
-    return emit(circuit, ZK_HALO2_QUERY, query(circuit, ZK_HALO2_FIXED, column, 0), 0);
+    return zk_halo2_build_query(&d->builder, query(d->circuit, ZK_HALO2_FIXED, column, 0));
 }
 
-static uint32_t times(zk_halo2_circuit *circuit, uint32_t a, uint32_t b)
+static term times(draft *d, term a, term b)
 {
-    return emit(circuit, ZK_HALO2_MULTIPLY, a, b);
+    return zk_halo2_build_multiply(&d->builder, a, b);
 }
 
-static uint32_t minus(zk_halo2_circuit *circuit, uint32_t a, uint32_t b)
+static term plus(draft *d, term a, term b)
 {
-    return emit(circuit, ZK_HALO2_SUBTRACT, a, b);
+    return zk_halo2_build_add(&d->builder, a, b);
+}
+
+static term minus(draft *d, term a, term b)
+{
+    return plus(d, a, zk_halo2_build_negate(b));
 }
 
 /* Gates */
 
 /* Each gives what is 0 under a selector. */
 
-static uint32_t bit_rule(zk_halo2_circuit *circuit, uint32_t index)
+static term bit_rule(draft *d, uint32_t index)
 {
-    const uint32_t bit = advice(circuit, BITS + index, 0);
-    return minus(circuit, times(circuit, bit, bit), bit);
+    const term bit = advice(d, BITS + index, 0);
+    return minus(d, times(d, bit, bit), bit);
 }
 
-static uint32_t word_rule(zk_halo2_circuit *circuit, uint32_t index)
+static term word_rule(draft *d, uint32_t index)
 {
-    const uint32_t radix = emit(circuit, ZK_HALO2_CONSTANT, 0, 0);
-    uint32_t word = advice(circuit, LIMBS + index, FEW - 1);
+    const term radix = zk_halo2_build_constant(&d->builder, zk_bn254_fr_from_u64(1 << LIMB_BITS));
+    term word = advice(d, LIMBS + index, FEW - 1);
     for (uint32_t i = FEW - 1; i-- > 0;) {
-        const uint32_t higher = times(circuit, word, radix);
-        word = emit(circuit, ZK_HALO2_ADD, higher, advice(circuit, LIMBS + index, i));
+        const term higher = times(d, word, radix);
+        word = plus(d, higher, advice(d, LIMBS + index, i));
     }
-    return minus(circuit, word, advice(circuit, WORDS + index, 0));
+    return minus(d, word, advice(d, WORDS + index, 0));
 }
 
-static uint32_t product_rule(zk_halo2_circuit *circuit, uint32_t index)
+static term product_rule(draft *d, uint32_t index)
 {
-    uint32_t value = advice(circuit, WORDS + index, index > 0);
+    term value = advice(d, WORDS + index, index > 0);
     for (uint32_t i = 1; i < FEW; i++)
-        value = times(circuit, value, advice(circuit, WORDS + (index + i) % FEW, i < index));
-    return minus(circuit, value, advice(circuit, PRODUCTS + index, 0));
+        value = times(d, value, advice(d, WORDS + (index + i) % FEW, i < index));
+    return minus(d, value, advice(d, PRODUCTS + index, 0));
 }
 
 /* As an instruction's rule is: a sum on one of several rows, under two or three of the bits. */
-static uint32_t instruction_rule(zk_halo2_circuit *circuit, uint32_t number)
+static term instruction_rule(draft *d, uint32_t number)
 {
     const uint32_t index = number % (WORDS - SUMS), row = number / (WORDS - SUMS) % 5;
-    uint32_t rule = advice(circuit, SUMS + index, row);
-    rule = minus(circuit, rule, advice(circuit, LIMBS + index, row));
-    rule = minus(circuit, rule, advice(circuit, LIMBS + index + 1, row + 1));
+    term rule = advice(d, SUMS + index, row);
+    rule = minus(d, rule, advice(d, LIMBS + index, row));
+    rule = minus(d, rule, advice(d, LIMBS + index + 1, row + 1));
     for (uint32_t i = 0; i < 2U + (number % 7 == 0); i++) {
         const uint64_t choice = noise(i, number);
         const uint32_t bit = choice % LIMBS, rotations = bit < 5 ? HIGHEST_ROTATION + 2 : 5;
-        rule = times(circuit, rule, advice(circuit, BITS + bit, (uint32_t)(choice >> 32) % rotations - 1));
+        rule = times(d, rule, advice(d, BITS + bit, (uint32_t)(choice >> 32) % rotations - 1));
     }
     return rule;
 }
 
-static void add_gates(zk_halo2_circuit *circuit)
+static void add_gates(draft *d)
 {
     for (uint32_t i = 0; i < GATES; i++) {
-        const uint32_t rule = i < LIMBS             ? bit_rule(circuit, i)
-                              : i < LIMBS + FEW     ? word_rule(circuit, i - LIMBS)
-                              : i < LIMBS + 2 * FEW ? product_rule(circuit, i - LIMBS - FEW)
-                                                    : instruction_rule(circuit, i);
-        const uint32_t selector =
-            fixed(circuit, SELECTORS + i * (ZK_HALO2_PRACTICE_FIXED - SELECTORS) / GATES);
-        circuit->gates[circuit->gate_count++] = times(circuit, selector, rule);
+        const term rule = i < LIMBS             ? bit_rule(d, i)
+                          : i < LIMBS + FEW     ? word_rule(d, i - LIMBS)
+                          : i < LIMBS + 2 * FEW ? product_rule(d, i - LIMBS - FEW)
+                                                : instruction_rule(d, i);
+        const term selector = fixed(d, SELECTORS + i * (ZK_HALO2_PRACTICE_FIXED - SELECTORS) / GATES);
+        d->circuit->gates[d->circuit->gate_count++] =
+            zk_halo2_build_instruction(&d->builder, times(d, selector, rule));
     }
 }
 
 /* Arguments */
 
-static uint32_t pair(zk_halo2_circuit *circuit, uint32_t first, uint32_t second)
+static term tuple(draft *d, term first, term second)
 {
-    return emit(circuit, ZK_HALO2_ADD, times(circuit, first, emit(circuit, ZK_HALO2_THETA, 0, 0)), second);
+    return plus(d, times(d, first, zk_halo2_build_theta(&d->builder)), second);
+}
+
+static zk_halo2_grouped_pair pair(draft *d, term input, term table, zk_halo2_grouping grouping)
+{
+    return (zk_halo2_grouped_pair){zk_halo2_build_instruction(&d->builder, input),
+                                   zk_halo2_build_instruction(&d->builder, table), grouping};
 }
 
 /* A range table's first sum takes two inputs, and its second three. */
-static void add_lookups(zk_halo2_circuit *circuit)
+static void add_lookups(draft *d)
 {
     static const zk_halo2_grouping groupings[] = {ZK_HALO2_NEW_TABLE, ZK_HALO2_SAME_GROUP, ZK_HALO2_NEW_GROUP,
                                                   ZK_HALO2_SAME_GROUP, ZK_HALO2_SAME_GROUP};
+    zk_halo2_circuit *circuit = d->circuit;
     for (uint32_t i = 0; i < SQUARE_TABLES * ZK_COUNT_OF(groupings); i++) {
-        const uint32_t input = advice(circuit, LIMBS + i % (SQUARES - LIMBS), 0);
-        circuit->logups[circuit->logup_count++] =
-            (zk_halo2_grouped_pair){input, fixed(circuit, RANGES + i / ZK_COUNT_OF(groupings)),
-                                    groupings[i % ZK_COUNT_OF(groupings)]};
+        const term input = advice(d, LIMBS + i % (SQUARES - LIMBS), 0);
+        circuit->logups[circuit->logup_count++] = pair(
+            d, input, fixed(d, RANGES + i / ZK_COUNT_OF(groupings)), groupings[i % ZK_COUNT_OF(groupings)]);
     }
     for (uint32_t i = 0; i < FEW; i++) {
-        const uint32_t root = advice(circuit, LIMBS + i, 0),
-                       input = pair(circuit, root, advice(circuit, SQUARES + i, 0));
-        const uint32_t roots = fixed(circuit, SQUARE_TABLES + 2 * i);
-        circuit->logups[circuit->logup_count++] = (zk_halo2_grouped_pair){
-            input, pair(circuit, roots, fixed(circuit, SQUARE_TABLES + 2 * i + 1)), ZK_HALO2_NEW_TABLE};
-        circuit->shuffles[circuit->shuffle_count++] = (zk_halo2_grouped_pair){
-            root, advice(circuit, MIRRORS + i, 0), i == 1 ? ZK_HALO2_SAME_GROUP : ZK_HALO2_NEW_GROUP};
+        const term root = advice(d, LIMBS + i, 0), input = tuple(d, root, advice(d, SQUARES + i, 0));
+        const term roots = fixed(d, SQUARE_TABLES + 2 * i);
+        circuit->logups[circuit->logup_count++] =
+            pair(d, input, tuple(d, roots, fixed(d, SQUARE_TABLES + 2 * i + 1)), ZK_HALO2_NEW_TABLE);
+        circuit->shuffles[circuit->shuffle_count++] =
+            pair(d, root, advice(d, MIRRORS + i, 0), i == 1 ? ZK_HALO2_SAME_GROUP : ZK_HALO2_NEW_GROUP);
     }
 }
 
@@ -280,9 +286,7 @@ typedef struct {
     uint32_t advice_phases[ZK_HALO2_PRACTICE_ADVICE]; /* first, so that it stands for the whole */
     uint32_t gates[GATES], permuted[ZK_HALO2_PRACTICE_PERMUTED];
     zk_halo2_query queries[MOST_QUERIES];
-    zk_halo2_instruction instructions[MOST_INSTRUCTIONS];
     zk_halo2_grouped_pair logups[LOGUP_INPUTS], shuffles[FEW];
-    zk_scalar radix;
 } arrays;
 
 zk_status zk_halo2_practice_circuit(zk_halo2_circuit *out, unsigned log_n, zk_error *err)
@@ -290,7 +294,6 @@ zk_status zk_halo2_practice_circuit(zk_halo2_circuit *out, unsigned log_n, zk_er
     *out = (zk_halo2_circuit){0};
     arrays *all = calloc(1, sizeof *all);
     if (!all) return zk_fail(err, ZK_E_NOMEM, "out of memory for a practice circuit");
-    all->radix = zk_bn254_fr_from_u64(1 << LIMB_BITS);
     *out = (zk_halo2_circuit){
         .dialect = ZK_HALO2_ZKWASM,
         .log_n = log_n,
@@ -299,19 +302,22 @@ zk_status zk_halo2_practice_circuit(zk_halo2_circuit *out, unsigned log_n, zk_er
         .column_counts = {ZK_HALO2_PRACTICE_ADVICE, ZK_HALO2_PRACTICE_FIXED, 1},
         .advice_phases = all->advice_phases,
         .queries = all->queries,
-        .program = {all->instructions, &all->radix, 0, 1},
         .gates = all->gates,
         .permuted = all->permuted,
         .logups = all->logups,
         .shuffles = all->shuffles,
     };
-    add_gates(out);
-    add_lookups(out);
+    draft d = {.circuit = out};
+    zk_halo2_builder_init(&d.builder);
+    add_gates(&d);
+    add_lookups(&d);
     add_copies(out);
-    return ZK_OK;
+    return zk_halo2_builder_finish(&out->program, &d.builder, err);
 }
 
 void zk_halo2_practice_circuit_free(zk_halo2_circuit *circuit)
 {
     free(circuit->advice_phases);
+    free(circuit->program.instructions);
+    free(circuit->program.constants);
 }

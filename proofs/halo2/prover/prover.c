@@ -18,7 +18,7 @@ static void set_origin(zk_halo2_prover *prover, uint32_t polynomial, zk_column v
 
 static void set_public_origins(zk_halo2_prover *prover)
 {
-    static const uint8_t one = 1, x[] = {0, 1};
+    static const uint8_t one = 1;
     const zk_halo2_circuit *circuit = prover->circuit;
     const zk_halo2_layout *first = &prover->plan.protocol.first;
     for (uint32_t i = 0; i < circuit->column_counts[ZK_HALO2_FIXED]; i++)
@@ -31,21 +31,15 @@ static void set_public_origins(zk_halo2_prover *prover)
                    (zk_column){zk_extent_of(column.values), (uint32_t)column.count, sizeof(zk_scalar)});
     }
     set_origin(prover, first->first_row, (zk_column){zk_extent_of(&one), 1, 1});
-    set_origin(prover, first->identity, (zk_column){zk_extent_of(x), sizeof x, 1});
-    prover->origins[first->identity].form = ZK_HALO2_COEFFICIENTS;
     /* A proof shows it only at x and at the setup's secret, so a few random rows hide as well as n would. */
     set_origin(prover, first->random, (zk_column){0});
     prover->origins[first->random].blinded_from = zk_halo2_usable_rows(circuit) - 1;
 }
 
-static zk_status take_advice(zk_halo2_prover *prover, const zk_column *advice, bool is_last, zk_error *err)
+static zk_status take_advice(zk_halo2_prover *prover, const zk_column *advice, zk_error *err)
 {
     const zk_halo2_circuit *circuit = prover->circuit;
-    const uint32_t phase = prover->phases_given++, phases = zk_halo2_phase_count(circuit),
-                   n = 1U << circuit->log_n;
-    if (phase >= phases || is_last != (phase + 1 == phases))
-        return zk_fail(err, ZK_E_MISUSE, "phase %u was given as %s, but the circuit's number of phases is %u",
-                       phase, is_last ? "the last" : "one that others follow", phases);
+    const uint32_t phase = prover->phases_given++, n = 1U << circuit->log_n;
     for (uint32_t i = 0; i < circuit->column_counts[ZK_HALO2_ADVICE]; i++) {
         if (circuit->advice_phases[i] != phase) continue;
         if (advice[i].rows > n)
@@ -194,7 +188,7 @@ zk_status zk_halo2_prover_commit(zk_scalar *challenges, zk_halo2_prover *prover,
                                  zk_error *err)
 {
     const zk_halo2_circuit *circuit = prover->circuit;
-    zk_status status = take_advice(prover, advice, false, err);
+    zk_status status = take_advice(prover, advice, err);
     if (status == ZK_OK)
         status = zk_halo2_with_devices(&(zk_halo2_devices_used){0}, prover, NULL, true, prove_phases, err);
     for (uint32_t i = 0; i < circuit->challenge_count && status == ZK_OK; i++)
@@ -330,7 +324,7 @@ zk_status zk_halo2_prover_finish(zk_halo2_proof *out, zk_halo2_prover *prover, c
 {
     *out = (zk_halo2_proof){0};
     attempt it = {0};
-    zk_status status = take_advice(prover, advice, true, err);
+    zk_status status = take_advice(prover, advice, err);
     if (status == ZK_OK) status = try_on(&it, prover, NULL, err);
     while (status == ZK_E_DEVICE && it.used.count > 0 && is_repeatable(prover))
         status = try_again(&it, prover, NULL, err);

@@ -69,7 +69,7 @@ void zk_halo2_prover_free(zk_halo2_prover *prover);
  * If a card fails or computes wrongly, a proof of one phase with the key's own transcript is made again
  * without it. Fails:  ZK_E_NOMEM, or ZK_E_SYSTEM for the scratch file's disk, at once and with the bytes
  * needed; ZK_E_INPUT, naming the constraint and the row that the witness breaks, or the key's damage;
- *         ZK_E_DEVICE; ZK_E_CANCELLED; ZK_E_MISUSE if the phases are not as the circuit has them. */
+ *         ZK_E_DEVICE; ZK_E_CANCELLED. */
 zk_status zk_halo2_prover_commit(zk_scalar *challenges, zk_halo2_prover *prover, const zk_column *advice,
                                  zk_error *err);
 zk_status zk_halo2_prover_finish(zk_halo2_proof *out, zk_halo2_prover *prover, const zk_column *advice,

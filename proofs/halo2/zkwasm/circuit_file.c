@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "proofs/halo2/builder.h"
 #include "proofs/halo2/domain.h"
 #include "proofs/halo2/fr.h"
 #include "proofs/halo2/points.h"
-#include "proofs/halo2/zkwasm/builder.h"
 
 #define WORD sizeof(uint32_t)
 #define MAX_QUERIES (1U << 16)

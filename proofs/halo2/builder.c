@@ -1,4 +1,4 @@
-#include "proofs/halo2/zkwasm/builder.h"
+#include "proofs/halo2/builder.h"
 
 #include <search.h>
 #include <stdlib.h>
