@@ -25,8 +25,8 @@ static const struct {
     bool is_in_files;
     double ms[ZK_HALO2_STAGES];
 } rows[] = {
-    {false, {223, 80, 339, 1877, 108, 70}},
-    {true, {425, 112, 556, 1878, 108, 70}},
+    {false, {223, 80, 343, 1535, 120, 70}},
+    {true, {425, 112, 561, 1536, 120, 70}},
 };
 
 static const char *const stage_names[ZK_HALO2_STAGES] = {"advice",   "lookups",     "running columns",
