@@ -1,6 +1,5 @@
-/* Each column under way has a task, which takes one column after another. The tasks are begun one inside the
- * other, so that all hold their workspaces before the first callback, and each ends with its own device's
- * outcome. */
+/* Each column under way has a task, which takes one column after another. All hold their workspaces before
+ * the first callback. */
 #include "proofs/halo2/stage.h"
 
 #include <inttypes.h>
@@ -8,6 +7,7 @@
 
 #include "core/sys/log.h"
 #include "proofs/halo2/domain.h"
+#include "proofs/halo2/holding.h"
 #include "runtime/pieces.h"
 #include "runtime/plan.h"
 
@@ -21,19 +21,16 @@ typedef struct holder {
 } holder;
 
 typedef struct {
-    zk_executor *executor;
+    zk_halo2_holding holding;
     const zk_halo2_settings *settings;
     const zk_halo2_client *client;
 
     size_t offers; /* made so far, to the devices in turn, so that each has one task before any has two */
     bool has_refused[ZK_MAX_DEVICES];
     holder *holders, **end;
-    unsigned count;
 
-    bool has_run;
     _Atomic uint64_t next_column;
     atomic_bool is_stopping;
-    zk_error outcome;
 } stage;
 
 zk_status zk_halo2_check_shape(zk_halo2_shape shape, zk_error *err)
@@ -114,83 +111,82 @@ static zk_status run_columns(void *context, uint64_t first, zk_error *err)
 
 /* Tasks */
 
-static void add_tasks_and_run(stage *self);
-
 static zk_status reserve(const stage *self, zk_workspace *space, zk_error *err)
 {
     const zk_halo2_shape shape = self->settings->shape;
     const zk_workspace_needs needs = zk_halo2_column_needs(space->device, shape);
     if (!zk_workspace_could_fit(space, &needs)) {
-        zk_executor_shed(self->executor); /* other devices' workspaces also hold the host's memory */
+        zk_executor_shed(self->holding.executor); /* other devices' workspaces also hold the host's memory */
         zk_workspace_empty(space);
         if (zk_halo2_check_room(space->device, shape, (zk_footprint){0}, err) != ZK_OK) return ZK_E_NOMEM;
     }
     return zk_workspace_reserve(space, &needs, err);
 }
 
-/* NOLINTBEGIN(misc-no-recursion): once for each task */
 static zk_status hold_workspace(zk_task *task, zk_workspace *space, zk_error *err)
 {
     stage *self = task->context;
     zk_status status = reserve(self, space, err);
     if (status != ZK_OK) return status;
-    zk_executor_step_aside(self->executor, task);
+    zk_executor_step_aside(self->holding.executor, task);
 
     const zk_halo2_settings *settings = self->settings;
     holder held = {
         {settings->shape, settings->g_lagrange->on[task->device], space}, task->device, .err = err};
     *self->end = &held;
     self->end = &held.next;
-    self->count++;
-    add_tasks_and_run(self);
+    zk_halo2_join(&self->holding);
     self->holders = NULL;
     self->end = NULL;
 
-    status = zk_workspace_finish(space, held.status, err);
-    return status == ZK_E_DEVICE || status == ZK_E_TIMEOUT ? status : ZK_OK;
+    return zk_halo2_leave(zk_workspace_finish(space, held.status, err));
 }
 
 static unsigned most_tasks(const stage *self, const zk_device *device)
 {
     if (self->settings->streams) return self->settings->streams;
     const bool cannot_overlap = zk_device_describe(device)->is_host &&
-                                zk_threads_count(zk_executor_host(self->executor)->threads) == 1;
+                                zk_threads_count(zk_executor_host(self->holding.executor)->threads) == 1;
     return cannot_overlap ? 1 : ZK_DEFAULT_STREAMS;
 }
 
-static void add_tasks_and_run(stage *self)
+static bool offer(void *context, zk_task *task)
 {
-    const size_t devices = zk_executor_count(self->executor);
-    while (self->offers < devices * ZK_MAX_STREAMS && self->count < self->settings->columns) {
+    stage *self = context;
+    const size_t devices = zk_executor_count(self->holding.executor);
+    while (self->offers < devices * ZK_MAX_STREAMS && self->holding.count < self->settings->columns) {
         const size_t round = self->offers / devices, index = self->offers++ % devices;
-        const zk_device *device = zk_executor_device(self->executor, index);
+        const zk_device *device = zk_executor_device(self->holding.executor, index);
         if (!self->settings->g_lagrange->on[index] || self->has_refused[index] ||
             round >= most_tasks(self, device))
             continue;
-        zk_task task = {hold_workspace, .context = self, device,
-                        .ops = {has_transforms(self->client) ? ZK_OP_BIT(ZK_OP_NTT) : 0, ZK_FIELD_BN254_FR}};
-        zk_error reason;
-        const zk_status status = zk_executor_run(self->executor, &task, &reason);
-        /* The executor has the fuller words for a device that has hung. */
-        if (status != ZK_OK && (!self->has_run || self->outcome.status == ZK_E_TIMEOUT))
-            self->outcome = reason;
-        if (self->has_run) return;
-        self->has_refused[index] = true;
-        if (status == ZK_E_NOMEM && round == 0 && devices > 1) zk_log(ZK_LOG_WARNING, "%s", reason.message);
+        *task =
+            (zk_task){hold_workspace, .context = self, device,
+                      .ops = {has_transforms(self->client) ? ZK_OP_BIT(ZK_OP_NTT) : 0, ZK_FIELD_BN254_FR}};
+        return true;
     }
-    self->has_run = true;
-    self->next_column = self->count;
-    if (self->count > 0)
-        self->outcome.status =
-            zk_run_concurrently(self->count, self->count, run_columns, self, &self->outcome);
+    return false;
 }
-/* NOLINTEND(misc-no-recursion) */
+
+static void refuse(void *context, const zk_error *reason)
+{
+    stage *self = context;
+    const size_t devices = zk_executor_count(self->holding.executor);
+    self->has_refused[(self->offers - 1) % devices] = true;
+    if (reason->status == ZK_E_NOMEM && self->offers <= devices && devices > 1)
+        zk_log(ZK_LOG_WARNING, "%s", reason->message);
+}
+
+static zk_status work(void *context, zk_error *err)
+{
+    stage *self = context;
+    self->next_column = self->holding.count;
+    return zk_run_concurrently(self->holding.count, self->holding.count, run_columns, self, err);
+}
 
 zk_status zk_halo2_commit(zk_executor *executor, const zk_halo2_settings *settings,
                           const zk_halo2_client *client, zk_error *err)
 {
-    stage self = {executor, settings, client, .end = &self.holders};
-    add_tasks_and_run(&self);
-    const zk_status status = self.outcome.status;
-    return status == ZK_OK ? ZK_OK : zk_fail(err, status, "%s", self.outcome.message);
+    stage self = {{executor, offer, refuse, work, .context = &self}, settings, client, .end = &self.holders};
+    return zk_halo2_hold_and_work(&self.holding, err);
 }

@@ -1,22 +1,22 @@
-/* Each device is held by a task. The tasks are begun one inside the other, and the innermost does the work.
- */
+/* The devices that a proof holds, and the rounds in which they share its work. */
 #include <math.h>
 
 #include "core/sys/clock.h"
+#include "proofs/halo2/holding.h"
 #include "proofs/halo2/prover/state.h"
 #include "runtime/pieces.h"
 
 #define DEPTH 2 /* so that one proof's turns on the host lie beside another's arithmetic */
 
 typedef struct {
+    zk_halo2_holding holding;
     zk_halo2_prover *prover;
     zk_halo2_work_fn *work;
-    bool commits_only, takes_idle_cards;
-    zk_halo2_devices_used *used;
-    size_t next_card;
+    const zk_device *only_on;
+    bool commits_only, has_offered;
+    size_t first, next_card;
     uint64_t most_spilled;
     double joining_deadline;
-    zk_error outcome;
 } session;
 
 /* The watcher */
@@ -131,9 +131,6 @@ static zk_status reserve(zk_halo2_device_plan *plan, zk_task *task, zk_workspace
     return status;
 }
 
-static void add_cards_and_work(session *self);
-
-/* NOLINTBEGIN(misc-no-recursion): once for each device */
 static zk_status hold_device(zk_task *task, zk_workspace *space, zk_error *err)
 {
     session *self = task->context;
@@ -150,64 +147,61 @@ static zk_status hold_device(zk_task *task, zk_workspace *space, zk_error *err)
         zk_cache_close(&device.cache, &(zk_error){0});
         return status;
     }
-    self->takes_idle_cards &= !describe(prover, device.index)->is_host;
     self->most_spilled += plan.most_spilled;
-    if (self->used->count++ == 0) self->used->first = device.index;
+    if (prover->device_count == 0) self->first = device.index;
     prover->cards_used[device.index] = !describe(prover, device.index)->is_host;
     prover->devices[prover->device_count++] = &device;
-    add_cards_and_work(self);
+    zk_halo2_join(&self->holding);
     prover->devices[--prover->device_count] = NULL;
-
-    status = zk_cache_close(&device.cache, err);
-    return status == ZK_E_DEVICE || status == ZK_E_TIMEOUT ? status : ZK_OK;
+    return zk_halo2_leave(zk_cache_close(&device.cache, err));
 }
 
-/* The executor has the fuller words for a device that has failed. */
-static zk_status run_task(session *self, zk_task *task, zk_error *err)
+/* The first task goes to the device that suits it best. If that is a card, the idle ones follow. */
+static bool offer(void *context, zk_task *task)
 {
-    const unsigned before = self->used->count;
-    const zk_status status = zk_executor_run(self->prover->job.executor, task, err);
-    if (self->used->count > before && status != ZK_OK && self->outcome.status != ZK_OK) self->outcome = *err;
-    return status;
-}
-
-static void add_cards_and_work(session *self)
-{
+    session *self = context;
     zk_halo2_prover *prover = self->prover;
-    while (self->takes_idle_cards && self->next_card < zk_executor_count(prover->job.executor)) {
+    if (!self->has_offered) {
+        *task = (zk_task){hold_device,   .estimate = estimate, self,
+                          self->only_on, ops_of_a_proof(),     .canceller = {ask_watcher, prover}};
+        return self->has_offered = true;
+    }
+    if (prover->device_count == 0 || self->only_on || describe(prover, self->first)->is_host) return false;
+    while (self->next_card < zk_executor_count(prover->job.executor)) {
         const size_t card = self->next_card++;
         if (!is_idle_card(prover, card)) continue;
         self->joining_deadline = zk_now() + ZK_POLL_SECONDS;
-        zk_task task = {hold_device, .context = self, zk_executor_device(prover->job.executor, card),
-                        ops_of_a_proof(), .canceller = {has_missed_its_card, self}};
-        run_task(self, &task, &(zk_error){0});
-        if (self->used->count > prover->device_count) return;
+        *task = (zk_task){hold_device, .context = self, zk_executor_device(prover->job.executor, card),
+                          ops_of_a_proof(), .canceller = {has_missed_its_card, self}};
+        return true;
     }
+    return false;
+}
+
+static zk_status begin_work(void *context, zk_error *err)
+{
+    const session *self = context;
+    zk_halo2_prover *prover = self->prover;
     if (prover->job.watcher.begun) prover->job.watcher.begun(prover->job.watcher.context);
     const bool shares = prover->device_count > 1 && !self->commits_only;
     const uint64_t stored = self->most_spilled + (shares ? zk_halo2_shared_count(&prover->plan) : 0);
-    zk_status status = zk_column_store_check_room(&prover->store, stored, &self->outcome);
-    if (status == ZK_OK) status = self->work(prover, &self->outcome);
-    self->outcome.status = status;
+    const zk_status status = zk_column_store_check_room(&prover->store, stored, err);
+    return status == ZK_OK ? self->work(prover, err) : status;
 }
-/* NOLINTEND(misc-no-recursion) */
 
 zk_status zk_halo2_with_devices(zk_halo2_devices_used *used, zk_halo2_prover *prover,
                                 const zk_device *only_on, bool commits_only, zk_halo2_work_fn *work,
                                 zk_error *err)
 {
-    used->count = 0;
-    session self = {prover, work, commits_only, !only_on, .used = used};
-    zk_column_store_init(&prover->store,
-                         zk_device_describe(zk_executor_host(prover->job.executor)->cpu)->memory,
+    zk_executor *executor = prover->job.executor;
+    session self = {
+        {executor, offer, .work = begin_work, &self}, prover, work, only_on, .commits_only = commits_only};
+    zk_column_store_init(&prover->store, zk_device_describe(zk_executor_host(executor)->cpu)->memory,
                          1U << prover->circuit->log_n);
-    zk_task task = {hold_device, .estimate = estimate, &self,
-                    only_on,     ops_of_a_proof(),     .canceller = {ask_watcher, prover}};
-    const zk_status status = run_task(&self, &task, err);
+    const zk_status status = zk_halo2_hold_and_work(&self.holding, err);
     zk_column_store_destroy(&prover->store);
     for (uint32_t i = 0; i < prover->plan.polynomial_count; i++)
         if (prover->origins[i].is_in_store) prover->origins[i] = (zk_halo2_origin){0};
-    if (used->count == 0) return status;
-    return self.outcome.status == ZK_OK ? ZK_OK
-                                        : zk_fail(err, self.outcome.status, "%s", self.outcome.message);
+    *used = (zk_halo2_devices_used){self.first, self.holding.count};
+    return status;
 }
