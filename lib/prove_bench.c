@@ -15,6 +15,7 @@
 #include "core/sys/log.h"
 #include "core/sys/text.h"
 #include "proofs/groth16/prover.h"
+#include "proofs/groth16/zkey.h"
 #include "runtime/pieces.h"
 
 #define LEAST_ROUNDS 3

@@ -1,5 +1,6 @@
 #include "proofs/file_kind.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,17 @@
 #define ZEROS_31 "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
 #define BARE_VALUES "a witness's values with no header: have circom's calculator write a .wtns file"
 #define SEE_FULLPROVE "check the order of the arguments, or see zkrig fullprove --help"
+#define GNARK_KEY "gnark's own proving key: it lacks the verifying key, so use it through zkrig's Go package"
+
+/* A power of two, as a big-endian u64, and then its inverse. Only that of 1 starts with zeros. */
+static bool starts_gnark_domain(const char *head, size_t size)
+{
+    uint64_t words[2];
+    if (size < sizeof words) return false;
+    memcpy(words, head, sizeof words);
+    return __builtin_popcountll(words[0]) == 1 && be64toh(words[0]) <= UINT32_MAX &&
+           be64toh(words[1]) > UINT32_MAX;
+}
 
 const char *zk_foreign_kind(const char *head, size_t size)
 {
@@ -28,6 +40,10 @@ const char *zk_foreign_kind(const char *head, size_t size)
         {START("halo2 pk"),
          "a halo2 proving key: check the order of the arguments, and give it a halo2 witness"},
         {START("halo2 wt"), "a halo2 witness: check the order of the arguments, and give it a halo2 key"},
+        {START("gnark pk"), "a gnark key: check the order of the arguments, and give it a solved witness"},
+        {START("gnark wt"),
+         "a solved witness of gnark's: check the order of the arguments, and give it a gnark key"},
+        {START("\xef\xbe\xad\xde\0\0\0\0"), "a dump of " GNARK_KEY},
         {START("r1cs"), "a constraint system (.r1cs)"},
         {START("ptau"), "a powers-of-tau file (.ptau)"},
         {START("\0asm"), "a WebAssembly program: " SEE_FULLPROVE},
@@ -39,7 +55,7 @@ const char *zk_foreign_kind(const char *head, size_t size)
     };
     for (size_t i = 0; i < ZK_COUNT_OF(kinds); i++)
         if (size >= kinds[i].size && memcmp(head, kinds[i].start, kinds[i].size) == 0) return kinds[i].kind;
-    return NULL;
+    return starts_gnark_domain(head, size) ? GNARK_KEY : NULL;
 }
 
 const char *zk_json_kind(const char *head, size_t size)

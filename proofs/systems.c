@@ -2,10 +2,11 @@
 #include <string.h>
 
 #include "core/sys/text.h"
+#include "proofs/groth16/gnark/system.h"
 #include "proofs/groth16/system.h"
 #include "proofs/halo2/system.h"
 
-static const zk_system *const systems[] = {&zk_groth16_system, &zk_halo2_system};
+static const zk_system *const systems[] = {&zk_groth16_system, &zk_halo2_system, &zk_gnark_system};
 
 const zk_system *zk_system_at(size_t index)
 {
@@ -19,7 +20,10 @@ zk_status zk_system_find(const zk_system **out, const char *name, zk_error *err)
     for (size_t i = 0; i < ZK_COUNT_OF(systems); i++) {
         *out = systems[i];
         if (strcmp(systems[i]->name, name) == 0) return ZK_OK;
-        end = stpcpy(stpcpy(end, i ? " or " : ""), systems[i]->name);
+        end = stpcpy(stpcpy(end, i == 0                         ? ""
+                                 : i + 1 < ZK_COUNT_OF(systems) ? ", "
+                                                                : " or "),
+                     systems[i]->name);
     }
     *out = NULL;
     return zk_fail(err, ZK_E_INPUT, "the proof system is \"%s\": this version of zkrig knows only %s",

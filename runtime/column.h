@@ -5,17 +5,6 @@
 #include "core/algebra/modulus.h"
 #include "core/sys/source.h"
 
-/* Where some bytes begin. */
-typedef struct {
-    const zk_source *file; /* not a stream; NULL if they are in memory */
-    uint64_t offset;       /* in the file, or from `memory` */
-    const void *memory;
-} zk_extent;
-
-/* Reads `size` bytes, from `at` bytes on. Safe from many threads at once.
- * Fails:  as zk_source_read does, naming the file. */
-zk_status zk_extent_read(void *out, zk_extent extent, uint64_t at, uint64_t size, zk_error *err);
-
 /* The width of packed elements, which are reduced and in Montgomery form. */
 #define ZK_WIDTH_PACKED 0
 

@@ -108,3 +108,14 @@ zk_status zk_source_read_on(void *out, zk_source *source, uint64_t offset, uint6
         status = read_stream(skipped, source, zk_min(offset - source->position, sizeof skipped), err);
     return status == ZK_OK ? read_stream(out, source, size, err) : status;
 }
+
+zk_status zk_extent_read(void *out, zk_extent extent, uint64_t at, uint64_t size, zk_error *err)
+{
+    if (!extent.file) {
+        if (size > 0) memcpy(out, (const uint8_t *)extent.memory + extent.offset + at, size);
+        return ZK_OK;
+    }
+    const zk_status status = zk_source_read(out, extent.file, extent.offset + at, size, err);
+    if (status != ZK_OK) zk_error_context(err, "%s", extent.file->name);
+    return status;
+}

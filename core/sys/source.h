@@ -32,3 +32,14 @@ zk_status zk_source_read(void *out, const zk_source *source, uint64_t offset, ui
 
 /* The same for any source, from one thread. Needs an offset at or after the end of the last such read. */
 zk_status zk_source_read_on(void *out, zk_source *source, uint64_t offset, uint64_t size, zk_error *err);
+
+/* Where some bytes begin. */
+typedef struct {
+    const zk_source *file; /* not a stream; NULL if they are in memory */
+    uint64_t offset;       /* in the file, or from `memory` */
+    const void *memory;
+} zk_extent;
+
+/* Reads `size` bytes, from `at` bytes on. Safe from many threads at once.
+ * Fails:  as zk_source_read does, naming the file. */
+zk_status zk_extent_read(void *out, zk_extent extent, uint64_t at, uint64_t size, zk_error *err);

@@ -5,23 +5,22 @@
 
 #include "lib/api/inputs.h"
 
+static const zkrig_group public_groups[ZK_GROUP_IDS] = {
+    [ZK_GROUP_BN254_G1] = ZKRIG_BN254_G1,      [ZK_GROUP_BN254_G2] = ZKRIG_BN254_G2,
+    [ZK_GROUP_BLS377_G1] = ZKRIG_BLS12_377_G1, [ZK_GROUP_BLS381_G1] = ZKRIG_BLS12_381_G1,
+    [ZK_GROUP_BLS381_G2] = ZKRIG_BLS12_381_G2,
+};
+
+zkrig_group zk_api_public_group(zk_group_id group)
+{
+    return public_groups[group];
+}
+
 zk_status zk_api_read_group(zk_group_id *out, zkrig_group group, zk_error *err)
 {
-    switch (group) {
-    case ZKRIG_BN254_G1:
-        *out = ZK_GROUP_BN254_G1;
-        return ZK_OK;
-    case ZKRIG_BN254_G2:
-        *out = ZK_GROUP_BN254_G2;
-        return ZK_OK;
-    case ZKRIG_BLS12_377_G1:
-        *out = ZK_GROUP_BLS377_G1;
-        return ZK_OK;
-    case ZKRIG_BLS12_381_G1:
-        *out = ZK_GROUP_BLS381_G1;
-        return ZK_OK;
-    case ZKRIG_BLS12_381_G2:
-        *out = ZK_GROUP_BLS381_G2;
+    for (zk_group_id id = 0; id < ZK_GROUP_IDS; id++) {
+        if (public_groups[id] != group) continue;
+        *out = id;
         return ZK_OK;
     }
     return zk_fail(err, ZK_E_MISUSE,
@@ -57,7 +56,7 @@ size_t zkrig_bases_count(const zkrig_bases *bases)
     return bases ? bases->replicas.shape.count : 0;
 }
 
-static zk_status bases_new(zkrig_bases **out, zkrig_engine *engine, zkrig_group public_group,
+zk_status zk_api_bases_new(zkrig_bases **out, zkrig_engine *engine, zkrig_group public_group,
                            const void *points, uint64_t count, zk_error *err)
 {
     zk_status status = zk_api_check_pointer(out, "out", err);
@@ -84,5 +83,5 @@ zkrig_status zkrig_bases_new(zkrig_bases **out, zkrig_engine *engine, zkrig_grou
                              size_t count, zkrig_error *err)
 {
     zk_error reason;
-    return zk_api_answer(bases_new(out, engine, group, points, count, &reason), &reason, err);
+    return zk_api_answer(zk_api_bases_new(out, engine, group, points, count, &reason), &reason, err);
 }

@@ -12,6 +12,14 @@ struct zkrig_bases {
     zk_replicas replicas;
 };
 
+zkrig_group zk_api_public_group(zk_group_id group);
+
 /* Both fail with ZK_E_MISUSE. */
 zk_status zk_api_read_group(zk_group_id *out, zkrig_group group, zk_error *err);
 zk_status zk_api_check_point_count(uint64_t count, zk_error *err);
+
+/* zkrig_bases_new and zkrig_bases_msm, for other calls to build on. */
+zk_status zk_api_bases_new(zkrig_bases **out, zkrig_engine *engine, zkrig_group public_group,
+                           const void *points, uint64_t count, zk_error *err);
+zk_status zk_api_bases_msm(const zkrig_bases *bases, void *out, size_t first, const void *scalars,
+                           size_t count, uint32_t flags, zk_error *err);

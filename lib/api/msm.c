@@ -254,16 +254,20 @@ static zk_status check_range(const zkrig_bases *bases, uint64_t first, uint64_t 
                    count, total);
 }
 
+zk_status zk_api_bases_msm(const zkrig_bases *bases, void *out, size_t first, const void *scalars,
+                           size_t count, uint32_t flags, zk_error *err)
+{
+    zk_status status = zk_api_check_pointer(bases, "bases", err);
+    if (status == ZK_OK) status = zk_api_check_engine(bases->engine, err);
+    if (status == ZK_OK) status = check_range(bases, first, count, err);
+    if (status != ZK_OK) return status;
+    sum it = {bases->replicas.shape.group, &bases->replicas, first, .scalars = scalars, .count = count};
+    return check_and_compute(out, bases->engine, &it, flags, err);
+}
+
 zkrig_status zkrig_bases_msm(const zkrig_bases *bases, void *out, size_t first, const void *scalars,
                              size_t count, uint32_t flags, zkrig_error *err)
 {
     zk_error reason;
-    zk_status status = zk_api_check_pointer(bases, "bases", &reason);
-    if (status == ZK_OK) status = zk_api_check_engine(bases->engine, &reason);
-    if (status == ZK_OK) status = check_range(bases, first, count, &reason);
-    if (status == ZK_OK) {
-        sum it = {bases->replicas.shape.group, &bases->replicas, first, .scalars = scalars, .count = count};
-        status = check_and_compute(out, bases->engine, &it, flags, &reason);
-    }
-    return zk_api_answer(status, &reason, err);
+    return zk_api_answer(zk_api_bases_msm(bases, out, first, scalars, count, flags, &reason), &reason, err);
 }

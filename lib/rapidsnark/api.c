@@ -13,6 +13,7 @@
 #pragma GCC visibility push(default)
 #include "lib/rapidsnark/prover.h"
 #include "lib/rapidsnark/verifier.h"
+#include "proofs/groth16/zkey.h"
 #pragma GCC visibility pop
 
 /* rapidsnark's figures, which callers may have built in. The JSON is always shorter. */

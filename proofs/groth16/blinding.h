@@ -6,7 +6,7 @@
  * and Randomization of Groth's zk-SNARK"). A, B and C would give the witness away to whoever can guess it. */
 #pragma once
 
-#include "proofs/groth16/zkey.h"
+#include "proofs/groth16/key.h"
 
 /* What does not depend on the sums. It serves one proof only, and its owner wipes it. */
 typedef struct {

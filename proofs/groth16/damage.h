@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/sys/threads.h"
-#include "proofs/groth16/zkey.h"
+#include "proofs/groth16/key.h"
 
 /* Reads the key's points again. Damage that leaves valid points and coefficients can go unseen. The caller
  * holds a compute slot. Fails:  ZK_E_INPUT if the key is damaged, saying where; ZK_E_SYSTEM. */

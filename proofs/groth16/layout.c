@@ -170,36 +170,87 @@ zk_op zk_groth16_products(const zk_groth16_layout *layout, uint64_t count)
     return (zk_op){ZK_OP_SPARSE, .sparse = products};
 }
 
+static zk_op arithmetic(const zk_groth16_layout *layout, zk_vector_kind kind, zk_view out, unsigned left,
+                        unsigned right)
+{
+    const zk_zkey_header *key = layout->plan.key;
+    const zk_vector_op op = {key->curve->fr,         kind,      out,          layout->vectors[left],
+                             layout->vectors[right], key->rows, layout->batch};
+    return (zk_op){ZK_OP_VECTOR, .vector = op};
+}
+
+zk_op zk_groth16_make_c(const zk_groth16_layout *layout)
+{
+    return arithmetic(layout, ZK_VECTOR_MUL, layout->vectors[C], A, B);
+}
+
+/* Of vectors first .. end - 1, from coefficients in bit-reversed order. */
+static zk_ntt_op evaluation(const zk_groth16_layout *layout, unsigned first, unsigned end)
+{
+    const zk_zkey_header *key = layout->plan.key;
+    zk_ntt_op op = zk_ntt_forward(key->curve->fr, key->log_rows);
+    op.root = key->root;
+    op.data = layout->vectors[first];
+    op.batch = (end - first) * layout->batch;
+    op.input_order = ZK_ORDER_BIT_REVERSED;
+    op.output_order = ZK_ORDER_NATURAL;
+    return op;
+}
+
+/* Its inverse, with coefficient k multiplied by factor * shift^k. Those ride on the division by n. */
+static void list_interpolation(zk_op_list *list, const zk_groth16_layout *layout, unsigned first,
+                               unsigned end, zk_scalar factor, zk_scalar shift)
+{
+    if (first >= end) return;
+    const zk_ntt_op forward = evaluation(layout, first, end);
+    zk_ntt_op op = zk_ntt_inverse(&forward);
+    op.scale = zk_scalar_mul(op.scale, factor, zk_field_of(op.field));
+    op.output_shift = shift;
+    zk_op_list_add(list, (zk_op){ZK_OP_NTT, .ntt = op});
+}
+
+/* 1 / (x^n - 1), which is the same all over the coset. */
+static zk_scalar vanishing_inverse(const zk_zkey_header *key)
+{
+    const zk_modulus *field = zk_field_of(key->curve->fr);
+    return zk_scalar_invert(
+        zk_scalar_sub(zk_scalar_pow(key->shift, key->rows, field), zk_scalar_one(field), field), field);
+}
+
 void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layout, unsigned first,
                                 unsigned end)
 {
     const zk_zkey_header *key = layout->plan.key;
-    const zk_modulus *field = zk_field_of(key->curve->fr);
-    zk_ntt_op evaluate = zk_ntt_forward(key->curve->fr, key->log_rows);
-    evaluate.root = key->root;
-    evaluate.data = layout->vectors[first];
-    evaluate.batch = (end - first) * layout->batch;
-    evaluate.input_order = ZK_ORDER_BIT_REVERSED;
-    evaluate.output_order = ZK_ORDER_NATURAL;
+    const zk_scalar one = zk_scalar_one(zk_field_of(key->curve->fr));
+    if (key->is_gnark) {
+        /* Coefficients are wanted in the end, so c need not go to the coset and back. */
+        list_interpolation(list, layout, (unsigned)zk_max(first, C), end, vanishing_inverse(key), one);
+        end = (unsigned)zk_min(end, C);
+        list_interpolation(list, layout, first, end, one, key->shift);
+    } else {
+        /* b and c leave Montgomery form, after which ab - c is a plain integer, as the witness is. */
+        list_interpolation(list, layout, first, B, one, key->shift);
+        list_interpolation(list, layout, (unsigned)zk_max(first, B), end, (zk_scalar){{1}}, key->shift);
+    }
+    if (first < end) zk_op_list_add(list, (zk_op){ZK_OP_NTT, .ntt = evaluation(layout, first, end)});
+}
 
-    /* The shift to the coset rides on the division by n. So does taking b and c out of Montgomery form, after
-     * which ab - c is a plain integer, as the witness is. */
-    zk_ntt_op interpolate = zk_ntt_inverse(&evaluate);
-    interpolate.output_shift = key->shift;
-    interpolate.batch = layout->batch;
-    if (first == A) zk_op_list_add(list, (zk_op){ZK_OP_NTT, .ntt = interpolate});
-    first = (unsigned)zk_max(first, B);
-    interpolate.data = layout->vectors[first];
-    interpolate.batch = (end - first) * layout->batch;
-    interpolate.scale = zk_scalar_mul(interpolate.scale, (zk_scalar){{1}}, field);
-    if (first < end) zk_op_list_add(list, (zk_op){ZK_OP_NTT, .ntt = interpolate});
-    zk_op_list_add(list, (zk_op){ZK_OP_NTT, .ntt = evaluate});
+/* snarkjs's H divides by the vanishing polynomial itself. */
+void zk_groth16_list_quotient(zk_op_list *list, const zk_groth16_layout *layout)
+{
+    const zk_zkey_header *key = layout->plan.key;
+    zk_op_list_add(list, arithmetic(layout, ZK_VECTOR_MUL, layout->vectors[A], A, B));
+    if (key->is_gnark)
+        list_interpolation(list, layout, A, B, vanishing_inverse(key),
+                           zk_scalar_invert(key->shift, zk_field_of(key->curve->fr)));
+    zk_op_list_add(list, arithmetic(layout, ZK_VECTOR_SUB, layout->quotient, A, C));
 }
 
 zk_op zk_groth16_msm(const zk_groth16_layout *layout, const zk_groth16_sum *sum, zk_span piece,
                      zk_bases *const bases[ZK_GROTH16_SUMS])
 {
-    zk_msm_op msm = {sum->scalars, .integer_scalars = true, layout->batch, .in_parts = sum->in_parts};
+    zk_msm_op msm = {sum->scalars, .integer_scalars = !layout->plan.key->is_gnark, layout->batch,
+                     .in_parts = sum->in_parts};
     msm.scalars.offset += piece.first * sizeof(zk_scalar);
     for (zk_zkey_array array = sum->first; array < sum->end; array++) {
         zk_msm_range *range = &msm.ranges[msm.range_count++];
@@ -257,10 +308,12 @@ zk_workspace_needs zk_groth16_needs(const zk_groth16_layout *layout)
     zk_op_list list = {0};
     zk_op_list_add(&list, zk_groth16_products(layout, terms));
     zk_groth16_list_transforms(&list, layout, A, layout->is_stepped ? B : ZK_GROTH16_VECTORS);
-    if (layout->is_stepped) {
-        zk_groth16_list_transforms(&list, layout, B, C);
-        list.count--; /* it interpolates with another scale, and evaluates in the same way */
+    if (layout->is_stepped) { /* c is interpolated in another way, and the rest has the same twiddles */
+        const size_t count = list.count;
+        zk_groth16_list_transforms(&list, layout, C, ZK_GROTH16_VECTORS);
+        list.count = count + 1;
     }
+    zk_groth16_list_quotient(&list, layout);
 
     const uint64_t of_loading = scratch_of_loading(plan),
                    of_wires = zk_max(scratch_of_sum(layout, &layout->sums[0]), of_loading);

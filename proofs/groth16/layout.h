@@ -1,7 +1,7 @@
 /* How proofs are cut to fit one device: the plan for a key, and the memory and operations of one batch. */
 #pragma once
 
-#include "proofs/groth16/zkey.h"
+#include "proofs/groth16/key.h"
 #include "runtime/plan.h"
 #include "runtime/workspace.h"
 
@@ -93,9 +93,15 @@ static inline zk_groth16_part zk_groth16_whole(const zk_zkey_header *key)
 /* Adds into a and b the products of `count` terms, which the caller names, with the witnesses. */
 zk_op zk_groth16_products(const zk_groth16_layout *layout, uint64_t count);
 
-/* Adds what takes vectors first .. end - 1 from their values on the domain to those on its odd coset. */
+/* c = ab, row by row. */
+zk_op zk_groth16_make_c(const zk_groth16_layout *layout);
+
+/* Adds what takes vectors first .. end - 1 from their values on the domain to those on its coset. */
 void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layout, unsigned first,
                                 unsigned end);
+
+/* Adds what makes the quotient of those, in the form that the key's H takes. */
+void zk_groth16_list_quotient(zk_op_list *list, const zk_groth16_layout *layout);
 
 /* Sums a piece. A resident key's bases hold whole arrays, and a streamed key's that piece. */
 zk_op zk_groth16_msm(const zk_groth16_layout *layout, const zk_groth16_sum *sum, zk_span piece,

@@ -31,6 +31,7 @@ typedef struct {
     const zk_wtns *witness;
     const zk_prove_watcher *watcher;
     zk_prove_result *result;
+    zk_any_g1 committed;
     unsigned parts;
     bool cards[ZK_MAX_DEVICES]; /* those that were idle, if there are several parts */
 } order;
@@ -110,6 +111,7 @@ static zk_status try_on(trial *it, const order *work, unsigned parts, const zk_d
 {
     zk_groth16_attempt *attempt = &it->attempt;
     *attempt = (zk_groth16_attempt){work->prover, work->watcher, work->result, .caller = pthread_self()};
+    if (work->prover->header->commitments > 0) attempt->committed = &work->committed;
     if (parts > 1 && !only_on) attempt->cards = work->cards;
     it->count = parts;
     for (unsigned i = 0; i < parts; i++)
@@ -243,12 +245,43 @@ static zk_status prove(order *work, zk_error *err)
     return status;
 }
 
+static zk_status check_rows(const zk_zkey_header *key, const zk_wtns *witness, zk_error *err)
+{
+    const zk_wtns_parts *parts = zk_wtns_parts_of(witness);
+    const uint64_t most = key->is_gnark ? key->rows : 0, least = most > 1 ? most / 2 + 1 : 0;
+    if (parts->rows >= least && parts->rows <= most && parts->commitment_count == key->commitments)
+        return ZK_OK;
+    return zk_fail(
+        err, ZK_E_INPUT,
+        "%s has the wrong length: %" PRIu64 " rows and %" PRIu64 " commitments, but the key needs %" PRIu64
+        " to %" PRIu64 ", and %" PRIu64 "; make the witness and the key from the same compiled circuit",
+        zk_wtns_name(witness), parts->rows, parts->commitment_count, least, most, key->commitments);
+}
+
 zk_status zk_prover_check_witness(zk_prove_result *out, const zk_zkey_header *key, const zk_wtns *witness,
                                   zk_error *err)
 {
-    const zk_status status = zk_wtns_check_curve(witness, key->curve, err);
+    zk_status status = zk_wtns_check_curve(witness, key->curve, err);
     if (status != ZK_OK) return blame_if_input(out, ZK_BLAME_WITNESS, status);
-    return blame_if_input(out, ZK_BLAME_WITNESS_LENGTH, zk_wtns_check_count(witness, key->wires, err));
+    status = zk_wtns_check_count(witness, key->wires, err);
+    if (status == ZK_OK) status = check_rows(key, witness, err);
+    return blame_if_input(out, ZK_BLAME_WITNESS_LENGTH, status);
+}
+
+static zk_status take_commitments(order *work, zk_error *err)
+{
+    const zk_wtns_parts *parts = zk_wtns_parts_of(work->witness);
+    zk_any_point sum = {0};
+    for (uint64_t i = 0; i < parts->commitment_count; i++) {
+        const char *fault = zk_groth16_fault_in_g1(parts->curve, &parts->commitments[i]);
+        if (fault)
+            return zk_fail(err, ZK_E_INPUT, "%s: commitment %" PRIu64 " %s", zk_wtns_name(work->witness), i,
+                           fault);
+        zk_group_of(parts->curve->g1)->add_affine(&sum, &parts->commitments[i]);
+        work->result->signals[work->result->signal_count + i] = parts->hashes[i];
+    }
+    if (parts->commitment_count > 0) work->committed = zk_g1_to_affine(parts->curve, &sum);
+    return ZK_OK;
 }
 
 static zk_status take_witness(zk_prove_result *out, zk_prover *prover, zk_wtns *witness, zk_error *err)
@@ -257,7 +290,7 @@ static zk_status take_witness(zk_prove_result *out, zk_prover *prover, zk_wtns *
     if (status != ZK_OK) return status;
     out->curve = prover->header->curve;
     out->signal_count = prover->header->signals;
-    out->signals = calloc(zk_max(out->signal_count, 1), sizeof *out->signals);
+    out->signals = calloc(zk_max(out->signal_count + prover->header->commitments, 1), sizeof *out->signals);
     if (!out->signals)
         return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for %" PRIu64 " public signals",
                        out->signal_count);
@@ -273,6 +306,7 @@ zk_status zk_prove(zk_prove_result *out, zk_prover *prover, zk_wtns *witness, co
     order work = {prover, witness, watcher ? watcher : &no_watcher, .result = out};
     *out = (zk_prove_result){0};
     zk_status status = take_witness(out, prover, witness, err);
+    if (status == ZK_OK) status = blame_if_input(out, ZK_BLAME_WITNESS, take_commitments(&work, err));
     if (status == ZK_OK) status = prove(&work, err);
     zk_wtns_close(witness);
     if (status == ZK_OK) return ZK_OK;

@@ -86,6 +86,11 @@ unsigned zk_prover_width(const zk_prover *prover)
     return width;
 }
 
+const zk_zkey *zk_prover_key(const zk_prover *prover)
+{
+    return prover->key;
+}
+
 /* Plans */
 
 /* For which another program, or another prover, is taken to keep the memory that a driver has refused. */
@@ -94,7 +99,8 @@ unsigned zk_prover_width(const zk_prover *prover)
 /* What a prover takes of the host's budget, apart from its devices' plans. */
 static uint64_t own_bytes(const zk_zkey_header *key)
 {
-    return zk_groth16_verifier_bytes(key->curve, key->signals) + key->signals * sizeof(zk_scalar);
+    const uint64_t signals = key->signals + key->commitments;
+    return zk_groth16_verifier_bytes(key->curve, signals) + signals * sizeof(zk_scalar) + key->held_bytes;
 }
 
 /* A CPU that only stands in keeps no key. */

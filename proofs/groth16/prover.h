@@ -8,17 +8,17 @@
  * Callers hold no compute slot. Nothing here needs libcurl or libcrypto. */
 #pragma once
 
+#include "proofs/groth16/key.h"
 #include "proofs/groth16/wtns.h"
-#include "proofs/groth16/zkey.h"
 #include "proofs/proving.h"
 
 typedef struct {
     zk_groth16_proof proof;
     const zk_curve *curve; /* the key's */
     zk_scalar *signals;    /* the caller frees them; NULL after a failure, and only then */
-    uint64_t signal_count;
-    char device_id[16]; /* of the one that made the proof, or its first part */
-    zk_blame blame;     /* set after a failure too */
+    uint64_t signal_count; /* after which come the hashes of gnark's commitments */
+    char device_id[16];    /* of the one that made the proof, or its first part */
+    zk_blame blame;        /* set after a failure too */
 } zk_prove_result;
 
 /* One proof, at the least cost in time and memory: the key is streamed, no table is built, and at most one
@@ -46,6 +46,12 @@ zk_status zk_prover_open_on(zk_prover **out, const zk_zkey *key, const zk_prover
 /* Refuses as that would if the device had this much room, for a key that need not exist yet. */
 zk_status zk_prover_check_fit(const zk_zkey_header *key, const zk_device *device, zk_footprint room,
                               zk_error *err);
+
+/* Refuses as zk_prove would a witness of the wrong curve or length, and sets out->blame. */
+zk_status zk_prover_check_witness(zk_prove_result *out, const zk_zkey_header *key, const zk_wtns *witness,
+                                  zk_error *err);
+
+const zk_zkey *zk_prover_key(const zk_prover *prover);
 
 /* How many callers at once keep its devices full. */
 unsigned zk_prover_width(const zk_prover *prover);

@@ -56,12 +56,6 @@ bool zk_prover_plan_for_less(zk_prover *prover, size_t device);
 zk_estimate zk_prover_estimate(const zk_prover *prover, size_t device);
 unsigned zk_prover_most_batch(const zk_prover *prover, size_t device);
 
-/* prove.c */
-
-/* Whether a witness is in the key's field, and of its length. Sets out->blame. Fails:  ZK_E_INPUT. */
-zk_status zk_prover_check_witness(zk_prove_result *out, const zk_zkey_header *key, const zk_wtns *witness,
-                                  zk_error *err);
-
 /* task.c */
 
 /* One try at a proof. Its owner wipes it. */
@@ -69,6 +63,7 @@ typedef struct {
     zk_prover *prover;
     const zk_prove_watcher *watcher;
     zk_prove_result *result;
+    const zk_any_g1 *committed; /* the sum of the witness's commitments, or NULL */
     pthread_t caller;
     atomic_bool is_cancelled;
     const bool *cards; /* for each device, whether a part may go there; or NULL */

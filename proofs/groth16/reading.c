@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proofs/groth16/gnark/key.h"
 #include "runtime/staging.h"
 
 /* An item is worth a system call, and is still in the second-level cache when it is checked. */
@@ -16,7 +17,7 @@ struct reading {
     /* Reads `count` records, from number `done` of the range on. */
     zk_status (*read)(reading *range, uint64_t done, uint64_t count, zk_error *err);
     const void *source;
-    zk_zkey_array array;
+    size_t array; /* or basis */
     void *out;
     uint64_t first, count, record_bytes;
     uint64_t share;              /* records an item, or 0 to suit the threads */
@@ -64,13 +65,14 @@ static void *place_of(const reading *range, uint64_t done)
 
 static zk_status read_values(reading *range, uint64_t done, uint64_t count, zk_error *err)
 {
-    return zk_wtns_read(place_of(range, done), range->source, range->first + done, count, err);
+    return zk_wtns_read_view(place_of(range, done), *(const zk_wtns_view *)range->source, range->first + done,
+                             count, err);
 }
 
-zk_status zk_groth16_read_witness(zk_scalar *out, const zk_wtns *witness, uint64_t first, uint64_t count,
+zk_status zk_groth16_read_witness(zk_scalar *out, zk_wtns_view witness, uint64_t first, uint64_t count,
                                   zk_threads *threads, zk_error *err)
 {
-    reading range = {read_values, witness, .out = out, first, count, sizeof *out};
+    reading range = {read_values, &witness, .out = out, first, count, sizeof *out};
     return read_range(&range, threads, err);
 }
 
@@ -80,7 +82,8 @@ static zk_status stage_values(reading *range, uint64_t done, uint64_t count, zk_
     zk_status status = ZK_OK;
     for (uint64_t at = done; at < done + count && status == ZK_OK; at += ZK_COUNT_OF(block)) {
         const uint64_t length = zk_min(ZK_COUNT_OF(block), done + count - at);
-        status = zk_wtns_read(block, range->source, range->first + at, length, err);
+        status =
+            zk_wtns_read_view(block, *(const zk_wtns_view *)range->source, range->first + at, length, err);
         if (status == ZK_OK) zk_copy_streaming(place_of(range, at), block, length * sizeof *block);
     }
     explicit_bzero(block, zk_min(sizeof block, count * sizeof *block));
@@ -88,11 +91,11 @@ static zk_status stage_values(reading *range, uint64_t done, uint64_t count, zk_
 }
 
 /* Items are as large as can be: under load, waking threads for a small witness costs more than it saves. */
-zk_status zk_groth16_stage_witness(zk_scalar *out, const zk_wtns *witness, uint64_t first, uint64_t count,
+zk_status zk_groth16_stage_witness(zk_scalar *out, zk_wtns_view witness, uint64_t first, uint64_t count,
                                    zk_threads *threads, zk_error *err)
 {
     reading range = {
-        stage_values, witness, .out = out, first, count, sizeof *out, MOST_ITEM_BYTES / sizeof *out};
+        stage_values, &witness, .out = out, first, count, sizeof *out, MOST_ITEM_BYTES / sizeof *out};
     return read_range(&range, threads, err);
 }
 
@@ -122,6 +125,25 @@ zk_status zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array ar
                      zk_max(first, absent) - absent,
                      count - padding,
                      .record_bytes = each};
+    return read_range(&range, threads, err);
+}
+
+static zk_status read_basis(reading *range, uint64_t done, uint64_t count, zk_error *err)
+{
+    return zk_gnark_key_read_basis(place_of(range, done), range->source, range->array, range->first + done,
+                                   count, err);
+}
+
+zk_status zk_groth16_read_basis(void *out, const zk_zkey *key, size_t basis, uint64_t first, uint64_t count,
+                                zk_threads *threads, zk_error *err)
+{
+    reading range = {read_basis,
+                     key,
+                     basis,
+                     out,
+                     first,
+                     count,
+                     .record_bytes = zk_g1_bytes(zk_zkey_header_of(key)->curve)};
     return read_range(&range, threads, err);
 }
 

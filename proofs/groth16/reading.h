@@ -3,19 +3,23 @@
 #pragma once
 
 #include "core/sys/threads.h"
+#include "proofs/groth16/key.h"
 #include "proofs/groth16/wtns.h"
-#include "proofs/groth16/zkey.h"
 
-zk_status zk_groth16_read_witness(zk_scalar *out, const zk_wtns *witness, uint64_t first, uint64_t count,
+zk_status zk_groth16_read_witness(zk_scalar *out, zk_wtns_view witness, uint64_t first, uint64_t count,
                                   zk_threads *threads, zk_error *err);
 
 /* The same into pinned memory, which it leaves in no core's cache: a card reads it twice as fast for that. */
-zk_status zk_groth16_stage_witness(zk_scalar *out, const zk_wtns *witness, uint64_t first, uint64_t count,
+zk_status zk_groth16_stage_witness(zk_scalar *out, zk_wtns_view witness, uint64_t first, uint64_t count,
                                    zk_threads *threads, zk_error *err);
 
 /* The points of C are numbered by their wires here, and those of the public wires are at infinity. */
 zk_status zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array array, uint64_t first,
                                  uint64_t count, zk_threads *threads, zk_error *err);
+
+/* Of one of gnark's commitments. */
+zk_status zk_groth16_read_basis(void *out, const zk_zkey *key, size_t basis, uint64_t first, uint64_t count,
+                                zk_threads *threads, zk_error *err);
 
 /* Leaves the terms of each row and matrix next to each other, as ZK_OP_SPARSE needs them. */
 zk_status zk_groth16_read_terms(zk_sparse_term *out, const zk_zkey *key, uint64_t first, uint64_t count,

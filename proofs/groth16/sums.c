@@ -44,19 +44,20 @@ static zk_status check_cancelled(const zk_groth16_batch *batch, zk_error *err)
 /* Witnesses */
 
 /* What could not be read becomes zeros, since a device takes its scalars on trust. */
-static void read_values(zk_scalar *out, zk_groth16_job *job, uint64_t first, uint64_t count,
-                        const zk_workspace *space)
+static void read_values(zk_scalar *out, zk_groth16_job *job, zk_wtns_view view, uint64_t first,
+                        uint64_t count, const zk_workspace *space)
 {
     __typeof__(zk_groth16_read_witness) *read =
         is_on_cpu(space) ? zk_groth16_read_witness : zk_groth16_stage_witness;
-    if (job->unread.status != ZK_OK ||
-        read(out, job->witness, first, count, space->threads, &job->unread) != ZK_OK)
+    if (job->unread.status != ZK_OK || read(out, view, first, count, space->threads, &job->unread) != ZK_OK)
         memset(out, 0, count * sizeof *out);
 }
 
 /* The CPU reads it straight into its place. */
-static zk_status upload_witness(const zk_groth16_batch *batch, uint64_t index, zk_span span, zk_error *err)
+static zk_status upload(const zk_groth16_batch *batch, uint64_t index, zk_wtns_vector vector, zk_view to,
+                        zk_span span, zk_error *err)
 {
+    const zk_wtns_view view = {batch->jobs[index]->witness, vector, batch->layout.plan.key->is_gnark};
     zk_workspace *space = batch->space;
     char *in_place = zk_buffer_host(space->memory);
     const uint64_t most =
@@ -64,14 +65,14 @@ static zk_status upload_witness(const zk_groth16_batch *batch, uint64_t index, z
     zk_status status = ZK_OK;
     for (uint64_t first = span.first; first < span.end && status == ZK_OK; first += most) {
         const uint64_t count = zk_min(most, span.end - first);
-        zk_copy_op copy = {batch->layout.witness, .bytes = count * sizeof(zk_scalar), 1};
+        zk_copy_op copy = {to, .bytes = count * sizeof(zk_scalar), 1};
         copy.to.offset += index * copy.to.stride + first * sizeof(zk_scalar);
         status = check_cancelled(batch, err);
         if (status == ZK_OK && !in_place)
             status = zk_staging_claim(&copy.from.buffer, &space->staging, copy.bytes, err);
         if (status != ZK_OK) break;
         read_values(in_place ? (void *)(in_place + copy.to.offset) : zk_buffer_host(copy.from.buffer),
-                    batch->jobs[index], first, count, space);
+                    batch->jobs[index], view, first, count, space);
         if (in_place) continue;
         status = enqueue(space->stream, (zk_op){ZK_OP_COPY, .copy = copy}, err);
         if (status == ZK_OK) status = zk_staging_release(&space->staging, space->stream, err);
@@ -106,23 +107,31 @@ static zk_status multiply_matrices(const zk_groth16_batch *batch, zk_error *err)
     return status;
 }
 
-static zk_op arithmetic(const zk_groth16_layout *layout, zk_vector_kind kind, zk_view out, unsigned left,
-                        unsigned right)
+/* For a key that has no matrices. Nothing that is queued uses a or b. */
+static zk_status upload_rows(const zk_groth16_batch *batch, zk_error *err)
 {
-    const zk_vector_op op = {
-        layout->plan.key->curve->fr, kind,         out, layout->vectors[left], layout->vectors[right],
-        layout->plan.key->rows,      layout->batch};
-    return (zk_op){ZK_OP_VECTOR, .vector = op};
+    const zk_groth16_layout *layout = &batch->layout;
+    zk_status status = ZK_OK;
+    for (uint64_t i = 0; i < layout->batch; i++) {
+        const zk_span rows = {0, zk_wtns_parts_of(batch->jobs[i]->witness)->rows};
+        for (unsigned vector = A; vector <= B && status == ZK_OK; vector++) {
+            zk_view place = layout->vectors[vector];
+            status = upload(batch, i, vector == A ? ZK_WTNS_A : ZK_WTNS_B, place, rows, err);
+            const uint64_t filled = rows.end * sizeof(zk_scalar);
+            place.offset += i * place.stride + filled;
+            if (status == ZK_OK)
+                status = enqueue(batch->space->stream, zeros(place, place.stride - filled), err);
+        }
+    }
+    return status;
 }
 
-/* The quotient is ab - c on the coset: the key's H divides by the vanishing polynomial. */
 static zk_status make_quotient(const zk_groth16_batch *batch, zk_error *err)
 {
     const zk_groth16_layout *layout = &batch->layout;
     zk_stream *stream = batch->space->stream;
-    zk_status status = multiply_matrices(batch, err);
-    if (status == ZK_OK)
-        status = enqueue(stream, arithmetic(layout, ZK_VECTOR_MUL, layout->vectors[C], A, B), err);
+    zk_status status = (layout->plan.key->is_gnark ? upload_rows : multiply_matrices)(batch, err);
+    if (status == ZK_OK) status = enqueue(stream, zk_groth16_make_c(layout), err);
     const unsigned together = layout->is_stepped ? 1 : ZK_GROTH16_VECTORS;
     for (unsigned first = A; first < ZK_GROTH16_VECTORS && status == ZK_OK; first += together) {
         zk_op_list list = {0};
@@ -133,10 +142,9 @@ static zk_status make_quotient(const zk_groth16_batch *batch, zk_error *err)
         if (status == ZK_OK) status = check_cancelled(batch, err);
         *batch->progress = *batch->progress + share_of_transforms / ZK_GROTH16_VECTORS;
     }
-    if (status == ZK_OK)
-        status = enqueue(stream, arithmetic(layout, ZK_VECTOR_MUL, layout->vectors[A], A, B), err);
-    return status == ZK_OK ? enqueue(stream, arithmetic(layout, ZK_VECTOR_SUB, layout->quotient, A, C), err)
-                           : status;
+    zk_op_list list = {0};
+    zk_groth16_list_quotient(&list, layout);
+    return status == ZK_OK ? zk_op_list_enqueue(&list, stream, err) : status;
 }
 
 /* Sums */
@@ -259,10 +267,11 @@ static zk_status queue_all(const zk_groth16_batch *batch, zk_error *err)
     const zk_groth16_layout *layout = &batch->layout;
     zk_workspace *space = batch->space;
     const bool has_quotient = layout->sums[1].piece > 0;
-    const zk_span needed = has_quotient ? (zk_span){0, layout->plan.key->wires} : layout->sums[0].span;
+    const zk_zkey_header *key = layout->plan.key;
+    const zk_span needed = has_quotient && !key->is_gnark ? (zk_span){0, key->wires} : layout->sums[0].span;
     zk_status status = ZK_OK;
     for (uint64_t i = 0; i < layout->batch && status == ZK_OK; i++)
-        status = upload_witness(batch, i, needed, err);
+        status = upload(batch, i, ZK_WTNS_WIRES, layout->witness, needed, err);
     if (status != ZK_OK || is_unread(batch)) return status;
 
     status = zk_workspace_order(space, stream_of(batch, 0), space->stream, err);

@@ -13,6 +13,7 @@
 #include "proofs/groth16/prover.h"
 #include "proofs/groth16/verifier.h"
 #include "proofs/groth16/wtns.h"
+#include "proofs/groth16/zkey.h"
 
 /* Keys */
 
@@ -28,17 +29,22 @@ static uint64_t price(const zk_zkey_header *header)
     return 5 * header->wires + 2 * header->rows;
 }
 
+zk_key_info zk_groth16_describe_key(const zk_zkey *key)
+{
+    const zk_zkey_header *header = zk_zkey_header_of(key);
+    return (zk_key_info){.shape = {header->wires, header->signals},
+                         .needs = {header->wires * sizeof(zk_scalar), zk_groth16_least_device_bytes(header)},
+                         .work = price(header),
+                         .is_forgeable = zk_zkey_is_forgeable(key)};
+}
+
 static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err)
 {
     zk_zkey *key;
     const zk_status status = zk_zkey_open(&key, path, err);
     *out = (zk_proving_key *)key;
     if (status != ZK_OK) return status;
-    const zk_zkey_header *header = zk_zkey_header_of(key);
-    *info = (zk_key_info){.shape = {header->wires, header->signals},
-                          .needs = {header->wires * sizeof(zk_scalar), zk_groth16_least_device_bytes(header)},
-                          .work = price(header),
-                          .is_forgeable = zk_zkey_is_forgeable(key)};
+    *info = zk_groth16_describe_key(key);
     return ZK_OK;
 }
 
@@ -276,8 +282,8 @@ static zk_status count_values(uint64_t *out, const void *witness, uint64_t bytes
     return status;
 }
 
-static zk_status open_prover(zk_system_prover **out, const zk_proving_key *key,
-                             const zk_prover_settings *settings, zk_executor *executor, zk_error *err)
+zk_status zk_groth16_open_prover(zk_system_prover **out, const zk_proving_key *key,
+                                 const zk_prover_settings *settings, zk_executor *executor, zk_error *err)
 {
     zk_prover *prover;
     const zk_status status = zk_prover_open_on(&prover, zkey_of(key), settings, executor, err);
@@ -285,13 +291,13 @@ static zk_status open_prover(zk_system_prover **out, const zk_proving_key *key,
     return status;
 }
 
-static zk_status check_fit(const zk_proving_key *key, const zk_device *device, zk_footprint room,
-                           zk_error *err)
+zk_status zk_groth16_check_fit(const zk_proving_key *key, const zk_device *device, zk_footprint room,
+                               zk_error *err)
 {
     return zk_prover_check_fit(zk_zkey_header_of(zkey_of(key)), device, room, err);
 }
 
-static void close_prover(zk_system_prover *prover)
+void zk_groth16_close_prover(zk_system_prover *prover)
 {
     zk_prover_close((zk_prover *)prover);
 }
@@ -341,9 +347,9 @@ const zk_system zk_groth16_system = {
     .export_verifying_key = export_verifying_key,
     .close_key = close_key,
     .check_witness = check_witness,
-    .open_prover = open_prover,
-    .check_fit = check_fit,
-    .close_prover = close_prover,
+    .open_prover = zk_groth16_open_prover,
+    .check_fit = zk_groth16_check_fit,
+    .close_prover = zk_groth16_close_prover,
     .prove = prove,
     .open_verifier = open_verifier,
     .close_verifier = close_verifier,

@@ -1,6 +1,15 @@
 /* Groth16, in the formats of snarkjs and circom. */
 #pragma once
 
+#include "proofs/groth16/key.h"
 #include "proofs/system.h"
 
 extern const zk_system zk_groth16_system;
+
+/* What serves a key of any format. */
+zk_key_info zk_groth16_describe_key(const zk_zkey *key);
+zk_status zk_groth16_open_prover(zk_system_prover **out, const zk_proving_key *key,
+                                 const zk_prover_settings *settings, zk_executor *executor, zk_error *err);
+zk_status zk_groth16_check_fit(const zk_proving_key *key, const zk_device *device, zk_footprint room,
+                               zk_error *err);
+void zk_groth16_close_prover(zk_system_prover *prover);

@@ -236,8 +236,8 @@ void zk_groth16_conclude(zk_groth16_task *const *tasks, size_t count)
     for (size_t i = 0; i < wanted_count; i++) {
         zk_groth16_attempt *attempt = wanted[i]->attempt;
         if (!attempt->has_blinding) continue;
-        claims[claim_count] =
-            (zk_groth16_claim){&attempt->result->proof, .signals = attempt->result->signals};
+        claims[claim_count] = (zk_groth16_claim){&attempt->result->proof, .signals = attempt->result->signals,
+                                                 attempt->committed};
         blinded[claim_count++] = attempt;
     }
     zk_error reason;

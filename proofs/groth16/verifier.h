@@ -2,7 +2,7 @@
  * kernel with the devices whose proofs it checks. */
 #pragma once
 
-#include "proofs/groth16/zkey.h"
+#include "proofs/groth16/key.h"
 
 /* Why any bytes are not a point of the group, as words to follow the point's name; or NULL if they are. */
 const char *zk_groth16_fault_in_g1(const zk_curve *curve, const zk_any_g1 *point);

@@ -10,10 +10,9 @@
 #include "proofs/file_kind.h"
 #include "proofs/groth16/container.h"
 #include "proofs/groth16/curve_names.h"
+#include "proofs/groth16/key_format.h"
 
-#define PIECE_BYTES (256 << 10) /* read at once, and checked while the cache holds them */
 #define NON_SQUARE 5
-#define DAMAGED "; the key is damaged, so fetch or make it again"
 
 enum { PROTOCOL = 1, HEADER, POINTS_IC, TERMS, POINTS_A, POINTS_B1, POINTS_B2, POINTS_C, POINTS_H, CEREMONY };
 enum { GROTH16 = 1, PLONK = 2, FFLONK = 10 };
@@ -38,10 +37,10 @@ static const uint32_t section_of[ZK_ZKEY_ARRAYS] = {
     [ZK_ZKEY_C] = POINTS_C, [ZK_ZKEY_H] = POINTS_H,   [ZK_ZKEY_IC] = POINTS_IC,
 };
 
-struct zk_zkey {
+typedef struct {
+    zk_zkey common;
     zk_container container;
-    zk_zkey_header header;
-};
+} zkey_file;
 
 zk_scalar zk_zkey_root_of_unity(const zk_curve *curve, unsigned log_n)
 {
@@ -66,33 +65,49 @@ zk_zkey_header zk_zkey_outline(const zk_curve *curve, uint64_t wires, uint64_t s
                             .shift = shift};
 }
 
-const zk_zkey_header *zk_zkey_header_of(const zk_zkey *zkey)
+/* Reading */
+
+static zk_status read_points(void *out, const zk_zkey *key, zk_zkey_array array, uint64_t first,
+                             uint64_t count, zk_error *err)
 {
-    return &zkey->header;
+    const zk_container *container = &((const zkey_file *)key)->container;
+    const size_t each = zk_zkey_point_bytes(key->header.curve, array);
+    return zk_source_read(out, &container->source,
+                          container->sections[section_of[array]].offset + first * each, count * each, err);
 }
 
-const char *zk_zkey_name(const zk_zkey *zkey)
+static zk_status check_term(const zk_zkey_header *header, const zk_modulus *field, const zk_sparse_term *term,
+                            uint64_t index, zk_error *err)
 {
-    return zkey->container.source.name;
+    if (term->vector > 1)
+        return zk_fail(err, ZK_E_INPUT,
+                       "coefficient %" PRIu64 " is for matrix %" PRIu32
+                       ", but there are only 0 and 1" ZK_GROTH16_DAMAGED,
+                       index, term->vector);
+    if (term->row >= header->rows)
+        return zk_fail(err, ZK_E_INPUT,
+                       "coefficient %" PRIu64 " is for row %" PRIu32 ", but the domain has %" PRIu64
+                       " rows" ZK_GROTH16_DAMAGED,
+                       index, term->row, header->rows);
+    if (term->column >= header->wires)
+        return zk_fail(err, ZK_E_INPUT,
+                       "coefficient %" PRIu64 " is for wire %" PRIu32 ", but the circuit has %" PRIu64
+                       " wires" ZK_GROTH16_DAMAGED,
+                       index, term->column, header->wires);
+    if (!zk_is_reduced((const uint8_t *)term + offsetof(zk_sparse_term, factor), field))
+        return zk_fail(err, ZK_E_INPUT, "coefficient %" PRIu64 " is not below r" ZK_GROTH16_DAMAGED, index);
+    return ZK_OK;
 }
 
-bool zk_zkey_is_forgeable(const zk_zkey *zkey)
+static zk_status read_terms(zk_sparse_term *out, const zk_zkey *key, uint64_t first, uint64_t count,
+                            zk_error *err)
 {
-    return zk_groth16_is_forgeable(zkey->header.curve, &zkey->header.beta2, &zkey->header.gamma2,
-                                   &zkey->header.delta2);
-}
-
-uint64_t zk_zkey_point_count(const zk_zkey *zkey, zk_zkey_array array)
-{
-    const zk_zkey_header *header = &zkey->header;
-    if (array == ZK_ZKEY_C) return header->wires - header->signals - 1;
-    if (array == ZK_ZKEY_H) return header->rows;
-    return array == ZK_ZKEY_IC ? header->signals + 1 : header->wires;
-}
-
-static zk_status named(const zk_zkey *zkey, zk_status status, zk_error *err)
-{
-    if (status != ZK_OK) zk_error_context(err, "%s", zk_zkey_name(zkey));
+    const zk_container *container = &((const zkey_file *)key)->container;
+    const zk_modulus *field = zk_field_of(key->header.curve->fr);
+    const uint64_t start = container->sections[TERMS].offset + sizeof(uint32_t) + first * sizeof *out;
+    zk_status status = zk_source_read(out, &container->source, start, count * sizeof *out, err);
+    for (uint64_t i = 0; status == ZK_OK && i < count; i++)
+        status = check_term(&key->header, field, out + i, first + i, err);
     return status;
 }
 
@@ -111,7 +126,7 @@ static zk_status check_protocol(zk_container *container, zk_error *err)
                    protocol == PLONK ? "PLONK" : "FFLONK");
 }
 
-static zk_status read_curve(zk_zkey *zkey, uint64_t *offset, zk_error *err)
+static zk_status read_curve(zkey_file *zkey, uint64_t *offset, zk_error *err)
 {
     zk_stored_prime prime;
     zk_status status = zk_container_read_prime(&prime, &zkey->container, HEADER, 0, err);
@@ -125,14 +140,14 @@ static zk_status read_curve(zk_zkey *zkey, uint64_t *offset, zk_error *err)
         return zk_fail(err, ZK_E_INPUT, ZK_ZKEY_OTHER_CURVE " %s, found one for %s", zk_curve_names().text,
                        zk_prime_owner(&prime).text);
     if (!zk_prime_is(&prime, zk_field_of(curve->fr)))
-        return zk_fail(err, ZK_E_INPUT, ZK_ZKEY_OTHER_CURVE " %s, found its q with another r" DAMAGED,
-                       curve->name);
+        return zk_fail(err, ZK_E_INPUT,
+                       ZK_ZKEY_OTHER_CURVE " %s, found its q with another r" ZK_GROTH16_DAMAGED, curve->name);
     *offset += sizeof prime.bytes + prime.bytes;
-    zkey->header.curve = curve;
+    zkey->common.header.curve = curve;
     return ZK_OK;
 }
 
-static zk_status read_counts(zk_zkey *zkey, uint64_t *offset, zk_error *err)
+static zk_status read_counts(zkey_file *zkey, uint64_t *offset, zk_error *err)
 {
     struct {
         uint32_t wires, signals, rows;
@@ -143,25 +158,26 @@ static zk_status read_counts(zk_zkey *zkey, uint64_t *offset, zk_error *err)
 
     if (counts.signals >= counts.wires)
         return zk_fail(err, ZK_E_INPUT,
-                       "%" PRIu32 " public signals need more than its %" PRIu32 " wires" DAMAGED,
+                       "%" PRIu32 " public signals need more than its %" PRIu32 " wires" ZK_GROTH16_DAMAGED,
                        counts.signals, counts.wires);
     if (counts.signals > ZK_GROTH16_MAX_SIGNALS)
         return zk_fail(err, ZK_E_INPUT, "it has %" PRIu32 " public signals, and the limit is %" PRIu64,
                        counts.signals, ZK_GROTH16_MAX_SIGNALS);
     if (__builtin_popcount(counts.rows) != 1)
         return zk_fail(err, ZK_E_INPUT,
-                       "its domain has %" PRIu32 " rows, which is not a power of two" DAMAGED, counts.rows);
+                       "its domain has %" PRIu32 " rows, which is not a power of two" ZK_GROTH16_DAMAGED,
+                       counts.rows);
     unsigned log_rows = zk_bit_length(counts.rows) - 1;
     if (log_rows > ZK_MAX_LOG_DOMAIN)
         return zk_fail(err, ZK_E_INPUT, "its domain has 2^%u rows, and the limit is 2^%d", log_rows,
                        ZK_MAX_LOG_DOMAIN);
-    zkey->header = zk_zkey_outline(zkey->header.curve, counts.wires, counts.signals, log_rows);
+    zkey->common.header = zk_zkey_outline(zkey->common.header.curve, counts.wires, counts.signals, log_rows);
     return ZK_OK;
 }
 
-static zk_status read_header_points(zk_zkey *zkey, uint64_t *offset, zk_error *err)
+static zk_status read_header_points(zkey_file *zkey, uint64_t *offset, zk_error *err)
 {
-    zk_zkey_header *header = &zkey->header;
+    zk_zkey_header *header = &zkey->common.header;
     const zk_curve *curve = header->curve;
     const struct {
         const char *name;
@@ -180,14 +196,14 @@ static zk_status read_header_points(zk_zkey *zkey, uint64_t *offset, zk_error *e
         if (status != ZK_OK) return status;
         *offset += bytes;
         if (!(is_g2 ? &curve->g2_ops : &curve->g1_ops)->on_curve(point))
-            return zk_fail(err, ZK_E_INPUT, "%s is not on the curve" DAMAGED, points[i].name);
+            return zk_fail(err, ZK_E_INPUT, "%s is not on the curve" ZK_GROTH16_DAMAGED, points[i].name);
         if (is_g2 ? zk_g2_is_infinity(point) : zk_g1_is_infinity(point))
-            return zk_fail(err, ZK_E_INPUT, "%s is at infinity" DAMAGED, points[i].name);
+            return zk_fail(err, ZK_E_INPUT, "%s is at infinity" ZK_GROTH16_DAMAGED, points[i].name);
     }
     return ZK_OK;
 }
 
-static zk_status read_header(zk_zkey *zkey, zk_error *err)
+static zk_status read_header(zkey_file *zkey, zk_error *err)
 {
     uint64_t offset;
     zk_status status = read_curve(zkey, &offset, err);
@@ -196,22 +212,23 @@ static zk_status read_header(zk_zkey *zkey, zk_error *err)
     return status == ZK_OK ? zk_container_expect(&zkey->container, HEADER, offset, err) : status;
 }
 
-static zk_status check_sizes(zk_zkey *zkey, zk_error *err)
+static zk_status check_sizes(zkey_file *zkey, zk_error *err)
 {
     zk_container *container = &zkey->container;
     uint32_t terms;
     zk_status status = zk_container_read(&terms, container, TERMS, 0, sizeof terms, err);
     if (status != ZK_OK) return status;
-    zkey->header.terms = terms;
+    zkey->common.header.terms = terms;
     status = zk_container_expect(container, TERMS, sizeof terms + terms * sizeof(zk_sparse_term), err);
     for (zk_zkey_array array = 0; status == ZK_OK && array < ZK_ZKEY_ARRAYS; array++)
-        status = zk_container_expect(
-            container, section_of[array],
-            zk_zkey_point_count(zkey, array) * zk_zkey_point_bytes(zkey->header.curve, array), err);
+        status = zk_container_expect(container, section_of[array],
+                                     zk_zkey_point_count(&zkey->common, array) *
+                                         zk_zkey_point_bytes(zkey->common.header.curve, array),
+                                     err);
     return status;
 }
 
-static zk_status examine(zk_zkey *zkey, zk_error *err)
+static zk_status examine(zkey_file *zkey, zk_error *err)
 {
     zk_container *container = &zkey->container;
     if (container->source.is_stream)
@@ -225,20 +242,33 @@ static zk_status examine(zk_zkey *zkey, zk_error *err)
     return status == ZK_OK ? check_sizes(zkey, err) : status;
 }
 
-/* Takes the source. */
-static zk_status open_source(zk_zkey **out, zk_source source, zk_error *err)
+static void close_key(zk_zkey *key)
 {
-    zk_zkey *zkey = calloc(1, sizeof *zkey);
+    zk_source_close(&((zkey_file *)key)->container.source);
+    free(key);
+}
+
+zk_status zk_zkey_open_source(zk_zkey **out, zk_source source, zk_error *err)
+{
+    static const char *const names[ZK_ZKEY_ARRAYS] = {
+        [ZK_ZKEY_A] = "A", [ZK_ZKEY_B1] = "B1", [ZK_ZKEY_B2] = "B2",
+        [ZK_ZKEY_C] = "C", [ZK_ZKEY_H] = "H",   [ZK_ZKEY_IC] = "IC"};
+    static const zk_groth16_key_format reader = {names, read_points, read_terms, close_key};
+    *out = NULL;
+    zkey_file *zkey = calloc(1, sizeof *zkey);
     if (!zkey) {
         zk_source_close(&source);
         return zk_fail(err, ZK_E_NOMEM, "out of memory to open %s", source.name);
     }
     zkey->container.source = source;
-    zk_status status = named(zkey, examine(zkey, err), err);
-    if (status == ZK_OK)
-        *out = zkey;
-    else
-        zk_zkey_close(zkey);
+    zkey->common = (zk_zkey){&reader, .name = zkey->container.source.name};
+    const zk_status status = examine(zkey, err);
+    if (status == ZK_OK) {
+        *out = &zkey->common;
+    } else {
+        zk_error_context(err, "%s", source.name);
+        close_key(&zkey->common);
+    }
     return status;
 }
 
@@ -255,126 +285,12 @@ zk_status zk_zkey_open(zk_zkey **out, const char *path, zk_error *err)
     *out = NULL;
     zk_source source;
     zk_status status = zk_source_open(&source, path, err);
-    if (status == ZK_OK) return open_source(out, source, err);
+    if (status == ZK_OK) return zk_zkey_open_source(out, source, err);
     if (!names_chunks(path)) return status;
     return zk_fail(err, ZK_E_INPUT, "%s: there is no such file, only " ZK_CHUNKED_KEY, source.name);
 }
 
 zk_status zk_zkey_open_memory(zk_zkey **out, const void *memory, uint64_t size, zk_error *err)
 {
-    *out = NULL;
-    return open_source(out, zk_source_of_memory(memory, size, "the key"), err);
-}
-
-void zk_zkey_close(zk_zkey *zkey)
-{
-    if (!zkey) return;
-    zk_source_close(&zkey->container.source);
-    free(zkey);
-}
-
-/* Reading */
-
-static zk_status check_range(uint64_t first, uint64_t count, uint64_t total, zk_error *err)
-{
-    if (first <= total && count <= total - first) return ZK_OK;
-    return zk_fail(err, ZK_E_MISUSE, "asked for %" PRIu64 " items from %" PRIu64 ", but there are %" PRIu64,
-                   count, first, total);
-}
-
-static zk_status fail_on_point(zk_zkey_array array, uint64_t index, const char *fault, zk_error *err)
-{
-    return zk_fail(err, ZK_E_INPUT, "point %" PRIu64 " of %s %s" DAMAGED, index,
-                   format.section_names[section_of[array]], fault);
-}
-
-zk_status zk_zkey_read_points(void *out, const zk_zkey *zkey, zk_zkey_array array, uint64_t first,
-                              uint64_t count, zk_error *err)
-{
-    const zk_curve *curve = zkey->header.curve;
-    const size_t each = zk_zkey_point_bytes(curve, array), most = PIECE_BYTES / each * each;
-    uint64_t start = zkey->container.sections[section_of[array]].offset + first * each;
-    zk_status status = check_range(first, count, zk_zkey_point_count(zkey, array), err);
-    for (uint64_t done = 0; status == ZK_OK && done < count * each; done += most) {
-        uint8_t *piece = (uint8_t *)out + done;
-        size_t bytes = zk_min(count * each - done, most);
-        status = zk_source_read(piece, &zkey->container.source, start + done, bytes, err);
-        const size_t of_one = zk_fq_bytes(curve),
-                     good = status == ZK_OK ? zk_count_reduced(curve, piece, bytes / of_one) * of_one : bytes;
-        if (good < bytes)
-            status = fail_on_point(array, first + (done + good) / each, "has a coordinate of q or more", err);
-    }
-    return named(zkey, status, err);
-}
-
-static zk_status check_term(const zk_zkey_header *header, const zk_modulus *field, const zk_sparse_term *term,
-                            uint64_t index, zk_error *err)
-{
-    if (term->vector > 1)
-        return zk_fail(err, ZK_E_INPUT,
-                       "coefficient %" PRIu64 " is for matrix %" PRIu32
-                       ", but there are only 0 and 1" DAMAGED,
-                       index, term->vector);
-    if (term->row >= header->rows)
-        return zk_fail(err, ZK_E_INPUT,
-                       "coefficient %" PRIu64 " is for row %" PRIu32 ", but the domain has %" PRIu64
-                       " rows" DAMAGED,
-                       index, term->row, header->rows);
-    if (term->column >= header->wires)
-        return zk_fail(err, ZK_E_INPUT,
-                       "coefficient %" PRIu64 " is for wire %" PRIu32 ", but the circuit has %" PRIu64
-                       " wires" DAMAGED,
-                       index, term->column, header->wires);
-    if (!zk_is_reduced((const uint8_t *)term + offsetof(zk_sparse_term, factor), field))
-        return zk_fail(err, ZK_E_INPUT, "coefficient %" PRIu64 " is not below r" DAMAGED, index);
-    return ZK_OK;
-}
-
-zk_status zk_zkey_read_terms(zk_sparse_term *out, const zk_zkey *zkey, uint64_t first, uint64_t count,
-                             zk_error *err)
-{
-    const zk_modulus *field = zk_field_of(zkey->header.curve->fr);
-    uint64_t start = zkey->container.sections[TERMS].offset + sizeof(uint32_t) + first * sizeof *out;
-    zk_status status = check_range(first, count, zkey->header.terms, err);
-    for (uint64_t done = 0; status == ZK_OK && done < count;) {
-        uint64_t end = zk_min(count, done + PIECE_BYTES / sizeof *out);
-        status = zk_source_read(out + done, &zkey->container.source, start + done * sizeof *out,
-                                (end - done) * sizeof *out, err);
-        for (; status == ZK_OK && done < end; done++)
-            status = check_term(&zkey->header, field, out + done, first + done, err);
-    }
-    return named(zkey, status, err);
-}
-
-zk_status zk_zkey_check_on_curve(const zk_zkey *zkey, zk_zkey_array array, uint64_t first, uint64_t count,
-                                 zk_error *err)
-{
-    const zk_curve *curve = zkey->header.curve;
-    const zk_curve_ops *ops = array == ZK_ZKEY_B2 ? &curve->g2_ops : &curve->g1_ops;
-    const size_t each = zk_zkey_point_bytes(curve, array);
-    uint64_t piece[2048];
-    for (uint64_t done = 0; done < count;) {
-        uint64_t points = zk_min(count - done, sizeof piece / each);
-        zk_status status = zk_zkey_read_points(piece, zkey, array, first + done, points, err);
-        if (status != ZK_OK) return status;
-        for (uint64_t i = 0; i < points; i++, done++)
-            if (!ops->on_curve((const uint8_t *)piece + i * each))
-                return named(zkey, fail_on_point(array, first + done, "is not on the curve", err), err);
-    }
-    return ZK_OK;
-}
-
-zk_status zk_zkey_read_vkey(zk_groth16_vkey *out, const zk_zkey *zkey, zk_error *err)
-{
-    const zk_zkey_header *header = &zkey->header;
-    *out = (zk_groth16_vkey){header->curve,  header->alpha1,  header->beta2, header->gamma2,
-                             header->delta2, header->signals, NULL};
-    void *ic = malloc((header->signals + 1) * zk_g1_bytes(header->curve));
-    if (!ic) return zk_fail(err, ZK_E_NOMEM, "out of memory for the verifying key of %s", zk_zkey_name(zkey));
-    zk_status status = zk_zkey_read_points(ic, zkey, ZK_ZKEY_IC, 0, header->signals + 1, err);
-    if (status == ZK_OK)
-        out->ic = ic;
-    else
-        free(ic);
-    return status;
+    return zk_zkey_open_source(out, zk_source_of_memory(memory, size, "the key"), err);
 }

@@ -1,39 +1,7 @@
-/* snarkjs's Groth16 proving keys, read a piece at a time. Every message names the file.
- * An open key holds no memory to speak of, and all that takes it as const is safe from many threads. */
+/* snarkjs's Groth16 proving keys. An open one holds no memory to speak of. */
 #pragma once
 
-#include "core/ops.h"
-#include "core/sys/source.h"
-#include "proofs/groth16/proof.h"
-
-/* The key's arrays of points, and how many each has. All are of G1 but B2. */
-typedef enum {
-    ZK_ZKEY_A,  /* wires */
-    ZK_ZKEY_B2, /* wires */
-    ZK_ZKEY_C,  /* wires - signals - 1, which may be 0 */
-    ZK_ZKEY_H,  /* rows */
-    ZK_ZKEY_B1, /* wires; no proof needs it */
-    ZK_ZKEY_IC, /* signals + 1 */
-    ZK_ZKEY_ARRAYS
-} zk_zkey_array;
-
-/* The arrays that are summed: the witness against the first three, and the quotient against H. */
-#define ZK_GROTH16_SUMS (ZK_ZKEY_H + 1)
-
-/* What they come to, with H's sum added into C's. */
-#define ZK_GROTH16_POINTS (ZK_ZKEY_C + 1)
-
-typedef struct {
-    const zk_curve *curve;
-    uint64_t wires;        /* above signals, and below 2^32 */
-    uint64_t signals;      /* public ones: at most ZK_GROTH16_MAX_SIGNALS */
-    uint64_t rows;         /* the domain's size, 2^log_rows */
-    unsigned log_rows;     /* at most ZK_MAX_LOG_DOMAIN */
-    zk_scalar root, shift; /* the domain's generator, and what takes it to the coset on which H lies */
-    uint64_t terms;
-    zk_any_g1 alpha1, beta1, delta1; /* these six are on their curves, and not at infinity */
-    zk_any_g2 beta2, gamma2, delta2;
-} zk_zkey_header;
+#include "proofs/groth16/key.h"
 
 /* snarkjs's root of order 2^log_n: a power of 5, the least non-square in the scalar field of each curve. It
  * need not be the field's standard root. */
@@ -42,53 +10,13 @@ zk_scalar zk_zkey_root_of_unity(const zk_curve *curve, unsigned log_n);
 /* The header of such a key but for its terms and points, which is enough to plan for it. */
 zk_zkey_header zk_zkey_outline(const zk_curve *curve, uint64_t wires, uint64_t signals, unsigned log_rows);
 
-typedef struct zk_zkey zk_zkey;
-
 /* Words by which these two refusals can be told from the others. */
 #define ZK_ZKEY_NOT_GROTH16 "expected a Groth16 key"
 #define ZK_ZKEY_OTHER_CURVE "expected a key for the curve"
 
 /* Checks the container, the protocol, the curve, the header and the size of every section. The second
- * borrows the memory until the key is closed.
+ * borrows the memory until the key is closed, and the third takes the source.
  * Fails:  ZK_E_INPUT, also for a pipe; ZK_E_SYSTEM; ZK_E_NOMEM. *out is then NULL. */
 zk_status zk_zkey_open(zk_zkey **out, const char *path, zk_error *err);
 zk_status zk_zkey_open_memory(zk_zkey **out, const void *memory, uint64_t size, zk_error *err);
-
-/* NULL is allowed. */
-void zk_zkey_close(zk_zkey *zkey);
-
-const zk_zkey_header *zk_zkey_header_of(const zk_zkey *zkey);
-const char *zk_zkey_name(const zk_zkey *zkey);
-uint64_t zk_zkey_point_count(const zk_zkey *zkey, zk_zkey_array array);
-
-/* Whether to warn with ZK_GROTH16_FORGEABLE. It reads nothing. */
-bool zk_zkey_is_forgeable(const zk_zkey *zkey);
-
-static inline zk_group_id zk_zkey_group(const zk_curve *curve, zk_zkey_array array)
-{
-    return array == ZK_ZKEY_B2 ? curve->g2 : curve->g1;
-}
-
-static inline size_t zk_zkey_point_bytes(const zk_curve *curve, zk_zkey_array array)
-{
-    return array == ZK_ZKEY_B2 ? zk_g2_bytes(curve) : zk_g1_bytes(curve);
-}
-
-/* Read points or terms first .. first + count - 1, in the form that core/ops.h takes, and check them while
- * they are in the cache: coordinates and factors are reduced, and a term's vector (0 for the matrix A, 1
- * for B), row and column (its wire) are in range. A factor is the coefficient times R^2, so its Montgomery
- * product with a witness value is in Montgomery form. Terms come in the file's order, whatever that is.
- * Needs:  `out` is aligned to 8 bytes for points and 4 for terms.
- * Fails:  ZK_E_INPUT, naming the point or term; ZK_E_SYSTEM; ZK_E_MISUSE for a range past the end. */
-zk_status zk_zkey_read_points(void *out, const zk_zkey *zkey, zk_zkey_array array, uint64_t first,
-                              uint64_t count, zk_error *err);
-zk_status zk_zkey_read_terms(zk_sparse_term *out, const zk_zkey *zkey, uint64_t first, uint64_t count,
-                             zk_error *err);
-
-/* Reads a range of points, into memory of its own, to see that they are on their curve. At three multiplies
- * a point, this is for finding out why a proof came out false. Fails: as zk_zkey_read_points. */
-zk_status zk_zkey_check_on_curve(const zk_zkey *zkey, zk_zkey_array array, uint64_t first, uint64_t count,
-                                 zk_error *err);
-
-/* Fails: as zk_zkey_read_points, or ZK_E_NOMEM; out->ic is then NULL. */
-zk_status zk_zkey_read_vkey(zk_groth16_vkey *out, const zk_zkey *zkey, zk_error *err);
+zk_status zk_zkey_open_source(zk_zkey **out, zk_source source, zk_error *err);

@@ -6,7 +6,7 @@
 
 #include "core/sys/text.h"
 #include "proofs/halo2/verifier.h"
-#include "proofs/halo2/wrapping.h"
+#include "proofs/wrapping.h"
 
 /* Keys come from a pool's clients. These bound what one costs to keep, to verify a proof of, and to prove. */
 #define MAX_VKEY_BYTES (UINT64_C(8) << 20)
@@ -156,7 +156,7 @@ static zk_status export_verifying_key(char **out, const zk_proving_key *key, zk_
     uint8_t *bytes = malloc(vkey.size);
     if (!bytes) return zk_fail(err, ZK_E_NOMEM, "no memory for the verifying key");
     status = zk_extent_read(bytes, vkey.bytes, 0, vkey.size, err);
-    if (status == ZK_OK) status = zk_halo2_wrap(out, bytes, vkey.size, err);
+    if (status == ZK_OK) status = zk_wrap(out, zk_halo2_system.name, bytes, vkey.size, err);
     free(bytes);
     return status;
 }
@@ -274,7 +274,7 @@ static zk_status prove(zk_proof_text *out, zk_system_prover *opened, const zk_pr
     if (status != ZK_OK) return status;
 
     snprintf(out->device_id, sizeof out->device_id, "%s", proof.device_id);
-    status = zk_halo2_wrap(&out->proof, proof.bytes, proof.size, err);
+    status = zk_wrap(&out->proof, zk_halo2_system.name, proof.bytes, proof.size, err);
     free(proof.bytes);
     return status == ZK_OK ? ZK_OK : ZK_E_SYSTEM; /* waiting for the budget would not help */
 }
@@ -283,7 +283,7 @@ static zk_status prove(zk_proof_text *out, zk_system_prover *opened, const zk_pr
 
 static zk_status unwrap(uint8_t **bytes, size_t *size, const char *text, zk_error *err)
 {
-    return zk_halo2_unwrap(bytes, size, text, strlen(text), err);
+    return zk_unwrap(bytes, size, zk_halo2_system.name, text, strlen(text), err);
 }
 
 static zk_status open_verifier(zk_verifier **out, const char *verifying_key, zk_error *err)
@@ -323,7 +323,7 @@ static zk_status judge(zk_proof_claim *claim, const zk_halo2_vkey *vkey)
     if (status == ZK_OK) status = zk_halo2_verify(&verdict, vkey, &instances, proof, size, err);
     if (status == ZK_OK) {
         claim->verdict = verdict.is_valid ? ZK_PROOF_VALID : ZK_PROOF_INVALID;
-        status = verdict.is_valid ? zk_halo2_wrap(&claim->clean_proof, proof, size, err)
+        status = verdict.is_valid ? zk_wrap(&claim->clean_proof, zk_halo2_system.name, proof, size, err)
                                   : zk_fail(err, ZK_E_INPUT, "%s", verdict.reason);
     }
     if (status == ZK_OK) status = zk_halo2_instances_to_json(&claim->clean_signals, &instances, err);

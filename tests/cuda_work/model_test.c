@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "proofs/groth16/layout.h"
+#include "proofs/groth16/zkey.h"
 #include "tests/cuda_work/card.h"
 #include "tests/cuda_work/model.h"
 #include "tests/support/test.h"

@@ -5,6 +5,7 @@
 #include "proofs/groth16/blinding.h"
 #include "proofs/groth16/reading.h"
 #include "proofs/groth16/verifier.h"
+#include "proofs/groth16/zkey.h"
 #include "tests/cuda_work/timeline.h"
 #include "tests/support/test.h"
 
@@ -26,7 +27,7 @@ static zk_zkey_header header;
 
 __typeof__(zk_zkey_header_of) __real_zk_zkey_header_of, __wrap_zk_zkey_header_of;
 __typeof__(zk_wtns_check_count) __wrap_zk_wtns_check_count;
-__typeof__(zk_wtns_read) __wrap_zk_wtns_read;
+__typeof__(zk_wtns_read_view) __wrap_zk_wtns_read_view;
 __typeof__(zk_groth16_read_terms) __wrap_zk_groth16_read_terms;
 __typeof__(zk_groth16_read_points) __wrap_zk_groth16_read_points;
 __typeof__(zk_groth16_blinding_draw) __wrap_zk_groth16_blinding_draw;
@@ -43,8 +44,8 @@ zk_status __wrap_zk_wtns_check_count(const zk_wtns *witness, uint64_t wires, zk_
     return ZK_OK;
 }
 
-zk_status __wrap_zk_wtns_read(zk_scalar *out, const zk_wtns *witness, uint64_t first, uint64_t count,
-                              zk_error *err)
+zk_status __wrap_zk_wtns_read_view(zk_scalar *out, zk_wtns_view view, uint64_t first, uint64_t count,
+                                   zk_error *err)
 {
     return ZK_OK;
 }

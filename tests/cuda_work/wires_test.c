@@ -5,6 +5,7 @@
 
 #include "cuda/kernels/msm_parameters.h"
 #include "proofs/groth16/layout.h"
+#include "proofs/groth16/zkey.h"
 #include "tests/cuda_work/card.h"
 #include "tests/support/test.h"
 

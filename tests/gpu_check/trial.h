@@ -17,7 +17,7 @@ typedef enum {
 /* The size of one vector, in scalars: so many for each element, and so many more. */
 typedef struct {
     unsigned each, more;
-} zk_extent;
+} zk_vector_size;
 
 typedef struct {
     zk_field_id field;
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     const char *name;
     zk_op (*describe)(const zk_operands *operands);
-    zk_extent in, out; /* an operation with no `out` works in place */
+    zk_vector_size in, out; /* an operation with no `out` works in place */
     zk_draw draw;
     /* A key's are a set in G1, and a set in each of G1 and G2 that has a third at infinity. */
     enum { ZK_NO_BASES, ZK_PLAIN_BASES, ZK_TABLE_BASES, ZK_KEY_BASES } bases;
@@ -59,7 +59,7 @@ typedef struct {
     const zk_point_set *points; /* by group; the bases repeat these */
 } zk_trial;
 
-static inline uint64_t zk_vector_bytes(const zk_trial *trial, zk_extent extent)
+static inline uint64_t zk_vector_bytes(const zk_trial *trial, zk_vector_size extent)
 {
     return (extent.each * trial->count + extent.more) * sizeof(zk_scalar);
 }

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "core/algebra/scalar.h"
+#include "proofs/groth16/zkey.h"
 #include "runtime/selftest/reference.h"
 #include "tests/scheduler/rig.h"
 

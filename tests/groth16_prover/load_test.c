@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proofs/groth16/layout.h"
+#include "proofs/groth16/zkey.h"
 #include "runtime/pieces.h"
 #include "runtime/residents.h"
 #include "tests/groth16_prover/batch.h"

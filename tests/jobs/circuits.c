@@ -10,6 +10,7 @@
 #include "pool/jobs.h"
 #include "proofs/groth16/practice.h"
 #include "proofs/groth16/wtns.h"
+#include "proofs/groth16/zkey.h"
 #include "runtime/devices.h"
 #include "tests/support/test.h"
 

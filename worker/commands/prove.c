@@ -1,11 +1,12 @@
 #include "core/sys/clock.h"
 #include "core/sys/log.h"
 #include "core/sys/text.h"
+#include "proofs/groth16/gnark/system.h"
 #include "proofs/halo2/system.h"
 #include "worker/commands/commands.h"
 #include "worker/console.h"
 #include "worker/groth16/generate_files.h"
-#include "worker/groth16/prove_files.h"
+#include "worker/groth16/gnark_files.h"
 #include "worker/halo2/prove_files.h"
 #include "worker/stop.h"
 
@@ -37,7 +38,8 @@ static zk_status prove(zk_prove_job job, const zk_settings *settings, zk_error *
     job.style = ZK_JSON_AS_SNARKJS;
     job.show = zk_console_show_progress;
     zk_prove_report report;
-    zk_status status = zk_prove_files(&report, &job, err);
+    const bool is_gnark = zk_system_of_key_file(job.paths[0]) == &zk_gnark_system;
+    zk_status status = (is_gnark ? zk_prove_gnark_files : zk_prove_files)(&report, &job, err);
     if (status == ZK_OK) log_success(report.device_id, started);
     return status;
 }

@@ -1,4 +1,5 @@
 #include "worker/commands/commands.h"
+#include "worker/groth16/gnark_files.h"
 #include "worker/groth16/verify_files.h"
 #include "worker/halo2/verify_files.h"
 #include "worker/stop.h"
@@ -18,6 +19,7 @@ zk_status zk_command_verify(const zk_settings *settings, zk_error *err)
         return status == ZK_OK ? report(verdict.is_valid, verdict.reason, err) : status;
     }
     zk_groth16_verdict verdict;
-    zk_status status = zk_verify_files(&verdict, settings->files, err);
+    const bool is_gnark = zk_is_gnark_key(settings->files[0]);
+    zk_status status = (is_gnark ? zk_verify_gnark_files : zk_verify_files)(&verdict, settings->files, err);
     return status == ZK_OK ? report(verdict.is_valid, verdict.reason, err) : status;
 }

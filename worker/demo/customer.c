@@ -14,6 +14,7 @@
 #include "pool/client/api.h"
 #include "proofs/groth16/practice.h"
 #include "proofs/groth16/verify_json.h"
+#include "proofs/groth16/zkey.h"
 
 #define MOST_JOBS 10
 #define CIRCUIT "practice"

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "core/sys/log.h"
+#include "proofs/groth16/zkey.h"
 
 enum { KEY, WITNESS, INPUTS };
 enum { PROOF, SIGNALS, OUTPUTS };

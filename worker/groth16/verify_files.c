@@ -8,6 +8,7 @@
 #include "core/sys/log.h"
 #include "proofs/groth16/json.h"
 #include "proofs/groth16/verify_json.h"
+#include "proofs/groth16/zkey.h"
 
 enum { KEY, SIGNALS, PROOF };
 

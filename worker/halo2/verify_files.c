@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
-#include "core/sys/file.h"
 #include "core/sys/text.h"
 #include "proofs/halo2/key_file.h"
-#include "proofs/halo2/wrapping.h"
+#include "proofs/halo2/system.h"
+#include "proofs/wrapping.h"
+#include "worker/input_files.h"
 
 enum { KEY, INSTANCES, PROOF };
 
@@ -13,15 +14,11 @@ typedef enum { NOT_HALO2, VERIFYING_KEY, PROVING_KEY } key_kind;
 
 static key_kind kind_of(const char *path)
 {
-    zk_source source;
-    if (!zk_source_open_regular(&source, path)) return NOT_HALO2;
-    char start[256];
-    const size_t size = zk_min(source.size, sizeof start);
-    const bool is_read = !source.is_stream && zk_source_read(start, &source, 0, size, NULL) == ZK_OK;
-    zk_source_close(&source);
-    if (!is_read) return NOT_HALO2;
+    char start[ZK_PEEK_BYTES], in_hex[2 * sizeof ZK_HALO2_VKEY_MAGIC] = "\"";
+    const size_t size = zk_peek(start, path);
+    zk_hex_encode(in_hex + 1, ZK_HALO2_VKEY_MAGIC, strlen(ZK_HALO2_VKEY_MAGIC));
     if (zk_starts_with(start, size, ZK_HALO2_KEY_MAGIC)) return PROVING_KEY;
-    return zk_starts_with(start, size, ZK_HALO2_VKEY_MAGIC) || zk_halo2_starts_wrapped_vkey(start, size)
+    return zk_starts_with(start, size, ZK_HALO2_VKEY_MAGIC) || zk_is_text_with(start, size, in_hex)
                ? VERIFYING_KEY
                : NOT_HALO2;
 }
@@ -31,41 +28,22 @@ bool zk_is_halo2_key(const char *path)
     return kind_of(path) != NOT_HALO2;
 }
 
-static zk_status named(const char *path, zk_status status, zk_error *err)
-{
-    if (status == ZK_E_INPUT) zk_error_context(err, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
-    return status;
-}
-
-static zk_status read_file(uint8_t **bytes, size_t *size, const char *path, size_t most, zk_error *err)
-{
-    return zk_file_read(bytes, size, strcmp(path, "-") == 0 ? "/dev/stdin" : path, most, err);
-}
-
-/* A file of bytes, or of those in JSON. */
-static zk_status read_bytes(uint8_t **bytes, size_t *size, const char *path, size_t most, zk_error *err)
-{
-    zk_status status = read_file(bytes, size, path, most, err);
-    if (status != ZK_OK || !zk_halo2_is_text(*bytes, *size)) return status;
-    uint8_t *text = *bytes;
-    status = zk_halo2_unwrap(bytes, size, text, *size, err);
-    free(text);
-    return named(path, status, err);
-}
-
 static zk_status verify_with(zk_halo2_verdict *out, const zk_halo2_vkey *vkey, const char *const *paths,
                              zk_error *err)
 {
     uint8_t *json, *proof = NULL;
     size_t json_size, proof_size;
     zk_halo2_instances instances = {0};
-    zk_status status = read_file(&json, &json_size, paths[INSTANCES], ZK_HALO2_MAX_INSTANCES_BYTES, err);
+    zk_status status = zk_input_read(&json, &json_size, paths[INSTANCES], ZK_HALO2_MAX_INSTANCES_BYTES, err);
     if (status == ZK_OK)
-        status = named(paths[INSTANCES], zk_halo2_instances_from_json(&instances, json, json_size, err), err);
+        status = zk_input_named(paths[INSTANCES],
+                                zk_halo2_instances_from_json(&instances, json, json_size, err), err);
     if (status == ZK_OK)
-        status = read_bytes(&proof, &proof_size, paths[PROOF], ZK_HALO2_MAX_PROOF_BYTES, err);
+        status = zk_input_unwrap(&proof, &proof_size, zk_halo2_system.name, paths[PROOF],
+                                 ZK_HALO2_MAX_PROOF_BYTES, err);
     if (status == ZK_OK)
-        status = named(paths[INSTANCES], zk_halo2_verify(out, vkey, &instances, proof, proof_size, err), err);
+        status = zk_input_named(paths[INSTANCES],
+                                zk_halo2_verify(out, vkey, &instances, proof, proof_size, err), err);
     zk_halo2_instances_free(&instances);
     free(proof);
     free(json);
@@ -76,8 +54,9 @@ static zk_status read_vkey(zk_halo2_vkey **out, const char *path, zk_error *err)
 {
     uint8_t *bytes;
     size_t size;
-    zk_status status = read_bytes(&bytes, &size, path, ZK_HALO2_MAX_VKEY_BYTES, err);
-    if (status == ZK_OK) status = named(path, zk_halo2_vkey_read(out, bytes, size, err), err);
+    zk_status status =
+        zk_input_unwrap(&bytes, &size, zk_halo2_system.name, path, ZK_HALO2_MAX_VKEY_BYTES, err);
+    if (status == ZK_OK) status = zk_input_named(path, zk_halo2_vkey_read(out, bytes, size, err), err);
     free(bytes);
     return status;
 }

@@ -1,31 +1,35 @@
-#include "proofs/halo2/wrapping.h"
+#include "proofs/wrapping.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/sys/encoding.h"
-#include "proofs/halo2/vkey.h"
+#include "core/sys/text.h"
 #include "proofs/json_integer.h"
 
-#define START "{\"protocol\":\"halo2\",\"bytes\":\""
+#define START "{\"protocol\":\"%s\",\"bytes\":\""
 #define END "\"}"
 #define MOST_VALUES 4096 /* so that another kind of object is named as such */
 
-zk_status zk_halo2_wrap(char **out, const uint8_t *bytes, size_t size, zk_error *err)
+zk_status zk_wrap(char **out, const char *protocol, const void *bytes, size_t size, zk_error *err)
 {
-    *out = malloc(2 * size + sizeof START END);
+    *out = malloc(2 * size + strlen(protocol) + sizeof START END);
     if (!*out) return zk_fail(err, ZK_E_NOMEM, "out of memory for %zu bytes in JSON", size);
-    stpcpy(zk_hex_encode(stpcpy(*out, START), bytes, size) + 2 * size, END);
+    stpcpy(zk_hex_encode(*out + sprintf(*out, START, protocol), bytes, size) + 2 * size, END);
     return ZK_OK;
 }
 
-static zk_status read_members(uint8_t **bytes, size_t *size, json_object *root, zk_error *err)
+static zk_status read_members(uint8_t **bytes, size_t *size, const char *name, json_object *root,
+                              zk_error *err)
 {
     json_object *protocol = json_object_object_get(root, "protocol"),
                 *hex = json_object_object_get(root, "bytes");
-    if (!protocol || strcmp(json_object_get_string(protocol), "halo2") != 0)
-        return zk_json_refuse_value(protocol, "the \"protocol\" halo2", err);
+    zk_short_text expected;
+    snprintf(expected.text, sizeof expected.text, "the \"protocol\" %s", name);
+    if (!protocol || strcmp(json_object_get_string(protocol), name) != 0)
+        return zk_json_refuse_value(protocol, expected.text, err);
     if (!json_object_is_type(hex, json_type_string))
         return zk_json_refuse_value(hex, "\"bytes\", in hex", err);
     const size_t digits = (size_t)json_object_get_string_len(hex);
@@ -37,12 +41,13 @@ static zk_status read_members(uint8_t **bytes, size_t *size, json_object *root, 
     return status;
 }
 
-zk_status zk_halo2_unwrap(uint8_t **bytes, size_t *size, const void *text, size_t length, zk_error *err)
+zk_status zk_unwrap(uint8_t **bytes, size_t *size, const char *protocol, const void *text, size_t length,
+                    zk_error *err)
 {
     *bytes = NULL;
     zk_json json;
     zk_status status = zk_json_read(&json, ZK_JSON_OBJECT, text, length, MOST_VALUES, err);
-    if (status == ZK_OK) status = read_members(bytes, size, json.root, err);
+    if (status == ZK_OK) status = read_members(bytes, size, protocol, json.root, err);
     json_object_put(json.root);
     if (status != ZK_OK) {
         free(*bytes);
@@ -52,7 +57,7 @@ zk_status zk_halo2_unwrap(uint8_t **bytes, size_t *size, const void *text, size_
 }
 
 /* A proof is as good as random, so eight of its elements are never all printable. */
-bool zk_halo2_is_text(const void *file, size_t size)
+bool zk_is_text(const void *file, size_t size)
 {
     zk_utf8 utf8;
     if (zk_utf8_of(&utf8, file, zk_min(size, 256), NULL) != ZK_OK) return false;
@@ -63,13 +68,11 @@ bool zk_halo2_is_text(const void *file, size_t size)
     return is_text;
 }
 
-bool zk_halo2_starts_wrapped_vkey(const void *start, size_t size)
+bool zk_is_text_with(const void *start, size_t size, const char *words)
 {
-    char magic[2 * sizeof ZK_HALO2_VKEY_MAGIC] = "\"";
-    zk_hex_encode(magic + 1, ZK_HALO2_VKEY_MAGIC, strlen(ZK_HALO2_VKEY_MAGIC));
     zk_utf8 utf8;
-    if (!zk_halo2_is_text(start, size) || zk_utf8_of(&utf8, start, size, NULL) != ZK_OK) return false;
-    const bool has_magic = memmem(utf8.text, utf8.length, magic, strlen(magic)) != NULL;
+    if (!zk_is_text(start, size) || zk_utf8_of(&utf8, start, size, NULL) != ZK_OK) return false;
+    const bool has_words = memmem(utf8.text, utf8.length, words, strlen(words)) != NULL;
     free(utf8.copy);
-    return has_magic;
+    return has_words;
 }
