@@ -52,6 +52,16 @@ count_calls() {
     echo "$counts"
 }
 
+# invitation WORDS: prints the word after them in the pool's output, once that is there.
+invitation() {
+    local try
+    for ((try = 0; try < 600; try++)); do
+        grep --max-count 1 --only-matching --perl-regexp "$1 \\K\\S+(?= )" "$scratch/pool.log" && return
+        sleep 0.1
+    done
+    die "the pool did not start: $(<"$scratch/pool.log")"
+}
+
 # The circuit has 9 advice columns. Each is committed to, interpolated and evaluated on at least 4 parts.
 # halo2_proof BACKEND
 halo2_proof() {

@@ -85,15 +85,33 @@ patch_crate() {
     printf '\n[lints.rust]\nwarnings = "allow"\n' >>"$4/Cargo.toml" && cp "$3" "$4/applied.patch"
 }
 
+# need_go FOLDER: fails unless Go can build the module that is there.
+need_go() {
+    local wanted found
+    wanted=$(sed -n 's/^go //p' "$1/go.mod")
+    # Inside the module, Go 1.21 and later fetch the toolchain that go.mod names, if allowed to.
+    found=$(cd "$1" && go env GOVERSION 2>/dev/null) || found=
+    version_at_least "${found#go}" "$wanted" ||
+        die "${1#"$root/"} needs Go $wanted or newer, and PATH has ${found:-none that works}; install it and run this again"
+}
+
+# For whatever is not timed. Go's cache serves only builds with the same settings, so all checks take these. They
+# enforce cgo's pointer rules, compile quickly, and with netgo give the same packages whether cgo is on or off.
+use_go_for_checks() {
+    export GOEXPERIMENT=cgocheck2 GOGC=400
+    export GOFLAGS="-buildvcs=false -tags=netgo,osusergo '-gcflags=all=-l -dwarf=false' -ldflags=-w"
+}
+
+# build_go_module FOLDER NAME [GO_FLAG...]: builds the folder's program under that name, and prints its path.
+build_go_module() {
+    local program=$dev_cache/peers/$2
+    need_go "$1"
+    note "building $2"
+    go build -C "$1" -buildvcs=false "${@:3}" -o "$program" . >&2 || die "go could not build $2; its errors are above"
+    echo "$program"
+}
+
 # build_go NAME: builds tests/peers/NAME and prints its program.
 build_go() {
-    local source=$root/tests/peers/$1 program=$dev_cache/peers/$1 wanted found
-    wanted=$(sed -n 's/^go //p' "$source/go.mod")
-    # Inside the module, Go 1.21 and later fetch the toolchain that go.mod names, if allowed to.
-    found=$(cd "$source" && go env GOVERSION 2>/dev/null) || found=
-    version_at_least "${found#go}" "$wanted" ||
-        die "$1 needs Go $wanted or newer, and PATH has ${found:-none that works}; install it and run this again"
-    note "building $1"
-    (cd "$source" && go build -buildvcs=false -o "$program" .) >&2 || die "go could not build $1; its errors are above"
-    echo "$program"
+    build_go_module "$root/tests/peers/$1" "$1"
 }

@@ -53,16 +53,6 @@ refuses_witness() {
         die "expected the gate and the row in: $(<"$scratch/log")"
 }
 
-# invitation WORDS: prints the word after them in the pool's output, once that is there.
-invitation() {
-    local try
-    for ((try = 0; try < 600; try++)); do
-        grep --max-count 1 --only-matching --perl-regexp "$1 \\K\\S+(?= )" "$scratch/pool.log" && return
-        sleep 0.1
-    done
-    die "the pool did not start: $(<"$scratch/pool.log")"
-}
-
 # check_from_files WAY PROVER...
 check_from_files() {
     local circuit status=0
