@@ -37,7 +37,7 @@ gives_the_answers() {
 
 mkdir lib
 cp --recursive "$prefix/share/zkrig/examples" .
-cp --recursive "$prefix/share/zkrig/lib/rust" lib
+cp --recursive "$prefix"/share/zkrig/lib/{go,rust} lib
 strict=(-Wall -Wextra -pedantic -Werror)
 read -r -a flags <<<"$(pkg-config --cflags --libs zkrig)"
 cc -std=c99 "${strict[@]}" examples/c/example.c "${flags[@]}" -o shared
@@ -56,3 +56,5 @@ gives_the_answers build/example_static
 LD_LIBRARY_PATH=$prefix/lib gives_the_answers cargo run --quiet --offline --manifest-path examples/rust/Cargo.toml
 cargo test --quiet --offline --manifest-path lib/rust/Cargo.toml --features static >cargo.log 2>&1 ||
     die "the crate's tests failed: $(cat cargo.log)"
+
+[[ $(LD_LIBRARY_PATH=$prefix/lib go run -C examples/go .) == 'gnark verified the proof' ]] || die "the Go example went wrong"
