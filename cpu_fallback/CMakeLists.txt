@@ -8,6 +8,8 @@ zk_arithmetic_sources(COMPACT ifma/tier.c goldilocks/avx2.c goldilocks/avx512.c)
 # Carry chains are slower when the compiler moves their words through vector registers.
 set_property(SOURCE scalar/portable.c goldilocks/portable.c APPEND PROPERTY
     COMPILE_OPTIONS -fno-tree-slp-vectorize)
+# Or GCC shares the address of a carry intrinsic's result, and then passes each word of a chain through it.
+set_property(SOURCE scalar/portable.c APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-gcse>)
 set_property(SOURCE scalar/portable.c avx2/tier.c ifma/tier.c APPEND PROPERTY COMPILE_OPTIONS
     $<$<C_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 

@@ -2,14 +2,18 @@
  * every value in [0, 2p), so a product needs no final subtraction. Another keeps them below p. Included by
  * lanes/tier.h, once a field. */
 
-#include "core/algebra/words.h"
+#include "cpu_fallback/scalar/products.h"
 
 #define WORDS ((unsigned)(sizeof(ZK_F) / sizeof(uint64_t)))
 #define MODULUS ZK_CAT(ZK_F, _modulus)
 #define IS_LAZY (MODULUS.bits + 2 <= 64 * WORDS)
 
 typedef ZK_F V;
-typedef V F(_twiddle);
+
+/* See zk_words_multiply_by_rows. */
+typedef struct {
+    uint64_t rows[(WORDS - 1) * WORDS];
+} F(_twiddle);
 
 /* Word by word: a wider copy of words that were just written would wait for them to reach the cache. */
 ZK_INLINE V F(_broadcast)(const uint64_t *words)
@@ -187,15 +191,23 @@ ZK_INLINE V F(_from_wide)(V low, V high)
     return F(_reduce)(F(_add)(low, F(_mul)(F(_broadcast)(MODULUS.r_cubed), high)));
 }
 
-ZK_INLINE void F(_make_twiddles)(F(_twiddle) * out, V a, size_t count)
+/* a stands for w R: reduced, it is the last row. Dividing by 2^64 gives the row before. */
+static inline void F(_make_twiddles)(F(_twiddle) * out, V a, size_t count)
 {
     (void)count;
-    *out = a;
+    const V one_word_less = {.word[WORDS - 1] = 1};
+    for (size_t row = WORDS - 1; row-- > 0;) {
+        a = F(_reduce)(a);
+        memcpy(out->rows + row * WORDS, &a, sizeof a);
+        if (row > 0) a = F(_mul)(a, one_word_less);
+    }
 }
 
 ZK_INLINE V F(_mul_twiddle)(V a, const F(_twiddle) * twiddle)
 {
-    return F(_mul)(*twiddle, a);
+    zk_words_multiply_by_rows(a.word, a.word, twiddle->rows, &MODULUS, WORDS);
+    if (!IS_LAZY) zk_words_sub_mod(a.word, a.word, MODULUS.p, MODULUS.p, WORDS);
+    return a;
 }
 
 ZK_INLINE void F(_butterfly)(V *a, V *b, V t)
