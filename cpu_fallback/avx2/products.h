@@ -34,6 +34,24 @@ ZK_INLINE void zk_limbs_drop_lowest(zk_limb *sum, const zk_limb_modulus *m, unsi
     sum[count - 1] = zk_splat(0);
 }
 
+/* Divides by a limb's base too, but need not wait for a quotient, and has one multiply less: the lowest limb
+ * is multiplied by the base's inverse. That leaves the sum a limb longer than p, so two drops must follow. */
+ZK_INLINE void zk_limbs_fold_lowest(zk_limb *sum, const zk_limb_modulus *m, unsigned count)
+{
+    const zk_limb lowest = sum[0] & zk_limb_mask(count);
+    sum[1] += sum[0] >> zk_limb_bits(count);
+    ZK_UNROLL
+    for (unsigned j = 0; j + 1 < count; j++)
+        sum[j] = zk_add_product(sum[j + 1], lowest, zk_splat(m->inverse_base[j]));
+    sum[count - 1] = zk_limb_product(lowest, zk_splat(m->inverse_base[count - 1]));
+}
+
+/* How many of a product's rows are followed by a fold, and not a drop. */
+ZK_INLINE unsigned zk_limbs_folds(const zk_limb_modulus *m, unsigned count)
+{
+    return m->p[0] == 1 ? 0 : count - 2;
+}
+
 /* Follows row i of a sum of one or two products. A column of 30-bit limbs has room for 15 terms, and a row
  * adds one for each product and one to reduce. The limbs that could overflow pass their carries on in time.
  */
@@ -57,9 +75,9 @@ ZK_INLINE void zk_limbs_finish(zk_limb *out, zk_limb *sum, unsigned count)
     for (unsigned i = 0; i < count; i++) out[i] = sum[i];
 }
 
-/* out = (a[0] * b[0] + a[1] * b[1]) / R mod p, or only the first of those: carried, and less than p above the
- * plain quotient. The rows stay a loop, which is no slower, and fits any processor's cache of decoded
- * instructions.
+/* out = (a[0] * b[0] + a[1] * b[1]) / R mod p, or only the first of those: carried, and at most
+ * (1 + 2^-27) p above the plain quotient. The rows stay a loop, which is no slower, and fits any processor's
+ * cache of decoded instructions.
  *
  * No column may pass 2^64, which scripts/gen-constants checks. With 13 limbs the factors must be carried.
  * With 9, those of a single product may each be the sum of two carried values. */
@@ -74,7 +92,14 @@ ZK_INLINE void zk_limbs_montgomery(zk_limb *out, const zk_limb *const *a, const 
         if (products == 2) factors[1][i] = a[1][i], rows[1][i] = b[1][i];
     }
     ZK_KEEP_LOOP
-    for (unsigned i = 0; i < count; i++) {
+    for (unsigned i = 0; i < zk_limbs_folds(m, count); i++) {
+        ZK_UNROLL
+        for (unsigned k = 0; k < products; k++) zk_limbs_add_row(sum, factors[k], rows[k][i], count);
+        zk_limbs_fold_lowest(sum, m, count);
+        zk_limbs_relieve(sum, i, products, m, count);
+    }
+    ZK_KEEP_LOOP
+    for (unsigned i = zk_limbs_folds(m, count); i < count; i++) {
         ZK_UNROLL
         for (unsigned k = 0; k < products; k++) zk_limbs_add_row(sum, factors[k], rows[k][i], count);
         zk_limbs_drop_lowest(sum, m, count);
@@ -92,7 +117,10 @@ ZK_INLINE void zk_limbs_montgomery_square(zk_limb *out, const zk_limb *a, const 
     for (unsigned i = 0; i < count; i++) {
         sum[i] = zk_add_product(sum[i], a[i], a[i]);
         zk_limbs_add_row(sum + i + 1, a + i + 1, a[i] + a[i], count - 1 - i);
-        zk_limbs_drop_lowest(sum, m, count);
+        if (i < zk_limbs_folds(m, count))
+            zk_limbs_fold_lowest(sum, m, count);
+        else
+            zk_limbs_drop_lowest(sum, m, count);
         zk_limbs_relieve(sum, i, 1, m, count);
     }
     zk_limbs_finish(out, sum, count);

@@ -22,9 +22,9 @@
  *     sum_operand (a, b)         the sum of two tight values or products
  *     settle (a)                 tight, from a loose value in (-31p, 48p), or if H < 80 in (-3p, (H - 4) p)
  *     carry (a)                  an operand made fit to be a first factor; tight if it is a product
- *     mul_loose (a, b)           an operand below p + a b / R, from a carried a and an operand b, both below
- * R mul (a, b)                 the same, carried sqr_loose (a)              likewise, from a tight value
- *     mul_both (a, &b, &c)       mul_loose of b and of c by a, which may be faster than one at a time
+ *     mul_loose (a, b)           an operand of about p + a b / R at most, from a carried a and an operand b,
+ * both below R mul (a, b)                 the same, carried sqr_loose (a)              likewise, from a tight
+ * value mul_both (a, &b, &c)       mul_loose of b and of c by a, which may be faster than one at a time
  *     mul_complex (out, a, b)    mul_loose of pairs that stand for a[0] + a[1] i, where i^2 = -1; a is
  *                                tight, and b is an operand below 20p
  *     equal (a, b)               the lanes in which values are congruent, if their difference can be settled

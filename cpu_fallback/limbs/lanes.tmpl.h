@@ -5,8 +5,9 @@
 #define WORDS ((unsigned)(sizeof(ZK_F) / sizeof(uint64_t)))
 #define LIMBS ZK_LIMBS_FOR(WORDS)
 #define MODULUS ZK_CAT(ZK_F, _limbs)
-#define RADIX_GAP (zk_limb_bits(LIMBS) * LIMBS - 64 * WORDS) /* the bits of this radix over the packed one \
-                                                              */
+#define RADIX_GAP                                                                            \
+    (zk_limb_bits(LIMBS) * LIMBS - 64 * WORDS) /* the bits of this radix over the packed one \
+                                                */
 
 typedef struct {
     zk_limb limb[LIMBS];
@@ -135,7 +136,7 @@ ZK_INLINE void F(_mul_complex)(V out[2], const V a[2], const V b[2])
     for (unsigned i = 0; i < 2; i++) {
         ZK_REQUIRE(a[i], 0, 2);
         ZK_REQUIRE(b[i], 0, 20);
-        ZK_BOUND(out[i], 0, 1 + (ZK_MOST(a[0]) + ZK_MOST(a[1])) * 20 / MODULUS.headroom);
+        ZK_BOUND(out[i], 0, 1 + (ZK_MOST(a[0]) + ZK_MOST(a[1])) * 20 / MODULUS.headroom + 0x1p-27);
     }
 }
 
@@ -147,7 +148,14 @@ ZK_INLINE V F(_mul_twiddle)(V a, const F(_twiddle) * twiddle)
     return product;
 }
 
-ZK_INLINE zk_mask F(_equal)(V a, V b)
+/* These two are not in any inner loop, and inlined would be much of the code. */
+
+__attribute__((noinline)) static V F(_seldom_mul)(V a, V b)
+{
+    return F(_mul)(a, b);
+}
+
+__attribute__((noinline)) static zk_mask F(_equal)(V a, V b)
 {
     V difference = F(_reduce)(F(_settle)(F(_sub)(a, b)));
     zk_limb any_bit = zk_splat(0);
@@ -191,13 +199,13 @@ ZK_INLINE V F(_broadcast)(const uint64_t *words)
 /* Radices that differ by a factor of only 16 need no product. */
 ZK_INLINE V F(_to_native)(V a)
 {
-    return RADIX_GAP > 4 ? F(_mul)(a, F(_constant)(MODULUS.from_packed))
+    return RADIX_GAP > 4 ? F(_seldom_mul)(a, F(_constant)(MODULUS.from_packed))
                          : F(_settle)(F(_times_radix_ratio)(a));
 }
 
 ZK_INLINE V F(_to_packed)(V a)
 {
-    return F(_reduce)(F(_mul)(a, F(_constant)(MODULUS.to_packed)));
+    return F(_reduce)(F(_seldom_mul)(a, F(_constant)(MODULUS.to_packed)));
 }
 
 ZK_INLINE V F(_to_integer)(V a)
@@ -221,15 +229,15 @@ static inline bool F(_invert)(V *a)
         V partner = all;
         ZK_UNROLL
         for (unsigned i = 0; i < LIMBS; i++) partner.limb[i] = zk_swap_lanes(all.limb[i], distance);
-        all = F(_mul)(all, partner);
-        others = F(_mul)(others, partner);
+        all = F(_seldom_mul)(all, partner);
+        others = F(_seldom_mul)(others, partner);
     }
     zk_limb word[WORDS];
     zk_limbs_to_words(word, WORDS, F(_to_packed)(all).limb, LIMBS);
     ZK_F product;
     for (unsigned i = 0; i < WORDS; i++) product.word[i] = word[i][0];
     if (ZK_CAT(ZK_F, _is_zero)(product)) return false;
-    *a = F(_mul)(others, F(_to_native)(F(_broadcast)(ZK_CAT(ZK_F, _invert)(product).word)));
+    *a = F(_seldom_mul)(others, F(_to_native)(F(_broadcast)(ZK_CAT(ZK_F, _invert)(product).word)));
     return true;
 }
 

@@ -19,7 +19,9 @@ typedef struct {
     /* Factors for conversions, mod p: R^2 / P, P, R / P, RP and RP^2. */
     uint64_t from_packed[ZK_MAX_LIMBS], to_packed[ZK_MAX_LIMBS], to_integer[ZK_MAX_LIMBS];
     uint64_t from_integer[ZK_MAX_LIMBS], from_high_integer[ZK_MAX_LIMBS];
-    /* For a tier whose columns can overflow: the limbs to carry on the way through one product, or two. */
+    /* The rest is for AVX2's products: 1 / 2^bits mod p, and the limbs to carry midway through one, or two.
+     */
+    uint64_t inverse_base[ZK_MAX_LIMBS];
     uint16_t crowded[2];
 } zk_limb_modulus;
 

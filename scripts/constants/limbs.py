@@ -40,6 +40,10 @@ def limb_modulus(field: Field, bits: int, extra: str = "") -> str:
 {extra}}};"""
 
 
+def inverse_base(field: Field, bits: int) -> int:
+    return pow(2, -bits, field.p)
+
+
 def overflowing_columns(field: Field, bits: int, products: int, relieved: int, square: bool = False) -> int:
     """A mask of the columns that could pass 2^64 in a product of cpu_fallback/avx2/products.h.
 
@@ -48,10 +52,13 @@ def overflowing_columns(field: Field, bits: int, products: int, relieved: int, s
     limbs, limb = limb_count(field, bits), (1 << bits) - 1
     a, b = ([limb] * (limbs - 1) + [most * field.p >> bits * (limbs - 1)] for most in MOST_FACTORS)
     column, overflowing = [0] * 2 * limbs, 0
+    folds = 0 if field.p & limb == 1 else limbs - 2
     for i in range(limbs):
+        reducer = inverse_base(field, bits) << bits if i < folds else field.p
+        column[i + limbs] += limb * (reducer >> bits * limbs)
         for j in range(limbs):
             terms = a[i] * a[j] * ((j >= i) + (j > i)) if square else products * a[j] * b[i]
-            column[i + j] += terms + limb * (field.p >> bits * j & limb)
+            column[i + j] += terms + limb * (reducer >> bits * j & limb)
         column[i + 1] += column[i] >> bits
         overflowing |= sum(1 << k for k, total in enumerate(column) if total + (1 << 64 - bits) >> 64)
         for j in reversed(range(limbs - 1)):
@@ -73,7 +80,10 @@ def narrow_modulus(field: Field) -> str:
     cases = [(1, one, False), (1, one, True), (2, two, False), *[(4, 0, False)] * (field.words == 4)]
     if any(overflowing_columns(field, bits, *case) for case in cases):
         raise ValueError(f"a column of {field.name} would overflow in limbs of {bits} bits")
-    return limb_modulus(field, bits, f"    .crowded = {{{one:#x}, {two:#x}}},\n")
+    extra = f"""    .inverse_base = {digits(inverse_base(field, bits), limbs, bits)},
+    .crowded = {{{one:#x}, {two:#x}}},
+"""
+    return limb_modulus(field, bits, extra)
 
 
 def ifma_header(curve: Curve) -> list[str]:
