@@ -35,8 +35,8 @@ static zk_scalar t_of(const zk_halo2_prover *prover, uint32_t coset)
     return fr_pow(shift_of(coset), UINT64_C(1) << prover->circuit->log_n);
 }
 
-/* The residue of one kind's sum on a coset. The last coset has that of the full degree in place of the lower,
- * and the domain's in place of its own on the usable rows. */
+/* Where the residue of one kind's sum on a coset is kept. The last coset's two places are for its sum of the
+ * full degree, and for the domain's on_usable_rows. */
 static uint32_t residue_of(const zk_halo2_prover *prover, zk_halo2_constraint_kind kind, uint32_t coset)
 {
     return prover->plan.residues + 2 * coset + (kind == ZK_HALO2_ON_USABLE_ROWS);
