@@ -77,8 +77,8 @@ static void place_cells(zk_row_cell *out, const zk_column_cache *cache, const zk
 /* A window's length divides a column's, so neither wraps within one of the two pieces. */
 static void fill_windows(zk_column_cache *cache, const windows *sliding, uint32_t first_row)
 {
-    const uint32_t last_row = (1U << cache->shape.log_n) - 1,
-                   head = sliding->rows - first_row % sliding->rows;
+    const uint32_t last_row = (1U << cache->shape.log_n) - 1, mask = sliding->rows - 1,
+                   head = sliding->rows - (first_row & mask);
     const struct {
         uint32_t row, count;
     } pieces[] = {{first_row & last_row, head}, {(first_row + head) & last_row, sliding->rows - head}};
@@ -86,7 +86,7 @@ static void fill_windows(zk_column_cache *cache, const windows *sliding, uint32_
         for (size_t i = 0; i < ZK_COUNT_OF(pieces); i++) {
             zk_extent from = cache->columns[sliding->columns[window]].spilled.values;
             from.offset += pieces[i].row * sizeof(zk_scalar);
-            const uint64_t place = window * sliding->rows + pieces[i].row % sliding->rows;
+            const uint64_t place = window * sliding->rows + (pieces[i].row & mask);
             zk_queue_upload(&cache->queue, zk_view_after(cache->windows, place * sizeof(zk_scalar)), from,
                             pieces[i].count * sizeof(zk_scalar));
         }
