@@ -22,4 +22,4 @@ zk_status zk_cpu_open(zk_device **out, const zk_cpu_tier *tier, zk_threads *thre
                       zk_error *err);
 
 /* The widest evaluator of straight-line programs in the tier of a device from zk_cpu_open. */
-const zk_line_evaluator *zk_cpu_line_evaluator(const zk_device *cpu);
+const zk_line_evaluator *zk_cpu_line_evaluator(const zk_device *cpu, zk_field_id field);

@@ -60,7 +60,8 @@ zk_status zk_cpu_open(zk_device **out, const zk_cpu_tier *tier, zk_threads *thre
     return ZK_OK;
 }
 
-const zk_line_evaluator *zk_cpu_line_evaluator(const zk_device *cpu)
+const zk_line_evaluator *zk_cpu_line_evaluator(const zk_device *cpu, zk_field_id field)
 {
-    return ((const zk_cpu *)cpu)->tier->line_evaluator;
+    const zk_line_evaluator *wide = ((const zk_cpu *)cpu)->tier->line_evaluator[field];
+    return wide ? wide : zk_scalar_line_evaluator(field);
 }

@@ -130,7 +130,7 @@ struct zk_cpu_tier {
     const zk_field_kernels *field[ZK_FIELD_IDS];
     const zk_group_kernels *group[ZK_GROUP_IDS];
     const zk_gl_kernels *goldilocks;
-    const zk_line_evaluator *line_evaluator;
+    const zk_line_evaluator *line_evaluator[ZK_FIELD_IDS]; /* NULL if it has none with several lanes */
 };
 
 extern const zk_cpu_tier zk_tier_ifma, zk_tier_adx, zk_tier_portable;

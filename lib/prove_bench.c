@@ -79,10 +79,10 @@ static zk_status check_disk(zk_practice_shape shape, const char *save, zk_error 
                    zk_bytes_text(left).text, left, save ? "--save" : "TMPDIR");
 }
 
-static zk_status check_memory(unsigned log_n, zk_device *const *devices, size_t count, zk_error *err)
+static zk_status check_memory(zk_practice_shape shape, zk_device *const *devices, size_t count, zk_error *err)
 {
-    const uint64_t n = UINT64_C(1) << log_n;
-    const zk_zkey_header key = zk_zkey_outline(zk_curve_of(ZK_CURVE_BN254), n, ZK_PRACTICE_SIGNALS, log_n);
+    const uint64_t n = UINT64_C(1) << shape.log_n;
+    const zk_zkey_header key = zk_zkey_outline(zk_curve_of(shape.curve), n, ZK_PRACTICE_SIGNALS, shape.log_n);
     zk_status status = ZK_OK;
     for (size_t i = 0; i < count && status == ZK_OK; i++) {
         const zk_device_info *info = zk_device_describe(devices[i]);
@@ -97,9 +97,10 @@ static zk_status make_practice_files(bench *run, const zk_bench_circuit *circuit
                                      size_t device_count, zk_error *err)
 {
     /* A large key takes many minutes to make, so what can be refused is refused first. */
-    const zk_practice_shape shape = {run->settings->options.log_n, circuit->witness};
+    const zk_practice_shape shape = {run->settings->options.log_n, circuit->witness,
+                                     zk_groth16_workload_curve(run->settings->workload)->id};
     zk_status status = check_disk(shape, circuit->save, err);
-    if (status == ZK_OK) status = check_memory(shape.log_n, devices, device_count, err);
+    if (status == ZK_OK) status = check_memory(shape, devices, device_count, err);
     if (status != ZK_OK) return status;
 
     const zk_practice_watcher watcher = {keep_making, run};
@@ -285,6 +286,7 @@ zk_status zk_bench_proofs(zk_bench_report *report, zk_bench_settings *settings,
     if (status == ZK_OK) status = zk_zkey_open(&run.key, run.key_file.path, err);
     if (status == ZK_OK) {
         settings->options.log_n = zk_zkey_header_of(run.key)->log_rows;
+        settings->workload = &zk_groth16_workloads[zk_zkey_header_of(run.key)->curve->id];
         status = time_devices(report, &run, devices, device_count, err);
     }
     zk_zkey_close(run.key);

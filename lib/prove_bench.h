@@ -13,7 +13,7 @@ typedef struct {
 
 /* First, each device in turn makes a cold proof, as zk_prove_once would on a device that is open. Then all
  * make proofs at once, one at a time each, with the key resident where it fits. A round is one proof.
- * Sets settings->options.log_n to that of the key's domain.
+ * Sets settings->options.log_n to that of the key's domain, and the workload to that of its curve.
  * Fails:  as zk_prove and zk_practice_save do, and with ZK_E_DEVICE if any device fails or is wrong. A
  * practice circuit that the disk or the memory cannot hold is refused before anything is written. */
 zk_status zk_bench_proofs(zk_bench_report *report, zk_bench_settings *settings,

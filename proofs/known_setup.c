@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/algebra/bls381_tower.h"
 #include "core/algebra/bn254_tower.h"
 #include "core/algebra/scalar.h"
 
@@ -14,6 +15,12 @@
 #include "proofs/known_setup.tmpl.h"
 #define ZK_G zk_bn254_g2
 #define ZK_F zk_bn254_fq2
+#include "proofs/known_setup.tmpl.h"
+#define ZK_G zk_bls381_g1
+#define ZK_F zk_bls381_fq
+#include "proofs/known_setup.tmpl.h"
+#define ZK_G zk_bls381_g2
+#define ZK_F zk_bls381_fq2
 #include "proofs/known_setup.tmpl.h"
 
 static zk_budget *budget_of(const zk_generator_table *table)
@@ -41,9 +48,15 @@ static void fill_window(void *context, uint64_t window, unsigned runner)
 zk_status zk_generator_table_make(zk_generator_table *out, zk_group_id group_id, unsigned log_uses,
                                   const zk_host *host, zk_error *err)
 {
+    static __typeof__(zk_bn254_g1_add_each) *const adders[ZK_GROUP_IDS] = {
+        [ZK_GROUP_BN254_G1] = zk_bn254_g1_add_each,
+        [ZK_GROUP_BN254_G2] = zk_bn254_g2_add_each,
+        [ZK_GROUP_BLS381_G1] = zk_bls381_g1_add_each,
+        [ZK_GROUP_BLS381_G2] = zk_bls381_g2_add_each,
+    };
     const zk_group *group = zk_group_of(group_id);
     *out = (zk_generator_table){
-        group, host,
+        group, host, adders[group_id],
         .window_bits = (unsigned)zk_clamp(log_uses * 2 / 3, LEAST_WINDOW_BITS, MOST_WINDOW_BITS)};
     /* Half of a tight budget is left for the other group's table. */
     for (;; out->window_bits--) {
@@ -84,8 +97,9 @@ static void multiply_item(void *context, uint64_t item, unsigned runner)
     const multiplication *job = context;
     const zk_generator_table *table = job->table;
     const uint64_t first = item * POINTS_AN_ITEM, count = zk_min(POINTS_AN_ITEM, job->count - first);
+    const zk_modulus *field = zk_field_of(table->group->scalar_field);
     zk_scalar integers[POINTS_AN_ITEM];
-    for (size_t i = 0; i < count; i++) integers[i] = zk_bn254_fr_to_integer(job->logarithms[first + i]);
+    for (size_t i = 0; i < count; i++) integers[i] = zk_scalar_to_integer(job->logarithms[first + i], field);
 
     const size_t point_bytes = table->group->point_bytes;
     void *sums = memset(job->out + first * point_bytes, 0, count * point_bytes);
@@ -96,10 +110,7 @@ static void multiply_item(void *context, uint64_t item, unsigned runner)
                 entry(table, window, zk_words_bits(integers[i].word, ZK_SCALAR_WORDS, window * bits, bits));
             __builtin_prefetch(addends[i]);
         }
-        if (table->group == zk_group_of(ZK_GROUP_BN254_G1))
-            zk_bn254_g1_add_each(sums, addends, count);
-        else
-            zk_bn254_g2_add_each(sums, addends, count);
+        table->add_each(sums, addends, count);
     }
 }
 
@@ -111,23 +122,25 @@ void zk_generator_multiples(void *out, const zk_generator_table *table, const zk
 }
 
 /* The one for the point x is (tau^n - 1) / n * x / (tau - x). One inversion serves them all. */
-void zk_lagrange_at(zk_bn254_fr *out, zk_bn254_fr tau, zk_bn254_fr root, unsigned log_n, uint64_t first,
-                    uint64_t stride, uint64_t count, zk_bn254_fr scale)
+void zk_lagrange_at(zk_scalar *out, const zk_modulus *field, zk_scalar tau, zk_scalar root, unsigned log_n,
+                    uint64_t first, uint64_t stride, uint64_t count, zk_scalar scale)
 {
-    const zk_modulus *field = &zk_bn254_fr_modulus;
     const uint64_t n = UINT64_C(1) << log_n;
-    const zk_bn254_fr step = zk_scalar_pow(root, stride, field), step_back = zk_bn254_fr_invert(step);
-    zk_bn254_fr x = zk_scalar_pow(root, first, field), gaps = zk_bn254_fr_one();
-    for (uint64_t i = 0; i < count; i++, x = zk_bn254_fr_mul(x, step)) {
-        out[i] = zk_bn254_fr_mul(gaps, x);
-        gaps = zk_bn254_fr_mul(gaps, zk_bn254_fr_sub(tau, x));
+    const zk_scalar step = zk_scalar_pow(root, stride, field), step_back = zk_scalar_invert(step, field);
+    zk_scalar x = zk_scalar_pow(root, first, field), gaps = zk_scalar_one(field);
+    for (uint64_t i = 0; i < count; i++, x = zk_scalar_mul(x, step, field)) {
+        out[i] = zk_scalar_mul(gaps, x, field);
+        gaps = zk_scalar_mul(gaps, zk_scalar_sub(tau, x, field), field);
     }
-    zk_bn254_fr factor =
-        zk_bn254_fr_mul(zk_bn254_fr_sub(zk_scalar_pow(tau, n, field), zk_bn254_fr_one()), scale);
-    factor = zk_bn254_fr_mul(factor, zk_bn254_fr_invert(zk_bn254_fr_mul(gaps, zk_bn254_fr_from_u64(n))));
+    zk_scalar factor =
+        zk_scalar_mul(zk_scalar_sub(zk_scalar_pow(tau, n, field), zk_scalar_one(field), field), scale, field);
+    factor = zk_scalar_mul(
+        factor,
+        zk_scalar_invert(zk_scalar_mul(gaps, zk_scalar_from_integer((zk_scalar){{n}}, field), field), field),
+        field);
     for (uint64_t i = count; i-- > 0;) {
-        x = zk_bn254_fr_mul(x, step_back);
-        out[i] = zk_bn254_fr_mul(out[i], factor);
-        factor = zk_bn254_fr_mul(factor, zk_bn254_fr_sub(tau, x));
+        x = zk_scalar_mul(x, step_back, field);
+        out[i] = zk_scalar_mul(out[i], factor, field);
+        factor = zk_scalar_mul(factor, zk_scalar_sub(tau, x, field), field);
     }
 }

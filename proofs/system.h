@@ -6,6 +6,7 @@
  * free, and NULL after a failure. Any may fail with ZK_E_NOMEM or ZK_E_SYSTEM. */
 #pragma once
 
+#include "core/algebra/pairing_curve.h"
 #include "core/sys/json_stream.h"
 #include "core/sys/source.h"
 #include "proofs/generating.h"
@@ -29,8 +30,9 @@ typedef struct zk_verifier zk_verifier;
 typedef struct zk_generator zk_generator;
 
 typedef struct {
-    uint64_t wires;   /* values in a witness */
-    uint64_t signals; /* items in its array of public signals */
+    uint64_t wires;    /* values in a witness */
+    uint64_t signals;  /* items in its array of public signals */
+    zk_curve_id curve; /* a pool knows it only for a system that has `inputs` */
 } zk_circuit_shape;
 
 /* What a job costs at the least, however its work is cut. */
@@ -87,11 +89,12 @@ typedef struct {
 
     /* Copies the input of a witness generator in the form that every generator reads alike. If `write` is
      * NULL, the copy is only described. Fails: ZK_E_INPUT; as `write` does. */
-    zk_status (*clean_input)(zk_json_copy *out, const char *path, zk_writer *write, void *context,
-                             zk_error *err);
+    zk_status (*clean_input)(zk_json_copy *out, const char *path, zk_curve_id curve, zk_writer *write,
+                             void *context, zk_error *err);
 
-    /* The values in a witness that is in memory. Fails: ZK_E_INPUT. */
-    zk_status (*count_values)(uint64_t *out, const void *witness, uint64_t bytes, zk_error *err);
+    /* The values in a witness that is in memory. Fails: ZK_E_INPUT, also for another curve's. */
+    zk_status (*count_values)(uint64_t *out, const void *witness, uint64_t bytes, zk_curve_id curve,
+                              zk_error *err);
 
     /* The formats of generator that this machine can run. The names last for ever. Gives their number. */
     size_t (*list_generator_formats)(const char *out[ZK_MAX_GENERATOR_FORMATS]);
@@ -132,6 +135,10 @@ typedef struct {
     const char *key_magic;         /* how its keys start */
     const char *forgeable_warning; /* follows the name of a forgeable key, and a colon */
     const zk_input_system *inputs; /* NULL if its jobs are all witnesses */
+    zk_curve_id curve;             /* of all its keys, if it has `inputs` */
+
+    /* Optional, for systems whose keys start alike: whether such a key is this one's. */
+    bool (*owns_key)(const zk_source *key);
 
     /* Keys. Opening reads only a header. Both fail with ZK_E_INPUT for a key that is foreign or damaged, and
      * the second also for one whose proofs would be too large or too dear for a pool. */

@@ -6,7 +6,8 @@
 #include "proofs/groth16/system.h"
 #include "proofs/halo2/system.h"
 
-static const zk_system *const systems[] = {&zk_groth16_system, &zk_halo2_system, &zk_gnark_system};
+static const zk_system *const systems[] = {&zk_groth16_system, &zk_groth16_bls381_system, &zk_halo2_system,
+                                           &zk_gnark_system};
 
 const zk_system *zk_system_at(size_t index)
 {
@@ -36,7 +37,9 @@ const zk_system *zk_system_of_key(const zk_source *key)
     const size_t size = zk_min(key->size, sizeof start);
     if (key->is_stream || zk_source_read(start, key, 0, size, NULL) != ZK_OK) return systems[0];
     for (size_t i = 0; i < ZK_COUNT_OF(systems); i++)
-        if (zk_starts_with(start, size, systems[i]->key_magic)) return systems[i];
+        if (zk_starts_with(start, size, systems[i]->key_magic) &&
+            (!systems[i]->owns_key || systems[i]->owns_key(key)))
+            return systems[i];
     return systems[0];
 }
 

@@ -14,7 +14,8 @@
 
 static const zk_workload *const workloads[] = {
     &zk_aleo_workload,
-    &zk_groth16_workload,
+    &zk_groth16_workloads[ZK_CURVE_BN254],
+    &zk_groth16_workloads[ZK_CURVE_BLS381],
     ZK_MSM_WORKLOAD("msm-bls12-377", ZK_GROUP_BLS377_G1),
     ZK_MSM_WORKLOAD("msm-bls12-381-g1", ZK_GROUP_BLS381_G1),
     ZK_MSM_WORKLOAD("msm-bls12-381-g2", ZK_GROUP_BLS381_G2),

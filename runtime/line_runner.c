@@ -61,14 +61,14 @@ zk_status zk_line_runner_new(zk_line_runner **out, const zk_straight_line *progr
     *out = NULL;
     zk_line_runner *runner = malloc(sizeof *runner);
     if (!runner) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left to run a program");
-    const zk_line_evaluator *widest = zk_cpu_line_evaluator(host->cpu);
+    const zk_line_evaluator *widest = zk_cpu_line_evaluator(host->cpu, program->field);
     *runner = (zk_line_runner){
         .program = program,
         .threads = host->threads,
         .budget = zk_device_describe(host->cpu)->host_memory,
         .seconds = settings.seconds,
         .lanes = settings.is_for_one_job ? 1 : widest->lanes,
-        .single.evaluator = &zk_scalar_line_evaluator,
+        .single.evaluator = zk_scalar_line_evaluator(program->field),
         .batch.evaluator = widest,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };

@@ -53,6 +53,7 @@ typedef struct {
 #define ZK_MAX_WINDOW_BITS 9
 
 typedef struct {
+    zk_curve_id id;
     const char *name;
     const zk_modulus *fq;
     zk_field_id fr;
@@ -74,6 +75,11 @@ typedef struct {
 } zk_curve;
 
 const zk_curve *zk_curve_of(zk_curve_id id);
+
+static inline const zk_modulus *zk_scalar_field_of(zk_curve_id id)
+{
+    return zk_field_of(zk_curve_of(id)->fr);
+}
 
 /* Whether the curve's pairing gives true, and a product of 1. */
 bool zk_pairing_is_one(const zk_curve *curve, const zk_any_pair *pairs, size_t count,

@@ -109,6 +109,7 @@ static bool CURVE(_any_pairing)(zk_any_gt *out, const zk_any_pair *pairs, size_t
 }
 
 static const zk_curve CURVE(_curve) = {
+    .id = ZK_CAT(ZK_CURVE_, ZK_C_ID),
     .name = ZK_C_NAME,
     .fq = &FQ(_modulus),
     .fr = ZK_CAT(ZK_CAT(ZK_FIELD_, ZK_C_ID), _FR),

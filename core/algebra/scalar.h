@@ -17,6 +17,16 @@ static inline bool zk_scalar_is_one(zk_scalar a, const zk_modulus *field)
     return memcmp(&a, field->one, sizeof a) == 0;
 }
 
+static inline bool zk_scalar_is_zero(zk_scalar a)
+{
+    return zk_words_are_zero(a.word, ZK_SCALAR_WORDS);
+}
+
+static inline bool zk_scalar_equal(zk_scalar a, zk_scalar b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
 static inline zk_scalar zk_scalar_add(zk_scalar a, zk_scalar b, const zk_modulus *field)
 {
     zk_words_add_mod(a.word, a.word, b.word, field->p, ZK_SCALAR_WORDS);
@@ -27,6 +37,11 @@ static inline zk_scalar zk_scalar_sub(zk_scalar a, zk_scalar b, const zk_modulus
 {
     zk_words_sub_mod(a.word, a.word, b.word, field->p, ZK_SCALAR_WORDS);
     return a;
+}
+
+static inline zk_scalar zk_scalar_neg(zk_scalar a, const zk_modulus *field)
+{
+    return zk_scalar_sub((zk_scalar){{0}}, a, field);
 }
 
 static inline zk_scalar zk_scalar_mul(zk_scalar a, zk_scalar b, const zk_modulus *field)

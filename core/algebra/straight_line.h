@@ -1,10 +1,11 @@
-/* A straight-line program over BN254's scalar field: steps with no loop or branch, on a few reused slots.
+/* A straight-line program over the scalar field of BN254 or BLS12-381: steps with no loop or branch, on a few
+ * reused slots.
  *
  * Values are plain integers below r, not in Montgomery form. That makes a general product dearer, but not one
  * by a constant, and outputs and operations on bits need no conversion. */
 #pragma once
 
-#include "core/algebra/modulus.h"
+#include "core/algebra/catalog.h"
 
 #define ZK_LINE_SLOT_BITS 26
 #define ZK_LINE_MAX_LANES 8
@@ -34,6 +35,7 @@ typedef struct {
 } zk_line_step;
 
 typedef struct {
+    zk_field_id field;
     zk_line_step *steps;
     uint32_t step_count, slot_count;
     zk_scalar *constants;
@@ -43,7 +45,8 @@ typedef struct {
      * if the next entry is for the same step. */
     uint32_t *destinations;
     /* Gives false if the operator has no value there. `out` may be an operand. */
-    bool (*call)(zk_scalar *out, uint32_t number, const zk_scalar *a, const zk_scalar *b);
+    bool (*call)(zk_scalar *out, uint32_t number, const zk_scalar *a, const zk_scalar *b,
+                 const zk_modulus *field);
 } zk_straight_line;
 
 /* The state of an evaluation, for one job in each lane. Spare lanes repeat another lane's job. */
@@ -64,5 +67,5 @@ typedef struct {
     void (*advance)(zk_line_pass *pass, const zk_straight_line *program, uint32_t end);
 } zk_line_evaluator;
 
-/* Has one lane, on any processor, and is quickest on small values. */
-extern const zk_line_evaluator zk_scalar_line_evaluator;
+/* An evaluator is for one field. These have one lane, on any processor, and are quickest on small values. */
+const zk_line_evaluator *zk_scalar_line_evaluator(zk_field_id field);

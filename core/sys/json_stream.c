@@ -18,6 +18,7 @@ typedef struct {
     const uint8_t *unread;
     uint64_t unread_bytes;
     zk_json_respeller *respell; /* it has this or `visit` */
+    const void *rules;
     zk_json_visitor *visit;
     zk_writer *write;
     void *context;
@@ -111,7 +112,8 @@ static zk_status take_token(stream *self, zk_json_token token, const char *start
     if (self->visit) return locate(self, self->visit(self->context, start, length, err), length, err);
     if (token != ZK_JSON_NUMBER) return ZK_OK;
     self->respelt[0] = '\0';
-    zk_status status = locate(self, self->respell(self->respelt, start, length, err), length, err);
+    zk_status status =
+        locate(self, self->respell(self->respelt, start, length, self->rules, err), length, err);
     if (status != ZK_OK || !self->respelt[0]) return status;
     status = copy_up_to(self, start, err);
     return status == ZK_OK ? put(self, self->respelt, strlen(self->respelt), err) : status;
@@ -156,13 +158,14 @@ static void free_stream(stream *self)
     free(self);
 }
 
-zk_status zk_json_stream(zk_json_copy *out, const char *path, zk_json_respeller *respell, zk_writer *write,
-                         void *context, zk_error *err)
+zk_status zk_json_stream(zk_json_copy *out, const char *path, zk_json_respeller *respell, const void *rules,
+                         zk_writer *write, void *context, zk_error *err)
 {
     *out = (zk_json_copy){0};
     stream *self = new_stream(path, context);
     if (!self) return zk_fail(err, ZK_E_NOMEM, "no memory to read JSON");
     self->respell = respell;
+    self->rules = rules;
     self->write = write;
     self->file = zk_path_open(path, O_RDONLY);
     const zk_status status = self->file < 0 ? zk_fail_on_path(err, "read", path) : copy_all(self, err);

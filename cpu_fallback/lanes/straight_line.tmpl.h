@@ -41,9 +41,10 @@ static zk_mask F(_call)(V *out, const zk_straight_line *program, uint32_t number
     zk_scalar left[ZK_LANES], right[ZK_LANES];
     F(_unpack)(left, a);
     F(_unpack)(right, b);
+    const zk_modulus *field = zk_field_of(program->field);
     unsigned refused = 0;
     for (unsigned lane = 0; lane < ZK_LANES; lane++)
-        refused |= (unsigned)!program->call(&left[lane], number, &left[lane], &right[lane]) << lane;
+        refused |= (unsigned)!program->call(&left[lane], number, &left[lane], &right[lane], field) << lane;
     *out = F(_load_from)(left, 0, ZK_LANES);
     return (zk_mask)refused;
 }

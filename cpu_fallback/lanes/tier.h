@@ -27,9 +27,9 @@
 #include "cpu_fallback/lanes/scalars.tmpl.h"
 #if ZK_LANES > 1
 #include "cpu_fallback/lanes/straight_line.tmpl.h"
-#define ZK_LINE_EVALUATOR zk_bn254_fr_lanes_line_evaluator
+#define ZK_LINE_EVALUATOR(field) &field##_lanes_line_evaluator
 #else
-#define ZK_LINE_EVALUATOR zk_scalar_line_evaluator
+#define ZK_LINE_EVALUATOR(field) NULL
 #endif
 #undef ZK_F
 
@@ -49,6 +49,9 @@
 #define ZK_F zk_bls381_fr
 #include ZK_LANES_TEMPLATE
 #include "cpu_fallback/lanes/scalars.tmpl.h"
+#if ZK_LANES > 1
+#include "cpu_fallback/lanes/straight_line.tmpl.h"
+#endif
 #undef ZK_F
 
 #define ZK_F zk_bls381_fq
@@ -80,6 +83,9 @@
     .group[ZK_GROUP_BLS381_G1] = &zk_bls381_fq_lanes_kernels,  \
     .group[ZK_GROUP_BLS381_G2] = &zk_bls381_fq2_lanes_kernels, \
     .goldilocks = (goldilocks_kernels),                        \
-    .line_evaluator = &ZK_LINE_EVALUATOR,                      \
+    .line_evaluator = {                                        \
+        [ZK_FIELD_BN254_FR] = ZK_LINE_EVALUATOR(zk_bn254_fr),  \
+        [ZK_FIELD_BLS381_FR] = ZK_LINE_EVALUATOR(zk_bls381_fr) \
+    },                                                         \
 }
 /* clang-format on */

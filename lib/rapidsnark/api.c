@@ -65,12 +65,22 @@ static zk_status require(const void *argument, const char *name, zk_error *err)
     return argument ? ZK_OK : zk_fail(err, ZK_E_MISUSE, "%s is NULL", name);
 }
 
+/* Another curve is refused, as it is by rapidsnark: callers size a proof's buffer before they name a key. */
 static zk_status open_key(zk_zkey **out, key_place place, zk_error *err)
 {
     *out = NULL;
-    if (place.path) return zk_zkey_open(out, place.path, err);
-    zk_status status = require(place.buffer, "the zkey", err);
-    return status == ZK_OK ? zk_zkey_open_memory(out, place.buffer, place.size, err) : status;
+    zk_status status =
+        place.path ? zk_zkey_open(out, place.path, err) : require(place.buffer, "the zkey", err);
+    if (status == ZK_OK && !place.path) status = zk_zkey_open_memory(out, place.buffer, place.size, err);
+    if (status != ZK_OK || zk_zkey_header_of(*out)->curve->id == ZK_CURVE_BN254) return status;
+    zk_error_set(
+        err, ZK_E_INPUT,
+        "%s: " ZK_ZKEY_OTHER_CURVE
+        " BN254, found one for %s, whose proofs do not fit groth16_proof_size(); use libzkrig or zkrig prove",
+        zk_zkey_name(*out), zk_zkey_header_of(*out)->curve->name);
+    zk_zkey_close(*out);
+    *out = NULL;
+    return ZK_E_INPUT;
 }
 
 /* Sizes */

@@ -1,4 +1,4 @@
-/* Groth16 verification over BN254, with the interface of rapidsnark's verifier.h. Link with
+/* Groth16 verification over BN254 or BLS12-381, with the interface of rapidsnark's verifier.h. Link with
  * -lzkrig_rapidsnark. */
 #ifndef ZKRIG_RAPIDSNARK_VERIFIER_H
 #define ZKRIG_RAPIDSNARK_VERIFIER_H

@@ -11,9 +11,7 @@ static const char *const names[ZK_CURVE_IDS][4] = {
 
 const char *zk_circom_curve_name(const zk_curve *curve)
 {
-    zk_curve_id id = 0;
-    while (id + 1 < ZK_CURVE_IDS && zk_curve_of(id) != curve) id++;
-    return names[id][0];
+    return names[curve->id][0];
 }
 
 bool zk_snarkjs_spells(const char *label, const char *name)
@@ -32,6 +30,16 @@ const zk_curve *zk_circom_curve_named(const char *label)
         for (const char *const *name = names[id]; *name; name++)
             if (zk_snarkjs_spells(label, *name)) return zk_curve_of(id);
     return NULL;
+}
+
+bool zk_curve_of_scalars(zk_curve_id *out, const zk_scalar *prime)
+{
+    for (zk_curve_id id = 0; id < ZK_CURVE_IDS; id++) {
+        if (memcmp(prime, zk_scalar_field_of(id)->p, sizeof *prime) != 0) continue;
+        *out = id;
+        return true;
+    }
+    return false;
 }
 
 static zk_short_text list_names(bool as_circom)

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/algebra/bn254_tower.h"
 #include "core/sys/source.h"
 #include "proofs/groth16/practice_setup.h"
 #include "proofs/groth16/proof.h"
@@ -18,9 +17,7 @@ enum { WITNESS_HEADER = 1, VALUES, WITNESS_SECTIONS = VALUES };
 #define GROTH16_PROTOCOL 1
 #define PREAMBLE_BYTES 12
 #define HEADING_BYTES 12
-#define G1_BYTES sizeof(zk_bn254_g1_affine)
-#define G2_BYTES sizeof(zk_bn254_g2_affine)
-#define PRIME_BYTES (sizeof(uint32_t) + sizeof(zk_scalar)) /* with its length */
+#define R_BYTES (sizeof(uint32_t) + sizeof(zk_scalar)) /* with its length */
 
 /* In the place of the circuit's hash, which only a ceremony reads. No contribution follows. */
 static const char ceremony[64 + sizeof(uint32_t)] = "zkrig practice key: INSECURE, its trapdoor is public";
@@ -29,7 +26,7 @@ typedef struct {
     zk_practice_logarithms logarithms;
     zk_practice_witness witness;
     union {
-        zk_bn254_g2_affine points[ZK_PRACTICE_PIECE]; /* of either group */
+        zk_any_g2 points[ZK_PRACTICE_PIECE]; /* packed, of either group */
         zk_sparse_term terms[ZK_PRACTICE_PIECE * ZK_PRACTICE_MOST_TERMS];
         zk_scalar values[ZK_PRACTICE_PIECE];
     } piece;
@@ -75,8 +72,9 @@ static void put_u32(writer *self, output *out, unsigned section, uint64_t value)
 
 static void put_prime(writer *self, output *out, unsigned section, const zk_modulus *field)
 {
-    put_u32(self, out, section, sizeof(zk_scalar));
-    put(self, out, section, field->p, sizeof(zk_scalar));
+    const size_t bytes = field->words * sizeof *field->p;
+    put_u32(self, out, section, bytes);
+    put(self, out, section, field->p, bytes);
 }
 
 /* Writes the preamble and every section's id and size. Ids start at 1. */
@@ -105,7 +103,7 @@ static bool goes_on(writer *self)
 }
 
 static void put_points(writer *self, unsigned section, const zk_generator_table *table,
-                       const zk_bn254_fr *logarithms, uint64_t count)
+                       const zk_scalar *logarithms, uint64_t count)
 {
     if (!goes_on(self)) return;
     zk_generator_multiples(&self->memory->piece, table, logarithms, count);
@@ -130,19 +128,22 @@ typedef struct {
 
 static section_sizes sizes_of(zk_practice_shape shape)
 {
-    const uint64_t n = UINT64_C(1) << shape.log_n;
+    const zk_curve *curve = zk_curve_of(shape.curve);
+    const uint64_t n = UINT64_C(1) << shape.log_n, g1_bytes = zk_g1_bytes(curve),
+                   g2_bytes = zk_g2_bytes(curve);
     return (section_sizes){
         .key[PROTOCOL] = sizeof(uint32_t),
-        .key[HEADER] = 2 * PRIME_BYTES + 3 * (sizeof(uint32_t) + G1_BYTES + G2_BYTES),
-        .key[IC] = ZK_PRACTICE_FIRST_DEFINED * G1_BYTES,
+        .key[HEADER] =
+            sizeof(uint32_t) + zk_fq_bytes(curve) + R_BYTES + 3 * (sizeof(uint32_t) + g1_bytes + g2_bytes),
+        .key[IC] = ZK_PRACTICE_FIRST_DEFINED * g1_bytes,
         .key[TERMS] = sizeof(uint32_t) + zk_practice_term_count(shape) * sizeof(zk_sparse_term),
-        .key[A] = n * G1_BYTES,
-        .key[B1] = n * G1_BYTES,
-        .key[B2] = n * G2_BYTES,
-        .key[C] = (n - ZK_PRACTICE_FIRST_DEFINED) * G1_BYTES,
-        .key[H] = n * G1_BYTES,
+        .key[A] = n * g1_bytes,
+        .key[B1] = n * g1_bytes,
+        .key[B2] = n * g2_bytes,
+        .key[C] = (n - ZK_PRACTICE_FIRST_DEFINED) * g1_bytes,
+        .key[H] = n * g1_bytes,
         .key[CEREMONY] = sizeof ceremony,
-        .witness[WITNESS_HEADER] = PRIME_BYTES + sizeof(uint32_t),
+        .witness[WITNESS_HEADER] = R_BYTES + sizeof(uint32_t),
         .witness[VALUES] = n * sizeof(zk_scalar),
     };
 }
@@ -169,8 +170,8 @@ static void begin_key(writer *self, uint64_t n)
     put_u32(self, key, TERMS, zk_practice_term_count(self->shape));
     put(self, key, CEREMONY, ceremony, sizeof ceremony);
 
-    put_prime(self, key, HEADER, &zk_bn254_fq_modulus);
-    put_prime(self, key, HEADER, &zk_bn254_fr_modulus);
+    put_prime(self, key, HEADER, zk_curve_of(self->shape.curve)->fq);
+    put_prime(self, key, HEADER, zk_scalar_field_of(self->shape.curve));
     put_u32(self, key, HEADER, n);
     put_u32(self, key, HEADER, ZK_PRACTICE_SIGNALS);
     put_u32(self, key, HEADER, n);
@@ -187,7 +188,7 @@ static void begin_witness(writer *self, uint64_t n)
 {
     const section_sizes sizes = sizes_of(self->shape);
     lay_out(self, &self->witness, "wtns", 2, sizes.witness, WITNESS_SECTIONS);
-    put_prime(self, &self->witness, WITNESS_HEADER, &zk_bn254_fr_modulus);
+    put_prime(self, &self->witness, WITNESS_HEADER, zk_scalar_field_of(self->shape.curve));
     put_u32(self, &self->witness, WITNESS_HEADER, n);
     self->memory->witness = (zk_practice_witness){.shape = self->shape};
 }
@@ -207,7 +208,7 @@ static void put_terms(writer *self, uint64_t first_row, uint64_t rows)
         const zk_practice_row row = zk_practice_row_at(self->shape, index);
         for (unsigned i = 0; i < row.term_count; i++, end++) {
             *end = row.terms[i];
-            end->factor = zk_bn254_fr_from_integer(end->factor);
+            end->factor = zk_scalar_from_integer(end->factor, zk_scalar_field_of(self->shape.curve));
         }
     }
     put(self, &self->key, TERMS, terms, (uint64_t)(end - terms) * sizeof *terms);
@@ -256,15 +257,16 @@ zk_status zk_practice_write(int zkey_file, int wtns_file, zk_practice_shape shap
         return zk_fail(err, ZK_E_MISUSE,
                        "a practice circuit of 2^%u rows was asked for, expected 2^%d to 2^%d", shape.log_n,
                        ZK_PRACTICE_LEAST_LOG_N, ZK_MAX_LOG_DOMAIN);
+    const zk_curve *curve = zk_curve_of(shape.curve);
     zk_budget *budget = zk_device_describe(host->cpu)->host_memory;
     writer self = {shape, watcher, .key.file = zkey_file, .witness.file = wtns_file, .err = err};
     zk_threads_enter(host->threads);
     self.status =
         zk_budget_alloc((void **)&self.memory, budget, sizeof(workspace), "making a practice key", err);
     if (self.status == ZK_OK)
-        self.status = zk_generator_table_make(&self.g1, ZK_GROUP_BN254_G1, shape.log_n + 2, host, err);
+        self.status = zk_generator_table_make(&self.g1, curve->g1, shape.log_n + 2, host, err);
     if (self.status == ZK_OK)
-        self.status = zk_generator_table_make(&self.g2, ZK_GROUP_BN254_G2, shape.log_n, host, err);
+        self.status = zk_generator_table_make(&self.g2, curve->g2, shape.log_n, host, err);
     if (self.status == ZK_OK) write_both(&self);
     zk_threads_leave(host->threads);
     zk_generator_table_free(&self.g2);
@@ -273,11 +275,21 @@ zk_status zk_practice_write(int zkey_file, int wtns_file, zk_practice_shape shap
     return self.status;
 }
 
-const zk_workload zk_groth16_workload = {
-    .name = "groth16",
-    .summary = "one Groth16 proof over BN254, verified",
-    .least_log_n = ZK_PRACTICE_LEAST_LOG_N,
-    .default_log_n = 16,
-    .most_log_n = ZK_MAX_LOG_DOMAIN,
-    .has_table_option = true,
+#define WORKLOAD(workload_name, curve_name)                                                           \
+    {                                                                                                 \
+        .name = (workload_name), .summary = "one Groth16 proof over " curve_name ", verified",        \
+        .least_log_n = ZK_PRACTICE_LEAST_LOG_N, .default_log_n = 16, .most_log_n = ZK_MAX_LOG_DOMAIN, \
+        .has_table_option = true                                                                      \
+    }
+
+const zk_workload zk_groth16_workloads[ZK_CURVE_IDS] = {
+    [ZK_CURVE_BN254] = WORKLOAD("groth16", "BN254"),
+    [ZK_CURVE_BLS381] = WORKLOAD("groth16-bls12-381", "BLS12-381"),
 };
+
+const zk_curve *zk_groth16_workload_curve(const zk_workload *workload)
+{
+    for (zk_curve_id id = 0; id < ZK_CURVE_IDS; id++)
+        if (workload == &zk_groth16_workloads[id]) return zk_curve_of(id);
+    return NULL;
+}

@@ -4,6 +4,7 @@
  * real key, whose proofs verify only if the witness satisfies every constraint. */
 #pragma once
 
+#include "core/algebra/pairing_curve.h"
 #include "runtime/workload.h"
 
 #define ZK_PRACTICE_LEAST_LOG_N 3
@@ -22,6 +23,7 @@ typedef enum {
 typedef struct {
     unsigned log_n; /* of the domain, which the constraints fill; at most ZK_MAX_LOG_DOMAIN */
     zk_witness_kind witness;
+    zk_curve_id curve;
 } zk_practice_shape;
 
 /* Optional. Called between pieces, on the caller's thread; false gives up. */
@@ -49,5 +51,8 @@ bool zk_practice_is_key(const char *path);
 zk_status zk_practice_save(const char *folder, zk_practice_shape shape, const zk_host *host,
                            const zk_practice_watcher *watcher, zk_error *err);
 
-/* Its name and sizes, for `zkrig bench`, which times it through a prover. */
-extern const zk_workload zk_groth16_workload;
+/* Its name and sizes on each curve, for `zkrig bench`, which times it through a prover. */
+extern const zk_workload zk_groth16_workloads[ZK_CURVE_IDS];
+
+/* The curve of one of those, or NULL for any other workload. */
+const zk_curve *zk_groth16_workload_curve(const zk_workload *workload);

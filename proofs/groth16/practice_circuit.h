@@ -7,7 +7,7 @@
  * circuits, a third of the wires are in no B term. */
 #pragma once
 
-#include "core/algebra/bn254.h"
+#include "core/algebra/scalar.h"
 #include "proofs/groth16/practice.h"
 
 #define ZK_PRACTICE_FIRST_DEFINED (ZK_PRACTICE_SIGNALS + 1)
@@ -19,7 +19,7 @@ typedef struct {
     unsigned term_count;
     zk_sparse_term terms[ZK_PRACTICE_MOST_TERMS];
     bool defines_a_wire;
-    zk_bn254_fr offset;
+    zk_scalar offset;
 } zk_practice_row;
 
 /* There are as many wires as rows. */
@@ -30,7 +30,7 @@ uint64_t zk_practice_term_count(zk_practice_shape shape);
 typedef struct {
     zk_practice_shape shape;
     uint64_t wire;
-    zk_bn254_fr recent[ZK_PRACTICE_REACH];
+    zk_scalar recent[ZK_PRACTICE_REACH];
 } zk_practice_witness;
 
 /* The next wire's value, as an integer. */

@@ -7,7 +7,7 @@
 #define ZK_PRACTICE_PIECE 8192
 
 typedef struct {
-    zk_bn254_fr tau, alpha, beta, gamma, delta;
+    zk_scalar tau, alpha, beta, gamma, delta;
 } zk_practice_trapdoor;
 
 /* delta is -gamma, so that zk_groth16_is_forgeable knows the key, even from its verifying key alone. */
@@ -15,8 +15,8 @@ zk_practice_trapdoor zk_practice_trapdoor_of(zk_practice_shape shape);
 
 /* For up to ZK_PRACTICE_PIECE wires or rows. */
 typedef struct {
-    zk_bn254_fr a[ZK_PRACTICE_PIECE], b[ZK_PRACTICE_PIECE], c[ZK_PRACTICE_PIECE];
-    zk_bn254_fr lagrange[ZK_PRACTICE_PIECE + ZK_PRACTICE_REACH]; /* working memory */
+    zk_scalar a[ZK_PRACTICE_PIECE], b[ZK_PRACTICE_PIECE], c[ZK_PRACTICE_PIECE];
+    zk_scalar lagrange[ZK_PRACTICE_PIECE + ZK_PRACTICE_REACH]; /* working memory */
 } zk_practice_logarithms;
 
 /* Sets a, b and c to those of the points A, B and C of some private wires. */

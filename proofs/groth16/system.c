@@ -23,29 +23,80 @@ static const zk_zkey *zkey_of(const zk_proving_key *key)
 }
 
 /* A wire is a point of A, one of C, and one of B in G2, which costs three. A row is a point of H, and about
- * as much again in transforms. Pools pay by this, so it does not follow the prover's speed. */
+ * a point of BN254's in transforms. A point of BLS12-381 costs two. Pools pay by this, so it does not follow
+ * the prover's speed. */
 static uint64_t price(const zk_zkey_header *header)
 {
-    return 5 * header->wires + 2 * header->rows;
+    const uint64_t point = header->curve->id == ZK_CURVE_BN254 ? 1 : 2;
+    return 5 * point * header->wires + (point + 1) * header->rows;
 }
 
 zk_key_info zk_groth16_describe_key(const zk_zkey *key)
 {
     const zk_zkey_header *header = zk_zkey_header_of(key);
-    return (zk_key_info){.shape = {header->wires, header->signals},
+    return (zk_key_info){.shape = {header->wires, header->signals, header->curve->id},
                          .needs = {header->wires * sizeof(zk_scalar), zk_groth16_least_device_bytes(header)},
                          .work = price(header),
                          .is_forgeable = zk_zkey_is_forgeable(key)};
 }
 
-static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err)
+static const zk_system *const system_on[ZK_CURVE_IDS] = {
+    [ZK_CURVE_BN254] = &zk_groth16_system,
+    [ZK_CURVE_BLS381] = &zk_groth16_bls381_system,
+};
+
+static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *path, zk_curve_id curve,
+                          zk_error *err)
 {
     zk_zkey *key;
     const zk_status status = zk_zkey_open(&key, path, err);
-    *out = (zk_proving_key *)key;
+    *out = NULL;
     if (status != ZK_OK) return status;
+    const zk_zkey_header *header = zk_zkey_header_of(key);
+    if (header->curve->id != curve) {
+        zk_error_set(err, ZK_E_INPUT, "%s: it is a key for %s, whose proof system is %s and not %s",
+                     zk_zkey_name(key), header->curve->name, system_on[header->curve->id]->name,
+                     system_on[curve]->name);
+        zk_zkey_close(key);
+        return ZK_E_INPUT;
+    }
+    *out = (zk_proving_key *)key;
     *info = zk_groth16_describe_key(key);
     return ZK_OK;
+}
+
+static zk_status open_bn254_key(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err)
+{
+    return open_key(out, info, path, ZK_CURVE_BN254, err);
+}
+
+static zk_status open_bls381_key(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err)
+{
+    return open_key(out, info, path, ZK_CURVE_BLS381, err);
+}
+
+/* Looks only at the header's first prime. What else is wrong with a key is found when it is opened. */
+static bool is_for(const zk_source *key, zk_curve_id curve)
+{
+    enum { HEADER = 2 };
+    static const zk_container_format format = {"zkey", UINT32_MAX, {[HEADER] = "header"}};
+    zk_container container = {.source = *key};
+    zk_stored_prime prime;
+    zk_status status = zk_container_start(&container, &format, NULL);
+    for (uint32_t id = 0; status == ZK_OK && id != HEADER && container.sections_left > 0;)
+        status = zk_container_next(&id, &container, NULL);
+    return status == ZK_OK && zk_container_read_prime(&prime, &container, HEADER, 0, NULL) == ZK_OK &&
+           zk_prime_is(&prime, zk_curve_of(curve)->fq);
+}
+
+static bool is_for_bn254(const zk_source *key)
+{
+    return is_for(key, ZK_CURVE_BN254);
+}
+
+static bool is_for_bls381(const zk_source *key)
+{
+    return is_for(key, ZK_CURVE_BLS381);
 }
 
 static zk_status export_verifying_key(char **out, const zk_proving_key *key, zk_error *err)
@@ -107,7 +158,7 @@ static zk_status parse_signals(char **out, const char *list, zk_circuit_shape sh
                          ": give its outputs and then its public inputs",
                          signals.count, shape.signals);
     for (uint64_t i = 0; status == ZK_OK && i < signals.count; i++)
-        if (!zk_is_reduced(&signals.values[i], zk_field_of(ZK_FIELD_BN254_FR)))
+        if (!zk_is_reduced(&signals.values[i], zk_scalar_field_of(shape.curve)))
             status = zk_fail(err, ZK_E_INPUT, "signal %" PRIu64 " is not below the field's order r", i);
     if (status == ZK_OK)
         status = zk_groth16_signals_to_json(out, signals.values, signals.count, ZK_JSON_AS_RAPIDSNARK, err);
@@ -128,6 +179,7 @@ static zk_status check_witness(char **signals, const char *path, zk_circuit_shap
     signal_list stated = {0};
     zk_wtns *witness;
     zk_status status = zk_wtns_open(&witness, path, err);
+    if (status == ZK_OK) status = zk_wtns_check_curve(witness, zk_curve_of(shape.curve), err);
     if (status == ZK_OK) status = zk_wtns_check_count(witness, shape.wires, err);
     if (status == ZK_OK) status = zk_wtns_read(head, witness, 0, 1 + shape.signals, err);
     if (status == ZK_OK && expected) status = read_signals(&stated, expected, err);
@@ -273,10 +325,12 @@ static zk_status verify(zk_proof_claim *const *claims, size_t count, const zk_ve
 
 /* Proving */
 
-static zk_status count_values(uint64_t *out, const void *witness, uint64_t bytes, zk_error *err)
+static zk_status count_values(uint64_t *out, const void *witness, uint64_t bytes, zk_curve_id curve,
+                              zk_error *err)
 {
     zk_wtns *opened;
-    const zk_status status = zk_wtns_open_memory(&opened, witness, bytes, err);
+    zk_status status = zk_wtns_open_memory(&opened, witness, bytes, err);
+    if (status == ZK_OK) status = zk_wtns_check_curve(opened, zk_curve_of(curve), err);
     *out = status == ZK_OK ? zk_wtns_count(opened) : 0;
     zk_wtns_close(opened);
     return status;
@@ -338,20 +392,25 @@ static const zk_input_system circom = {
     .free_witness = zk_circom_free_witness,
 };
 
+#define ON_ANY_CURVE                                                                                      \
+    .key_magic = "zkey", .forgeable_warning = ZK_GROTH16_FORGEABLE, .inputs = &circom,                    \
+    .export_verifying_key = export_verifying_key, .close_key = close_key, .check_witness = check_witness, \
+    .open_prover = zk_groth16_open_prover, .check_fit = zk_groth16_check_fit,                             \
+    .close_prover = zk_groth16_close_prover, .prove = prove, .open_verifier = open_verifier,              \
+    .close_verifier = close_verifier, .verify = verify
+
 const zk_system zk_groth16_system = {
     .name = "groth16",
-    .key_magic = "zkey",
-    .forgeable_warning = ZK_GROTH16_FORGEABLE,
-    .inputs = &circom,
-    .open_key = open_key,
-    .export_verifying_key = export_verifying_key,
-    .close_key = close_key,
-    .check_witness = check_witness,
-    .open_prover = zk_groth16_open_prover,
-    .check_fit = zk_groth16_check_fit,
-    .close_prover = zk_groth16_close_prover,
-    .prove = prove,
-    .open_verifier = open_verifier,
-    .close_verifier = close_verifier,
-    .verify = verify,
+    .curve = ZK_CURVE_BN254,
+    .owns_key = is_for_bn254,
+    .open_key = open_bn254_key,
+    ON_ANY_CURVE,
+};
+
+const zk_system zk_groth16_bls381_system = {
+    .name = "groth16-bls12-381",
+    .curve = ZK_CURVE_BLS381,
+    .owns_key = is_for_bls381,
+    .open_key = open_bls381_key,
+    ON_ANY_CURVE,
 };

@@ -4,7 +4,8 @@
 #include "proofs/groth16/key.h"
 #include "proofs/system.h"
 
-extern const zk_system zk_groth16_system;
+/* Each curve has its own, so that a rig is given no job on a curve that its release lacks. */
+extern const zk_system zk_groth16_system, zk_groth16_bls381_system;
 
 /* What serves a key of any format. */
 zk_key_info zk_groth16_describe_key(const zk_zkey *key);

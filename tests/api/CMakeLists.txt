@@ -1,7 +1,7 @@
 # These drive the program itself over loopback, with Python's own HTTP client and with curl.
 find_program(ZK_PYTHON python3)
 set(threaded circuits jobs access faults submit exposed docs stores blame integrity operating batches generators
-             tenants many halo2)
+             tenants many halo2 curves)
 foreach(name ${threaded} roles credit backup token_command)
     set(labels "")
     if(name IN_LIST threaded)

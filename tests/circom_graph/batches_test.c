@@ -21,9 +21,10 @@ typedef struct {
 static _Thread_local uint64_t own_number;
 
 /* Tells whose thread computes. */
-static bool name_thread(zk_scalar *out, uint32_t number, const zk_scalar *a, const zk_scalar *b)
+static bool name_thread(zk_scalar *out, uint32_t number, const zk_scalar *a, const zk_scalar *b,
+                        const zk_modulus *field)
 {
-    (void)number, (void)b;
+    (void)number, (void)b, (void)field;
     const bool has_value = a->word[0] != REFUSED;
     *out = (zk_scalar){{own_number}};
     return has_value;
@@ -31,6 +32,7 @@ static bool name_thread(zk_scalar *out, uint32_t number, const zk_scalar *a, con
 
 /* Its outputs are the square of its input, and the number of the caller that ran it. */
 static const zk_straight_line program = {
+    .field = ZK_FIELD_BN254_FR,
     .steps = (zk_line_step[]){{.kind = ZK_LINE_INPUT},
                               {.kind = ZK_LINE_MUL, .is_output = true, .slot = 1},
                               {.kind = ZK_LINE_CALL, .is_output = true}},
@@ -96,7 +98,7 @@ START_TEST(waiting_callers_share_a_pass)
 {
     if (!zk_test_device_at(_i)->is_host) return;
     zk_test_device *cpu = zk_test_device_open(zk_test_device_at(_i), 1);
-    const zk_line_evaluator *evaluator = zk_cpu_line_evaluator(cpu->device);
+    const zk_line_evaluator *evaluator = zk_cpu_line_evaluator(cpu->device, ZK_FIELD_BN254_FR);
     ck_assert_uint_eq(count_passengers(cpu, 1, 0), 0);
     count_passengers(cpu, 3, 5000);
     if (evaluator->lanes > 1) {

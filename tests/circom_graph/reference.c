@@ -2,10 +2,7 @@
 
 #include <openssl/bn.h>
 
-#include "core/algebra/bn254.h"
 #include "tests/support/test.h"
-
-#define BITS 254
 
 static BN_CTX *context;
 static BIGNUM *r;
@@ -27,13 +24,13 @@ static void shift(BIGNUM *out, const BIGNUM *a, const BIGNUM *count, bool is_lef
 {
     if (BN_num_bits(count) > 16) return;
     (is_left != BN_is_negative(count) ? BN_lshift : BN_rshift)(out, a, (int)BN_get_word(count));
-    if (BN_num_bits(out) > BITS) BN_mask_bits(out, BITS);
+    if (BN_num_bits(out) > BN_num_bits(r)) BN_mask_bits(out, BN_num_bits(r));
 }
 
 /* Bit 2x + y of the table is the result for bits x and y. */
 static void combine_bits(BIGNUM *out, const BIGNUM *a, const BIGNUM *b, unsigned table)
 {
-    for (int i = 0; i < BITS; i++)
+    for (int i = 0; i < BN_num_bits(r); i++)
         if (table >> (2 * BN_is_bit_set(a, i) + BN_is_bit_set(b, i)) & 1) BN_set_bit(out, i);
 }
 
@@ -77,11 +74,12 @@ static void apply(BIGNUM *out, zk_graph_kind kind, const BIGNUM *a, const BIGNUM
     /* clang-format on */
 }
 
-zk_scalar zk_test_graph_operator(zk_graph_kind kind, zk_scalar a, zk_scalar b, zk_scalar c)
+zk_scalar zk_test_graph_operator(zk_graph_kind kind, zk_scalar a, zk_scalar b, zk_scalar c,
+                                 const zk_modulus *field)
 {
     if (!context) context = BN_CTX_new();
     BN_CTX_start(context);
-    r = integer_of(zk_bn254_fr_modulus.p);
+    r = integer_of(field->p);
     BIGNUM *result = BN_CTX_get(context);
     apply(result, kind, integer_of(a.word), integer_of(b.word), integer_of(c.word));
     zk_scalar out;

@@ -5,4 +5,5 @@
 #include "proofs/groth16/circom/graph/operators.h"
 
 /* For any kind with operands. A remainder by zero gives 0. */
-zk_scalar zk_test_graph_operator(zk_graph_kind kind, zk_scalar a, zk_scalar b, zk_scalar c);
+zk_scalar zk_test_graph_operator(zk_graph_kind kind, zk_scalar a, zk_scalar b, zk_scalar c,
+                                 const zk_modulus *field);

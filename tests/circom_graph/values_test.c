@@ -1,7 +1,7 @@
-/* Random graphs, full of edge values, give the reference's wires on every evaluator. */
+/* Random graphs, full of edge values, give the reference's wires on every evaluator, in both fields. */
 #include <stdlib.h>
 
-#include "core/algebra/bn254.h"
+#include "core/algebra/scalar.h"
 #include "cpu_fallback/cpu.h"
 #include "proofs/groth16/circom/graph/compile.h"
 #include "tests/circom_graph/reference.h"
@@ -12,6 +12,8 @@
 #define LEAVES (2 * INPUTS) /* the inputs, and as many constants */
 #define NODES 6000          /* more than a window */
 #define STEPS_AT_A_TIME 97
+
+static const zk_modulus *field;
 
 /* A graph as it is written, with each node's value in each job. */
 typedef struct {
@@ -27,7 +29,7 @@ static zk_scalar small(uint64_t value)
 
 static zk_scalar apply(zk_graph_kind kind, zk_scalar a, zk_scalar b)
 {
-    return zk_test_graph_operator(kind, a, b, b);
+    return zk_test_graph_operator(kind, a, b, b, field);
 }
 
 /* Next to 0, to r / 2, to a power of two or to the width of a shift, of either sign; or of any length. */
@@ -35,12 +37,12 @@ static zk_scalar edge_value(void)
 {
     zk_scalar value;
     zk_test_random_bytes(&value, sizeof value);
-    const zk_scalar places = small(zk_test_random_below(254));
+    const zk_scalar places = small(zk_test_random_below(field->bits));
     const zk_scalar centres[] = {
         small(0),
         small(0),
         places,
-        small(254),
+        small(field->bits),
         apply(ZK_GRAPH_DIV, small(1), small(2)),
         apply(ZK_GRAPH_SHL, small(1), places),
         apply(ZK_GRAPH_SHL, small(1), small(64 * zk_test_random_below(4))),
@@ -63,11 +65,11 @@ static uint32_t add_constant(model *self, zk_scalar value)
 static uint32_t add_node(model *self, zk_graph_kind kind, uint32_t a, uint32_t b, uint32_t c)
 {
     for (size_t job = 0; job < JOBS; job++)
-        if (kind == ZK_GRAPH_MOD && zk_bn254_fr_is_zero(self->values[job][b])) kind = ZK_GRAPH_IDIV;
+        if (kind == ZK_GRAPH_MOD && zk_scalar_is_zero(self->values[job][b])) kind = ZK_GRAPH_IDIV;
     const uint32_t node = zk_test_graph_node(self->graph, kind, a, b, c);
     for (size_t job = 0; job < JOBS; job++) {
         zk_scalar *values = self->values[job];
-        values[node] = zk_test_graph_operator(kind, values[a], values[b], values[c]);
+        values[node] = zk_test_graph_operator(kind, values[a], values[b], values[c], field);
     }
     return node;
 }
@@ -112,12 +114,14 @@ static model *random_model(bool only_divides)
     model *self = calloc(1, sizeof *self);
     ck_assert_ptr_nonnull(self);
     self->graph = zk_test_graph_with_inputs(INPUTS);
+    zk_test_graph_prime(self->graph, field);
     for (size_t i = 0; i < INPUTS; i++) {
         for (size_t job = 0; job < JOBS; job++) self->values[job][i] = edge_value();
         add_constant(self, edge_value());
     }
     const uint32_t one = add_constant(self, small(1));
-    add_wire(self, add_constant(self, (zk_scalar){{5, 0, 0, UINT64_MAX >> 2}})); /* above r */
+    add_wire(self,
+             add_constant(self, (zk_scalar){{5, 0, 0, UINT64_MAX >> (256 - field->bits)}})); /* above r */
     while (self->graph->nodes < (only_divides ? NODES / 20 : NODES)) {
         const uint32_t node =
             only_divides ? add_node(self, ZK_GRAPH_DIV, pick(self), pick(self), 0) : grow(self, one);
@@ -160,7 +164,7 @@ static void check_pass(const model *self, const zk_straight_line *line, const zk
     ck_assert_uint_eq(pass.refused, 0);
     for (size_t lane = 0; lane < evaluator->lanes; lane++) {
         for (uint32_t wire = 0; wire < self->wire_count; wire++)
-            if (!zk_bn254_fr_equal(pass.outputs[lane][wire], pass.inputs[lane][self->wires[wire]]))
+            if (!zk_scalar_equal(pass.outputs[lane][wire], pass.inputs[lane][self->wires[wire]]))
                 ck_abort_msg("node %u is wrong in lane %zu of %zu", self->wires[wire], lane,
                              evaluator->lanes);
         free(pass.outputs[lane]);
@@ -173,13 +177,14 @@ static void check_pass(const model *self, const zk_straight_line *line, const zk
  * become neighbours. */
 START_TEST(every_tier_agrees_with_the_reference)
 {
-    model *self = random_model(_i == 1);
+    field = zk_scalar_field_of(_i / 2);
+    model *self = random_model(_i % 2);
     zk_source source = zk_test_graph_end(self->graph);
     for (int i = 0; i < zk_test_device_count(); i++) {
         if (!zk_test_device_at(i)->is_host) continue;
         zk_test_device *cpu = zk_test_device_open(zk_test_device_at(i), 1);
         zk_graph_code code = compile(&source, cpu);
-        const zk_line_evaluator *evaluator = zk_cpu_line_evaluator(cpu->device);
+        const zk_line_evaluator *evaluator = zk_cpu_line_evaluator(cpu->device, code.line.field);
         for (size_t job = 0; job < JOBS; job += evaluator->lanes)
             check_pass(self, &code.line, evaluator, job);
         zk_graph_code_destroy(&code);
@@ -212,7 +217,7 @@ Suite *zk_test_suite(void)
 {
     Suite *suite = suite_create("graph values");
     TCase *tests = tcase_create("values");
-    tcase_add_loop_test(tests, every_tier_agrees_with_the_reference, 0, 2);
+    tcase_add_loop_test(tests, every_tier_agrees_with_the_reference, 0, 2 * ZK_CURVE_IDS);
     tcase_add_test(tests, independent_divisions_share_an_inversion);
     suite_add_tcase(suite, tests);
     return suite;

@@ -90,6 +90,13 @@ uint32_t zk_test_graph_constant(zk_test_graph *graph, zk_scalar value)
 }
 
 /* Not packed, unlike the crate's, which the fixture has. */
+void zk_test_graph_prime(zk_test_graph *graph, const zk_modulus *field)
+{
+    zk_test_bytes integer = {0};
+    zk_test_put_field(&integer, 1, field->p, sizeof(zk_scalar));
+    zk_test_put_field(&graph->metadata, 3, integer.data, integer.size);
+}
+
 void zk_test_graph_wire(zk_test_graph *graph, uint32_t node)
 {
     zk_test_put_varint(&graph->metadata, 1 << 3);

@@ -36,6 +36,7 @@ uint32_t zk_test_graph_node(zk_test_graph *graph, zk_graph_kind kind, uint32_t a
 uint32_t zk_test_graph_constant(zk_test_graph *graph, zk_scalar value);
 uint32_t zk_test_graph_raw_node(zk_test_graph *graph, const void *message, size_t size);
 
+void zk_test_graph_prime(zk_test_graph *graph, const zk_modulus *field);
 void zk_test_graph_wire(zk_test_graph *graph, uint32_t node);
 void zk_test_graph_signal(zk_test_graph *graph, const char *name, uint32_t offset, uint32_t count);
 

@@ -5,6 +5,8 @@ target_compile_definitions(zk_test_wasm PRIVATE FORMS_WASM="${CMAKE_CURRENT_SOUR
 foreach(name describe rewrite cache)
     zk_add_test(circom_wasm_${name} SOURCES ${name}_test.c LIBS zk_test_wasm)
 endforeach()
+target_compile_definitions(test_circom_wasm_rewrite PRIVATE
+    BLS381_WASM="${PROJECT_SOURCE_DIR}/tests/groth16_formats/fixtures/bls12381/circuit.wasm")
 zk_add_test(circom_wasm_run SOURCES run_test.c LIBS zk_test_wasm LABELS threaded)
 
 add_library(future_wasmtime SHARED future_wasmtime.c)

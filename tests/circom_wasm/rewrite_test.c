@@ -18,7 +18,7 @@ static uint32_t count_sources(zk_source file, bool spoil_library)
     if (spoil_library) ((uint8_t *)file.memory)[module.bodies[FR_INT_SQUARE_OLD].at + 2] = 1;
     uint8_t *out = malloc(zk_wasm_rewritten_bytes(&module));
     zk_wasm_sources sources = {.addresses = calloc(zk_wasm_most_sources(&module), sizeof(uint32_t))};
-    zk_wasm_rewrite(out, &sources, file.memory, &module);
+    zk_wasm_rewrite(out, &sources, file.memory, &module, ZK_CURVE_BN254);
     free(out);
     free(sources.addresses);
     zk_wasm_module_destroy(&module);
@@ -101,6 +101,28 @@ START_TEST(a_real_circuit_gives_known_answers_and_names_its_failures)
 }
 END_TEST
 
+/* Rewriting drops the library's products, which are several KiB. */
+START_TEST(the_library_of_bls12_381_is_known_only_in_its_field)
+{
+    zk_error err;
+    static uint8_t bytes[1 << 16], out[2 << 16];
+    static uint32_t addresses[1 << 14];
+    zk_source file;
+    ZK_ASSERT_OK(zk_source_open(&file, BLS381_WASM, &err));
+    ck_assert_uint_le(file.size, sizeof bytes);
+    ZK_ASSERT_OK(zk_source_read(bytes, &file, 0, file.size, &err));
+    zk_wasm_module module;
+    zk_wasm_module_read(&module, &(zk_wasm_reader){.file = &file});
+    uint64_t sizes[ZK_CURVE_IDS];
+    for (zk_curve_id id = 0; id < ZK_CURVE_IDS; id++)
+        sizes[id] =
+            zk_wasm_rewrite(out, &(zk_wasm_sources){.addresses = addresses}, bytes, &module, id).bytes;
+    ck_assert_uint_lt(sizes[ZK_CURVE_BLS381] + 4096, sizes[ZK_CURVE_BN254]);
+    zk_wasm_module_destroy(&module);
+    zk_source_close(&file);
+}
+END_TEST
+
 START_TEST(an_array_is_filled_only_from_and_into_the_memory)
 {
     static uint8_t memory[1024];
@@ -115,7 +137,8 @@ START_TEST(an_array_is_filled_only_from_and_into_the_memory)
     };
     for (size_t i = 0; i < ZK_COUNT_OF(requests); i++) {
         memcpy(memory + ZK_WASM_REQUEST_ADDRESS, requests[i], ZK_WASM_REQUEST_WORDS * sizeof(uint32_t));
-        ck_assert_int_eq(zk_wasm_serve(memory, sizeof memory, ZK_WASM_FILL_ARRAY, &sources), requests[i][3]);
+        ck_assert_int_eq(zk_wasm_serve(memory, sizeof memory, ZK_WASM_FILL_ARRAY, NULL, &sources),
+                         requests[i][3]);
     }
 }
 END_TEST
@@ -127,6 +150,7 @@ Suite *zk_test_suite(void)
     tcase_add_checked_fixture(tests, zk_bench_open, zk_bench_close);
     tcase_add_test(tests, every_operator_gives_what_circoms_library_gives);
     tcase_add_test(tests, a_real_circuit_gives_known_answers_and_names_its_failures);
+    tcase_add_test(tests, the_library_of_bls12_381_is_known_only_in_its_field);
     tcase_add_test(tests, an_array_is_filled_only_from_and_into_the_memory);
     Suite *suite = suite_create("circom_wasm_rewrite");
     suite_add_tcase(suite, tests);

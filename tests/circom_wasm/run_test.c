@@ -75,8 +75,8 @@ START_TEST(a_module_may_not_change_a_public_input)
     ZK_ASSERT_OK(zk_file_write(path, file.memory, file.size, &err));
     zk_generator *generator;
     zk_generated_witness witness;
-    ZK_ASSERT_OK(zk_circom_open(&generator, path, (zk_circuit_shape){TINY_WIRES, 2}, &bench.settings,
-                                NO_CANCELLER, &err));
+    ZK_ASSERT_OK(zk_circom_open(&generator, path, (zk_circuit_shape){TINY_WIRES, 2, ZK_CURVE_BN254},
+                                &bench.settings, NO_CANCELLER, &err));
     ZK_ASSERT_FAILS(zk_circom_generate(&witness, generator, "{\"x\":13}", 8, NO_CANCELLER, &err), ZK_E_SYSTEM,
                     "it changed public signal 1");
     ZK_ASSERT_OK(zk_circom_generate(&witness, generator, "{\"x\":14}", 8, NO_CANCELLER, &err));

@@ -1,5 +1,5 @@
 /* A graph that is accepted is also compiled, and gives the wires that its nodes do when taken one by one. */
-#include "core/algebra/bn254.h"
+#include "core/algebra/scalar.h"
 #include "proofs/groth16/circom/graph/compile.h"
 #include "proofs/groth16/circom/graph/describe.h"
 #include "proofs/groth16/circom/interface.h"
@@ -7,6 +7,7 @@
 
 #define MOST 4096 /* nodes, inputs and wires of a graph that is run */
 
+static const zk_modulus *field;
 static zk_scalar inputs[MOST], values[MOST], wires[MOST];
 
 static zk_status evaluate_node(void *is_refused, uint32_t index, const zk_graph_node *node, zk_error *err)
@@ -24,22 +25,22 @@ static zk_status evaluate_node(void *is_refused, uint32_t index, const zk_graph_
         *out = a;
         break;
     case ZK_GRAPH_NEG:
-        *out = zk_bn254_fr_neg(a);
+        *out = zk_scalar_neg(a, field);
         break;
     case ZK_GRAPH_ADD:
     case ZK_GRAPH_SUB:
-        *out = node->kind == ZK_GRAPH_ADD ? zk_bn254_fr_add(a, b) : zk_bn254_fr_sub(a, b);
+        *out = node->kind == ZK_GRAPH_ADD ? zk_scalar_add(a, b, field) : zk_scalar_sub(a, b, field);
         break;
     case ZK_GRAPH_MUL:
     case ZK_GRAPH_DIV:
-        b = zk_bn254_fr_from_integer(b);
-        *out = zk_bn254_fr_mul(a, node->kind == ZK_GRAPH_MUL ? b : zk_bn254_fr_invert(b));
+        b = zk_scalar_from_integer(b, field);
+        *out = zk_scalar_mul(a, node->kind == ZK_GRAPH_MUL ? b : zk_scalar_invert(b, field), field);
         break;
     case ZK_GRAPH_TERNARY:
-        *out = zk_bn254_fr_is_zero(a) ? values[operands[2]] : b;
+        *out = zk_scalar_is_zero(a) ? values[operands[2]] : b;
         break;
     default:
-        *(bool *)is_refused |= !zk_graph_apply(out, node->kind, &a, &b);
+        *(bool *)is_refused |= !zk_graph_apply(out, node->kind, &a, &b, field);
     }
     return ZK_OK;
 }
@@ -47,7 +48,7 @@ static zk_status evaluate_node(void *is_refused, uint32_t index, const zk_graph_
 /* Gives whether the program refuses the inputs. */
 static bool run(const zk_straight_line *line)
 {
-    const zk_line_evaluator *evaluator = &zk_scalar_line_evaluator;
+    const zk_line_evaluator *evaluator = zk_scalar_line_evaluator(line->field);
     void *factors = malloc(line->factor_count * evaluator->factor_bytes + 1);
     evaluator->prepare_factors(factors, line->factors, line->factor_count);
     zk_line_pass pass = {{inputs}, {wires}, calloc(line->slot_count, sizeof(zk_scalar)), .factors = factors};
@@ -62,8 +63,9 @@ static void check_wires(const zk_source *source, const zk_circom_interface *inte
     zk_graph_file file;
     REQUIRE(zk_graph_open(&file, source, NULL) == ZK_OK);
     if (file.node_count > MOST || file.wire_count > MOST || interface->inputs > MOST) return;
+    field = zk_scalar_field_of(file.curve);
     for (uint32_t i = 0; i < interface->inputs; i++)
-        inputs[i] = i % 2 ? zk_bn254_fr_from_u64(i) : (zk_scalar){{i}};
+        inputs[i] = i % 2 ? zk_scalar_from_integer((zk_scalar){{i}}, field) : (zk_scalar){{i}};
 
     zk_budget budget = {.limit = 1 << 20};
     zk_graph_code code;
@@ -77,10 +79,10 @@ static void check_wires(const zk_source *source, const zk_circom_interface *inte
 
     static uint32_t nodes[MOST];
     REQUIRE(zk_graph_read_wires(nodes, file.wire_count, &file, NULL) == ZK_OK);
-    for (uint32_t i = 0; i < file.wire_count; i++) REQUIRE(zk_bn254_fr_equal(wires[i], values[nodes[i]]));
+    for (uint32_t i = 0; i < file.wire_count; i++) REQUIRE(zk_scalar_equal(wires[i], values[nodes[i]]));
     for (uint32_t i = 0; i < interface->public_count; i++) {
         const uint32_t input = interface->public_inputs[i];
-        REQUIRE(input == ZK_CIRCOM_NO_INPUT || zk_bn254_fr_equal(wires[i + 1], inputs[input]));
+        REQUIRE(input == ZK_CIRCOM_NO_INPUT || zk_scalar_equal(wires[i + 1], inputs[input]));
     }
 }
 

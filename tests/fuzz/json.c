@@ -54,17 +54,17 @@ static zk_status append(void *stream, const void *bytes, size_t size, zk_error *
 }
 
 /* Gives the clean form, for the caller to free, or NULL if the text is refused. */
-static char *clean(zk_json_copy *copy, zk_error *err, const char *text, size_t length)
+static char *clean(zk_json_copy *copy, zk_error *err, zk_curve_id curve, const char *text, size_t length)
 {
     const int file = memfd_create("input", 0);
     char path[32], *out;
     size_t size;
     snprintf(path, sizeof path, "/dev/fd/%d", file);
     REQUIRE(zk_write_all(file, text, length) && lseek(file, 0, SEEK_SET) == 0);
-    const zk_status status = zk_circom_input_clean(copy, path, NULL, NULL, err);
+    const zk_status status = zk_circom_input_clean(copy, path, curve, NULL, NULL, err);
     FILE *stream = open_memstream(&out, &size);
     REQUIRE(stream && lseek(file, 0, SEEK_SET) == 0);
-    REQUIRE(zk_circom_input_clean(&(zk_json_copy){0}, path, append, stream, NULL) == status);
+    REQUIRE(zk_circom_input_clean(&(zk_json_copy){0}, path, curve, append, stream, NULL) == status);
     REQUIRE(fclose(stream) == 0 && close(file) == 0);
     if (status != ZK_OK) {
         REQUIRE(status == ZK_E_INPUT);
@@ -82,11 +82,12 @@ static void read_input(const char *text, size_t length)
     zk_json json;
     const bool is_object = accepted(zk_json_read_object(&json, text, length, &err), &err);
     json_object_put(json.root);
+    const zk_curve_id curve = length % ZK_CURVE_IDS;
     zk_json_copy copy, again;
-    char *first = clean(&copy, &err, text, length);
+    char *first = clean(&copy, &err, curve, text, length);
     REQUIRE(first ? is_object : !is_object || strstr(err.message, "number"));
     if (!first) return;
-    char *second = clean(&again, &err, first, copy.bytes);
+    char *second = clean(&again, &err, curve, first, copy.bytes);
     REQUIRE(second && again.is_same);
     REQUIRE(zk_json_parse_object(&json, first, copy.bytes, &err) == ZK_OK && !json.has_huge_integer);
     json_object_put(json.root);

@@ -18,11 +18,11 @@ static void check_interface(const zk_circom_interface *interface)
 }
 
 /* Any change in the library keeps zk_wasm_rewrite from editing, so the bodies are also edited one by one. */
-static void rewrite(const uint8_t *file, const zk_wasm_module *module)
+static void rewrite(const uint8_t *file, const zk_wasm_module *module, zk_curve_id curve)
 {
     uint8_t *out = malloc(zk_wasm_rewritten_bytes(module));
     zk_wasm_sources sources = {.addresses = malloc(zk_wasm_most_sources(module) * sizeof(uint32_t) + 1)};
-    REQUIRE(zk_wasm_rewrite(out, &sources, file, module).bytes <= zk_wasm_rewritten_bytes(module));
+    REQUIRE(zk_wasm_rewrite(out, &sources, file, module, curve).bytes <= zk_wasm_rewritten_bytes(module));
     sources.count = 0;
     size_t growth = 0;
     for (uint32_t i = 0; i < module->body_count; i++) {
@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         for (const zk_wasm_segment *it = module.segments; it < module.segments + module.segment_count; it++)
             REQUIRE(it->data.at + it->data.bytes <= size &&
                     it->address + it->data.bytes <= module.memory_bytes);
-        rewrite(data, &module);
+        rewrite(data, &module, interface.curve);
     }
     zk_wasm_module_destroy(&module);
     free(interface.signals);

@@ -153,12 +153,14 @@ zk_bad_job zk_bad_job_at(int index)
 
 enum { VKEY, PUBLIC, PROOF };
 
-static const struct {
+typedef struct {
     int document;
     bool is_false;
     const char *member; /* NULL replaces the whole document */
     const char *value, *cause;
-} edits[] = {
+} edit;
+
+static const edit edits[] = {
     {PROOF, true, "pi_a", G1("1", "2", "1"), "the pairing check fails"},
     {PROOF, true, "pi_b", G2(G2_X0, G2_X1, G2_Y0, G2_Y1), "the pairing check fails"},
     {PROOF, true, "pi_c", G1("1", "2", "1"), "the pairing check fails"},
@@ -205,23 +207,37 @@ static const struct {
     {VKEY, false, "vk_delta_2", ZK_BN254_OUTSIDE_G2, "delta is outside the subgroup"},
 };
 
+static const edit bls381_edits[] = {
+    {PROOF, true, "pi_a", ZK_BLS381_OF_ORDER_3, "pi_a is outside the subgroup"},
+    {PROOF, true, "pi_b", ZK_BLS381_OUTSIDE_G2, "pi_b is outside the subgroup"},
+    {PROOF, true, "pi_c", G1("1", "2", "1"), "pi_c is not on the curve"},
+    {PROOF, false, "pi_c", G1("0x1a0111ea397fe69b" Q_HEX "0000000000000000", "2", "1"),
+     "pi_c: expected a coordinate below q"},
+    {PROOF, false, "pi_c", G1("0x" Q_HEX Q_HEX, "2", "1"), "expected a number below 2^384"},
+    {PROOF, false, "curve", "\"bn128\"", "a proof on BN254, but the key is for BLS12-381"},
+    {PUBLIC, true, NULL, SIGNALS(R_PLUS_38, ",\"2\""), "the pairing check fails"}, /* below this r */
+    {VKEY, false, "vk_delta_2", ZK_BLS381_OUTSIDE_G2, "delta is outside the subgroup"},
+};
+
 static const int wrong_orders[][3] = {
     {VKEY, PROOF, PUBLIC}, {PUBLIC, VKEY, PROOF}, {PROOF, PUBLIC, VKEY}, {VKEY, PUBLIC, VKEY}};
 
-const int zk_bad_claim_count = ZK_COUNT_OF(edits) + ZK_COUNT_OF(wrong_orders);
+const int zk_bad_claim_count = ZK_COUNT_OF(edits) + ZK_COUNT_OF(bls381_edits) + ZK_COUNT_OF(wrong_orders);
 
 zk_bad_claim zk_bad_claim_at(int index)
 {
-    const char *texts[] = {zk_fixture("cubic/verification_key.json").data,
-                           zk_fixture("cubic/public.json").data, zk_fixture("cubic/proof.json").data};
-    if (index >= (int)ZK_COUNT_OF(edits)) {
-        const int *order = wrong_orders[index - (int)ZK_COUNT_OF(edits)];
+    enum { OF_BN254 = ZK_COUNT_OF(edits), EDITS = OF_BN254 + ZK_COUNT_OF(bls381_edits) };
+    const char *set = zk_fixture_path(index >= OF_BN254 && index < EDITS ? "bls12381" : "cubic");
+    const char *texts[] = {zk_blob_of_file(zk_test_path(set, "verification_key.json")).data,
+                           zk_blob_of_file(zk_test_path(set, "public.json")).data,
+                           zk_blob_of_file(zk_test_path(set, "proof.json")).data};
+    if (index >= EDITS) {
+        const int *order = wrong_orders[index - EDITS];
         return (zk_bad_claim){texts[order[0]], texts[order[1]], texts[order[2]], false,
                               "check the order of the arguments"};
     }
-    const char **text = &texts[edits[index].document];
-    *text = edits[index].member ? zk_json_with(*text, edits[index].member, edits[index].value)
-                                : edits[index].value;
-    return (zk_bad_claim){texts[VKEY], texts[PUBLIC], texts[PROOF], edits[index].is_false,
-                          edits[index].cause};
+    const edit *it = index < OF_BN254 ? &edits[index] : &bls381_edits[index - OF_BN254];
+    const char **text = &texts[it->document];
+    *text = it->member ? zk_json_with(*text, it->member, it->value) : it->value;
+    return (zk_bad_claim){texts[VKEY], texts[PUBLIC], texts[PROOF], it->is_false, it->cause};
 }

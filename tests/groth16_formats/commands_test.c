@@ -42,7 +42,7 @@ static void assert_valid(const char *key, const char *signals_path, const char *
 static const struct {
     const char *name;
     bool is_forgeable;
-} sets[] = {{"cubic", false}, {"silent", true}, {"untouched", true}};
+} sets[] = {{"cubic", false}, {"bls12381", false}, {"silent", true}, {"untouched", true}};
 
 START_TEST(proves_and_verifies)
 {
@@ -62,14 +62,14 @@ START_TEST(proves_and_verifies)
     }
     ck_assert_str_ne(zk_json_member(texts[0], "pi_a"), zk_json_member(texts[1], "pi_a"));
     ck_assert_str_ne(zk_json_member(texts[0], "pi_b"), zk_json_member(texts[1], "pi_b"));
-    ck_assert_str_eq(zk_json_member(texts[0], "curve"), "\"bn128\"");
+    ck_assert_str_eq(zk_json_member(texts[0], "curve"), zk_json_member(zk_blob_of_file(vkey).data, "curve"));
     zk_blob expected = zk_blob_of_file(zk_test_path(set, "public.json"));
     ck_assert_str_eq(zk_blob_of_file(signals).data, zk_blob_splice(expected, expected.size, 0, "\n", 1).data);
     ck_assert_str_eq(zk_folder_listing(folder), "proof.json public.json ");
 }
 END_TEST
 
-/* What makes the third set worth proving. */
+/* What makes the last set worth proving. */
 START_TEST(the_untouched_set_has_its_unblinded_a_at_infinity)
 {
     zk_blob key = zk_fixture("untouched/circuit.zkey"), a = zk_blob_section(key, 5);

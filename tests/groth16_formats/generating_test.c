@@ -7,8 +7,10 @@
 #include "tests/worker/process.h"
 
 #define CUBIC(name) zk_fixture_path("cubic/" name)
+#define BLS381(name) zk_fixture_path("bls12381/" name)
 
 static const char *const generators[] = {"cubic/circuit.wasm", "cubic/circuit.graph"};
+static const char *const bls381_generators[] = {"bls12381/circuit.wasm", "bls12381/circuit.graph"};
 
 static zk_process zkrig;
 static const char *folder, *witness, *proof, *signals;
@@ -60,6 +62,22 @@ START_TEST(an_input_is_proved)
 }
 END_TEST
 
+/* Its x is 3 only modulo this curve's r. */
+START_TEST(a_generator_may_be_for_bls12_381)
+{
+    const char *generator = zk_fixture_path(bls381_generators[_i]),
+               *input = input_of(
+                   "{\"slope\": 2, \"x\": "
+                   "-52435875175126190479447740508185965837690552500527637822603658699938581184510}");
+    const zk_blob expected = zk_fixture("bls12381/witness.wtns");
+    zk_process_run(&zkrig, WORDS("witness", generator, input, witness), 0);
+    ck_assert_uint_eq(zk_blob_of_file(witness).size, expected.size);
+    ck_assert_mem_eq(zk_blob_of_file(witness).data, expected.data, expected.size);
+    zk_process_run(&zkrig, WORDS("fullprove", input, generator, BLS381("circuit.zkey"), proof, signals), 0);
+    zk_process_run(&zkrig, WORDS("verify", BLS381("verification_key.json"), BLS381("public.json"), proof), 0);
+}
+END_TEST
+
 /* A graph has no assertions, so only the proof shows it. */
 START_TEST(a_broken_constraint_is_refused)
 {
@@ -84,6 +102,10 @@ START_TEST(wrong_files_are_named)
     assert_refused(
         WORDS("fullprove", input, generator, zk_fixture_path("silent/circuit.zkey"), proof, signals),
         "it makes witnesses of 7 values, but the key's circuit has 3 wires");
+    assert_refused(WORDS("fullprove", input, generator, BLS381("circuit.zkey"), proof, signals),
+                   "for BN254, but the key is for BLS12-381; compile the circuit with --prime bls12381");
+    assert_refused(WORDS("prove", BLS381("circuit.zkey"), CUBIC("witness.wtns"), proof, signals),
+                   "the scalar field of BLS12-381, which is the key's curve, found one for BN254");
     assert_refused(WORDS("fullprove", input, key, generator, proof, signals),
                    "check the order of the arguments");
     assert_refused(WORDS("prove", key, generator, proof, signals), "zkrig fullprove");
@@ -103,6 +125,7 @@ Suite *zk_test_suite(void)
     tcase_set_timeout(tests, 2 * ZK_PATIENCE_SECONDS);
     tcase_add_loop_test(tests, the_witness_is_snarkjs_s, 0, ZK_COUNT_OF(generators));
     tcase_add_loop_test(tests, an_input_is_proved, 0, ZK_COUNT_OF(generators));
+    tcase_add_loop_test(tests, a_generator_may_be_for_bls12_381, 0, ZK_COUNT_OF(bls381_generators));
     tcase_add_loop_test(tests, a_broken_constraint_is_refused, 0, ZK_COUNT_OF(generators));
     tcase_add_loop_test(tests, wrong_files_are_named, 0, ZK_COUNT_OF(generators));
     suite_add_tcase(suite, tests);

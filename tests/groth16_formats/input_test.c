@@ -36,11 +36,11 @@ static void assert_cleans_to(zk_blob input, const char *expected)
     const size_t size = strlen(expected);
     zk_error err;
     zk_json_copy copy;
-    ZK_ASSERT_OK(zk_circom_input_clean(&copy, path, NULL, NULL, &err));
+    ZK_ASSERT_OK(zk_circom_input_clean(&copy, path, ZK_CURVE_BN254, NULL, NULL, &err));
     ck_assert_uint_eq(copy.bytes, size);
     ck_assert(copy.is_same == (input.size == size && memcmp(input.data, expected, size) == 0));
     sink out = sink_of(size);
-    ZK_ASSERT_OK(zk_circom_input_clean(&(zk_json_copy){0}, path, append, &out, &err));
+    ZK_ASSERT_OK(zk_circom_input_clean(&(zk_json_copy){0}, path, ZK_CURVE_BN254, append, &out, &err));
     ck_assert_msg(strcmp(out.text.data, expected) == 0, "found %.200s", out.text.data);
     ck_assert_uint_le(out.calls, 1 + size / (32 << 10));
 }
@@ -92,8 +92,8 @@ START_TEST(a_refusal_has_the_line_and_not_the_value)
 {
     zk_error err;
     zk_json_copy copy;
-    ZK_ASSERT_FAILS(zk_circom_input_clean(&copy, zk_blob_save(holding(inexact[_i].value), "input.json"), NULL,
-                                          NULL, &err),
+    ZK_ASSERT_FAILS(zk_circom_input_clean(&copy, zk_blob_save(holding(inexact[_i].value), "input.json"),
+                                          ZK_CURVE_BN254, NULL, NULL, &err),
                     ZK_E_INPUT, inexact[_i].cause);
     ZK_ASSERT_CONTAINS(err.message, "line 2, column 8: ");
     ck_assert(!strchr(err.message, '7') && !strstr(err.message, "seven"));
@@ -107,10 +107,10 @@ START_TEST(only_one_whole_object_is_an_input)
     zk_json_copy copy;
     for (size_t i = 0; i < ZK_COUNT_OF(texts); i++)
         ZK_ASSERT_FAILS(zk_circom_input_clean(&copy, zk_test_write_text(zk_test_temp_dir(), "a", texts[i]),
-                                              NULL, NULL, &err),
+                                              ZK_CURVE_BN254, NULL, NULL, &err),
                         ZK_E_INPUT, "expected a JSON object");
-    ZK_ASSERT_FAILS(zk_circom_input_clean(&copy, zk_fixture_path("absent"), NULL, NULL, &err), ZK_E_SYSTEM,
-                    "No such file");
+    ZK_ASSERT_FAILS(zk_circom_input_clean(&copy, zk_fixture_path("absent"), ZK_CURVE_BN254, NULL, NULL, &err),
+                    ZK_E_SYSTEM, "No such file");
 }
 END_TEST
 
@@ -151,8 +151,9 @@ START_TEST(no_token_suffers_from_the_end_of_a_piece)
         zk_error err;
         zk_json_copy copy;
         zk_blob bad = with_mark(repeated(indent, ITEM("9007199254740993"), ITEMS, "0.5"), encodings[_i]);
-        ZK_ASSERT_FAILS(zk_circom_input_clean(&copy, zk_blob_save(bad, "bad.json"), NULL, NULL, &err),
-                        ZK_E_INPUT, "line 2001, column 1: ");
+        ZK_ASSERT_FAILS(
+            zk_circom_input_clean(&copy, zk_blob_save(bad, "bad.json"), ZK_CURVE_BN254, NULL, NULL, &err),
+            ZK_E_INPUT, "line 2001, column 1: ");
     }
 }
 END_TEST
@@ -168,8 +169,9 @@ START_TEST(a_bare_number_has_a_limit_and_a_string_has_none)
     bare[ZK_JSON_MAX_NUMBER] = '9';
     zk_error err;
     zk_json_copy copy;
-    ZK_ASSERT_FAILS(zk_circom_input_clean(&copy, zk_blob_save(holding(bare), "a"), NULL, NULL, &err),
-                    ZK_E_INPUT, "more than 4096 characters");
+    ZK_ASSERT_FAILS(
+        zk_circom_input_clean(&copy, zk_blob_save(holding(bare), "a"), ZK_CURVE_BN254, NULL, NULL, &err),
+        ZK_E_INPUT, "more than 4096 characters");
     char *string = zk_blob_new(200000).data;
     memset(string, '9', 200000);
     string[0] = string[199999] = '"';
@@ -182,8 +184,8 @@ START_TEST(a_failed_write_ends_the_copy)
     const char *path = zk_test_write_text(zk_test_temp_dir(), "a", repeated(0, "1e0,", 100000, "0"));
     zk_error err;
     sink out = sink_of(10);
-    ZK_ASSERT_FAILS(zk_circom_input_clean(&(zk_json_copy){0}, path, append, &out, &err), ZK_E_SYSTEM,
-                    "the disk is full");
+    ZK_ASSERT_FAILS(zk_circom_input_clean(&(zk_json_copy){0}, path, ZK_CURVE_BN254, append, &out, &err),
+                    ZK_E_SYSTEM, "the disk is full");
     ck_assert_str_eq(err.message, "the disk is full");
     ck_assert_uint_eq(out.calls, 1);
 }

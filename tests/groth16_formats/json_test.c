@@ -20,12 +20,14 @@ static void assert_as_snarkjs(char *ours, const char *name)
 
 START_TEST(a_key_is_exported_as_snarkjs_does)
 {
-    const char *expected = _i ? "cubic/verification_key.json" : "silent/verification_key.json";
+    static const char *const sets[][2] = {{"silent/circuit.zkey", "silent/verification_key.json"},
+                                          {"cubic/circuit.zkey", "cubic/verification_key.json"},
+                                          {"bls12381/circuit.zkey", "bls12381/verification_key.json"}};
+    const char *expected = sets[_i][1];
     zk_error err;
     zk_zkey *zkey;
     zk_groth16_vkey keys[2];
-    ZK_ASSERT_OK(
-        zk_zkey_open(&zkey, zk_fixture_path(_i ? "cubic/circuit.zkey" : "silent/circuit.zkey"), &err));
+    ZK_ASSERT_OK(zk_zkey_open(&zkey, zk_fixture_path(sets[_i][0]), &err));
     ZK_ASSERT_OK(zk_zkey_read_vkey(&keys[0], zkey, &err));
     zk_zkey_close(zkey);
     zk_blob json = zk_fixture(expected);
@@ -41,14 +43,15 @@ END_TEST
 
 START_TEST(a_proof_is_written_in_both_styles)
 {
-    zk_blob json = zk_fixture("cubic/proof.json");
+    const char *name = _i == ZK_CURVE_BN254 ? "cubic/proof.json" : "bls12381/proof.json";
+    zk_blob json = zk_fixture(name);
     zk_error err;
     zk_groth16_proof proof;
     char *text;
-    ZK_ASSERT_OK(zk_groth16_proof_from_json(&proof, BN254, json.data, json.size, &err));
-    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, BN254, &proof, ZK_JSON_AS_SNARKJS, &err));
-    assert_as_snarkjs(text, "cubic/proof.json");
-    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, BN254, &proof, ZK_JSON_AS_RAPIDSNARK, &err));
+    ZK_ASSERT_OK(zk_groth16_proof_from_json(&proof, zk_curve_of(_i), json.data, json.size, &err));
+    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, zk_curve_of(_i), &proof, ZK_JSON_AS_SNARKJS, &err));
+    assert_as_snarkjs(text, name);
+    ZK_ASSERT_OK(zk_groth16_proof_to_json(&text, zk_curve_of(_i), &proof, ZK_JSON_AS_RAPIDSNARK, &err));
     ck_assert_str_eq(text, zk_json_with(json.data, "curve", NULL));
     free(text);
 }
@@ -201,8 +204,8 @@ Suite *zk_test_suite(void)
 {
     Suite *suite = suite_create("Groth16's JSON");
     TCase *tests = tcase_create("json");
-    tcase_add_loop_test(tests, a_key_is_exported_as_snarkjs_does, 0, 2);
-    tcase_add_test(tests, a_proof_is_written_in_both_styles);
+    tcase_add_loop_test(tests, a_key_is_exported_as_snarkjs_does, 0, 3);
+    tcase_add_loop_test(tests, a_proof_is_written_in_both_styles, 0, ZK_CURVE_IDS);
     tcase_add_test(tests, infinity_is_written_as_snarkjs_does);
     tcase_add_test(tests, numbers_keep_every_digit);
     tcase_add_test(tests, hex_is_read_in_either_case);

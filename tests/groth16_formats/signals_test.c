@@ -33,7 +33,8 @@ static void describe(bool has_names)
                                       ZK_COUNT_OF(layout),
                                       calloc(ZK_COUNT_OF(layout), sizeof(zk_circom_signal)),
                                       ZK_COUNT_OF(public_inputs),
-                                      malloc(sizeof public_inputs)};
+                                      malloc(sizeof public_inputs),
+                                      ZK_CURVE_BN254};
     memcpy(interface.public_inputs, public_inputs, sizeof public_inputs);
     for (size_t i = 0; i < ZK_COUNT_OF(layout); i++)
         interface.signals[i] =

@@ -33,7 +33,7 @@ static zk_scalar add(zk_scalar a, zk_scalar b)
 
 static zk_scalar neg(zk_scalar a)
 {
-    return zk_scalar_sub((zk_scalar){{0}}, a, fr);
+    return zk_scalar_neg(a, fr);
 }
 
 static zk_scalar mul(zk_scalar a, zk_scalar b)
@@ -91,7 +91,7 @@ static void assert_sum_is(zk_any_point sum, zk_scalar logarithm)
 static zk_blob fixture(const char *name)
 {
     char path[64];
-    snprintf(path, sizeof path, "%s/%s", curve == zk_curve_of(ZK_CURVE_BN254) ? "cubic" : "bls12381", name);
+    snprintf(path, sizeof path, "%s/%s", curve->id == ZK_CURVE_BN254 ? "cubic" : "bls12381", name);
     return zk_fixture(path);
 }
 
@@ -268,7 +268,8 @@ static void commit(size_t index)
 
 static zk_any_g2 outside_g2(void)
 {
-    const char *json = zk_json_with(fixture("proof.json").data, "pi_b", ZK_BN254_OUTSIDE_G2);
+    const char *json = zk_json_with(fixture("proof.json").data, "pi_b",
+                                    curve->id == ZK_CURVE_BN254 ? ZK_BN254_OUTSIDE_G2 : ZK_BLS381_OUTSIDE_G2);
     zk_error err;
     zk_groth16_proof proof;
     ZK_ASSERT_OK(zk_groth16_proof_from_json(&proof, curve, json, strlen(json), &err));
@@ -388,6 +389,64 @@ START_TEST(a_coordinate_with_q_added_is_refused)
         batch.reasons[0] = "is not on the curve";
         expect_verdicts(1);
     }
+}
+END_TEST
+
+/* BLS12-381's (0, 2) has order 3, and pairs to 1 with any point. */
+static zk_any_g1 moved_out_of_g1(zk_any_g1 point)
+{
+    uint64_t two[ZK_MAX_WORDS] = {2};
+    zk_any_g1 small = {0};
+    zk_mod_mul(small.word + curve->fq->words, curve->fq->r_squared, two, curve->fq);
+    return g1_sum(point, small);
+}
+
+START_TEST(a_point_outside_g1_is_refused_though_the_equation_holds)
+{
+    static const char *const reasons[] = {"pi_a is outside the subgroup", "pi_c is outside the subgroup",
+                                          "commitments is outside the subgroup"};
+    zk_any_g1 *const points[] = {&batch.proofs[1].a, &batch.proofs[1].c, &batch.committed[1]};
+    make_claims(3);
+    commit(1);
+    *points[_i] = moved_out_of_g1(*points[_i]);
+    batch.reasons[1] = reasons[_i];
+    expect_verdicts(3);
+}
+END_TEST
+
+START_TEST(a_key_with_a_point_outside_g1_is_refused)
+{
+    zk_blob json = fixture("verification_key.json");
+    zk_error err;
+    zk_groth16_vkey key;
+    zk_groth16_verifier *verifier;
+    ZK_ASSERT_OK(zk_groth16_vkey_from_json(&key, json.data, json.size, &err));
+    if (_i)
+        put_packed(key.ic, 3, moved_out_of_g1(zk_g1_at(curve, key.ic, 3)));
+    else
+        key.alpha1 = moved_out_of_g1(key.alpha1);
+    ZK_ASSERT_FAILS(zk_groth16_verifier_new(&verifier, &key, &err), ZK_E_INPUT,
+                    _i ? "IC[3] is outside the subgroup" : "alpha is outside the subgroup");
+    free(key.ic);
+}
+END_TEST
+
+/* More pairs of each kind than share a final exponentiation: e(G, H) 70 times, against e(-G, H) as often. */
+START_TEST(a_pairing_takes_any_number_of_pairs)
+{
+    enum { PAIRS = 70 };
+    const zk_any_g1 g = in_g1(from_u64(1));
+    const zk_any_g2 h = in_g2(from_u64(1));
+    zk_any_prepared prepared;
+    zk_any_pair pairs[PAIRS];
+    zk_any_fresh_pair fresh[PAIRS];
+    ck_assert(curve->prepare(&prepared, &h));
+    for (size_t i = 0; i < PAIRS; i++) {
+        pairs[i] = (zk_any_pair){g, &prepared};
+        fresh[i] = (zk_any_fresh_pair){zk_g1_neg(curve, g), &h};
+    }
+    ck_assert(zk_pairing_is_one(curve, pairs, PAIRS, fresh, PAIRS));
+    ck_assert(!zk_pairing_is_one(curve, pairs, PAIRS, fresh, PAIRS - 1));
 }
 END_TEST
 
@@ -513,7 +572,12 @@ static void use_bn254(void)
     use_curve(ZK_CURVE_BN254);
 }
 
-static void add_case(Suite *suite, const char *name, void (*choose_curve)(void))
+static void use_bls381(void)
+{
+    use_curve(ZK_CURVE_BLS381);
+}
+
+static TCase *add_case(Suite *suite, const char *name, void (*choose_curve)(void))
 {
     TCase *tests = tcase_create(name);
     tcase_add_checked_fixture(tests, choose_curve, NULL);
@@ -523,17 +587,22 @@ static void add_case(Suite *suite, const char *name, void (*choose_curve)(void))
     tcase_add_loop_test(tests, a_key_that_is_called_forgeable_is, 0, 6);
     tcase_add_loop_test(tests, a_bad_claim_harms_no_neighbour, 0, FAULTS);
     tcase_add_test(tests, a_coordinate_with_q_added_is_refused);
+    tcase_add_test(tests, a_pairing_takes_any_number_of_pairs);
     tcase_add_test(tests, a_long_batch_is_judged_in_groups);
     tcase_add_loop_test(tests, errors_do_not_cancel, 0, ZK_COUNT_OF(errors));
     tcase_add_test(tests, true_claims_pass_the_combined_check);
     tcase_add_loop_test(tests, a_blinded_proof_is_true_and_finite, 0, POINTS);
     tcase_add_test(tests, faulty_sums_give_a_false_proof);
     suite_add_tcase(suite, tests);
+    return tests;
 }
 
 Suite *zk_test_suite(void)
 {
     Suite *suite = suite_create("Groth16's verifier");
     add_case(suite, "BN254", use_bn254);
+    TCase *with_cofactor = add_case(suite, "BLS12-381", use_bls381);
+    tcase_add_loop_test(with_cofactor, a_point_outside_g1_is_refused_though_the_equation_holds, 0, 3);
+    tcase_add_loop_test(with_cofactor, a_key_with_a_point_outside_g1_is_refused, 0, 2);
     return suite;
 }

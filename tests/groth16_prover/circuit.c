@@ -277,16 +277,20 @@ static zk_test_file read_and_close(int descriptor)
     return file;
 }
 
-zk_test_circuit zk_test_circuit_practice(unsigned log_n, zk_witness_kind witness)
+zk_test_circuit zk_test_circuit_of_practice(zk_practice_shape shape)
 {
     zk_error err;
     zk_test_rig *rig = zk_test_rig_open(0, true, 2);
     const int key_file = memfd_create("key", MFD_CLOEXEC),
               witness_file = memfd_create("witness", MFD_CLOEXEC);
-    ZK_ASSERT_OK(zk_practice_write(key_file, witness_file, (zk_practice_shape){log_n, witness}, &rig->host,
-                                   NULL, &err));
+    ZK_ASSERT_OK(zk_practice_write(key_file, witness_file, shape, &rig->host, NULL, &err));
     zk_test_rig_close(rig);
     return opened(read_and_close(key_file), read_and_close(witness_file));
+}
+
+zk_test_circuit zk_test_circuit_practice(unsigned log_n, zk_witness_kind witness)
+{
+    return zk_test_circuit_of_practice((zk_practice_shape){log_n, witness, ZK_CURVE_BN254});
 }
 
 void zk_test_circuit_free(zk_test_circuit *circuit)

@@ -28,7 +28,8 @@ typedef struct {
  * and plain, and shares nothing with the practice key's. */
 zk_test_circuit zk_test_circuit_make(zk_test_shape shape);
 
-zk_test_circuit zk_test_circuit_practice(unsigned log_n, zk_witness_kind witness);
+zk_test_circuit zk_test_circuit_practice(unsigned log_n, zk_witness_kind witness); /* on BN254 */
+zk_test_circuit zk_test_circuit_of_practice(zk_practice_shape shape);
 
 /* A key of one wire whose 2^log_n points H are all at infinity: quick to make, and good only for planning. */
 zk_test_circuit zk_test_circuit_hollow(unsigned log_n);

@@ -120,11 +120,12 @@ START_TEST(saved_files_are_replaced_only_by_whole_ones)
     zk_test_circuit circuit = zk_test_circuit_practice(4, ZK_WITNESS_BITS);
     zk_test_rig *rig = zk_test_rig_open(0, true, 1);
     const char *folder = zk_test_path(zk_test_temp_dir(), "new/folder");
-    ZK_ASSERT_OK(zk_practice_save(folder, (zk_practice_shape){4, ZK_WITNESS_BITS}, &rig->host, NULL, &err));
+    ZK_ASSERT_OK(zk_practice_save(folder, (zk_practice_shape){4, ZK_WITNESS_BITS, ZK_CURVE_BN254}, &rig->host,
+                                  NULL, &err));
     check_saved(folder, &circuit);
 
     int calls_left = 10;
-    const zk_practice_shape other = {5, ZK_WITNESS_DENSE};
+    const zk_practice_shape other = {5, ZK_WITNESS_DENSE, ZK_CURVE_BN254};
     ZK_ASSERT_FAILS(
         zk_practice_save(folder, other, &rig->host, &(zk_practice_watcher){for_a_while, &calls_left}, &err),
         ZK_E_CANCELLED, "cancelled");
@@ -141,9 +142,9 @@ END_TEST
 
 START_TEST(the_files_take_the_bytes_that_were_foretold)
 {
-    zk_test_circuit circuit = zk_test_circuit_practice(5, _i);
-    ck_assert_uint_eq(zk_practice_bytes((zk_practice_shape){5, _i}),
-                      circuit.key_file.size + circuit.witness_file.size);
+    const zk_practice_shape shape = {5, _i % 2, _i / 2};
+    zk_test_circuit circuit = zk_test_circuit_of_practice(shape);
+    ck_assert_uint_eq(zk_practice_bytes(shape), circuit.key_file.size + circuit.witness_file.size);
     zk_test_circuit_free(&circuit);
 }
 END_TEST
@@ -156,7 +157,8 @@ START_TEST(another_circuits_files_are_not_replaced)
     zk_test_rig *rig = zk_test_rig_open(0, true, 1);
     const char *folder = zk_test_temp_dir(), *path = zk_test_path(folder, names[_i]);
     ZK_ASSERT_OK(zk_file_write(path, content, sizeof content, &err));
-    ZK_ASSERT_FAILS(zk_practice_save(folder, (zk_practice_shape){4, ZK_WITNESS_BITS}, &rig->host, NULL, &err),
+    ZK_ASSERT_FAILS(zk_practice_save(folder, (zk_practice_shape){4, ZK_WITNESS_BITS, ZK_CURVE_BN254},
+                                     &rig->host, NULL, &err),
                     ZK_E_SETTING, names[_i]);
     uint8_t *kept;
     size_t size;
@@ -176,7 +178,7 @@ START_TEST(a_budget_that_is_too_small_is_refused_before_the_key_is_made)
         zk_devices_open(&devices, &(zk_device_choice){.cpu_only = true, .max_memory = 64 << 20}, &err));
     const char *folder = zk_test_temp_dir();
     zk_bench_report report;
-    zk_bench_settings settings = {.workload = &zk_groth16_workload, .options.log_n = 20};
+    zk_bench_settings settings = {.workload = &zk_groth16_workloads[ZK_CURVE_BN254], .options.log_n = 20};
     ZK_ASSERT_FAILS(zk_bench_proofs(&report, &settings, &(zk_bench_circuit){.save = folder}, &devices->host,
                                     devices->workers, devices->count, &err),
                     ZK_E_NOMEM, "as with --max-memory");
@@ -188,7 +190,8 @@ END_TEST
 static zk_status run_bench(zk_bench_report *report, const zk_test_rig *rig, zk_bench_circuit circuit,
                            zk_error *err)
 {
-    zk_bench_settings settings = {.workload = &zk_groth16_workload, .options.log_n = circuit.zkey ? 16 : 4};
+    zk_bench_settings settings = {.workload = &zk_groth16_workloads[ZK_CURVE_BN254],
+                                  .options.log_n = circuit.zkey ? 16 : 4};
     zk_status status =
         zk_bench_proofs(report, &settings, &circuit, &rig->host, rig->devices, rig->count, err);
     ck_assert_uint_eq(settings.options.log_n, 4);
@@ -245,8 +248,7 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(cases, every_wire_is_constrained, ZK_WITNESS_DENSE, ZK_WITNESS_BITS + 1);
     tcase_add_loop_test(cases, it_is_shaped_like_a_real_circuit, ZK_WITNESS_DENSE, ZK_WITNESS_BITS + 1);
     tcase_add_test(cases, saved_files_are_replaced_only_by_whole_ones);
-    tcase_add_loop_test(cases, the_files_take_the_bytes_that_were_foretold, ZK_WITNESS_DENSE,
-                        ZK_WITNESS_BITS + 1);
+    tcase_add_loop_test(cases, the_files_take_the_bytes_that_were_foretold, 0, 2 * ZK_CURVE_IDS);
     tcase_add_loop_test(cases, another_circuits_files_are_not_replaced, 0, 3);
     tcase_add_test(cases, a_budget_that_is_too_small_is_refused_before_the_key_is_made);
     tcase_add_test(cases, the_benchmark_times_each_device_cold_and_warm);

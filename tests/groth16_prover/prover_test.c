@@ -131,6 +131,15 @@ START_TEST(every_budget_proves_or_is_refused)
 }
 END_TEST
 
+/* Its points are larger, and its roots are not the field's standard ones. */
+START_TEST(every_budget_proves_on_bls12_381)
+{
+    zk_test_circuit circuit = zk_test_circuit_of_practice((zk_practice_shape){9, _i, ZK_CURVE_BLS381});
+    try_every_plan(_i ? "deferred" : "cpu", &circuit, 3);
+    zk_test_circuit_free(&circuit);
+}
+END_TEST
+
 /* The padding before C spans a piece, the last pieces are short, and terms out of order span several reads.
  */
 START_TEST(an_awkward_key_is_streamed)
@@ -288,6 +297,7 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(cases, every_shape_proves, 0, zk_test_device_count());
     tcase_add_loop_test(cases, nothing_of_a_witness_is_left, 0, 2 * zk_test_device_count());
     tcase_add_loop_test(cases, every_budget_proves_or_is_refused, 0, 2);
+    tcase_add_loop_test(cases, every_budget_proves_on_bls12_381, 0, 2);
     tcase_add_test(cases, an_awkward_key_is_streamed);
     tcase_add_loop_test(cases, the_figure_in_a_refusal_is_enough_and_no_more, 0, 2);
     tcase_add_test(cases, the_limit_for_a_budget_is_the_least_that_gives_it);

@@ -55,7 +55,8 @@ void zk_test_circuits_make(void)
     zk_devices *devices;
     ZK_ASSERT_OK(zk_devices_open(&devices, &(zk_device_choice){.cpu_only = true, .threads = 1}, &err));
     for (unsigned i = 0; i < ZK_TEST_CIRCUITS; i++)
-        make(&circuits[i], (zk_practice_shape){LOG_N + i / 2, i % 2 ? ZK_WITNESS_BITS : ZK_WITNESS_DENSE},
+        make(&circuits[i],
+             (zk_practice_shape){LOG_N + i / 2, i % 2 ? ZK_WITNESS_BITS : ZK_WITNESS_DENSE, ZK_CURVE_BN254},
              &devices->host);
     zk_devices_close(devices);
 }

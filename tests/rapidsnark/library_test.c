@@ -125,6 +125,18 @@ START_TEST(provers_refuse)
 }
 END_TEST
 
+START_TEST(bls12_381_is_verified_but_not_proved)
+{
+    const zk_bad_job job = {zk_fixture("bls12381/circuit.zkey"), zk_fixture("bls12381/witness.wtns"),
+                            "found one for BLS12-381", "zkey curve not supported"};
+    assert_both_provers_refuse(job);
+    ck_assert_int_eq(groth16_verify(zk_fixture("bls12381/proof.json").data,
+                                    zk_fixture("bls12381/public.json").data,
+                                    zk_fixture("bls12381/verification_key.json").data, NULL, 0),
+                     VERIFIER_VALID_PROOF);
+}
+END_TEST
+
 START_TEST(the_verifier_refuses)
 {
     for (int i = 0; i < zk_bad_claim_count; i++) {
@@ -308,6 +320,7 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(tests, every_way_to_prove, 0, 2);
     tcase_add_loop_test(tests, a_short_buffer_says_what_would_do, 0, 2);
     tcase_add_test(tests, provers_refuse);
+    tcase_add_test(tests, bls12_381_is_verified_but_not_proved);
     tcase_add_test(tests, the_verifier_refuses);
     tcase_add_test(tests, null_is_an_error_and_messages_are_cut);
     tcase_add_test(tests, a_variable_reaches_both_kinds_of_prover);

@@ -57,6 +57,15 @@ START_TEST(proves_in_silence_and_verifies)
 }
 END_TEST
 
+START_TEST(the_programs_take_bls12_381)
+{
+    prover(WORDS(zk_fixture_path("bls12381/circuit.zkey"), zk_fixture_path("bls12381/witness.wtns"), "proof",
+                 "public"),
+           0);
+    verifier(WORDS(zk_fixture_path("bls12381/verification_key.json"), "public", "proof"), 0);
+}
+END_TEST
+
 START_TEST(the_prover_refuses)
 {
     zk_bad_job job = zk_bad_job_at(_i);
@@ -148,6 +157,7 @@ Suite *zk_test_suite(void)
     tcase_set_timeout(tests, 2 * ZK_PATIENCE_SECONDS);
     tcase_add_checked_fixture(tests, enter_folder, NULL);
     tcase_add_loop_test(tests, proves_in_silence_and_verifies, 0, 2);
+    tcase_add_test(tests, the_programs_take_bls12_381);
     tcase_add_loop_test(tests, the_prover_refuses, 0, zk_bad_job_count);
     tcase_add_loop_test(tests, the_verifier_refuses, 0, zk_bad_claim_count);
     tcase_add_test(tests, wrong_arguments_give_status_1);

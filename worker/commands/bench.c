@@ -29,7 +29,7 @@ typedef struct {
 
 static bool is_of_proofs(const benchmark *bench)
 {
-    return bench->settings.workload == &zk_groth16_workload;
+    return zk_groth16_workload_curve(bench->settings.workload) != NULL;
 }
 
 static zk_short_text describe(const benchmark *bench)

@@ -75,9 +75,9 @@ static zk_status generate(zk_wtns **out, void *context, const zk_zkey_header *ke
 {
     generation *self = context;
     const char *const *files = self->settings->files;
-    const zk_status status =
-        zk_generate_from_files(&self->made, files[GENERATOR], files[INPUT],
-                               (zk_circuit_shape){key->wires, key->signals}, self->settings, err);
+    const zk_status status = zk_generate_from_files(
+        &self->made, files[GENERATOR], files[INPUT],
+        (zk_circuit_shape){key->wires, key->signals, key->curve->id}, self->settings, err);
     return status == ZK_OK ? zk_wtns_open_memory(out, self->made.witness.data, self->made.witness.bytes, err)
                            : status;
 }

@@ -139,7 +139,7 @@ static zk_status read_input(submission *job, const char *interface, zk_error *er
     status = begin_copy(copy, &given, err);
     if (status == ZK_OK)
         status = job->system->inputs->clean_input(&(zk_json_copy){0}, path_of(given.file).text,
-                                                  append_to_copy, copy, err);
+                                                  job->system->curve, append_to_copy, copy, err);
     const char *kind = status == ZK_E_INPUT ? kind_of(&given, zk_foreign_kind) : NULL;
     if (kind) zk_error_set(err, status, "expected circom's input in JSON, found %s", kind);
     zk_source_close(&given);

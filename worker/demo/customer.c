@@ -54,7 +54,7 @@ static zk_status make_circuit(visit *it, zk_error *err)
     it->witness_file = memfd_create(ZK_PRACTICE_WTNS, MFD_CLOEXEC);
     if (it->key_file < 0 || it->witness_file < 0)
         return zk_fail(err, ZK_E_SYSTEM, "cannot make a file in memory: %s", strerror(errno));
-    const zk_practice_shape shape = {ZK_CUSTOMER_LOG_N, ZK_WITNESS_DENSE};
+    const zk_practice_shape shape = {ZK_CUSTOMER_LOG_N, .witness = ZK_WITNESS_DENSE};
     const zk_practice_watcher watcher = {may_go_on, it->customer};
     zk_zkey *key = NULL;
     zk_status status =

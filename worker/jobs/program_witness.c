@@ -19,12 +19,13 @@ static zk_status clean_input(zk_secret *input, const zk_system *system, zk_error
     snprintf(path, sizeof path, "/dev/fd/%d", input->file);
     zk_json_copy clean;
     lseek(input->file, 0, SEEK_SET); /* such a path is read from where its descriptor stands */
-    zk_status status = system->inputs->clean_input(&clean, path, NULL, NULL, err);
+    zk_status status = system->inputs->clean_input(&clean, path, system->curve, NULL, NULL, err);
     if (status != ZK_OK || clean.is_same) return status;
     zk_secret sent = *input;
     lseek(sent.file, 0, SEEK_SET);
     status = zk_secret_new(input, sent.budget, clean.bytes, "the input", err);
-    if (status == ZK_OK) status = system->inputs->clean_input(&clean, path, append, input, err);
+    if (status == ZK_OK)
+        status = system->inputs->clean_input(&clean, path, system->curve, append, input, err);
     zk_secret_free(&sent);
     return status == ZK_OK ? zk_secret_map(input, err) : status;
 }
@@ -34,10 +35,10 @@ static zk_status check_output(const zk_system *system, const zk_secret *witness,
                               zk_error *err)
 {
     uint64_t count;
-    if (system->inputs->count_values(&count, witness->data, witness->bytes, NULL) != ZK_OK)
+    if (system->inputs->count_values(&count, witness->data, witness->bytes, system->curve, NULL) != ZK_OK)
         return zk_fail(err, ZK_E_SYSTEM,
                        "the witness program wrote %" PRIu64
-                       " bytes that are no .wtns file over BN254: it must "
+                       " bytes that are no .wtns file over the key's curve: it must "
                        "write one to the path in its last argument",
                        witness->bytes);
     if (count == wires) return ZK_OK;

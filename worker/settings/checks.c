@@ -86,13 +86,13 @@ static zk_status check_run(zk_settings *settings, zk_error *err)
 static zk_status check_bench(const zk_settings *settings, zk_error *err)
 {
     static const zk_setting_id of_groth16[] = {ZK_SETTING_SAVE, ZK_SETTING_ZKEY, ZK_SETTING_WTNS};
-    if (settings->given[ZK_SETTING_WITNESS].text && settings->workload != &zk_groth16_workload &&
+    if (settings->given[ZK_SETTING_WITNESS].text && !zk_groth16_workload_curve(settings->workload) &&
         settings->workload != &zk_halo2_commit_workload)
         return zk_fail(err, ZK_E_SETTING,
                        "--witness is not for the workload %s, only for groth16 and halo2-commit",
                        settings->workload->name);
     for (size_t i = 0; i < ZK_COUNT_OF(of_groth16); i++)
-        if (settings->given[of_groth16[i]].text && settings->workload != &zk_groth16_workload &&
+        if (settings->given[of_groth16[i]].text && !zk_groth16_workload_curve(settings->workload) &&
             (of_groth16[i] != ZK_SETTING_SAVE || settings->workload != &zk_halo2_workload))
             return zk_fail(err, ZK_E_SETTING, "--%s is not for the workload %s: write zkrig bench groth16",
                            zk_setting_table[of_groth16[i]].name, settings->workload->name);

@@ -46,7 +46,7 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
                             "WTNS, whole or not at all. - is standard output.\n"},
     [ZK_COMMAND_PROVE] =
         {"prove", " KEY WITNESS PROOF PUBLIC", "Make one Groth16 or halo2 proof of a witness", 4,
-         "KEY is a proving key over BN254, whose first bytes tell its proof system. The\n"
+         "KEY is a proving key, whose first bytes tell its proof system and curve. The\n"
          "proof is verified, and then it and its public values are written to PROOF and\n"
          "PUBLIC: both or neither. - is standard output.\n"
          "Groth16: KEY is a .zkey, and WITNESS a .wtns file, a pipe, or - for standard\n"

@@ -126,9 +126,9 @@ static void describe_and_keep(zk_exchange *exchange, const zk_stored_circuit *ci
     char *interface;
     const char *format;
     zk_error err;
-    zk_status status =
-        system->inputs->describe_generator(&interface, &format, zk_upload_path(exchange->body),
-                                           (zk_circuit_shape){circuit->wires, circuit->signals}, &err);
+    zk_status status = system->inputs->describe_generator(
+        &interface, &format, zk_upload_path(exchange->body),
+        (zk_circuit_shape){circuit->wires, circuit->signals, system->curve}, &err);
     if (status == ZK_OK && strlen(interface) > MAX_INTERFACE_BYTES)
         status = zk_fail(&err, ZK_E_INPUT,
                          "the list of its input signals takes %s, and a pool's limit is %s: use arrays of "

@@ -26,7 +26,7 @@ void zk_job_submission_free(submission *order)
 
 static zk_circuit_shape shape_of(const submission *order)
 {
-    return (zk_circuit_shape){order->circuit.wires, order->circuit.signals};
+    return (zk_circuit_shape){order->circuit.wires, order->circuit.signals, order->system->curve};
 }
 
 static bool read_expected_signals(submission *order, zk_exchange *exchange)
@@ -115,16 +115,17 @@ static bool take_input(const zk_system *system, zk_exchange *exchange)
 {
     zk_json_copy clean;
     zk_error err;
-    if (system->inputs->clean_input(&clean, zk_upload_path(exchange->body), NULL, NULL, &err) != ZK_OK)
+    if (system->inputs->clean_input(&clean, zk_upload_path(exchange->body), system->curve, NULL, NULL,
+                                    &err) != ZK_OK)
         return zk_refuse_body(exchange, ZK_REFUSE_BAD_WITNESS, "the input", &err);
     if (clean.is_same) return true;
     zk_upload *sent = exchange->body;
     exchange->body = NULL;
-    const bool is_clean =
-        zk_body_restart(exchange, exchange->body_limit) &&
-        (system->inputs->clean_input(&clean, zk_upload_path(sent), add_to_body, exchange, &err) == ZK_OK ||
-         zk_refuse_for_error(exchange, &err)) &&
-        zk_body_seal(exchange);
+    const bool is_clean = zk_body_restart(exchange, exchange->body_limit) &&
+                          (system->inputs->clean_input(&clean, zk_upload_path(sent), system->curve,
+                                                       add_to_body, exchange, &err) == ZK_OK ||
+                           zk_refuse_for_error(exchange, &err)) &&
+                          zk_body_seal(exchange);
     zk_upload_free(sent);
     return is_clean;
 }
@@ -152,7 +153,7 @@ static bool check_body(submission *order, zk_exchange *exchange)
     if (status == ZK_OK) return true;
     zk_json_copy as_input;
     if (err.status == ZK_E_INPUT && system->inputs &&
-        system->inputs->clean_input(&as_input, path, NULL, NULL, NULL) == ZK_OK)
+        system->inputs->clean_input(&as_input, path, system->curve, NULL, NULL, NULL) == ZK_OK)
         return zk_refuse(exchange, ZK_REFUSE_BAD_WITNESS,
                          "the body is JSON and not a witness: send an input with the type application/json");
     return zk_refuse_body(exchange, ZK_REFUSE_BAD_WITNESS, "the witness", &err);

@@ -14,7 +14,8 @@ static bool is_above_limit(const char *digits, size_t count)
     return count > width || (count == width && memcmp(digits, EXACT_LIMIT_TEXT, width) > 0);
 }
 
-static zk_status respell(char out[ZK_JSON_RESPELT_SIZE], const char *number, size_t length, zk_error *err)
+static zk_status respell(char out[ZK_JSON_RESPELT_SIZE], const char *number, size_t length, const void *field,
+                         zk_error *err)
 {
     const bool is_negative = *number == '-';
     const char *digits = number + is_negative;
@@ -30,8 +31,8 @@ static zk_status respell(char out[ZK_JSON_RESPELT_SIZE], const char *number, siz
     /* A large negative integer's residue, or else a magnitude. */
     zk_scalar value;
     char decimal[ZK_DECIMAL_SIZE];
-    const zk_status status = is_integer ? zk_bare_number_value(&value, number, length, err)
-                                        : zk_bare_number_value(&value, digits, count, err);
+    const zk_status status = is_integer ? zk_bare_number_value(&value, field, number, length, err)
+                                        : zk_bare_number_value(&value, field, digits, count, err);
     zk_decimal(decimal, value.word);
     if (is_integer)
         snprintf(out, ZK_JSON_RESPELT_SIZE, "\"%s\"", decimal);
@@ -42,8 +43,8 @@ static zk_status respell(char out[ZK_JSON_RESPELT_SIZE], const char *number, siz
     return status;
 }
 
-zk_status zk_circom_input_clean(zk_json_copy *out, const char *path, zk_writer *write, void *context,
-                                zk_error *err)
+zk_status zk_circom_input_clean(zk_json_copy *out, const char *path, zk_curve_id curve, zk_writer *write,
+                                void *context, zk_error *err)
 {
-    return zk_json_stream(out, path, respell, write, context, err);
+    return zk_json_stream(out, path, respell, zk_scalar_field_of(curve), write, context, err);
 }

@@ -1,8 +1,9 @@
 /* A format of witness generator: circom's wasm, or a graph of circom-witnesscalc's. A generator comes from a
- * client, so nothing in it is trusted. Values are plain integers below BN254's r. Messages leave out the
+ * client, so nothing in it is trusted. Values are plain integers below its curve's r. Messages leave out the
  * file's name, and quote no value. */
 #pragma once
 
+#include "core/algebra/pairing_curve.h"
 #include "core/sys/source.h"
 #include "proofs/generating.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     zk_circom_signal *signals; /* in any order */
     uint32_t public_count;
     uint32_t *public_inputs; /* for wires 1 to public_count: the input that it is, or ZK_CIRCOM_NO_INPUT */
+    zk_curve_id curve;
 } zk_circom_interface;
 
 /* 64-bit FNV-1a. */
@@ -49,7 +51,7 @@ typedef struct {
     /* Reads the file, which is no stream, and runs none of it, so this works on any machine. Looks at the
      * first `public_count` wires after the constant, or as many as there are. The caller zeroes *out first,
      * and destroys it whatever the outcome.
-     * Fails:  ZK_E_INPUT if it is damaged, cut short, over another field or past a limit; ZK_E_NOMEM;
+     * Fails:  ZK_E_INPUT if it is damaged, cut short, over an unknown field or past a limit; ZK_E_NOMEM;
      *         ZK_E_SYSTEM. */
     zk_status (*describe)(zk_circom_interface *out, const zk_source *file, uint32_t public_count,
                           zk_error *err);

@@ -7,6 +7,7 @@
 #include "core/sys/log.h"
 #include "proofs/file_kind.h"
 #include "proofs/groth16/circom/input.h"
+#include "proofs/groth16/curve_names.h"
 #include "proofs/groth16/wtns.h"
 
 /* Before a witness's header, so that its values are as well aligned as its memory. */
@@ -66,6 +67,12 @@ static zk_status examine(zk_generator *self, const zk_source *file, zk_circuit_s
     if (status == ZK_OK)
         status = self->format->describe(&self->interface, file, (uint32_t)shape.signals, err);
     if (status != ZK_OK) return status;
+    const zk_curve *curve = zk_curve_of(shape.curve);
+    if (shape.wires > 0 && shape.curve != self->interface.curve)
+        return zk_fail(
+            err, ZK_E_INPUT,
+            "it makes witnesses for %s, but the key is for %s; compile the circuit with --prime %s",
+            zk_curve_of(self->interface.curve)->name, curve->name, zk_circom_curve_name(curve));
     if (shape.wires > 0 && shape.wires != self->interface.wires)
         return zk_fail(err, ZK_E_INPUT,
                        "it makes witnesses of %" PRIu64 " values, but the key's circuit has %" PRIu64
@@ -133,9 +140,10 @@ static void store_input(void *inputs, uint32_t index, const zk_scalar *value)
     ((zk_scalar *)inputs)[index] = *value;
 }
 
-static zk_status new_witness(zk_generated_witness *out, zk_budget *budget, uint64_t wires, zk_error *err)
+static zk_status new_witness(zk_generated_witness *out, zk_budget *budget,
+                             const zk_circom_interface *interface, zk_error *err)
 {
-    const uint64_t bytes = ZK_WTNS_HEADER_BYTES + wires * sizeof(zk_scalar);
+    const uint64_t bytes = ZK_WTNS_HEADER_BYTES + interface->wires * sizeof(zk_scalar);
     zk_status status = zk_budget_take(budget, PADDING_BYTES + bytes, "the witness", err);
     if (status != ZK_OK) return status;
     void *memory = bytes < MAPPED_FROM ? malloc(PADDING_BYTES + bytes) : NULL;
@@ -148,7 +156,7 @@ static zk_status new_witness(zk_generated_witness *out, zk_budget *budget, uint6
         return status;
     }
     *out = (zk_generated_witness){(char *)memory + PADDING_BYTES, bytes, budget};
-    zk_wtns_write_header(out->data, zk_curve_of(ZK_CURVE_BN254), (uint32_t)wires);
+    zk_wtns_write_header(out->data, zk_curve_of(interface->curve), (uint32_t)interface->wires);
     return ZK_OK;
 }
 
@@ -191,7 +199,7 @@ zk_status zk_circom_generate_from(zk_generated_witness *out, zk_generator *gener
     zk_status status = zk_budget_alloc(&inputs, budget, input_bytes, "the input", err);
     if (status != ZK_OK) return status;
     status = zk_circom_input_read(input, interface, store_input, inputs, err);
-    if (status == ZK_OK) status = new_witness(out, budget, interface->wires, err);
+    if (status == ZK_OK) status = new_witness(out, budget, interface, err);
     if (status == ZK_OK) {
         void *wires = (char *)out->data + ZK_WTNS_HEADER_BYTES;
         status = generator->format->run(wires, generator->program, inputs, canceller, err);

@@ -25,6 +25,7 @@ typedef struct {
     const zk_circom_interface *interface;
     zk_circom_input_store *store;
     void *context;
+    const zk_modulus *field;
     uint8_t *is_given; /* a bit for each input value */
 
     level levels[ZK_JSON_MAX_DEPTH];
@@ -245,7 +246,7 @@ static zk_status take_bare(reader *self, const char *text, size_t length, zk_err
         return zk_fail(err, ZK_E_INPUT, "signal \"%s\" has null, expected an integer", name_of(self).text);
     zk_scalar value = {{*text == 't'}};
     const zk_status status =
-        *text == 't' || *text == 'f' ? ZK_OK : zk_bare_number_value(&value, text, length, err);
+        *text == 't' || *text == 'f' ? ZK_OK : zk_bare_number_value(&value, self->field, text, length, err);
     if (status != ZK_OK) zk_error_context(err, "signal \"%s\"", name_of(self).text);
     return status == ZK_OK ? take_value(self, &value, err) : status;
 }
@@ -278,7 +279,7 @@ static zk_status take_token(void *context, const char *text, size_t length, zk_e
     case '"':
         self->place = self->wants_name ? IN_NAME : IN_VALUE;
         self->wants_name = false;
-        self->number = (zk_quoted_number){0};
+        self->number = (zk_quoted_number){.field = self->field};
         return ZK_OK;
     default:
         return take_bare(self, text, length, err);
@@ -288,7 +289,8 @@ static zk_status take_token(void *context, const char *text, size_t length, zk_e
 zk_status zk_circom_input_read(const zk_source *input, const zk_circom_interface *interface,
                                zk_circom_input_store *store, void *context, zk_error *err)
 {
-    reader self = {interface, store, context, .is_given = calloc(interface->inputs / 8 + 1, 1)};
+    reader self = {interface, store, context, zk_scalar_field_of(interface->curve),
+                   .is_given = calloc(interface->inputs / 8 + 1, 1)};
     zk_status status = self.is_given ? zk_json_walk(input, take_token, &self, err)
                                      : zk_fail(err, ZK_E_NOMEM, "no memory to read the input");
     if (status == ZK_OK) status = check_all_given(&self, err);

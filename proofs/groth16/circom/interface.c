@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/sys/json.h"
+#include "proofs/groth16/curve_names.h"
 
 enum { HASH, FIRST, COUNT, NAME };
 
@@ -76,7 +77,10 @@ zk_status zk_circom_interface_to_json(char **out, const zk_circom_interface *int
         else
             fprintf(text, "%" PRIu32, interface->public_inputs[i]);
     }
-    fputs("]}", text);
+    fputc(']', text);
+    if (interface->curve != ZK_CURVE_BN254)
+        fprintf(text, ",\"curve\":\"%s\"", zk_circom_curve_name(zk_curve_of(interface->curve)));
+    fputc('}', text);
     const bool is_whole = !ferror(text);
     if (fclose(text) == 0 && is_whole) return ZK_OK;
     free(*out);
@@ -117,6 +121,15 @@ static bool read_lists(zk_circom_interface *out, json_object *signals, json_obje
     return true;
 }
 
+static zk_status read_curve(zk_curve_id *out, json_object *name, zk_error *err)
+{
+    const zk_curve *curve =
+        name ? zk_circom_curve_named(json_object_get_string(name)) : zk_curve_of(ZK_CURVE_BN254);
+    if (!curve) return zk_fail(err, ZK_E_INPUT, "it is damaged: its curve is unknown");
+    *out = curve->id;
+    return ZK_OK;
+}
+
 zk_status zk_circom_interface_from_json(zk_circom_interface *out, const char *text, zk_error *err)
 {
     *out = (zk_circom_interface){0};
@@ -129,6 +142,7 @@ zk_status zk_circom_interface_from_json(zk_circom_interface *out, const char *te
                         json_object_object_get(json.root, "public"))
                  ? zk_circom_interface_index(out, err)
                  : zk_fail(err, ZK_E_NOMEM, "no memory for the generator's interface");
+    if (status == ZK_OK) status = read_curve(&out->curve, json_object_object_get(json.root, "curve"), err);
     json_object_put(json.root);
     return status;
 }

@@ -13,6 +13,7 @@ const zk_circom_signal *zk_circom_signal_named(const zk_circom_interface *interf
 
 /* A pool stores this text, so later releases must go on reading it:
  *     {"wires":7,"inputs":2,"signals":[[HASH,FIRST,COUNT,NAME or null],...],"public":[INPUT or null,...]}
+ * It ends with a member such as "curve":"bls12381", unless that is BN254.
  * The reader's result is indexed, and is to be destroyed whatever the outcome. Fail: ZK_E_NOMEM; ZK_E_INPUT.
  */
 zk_status zk_circom_interface_to_json(char **out, const zk_circom_interface *interface, zk_error *err);

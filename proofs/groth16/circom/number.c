@@ -1,6 +1,6 @@
 #include "proofs/groth16/circom/number.h"
 
-#include "core/algebra/bn254.h"
+#include "core/algebra/scalar.h"
 #include "core/sys/text.h"
 
 static bool is_digit(char character)
@@ -11,8 +11,10 @@ static bool is_digit(char character)
 /* A plain value times a Montgomery one is plain. */
 static void fold(zk_quoted_number *number)
 {
-    const zk_scalar shifted = zk_bn254_fr_mul(number->value, zk_bn254_fr_from_u64(number->weight + 1));
-    number->value = zk_bn254_fr_add(shifted, (zk_scalar){{number->latest}});
+    const zk_scalar shifted =
+        zk_scalar_mul(number->value, zk_scalar_from_integer((zk_scalar){{number->weight + 1}}, number->field),
+                      number->field);
+    number->value = zk_scalar_add(shifted, (zk_scalar){{number->latest}}, number->field);
     number->latest = number->weight = 0;
 }
 
@@ -59,7 +61,7 @@ void zk_quoted_number_add(zk_quoted_number *number, char character)
 bool zk_quoted_number_value(zk_scalar *out, zk_quoted_number *number)
 {
     fold(number);
-    *out = number->is_negative ? zk_bn254_fr_sub(zk_bn254_fr_zero(), number->value) : number->value;
+    *out = number->is_negative ? zk_scalar_neg(number->value, number->field) : number->value;
     return number->place != ZK_NO_NUMBER && number->place != ZK_BEFORE_DIGITS;
 }
 
@@ -98,9 +100,10 @@ static zk_status read_whole(uint64_t *out, const char *digits, size_t whole_digi
                    "write all the integer's digits, in quotes");
 }
 
-zk_status zk_bare_number_value(zk_scalar *out, const char *number, size_t length, zk_error *err)
+zk_status zk_bare_number_value(zk_scalar *out, const zk_modulus *field, const char *number, size_t length,
+                               zk_error *err)
 {
-    zk_quoted_number integer = {.is_negative = *number == '-'};
+    zk_quoted_number integer = {field, .is_negative = *number == '-'};
     const char *digits = number + integer.is_negative, *end = number + length;
     size_t count = 0;
     while (digits + count < end && is_digit(digits[count])) count++;

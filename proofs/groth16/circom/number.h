@@ -1,4 +1,4 @@
-/* The numbers in circom's input, as elements of BN254's scalar field. No message quotes one. */
+/* The numbers in circom's input, as elements of a scalar field. No message quotes one. */
 #pragma once
 
 #include "core/algebra/modulus.h"
@@ -8,8 +8,9 @@
 
 /* An integer of any size in a string, a character at a time. It is read as JavaScript's BigInt does: decimal
  * digits, or others after 0x, 0o or 0b, with spaces around them, and 0 if there are none. A sign may come
- * before any base. All zero is the empty string. */
+ * before any base. All zero but the field is the empty string. */
 typedef struct {
+    const zk_modulus *field;
     enum {
         ZK_BEFORE_NUMBER,
         ZK_BEFORE_DIGITS,
@@ -31,4 +32,5 @@ bool zk_quoted_number_value(zk_scalar *out, zk_quoted_number *number);
 
 /* The same for a well-formed bare number of JSON. One with a fraction or an exponent must be whole, and below
  * 2^53 in magnitude, since it has been through floating point. Fails: ZK_E_INPUT. */
-zk_status zk_bare_number_value(zk_scalar *out, const char *number, size_t length, zk_error *err);
+zk_status zk_bare_number_value(zk_scalar *out, const zk_modulus *field, const char *number, size_t length,
+                               zk_error *err);

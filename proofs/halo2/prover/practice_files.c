@@ -53,8 +53,9 @@ static void fill_lagrange(void *context, uint64_t item, unsigned runner)
     (void)runner;
     const maker *it = context;
     const uint64_t first = item * ROWS_AN_ITEM;
-    zk_lagrange_at(it->lagrange + first, it->secret, zk_halo2_root(it->circuit->log_n), it->circuit->log_n,
-                   first, 1, zk_min(ROWS_AN_ITEM, rows_of(it) - first), fr_one());
+    zk_lagrange_at(it->lagrange + first, zk_field_of(ZK_FIELD_BN254_FR), it->secret,
+                   zk_halo2_root(it->circuit->log_n), it->circuit->log_n, first, 1,
+                   zk_min(ROWS_AN_ITEM, rows_of(it) - first), fr_one());
 }
 
 static zk_status make_setup(maker *it, zk_error *err)

@@ -4,7 +4,7 @@
  * Until then a step has its node's kind and operands, and its slot if a later step has asked for one. */
 #include "proofs/groth16/circom/graph/compile.h"
 
-#include "core/algebra/bn254.h"
+#include "core/algebra/scalar.h"
 #include "proofs/groth16/circom/graph/divisions.h"
 
 #define NONE UINT32_MAX
@@ -245,8 +245,9 @@ static zk_status find_factor(uint32_t *out, compiler *self, choice chosen, zk_er
     const bool is_new = *known == NONE;
     *out = *known = is_new ? line->factor_count : *known;
     if (!is_new) return ZK_OK;
-    zk_scalar value = zk_bn254_fr_from_integer(line->constants[node->a]);
-    if (chosen.is_inverse) value = zk_bn254_fr_invert(value);
+    const zk_modulus *field = zk_field_of(line->field);
+    zk_scalar value = zk_scalar_from_integer(line->constants[node->a], field);
+    if (chosen.is_inverse) value = zk_scalar_invert(value, field);
     return append(&line->factors, &line->factor_count, &self->code->factor_capacity, value, self->code, err);
 }
 
@@ -295,15 +296,17 @@ static zk_status make_steps(compiler *self, zk_error *err)
 zk_status zk_graph_compile(zk_graph_code *out, const zk_graph_file *file, uint32_t inputs, zk_budget *budget,
                            zk_threads *threads, zk_canceller canceller, zk_error *err)
 {
-    *out =
-        (zk_graph_code){{.call = zk_graph_apply}, budget, file->node_count, .wire_count = file->wire_count};
+    *out = (zk_graph_code){{.field = zk_curve_of(file->curve)->fr, .call = zk_graph_apply},
+                           budget,
+                           file->node_count,
+                           .wire_count = file->wire_count};
     compiler self = {.code = out, .threads = threads, .canceller = canceller};
     zk_straight_line *line = &out->line;
     zk_status status = allocate(&line->steps, out, out->node_count, sizeof *line->steps, err);
     self.nodes = line->steps;
     if (status == ZK_OK) status = allocate(&self.notes, out, out->node_count, sizeof *self.notes, err);
     if (status == ZK_OK) status = allocate(&line->destinations, out, out->wire_count, sizeof(uint32_t), err);
-    if (status == ZK_OK) status = add_constant(&self, zk_bn254_fr_zero(), err);
+    if (status == ZK_OK) status = add_constant(&self, (zk_scalar){{0}}, err);
     if (status == ZK_OK) status = zk_graph_visit_nodes(file, inputs, keep_node, &self, err);
     if (status == ZK_OK && self.divisions > 1) status = group_divisions(&self, err);
     if (status == ZK_OK) status = order_wires(&self, file, err);

@@ -52,6 +52,7 @@ zk_status zk_graph_describe(zk_circom_interface *out, const zk_source *source, u
     zk_status status = zk_graph_open(&file, source, err);
     if (status == ZK_OK) status = zk_graph_read_signals(out, &file, err);
     if (status != ZK_OK) return status;
+    out->curve = file.curve;
     out->wires = file.wire_count;
     out->public_count = (uint32_t)zk_min(public_count, file.wire_count - 1);
     return find_public_inputs(out, &file, err);

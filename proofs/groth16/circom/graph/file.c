@@ -2,9 +2,10 @@
 
 #include <inttypes.h>
 
-#include "core/algebra/bn254.h"
+#include "core/algebra/scalar.h"
 #include "core/sys/text.h"
 #include "proofs/groth16/circom/graph/bytes.h"
+#include "proofs/groth16/curve_names.h"
 
 #define MAGIC_BYTES 14
 #define HEADER_BYTES (MAGIC_BYTES + 8)
@@ -72,7 +73,7 @@ static bool read_integer(zk_scalar *out, zk_graph_bytes message)
 {
     const zk_graph_bytes digits = unwrap(message);
     if (digits.is_damaged || zk_graph_left(&digits) > sizeof *out) return false;
-    *out = zk_bn254_fr_zero();
+    *out = (zk_scalar){{0}};
     memcpy(out, digits.at, zk_graph_left(&digits));
     return true;
 }
@@ -115,18 +116,18 @@ static zk_status visit_fields(const zk_graph_file *file, unsigned number, zk_gra
     return ZK_OK;
 }
 
-static zk_status check_prime(void *context, zk_graph_extent extent, zk_error *err)
+static zk_status read_prime(void *context, zk_graph_extent extent, zk_error *err)
 {
-    const zk_graph_file *file = context;
+    zk_graph_file *file = context;
     window in;
     move_window(&in, file->source, extent);
     const zk_status status = look_ahead(&in, err);
     if (status != ZK_OK) return status;
     zk_scalar prime;
-    if (read_integer(&prime, in.bytes) && memcmp(&prime, zk_bn254_fr_modulus.p, sizeof prime) == 0)
-        return ZK_OK;
+    if (read_integer(&prime, in.bytes) && zk_curve_of_scalars(&file->curve, &prime)) return ZK_OK;
     return zk_fail(err, ZK_E_INPUT,
-                   "the graph is over another field than BN254's; build it with the prime bn128");
+                   "the graph is over another field than that of %s; build it with the prime %s",
+                   zk_curve_names().text, zk_circom_curve_names().text);
 }
 
 typedef struct {
@@ -227,7 +228,7 @@ zk_status zk_graph_open(zk_graph_file *out, const zk_source *source, zk_error *e
     if (status == ZK_OK) status = find_parts(out, err);
     if (status == ZK_OK && out->node_count > (out->nodes.end - out->nodes.start) / LEAST_NODE_BYTES)
         status = zk_fail(err, ZK_E_INPUT, "the graph is too short for its %u nodes", out->node_count);
-    if (status == ZK_OK) status = visit_fields(out, PRIME, check_prime, out, err);
+    if (status == ZK_OK) status = visit_fields(out, PRIME, read_prime, out, err);
     if (status == ZK_OK) status = visit_fields(out, WIRES, list_wires, &list, err);
     if (status == ZK_OK && list.found == 0) status = zk_fail(err, ZK_E_INPUT, "the graph has no wires");
     out->wire_count = list.found;
@@ -249,13 +250,13 @@ static const char *read_input(zk_graph_node *node, zk_graph_bytes message, uint3
 }
 
 /* The crate reduces a constant above r, but keeps r itself, which some of its operators then take for 0. */
-static const char *read_constant(zk_graph_node *node, zk_graph_bytes message)
+static const char *read_constant(zk_graph_node *node, zk_graph_bytes message, const zk_modulus *field)
 {
-    const uint64_t *r = zk_bn254_fr_modulus.p;
+    const uint64_t *r = field->p;
     *node = (zk_graph_node){.kind = ZK_GRAPH_CONSTANT};
     uint64_t *words = node->constant.word;
     if (!read_integer(&node->constant, unwrap(message))) return "is damaged";
-    if (words[ZK_SCALAR_WORDS - 1] >> 62 || memcmp(words, r, sizeof node->constant) == 0)
+    if (words[ZK_SCALAR_WORDS - 1] >> field->bits % 64 || memcmp(words, r, sizeof node->constant) == 0)
         return "is a constant outside the field";
     zk_words_sub_mod(words, words, r, r, ZK_SCALAR_WORDS);
     return NULL;
@@ -276,7 +277,8 @@ ZK_INLINE const char *read_operation(zk_graph_node *node, zk_graph_bytes message
     return NULL;
 }
 
-ZK_INLINE const char *read_node(zk_graph_node *node, zk_graph_bytes outer, uint32_t index, uint32_t inputs)
+ZK_INLINE const char *read_node(zk_graph_node *node, zk_graph_bytes outer, uint32_t index, uint32_t inputs,
+                                const zk_modulus *field)
 {
     const uint64_t tag = zk_graph_take_varint(&outer);
     const zk_graph_bytes message = zk_graph_take_delimited(&outer);
@@ -285,7 +287,7 @@ ZK_INLINE const char *read_node(zk_graph_node *node, zk_graph_bytes outer, uint3
     case ZK_PROTOBUF_TAG(INPUT_NODE, BYTES):
         return read_input(node, message, inputs);
     case ZK_PROTOBUF_TAG(CONSTANT_NODE, BYTES):
-        return read_constant(node, message);
+        return read_constant(node, message, field);
     case ZK_PROTOBUF_TAG(UNARY_NODE, BYTES):
         return read_operation(node, message, index, ZK_GRAPH_NEG, ZK_GRAPH_SQRT);
     case ZK_PROTOBUF_TAG(BINARY_NODE, BYTES):
@@ -300,13 +302,14 @@ ZK_INLINE const char *read_node(zk_graph_node *node, zk_graph_bytes outer, uint3
 zk_status zk_graph_visit_nodes(const zk_graph_file *file, uint32_t inputs, zk_graph_node_visitor *visit,
                                void *context, zk_error *err)
 {
+    const zk_modulus *field = zk_scalar_field_of(file->curve);
     window in;
     move_window(&in, file->source, file->nodes);
     for (uint32_t index = 0; index < file->node_count; index++) {
         zk_status status = look_ahead(&in, err);
         if (status != ZK_OK) return status;
         zk_graph_node node;
-        const char *fault = read_node(&node, zk_graph_take_delimited(&in.bytes), index, inputs);
+        const char *fault = read_node(&node, zk_graph_take_delimited(&in.bytes), index, inputs, field);
         if (fault) return zk_fail(err, ZK_E_INPUT, "node %u of the graph %s", index, fault);
         status = visit(context, index, &node, err);
         if (status != ZK_OK) return status;

@@ -9,6 +9,7 @@
  * Nothing in a file is trusted, and every function fails as a format's `describe` does (format.h). */
 #pragma once
 
+#include "core/algebra/pairing_curve.h"
 #include "core/sys/source.h"
 #include "proofs/groth16/circom/graph/operators.h"
 
@@ -23,6 +24,7 @@ typedef struct {
 typedef struct {
     const zk_source *source;
     unsigned version;
+    zk_curve_id curve;               /* BN254 unless the file says otherwise */
     uint32_t node_count, wire_count; /* at least 1 each */
     zk_graph_extent nodes, metadata;
 } zk_graph_file;

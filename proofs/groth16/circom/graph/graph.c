@@ -28,7 +28,7 @@ static zk_status compile(zk_circom_program **out, const zk_source *source,
     zk_graph_file file;
     zk_status status = zk_graph_open(&file, source, err);
     if (status != ZK_OK) return status;
-    if (file.wire_count != interface->wires)
+    if (file.wire_count != interface->wires || file.curve != interface->curve)
         return zk_fail(err, ZK_E_INPUT, "the graph changed while it was read");
     zk_circom_program *program = calloc(1, sizeof *program);
     if (!program) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left to compile a graph");

@@ -1,10 +1,8 @@
 #include "proofs/groth16/circom/graph/operators.h"
 
-#include "core/algebra/bn254.h"
+#include "core/algebra/scalar.h"
 
-#define FIELD (&zk_bn254_fr_modulus)
 #define WORDS ZK_SCALAR_WORDS
-#define TOP_WORD_MASK (UINT64_MAX >> 2) /* the crate's integers have 254 bits */
 
 static zk_scalar small(uint64_t value)
 {
@@ -38,32 +36,34 @@ ZK_INLINE zk_scalar shift_left(zk_scalar a, unsigned places)
     return a;
 }
 
-/* The low 254 bits, modulo r. */
-ZK_INLINE zk_scalar wrap(zk_scalar a)
+/* As many low bits as r has, modulo r. */
+ZK_INLINE zk_scalar wrap(zk_scalar a, const zk_modulus *field)
 {
-    a.word[WORDS - 1] &= TOP_WORD_MASK;
-    zk_words_sub_mod(a.word, a.word, FIELD->p, FIELD->p, WORDS);
+    a.word[WORDS - 1] &= UINT64_MAX >> (64 * WORDS - field->bits);
+    zk_words_sub_mod(a.word, a.word, field->p, field->p, WORDS);
     return a;
 }
 
 /* Values above r / 2 count as negative. */
-ZK_INLINE bool is_negative(zk_scalar a)
+ZK_INLINE bool is_negative(zk_scalar a, const zk_modulus *field)
 {
     zk_words_add(a.word, a.word, a.word, WORDS);
-    return !zk_words_less(a.word, FIELD->p, WORDS);
+    return !zk_words_less(a.word, field->p, WORDS);
 }
 
-ZK_INLINE bool is_less(zk_scalar a, zk_scalar b)
+ZK_INLINE bool is_less(zk_scalar a, zk_scalar b, const zk_modulus *field)
 {
-    return is_negative(a) == is_negative(b) ? zk_words_less(a.word, b.word, WORDS) : is_negative(a);
+    return is_negative(a, field) == is_negative(b, field) ? zk_words_less(a.word, b.word, WORDS)
+                                                          : is_negative(a, field);
 }
 
 /* A negative count shifts the other way. */
-ZK_INLINE zk_scalar shift(zk_scalar a, zk_scalar count, bool is_left)
+ZK_INLINE zk_scalar shift(zk_scalar a, zk_scalar count, bool is_left, const zk_modulus *field)
 {
-    if (is_negative(count)) count = zk_bn254_fr_neg(count), is_left = !is_left;
+    if (is_negative(count, field)) count = zk_scalar_neg(count, field), is_left = !is_left;
     if (bit_length(count) > 8) return small(0);
-    return is_left ? wrap(shift_left(a, (unsigned)count.word[0])) : shift_right(a, (unsigned)count.word[0]);
+    return is_left ? wrap(shift_left(a, (unsigned)count.word[0]), field)
+                   : shift_right(a, (unsigned)count.word[0]);
 }
 
 /* Both divisions give the quotient, and leave the remainder in *a. */
@@ -101,23 +101,23 @@ static zk_scalar divide(zk_scalar *a, zk_scalar b)
     return quotient;
 }
 
-static zk_scalar power(zk_scalar base, zk_scalar exponent)
+static zk_scalar power(zk_scalar base, zk_scalar exponent, const zk_modulus *field)
 {
-    base = zk_bn254_fr_from_integer(base);
-    zk_mod_pow(base.word, base.word, exponent.word, (unsigned)zk_div_ceil(bit_length(exponent), 64), FIELD);
-    return zk_bn254_fr_to_integer(base);
+    base = zk_scalar_from_integer(base, field);
+    zk_mod_pow(base.word, base.word, exponent.word, (unsigned)zk_div_ceil(bit_length(exponent), 64), field);
+    return zk_scalar_to_integer(base, field);
 }
 
 /* The root that is not negative, or 0 if there is none. */
-static zk_scalar square_root(zk_scalar a)
+static zk_scalar square_root(zk_scalar a, const zk_modulus *field)
 {
     zk_scalar root;
-    if (!zk_bn254_fr_sqrt(&root, zk_bn254_fr_from_integer(a))) return small(0);
-    root = zk_bn254_fr_to_integer(root);
-    return is_negative(root) ? zk_bn254_fr_neg(root) : root;
+    if (!zk_mod_sqrt(root.word, zk_scalar_from_integer(a, field).word, field)) return small(0);
+    root = zk_scalar_to_integer(root, field);
+    return is_negative(root, field) ? zk_scalar_neg(root, field) : root;
 }
 
-ZK_INLINE zk_scalar bitwise(zk_graph_kind kind, zk_scalar a, zk_scalar b)
+ZK_INLINE zk_scalar bitwise(zk_graph_kind kind, zk_scalar a, zk_scalar b, const zk_modulus *field)
 {
     ZK_UNROLL
     for (unsigned i = 0; i < WORDS; i++) {
@@ -127,51 +127,52 @@ ZK_INLINE zk_scalar bitwise(zk_graph_kind kind, zk_scalar a, zk_scalar b)
                     : kind == ZK_GRAPH_BXOR ? x ^ y
                                             : ~x;
     }
-    return wrap(a);
+    return wrap(a, field);
 }
 
-ZK_INLINE zk_scalar value_of(zk_graph_kind kind, zk_scalar a, zk_scalar b)
+ZK_INLINE zk_scalar value_of(zk_graph_kind kind, zk_scalar a, zk_scalar b, const zk_modulus *field)
 {
     switch (kind) {
     case ZK_GRAPH_POW:
-        return power(a, b);
+        return power(a, b, field);
     case ZK_GRAPH_IDIV:
     case ZK_GRAPH_MOD: {
-        if (zk_bn254_fr_is_zero(b)) return b;
+        if (zk_scalar_is_zero(b)) return b;
         const zk_scalar quotient = bit_length(b) <= 64 ? divide_by_word(&a, b.word[0]) : divide(&a, b);
         return kind == ZK_GRAPH_IDIV ? quotient : a;
     }
     case ZK_GRAPH_EQ:
-        return small(zk_bn254_fr_equal(a, b));
+        return small(zk_scalar_equal(a, b));
     case ZK_GRAPH_NEQ:
-        return small(!zk_bn254_fr_equal(a, b));
+        return small(!zk_scalar_equal(a, b));
     case ZK_GRAPH_LT:
-        return small(is_less(a, b));
+        return small(is_less(a, b, field));
     case ZK_GRAPH_GT:
-        return small(is_less(b, a));
+        return small(is_less(b, a, field));
     case ZK_GRAPH_LEQ:
-        return small(!is_less(b, a));
+        return small(!is_less(b, a, field));
     case ZK_GRAPH_GEQ:
-        return small(!is_less(a, b));
+        return small(!is_less(a, b, field));
     case ZK_GRAPH_LAND:
-        return small(!zk_bn254_fr_is_zero(a) && !zk_bn254_fr_is_zero(b));
+        return small(!zk_scalar_is_zero(a) && !zk_scalar_is_zero(b));
     case ZK_GRAPH_LOR:
-        return small(!zk_bn254_fr_is_zero(a) || !zk_bn254_fr_is_zero(b));
+        return small(!zk_scalar_is_zero(a) || !zk_scalar_is_zero(b));
     case ZK_GRAPH_LNOT:
-        return small(zk_bn254_fr_is_zero(a));
+        return small(zk_scalar_is_zero(a));
     case ZK_GRAPH_SHL:
     case ZK_GRAPH_SHR:
-        return shift(a, b, kind == ZK_GRAPH_SHL);
+        return shift(a, b, kind == ZK_GRAPH_SHL, field);
     case ZK_GRAPH_SQRT:
-        return square_root(a);
+        return square_root(a, field);
     default:
-        return bitwise(kind, a, b);
+        return bitwise(kind, a, b, field);
     }
 }
 
-bool zk_graph_apply(zk_scalar *out, uint32_t kind, const zk_scalar *a, const zk_scalar *b)
+bool zk_graph_apply(zk_scalar *out, uint32_t kind, const zk_scalar *a, const zk_scalar *b,
+                    const zk_modulus *field)
 {
-    const bool has_value = kind != ZK_GRAPH_MOD || !zk_bn254_fr_is_zero(*b);
-    *out = value_of(kind, *a, *b);
+    const bool has_value = kind != ZK_GRAPH_MOD || !zk_scalar_is_zero(*b);
+    *out = value_of(kind, *a, *b, field);
     return has_value;
 }

@@ -1,4 +1,5 @@
-/* The nodes of a circom-witnesscalc graph, and what its operators mean in version 0.3.0 of that crate. */
+/* The nodes of a circom-witnesscalc graph, and what its operators mean in version 0.3.0 of that crate.
+ * Shifts and operators on bits work on as many bits as r has, as circom's do. */
 #pragma once
 
 #include "core/algebra/modulus.h"
@@ -46,4 +47,5 @@ static inline unsigned zk_graph_arity(zk_graph_kind kind)
 /* The `call` of core/algebra/straight_line.h, for the operators that have no step of their own: POW to BXOR,
  * and LNOT to SQRT, which ignore b. Gives false, and 0, only for a remainder by zero, where the crate panics.
  */
-bool zk_graph_apply(zk_scalar *out, uint32_t kind, const zk_scalar *a, const zk_scalar *b);
+bool zk_graph_apply(zk_scalar *out, uint32_t kind, const zk_scalar *a, const zk_scalar *b,
+                    const zk_modulus *field);

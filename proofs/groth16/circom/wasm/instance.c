@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "core/algebra/bn254.h"
+#include "core/algebra/scalar.h"
 #include "core/sys/clock.h"
 #include "core/sys/text.h"
 #include "proofs/groth16/circom/wasm/epochs.h"
@@ -152,7 +152,8 @@ static void read_error_message(zk_wasm_instance *self)
 
 static bool serve(zk_wasm_instance *self, uint32_t code)
 {
-    return zk_wasm_serve(self->memory, self->memory_bytes, code, &self->program->sources);
+    return zk_wasm_serve(self->memory, self->memory_bytes, code, self->program->field,
+                         &self->program->sources);
 }
 
 __attribute__((noinline)) static wasm_trap_t *handle_exception(zk_wasm_instance *self, uint32_t code)
@@ -340,18 +341,18 @@ static void set_inputs(zk_wasm_instance *self, const zk_scalar *inputs)
 }
 
 /* Gives false if it is not reduced. */
-static bool read_element(zk_scalar *out, const uint8_t *address)
+static bool read_element(zk_scalar *out, const uint8_t *address, const zk_modulus *field)
 {
     zk_wasm_element element;
     memcpy(&element, address, sizeof element);
     if (!(element.flags & ZK_WASM_LONG)) {
         *out = (zk_scalar){{(uint64_t)llabs(element.short_value)}};
-        if (element.short_value < 0) *out = zk_bn254_fr_neg(*out);
+        if (element.short_value < 0) *out = zk_scalar_neg(*out, field);
         return true;
     }
-    *out =
-        element.flags & ZK_WASM_MONTGOMERY ? zk_bn254_fr_to_integer(element.long_value) : element.long_value;
-    return zk_words_less(element.long_value.word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS);
+    *out = element.flags & ZK_WASM_MONTGOMERY ? zk_scalar_to_integer(element.long_value, field)
+                                              : element.long_value;
+    return zk_words_less(element.long_value.word, field->p, ZK_SCALAR_WORDS);
 }
 
 /* Does what getWitness does, without a call for each wire. */
@@ -364,7 +365,7 @@ static void read_wires(zk_scalar *wires, zk_wasm_instance *self)
         memcpy(&signal, signals + i * sizeof signal, sizeof signal);
         const uint64_t address = program->layout.signals + signal * sizeof(zk_wasm_element);
         if (address + sizeof(zk_wasm_element) > self->memory_bytes ||
-            !read_element(&wires[i], self->memory + address))
+            !read_element(&wires[i], self->memory + address, program->field))
             fail_run(self, ZK_E_SYSTEM, BROKE "it left a wire without a value in the field");
     }
     if (!has_failed(self) && memcmp(wires, &(zk_scalar){{1}}, sizeof *wires) != 0)

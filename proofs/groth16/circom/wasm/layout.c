@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/algebra/bn254.h"
+#include "proofs/groth16/curve_names.h"
 
 #define FLAG_BYTES offsetof(zk_wasm_element, long_value)
 #define LEAST_TABLE_ENTRIES 256
@@ -21,11 +21,12 @@ static void require_layout(zk_wasm_reader *reader, bool condition, const char *p
             part);
 }
 
-static void require_bn254(zk_wasm_reader *reader, bool condition)
+static void require_field(zk_wasm_reader *reader, bool condition)
 {
     if (!condition)
         zk_wasm_fail(reader, ZK_E_INPUT,
-                     "the module is over another field than BN254's; compile the circuit with --prime bn128");
+                     "the module is over another field than that of %s; compile the circuit with --prime %s",
+                     zk_curve_names().text, zk_circom_curve_names().text);
 }
 
 static const zk_wasm_segment *find_segments(const zk_wasm_module *module)
@@ -49,19 +50,21 @@ static void find_layout(zk_wasm_layout *out, const zk_wasm_module *module, zk_wa
     if (constants[ZK_WASM_VERSION] != 2)
         zk_wasm_fail(reader, ZK_E_INPUT, "the module is from circom %u; expected circom 2",
                      constants[ZK_WASM_VERSION]);
-    require_bn254(reader, constants[ZK_WASM_FIELD_WORDS] == sizeof(zk_scalar) / sizeof(uint32_t));
+    require_field(reader, constants[ZK_WASM_FIELD_WORDS] == sizeof(zk_scalar) / sizeof(uint32_t));
     const zk_wasm_segment *known = find_segments(module);
     require_layout(reader, known, "its data");
     if (!known) return;
 
     zk_wasm_enter(reader, known[PRIME].data);
-    for (size_t i = 0; i < ZK_SCALAR_WORDS; i++)
-        require_bn254(reader, zk_wasm_read_fixed(reader, 8) == zk_bn254_fr_modulus.p[i]);
+    zk_scalar prime;
+    zk_curve_id curve = ZK_CURVE_BN254;
+    for (size_t i = 0; i < ZK_SCALAR_WORDS; i++) prime.word[i] = zk_wasm_read_fixed(reader, 8);
+    require_field(reader, zk_curve_of_scalars(&curve, &prime));
     const uint64_t wires = constants[ZK_WASM_WIRE_COUNT];
     require_layout(reader, wires > 0 && known[WIRE_SIGNALS].data.bytes == wires * sizeof(uint32_t),
                    "the list of its wires");
     *out = (zk_wasm_layout){constants[ZK_WASM_SHARED_BUFFER], known[FIRST_SIGNAL].address,
-                            known[INPUT_TABLE].data, known[WIRE_SIGNALS].data};
+                            known[INPUT_TABLE].data, known[WIRE_SIGNALS].data, curve};
 }
 
 static int compare_signals(const void *a, const void *b)
@@ -138,6 +141,7 @@ zk_status zk_wasm_examine(zk_circom_interface *out, zk_wasm_module *module, zk_w
     zk_wasm_reader reader = {.file = file, .err = err};
     zk_wasm_module_read(module, &reader);
     find_layout(layout, module, &reader);
+    out->curve = layout->curve;
     out->wires = module->constants[ZK_WASM_WIRE_COUNT];
     out->inputs = module->constants[ZK_WASM_INPUT_COUNT];
     if (out->inputs > ZK_CIRCOM_MAX_INPUTS)

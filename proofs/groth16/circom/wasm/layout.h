@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     uint32_t shared_buffer, signals; /* addresses; the buffer and signal 0 lie inside the memory */
     zk_wasm_range input_table, wire_signals;
+    zk_curve_id curve;
 } zk_wasm_layout;
 
 /* As `describe` in format.h, and gives the signals in the order of their values. The caller destroys the

@@ -13,6 +13,7 @@ typedef struct {
     zk_wasm_module module;
     zk_wasm_layout layout;
     zk_circom_interface interface; /* with its signals in the order of their values */
+    const zk_modulus *field;
     zk_wasm_sources sources;
     wasmtime_module_t *code;
     uint64_t code_bytes; /* charged */

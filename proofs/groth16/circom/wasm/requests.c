@@ -1,10 +1,10 @@
 #include "proofs/groth16/circom/wasm/requests.h"
 
-#include "core/algebra/bn254.h"
+#include "core/algebra/scalar.h"
 #include "proofs/groth16/circom/wasm/layout.h"
 
-static bool compute(uint8_t *memory, uint64_t size, uint32_t code, uint32_t a_at, uint32_t b_at,
-                    uint32_t result_at)
+static bool compute(uint8_t *memory, uint64_t size, uint32_t code, const zk_modulus *field, uint32_t a_at,
+                    uint32_t b_at, uint32_t result_at)
 {
     zk_scalar a, b, result;
     if (zk_max(zk_max(a_at, b_at), result_at) + sizeof result > size) return false;
@@ -12,16 +12,16 @@ static bool compute(uint8_t *memory, uint64_t size, uint32_t code, uint32_t a_at
     memcpy(&b, memory + b_at, sizeof b);
     switch (code) {
     case ZK_WASM_MULTIPLY:
-        zk_mod_mul(result.word, a.word, b.word, &zk_bn254_fr_modulus);
+        zk_mod_mul(result.word, a.word, b.word, field);
         break;
     case ZK_WASM_FROM_MONTGOMERY:
-        result = zk_bn254_fr_to_integer(a);
+        result = zk_scalar_to_integer(a, field);
         break;
     case ZK_WASM_INVERT:
-        result = zk_bn254_fr_to_integer(zk_bn254_fr_invert(zk_bn254_fr_from_integer(a)));
+        result = zk_scalar_to_integer(zk_scalar_invert(zk_scalar_from_integer(a, field), field), field);
         break;
     case ZK_WASM_POWER:
-        zk_mod_pow(result.word, a.word, b.word, ZK_SCALAR_WORDS, &zk_bn254_fr_modulus);
+        zk_mod_pow(result.word, a.word, b.word, ZK_SCALAR_WORDS, field);
         break;
     default:
         return false;
@@ -49,7 +49,8 @@ static bool fill_array(uint8_t *memory, uint64_t size, const zk_wasm_sources *so
     return true;
 }
 
-bool zk_wasm_serve(uint8_t *memory, uint64_t size, uint32_t code, const zk_wasm_sources *sources)
+bool zk_wasm_serve(uint8_t *memory, uint64_t size, uint32_t code, const zk_modulus *field,
+                   const zk_wasm_sources *sources)
 {
     uint32_t words[ZK_WASM_REQUEST_WORDS];
     if (size < ZK_WASM_REQUEST_ADDRESS + sizeof words) return false;
@@ -58,5 +59,5 @@ bool zk_wasm_serve(uint8_t *memory, uint64_t size, uint32_t code, const zk_wasm_
     for (size_t i = 0; i < ZK_WASM_REQUEST_WORDS; i++)
         memcpy(&words[i], memory + ZK_WASM_REQUEST_ADDRESS + i * sizeof *words, sizeof *words);
     return code == ZK_WASM_FILL_ARRAY ? fill_array(memory, size, sources, words[0], words[1], words[2])
-                                      : compute(memory, size, code, words[0], words[1], words[2]);
+                                      : compute(memory, size, code, field, words[0], words[1], words[2]);
 }

@@ -3,7 +3,7 @@
  * forge a request, which can change only its own memory. */
 #pragma once
 
-#include "core/sys/compiler.h"
+#include "core/algebra/modulus.h"
 
 /* The scratch of Fr_int_inverseMod, which no longer needs it. It has 288 bytes. */
 #define ZK_WASM_REQUEST_ADDRESS 320
@@ -29,4 +29,5 @@ typedef struct {
 } zk_wasm_sources;
 
 /* Gives false if `code` is no request, or if the request reaches outside the `size` bytes of memory. */
-bool zk_wasm_serve(uint8_t *memory, uint64_t size, uint32_t code, const zk_wasm_sources *sources);
+bool zk_wasm_serve(uint8_t *memory, uint64_t size, uint32_t code, const zk_modulus *field,
+                   const zk_wasm_sources *sources);

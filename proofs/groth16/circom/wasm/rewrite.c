@@ -3,15 +3,26 @@
 #include "proofs/groth16/circom/format.h"
 #include "proofs/groth16/circom/wasm/edits.h"
 
-/* The library is the same from circom 2.0 to 2.2, but its calls depend on the number of imports. The hash
- * need not be a strong one, since a forger spoils only its own witness. */
-static bool has_known_library(const uint8_t *file, const zk_wasm_module *module)
+/* The library is the same from circom 2.0 to 2.2, but its constants depend on the field, and its calls on the
+ * number of imports. The hash need not be a strong one, since a forger spoils only its own witness. */
+static bool has_known_library(const uint8_t *file, const zk_wasm_module *module, zk_curve_id curve)
 {
+    static const struct {
+        zk_curve_id curve;
+        uint32_t imports;
+        uint64_t hash;
+    } known[] = {
+        {ZK_CURVE_BN254, 4, 0x9abf1debdd2069a8},
+        {ZK_CURVE_BN254, 2, 0xa536398f14251d2c},
+        {ZK_CURVE_BLS381, 4, 0x0c1e81d002506902},
+    };
     if (module->body_count < ZK_WASM_LIBRARY_FUNCTIONS || module->exception_handler != 0) return false;
     const zk_wasm_range first = module->bodies[0], last = module->bodies[ZK_WASM_LIBRARY_FUNCTIONS - 1];
     const uint64_t hash = zk_circom_hash((const char *)file + first.at, last.at + last.bytes - first.at);
-    return (module->import_count == 4 && hash == UINT64_C(0x9abf1debdd2069a8)) ||
-           (module->import_count == 2 && hash == UINT64_C(0xa536398f14251d2c));
+    for (size_t i = 0; i < ZK_COUNT_OF(known); i++)
+        if (known[i].curve == curve && known[i].imports == module->import_count && known[i].hash == hash)
+            return true;
+    return false;
 }
 
 static uint8_t *put_number(uint8_t *out, uint64_t number)
@@ -27,9 +38,8 @@ static uint8_t *put_length(uint8_t *start, uint8_t *end)
 }
 
 static uint8_t *put_bodies(uint8_t *out, uint64_t *largest, zk_wasm_sources *sources, const uint8_t *file,
-                           const zk_wasm_module *module)
+                           const zk_wasm_module *module, bool is_known)
 {
-    const bool is_known = has_known_library(file, module);
     out = put_number(out, module->body_count);
     for (uint32_t i = 0; i < module->body_count; i++) {
         const zk_wasm_code body = {file + module->bodies[i].at, module->bodies[i].bytes};
@@ -61,8 +71,9 @@ uint64_t zk_wasm_most_sources(const zk_wasm_module *module)
 }
 
 zk_wasm_sizes zk_wasm_rewrite(uint8_t *out, zk_wasm_sources *sources, const uint8_t *file,
-                              const zk_wasm_module *module)
+                              const zk_wasm_module *module, zk_curve_id curve)
 {
+    const bool is_known = has_known_library(file, module, curve);
     uint64_t largest_body = 0;
     uint8_t *end = mempcpy(out, file, ZK_WASM_HEADER_BYTES);
     for (unsigned id = SECTION_TYPE; id < SECTION_DATA; id++) {
@@ -70,8 +81,9 @@ zk_wasm_sizes zk_wasm_rewrite(uint8_t *out, zk_wasm_sources *sources, const uint
         if (section.bytes == 0) continue;
         *end++ = (uint8_t)id;
         uint8_t *start = end + PADDED_LEB_BYTES;
-        end = put_length(end, id == SECTION_CODE ? put_bodies(start, &largest_body, sources, file, module)
-                                                 : mempcpy(start, file + section.at, section.bytes));
+        end = put_length(end, id == SECTION_CODE
+                                  ? put_bodies(start, &largest_body, sources, file, module, is_known)
+                                  : mempcpy(start, file + section.at, section.bytes));
     }
     return (zk_wasm_sizes){(uint64_t)(end - out), largest_body};
 }

@@ -38,8 +38,10 @@ static zk_status read_module(zk_wasm_program *program, const zk_source *file,
     const zk_source copy = zk_source_of_memory(program->file.data, file->size, file->name);
     status = zk_wasm_examine(&program->interface, &program->module, &program->layout, &copy, 0, err);
     if (status == ZK_OK &&
-        (program->interface.wires != expected->wires || program->interface.inputs != expected->inputs))
+        (program->interface.wires != expected->wires || program->interface.inputs != expected->inputs ||
+         program->interface.curve != expected->curve))
         return zk_fail(err, ZK_E_INPUT, "the module changed while it was being read");
+    program->field = zk_scalar_field_of(expected->curve);
     return status;
 }
 
@@ -89,8 +91,8 @@ static zk_status rewrite_and_load(zk_wasm_program *program, zk_canceller cancell
     program->sources.addresses = addresses;
     if (status == ZK_OK) status = zk_budget_alloc(&rewritten, program->budget, room, "the module", err);
     if (status != ZK_OK) return status;
-    const zk_wasm_sizes sizes =
-        zk_wasm_rewrite(rewritten, &program->sources, program->file.data, &program->module);
+    const zk_wasm_sizes sizes = zk_wasm_rewrite(rewritten, &program->sources, program->file.data,
+                                                &program->module, program->interface.curve);
     const zk_wasm_compile_limits limits = compile_limits(sizes, canceller);
     status = load_code(program, (zk_wasm_bytes){rewritten, sizes.bytes}, &limits, err);
     zk_budget_free(program->budget, rewritten, room);
