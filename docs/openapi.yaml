@@ -3,7 +3,7 @@ info:
   title: zkrig pool
   version: "1"
   description: |
-    Groth16 and halo2 proofs over BN254, made by a pool of rigs. pool.md has examples.
+    Groth16 and halo2 proofs, made by a pool of rigs. pool.md has examples.
 
     Replies may gain members, and errors may gain codes. A query parameter that a route does not list is refused,
     as is a NUL in any text. Every GET also answers HEAD. A pool without tokens needs no Authorization header.
@@ -612,7 +612,7 @@ components:
         | 413 | too_large | the body is over the limit, or one job is over the client's max_bytes |
         | 416 | bad_range | the range is outside the file |
         | 422 | wrong_hash | the key or generator does not have the stated SHA-256 |
-        | 422 | bad_key | it is not a Groth16 .zkey over BN254 or a halo2 key of one phase, or is past pool.md's limits |
+        | 422 | bad_key | it is not a Groth16 .zkey over BN254 or BLS12-381 or a halo2 key of one phase, or is past pool.md's limits |
         | 422 | key_unreachable | the pool cannot download it |
         | 422 | bad_generator | it is of no known format, is damaged, or makes witnesses of another length than the key's |
         | 422 | bad_witness | the witness or input is malformed, or is not for this circuit or these signals |
@@ -638,7 +638,7 @@ components:
     Role: {enum: [client, worker, monitor, admin]}
     Quota: {type: integer, minimum: 0, maximum: 9007199254740991}
     Bound: {anyOf: [{type: string, format: date-time}, {type: string, format: date}], description: A date means its midnight in UTC}
-    System: {enum: [groth16, halo2], description: "The proof system, which sets the formats of keys, witnesses and proofs"}
+    System: {enum: [groth16, groth16-bls12-381, halo2], description: "The proof system, which sets the formats of keys, witnesses and proofs"}
     Time: {type: [string, "null"], format: date-time, description: "UTC, on the database's clock"}
     Seconds: {type: [number, "null"]}
     Next: {type: [string, "null"], description: "The parameter after for the next page, or null on the last"}

@@ -24,20 +24,22 @@ function inFolder(name, folder) {
   };
 }
 
-// Those of the folder's circuits that are Groth16 on BN254.
+// Those of the folder's circuits that are Groth16.
 function sets(folder) {
   return fs
     .readdirSync(folder)
     .map((name) => inFolder(name, path.join(folder, name)))
     .filter(({ vkey }) => fs.existsSync(vkey))
-    .filter(({ vkey }) => readJson(vkey).protocol === "groth16" && readJson(vkey).curve === "bn128");
+    .filter(({ vkey }) => readJson(vkey).protocol === "groth16");
 }
 
+const fixtureFolder = (name) => path.join(__dirname, "../../groth16_formats/fixtures", name);
+
 // Its files exist once `prepare` has run.
-function practice(zkrig, witness, logN, scratch) {
-  const name = `practice-${witness}`;
+function practice(zkrig, workload, witness, logN, scratch) {
+  const name = `practice-${workload}-${witness}`;
   const folder = path.join(scratch, name);
-  return { ...inFolder(name, folder), prepare: () => zkrig.savePractice(folder, witness, logN) };
+  return { ...inFolder(name, folder), prepare: () => zkrig.savePractice(folder, workload, witness, logN) };
 }
 
 // Below the order of Baby Jubjub's subgroup, as a secret must be.
@@ -77,4 +79,15 @@ function semaphore(scratch) {
   });
 }
 
-module.exports = { inFolder, practice, randomNumber, readJson, semaphore, semaphoreFile, semaphoreInputs, sets, toJson };
+module.exports = {
+  fixtureFolder,
+  inFolder,
+  practice,
+  randomNumber,
+  readJson,
+  semaphore,
+  semaphoreFile,
+  semaphoreInputs,
+  sets,
+  toJson,
+};

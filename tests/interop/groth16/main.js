@@ -10,9 +10,11 @@ const circuits = require("./circuits");
 const parties = require("./parties");
 const pool = require("./pool");
 const spellings = require("./spellings");
+const subgroups = require("./subgroups");
 const witnesses = require("./witnesses");
 
 const PRACTICE_LOG_N = 9;
+const BLS_PRACTICE_LOG_N = 7;
 const CIRCUITS_AT_ONCE = 3;
 
 // Semaphore's keys differ only in size, so the slowest provers take these unless told --every-key.
@@ -83,8 +85,9 @@ async function checkCircuit(circuit, cpuProvers) {
   if (options.simulator) await exchange(zkrig.gpuProver(options.simulator), parties.snarkjs, circuit);
   await exchange(parties.snarkjs, zkrig, circuit);
 
-  // rapidsnark can neither prove nor verify without a public signal.
-  if (!rapidsnark || circuits.readJson(circuit.vkey).nPublic === 0) return;
+  // rapidsnark has one curve, and can neither prove nor verify without a public signal.
+  const { curve, nPublic } = circuits.readJson(circuit.vkey);
+  if (!rapidsnark || curve !== "bn128" || nPublic === 0) return;
   await exchange(rapidsnark, zkrig, circuit);
   await exchange(cpuProvers[0], rapidsnark, circuit);
 }
@@ -111,12 +114,26 @@ async function checkSpellings() {
   }
 }
 
+async function checkSubgroups() {
+  const folder = circuits.fixtureFolder("bls12381");
+  for (const member of ["pi_a", "pi_b", "pi_c"])
+    await record(`bls12381: zkrig refuses a ${member} outside its subgroup`, async () => {
+      const files = { ...filesIn(folder), proof: newFiles().proof };
+      const proof = await subgroups.withTorsion(circuits.readJson(filesIn(folder).proof), member);
+      fs.writeFileSync(files.proof, JSON.stringify(proof));
+      const log = await zkrig.refusal(circuits.inFolder("bls12381", folder), files);
+      assert.match(log, new RegExp(`${member} is outside the subgroup`));
+    });
+}
+
 async function main() {
   const isChosen = (name) => new RegExp(options.only ?? "").test(name);
   const cpuProvers = await zkrig.cpuProvers();
   const waiting = [
     ...(options.sets ? circuits.sets(options.sets) : []),
-    ...["dense", "bits"].map((witness) => circuits.practice(zkrig, witness, PRACTICE_LOG_N, scratch)),
+    ...["dense", "bits"].map((witness) => circuits.practice(zkrig, "groth16", witness, PRACTICE_LOG_N, scratch)),
+    circuits.practice(zkrig, "groth16-bls12-381", "dense", BLS_PRACTICE_LOG_N, scratch),
+    circuits.inFolder("cubic-bls12-381", circuits.fixtureFolder("bls12381")),
     ...circuits.semaphore(scratch),
   ].filter(({ name }) => isChosen(name));
   assert.ok(waiting.length > 0 || ["witness", "pool"].some(isChosen), `no circuit's name matches ${options.only}`);
@@ -124,6 +141,7 @@ async function main() {
   await checkStoredProof();
   await parties.startSnarkjs();
   await checkSpellings();
+  await checkSubgroups();
   const takeTurns = async () => {
     while (waiting.length > 0) await checkCircuit(waiting.shift(), cpuProvers);
   };

@@ -30,8 +30,9 @@ async function verdictOf(running, refusal) {
 const proveArguments = (circuit, files) => [circuit.zkey, circuit.wtns, files.proof, files.signals];
 const verifyArguments = (circuit, files) => [circuit.vkey, files.signals, files.proof];
 
-// Its curve is made on first use and then shared, so this keeps calls side by side from each making their own.
-const startSnarkjs = () => snarkjsLibrary.curves.getCurveFromName("bn128");
+// A curve is made on first use and then shared, so this keeps calls side by side from each making their own.
+const startSnarkjs = () =>
+  Promise.all(["bn128", "bls12381"].map((name) => snarkjsLibrary.curves.getCurveFromName(name)));
 
 const snarkjs = {
   name: "snarkjs",
@@ -64,6 +65,13 @@ function zkrig(program) {
 
     accepts: (circuit, files) => verdictOf(run(program, ["verify", ...verifyArguments(circuit, files)]), /^invalid$/m),
 
+    // Gives the log of a verification that must fail.
+    refusal: (circuit, files) =>
+      run(program, ["verify", ...verifyArguments(circuit, files)]).then(
+        () => "",
+        ({ stderr }) => stderr,
+      ),
+
     // Fastest first.
     async cpuProvers() {
       const { stdout } = await run(program, ["devices", "--cpu-only"]);
@@ -74,10 +82,10 @@ function zkrig(program) {
     // A card that is asked for by name is used, or else that is an error.
     gpuProver: (simulator) => prover("zkrig on the simulated GPU", ["-d", "0"], { LD_LIBRARY_PATH: simulator }),
 
-    savePractice(folder, witness, logN) {
+    savePractice(folder, workload, witness, logN) {
       fs.mkdirSync(folder);
       const flags = ["--log-n", `${logN}`, "--witness", witness, "--save", folder, "--seconds", "0.1", "--cpu-only"];
-      return run(program, ["bench", "groth16", ...flags]);
+      return run(program, ["bench", workload, ...flags]);
     },
   };
 }

@@ -120,7 +120,12 @@ async function checkGenerators(program, folder, api, output, record) {
     return { proof: circuits.readJson(proof), public: circuits.readJson(signals) };
   };
   const submitSemaphore = (inputs) => submit("--wasm", artifact("wasm"), artifact("zkey"), inputs);
-  const cubic = (name) => path.join(__dirname, "../../groth16_formats/fixtures/cubic", name);
+  const proveCubic = async (set, format) => {
+    const file = (name) => path.join(circuits.fixtureFolder(set), name);
+    const inputs = { slope: -circuits.randomNumber(), x: circuits.randomNumber() };
+    const result = await submit(`--${format}`, file(`circuit.${format}`), file("circuit.zkey"), inputs);
+    await expectAccepted(file("verification_key.json"), file("circuit.wasm"), inputs, result);
+  };
 
   await record("pool: an input that the wasm refuses gives its template and line", () =>
     assert.rejects(submitSemaphore(outOfRange), /Semaphore\w*, line \d+/),
@@ -130,11 +135,9 @@ async function checkGenerators(program, folder, api, output, record) {
     const results = await Promise.all(sound.map(submitSemaphore));
     for (const [i, inputs] of sound.entries()) await expectAccepted(artifact("json"), artifact("wasm"), inputs, results[i]);
   });
-  await record("pool: and of one that was sent a graph", async () => {
-    const inputs = { slope: circuits.randomNumber(), x: circuits.randomNumber() };
-    const result = await submit("--graph", cubic("circuit.graph"), cubic("circuit.zkey"), inputs);
-    await expectAccepted(cubic("verification_key.json"), cubic("circuit.wasm"), inputs, result);
-  });
+  await record("pool: and of one that was sent a graph", () => proveCubic("cubic", "graph"));
+  for (const format of ["wasm", "graph"])
+    await record(`pool: and on BLS12-381, from a ${format}`, () => proveCubic("bls12381", format));
   await record("pool: no generator's input is logged", () => expectUnlogged([...sound, outOfRange], output()));
 }
 

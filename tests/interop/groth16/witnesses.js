@@ -10,20 +10,21 @@ const util = require("node:util");
 const { randomNumber, semaphoreFile, semaphoreInputs, toJson } = require("./circuits");
 
 const R = 21888242871839275222246405745257275088548364400416034343698204186575808495617n;
+const BLS_R = 0x73eda753299d7d483339d80809a1d80553bda402fffe5bfeffffffff00000001n;
 const SEMAPHORE_DEPTHS = [1, 20, 32];
 
 const run = util.promisify(childProcess.execFile);
 const packageFolder = (name) => path.dirname(require.resolve(`${name}/package.json`));
 
 // Gives the folder of its wasm and its calculator, which is kept beside the compiler.
-async function compile(name) {
+async function compile(name, prime) {
   const source = path.join(__dirname, "circom", `${name}.circom`);
-  const digest = crypto.createHash("sha256").update(fs.readFileSync(source)).digest("hex");
+  const digest = crypto.createHash("sha256").update(fs.readFileSync(source)).update(prime).digest("hex");
   const folder = path.join(packageFolder("circom2"), "compiled", digest);
   if (!fs.existsSync(folder)) {
     const partial = `${folder}.partial`;
     fs.mkdirSync(partial, { recursive: true });
-    const flags = ["--wasm", "-l", path.join(packageFolder("circomlib"), "circuits"), "-o", partial];
+    const flags = ["--wasm", "--prime", prime, "-l", path.join(packageFolder("circomlib"), "circuits"), "-o", partial];
     await run(process.execPath, [path.join(packageFolder("circom2"), "cli.js"), source, ...flags], { cwd: "/" });
     fs.renameSync(partial, folder);
   }
@@ -31,8 +32,8 @@ async function compile(name) {
 }
 
 // Every circuit has the same calculator, so it may be given another's wasm.
-async function open(name, wasm) {
-  const folder = await compile(name);
+async function open(name, wasm, prime = "bn128") {
+  const folder = await compile(name, prime);
   wasm ??= path.join(folder, `${name}.wasm`);
   return { wasm, calculator: await require(path.join(folder, "witness_calculator.js"))(fs.readFileSync(wasm)) };
 }
@@ -65,9 +66,10 @@ async function signature(poseidon) {
 
 const sha256Inputs = () => ({ in: Array.from({ length: 256 }, () => crypto.randomInt(2)) });
 
-function operatorInputs() {
-  const edges = ["0", "1", "-1", "0x20", "253", "-254", "0x7fffffff", "-2147483648", `${R / 2n}`, `${R / 2n + 1n}`];
-  const values = [...edges, `${R + 5n}`, `${randomNumber()}`];
+function operatorInputs(r) {
+  const bits = r.toString(2).length;
+  const small = ["0", "1", "-1", "0x20", `${bits - 1}`, `${-bits}`, "0x7fffffff", "-2147483648"];
+  const values = [...small, `${r / 2n}`, `${r / 2n + 1n}`, `${r + 5n}`, `${randomNumber()}`];
   const point = () => ({ y: randomNumber(), x: -3 });
   const segment = () => ({ weights: [[1, -2], [3]], ends: [point(), point()] });
   return { origin: point(), tag: true, values: values.map((a) => values.map((b) => [a, b])), segments: [segment(), segment()] };
@@ -109,8 +111,9 @@ async function checkWitnesses(program, scratch, record) {
   await compare("EdDSA from bare integers", eddsa, signed, (text) => text.replace(/"(\d+)"/g, "$1"));
   await refuse("a false signature fails", eddsa, { ...signed, M: signed.M + 1n }, /ForceEqualIfEnabled\w*, line \d+/);
 
-  const inputs = operatorInputs();
+  const inputs = operatorInputs(R);
   await compare("every operator, and buses", operators, inputs);
+  await compare("every operator on BLS12-381", await open("operators", undefined, "bls12381"), operatorInputs(BLS_R));
   await compare("a bus as a flat list", operators, { ...inputs, origin: [4, 5] });
   await refuse("an assertion gives its line", operators, { ...inputs, tag: 13 }, /Operators\w*, line 39/);
   await refuse("an unknown field is named", operators, { ...inputs, origin: { x: 1, z: 2 } }, /"origin\.z"/);
