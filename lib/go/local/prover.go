@@ -151,7 +151,7 @@ func (p *Prover) Prove(ctx context.Context, full witness.Witness,
 	// The library has verified all but the commitments' proof of knowledge.
 	if len(solution.Commitments) > 0 {
 		if err := solution.Verify(proof); err != nil {
-			return nil, fmt.Errorf("zkrig: gnark refuses the proof, so the two keys may be of different setups: %w", err)
+			return nil, fmt.Errorf("zkrig: gnark refuses the proof: the key is damaged, or a device computed wrongly: %w", err)
 		}
 	}
 	return proof, nil

@@ -45,13 +45,17 @@ func (c *chain) Define(api frontend.API) error {
 			value = api.Mul(value, value)
 		}
 	}
-	for range c.commitments {
+	for i := range c.commitments {
 		challenge, err := api.(frontend.Committer).Commit(committed...)
 		if err != nil {
 			return err
 		}
-		value = api.Mul(challenge, value)
-		committed = []frontend.Variable{c.X, challenge, value, c.T}
+		if i == 0 {
+			value = api.Mul(challenge, value)
+			committed = []frontend.Variable{c.X, challenge, value, c.T}
+		} else {
+			api.AssertIsDifferent(challenge, value)
+		}
 	}
 	return nil
 }

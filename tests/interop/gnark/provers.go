@@ -112,7 +112,15 @@ func checkRefusals(open route, s, otherCircuit, otherCurve *sample) {
 	unknown := must(frontend.Compile(ecc.BLS12_377.ScalarField(), r1cs.NewBuilder, &chain{steps: 1}))
 	refused(open(with(func(s *sample) { s.system = unknown })))("BLS12-377", "expected BN254 or BLS12-381")
 
-	prover, ctx := must(open(s)), context.Background()
+	ctx := context.Background()
+	mixed, err := open(with(func(s *sample) { s.vk = s.chain(0).vk }))
+	if err == nil {
+		_, err = mixed.Prove(ctx, s.witness(0))
+		check(mixed.Close())
+	}
+	refused(mixed, err)("setup")
+
+	prover := must(open(s))
 	refused(prover.Prove(ctx, otherCurve.witness(0)))("witness is of another field")
 	refused(prover.Prove(ctx, must(s.witness(0).Public())))("witness has 2 values", "2 public and 2 secret")
 	refused(prover.Prove(ctx, s.witnessOf(Inputs{X: 1, Y: 7, S: 2, T: 3})))("is not satisfied")
