@@ -43,7 +43,7 @@ zk_cost zk_cost_of_msm(zk_group_id group, uint64_t count, bool is_resident)
                                                  [ZK_GROUP_BN254_G2] = 2.7,
                                                  [ZK_GROUP_BLS377_G1] = 1.8,
                                                  [ZK_GROUP_BLS381_G1] = 1.9,
-                                                 [ZK_GROUP_BLS381_G2] = 5.4};
+                                                 [ZK_GROUP_BLS381_G2] = 5};
     const double terms = (double)count, windows = 254 / fmax(zk_bit_length(count) - 5.0, 4);
     const size_t bytes = sizeof(zk_scalar) + (is_resident ? 0 : zk_group_of(group)->point_bytes);
     return (zk_cost){weights[group] * 10 * windows * terms, terms * (double)bytes, weights[group] * 0.4e-3};

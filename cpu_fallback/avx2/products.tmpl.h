@@ -81,7 +81,6 @@ static inline void F(_make_twiddles)(F(_twiddle) * out, V a, size_t count)
 ZK_INLINE V F(_twiddle_product)(V a, const F(_twiddle) * twiddle)
 {
     V product;
-    zk_limbs_carry(a.limb, LIMBS);
     zk_limbs_multiply_by_rows(product.limb, a.limb, twiddle->rows, &MODULUS, LIMBS);
     return product;
 }

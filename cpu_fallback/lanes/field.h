@@ -46,7 +46,7 @@
  *
  * For transforms, with a type V_twiddle that holds one native element for all lanes:
  *     make_twiddles (out, a, n)  from the first n lanes
- *     mul_twiddle (a, twiddle)   loose in [0, 2p), from a loose value in [0, R); carry makes it tight
+ *     mul_twiddle (a, twiddle)   loose in [0, 2p), from an operand or gathered integer; carry makes it tight
  *     butterfly (&a, &b, t)      a + t and a - t, for t in [0, 2p); a stays positive and grows by 2p */
 #pragma once
 

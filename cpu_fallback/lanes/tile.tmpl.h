@@ -96,7 +96,7 @@ static void F(_tile_save)(const V *rows, const zk_tile *tile)
         zk_tile_look_ahead(tile, side, turn);
         V value = rows[zk_reverse_bits(zk_tile_index(tile, side, turn), tile->log_height)];
         value = side->ramped    ? F(_ramp_apply)(&ramp, F(_unsigned_operand)(value))
-                : side->factors ? F(_apply_factor)(value, side, turn)
+                : side->factors ? F(_apply_factor)(F(_unsigned_operand)(value), side, turn)
                                 : F(_settle)(value);
         F(_save)(zk_tile_rows(tile, side, turn), F(_reduce)(value));
     }
@@ -116,7 +116,7 @@ static void F(_tile_layer)(V *rows, size_t first, size_t count, unsigned log_hal
     for (; start < first + count; start += 2 * half) {
         const F(_twiddle) *twiddle = &twiddles[start >> log_half >> 1];
         for (V *row = rows + start; row < rows + start + half; row++)
-            F(_butterfly)(row, row + half, F(_mul_twiddle)(row[half], twiddle));
+            F(_butterfly)(row, row + half, F(_mul_twiddle)(F(_unsigned_operand)(row[half]), twiddle));
     }
 }
 
