@@ -140,7 +140,7 @@ paths:
         required: true
         content:
           application/octet-stream:
-            schema: {description: "A .wtns file, or a halo2 witness. Any type but application/json means this."}
+            schema: {description: "A .wtns file, or a witness for gnark or halo2. Any type but application/json means this."}
           application/json:
             schema: {type: object, description: "circom's input, for the circuit's generator or a rig's own witness program"}
       responses:
@@ -612,7 +612,7 @@ components:
         | 413 | too_large | the body is over the limit, or one job is over the client's max_bytes |
         | 416 | bad_range | the range is outside the file |
         | 422 | wrong_hash | the key or generator does not have the stated SHA-256 |
-        | 422 | bad_key | it is not a Groth16 .zkey over BN254 or BLS12-381 or a halo2 key of one phase, or is past pool.md's limits |
+        | 422 | bad_key | it is not a Groth16 .zkey or a gnark key over BN254 or BLS12-381, or a halo2 key of one phase, or is past pool.md's limits |
         | 422 | key_unreachable | the pool cannot download it |
         | 422 | bad_generator | it is of no known format, is damaged, or makes witnesses of another length than the key's |
         | 422 | bad_witness | the witness or input is malformed, or is not for this circuit or these signals |
@@ -638,7 +638,7 @@ components:
     Role: {enum: [client, worker, monitor, admin]}
     Quota: {type: integer, minimum: 0, maximum: 9007199254740991}
     Bound: {anyOf: [{type: string, format: date-time}, {type: string, format: date}], description: A date means its midnight in UTC}
-    System: {enum: [groth16, groth16-bls12-381, halo2], description: "The proof system, which sets the formats of keys, witnesses and proofs"}
+    System: {enum: [groth16, groth16-bls12-381, halo2, gnark], description: "The proof system, which sets the formats of keys, witnesses and proofs"}
     Time: {type: [string, "null"], format: date-time, description: "UTC, on the database's clock"}
     Seconds: {type: [number, "null"]}
     Next: {type: [string, "null"], description: "The parameter after for the next page, or null on the last"}
@@ -675,7 +675,7 @@ components:
         public_signals: {type: integer, description: "For halo2, its instance columns"}
         work: {type: integer, description: The price of one job}
         created_at: {$ref: "#/components/schemas/Time"}
-        verification_key: {type: object, description: 'As snarkjs exports it, or {"protocol": "halo2", "bytes": HEX}'}
+        verification_key: {type: object, description: 'As snarkjs exports it, or {"protocol": "halo2" or "gnark", "bytes": HEX}'}
 
     Job:
       type: object
@@ -708,8 +708,8 @@ components:
         witness_seconds: {$ref: "#/components/schemas/Seconds", description: The same for making the witness}
         prove_seconds: {$ref: "#/components/schemas/Seconds", description: The same for proving}
         check_seconds: {$ref: "#/components/schemas/Seconds", description: The pool's verification of the batch that it was in}
-        proof: {type: object, description: 'Once it is done: proof.json as snarkjs writes it, or {"protocol": "halo2", "bytes": HEX}'}
-        public: {type: array, items: {oneOf: [{$ref: "#/components/schemas/Decimal"}, {type: array, items: {$ref: "#/components/schemas/Decimal"}}]}, description: "Once it is done: snarkjs's public.json, or halo2's instance columns"}
+        proof: {type: object, description: 'Once it is done: proof.json as snarkjs writes it, or {"protocol": "halo2" or "gnark", "bytes": HEX}'}
+        public: {type: array, items: {oneOf: [{$ref: "#/components/schemas/Decimal"}, {type: array, items: {$ref: "#/components/schemas/Decimal"}}]}, description: "Once it is done: snarkjs's public.json, gnark's public inputs, or halo2's instance columns"}
 
     BatchResult:
       oneOf: [{required: [job]}, {required: [error]}]

@@ -52,6 +52,8 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
          "Groth16: KEY is a .zkey, and WITNESS a .wtns file, a pipe, or - for standard\n"
          "input. Both outputs are JSON. At most one GPU is used, and under --devices auto\n"
          "only if it would be faster.\n"
+         "gnark: KEY and WITNESS are files that the Go module has written. PROOF gets\n"
+         "gnark's bytes, and PUBLIC the public inputs in JSON.\n"
          "halo2: KEY and WITNESS are files that the library has exported. PROOF gets the\n"
          "transcript's bytes, and PUBLIC the instance columns in JSON. Every GPU is used.\n"
          "What does not fit in memory goes to a scratch file in $TMPDIR, or else /var/tmp.\n"},
@@ -64,6 +66,8 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
          "VKEY is a verification key in JSON, or the .zkey itself. PUBLIC and PROOF are\n"
          "JSON. One of the three may be -, for standard input. It prints valid or invalid,\n"
          "or nothing if it could not check, and exits with 0 only for a valid proof.\n"
+         "For gnark, VKEY is its verifying key and cannot be -, PUBLIC is its public\n"
+         "witness or a JSON list, and PROOF is its bytes or a pool's JSON.\n"
          "For halo2, VKEY is a verifying or a proving key and cannot be -, PUBLIC is\n"
          "the instance columns in JSON, and PROOF is the proof's bytes or a pool's JSON.\n"},
     [ZK_COMMAND_BENCH] = {"bench", " [WORKLOAD]",
