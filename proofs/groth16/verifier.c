@@ -196,9 +196,10 @@ static void add_weighted(zk_any_point *sum, const zk_curve *curve, zk_groth16_cl
  * This checks the product of those equations, each raised to its weight. As the weights sum to 1, IC[0] and
  * the right side stay as they are. If equation i is off by g^d[i], the product is off by g to the power
  *     d[0] + sum over i > 0 of weights[i] * (d[i] - d[0]).
- * If some d[i] is not 0, that is either a constant other than 0, or 0 for just one value of some weight. */
-static bool all_hold(zk_groth16_claim *const *claims, const zk_scalar *weights, size_t count,
-                     const zk_groth16_verifier *verifier)
+ * If some d[i] is not 0, that is either a constant other than 0, or 0 for just one value of some weight.
+ * It is not inlined, so that judge's recursion takes little of the stack. */
+__attribute__((noinline)) static bool all_hold(zk_groth16_claim *const *claims, const zk_scalar *weights,
+                                               size_t count, const zk_groth16_verifier *verifier)
 {
     const zk_curve *curve = verifier->curve;
     zk_any_fresh_pair fresh[LARGE_GROUP];

@@ -50,6 +50,6 @@ typedef struct {
 /* Gives each claim the verdict that zk_groth16_verify would, but checks up to 64 at once, with random
  * weights. A check that holds a false proof passes at most once in 2^128.
  * Fails:  ZK_E_SYSTEM if no weights can be drawn; the claims not yet judged are then not valid.
- * Allocates nothing, and takes under 110 KB of stack for any count. */
+ * Allocates nothing, and takes under 115 KB of stack for any count and curve. */
 zk_status zk_groth16_verify_many(zk_groth16_claim *claims, size_t count, const zk_groth16_verifier *verifier,
                                  zk_error *err);

@@ -125,15 +125,34 @@ START_TEST(provers_refuse)
 }
 END_TEST
 
+static pthread_attr_t least_stack(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    if (!zk_test_small()) pthread_attr_setstacksize(&attributes, 128 << 10); /* sanitizers need more */
+    return attributes;
+}
+
+static void *verify_on_bls12_381(void *code)
+{
+    *(int *)code = groth16_verify(zk_fixture("bls12381/proof.json").data,
+                                  zk_fixture("bls12381/public.json").data, vkey.data, NULL, 0);
+    return NULL;
+}
+
+/* Its pairing takes the most stack of any. */
 START_TEST(bls12_381_is_verified_but_not_proved)
 {
-    const zk_bad_job job = {zk_fixture("bls12381/circuit.zkey"), zk_fixture("bls12381/witness.wtns"),
-                            "found one for BLS12-381", "zkey curve not supported"};
-    assert_both_provers_refuse(job);
-    ck_assert_int_eq(groth16_verify(zk_fixture("bls12381/proof.json").data,
-                                    zk_fixture("bls12381/public.json").data,
-                                    zk_fixture("bls12381/verification_key.json").data, NULL, 0),
-                     VERIFIER_VALID_PROOF);
+    assert_both_provers_refuse((zk_bad_job){zk_fixture("bls12381/circuit.zkey"),
+                                            zk_fixture("bls12381/witness.wtns"), "found one for BLS12-381",
+                                            "zkey curve not supported"});
+    load("bls12381");
+    int code;
+    pthread_t thread;
+    const pthread_attr_t attributes = least_stack();
+    ck_assert_int_eq(pthread_create(&thread, &attributes, verify_on_bls12_381, &code), 0);
+    pthread_join(thread, NULL);
+    ck_assert_int_eq(code, VERIFIER_VALID_PROOF);
 }
 END_TEST
 
@@ -216,9 +235,7 @@ START_TEST(many_threads_prove_and_verify_at_once)
     void *prover;
     ck_assert_int_eq(groth16_prover_create_zkey_file(&prover, key_path, NULL, 0), PROVER_OK);
     caller callers[8];
-    pthread_attr_t small_stack;
-    pthread_attr_init(&small_stack);
-    if (!zk_test_small()) pthread_attr_setstacksize(&small_stack, 128 << 10); /* sanitizers need more */
+    pthread_attr_t small_stack = least_stack();
     for (uint64_t i = 0; i < ZK_COUNT_OF(callers); i++) {
         callers[i] = (caller){.prover = prover, .slope = i, .witness = zk_fixture("cubic/witness.wtns")};
         char *values = zk_blob_section(callers[i].witness, 2).data;

@@ -123,8 +123,10 @@ static zk_status save_tuning(const benchmark *bench, zk_error *err)
 static zk_status time_and_print(benchmark *bench, bool as_json, zk_error *err)
 {
     const zk_bench_settings *settings = &bench->settings;
+    /* A given key's curve is not known yet. */
+    const char *operation = bench->circuit.zkey ? "one Groth16 proof, verified" : settings->workload->summary;
     zk_log(ZK_LOG_INFO, "timing %s for %g s after its warm-up%s; an operation is %s", describe(bench).text,
-           settings->seconds, bench->tuning ? ", up to 8 times" : "", settings->workload->summary);
+           settings->seconds, bench->tuning ? ", up to 8 times" : "", operation);
     zk_status status = zk_run_until_stopped(&(zk_stoppable){measure, log_early_stop, bench}, err);
     if (status == ZK_OK && bench->report.interrupted) {
         log_early_stop(NULL);
