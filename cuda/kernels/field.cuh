@@ -7,8 +7,7 @@
 namespace zk
 {
 
-/* How many times p fits below R, with 2^(32 (limbs - 1)) to spare for each. Every lazy bound is held to it.
- */
+/* How many times p fits below R, with a unit of the top limb to spare for each. Bounds are held to it. */
 template <class Modulus> constexpr int headroom = (1ULL << 32) / (Modulus::p(Modulus::limbs - 1) + 2ULL);
 
 /* A sum of products, reduced a limb at a time.

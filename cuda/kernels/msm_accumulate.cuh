@@ -44,7 +44,7 @@ ZK_DEVICE Sum *first_destination(const zk_accumulate_parameters &p, uint32_t thr
     return destination;
 }
 
-/* A bucket that has no digit is not written. */
+/* A bucket that has no digit is not written. A bulky sum is added up where it belongs. */
 template <class Sum, bool can_lose> ZK_DEVICE void sum_run(const zk_accumulate_parameters &p, uint32_t thread)
 {
     const uint32_t *ends = array_at<uint32_t>(p.sorted.ends), *refs = array_at<uint32_t>(p.sorted.refs);

@@ -1,8 +1,8 @@
 /* A pass of the NTT: see ops/ntt.c for how passes fit together. A block takes a tile of whole lines through
  * shared memory, two layers of butterflies to a step.
  *
- * Bounds count in L, the field's lift times p: 2p, or p where only one bit is spare. Products are below L +
- * p, and between layers values are below 2L + 2^224. */
+ * L is the field's lift times p: 2p, or p where only one bit is spare. Products are below L + p, and between
+ * layers values are below 2L + 2^224. */
 #pragma once
 
 #include "cuda/kernels/twiddle.cuh"

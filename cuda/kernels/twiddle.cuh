@@ -96,8 +96,7 @@ template <class Field> ZK_DEVICE Field times_power(Field value, Field &base, uin
     return value;
 }
 
-/* The K multiples of w and those of -w add up to K p, so those of one of the two add up to half that at most.
- */
+/* The K multiples of w and those of -w add up to K p, so those of one of the two make half that at most. */
 template <class Field> ZK_DEVICE void make_roots(const zk_make_roots_parameters &p)
 {
     using Element = typename Field::compact;
