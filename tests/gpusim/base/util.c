@@ -35,27 +35,61 @@ void *zk_sim_grow(void *array, size_t count, size_t size)
     return array;
 }
 
-void zk_sim_vprint(zk_sim_text *text, const char *format, va_list arguments)
+/* Gives the end of the text, with room there for so many characters and a zero. */
+static char *make_room(zk_sim_text *text, size_t length)
 {
-    const size_t plain =
-        strcspn(format, "%"); /* most of a translation is such text, which printf is slow at */
-    if (!format[plain] && plain < text->capacity - text->length) {
-        memcpy(text->data + text->length, format, plain + 1);
-        text->length += plain;
-        return;
-    }
-    for (;;) {
-        va_list copy;
-        va_copy(copy, arguments);
-        size_t room = text->capacity - text->length;
-        size_t length = (size_t)vsnprintf(room ? text->data + text->length : NULL, room, format, copy);
-        va_end(copy);
-        if (length < room) {
-            text->length += length;
-            return;
-        }
+    if (length >= text->capacity - text->length) {
         text->capacity = 2 * (text->length + length) + 64;
         text->data = checked(realloc(text->data, text->capacity));
+    }
+    return text->data + text->length;
+}
+
+ZK_PRINTF(2, 0) static void print_by_printf(zk_sim_text *text, const char *format, va_list arguments)
+{
+    for (size_t length = 0;;) {
+        va_list copy;
+        va_copy(copy, arguments);
+        char *end = make_room(text, length);
+        length = (size_t)vsnprintf(end, text->capacity - text->length, format, copy);
+        va_end(copy);
+        if (length >= text->capacity - text->length) continue;
+        text->length += length;
+        return;
+    }
+}
+
+static void append(zk_sim_text *text, const char *start, size_t length)
+{
+    *(char *)mempcpy(make_room(text, length), start, length) = '\0';
+    text->length += length;
+}
+
+static void append_number(zk_sim_text *text, unsigned number)
+{
+    char digits[16], *const end = digits + sizeof digits, *first = end;
+    do *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    append(text, first, (size_t)(end - first));
+}
+
+/* Nearly all of a translation is plain text, %s and %u, in pieces so short that printf is slow at them. */
+void zk_sim_vprint(zk_sim_text *text, const char *format, va_list arguments)
+{
+    for (;; format += 2) {
+        const char *mark = strchrnul(format, '%');
+        append(text, format, (size_t)(mark - format));
+        format = mark;
+        if (!*mark) return;
+        if (mark[1] == 'u') {
+            append_number(text, va_arg(arguments, unsigned));
+        } else if (mark[1] == 's') {
+            const char *string = va_arg(arguments, const char *);
+            append(text, string, strlen(string));
+        } else {
+            print_by_printf(text, format, arguments);
+            return;
+        }
     }
 }
 

@@ -34,7 +34,7 @@ uint64_t zk_sim_free_memory_of(const zk_sim_card *card)
 {
     uint64_t count = 0;
     for (size_t i = 0; i < ZK_SIM_MAX_ALLOCATIONS; i++) {
-        const zk_sim_allocation *allocation = zk_sim_heap_at(i);
+        const zk_sim_allocation *allocation = &zk_sim_heap[i];
         if (!allocation->bytes || allocation->card != card->index) continue;
         zk_sim_release(allocation->address);
         count++;

@@ -16,14 +16,19 @@ static _Noreturn __attribute__((cold)) void fault_with(zk_sim_thread *thread, zk
     zk_sim_fault_at(thread, CUDA_ERROR_ILLEGAL_ADDRESS, "%s", reason);
 }
 
+static void count_bytes(zk_sim_grid *grid, unsigned size, zk_sim_direction direction)
+{
+    grid->outcome.bytes_read += direction & ZK_SIM_READ ? size : 0;
+    grid->outcome.bytes_written += direction & ZK_SIM_WRITE ? size : 0;
+}
+
 static uint8_t *in_global(zk_sim_grid *grid, zk_sim_thread *thread, uint64_t address, unsigned size,
                           zk_sim_direction direction)
 {
     zk_sim_text why = {0};
     uint8_t *place = zk_sim_heap_resolve(grid->launch->card, address, size, &why);
     if (!place) fault_with(thread, &why);
-    if (direction & ZK_SIM_READ) grid->outcome.bytes_read += size;
-    if (direction & ZK_SIM_WRITE) grid->outcome.bytes_written += size;
+    count_bytes(grid, size, direction);
     if (address - grid->watch.address < grid->watch.bytes)
         zk_sim_watch_access(grid, thread, address - grid->watch.address, direction & ZK_SIM_WRITE);
     return place;
@@ -41,7 +46,7 @@ static uint8_t *in_variable(zk_sim_grid *grid, zk_sim_thread *thread, uint64_t a
         zk_sim_fault_at(thread, CUDA_ERROR_ILLEGAL_ADDRESS, "%#" PRIx64 " is not an address in %s memory",
                         address, space_names[space]);
     uint64_t offset = address - zk_ptx_segment_address(kernel, (uint32_t)number);
-    uint64_t length = variable->is_dynamic ? grid->launch->dynamic_shared : variable->size;
+    uint64_t length = zk_sim_size_of(grid, variable);
     if (size > length || offset > length - size)
         zk_sim_fault_at(thread, CUDA_ERROR_ILLEGAL_ADDRESS,
                         "%u bytes at offset %" PRId64 " are outside the %" PRIu64 " of %s variable %s", size,
@@ -50,8 +55,9 @@ static uint8_t *in_variable(zk_sim_grid *grid, zk_sim_thread *thread, uint64_t a
     return grid->view.storage[number] + offset;
 }
 
-void *zk_sim_access(zk_sim_thread *thread, uint64_t address, unsigned size, zk_sim_space space,
-                    zk_sim_direction direction, uint32_t instruction)
+static __attribute__((noinline)) void *check_fully(zk_sim_thread *thread, uint64_t address, unsigned size,
+                                                   zk_sim_space space, zk_sim_direction direction,
+                                                   uint32_t instruction)
 {
     zk_sim_grid *grid = (zk_sim_grid *)thread->block;
     thread->resume = instruction + 1; /* for a fault's message; the next stop sets it anew */
@@ -70,4 +76,35 @@ void *zk_sim_access(zk_sim_thread *thread, uint64_t address, unsigned size, zk_s
         zk_sim_fault_at(thread, CUDA_ERROR_INVALID_ADDRESS_SPACE, "not allowed in %s memory",
                         space_names[space]);
     return in_variable(grid, thread, address, size, space);
+}
+
+/* Sound accesses to global and shared memory are a sixth of a kernel's time, so these two settle them with no
+ * call, and leave all else to check_fully. */
+
+static bool is_sound(uint64_t address, unsigned size, uint64_t start, uint64_t length)
+{
+    return (address & (size - 1)) == 0 && address - start < length && length - (address - start) >= size;
+}
+
+void *zk_sim_access(zk_sim_thread *thread, uint64_t address, unsigned size, zk_sim_space space,
+                    zk_sim_direction direction, uint32_t instruction)
+{
+    zk_sim_grid *grid = (zk_sim_grid *)thread->block;
+    const zk_sim_allocation *found = space <= ZK_SIM_GLOBAL ? zk_sim_heap_find(address) : NULL;
+    if (!found || found->card != grid->launch->card || !found->bytes || grid->watch.bytes ||
+        !is_sound(address, size, found->address, found->size))
+        return check_fully(thread, address, size, space, direction, instruction);
+    count_bytes(grid, size, direction);
+    return found->bytes + (address - found->address);
+}
+
+void *zk_sim_access_shared(zk_sim_thread *thread, uint64_t address, unsigned size, zk_sim_space space,
+                           zk_sim_direction direction, uint32_t instruction)
+{
+    const zk_sim_grid *grid = (zk_sim_grid *)thread->block;
+    const uint64_t number = address >> ZK_SIM_SEGMENT_BITS;
+    const zk_sim_range *range = &grid->shared_ranges[number < grid->segment_count ? number : 0];
+    if (!is_sound(address, size, range->start, range->length))
+        return check_fully(thread, address, size, space, direction, instruction);
+    return grid->view.storage[number] + (address - range->start);
 }

@@ -27,13 +27,18 @@ static void place_segments(zk_sim_grid *grid)
     const zk_ptx_kernel *kernel = launch->kernel;
     uint8_t **storage = grid->view.storage = zk_sim_alloc(kernel->segment_count, sizeof *storage);
     uint64_t *addresses = grid->view.addresses = zk_sim_alloc(kernel->segment_count, sizeof *addresses);
+    grid->segment_count = kernel->segment_count;
+    grid->shared_ranges = zk_sim_alloc(kernel->segment_count, sizeof *grid->shared_ranges);
     for (uint32_t i = 1; i < kernel->segment_count; i++) {
         const zk_ptx_segment *segment = &kernel->segments[i];
         zk_sim_space space = segment->variable->space;
         addresses[i] = launch->variable_addresses[segment->variable - kernel->module->variables];
         if (space == ZK_SIM_CONST) storage[i] = zk_sim_heap_find(addresses[i])->bytes;
-        if (space == ZK_SIM_SHARED) storage[i] = grid->shared + segment->offset;
         if (space == ZK_SIM_PARAM) storage[i] = launch->parameters + segment->offset;
+        if (space != ZK_SIM_SHARED) continue;
+        storage[i] = grid->shared + segment->offset;
+        grid->shared_ranges[i] =
+            (zk_sim_range){zk_ptx_segment_address(kernel, i), zk_sim_size_of(grid, segment->variable)};
     }
 }
 
@@ -66,6 +71,8 @@ zk_sim_grid *zk_sim_grid_new(const zk_sim_launch *launch)
     grid->random = launch->seed;
     grid->shared = zk_sim_alloc(launch->kernel->shared_size + launch->dynamic_shared, 1);
     grid->view.access = zk_sim_access;
+    grid->view.access_shared = zk_sim_access_shared;
+    grid->view.pieces = launch->kernel->pieces;
     grid->view.dynamic_shared = launch->dynamic_shared;
     for (int axis = 0; axis < 3; axis++) {
         grid->view.ntid[axis] = launch->block[axis];
@@ -83,6 +90,7 @@ void zk_sim_grid_free(zk_sim_grid *grid)
     if (!grid) return;
     free(grid->view.storage);
     free(grid->view.addresses);
+    free(grid->shared_ranges);
     free(grid->threads);
     free(grid->registers);
     free(grid->local);

@@ -5,15 +5,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SLOT_BITS = 38, JUNK_FILE_SIZE = 4 << 20 };
-
-static const uint64_t heap_base = 0x00d0000000000000;
+enum { JUNK_FILE_SIZE = 4 << 20 };
 
 /* Just short of 2^32, so that address arithmetic done in 32 bits goes wrong even in small tests, and
  * aligned no better than the driver promises. */
 static const uint64_t start_in_slot = (UINT64_C(1) << 32) - 256;
 
-static zk_sim_allocation slots[ZK_SIM_MAX_ALLOCATIONS];
+zk_sim_allocation zk_sim_heap[ZK_SIM_MAX_ALLOCATIONS];
 
 static int junk_file(void)
 {
@@ -60,10 +58,10 @@ zk_sim_allocation *zk_sim_heap_allocate(unsigned card, uint64_t size, uint64_t *
     static uint64_t turn;
     for (size_t tries = 0; tries < ZK_SIM_MAX_ALLOCATIONS; tries++) {
         uint64_t slot = turn++ % ZK_SIM_MAX_ALLOCATIONS;
-        if (slots[slot].bytes) continue;
-        uint64_t address = heap_base + (slot << SLOT_BITS) + start_in_slot;
-        slots[slot] = (zk_sim_allocation){address, size, new_junk(size, random), card};
-        return slots[slot].bytes ? &slots[slot] : NULL;
+        if (zk_sim_heap[slot].bytes) continue;
+        uint64_t address = ZK_SIM_HEAP_BASE + (slot << ZK_SIM_SLOT_BITS) + start_in_slot;
+        zk_sim_heap[slot] = (zk_sim_allocation){address, size, new_junk(size, random), card};
+        return zk_sim_heap[slot].bytes ? &zk_sim_heap[slot] : NULL;
     }
     return NULL;
 }
@@ -75,17 +73,6 @@ void zk_sim_heap_free(zk_sim_allocation *allocation)
     else
         free(allocation->bytes);
     allocation->bytes = NULL;
-}
-
-zk_sim_allocation *zk_sim_heap_find(uint64_t address)
-{
-    uint64_t slot = (address - heap_base) >> SLOT_BITS;
-    return slot < ZK_SIM_MAX_ALLOCATIONS && slots[slot].address ? &slots[slot] : NULL;
-}
-
-zk_sim_allocation *zk_sim_heap_at(size_t index)
-{
-    return &slots[index];
 }
 
 uint8_t *zk_sim_heap_resolve(unsigned card, uint64_t address, uint64_t size, zk_sim_text *why)

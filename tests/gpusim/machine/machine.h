@@ -22,11 +22,17 @@ typedef struct {
     struct zk_sim_line *lines;
 } zk_sim_watch;
 
+typedef struct {
+    uint64_t start, length;
+} zk_sim_range;
+
 struct zk_sim_grid {
     zk_sim_block_view view; /* first, so that a thread leads to its grid */
     const zk_sim_launch *launch;
     zk_sim_outcome outcome;
     zk_sim_watch watch;
+    zk_sim_range *shared_ranges; /* by segment; empty unless it is in shared memory */
+    uint32_t segment_count;
     jmp_buf on_fault;
     uint64_t random;
     uint64_t block_count, blocks_done, next_block, block_step;
@@ -48,6 +54,11 @@ static inline uint32_t zk_sim_index_of(const zk_sim_thread *thread)
     return thread->warp * ZK_SIM_WARP + thread->lane;
 }
 
+static inline uint64_t zk_sim_size_of(const zk_sim_grid *grid, const zk_ptx_variable *variable)
+{
+    return variable->is_dynamic ? grid->launch->dynamic_shared : variable->size;
+}
+
 static inline void zk_sim_make_ready(zk_sim_grid *grid, uint32_t index)
 {
     grid->ready[grid->ready_count++] = (uint16_t)index;
@@ -57,9 +68,8 @@ static inline void zk_sim_make_ready(zk_sim_grid *grid, uint32_t index)
 _Noreturn void zk_sim_fault_at(const zk_sim_thread *thread, CUresult error, const char *format, ...)
     ZK_PRINTF(3, 4);
 
-/* access.c: the view's `access`. */
-void *zk_sim_access(zk_sim_thread *thread, uint64_t address, unsigned size, zk_sim_space space,
-                    zk_sim_direction direction, uint32_t instruction);
+/* access.c: for the view. */
+zk_sim_access_fn zk_sim_access, zk_sim_access_shared;
 
 /* watch.c: counts the lines of the watched memory that each warp reads, and those that it writes. */
 void zk_sim_start_watch(zk_sim_watch *watch);

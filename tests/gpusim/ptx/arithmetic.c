@@ -1,4 +1,4 @@
-/* Instructions that compute a register from registers. The functions named are in semantics.h. */
+/* Instructions that compute a register from registers. The operations named are in semantics.h. */
 #include "tests/gpusim/ptx/emitter.h"
 
 #include <string.h>
@@ -10,14 +10,14 @@ typedef struct {
 static const formula formulas[] = {
     {"mov", "tt", "$1"},
     {"add", "ttt", "$1 + $2"},
-    {"add.cc", "ttt", "add_carry($1, $2, 0, &carry, $w)"},
+    {"add.cc", "ttt", "ADD_CARRY($w, $1, $2, 0)"},
     {"addc", "ttt", "$1 + $2 + carry"},
-    {"addc.cc", "ttt", "add_carry($1, $2, carry, &carry, $w)"},
+    {"addc.cc", "ttt", "ADD_CARRY($w, $1, $2, carry)"},
     {"add.sat", "ttt", "saturate($1 + $2, 1, $w, 1)"},
     {"sub", "ttt", "$1 - $2"},
-    {"sub.cc", "ttt", "add_carry($1, ~$2, 1, &carry, $w)"},
+    {"sub.cc", "ttt", "ADD_CARRY($w, $1, ~$2, 1)"},
     {"subc", "ttt", "$1 + ~$2 + carry"},
-    {"subc.cc", "ttt", "add_carry($1, ~$2, carry, &carry, $w)"},
+    {"subc.cc", "ttt", "ADD_CARRY($w, $1, ~$2, carry)"},
     {"sub.sat", "ttt", "saturate($1 - $2, 1, $w, 1)"},
     {"mul.lo", "ttt", "$1 * $2"},
     {"mul.hi", "ttt", "mul_hi($1, $2, $w, $s)"},
@@ -25,12 +25,12 @@ static const formula formulas[] = {
     {"mad.lo", "tttt", "$1 * $2 + $3"},
     {"mad.hi", "tttt", "mul_hi($1, $2, $w, $s) + $3"},
     {"mad.wide", "wttw", "$1 * $2 + $3"},
-    {"mad.lo.cc", "tttt", "add_carry($1 * $2, $3, 0, &carry, $w)"},
-    {"mad.hi.cc", "tttt", "add_carry(mul_hi($1, $2, $w, $s), $3, 0, &carry, $w)"},
+    {"mad.lo.cc", "tttt", "ADD_CARRY($w, $1 * $2, $3, 0)"},
+    {"mad.hi.cc", "tttt", "ADD_CARRY($w, mul_hi($1, $2, $w, $s), $3, 0)"},
     {"madc.lo", "tttt", "$1 * $2 + $3 + carry"},
     {"madc.hi", "tttt", "mul_hi($1, $2, $w, $s) + $3 + carry"},
-    {"madc.lo.cc", "tttt", "add_carry($1 * $2, $3, carry, &carry, $w)"},
-    {"madc.hi.cc", "tttt", "add_carry(mul_hi($1, $2, $w, $s), $3, carry, &carry, $w)"},
+    {"madc.lo.cc", "tttt", "ADD_CARRY($w, $1 * $2, $3, carry)"},
+    {"madc.hi.cc", "tttt", "ADD_CARRY($w, mul_hi($1, $2, $w, $s), $3, carry)"},
     {"mul24.lo", "ttt", "mul24($1, $2, $s)"},
     {"mul24.hi", "ttt", "mul24($1, $2, $s) >> 16"},
     {"mad24.lo", "tttt", "mul24($1, $2, $s) + $3"},
@@ -244,10 +244,10 @@ void zk_ptx_emit_pair(zk_ptx_emitter *emitter)
     const char *carry_in = zk_ptx_is(low, "madc") ? "carry" : "0";
     uint32_t pair = ++emitter->pair_count;
     zk_ptx_emit(emitter, "uint64_t pair%u = %s", pair,
-                zk_ptx_is(high, "madc.hi.cc") ? "mad_pair" : "mad_last_pair");
+                zk_ptx_is(high, "madc.hi.cc") ? "MAD_PAIR" : "MAD_LAST_PAIR");
     zk_ptx_emit_template(emitter, "($1, $2, ", "ttt");
     emit_addend(emitter, &low->operands[3], &high->operands[3]);
-    zk_ptx_emit(emitter, ", %s, &carry); ", carry_in);
+    zk_ptx_emit(emitter, ", %s); ", carry_in);
     for (uint32_t half = 0; half < 2; half++) {
         const zk_ptx_operand *destination = low[half].operands;
         zk_ptx_emit_target(emitter, destination, emitter->opcode.type);

@@ -57,13 +57,17 @@ static void make_folders(char *path)
     }
 }
 
-/* FNV-1a, 128 bits. */
-static void print_hash(zk_sim_text *path, const char *text)
+/* Two hashes of 64 bits, from different seeds, a word at a time. */
+static void print_hash(zk_sim_text *path, const zk_sim_text *text)
 {
-    const unsigned __int128 prime = ((unsigned __int128)1 << 88) + 0x13b;
-    unsigned __int128 hash = (unsigned __int128)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d;
-    for (; *text; text++) hash = (hash ^ (uint8_t)*text) * prime;
-    zk_sim_print(path, "%016" PRIx64 "%016" PRIx64, (uint64_t)(hash >> 64), (uint64_t)hash);
+    uint64_t hashes[] = {0, text->length};
+    for (size_t done = 0; done < text->length; done += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, text->data + done, zk_min(sizeof word, text->length - done));
+        for (size_t i = 0; i < ZK_COUNT_OF(hashes); i++)
+            hashes[i] = zk_sim_random(&(uint64_t){hashes[i] ^ word});
+    }
+    zk_sim_print(path, "%016" PRIx64 "%016" PRIx64, hashes[0], hashes[1]);
 }
 
 static char *with_extension(const char *entry, const char *extension)
@@ -111,30 +115,39 @@ static void *build(const char *entry, const char *library_path, const zk_sim_tex
     return library;
 }
 
-static zk_sim_kernel_code *load(const zk_sim_text *source)
+static void *load(const zk_sim_text *source, const char *symbol)
 {
     zk_sim_text entry = {0};
     print_cache_folder(&entry);
-    print_hash(&entry, source->data);
+    print_hash(&entry, source);
     char *library_path = with_extension(entry.data, "so");
     void *library = dlopen(library_path, RTLD_NOW);
     if (!library) library = build(entry.data, library_path, source);
-    zk_sim_kernel_code *code = (zk_sim_kernel_code *)dlsym(library, "zk_sim_kernel");
+    void *code = dlsym(library, symbol);
     if (!code) zk_sim_die("%s is not a kernel; remove it", library_path);
     free(library_path);
     free(entry.data);
     return code;
 }
 
+static void translate_and_load(zk_ptx_kernel *kernel)
+{
+    const uint32_t count = kernel->routine_count;
+    zk_sim_text *sources = zk_sim_alloc(count, sizeof *sources);
+    for (uint32_t i = 0; i < count; i++) zk_sim_print(&sources[i], "// %s\n%s", command, zk_ptx_prelude);
+    zk_ptx_translate(kernel, sources);
+    if (!kernel->error.length) {
+        kernel->pieces = zk_sim_alloc(count, sizeof *kernel->pieces);
+        for (uint32_t i = 1; i < count; i++) kernel->pieces[i] = load(&sources[i], "zk_sim_pieces");
+        kernel->code = (zk_sim_kernel_code *)load(&sources[0], "zk_sim_kernel");
+    }
+    for (uint32_t i = 0; i < count; i++) free(sources[i].data);
+    free(sources);
+}
+
 void zk_ptx_compile(zk_ptx_kernel *kernel)
 {
     pthread_mutex_lock(&kernel->compiling);
-    if (!kernel->code && !kernel->error.length) {
-        zk_sim_text source = {0};
-        zk_sim_print(&source, "// %s\n%s", command, zk_ptx_prelude);
-        zk_ptx_translate(kernel, &source);
-        if (!kernel->error.length) kernel->code = load(&source);
-        free(source.data);
-    }
+    if (!kernel->code && !kernel->error.length) translate_and_load(kernel);
     pthread_mutex_unlock(&kernel->compiling);
 }

@@ -184,7 +184,7 @@ static void emit_argument(zk_ptx_emitter *emitter, const zk_ptx_operand *argumen
                       inner->variable->name);
         return;
     }
-    zk_ptx_emit(emitter, "__builtin_memcpy(t->local + %" PRIu64 ", t->local + %" PRIu64 ", %" PRIu64 "); ",
+    zk_ptx_emit(emitter, "__builtin_memcpy(local + %" PRIu64 ", local + %" PRIu64 ", %" PRIu64 "); ",
                 (is_result ? outer : inner)->offset, (is_result ? inner : outer)->offset,
                 inner->variable->size);
 }

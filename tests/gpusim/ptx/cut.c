@@ -83,7 +83,9 @@ uint32_t *zk_ptx_cut(const zk_ptx_kernel *kernel)
                    .lengths = zk_sim_alloc(count, sizeof(uint32_t))};
     for (size_t i = 1; i < ZK_COUNT_OF(cuts.powers); i++) cuts.powers[i] = cuts.powers[i - 1] * hash_base;
 
-    for (uint32_t i = 0, start = 0; i < count; i++) {
+    for (uint32_t i = 0, start = 0, routine = 0; i < count; i++) {
+        if (routine < kernel->routine_count && kernel->routines[routine].first_instruction == i)
+            routine++, cuts.pattern_count = 0; /* a function is cut alike whatever calls it */
         const zk_ptx_instruction *instruction = zk_ptx_instruction_at(kernel, i);
         cuts.prefix_hashes[i + 1] = cuts.prefix_hashes[i] * hash_base + hash_shape(instruction);
         bool is_control = zk_ptx_is_control(instruction);

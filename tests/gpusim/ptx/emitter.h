@@ -1,7 +1,8 @@
 /* Writing instructions as C. Each family of opcodes has a file; translate.c puts them together.
  *
- * In the C, `t` is the thread and `r` its register file. Every value is a uint64_t: reading an
- * operand cuts and extends it by the instruction's type, so the upper bits of a slot do not matter. */
+ * In the C, `t` is the thread, `r` its register file and `local` its local memory. Every value is a uint64_t:
+ * reading an operand cuts and extends it by the instruction's type, so the upper bits of a slot do not
+ * matter. */
 #pragma once
 
 #include "tests/gpusim/ptx/kernel.h"
@@ -40,6 +41,7 @@ typedef struct {
     /* While a piece is written: the numbers that its caller passes in `table`. */
     bool in_piece;
     uint32_t *table, table_length, pair_count;
+    uint32_t last_segment, last_segment_entry; /* the local variable last named, or 0, and its entry */
 } zk_ptx_emitter;
 
 /* operands.c */

@@ -37,13 +37,15 @@ typedef struct {
     /* Set by zk_ptx_compile. */
     pthread_mutex_t compiling;
     zk_sim_kernel_code *code;
+    zk_sim_piece *const **pieces; /* by routine, but for the first */
 } zk_ptx_kernel;
 
 /* Lays out a zeroed kernel. Like its module, it is meant to last as long as the process. */
 void zk_ptx_link(zk_ptx_kernel *kernel, const zk_ptx_module *module, const zk_ptx_function *entry);
 
-/* Appends the kernel as C, to follow thread.h and semantics.h. */
-void zk_ptx_translate(zk_ptx_kernel *kernel, zk_sim_text *source);
+/* Appends C to one source for each routine, to follow thread.h and semantics.h. The first defines
+ * zk_sim_kernel, and each of the others zk_sim_pieces. */
+void zk_ptx_translate(zk_ptx_kernel *kernel, zk_sim_text *sources);
 
 /* Sets `code` or `error`, unless one is set already. Safe from any thread. */
 void zk_ptx_compile(zk_ptx_kernel *kernel);

@@ -2,7 +2,6 @@
  * load and a store, and fences and cache hints have nothing to do. */
 #include "tests/gpusim/ptx/emitter.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static const char *const hints[] = {
@@ -63,24 +62,38 @@ static zk_sim_space take_space(zk_ptx_emitter *emitter)
     return zk_ptx_take_modifier(emitter, ".param") ? ZK_SIM_PARAM : ZK_SIM_GENERIC;
 }
 
+/* An argument's words come one after another, and share an entry of the table. */
+static void emit_local_offset(zk_ptx_emitter *emitter, uint32_t segment)
+{
+    if (emitter->in_piece && emitter->last_segment == segment) {
+        zk_ptx_emit(emitter, "table[%u]", emitter->last_segment_entry);
+        return;
+    }
+    emitter->last_segment = segment;
+    emitter->last_segment_entry = emitter->table_length;
+    zk_ptx_emit_parameter(emitter, (uint32_t)emitter->kernel->segments[segment].offset);
+}
+
 /* Writes the place of an access to a named variable, if it can be seen here to be sound. */
 static bool emit_known_place(zk_ptx_emitter *emitter, const zk_ptx_operand *address, unsigned size,
                              zk_sim_direction direction)
 {
     uint32_t number = emitter->kernel->segment_of[address->index];
-    const zk_ptx_segment *segment = &emitter->kernel->segments[number];
-    const zk_ptx_variable *variable = segment->variable;
+    const zk_ptx_variable *variable = emitter->kernel->segments[number].variable;
     bool is_read_only = variable->space == ZK_SIM_CONST || variable->space == ZK_SIM_PARAM;
     if (variable->space == ZK_SIM_GLOBAL || (is_read_only && direction != ZK_SIM_READ) ||
         size > variable->size || address->value > variable->size - size ||
         (variable->alignment + address->value) % size != 0)
         return false;
     if (variable->space == ZK_SIM_LOCAL) {
-        zk_ptx_emit(emitter, "t->local + ");
-        zk_ptx_emit_parameter(emitter, (uint32_t)(segment->offset + address->value));
+        zk_ptx_emit(emitter, "local + ");
+        emit_local_offset(emitter, number);
     } else {
-        zk_ptx_emit(emitter, "t->block->storage[%u] + %" PRIu64, number, address->value);
+        zk_ptx_emit(emitter, "t->block->storage[");
+        zk_ptx_emit_parameter(emitter, number);
+        zk_ptx_emit(emitter, "]");
     }
+    zk_ptx_emit(emitter, " + %u", (unsigned)address->value);
     return true;
 }
 
@@ -100,7 +113,7 @@ static void open_access(zk_ptx_emitter *emitter, const zk_ptx_operand *address, 
     if (!is_known) {
         const uint8_t *register_bits = emitter->routine->function->register_bits;
         unsigned bits = address->kind == ZK_PTX_REGISTER ? register_bits[address->index] : 64;
-        zk_ptx_emit(emitter, "t->block->access(t, ");
+        zk_ptx_emit(emitter, "t->block->access%s(t, ", space == ZK_SIM_SHARED ? "_shared" : "");
         zk_ptx_emit_value(emitter, address, (zk_ptx_type){bits, false});
         zk_ptx_emit(emitter, ", %u, %d, %d, ", size, space, direction);
         zk_ptx_emit_parameter(emitter, emitter->number);
@@ -119,13 +132,13 @@ static void emit_transfer(zk_ptx_emitter *emitter, zk_sim_space space, uint32_t 
                 is_store ? ZK_SIM_WRITE : ZK_SIM_READ);
     for (uint32_t i = 0; i < count; i++) {
         if (is_store) {
-            zk_ptx_emit(emitter, "store(place + %u, ", i * size);
+            zk_ptx_emit(emitter, "((stored%u *)place)[%u] = ", 8 * size, i);
             zk_ptx_emit_value(emitter, &operands[1 + i], type);
         } else {
             zk_ptx_emit_target(emitter, &operands[i], type);
-            zk_ptx_emit(emitter, "load(place + %u", i * size);
+            zk_ptx_emit(emitter, "((stored%u *)place)[%u]", 8 * size, i);
         }
-        zk_ptx_emit(emitter, ", %u); ", size);
+        zk_ptx_emit(emitter, "; ");
     }
     zk_ptx_emit(emitter, "}");
 }
@@ -141,15 +154,15 @@ static bool emit_atomic(zk_ptx_emitter *emitter, zk_sim_space space)
     const zk_ptx_operand *operands = emitter->instruction->operands;
     zk_ptx_type type = emitter->opcode.type;
     open_access(emitter, &operands[results], space, (unsigned)zk_max(type.bits / 8, 1), ZK_SIM_UPDATE);
-    zk_ptx_emit(emitter, "uint64_t old = (%sint%u_t)load(place, %u)", type.is_signed ? "" : "u", type.bits,
-                type.bits / 8);
+    zk_ptx_emit(emitter, "uint64_t old = (%sint%u_t)*(stored%u *)place", type.is_signed ? "" : "u", type.bits,
+                type.bits);
     for (uint32_t i = 0; i < atomics[row].sources; i++) {
         zk_ptx_emit(emitter, ", %c = ", "bc"[i]);
         zk_ptx_emit_value(emitter, &operands[results + 1 + i], type);
     }
-    zk_ptx_emit(emitter, "; store(place, ");
+    zk_ptx_emit(emitter, "; *(stored%u *)place = ", type.bits);
     zk_ptx_emit_template(emitter, atomics[row].value, "");
-    zk_ptx_emit(emitter, ", %u); ", type.bits / 8);
+    zk_ptx_emit(emitter, "; ");
     if (results) zk_ptx_emit_target(emitter, &operands[0], type);
     zk_ptx_emit(emitter, results ? "old; }" : "}");
     return true;

@@ -107,10 +107,11 @@ static void emit_register(zk_ptx_emitter *emitter, uint32_t index)
 static void emit_variable_address(zk_ptx_emitter *emitter, uint32_t index)
 {
     uint32_t segment = emitter->kernel->segment_of[index];
-    if (emitter->kernel->module->variables[index].space == ZK_SIM_GLOBAL)
-        zk_ptx_emit(emitter, "t->block->addresses[%u]", segment);
-    else
-        zk_ptx_emit(emitter, "%#" PRIx64 "ul", zk_ptx_segment_address(emitter->kernel, segment));
+    const bool is_global = emitter->kernel->module->variables[index].space == ZK_SIM_GLOBAL;
+    zk_ptx_emit(emitter, is_global ? "t->block->addresses[" : "(uint64_t)");
+    zk_ptx_emit_parameter(emitter,
+                          is_global ? segment : (uint32_t)zk_ptx_segment_address(emitter->kernel, segment));
+    if (is_global) zk_ptx_emit(emitter, "]");
 }
 
 static void emit_special_register(zk_ptx_emitter *emitter, const char *name)

@@ -26,34 +26,41 @@ OPERATION uint64_t most(uint64_t a, uint64_t b, int is_signed)
     return less(a, b, is_signed) ? b : a;
 }
 
+/* Those that set the variable `carry` are most of a kernel. They are macros, which compile sooner. */
+
 /* Subtraction is a + ~b + 1 here as in the hardware, so the flag is the inverse of the borrow. */
-OPERATION uint64_t add_carry(uint64_t a, uint64_t b, uint64_t carry_in, uint64_t *carry, unsigned bits)
-{
-    if (bits == 32) {
-        uint64_t sum = (uint64_t)(uint32_t)a + (uint32_t)b + carry_in;
-        *carry = sum >> 32;
-        return sum;
-    }
-    unsigned __int128 sum = (unsigned __int128)a + b + carry_in;
-    *carry = (uint64_t)(sum >> 64);
-    return (uint64_t)sum;
-}
+#define ADD_CARRY(bits, a, b, carry_in) ADD_CARRY_##bits(a, b, carry_in)
+
+#define ADD_CARRY_32(a, b, carry_in)                                         \
+    ({                                                                       \
+        uint64_t sum = (uint64_t)(uint32_t)(a) + (uint32_t)(b) + (carry_in); \
+        carry = sum >> 32;                                                   \
+        sum;                                                                 \
+    })
+
+#define ADD_CARRY_64(a, b, carry_in)                                       \
+    ({                                                                     \
+        unsigned __int128 sum = (unsigned __int128)(a) + (b) + (carry_in); \
+        carry = (uint64_t)(sum >> 64);                                     \
+        (uint64_t) sum;                                                    \
+    })
 
 /* The low and high halves of one 32-bit product, added in one chain. Adding the carry to a product
  * cannot overflow. */
-OPERATION uint64_t mad_pair(uint64_t a, uint64_t b, uint64_t addend, uint64_t carry_in, uint64_t *carry)
-{
-    uint64_t sum = a * b + carry_in + addend;
-    *carry = sum < addend;
-    return sum;
-}
+#define MAD_PAIR(a, b, addend, carry_in)                                     \
+    ({                                                                       \
+        uint64_t before = (addend), after = (a) * (b) + (carry_in) + before; \
+        carry = after < before;                                              \
+        after;                                                               \
+    })
 
 /* The same when the high half has no .cc, so that the flag stays as the low half left it. */
-OPERATION uint64_t mad_last_pair(uint64_t a, uint64_t b, uint64_t addend, uint64_t carry_in, uint64_t *carry)
-{
-    add_carry(a * b, addend, carry_in, carry, 32);
-    return a * b + carry_in + addend;
-}
+#define MAD_LAST_PAIR(a, b, addend, carry_in)               \
+    ({                                                      \
+        uint64_t after = (a) * (b) + (carry_in) + (addend); \
+        ADD_CARRY_32((a) * (b), addend, carry_in);          \
+        after;                                              \
+    })
 
 OPERATION uint64_t mul_hi(uint64_t a, uint64_t b, unsigned bits, int is_signed)
 {
@@ -163,14 +170,8 @@ OPERATION uint64_t multiply_toward_zero(uint64_t a, uint64_t b)
                                   : nearest.bits - (__builtin_fabs(nearest.value) > __builtin_fabs(exact));
 }
 
-OPERATION uint64_t load(const void *from, unsigned size)
-{
-    uint64_t value = 0;
-    __builtin_memcpy(&value, from, size);
-    return value;
-}
-
-OPERATION void store(void *to, uint64_t value, unsigned size)
-{
-    __builtin_memcpy(to, &value, size);
-}
+/* In memory, whose place on the host need not be aligned. */
+typedef uint8_t stored8;
+typedef uint16_t __attribute__((aligned(1), may_alias)) stored16;
+typedef uint32_t __attribute__((aligned(1), may_alias)) stored32;
+typedef uint64_t __attribute__((aligned(1), may_alias)) stored64;

@@ -63,14 +63,20 @@ typedef enum { ZK_SIM_READ = 1, ZK_SIM_WRITE = 2, ZK_SIM_UPDATE = 3 } zk_sim_dir
 
 typedef struct zk_sim_thread zk_sim_thread;
 
+/* A stretch of straight code: see translate.c. */
+typedef void zk_sim_piece(zk_sim_thread *thread, uint64_t *registers, const uint32_t *table);
+
+/* Checks an access and gives its place on the host. Does not return from a fault. */
+typedef void *zk_sim_access_fn(zk_sim_thread *thread, uint64_t address, unsigned size, zk_sim_space space,
+                               zk_sim_direction direction, uint32_t instruction);
+
 /* What the threads of a block share. */
 typedef struct {
     uint32_t ntid[3], ctaid[3], nctaid[3], dynamic_shared;
-    uint8_t **storage;   /* by segment, unless it is local */
-    uint64_t *addresses; /* by segment, if it is global */
-    /* Checks an access and gives its place on the host. Does not return from a fault. */
-    void *(*access)(zk_sim_thread *thread, uint64_t address, unsigned size, zk_sim_space space,
-                    zk_sim_direction direction, uint32_t instruction);
+    uint8_t **storage;                        /* by segment, unless it is local */
+    uint64_t *addresses;                      /* by segment, if it is global */
+    zk_sim_access_fn *access_shared, *access; /* the second takes any space */
+    zk_sim_piece *const **pieces;             /* by the function that is called */
 } zk_sim_block_view;
 
 struct zk_sim_thread {

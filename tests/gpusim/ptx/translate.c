@@ -2,7 +2,10 @@
  * of straight code (see cut.c).
  *
  * A piece loads the registers that it needs into C variables and stores those that are needed later. It
- * finds their slots in a table that its caller passes, so one piece serves every copy of a stretch. */
+ * finds their slots in a table that its caller passes, so one piece serves every copy of a stretch.
+ *
+ * The pieces of a device function are a source of their own. It is the same whichever kernel calls the
+ * function, so it is compiled once for them all. */
 #include "tests/gpusim/ptx/emitter.h"
 
 #include <stdlib.h>
@@ -10,10 +13,11 @@
 
 typedef struct {
     zk_ptx_emitter emitter;
-    zk_sim_text *source; /* takes the pieces and their tables */
-    zk_sim_text body;    /* of the kernel's function */
+    zk_sim_text *sources; /* by routine. The first also takes all the tables */
+    zk_sim_text body;     /* of the kernel's function */
     uint32_t *piece_lengths;
-    zk_sim_text *pieces;
+    uint32_t routine;
+    zk_sim_text *pieces; /* the routine's */
     uint32_t piece_count;
     uint32_t *free_slots, free_slot_count;
     uint32_t *touched, touched_count; /* the registers of the current piece or control instruction */
@@ -132,7 +136,7 @@ static void emit_piece_body(translator *self, uint32_t start, uint32_t end)
 {
     zk_ptx_emitter *emitter = &self->emitter;
     unsigned multiplies = 0;
-    zk_ptx_emit(emitter, "uint64_t carry = t->carry;\n");
+    zk_ptx_emit(emitter, "uint64_t carry = t->carry; uint8_t *local = t->local;\n");
     for (uint32_t i = start; i < end; i++) {
         zk_ptx_select(emitter, i);
         touch_registers(self, emitter->instruction);
@@ -158,9 +162,9 @@ static uint32_t define_piece(translator *self, zk_sim_text text)
         free(text.data);
         return i;
     }
-    zk_sim_print(self->source,
-                 "static __attribute__((noinline)) void piece%u(zk_sim_thread *t, uint64_t *r, "
-                 "const uint32_t *table)\n{\n%s}\n",
+    zk_sim_print(&self->sources[self->routine],
+                 "static __attribute__((noinline)) void piece%u(zk_sim_thread *t, uint64_t *restrict r, "
+                 "const uint32_t *restrict table)\n{\n%s}\n",
                  self->piece_count, text.data);
     *ZK_SIM_APPEND(self->pieces, self->piece_count) = text;
     return self->piece_count - 1;
@@ -172,16 +176,28 @@ static void translate_piece(translator *self, uint32_t start, uint32_t end)
     zk_sim_text text = {0};
     emitter->out = &text;
     emitter->in_piece = true;
-    emitter->table_length = emitter->pair_count = 0;
+    emitter->table_length = emitter->pair_count = emitter->last_segment = 0;
     emit_piece_body(self, start, end);
     emitter->in_piece = false;
     emitter->out = &self->body;
 
-    uint32_t number = emitter->routine->first_instruction + start;
-    zk_ptx_emit(emitter, "piece%u(t, r, table%u);\n", define_piece(self, text), number);
-    zk_sim_print(self->source, "static const uint32_t table%u[] = {", number);
-    for (uint32_t i = 0; i < emitter->table_length; i++) zk_sim_print(self->source, "%u,", emitter->table[i]);
-    zk_sim_print(self->source, "0};\n");
+    const uint32_t number = emitter->routine->first_instruction + start, piece = define_piece(self, text);
+    if (self->routine == 0)
+        zk_ptx_emit(emitter, "piece%u(t, r, table%u);\n", piece, number);
+    else
+        zk_ptx_emit(emitter, "t->block->pieces[%u][%u](t, r, table%u);\n", self->routine, piece, number);
+    zk_sim_print(self->sources, "static const uint32_t table%u[] = {", number);
+    for (uint32_t i = 0; i < emitter->table_length; i++)
+        zk_sim_print(self->sources, "%u,", emitter->table[i]);
+    zk_sim_print(self->sources, "0};\n");
+}
+
+static void list_pieces(const translator *self)
+{
+    zk_sim_text *source = &self->sources[self->routine];
+    zk_sim_print(source, "zk_sim_piece *const zk_sim_pieces[] = {");
+    for (uint32_t i = 0; i < self->piece_count; i++) zk_sim_print(source, "piece%u,", i);
+    zk_sim_print(source, "0};\n");
 }
 
 static void translate_routine(translator *self, const zk_ptx_routine *routine)
@@ -205,23 +221,27 @@ static void translate_routine(translator *self, const zk_ptx_routine *routine)
         }
     }
     free(emitter->registers);
+    if (self->routine > 0) list_pieces(self);
+    while (self->piece_count > 0) free(self->pieces[--self->piece_count].data);
 }
 
-void zk_ptx_translate(zk_ptx_kernel *kernel, zk_sim_text *source)
+void zk_ptx_translate(zk_ptx_kernel *kernel, zk_sim_text *sources)
 {
-    translator self = {.emitter.kernel = kernel, .source = source, .piece_lengths = zk_ptx_cut(kernel)};
+    translator self = {.emitter.kernel = kernel, .sources = sources, .piece_lengths = zk_ptx_cut(kernel)};
     self.emitter.out = &self.body;
     kernel->slot_count = kernel->routine_count; /* the return addresses */
-    for (uint32_t i = 0; i < kernel->routine_count; i++) translate_routine(&self, &kernel->routines[i]);
+    for (; self.routine < kernel->routine_count; self.routine++)
+        translate_routine(&self, &kernel->routines[self.routine]);
 
-    zk_sim_print(source, "zk_sim_stop zk_sim_kernel(zk_sim_thread *t)\n{\nuint64_t *r = t->registers;\n"
+    zk_sim_text *source = &sources[0];
+    zk_sim_print(source, "zk_sim_stop zk_sim_kernel(zk_sim_thread *t)\n{\nuint64_t *r = t->registers; "
+                         "uint8_t *local = t->local;\n"
                          "dispatch: switch (t->resume) {\n");
     for (uint32_t i = 0; i < self.emitter.resume_count; i++)
         zk_sim_print(source, "case %u: goto after%u;\n", self.emitter.resumes[i] + 1,
                      self.emitter.resumes[i]);
     zk_sim_print(source, "}\n%s}\n", self.body.data);
 
-    for (uint32_t i = 0; i < self.piece_count; i++) free(self.pieces[i].data);
     free(self.pieces);
     free(self.piece_lengths);
     free(self.free_slots);

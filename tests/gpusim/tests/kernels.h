@@ -14,7 +14,7 @@
 #define SHARED_TABLE static const
 #endif
 
-enum { LIMBS = 12, CHAIN_LENGTH = 20 };
+enum { LIMBS = 12, CHAIN_LENGTH = 6 };
 
 typedef struct {
     uint32_t limbs[LIMBS];
