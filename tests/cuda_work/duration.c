@@ -50,12 +50,19 @@ const zk_card_model zk_rtx_4090 = {"RTX 4090", 89, 128, 2.52e9, 0.9e12, 72e6, 1e
 /* The time of a pass that writes where it has just read, over that of a copy. */
 #define IN_PLACE 0.93
 
+/* BLS12-381's G2 calls its multiplies and keeps its sums in memory, as the kernels of the tail do. */
+static bool inlines_multiplies(const zk_model_launch *launch)
+{
+    return launch->kernel == ZK_KERNEL_ntt_pass ||
+           (launch->kernel == ZK_KERNEL_accumulate && launch->instance != ZK_GROUP_BLS381_G2);
+}
+
 /* The share of the multiplier's peak that a kernel reaches on a full card. */
 static double efficiency_of(const zk_model_launch *launch)
 {
     switch (launch->kernel) {
     case ZK_KERNEL_accumulate:
-        return launch->instance == ZK_GROUP_BN254_G2 ? 0.7 : 0.85;
+        return !inlines_multiplies(launch) ? 0.6 : zk_gpu_is_over_extension(launch->instance) ? 0.7 : 0.85;
     case ZK_KERNEL_warp_accumulate: /* it is bound by the dispatch of its other instructions */
         return 0.56;
     case ZK_KERNEL_ntt_pass:
@@ -282,8 +289,7 @@ zk_duration zk_duration_of(const zk_model_launch *launch, const zk_card_model *c
     const double clocks = launch->multiplies / WIDE_MULTIPLIES / efficiency_of(launch) + other.clocks;
     const double computing = clocks / card->multiprocessors / card->hertz,
                  moving = other.bytes / card->memory_bandwidth;
-    const bool inlines = launch->kernel == ZK_KERNEL_accumulate || launch->kernel == ZK_KERNEL_ntt_pass;
-    const double each = inlines ? CLOCKS_AN_INLINE_MULTIPLY : CLOCKS_A_CALLED_MULTIPLY;
+    const double each = inlines_multiplies(launch) ? CLOCKS_AN_INLINE_MULTIPLY : CLOCKS_A_CALLED_MULTIPLY;
 
     return (zk_duration){
         .work = fmax(computing, moving),

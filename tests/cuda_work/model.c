@@ -17,7 +17,8 @@ typedef struct {
     double multiplies, longest;
 } price;
 
-static const double scalar_products[ZK_FIELD_IDS] = {[ZK_FIELD_BLS377_FR] = 120, [ZK_FIELD_BN254_FR] = 128};
+static const double scalar_products[ZK_FIELD_IDS] = {
+    [ZK_FIELD_BLS377_FR] = 120, [ZK_FIELD_BN254_FR] = 128, [ZK_FIELD_BLS381_FR] = 120};
 
 typedef struct {
     double mixed_addition, addition;
@@ -30,6 +31,8 @@ static const group_costs groups[ZK_GROUP_IDS] = {
     [ZK_GROUP_BLS377_G1] = {7 * 276, 9 * 276, {12 * 276, 3 * 276}, {8 * 276, 2 * 276}, 14 * 276, false},
     [ZK_GROUP_BN254_G1] = {1160, 13.5 * 128, {15 * 128, 4 * 128}, {9 * 128, 3 * 128}, 14 * 128, true},
     [ZK_GROUP_BN254_G2] = {3456, 40 * 128, {45 * 128, 12 * 128}, {27 * 128, 9 * 128}, 24 * 128, true},
+    [ZK_GROUP_BLS381_G1] = {2604, 13.5 * 288, {15 * 288, 4 * 288}, {9 * 288, 3 * 288}, 14 * 288, true},
+    [ZK_GROUP_BLS381_G2] = {28 * 288, 40 * 288, {45 * 288, 12 * 288}, {27 * 288, 9 * 288}, 24 * 288, true},
 };
 
 /* A mixed addition whose products are reduced on the tensor cores. A bucket's first point is then not free.
@@ -95,10 +98,11 @@ static double tabled_product(zk_field_id field, unsigned multiples)
 /* Block 0 of each layer has no root. A thread has four elements, and one product in an even first step. */
 static price price_ntt_pass(zk_field_id field, const zk_ntt_pass_parameters *p)
 {
+    const unsigned bits = zk_field_of(field)->bits;
     const double layers = p->log_height, height = exp2(layers),
-                 root = tabled_product(field, ZK_ROOT_MULTIPLES);
+                 root = tabled_product(field, ZK_ROOT_MULTIPLES(bits));
     const double twists = (!!p->input_factors + !!p->twists[0].entries + !!p->twists[1].entries) *
-                          tabled_product(field, ZK_TWIST_MULTIPLES);
+                          tabled_product(field, ZK_TWIST_MULTIPLES(bits));
     return (price){p->lines * (height * (layers / 2 * root + twists) - (height - 1) * root),
                    (2 * layers - 3 + p->log_height % 2) * root + 4 * twists};
 }
@@ -110,10 +114,11 @@ static price price_table(double log_threads, double exponent_bits, double other_
                    2 * exponent_bits + other_products};
 }
 
-static price price_twists(const zk_make_twists_parameters *p)
+static price price_twists(zk_field_id field, const zk_make_twists_parameters *p)
 {
     const double log_threads = p->log_columns + p->log_height - p->log_run;
-    return price_table(log_threads, log_threads + p->log_columns, ZK_TWIST_MULTIPLES * exp2(p->log_run));
+    return price_table(log_threads, log_threads + p->log_columns,
+                       ZK_TWIST_MULTIPLES(zk_field_of(field)->bits) * exp2(p->log_run));
 }
 
 static price price_horner(const zk_horner_parameters *p)
@@ -222,9 +227,9 @@ static price price_over_scalars(zk_kernel kernel, zk_field_id field, zk_grid gri
     case ZK_KERNEL_sum_rows:
         return each(threads, ((const zk_sum_rows_parameters *)parameters)->in.address != 0);
     case ZK_KERNEL_make_roots:
-        return price_table(log2(threads), log2(threads), ZK_ROOT_MULTIPLES - 1);
+        return price_table(log2(threads), log2(threads), ZK_ROOT_MULTIPLES(zk_field_of(field)->bits) - 1);
     case ZK_KERNEL_make_twists:
-        return price_twists(parameters);
+        return price_twists(field, parameters);
     case ZK_KERNEL_ntt_pass:
         return price_ntt_pass(field, parameters);
     case ZK_KERNEL_cut_digits:

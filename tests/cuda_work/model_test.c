@@ -94,6 +94,16 @@ static void bls377_sum(unsigned log_n, bool runs)
     one_sum(ZK_GROUP_BLS377_G1, log_n, runs);
 }
 
+static void bls381_sum(unsigned log_n, bool runs)
+{
+    one_sum(ZK_GROUP_BLS381_G1, log_n, runs);
+}
+
+static void bls381_g2_sum(unsigned log_n, bool runs)
+{
+    one_sum(ZK_GROUP_BLS381_G2, log_n, runs);
+}
+
 /* A proof's operations, with its key on the card. All three sums over the wires lack a third of their bases,
  * where a real key's A and C have them all: that leaves less work to hide the same tails. */
 static void prove(unsigned log_n, bool bits, bool runs)
@@ -145,13 +155,23 @@ static void proof_of_bits(unsigned log_n, bool runs)
     prove(log_n, true, runs);
 }
 
-static void transform(unsigned log_n, bool runs)
+static void one_transform(zk_field_id field, unsigned log_n, bool runs)
 {
-    zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(ZK_FIELD_BN254_FR, log_n)};
+    zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(field, log_n)};
     op.ntt.data = zk_card_memory(sizeof(zk_scalar) << log_n);
     if (runs) zk_card_fill_scalars(op.ntt.data, UINT64_C(1) << log_n, zk_card_dense);
     start_counting(runs);
     zk_card_run(&op, 1);
+}
+
+static void transform(unsigned log_n, bool runs)
+{
+    one_transform(ZK_FIELD_BN254_FR, log_n, runs);
+}
+
+static void bls381_transform(unsigned log_n, bool runs)
+{
+    one_transform(ZK_FIELD_BLS381_FR, log_n, runs);
 }
 
 /* A column is widened, goes through a short program, and is inverted, scanned and divided. */
@@ -208,6 +228,9 @@ static const struct {
     {"a BN254 NTT of 2^24", transform, 15, 1, 24, 1 << 24, 128, INFINITY, 1.15},
     {"a running product of 2^22", running_product, 13, 1, 22, 1 << 22, 128, 12, 1.2},
     {"a BN254 G1 MSM of 2^22 words", sum_of_words, 14, 1, 22, 1 << 22, 128, 21, 1.15},
+    {"a BLS12-381 G1 MSM of 2^22", bls381_sum, 10, 1, 22, 1 << 22, 288, 150, 1.15},
+    {"a BLS12-381 G2 MSM of 2^22", bls381_g2_sum, 9, 1, 22, 1 << 22, 288, 460, 1.15},
+    {"a BLS12-381 NTT of 2^24", bls381_transform, 12, 1, 24, 1 << 24, 128, 10, 1.15},
     /* Other sizes for which times have been published. */
     {"a BLS12-377 MSM of 2^22", bls377_sum, 0, 0, 22, 1 << 22, 288, INFINITY, 1.15},
     {"a BLS12-377 MSM of 2^26", bls377_sum, 0, 0, 26, 1 << 26, 288, INFINITY, 1.15},

@@ -26,6 +26,9 @@ static const struct {
     {ZK_GROUP_BN254_G2, 20, false, {11.5, 9.6}},
     {ZK_GROUP_BLS377_G1, 20, false, {5.17, 5.0}},
     {ZK_GROUP_BLS377_G1, 24, false, {58.8, 59.8}},
+    {ZK_GROUP_BLS381_G1, 20, false, {7.5, 6.4}},
+    {ZK_GROUP_BLS381_G1, 24, false, {90, 78}},
+    {ZK_GROUP_BLS381_G2, 20, false, {29.8, 24.4}},
     {ZK_GROUP_BLS377_G1, 13, true, {47.8, 45.8}},
     /* clang-format on */
 };

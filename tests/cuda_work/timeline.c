@@ -49,13 +49,14 @@ typedef struct sleeper {
     const operation *awaited;
     double delay; /* from the end of that */
     bool is_awake;
+    pthread_cond_t has_woken;
     LIST_ENTRY(sleeper) next;
 } sleeper;
 
 static const zk_card_model *card;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for all below */
-static pthread_cond_t has_sleeper = PTHREAD_COND_INITIALIZER, has_woken = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t has_sleeper = PTHREAD_COND_INITIALIZER;
 static SLIST_HEAD(, stream) streams;
 static SLIST_HEAD(, event) events;
 static LIST_HEAD(, sleeper) sleepers;
@@ -150,7 +151,7 @@ static void wake_one(void)
         clock_at = fmax(clock_at, wakes_at(due));
         LIST_REMOVE(due, next);
         due->is_awake = true;
-        pthread_cond_broadcast(&has_woken);
+        pthread_cond_signal(&due->has_woken);
         return;
     }
 }
@@ -171,11 +172,11 @@ static void *keep_time(void *unused)
 
 static void sleep_after(const operation *awaited, double delay)
 {
-    sleeper self = {awaited, .delay = delay};
+    sleeper self = {awaited, .delay = delay, .has_woken = PTHREAD_COND_INITIALIZER};
     pthread_mutex_lock(&lock);
     LIST_INSERT_HEAD(&sleepers, &self, next);
     pthread_cond_signal(&has_sleeper);
-    while (!self.is_awake) pthread_cond_wait(&has_woken, &lock);
+    while (!self.is_awake) pthread_cond_wait(&self.has_woken, &lock);
     pthread_mutex_unlock(&lock);
 }
 
@@ -405,11 +406,15 @@ __typeof__(zk_copy_streaming) __real_zk_copy_streaming, __wrap_zk_copy_streaming
 __typeof__(zk_parallel_for) __real_zk_parallel_for, __wrap_zk_parallel_for;
 __typeof__(zk_add_parts) __real_zk_add_parts, __wrap_zk_add_parts;
 
-/* The parts are all zeros here, which take no time. Real ones were timed on a Zen core. */
+/* The parts are all zeros here, which take no time. Real ones were timed on a Zen core, and BLS12-381's
+ * are scaled from those. */
 void __wrap_zk_add_parts(zk_any_point *sum, const zk_group *group, const void *parts)
 {
-    static const double seconds[ZK_GROUP_IDS] = {
-        [ZK_GROUP_BLS377_G1] = 124e-6, [ZK_GROUP_BN254_G1] = 68e-6, [ZK_GROUP_BN254_G2] = 161e-6};
+    static const double seconds[ZK_GROUP_IDS] = {[ZK_GROUP_BLS377_G1] = 124e-6,
+                                                 [ZK_GROUP_BN254_G1] = 68e-6,
+                                                 [ZK_GROUP_BN254_G2] = 161e-6,
+                                                 [ZK_GROUP_BLS381_G1] = 124e-6,
+                                                 [ZK_GROUP_BLS381_G2] = 294e-6};
     __real_zk_add_parts(sum, group, parts);
     for (zk_group_id id = 0; id < ZK_GROUP_IDS; id++)
         if (card && group == zk_group_of(id)) zk_timeline_spend(seconds[id]);

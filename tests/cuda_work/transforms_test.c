@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "core/algebra/scalar.h"
+#include "cuda/kernels/ntt_parameters.h"
 #include "tests/cuda_work/card.h"
 #include "tests/cuda_work/timeline.h"
 #include "tests/gpusim/gpusim.h"
 #include "tests/support/test.h"
 
-#define FIELD ZK_FIELD_BN254_FR
 #define LINE_BYTES 128
 #define EXTREMES 4096
 #define TOLERANCE 0.2
@@ -19,13 +19,23 @@ static zk_error err;
 
 typedef zk_op transform_fn(unsigned log_n, uint64_t batch);
 
-static zk_op bn254(unsigned log_n, uint64_t batch)
+static zk_op over_field(zk_field_id field, unsigned log_n, uint64_t batch)
 {
-    zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(FIELD, log_n)};
+    zk_op op = {ZK_OP_NTT, .ntt = zk_ntt_forward(field, log_n)};
     op.ntt.batch = batch;
     op.ntt.data = zk_card_memory(batch * sizeof(zk_scalar) << log_n);
     op.ntt.data.stride = sizeof(zk_scalar) << log_n;
     return op;
+}
+
+static zk_op bn254(unsigned log_n, uint64_t batch)
+{
+    return over_field(ZK_FIELD_BN254_FR, log_n, batch);
+}
+
+static zk_op bls381(unsigned log_n, uint64_t batch)
+{
+    return over_field(ZK_FIELD_BLS381_FR, log_n, batch);
 }
 
 static zk_op goldilocks(unsigned log_n, uint64_t batch)
@@ -106,6 +116,8 @@ START_TEST(twiddles_stay_until_their_room_is_needed)
     zk_stream_free(stream);
 }
 
+static const zk_modulus *extreme_field;
+
 /* Half of the vectors have only zeros at even places, which leaves the last layer the least to subtract from.
  */
 static bool is_gap(uint64_t index)
@@ -119,27 +131,30 @@ static zk_scalar extreme(uint64_t index)
     if (is_gap(index)) return (zk_scalar){{0}};
     const zk_scalar random = zk_card_dense(index);
     const zk_scalar small = {{random.word[0], [3] = random.word[3] % 4 ? 0 : random.word[0] >> 16}};
-    return random.word[1] % 2 ? small : zk_scalar_sub((zk_scalar){{0}}, small, zk_field_of(FIELD));
+    return random.word[1] % 2 ? small : zk_scalar_sub((zk_scalar){{0}}, small, extreme_field);
 }
 
-/* The same, plus 0, p or 2p. */
+/* The same, plus a multiple of p up to the lift. */
 static zk_scalar unreduced(uint64_t index)
 {
     zk_scalar value = extreme(index);
-    const uint64_t times = is_gap(index) ? 0 : zk_card_dense(index).word[2] % 3;
+    const uint64_t times =
+        is_gap(index) ? 0 : zk_card_dense(index).word[2] % (ZK_NTT_LIFT(extreme_field->bits) + 1);
     unsigned __int128 carry = 0;
     for (size_t i = 0; i < ZK_SCALAR_WORDS; i++, carry >>= 64) {
-        carry += (unsigned __int128)times * zk_field_of(FIELD)->p[i] + value.word[i];
+        carry += (unsigned __int128)times * extreme_field->p[i] + value.word[i];
         value.word[i] = (uint64_t)carry;
     }
     return value;
 }
 
-/* A pass may be left anything below 3p by the one before, but products near that bound are too rare for other
- * tests to meet. So a lone pass is given them. */
+/* A pass may be left anything below (lift + 1) p by the one before, but products near that bound are too rare
+ * for other tests to meet. So a lone pass is given them. */
 START_TEST(a_pass_takes_values_up_to_its_bound)
 {
-    const zk_op op = bn254(_i, EXTREMES >> _i);
+    const unsigned log_n = _i / 2;
+    const zk_op op = (_i % 2 ? bls381 : bn254)(log_n, EXTREMES >> log_n);
+    extreme_field = zk_field_of(op.ntt.field);
     const uint64_t bytes = EXTREMES * sizeof(zk_scalar);
     zk_buffer *results;
     ZK_ASSERT_OK(zk_buffer_new_host(&results, zk_card(), 2 * bytes, &err));
@@ -174,14 +189,16 @@ START_TEST(a_pass_reads_and_writes_its_data_once)
     zk_stream_free(stream);
 }
 
-/* The times are those of the programs from which the kernels were taken, by events on an H100, with the
- * tables made beforehand. */
-static const struct {
+typedef struct {
     const char *name;
     transform_fn *make;
     unsigned log_n, batch;
-    double measured_ms;
-} rows[] = {
+    double h100_ms;
+} transform;
+
+/* The times are those of the programs from which the kernels were taken, by events on an H100, with the
+ * tables made beforehand. */
+static const transform measured[] = {
     /* clang-format off */
     {"BN254", bn254, 16, 1, 0.024},
     {"BN254", bn254, 20, 1, 0.179},
@@ -195,11 +212,19 @@ static const struct {
     /* clang-format on */
 };
 
-static double modelled_ms(size_t row, const zk_card_model *card)
+/* These have never been timed. The figures are the model's own, as docs/gpu.md gives them. */
+static const transform stated[] = {{"BLS12-381", bls381, 20, 1, 0.198}, {"BLS12-381", bls381, 24, 1, 3.30}};
+
+static const transform *row_at(size_t index)
+{
+    return index < ZK_COUNT_OF(measured) ? &measured[index] : &stated[index - ZK_COUNT_OF(measured)];
+}
+
+static double modelled_ms(const transform *row, const zk_card_model *card)
 {
     setenv("GPUSIM_MEMORY", "80G", true); /* none of it is written */
     zk_card_open(card->architecture, card->multiprocessors);
-    const zk_op op = rows[row].make(rows[row].log_n, rows[row].batch);
+    const zk_op op = row->make(row->log_n, row->batch);
     zk_stream *stream = stream_for(&op, 0);
     zk_timeline_start(card);
     run(stream, &op);
@@ -207,25 +232,24 @@ static double modelled_ms(size_t row, const zk_card_model *card)
     run(stream, &op);
     const double ms = 1e3 * (zk_timeline_kernels_end() - began);
     printf("%s NTT, %u of 2^%u: %.3g ms (%.3g at first, %.3g to the host's waking), modelled for an %s\n",
-           rows[row].name, rows[row].batch, rows[row].log_n, ms, first_ms, 1e3 * (zk_timeline_now() - began),
-           card->name);
+           row->name, row->batch, row->log_n, ms, first_ms, 1e3 * (zk_timeline_now() - began), card->name);
     fflush(stdout);
     return ms;
 }
 
-START_TEST(the_model_is_near_what_was_measured)
+START_TEST(the_model_is_near_its_figure)
 {
-    ck_assert_double_eq_tol(modelled_ms(_i, &zk_h100) / rows[_i].measured_ms, 1, TOLERANCE);
+    ck_assert_double_eq_tol(modelled_ms(row_at(_i), &zk_h100) / row_at(_i)->h100_ms, 1, TOLERANCE);
 }
 
 /* With a third of the bandwidth, a transform takes little longer than on an H100, or than three copies. */
 START_TEST(a_consumer_card_is_bound_only_by_three_passes_over_memory)
 {
-    const double ms = modelled_ms(_i, &zk_rtx_4090);
-    const double element_bytes = rows[_i].make == bn254 ? sizeof(zk_scalar) : sizeof(uint64_t);
-    const double copy_ms =
-        2e3 * rows[_i].batch * element_bytes * exp2(rows[_i].log_n) / zk_rtx_4090.memory_bandwidth;
-    ck_assert_double_le(ms, 1.05 * fmax(rows[_i].measured_ms, 3 * copy_ms));
+    const transform *row = row_at(_i);
+    const double ms = modelled_ms(row, &zk_rtx_4090);
+    const double element_bytes = row->make == goldilocks ? sizeof(uint64_t) : sizeof(zk_scalar);
+    const double copy_ms = 2e3 * row->batch * element_bytes * exp2(row->log_n) / zk_rtx_4090.memory_bandwidth;
+    ck_assert_double_le(ms, 1.05 * fmax(row->h100_ms, 3 * copy_ms));
 }
 
 Suite *zk_test_suite(void)
@@ -237,12 +261,12 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(counted, a_repeated_transform_only_multiplies_its_data, 0, 2);
     tcase_add_test(counted, twiddles_stay_until_their_room_is_needed);
     tcase_add_loop_test(counted, a_pass_reads_and_writes_its_data_once, 0, 4);
-    tcase_add_loop_test(counted, a_pass_takes_values_up_to_its_bound, 3, 10);
+    tcase_add_loop_test(counted, a_pass_takes_values_up_to_its_bound, 2 * 3, 2 * 10);
     suite_add_tcase(suite, counted);
+    const int rows = ZK_COUNT_OF(measured) + ZK_COUNT_OF(stated);
     tcase_set_timeout(modelled, 300);
-    tcase_add_loop_test(modelled, the_model_is_near_what_was_measured, 0, ZK_COUNT_OF(rows));
-    tcase_add_loop_test(modelled, a_consumer_card_is_bound_only_by_three_passes_over_memory, 0,
-                        ZK_COUNT_OF(rows));
+    tcase_add_loop_test(modelled, the_model_is_near_its_figure, 0, rows);
+    tcase_add_loop_test(modelled, a_consumer_card_is_bound_only_by_three_passes_over_memory, 0, rows);
     suite_add_tcase(suite, modelled);
     return suite;
 }
