@@ -107,18 +107,23 @@ judge_short_chain() {
 # ptxas can pair the halves of a product in a probe and fail to in a kernel, so the kernel that does the
 # work is held, whole, to sppark's addition with its special cases. There is no such figure for G2, whose
 # limit is three times G1's. The tensor-core kernels are held to within 3% of those that were timed on an H100.
+# BLS12-381's accumulations are held to less than they would have if one multiply's halves were not paired.
 gate_multiplies() {
     local cubin
     for cubin in "$@"; do count_instructions "$cubin"; done
     printf '%-6s %-24s %6s %6s %10s %12s\n' '' "${1##*/}" IMAD LIMIT 'WIDE OR HI' INSTRUCTIONS
     judge_chain multiply_bls377_fr 136
     judge_chain multiply_bls377_fq 300
+    judge_chain multiply_bls381_fr 136
+    judge_chain multiply_bls381_fq 300
     judge_chain multiply_bn254_fr 136
     judge_chain multiply_bn254_fq 136
     judge_short_chain multiply_goldilocks 22
     judge_chain add_bls377_g1 $((2874 * 80 / 100))
     judge_chain add_bn254_g1 $((1310 * 95 / 100))
     judge zk_accumulate_bls377_g1 $((2874 * 80 / 100)) # its special cases are in another kernel
+    judge zk_accumulate_bls381_g1 3200
+    judge zk_accumulate_bls381_g2 1800 # it has one copy of each multiply
     judge zk_accumulate_bn254_g1 2190
     judge zk_accumulate_bn254_g2 6570
     judge zk_warp_accumulate_bls377_g1_tensor 1150

@@ -26,12 +26,14 @@ expect '^EXCESS .* calls_a_frame'
 expect '^ok .* multiply_bn254_fq_x1$'
 
 gate 1 12.9 multiplies "$faults"
-for name in multiply_{bls377_fr,bn254_fr,bn254_fq}; do expect "^EXCESS $name +137 "; done
-expect '^EXCESS multiply_bls377_fq +301 '
+for name in multiply_{bls377_fr,bls381_fr,bn254_fr,bn254_fq}; do expect "^EXCESS $name +137 "; done
+for name in multiply_{bls377,bls381}_fq; do expect "^EXCESS $name +301 "; done
 expect '^EXCESS multiply_goldilocks +22 .* 23 of 22$'
 expect '^EXCESS add_bls377_g1 +2875 '
 expect '^EXCESS add_bn254_g1 +1311 '
 expect '^EXCESS zk_accumulate_bls377_g1 +47[89][0-9] '
+expect '^EXCESS zk_accumulate_bls381_g1 +320[0-9] '
+expect '^EXCESS zk_accumulate_bls381_g2 +180[0-9] '
 expect '^EXCESS zk_accumulate_bn254_g1 +219[0-9] '
 expect '^EXCESS zk_accumulate_bn254_g2 +657[0-9] '
 expect '^EXCESS zk_warp_accumulate_bls377_g1_tensor +115[0-9] '

@@ -23,6 +23,8 @@ template <class Sum> ZK_DEVICE void add_edwards(Sum &sum, const typename Sum::ba
 
 DEFINE_CHAINS(multiply_bls377_fr, zk::bls377_fr, zk::bls377_fr, multiply)
 DEFINE_CHAINS(multiply_bls377_fq, zk::bls377_fq, zk::bls377_fq, multiply)
+DEFINE_CHAINS(multiply_bls381_fr, zk::bls381_fr, zk::bls381_fr, multiply)
+DEFINE_CHAINS(multiply_bls381_fq, zk::bls381_fq, zk::bls381_fq, multiply)
 DEFINE_CHAINS(multiply_bn254_fr, zk::bn254_fr, zk::bn254_fr, multiply)
 DEFINE_CHAINS(multiply_bn254_fq, zk::bn254_fq, zk::bn254_fq, multiply)
 DEFINE_CHAINS(multiply_goldilocks, zk::goldilocks, zk::goldilocks, multiply)

@@ -172,17 +172,14 @@ static bool try_failing(int stage, uint64_t calls_that_pass)
     return true;
 }
 
-/* A known-answer test goes on from BLS12-377 to BN254 with the same calls, which need no second sweep. But
- * only BN254 has two groups to share a sort. */
-static bool only_repeats(int stage)
+/* A known-answer test goes on from BLS12-377 to BN254 and BLS12-381 with the same calls, which need no second
+ * sweep. But BLS12-377 does not have two groups to share a sort. */
+static uint64_t repeated_launches(int stage)
 {
-    return stage >= FIRST_SELFTEST && !strstr(zk_selftest_name((size_t)(stage - FIRST_SELFTEST)), "witness");
-}
-
-static uint64_t bn254_launches(void)
-{
+    if (stage < FIRST_SELFTEST) return 0;
+    const bool shares = strstr(zk_selftest_name((size_t)(stage - FIRST_SELFTEST)), "witness");
     __typeof__(zk_gpusim_counter) *counter = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "zk_gpusim_counter");
-    return counter("launches", ZK_GPUSIM_ALL_DEVICES, "*_bn254_*");
+    return counter("launches", ZK_GPUSIM_ALL_DEVICES, shares ? "*_bls381_*" : "*_bn254_*");
 }
 
 START_TEST(a_failed_call_gives_an_error_or_a_recovery)
@@ -196,10 +193,10 @@ START_TEST(a_failed_call_gives_an_error_or_a_recovery)
 
     const uint64_t stride = _i == OPENING ? 1 : zk_test_small() ? STRIDE_UNDER_SANITIZER : STRIDE;
     for (uint64_t n = zk_test_random_below(stride); n < calls; n += stride) {
-        const uint64_t before = bn254_launches();
+        const uint64_t before = repeated_launches(_i);
         if (!try_failing(_i, n)) continue;
         errors++;
-        if (only_repeats(_i) && bn254_launches() > before) calls = n + 1;
+        if (repeated_launches(_i) > before) calls = n + 1;
     }
     printf("stage %d: %" PRIu64 " calls failed in turn, %" PRIu64 " with an error\n", _i, calls / stride,
            errors);
