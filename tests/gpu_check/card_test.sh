@@ -23,12 +23,12 @@ stand_in() {
     chmod +x "$1"
 }
 
-# The last of a repeated flag counts, so these cut a card's work down to the simulator's. BN254's
-# benchmarks would take the same turns as the others.
+# The last of a repeated flag counts, so these cut a card's work down to the simulator's. The benchmarks of BN254
+# and BLS12-381 would take the same turns as the others.
 stand_in bin/zkrig <<END
 [[ "\$1 \$2" != "bench msm-bls12-377" ]] || echo "[12:00:00] gpu0: \$TRIAL_OUTCOME" >&2
 case "\$1 \$2" in
-"bench --help") "$build/zkrig" "\$@" | grep -v -e -bn254; exit ;;
+"bench --help") "$build/zkrig" "\$@" | grep -v -e -bn254 -e -bls12-381; exit ;;
 "bench groth16") set -- "\$@" --seconds 0.1 ;;
 "bench "*-commit) set -- "\$@" --log-n 4 --columns 2 --seconds 0.1 ;;
 bench*) set -- "\$@" --log-n 4 --batch 2 --seconds 0.1 ;;

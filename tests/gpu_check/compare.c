@@ -43,6 +43,8 @@ static const struct {
     [ZK_GROUP_BLS377_G1] = {"bls12-377", ZK_MAX_LOG_DOMAIN},
     [ZK_GROUP_BN254_G1] = {"bn254", 22},
     [ZK_GROUP_BN254_G2] = {"bn254-g2", 20},
+    [ZK_GROUP_BLS381_G1] = {"bls12-381", 20},
+    [ZK_GROUP_BLS381_G2] = {"bls12-381-g2", USUAL_LOG_N},
 };
 
 typedef struct {
@@ -178,7 +180,7 @@ static void print_heading(const comparison *run)
             "GPU is the best round for the whole batch, alone on the card, and QUEUE the host's part of it.\n"
             "CPU is one round, with no table. An element is one scalar. BASES is preparing them on the "
             "GPU.\n");
-    printf("\n%-17s %-9s %4s %5s %-6s", "OPERATION", "CURVE", "SIZE", "BATCH", "RESULT");
+    printf("\n%-17s %-12s %4s %5s %-6s", "OPERATION", "CURVE", "SIZE", "BATCH", "RESULT");
     if (run->timed)
         printf(" %9s %10s %8s %9s %8s %9s", "GPU ms", "ns/ELEMENT", "QUEUE ms", "CPU ms", "BASES ms",
                "SCRATCH");
@@ -227,7 +229,7 @@ static zk_status try_kind(comparison *run, const zk_trial_kind *kind, zk_group_i
     const uint64_t count = (UINT64_C(1) << log_n) - (kind->ragged ? 3 : 0);
     zk_trial trial = {kind, group, log_n, count, batch, .points = run->points};
     const uint64_t in_bytes = zk_input_bytes(&trial), out_bytes = zk_output_bytes(&trial);
-    printf("%-17s %-9s 2^%-2u %5" PRIu64 " ", kind->name, curves[group].name, log_n, batch);
+    printf("%-17s %-12s 2^%-2u %5" PRIu64 " ", kind->name, curves[group].name, log_n, batch);
 
     void *memory = NULL;
     zk_status status = need_points(run, &trial, err);
@@ -255,7 +257,7 @@ static zk_status try_kind(comparison *run, const zk_trial_kind *kind, zk_group_i
 static bool is_covered(const comparison *run, const zk_trial_kind *kind, zk_group_id group, unsigned log_n,
                        uint64_t batch)
 {
-    const zk_group_id costliest = kind->bases == ZK_KEY_BASES ? ZK_GROUP_BN254_G2 : group;
+    const zk_group_id costliest = kind->bases == ZK_KEY_BASES ? zk_g2_beside(group) : group;
     const unsigned largest = (unsigned)zk_min(run->log_n, curves[costliest].most_log_n);
     if (!is_tried_with(kind, group) || log_n > largest) return false;
     if (batch == 1) return kind->coverage != ZK_FEW_SIZES || log_n == USUAL_LOG_N || log_n == largest;

@@ -33,13 +33,14 @@ head -n 1 "$report" | grep -q '^SIMULATED GPU' || die "the report does not start
 expect ': passed on the simulator only$'
 for stage in devices selftest conformance compare bench groth16 mining library; do expect "^$stage +[0-9]+ s  passed$"; done
 expect '^sanitizer .* skipped: '
-for workload in aleo groth16 halo2 msm-{bls12-377,bn254-g1,bn254-g2} ntt-{bls12-377,bn254,goldilocks} {halo2,boojum}-commit; do
+for workload in aleo groth16 halo2 msm-{bls12-377,{bls12-381,bn254}-g{1,2}} ntt-{bls12-377,bls12-381,bn254,goldilocks} \
+    {halo2,boojum}-commit; do
     expect "^$workload .* gpu0 +[1-9][0-9]*$"
 done
 expect '^zkrig prove on gpu0: verified$'
 expect '^prover at 2\^5 with ZKRIG_DEVICES=0: verified$'
 expect '^zkrig_bases_msm +2\^5 *$'
-for row in 'sparse +bn254' 'msm-wires +bn254' 'msm +bn254-g2'; do expect "^$row .* same$"; done
+for row in {sparse,msm-wires}' +'{bn254,bls12-381} 'msm +'{bn254,bls12-381}-g2; do expect "^$row .* same$"; done
 ! grep -E '[0-9]/s|attempts/s|PER SECOND| ms\b' "$report" || die "the report shows a rate of the simulator's"
 
 check 0 --own-glibc conformance

@@ -2,13 +2,14 @@
 #include "core/algebra/scalar.h"
 #include "tests/gpu_check/trial.h"
 
-#define POINT_SCALARS 4 /* a point of any group fits in the room of this many */
+#define POINT_SCALARS (ZK_MAX_POINT_BYTES / sizeof(zk_scalar))
 
 enum {
     BLS377 = 1 << ZK_GROUP_BLS377_G1,
     BN254 = 1 << ZK_GROUP_BN254_G1,
-    EACH_FIELD = BLS377 | BN254,
-    EACH_GROUP = EACH_FIELD | 1 << ZK_GROUP_BN254_G2,
+    BLS381 = 1 << ZK_GROUP_BLS381_G1,
+    EACH_FIELD = BLS377 | BN254 | BLS381,
+    EACH_GROUP = (1 << ZK_GROUP_IDS) - 1,
 };
 
 static zk_view after(zk_view view, uint64_t scalars)
@@ -253,7 +254,7 @@ static zk_op msm_of_wires(const zk_operands *on)
 }
 
 #define GIVES_POINTS(count) .in = {1, 0}, .out = {0, (count)*POINT_SCALARS}
-#define OF_WIRES msm_of_wires, GIVES_POINTS(4), .bases = ZK_KEY_BASES, .integers = true, .groups = BN254
+#define OF_WIRES msm_of_wires, GIVES_POINTS(4), .bases = ZK_KEY_BASES, .integers = true
 
 static const zk_trial_kind kinds[] = {
     {"upload", copy, {1, 0}, {1, 0}, .route = ZK_FROM_HOST, .coverage = ZK_ALL_SIZES, .groups = BLS377},
@@ -278,7 +279,7 @@ static const zk_trial_kind kinds[] = {
      .groups = BN254,
      .arrange = arrange_lookup},
     {"arrange", arrange, {3, 1}, {2, 0}, .ragged = true, .groups = BN254, .arrange = arrange_lookup},
-    {"sparse", sparse, {5, 0}, .coverage = ZK_ALL_SIZES, .groups = BN254, .arrange = arrange_terms},
+    {"sparse", sparse, {5, 0}, .coverage = ZK_ALL_SIZES, .groups = BN254 | BLS381, .arrange = arrange_terms},
     {"ntt", ntt, {1, 0}, .coverage = ZK_ALL_BATCHES, .groups = EACH_FIELD},
     {"ntt-natural", natural_ntt, {1, 0}, .groups = EACH_FIELD},
     {"ntt-coset", coset_ntt, {1, 0}, .groups = EACH_FIELD},
@@ -295,8 +296,8 @@ static const zk_trial_kind kinds[] = {
     {"msm-64-bit", msm, GIVES_POINTS(1), ZK_DRAW_SMALL, ZK_PLAIN_BASES, .groups = BLS377},
     {"msm-two-ranges", msm_of_ranges, GIVES_POINTS(2), ZK_DRAW_WITNESS, ZK_PLAIN_BASES, .ragged = true,
      .groups = BLS377},
-    {"msm-wires", OF_WIRES, .ragged = true},
-    {"msm-wires-bits", OF_WIRES, .draw = ZK_DRAW_BITS, .coverage = ZK_ALL_SIZES},
+    {"msm-wires", OF_WIRES, .ragged = true, .groups = BN254 | BLS381},
+    {"msm-wires-bits", OF_WIRES, .draw = ZK_DRAW_BITS, .coverage = ZK_ALL_SIZES, .groups = BN254},
     {"msm-table", msm, GIVES_POINTS(1), .bases = ZK_TABLE_BASES, .coverage = ZK_ALL_BATCHES,
      .groups = BLS377},
     {"msm-table-witness", msm, GIVES_POINTS(1), ZK_DRAW_WITNESS, ZK_TABLE_BASES, .ragged = true,

@@ -76,10 +76,15 @@ choose_libraries() {
 }
 
 unpack_programs() {
+    local name offset
     [[ -f $here/programs.tar.gz ]] || refuse "there is no $here/programs.tar.gz: copy the whole bundle"
     programs=$scratch/programs
     mkdir "$programs"
     tar -xzf "$here/programs.tar.gz" -C "$programs" || refuse "$here/programs.tar.gz could not be unpacked"
+    while read -r name offset; do
+        dd if="$programs/kernels" of="$programs/bin/$name" bs=1M oflag=seek_bytes seek="$offset" conv=notrunc status=none ||
+            refuse "the kernels could not be written into $programs/bin/$name"
+    done <"$programs/kernel-places"
     [[ -x $programs/bin/zkrig ]] || refuse "programs cannot be run from $scratch: set TMPDIR to another folder"
 }
 

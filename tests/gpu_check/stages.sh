@@ -8,7 +8,7 @@ skipped=77
 # Those of tests/conformance/suite.c, less "points", which are for the CPU only.
 conformance_cases=(copy hash vector divide columns program lookups sparse ntt goldilocks msm sort resources misuse streams)
 simulated_conformance_cases=(hash)
-conformance_groups=(bls12-377-g1 bn254-g1 bn254-g2)
+conformance_groups=(bls12-377-g1 bn254-g1 bn254-g2 bls12-381-g1 bls12-381-g2)
 tensor_groups=(bls12-377-g1 bn254-g1)
 
 # Any valid address will do for a practice pool.
@@ -380,7 +380,7 @@ stage_profile() {
     profiler=$(find_tool ncu) || { echo "$profiler" && return "$skipped"; }
     printf '%-34s %8s %10s\n' 'KERNELS OF ONE OPERATION' LAUNCHES 'TOTAL ms'
     for trial in 'msm-table bls12-377 13 512' 'msm-wires bn254 20 1' 'msm bls12-377 22 1' 'ntt bn254 24 1' \
-        'sparse bn254 20 1' 'hash bls12-377 13 512'; do
+        'sparse bn254 20 1' 'hash bls12-377 13 512' 'msm bls12-381 20 1' 'msm bls12-381-g2 20 1'; do
         read -r operation curve size batch <<<"$trial"
         size=$(at_most "$size" "$log_n")
         echo "$operation over $curve, 2^$size, batch of $batch"

@@ -85,9 +85,14 @@ static inline unsigned zk_base_sets(const zk_trial *trial)
     return trial->kind->bases == ZK_KEY_BASES ? ZK_TRIAL_BASE_SETS : trial->kind->bases != ZK_NO_BASES;
 }
 
+static inline zk_group_id zk_g2_beside(zk_group_id g1)
+{
+    return g1 == ZK_GROUP_BLS381_G1 ? ZK_GROUP_BLS381_G2 : ZK_GROUP_BN254_G2;
+}
+
 static inline zk_group_id zk_group_of_set(const zk_trial *trial, unsigned set)
 {
-    return set == 2 ? ZK_GROUP_BN254_G2 : trial->group;
+    return set == 2 ? zk_g2_beside(trial->group) : trial->group;
 }
 
 /* Each `sequence` gives other scalars. */
