@@ -121,7 +121,7 @@ static bool all_are_checked(bench *run)
 static bool run_round(bench *run)
 {
     for (size_t i = 0; i < run->device_count; i++) run->before[i] = zk_scheduler_stats(run->scheduler, i);
-    run->round_ends = zk_now() + ROUND_SECONDS;
+    run->round_ends = zk_now() + fmin(ROUND_SECONDS, run->settings->seconds / LEAST_ROUNDS);
     return work_until(run, round_is_over);
 }
 

@@ -1,7 +1,8 @@
 /* Times any workload through the scheduler, on all devices at once, with its results checked.
  *
- * Timing starts once every device is at full rate. It goes in rounds of about 0.3 s, or of one step if
- * that is longer. A round starts and ends with the device idle, so that it holds whole operations only. */
+ * Timing starts once every device is at full rate. It goes in rounds of about 0.3 s, or of a third of
+ * `seconds` if that is less, but of one step at least. A round starts and ends with the device idle, so that
+ * it holds whole operations only. */
 #pragma once
 
 #include "runtime/devices.h"
