@@ -106,11 +106,12 @@ ZK_INLINE V F(_reduce)(V a)
 /* A value from memory is bounded by the first multiple of p that is above all of its lanes. */
 static void F(_measure)(V *a)
 {
-    ZK_BOUND(*a, 0, 0);
-    for (V rest = *a; zk_limb_is_negative(rest.limb[LIMBS - 1]) != ZK_ALL_LANES; ZK_MOST(*a)++) {
+    unsigned multiple = 0;
+    for (V rest = *a; zk_limb_is_negative(rest.limb[LIMBS - 1]) != ZK_ALL_LANES; multiple++) {
         rest = F(_add_multiple_of_p)(rest, -1);
         zk_limbs_carry(rest.limb, LIMBS);
     }
+    ZK_BOUND(*a, 0, multiple);
 }
 #endif
 
