@@ -11,6 +11,9 @@ const { readJson } = require("./circuits");
 
 const PATIENCE_MS = 600_000; // only to catch a hang
 
+// The user's own, before main.js sets another. The simulator keeps its translated kernels there.
+const { XDG_CACHE_HOME } = process.env;
+
 function run(program, args, environment = {}) {
   const options = { env: { ...process.env, ...environment }, timeout: PATIENCE_MS };
   return util.promisify(childProcess.execFile)(program, args, options);
@@ -80,7 +83,8 @@ function zkrig(program) {
     },
 
     // A card that is asked for by name is used, or else that is an error.
-    gpuProver: (simulator) => prover("zkrig on the simulated GPU", ["-d", "0"], { LD_LIBRARY_PATH: simulator }),
+    gpuProver: (simulator) =>
+      prover("zkrig on the simulated GPU", ["-d", "0"], { LD_LIBRARY_PATH: simulator, XDG_CACHE_HOME }),
 
     savePractice(folder, workload, witness, logN) {
       fs.mkdirSync(folder);
