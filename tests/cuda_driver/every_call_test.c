@@ -172,14 +172,19 @@ static bool try_failing(int stage, uint64_t calls_that_pass)
     return true;
 }
 
+static bool is_about(int stage, const char *word)
+{
+    return stage >= FIRST_SELFTEST && strstr(zk_selftest_name((size_t)(stage - FIRST_SELFTEST)), word);
+}
+
 /* A known-answer test goes on from BLS12-377 to BN254 and BLS12-381 with the same calls, which need no second
  * sweep. But BLS12-377 does not have two groups to share a sort. */
 static uint64_t repeated_launches(int stage)
 {
     if (stage < FIRST_SELFTEST) return 0;
-    const bool shares = strstr(zk_selftest_name((size_t)(stage - FIRST_SELFTEST)), "witness");
     __typeof__(zk_gpusim_counter) *counter = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "zk_gpusim_counter");
-    return counter("launches", ZK_GPUSIM_ALL_DEVICES, shares ? "*_bls381_*" : "*_bn254_*");
+    return counter("launches", ZK_GPUSIM_ALL_DEVICES,
+                   is_about(stage, "witness") ? "*_bls381_*" : "*_bn254_*");
 }
 
 START_TEST(a_failed_call_gives_an_error_or_a_recovery)
@@ -210,7 +215,9 @@ Suite *zk_test_suite(void)
     Suite *suite = suite_create("every driver call");
     TCase *tcase = tcase_create("every call");
     tcase_set_timeout(tcase, 900);
-    tcase_add_loop_test(tcase, a_failed_call_gives_an_error_or_a_recovery, 0, stages);
+    for (int stage = 0; stage < stages; stage++)
+        if (!is_about(stage, "table")) /* it makes the calls of the plain MSM's test, with slower kernels */
+            tcase_add_loop_test(tcase, a_failed_call_gives_an_error_or_a_recovery, stage, stage + 1);
     suite_add_tcase(suite, tcase);
     return suite;
 }

@@ -29,7 +29,7 @@ stand_in bin/zkrig <<END
 [[ "\$1 \$2" != "bench msm-bls12-377" ]] || echo "[12:00:00] gpu0: \$TRIAL_OUTCOME" >&2
 case "\$1 \$2" in
 "bench --help") "$build/zkrig" "\$@" | grep -v -e -bn254 -e -bls12-381; exit ;;
-"bench groth16") set -- "\$@" --seconds 0.1 ;;
+"bench groth16"*) set -- "\$@" --seconds 0.1 ;;
 "bench "*-commit) set -- "\$@" --log-n 4 --columns 2 --seconds 0.1 ;;
 bench*) set -- "\$@" --log-n 4 --batch 2 --seconds 0.1 ;;
 pool*) set -- "\$@" --degree 15 --target 2 ;;

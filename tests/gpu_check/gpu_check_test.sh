@@ -33,7 +33,7 @@ head -n 1 "$report" | grep -q '^SIMULATED GPU' || die "the report does not start
 expect ': passed on the simulator only$'
 for stage in devices selftest conformance compare bench groth16 mining library; do expect "^$stage +[0-9]+ s  passed$"; done
 expect '^sanitizer .* skipped: '
-for workload in aleo groth16 halo2 msm-{bls12-377,{bls12-381,bn254}-g{1,2}} ntt-{bls12-377,bls12-381,bn254,goldilocks} \
+for workload in aleo groth16{,-bls12-381} halo2 msm-{bls12-377,{bls12-381,bn254}-g{1,2}} ntt-{bls12-377,bls12-381,bn254,goldilocks} \
     {halo2,boojum}-commit; do
     expect "^$workload .* gpu0 +[1-9][0-9]*$"
 done

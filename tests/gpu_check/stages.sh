@@ -146,7 +146,7 @@ bench_variations() {
 
 stage_bench() {
     local workloads workload flags=() status=0
-    workloads=$(ours zkrig bench --help | sed -nE '/^Workloads/,/^$/s/^  ([a-z][^ ]*).*/\1/p' | grep -vxE 'groth16|halo2')
+    workloads=$(ours zkrig bench --help | sed -nE '/^Workloads/,/^$/s/^  ([a-z][^ ]*).*/\1/p' | grep -vxE 'groth16.*|halo2')
     [[ -n $workloads ]] || { echo "zkrig bench --help lists no workloads" && return 1; }
     bench_heading
     for workload in $workloads; do
@@ -213,6 +213,7 @@ stage_groth16() {
     proofs_row --log-n "$small" --save "$folder" || return
     took=$((SECONDS - started))
     proofs_row --log-n "$small" --witness bits || status=1
+    bench_row groth16-bls12-381 --log-n "$small" </dev/null || status=1
     whole_processes "$folder" "$small" || status=1
 
     # A proof that a card gets wrong is made again on the CPU, so the exit status is not enough.
@@ -238,6 +239,7 @@ stage_groth16() {
     spare_proofs_row 10 --log-n "$small" --table || status=1
     spare_proofs_row 10 --log-n "$(at_most 14 "$log_n")" --table || status=1
     spare_proofs_row 20 --log-n "$large" --table || status=1
+    spare_bench_row $((2 * took + 10)) groth16-bls12-381 --log-n "$large" || status=1
     ((huge == large)) || spare_proofs_row $((3 * took + 10)) --log-n "$huge" || status=1
     return "$status"
 }
