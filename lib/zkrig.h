@@ -9,6 +9,7 @@
  *           are checked to be on the curve. A whole proof is verified. Results are not otherwise checked.
  * Threads.  Any handle but a prover may be used from many threads at once. Calls block until their results
  *           are ready, and keep none of the caller's pointers but those that are said to be borrowed.
+ *           Give a calling thread 256 KiB of stack.
  * fork().   In the child, work on the parent's handles gives ZKRIG_E_ARGUMENT, and freeing them does nothing.
  *           The child may open its own engine, which has no GPU if the parent had started CUDA. A child that
  *           is forked inside a callback must not return from it.
@@ -170,7 +171,7 @@ zkrig_status zkrig_groth16_key_shape(const zkrig_groth16_key *key, zkrig_groth16
                                      zkrig_error *err);
 
 /* Sets two points of G1: gnark's Pedersen commitment number `index` to the values, and its proof of
- * knowledge. Either may be NULL, and is then not computed. */
+ * knowledge. Either may be NULL, and is then not computed. No copy of the values is left. */
 zkrig_status zkrig_groth16_commit(zkrig_groth16_key *key, void *commitment, void *proof_of_knowledge,
                                   size_t index, const void *values, size_t count, zkrig_error *err);
 
@@ -185,7 +186,8 @@ typedef struct {
     /* For each of gnark's commitments, its point and the value of its wire. */
     const void *commitments, *commitment_hashes;
     size_t commitment_count;
-    /* Optional. It is called on the caller's thread, about ten times a second, and returns 0 to go on. */
+    /* Optional. It is called on the caller's thread, and returns 0 to go on. Work that is queued is finished
+     * first, which can be most of a proof. */
     int (*is_cancelled)(void *context);
     void *context;
 } zkrig_groth16_witness;

@@ -56,23 +56,31 @@ zk_status zk_unwrap(uint8_t **bytes, size_t *size, const char *protocol, const v
     return status;
 }
 
-/* A proof is as good as random, so eight of its elements are never all printable. */
-bool zk_is_text(const void *file, size_t size)
+bool zk_is_wrapped(const char *protocol, const void *text, size_t length)
 {
-    zk_utf8 utf8;
-    if (zk_utf8_of(&utf8, file, zk_min(size, 256), NULL) != ZK_OK) return false;
-    bool is_text = utf8.length > 0;
-    for (const char *at = utf8.text; at < utf8.text + utf8.length; at++)
-        is_text &= isprint((unsigned char)*at) || isspace((unsigned char)*at);
-    free(utf8.copy);
-    return is_text;
+    zk_json json;
+    if (!zk_is_text(text, length) ||
+        zk_json_read(&json, ZK_JSON_OBJECT, text, length, MOST_VALUES, NULL) != ZK_OK)
+        return false;
+    json_object *name = json_object_object_get(json.root, "protocol");
+    const bool is_it = name && strcmp(json_object_get_string(name), protocol) == 0 &&
+                       json_object_object_get(json.root, "bytes");
+    json_object_put(json.root);
+    return is_it;
 }
 
-bool zk_is_text_with(const void *start, size_t size, const char *words)
+/* A proof is as good as random, so its first elements are never all UTF-8 with no control character. */
+bool zk_is_text(const void *file, size_t size)
 {
+    enum { LOOKED_AT = 256, LONGEST_CHARACTER = 4 };
     zk_utf8 utf8;
-    if (!zk_is_text(start, size) || zk_utf8_of(&utf8, start, size, NULL) != ZK_OK) return false;
-    const bool has_words = memmem(utf8.text, utf8.length, words, strlen(words)) != NULL;
+    if (zk_utf8_of(&utf8, file, zk_min(size, LOOKED_AT), NULL) != ZK_OK) return false;
+    size_t good = 0;
+    for (size_t length = 1; good < utf8.length && length > 0; good += length) {
+        uint32_t code = 0;
+        length = zk_utf8_decode(&code, (const uint8_t *)utf8.text + good, utf8.length - good);
+        if (code < ' ' && !isspace((int)code)) length = 0;
+    }
     free(utf8.copy);
-    return has_words;
+    return good > 0 && utf8.length - good < (size > LOOKED_AT ? LONGEST_CHARACTER : 1);
 }

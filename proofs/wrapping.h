@@ -15,5 +15,5 @@ zk_status zk_unwrap(uint8_t **bytes, size_t *size, const char *protocol, const v
 /* Whether a file starts as text, which the bytes of a proof or a key do not. */
 bool zk_is_text(const void *file, size_t size);
 
-/* Whether a file's first 256 bytes are text, and have these words in them. */
-bool zk_is_text_with(const void *start, size_t size, const char *words);
+/* Whether the text is such an object, with this name and some "bytes". */
+bool zk_is_wrapped(const char *protocol, const void *text, size_t length);

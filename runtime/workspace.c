@@ -264,3 +264,19 @@ zk_status zk_workspace_finish(zk_workspace *space, zk_status status, zk_error *e
     space->loans_end = 0;
     return status;
 }
+
+zk_status zk_workspace_wipe(zk_workspace *space, const zk_workspace_needs *needs, zk_status status,
+                            zk_error *err)
+{
+    if (space->stream && status != ZK_E_TIMEOUT) {
+        const uint64_t bytes = without_loans(space->device, *needs).bytes;
+        const zk_op ops[] = {
+            {ZK_OP_ZERO, .zero = {zk_stream_scratch(space->stream), needs->scratch_bytes, 1}},
+            {ZK_OP_ZERO, .zero = {{.buffer = space->memory}, bytes, 1}}};
+        const zk_status queued =
+            zk_stream_enqueue(space->stream, ops, 1 + (bytes > 0), status == ZK_OK ? err : NULL);
+        status = zk_workspace_finish(space, status == ZK_OK ? queued : status, err);
+    }
+    zk_staging_wipe(&space->staging);
+    return status;
+}

@@ -102,3 +102,8 @@ zk_status zk_workspace_collect(void *memory, zk_workspace *space, zk_view view, 
 
 /* Ends a piece whose outcome so far is `status`: waits for what was queued, and gives the first failure. */
 zk_status zk_workspace_finish(zk_workspace *space, zk_status status, zk_error *err);
+
+/* For finished work on secrets, on the main stream: clears what these needs cover of the memory and the
+ * scratch, and the staging ring. Gives `status`, or the first failure. */
+zk_status zk_workspace_wipe(zk_workspace *space, const zk_workspace_needs *needs, zk_status status,
+                            zk_error *err);

@@ -18,8 +18,9 @@ zkrig_group zk_api_public_group(zk_group_id group);
 zk_status zk_api_read_group(zk_group_id *out, zkrig_group group, zk_error *err);
 zk_status zk_api_check_point_count(uint64_t count, zk_error *err);
 
-/* zkrig_bases_new and zkrig_bases_msm, for other calls to build on. */
+/* zkrig_bases_new, for other calls to build on. */
 zk_status zk_api_bases_new(zkrig_bases **out, zkrig_engine *engine, zkrig_group public_group,
                            const void *points, uint64_t count, zk_error *err);
-zk_status zk_api_bases_msm(const zkrig_bases *bases, void *out, size_t first, const void *scalars,
-                           size_t count, uint32_t flags, zk_error *err);
+
+/* zkrig_bases_msm over all the bases, which leaves nothing of the scalars on a device. */
+zk_status zk_api_secret_msm(void *out, const zkrig_bases *bases, const void *scalars, zk_error *err);

@@ -59,7 +59,7 @@ static zk_status sum_in_pieces(void *out, zkrig_groth16_key *key, size_t basis, 
         length = zk_min(count - first, room_for_points(key));
         while ((status = load(&piece, key, basis, first, length, err)) == ZK_E_NOMEM && length > LEAST_PIECE)
             length /= 2; /* a card may have less room than the host */
-        if (status == ZK_OK) status = zk_api_bases_msm(piece, &sum, 0, values + first, length, 0, err);
+        if (status == ZK_OK) status = zk_api_secret_msm(&sum, piece, values + first, err);
         if (status == ZK_OK) group->add_affine(&total, &sum);
         zkrig_bases_free(piece);
     }
@@ -77,7 +77,7 @@ static zk_status sum(void *out, zkrig_groth16_key *key, size_t basis, const void
     const zkrig_bases *kept = key->bases[basis];
     pthread_mutex_unlock(&key->lock);
     if (status != ZK_OK && status != ZK_E_NOMEM) return status;
-    return kept ? zk_api_bases_msm(kept, out, 0, values, count, 0, err)
+    return kept ? zk_api_secret_msm(out, kept, values, err)
                 : sum_in_pieces(out, key, basis, values, count, err);
 }
 

@@ -58,21 +58,20 @@ static bool is_cancelled(void *context)
     return given->is_cancelled(given->context) != 0;
 }
 
-static zk_status prove(zkrig_groth16_key *key, void *proof, const zkrig_groth16_witness *theirs,
+static zk_status prove(call *it, zkrig_groth16_key *key, void *proof, const zkrig_groth16_witness *theirs,
                        uint32_t flags, zk_error *err)
 {
-    call it;
     zk_wtns *witness;
     zk_status status = zk_api_check_groth16_key(key, err);
     if (status == ZK_OK) status = zk_api_check_pointer(proof, "proof", err);
     if (status == ZK_OK) status = zk_api_check_flags(flags, ZKRIG_GROTH16_INTEGERS, err);
     if (status == ZK_OK)
-        status = zk_api_read_struct(&it.given, sizeof it.given, FIRST_WITNESS_SIZE, theirs, "witness", err);
-    if (status == ZK_OK) status = check_arrays(&it.given, err);
-    if (status == ZK_OK) status = open_witness(&witness, &it, key, flags, err);
+        status = zk_api_read_struct(&it->given, sizeof it->given, FIRST_WITNESS_SIZE, theirs, "witness", err);
+    if (status == ZK_OK) status = check_arrays(&it->given, err);
+    if (status == ZK_OK) status = open_witness(&witness, it, key, flags, err);
     if (status != ZK_OK) return status;
 
-    const zk_prove_watcher watcher = {.cancelled = it.given.is_cancelled ? is_cancelled : NULL, &it.given};
+    const zk_prove_watcher watcher = {.cancelled = it->given.is_cancelled ? is_cancelled : NULL, &it->given};
     zk_prove_result result;
     status = zk_prove(&result, key->prover, witness, &watcher, err);
     if (status != ZK_OK) return status;
@@ -87,5 +86,9 @@ zkrig_status zkrig_groth16_prove(zkrig_groth16_key *key, void *proof, const zkri
                                  uint32_t flags, zkrig_error *err)
 {
     zk_error reason;
-    return zk_api_answer(prove(key, proof, witness, flags, &reason), &reason, err);
+    call *it = malloc(sizeof *it);
+    const zk_status status = it ? prove(it, key, proof, witness, flags, &reason)
+                                : zk_fail(&reason, ZK_E_NOMEM, "the system has no memory left for a proof");
+    free(it);
+    return zk_api_answer(status, &reason, err);
 }

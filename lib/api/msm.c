@@ -2,6 +2,7 @@
  * card takes a part in slices, each of which is checked and uploaded while the last is summed. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "lib/api/bases.h"
 #include "lib/api/inputs.h"
@@ -21,7 +22,7 @@ typedef struct {
     const uint8_t *points;
     const zk_scalar *scalars;
     uint64_t count;
-    bool integers;
+    bool integers, is_secret;
 
     uint64_t piece_length;
     pthread_mutex_t lock; /* guards the total */
@@ -150,11 +151,13 @@ static zk_status run_part(zk_any_point *subtotal, const sum *it, part *planned, 
         status = queue_slice(it, planned, space, slice, err);
     if (status == ZK_OK) status = zk_workspace_collect(sums, space, planned->sums, sums_bytes, err);
     status = zk_workspace_finish(space, status, err);
+    if (it->is_secret) status = zk_workspace_wipe(space, &planned->needs, status, err);
 
     for (uint64_t offset = 0; offset < sums_bytes && status == ZK_OK; offset += group->point_bytes)
         status = zk_check_sum(space->device, it->group, (const uint8_t *)sums + offset, err);
     for (uint64_t offset = 0; offset < sums_bytes && status == ZK_OK; offset += sum_bytes)
         zk_add_parts(subtotal, group, (const uint8_t *)sums + offset);
+    if (it->is_secret) explicit_bzero(sums, sums_bytes);
     return status;
 }
 
@@ -254,20 +257,23 @@ static zk_status check_range(const zkrig_bases *bases, uint64_t first, uint64_t 
                    count, total);
 }
 
-zk_status zk_api_bases_msm(const zkrig_bases *bases, void *out, size_t first, const void *scalars,
-                           size_t count, uint32_t flags, zk_error *err)
-{
-    zk_status status = zk_api_check_pointer(bases, "bases", err);
-    if (status == ZK_OK) status = zk_api_check_engine(bases->engine, err);
-    if (status == ZK_OK) status = check_range(bases, first, count, err);
-    if (status != ZK_OK) return status;
-    sum it = {bases->replicas.shape.group, &bases->replicas, first, .scalars = scalars, .count = count};
-    return check_and_compute(out, bases->engine, &it, flags, err);
-}
-
 zkrig_status zkrig_bases_msm(const zkrig_bases *bases, void *out, size_t first, const void *scalars,
                              size_t count, uint32_t flags, zkrig_error *err)
 {
     zk_error reason;
-    return zk_api_answer(zk_api_bases_msm(bases, out, first, scalars, count, flags, &reason), &reason, err);
+    zk_status status = zk_api_check_pointer(bases, "bases", &reason);
+    if (status == ZK_OK) status = zk_api_check_engine(bases->engine, &reason);
+    if (status == ZK_OK) status = check_range(bases, first, count, &reason);
+    if (status == ZK_OK) {
+        sum it = {bases->replicas.shape.group, &bases->replicas, first, .scalars = scalars, .count = count};
+        status = check_and_compute(out, bases->engine, &it, flags, &reason);
+    }
+    return zk_api_answer(status, &reason, err);
+}
+
+zk_status zk_api_secret_msm(void *out, const zkrig_bases *bases, const void *scalars, zk_error *err)
+{
+    const zk_bases_shape *shape = &bases->replicas.shape;
+    sum it = {shape->group, &bases->replicas, .scalars = scalars, shape->count, .is_secret = true};
+    return check_and_compute(out, bases->engine, &it, 0, err);
 }

@@ -245,17 +245,17 @@ static zk_status prove(order *work, zk_error *err)
     return status;
 }
 
+/* A domain may be far larger than its circuit, if it comes from a ceremony. */
 static zk_status check_rows(const zk_zkey_header *key, const zk_wtns *witness, zk_error *err)
 {
     const zk_wtns_parts *parts = zk_wtns_parts_of(witness);
-    const uint64_t most = key->is_gnark ? key->rows : 0, least = most > 1 ? most / 2 + 1 : 0;
-    if (parts->rows >= least && parts->rows <= most && parts->commitment_count == key->commitments)
-        return ZK_OK;
-    return zk_fail(
-        err, ZK_E_INPUT,
-        "%s has the wrong length: %" PRIu64 " rows and %" PRIu64 " commitments, but the key needs %" PRIu64
-        " to %" PRIu64 ", and %" PRIu64 "; make the witness and the key from the same compiled circuit",
-        zk_wtns_name(witness), parts->rows, parts->commitment_count, least, most, key->commitments);
+    const uint64_t most = key->is_gnark ? key->rows : 0;
+    if (parts->rows <= most && parts->commitment_count == key->commitments) return ZK_OK;
+    return zk_fail(err, ZK_E_INPUT,
+                   "%s has the wrong length: %" PRIu64 " rows and %" PRIu64
+                   " commitments, but the key needs at most %" PRIu64 " rows and exactly %" PRIu64
+                   " commitments; make the witness and the key from the same compiled circuit",
+                   zk_wtns_name(witness), parts->rows, parts->commitment_count, most, key->commitments);
 }
 
 zk_status zk_prover_check_witness(zk_prove_result *out, const zk_zkey_header *key, const zk_wtns *witness,

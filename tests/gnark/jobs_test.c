@@ -1,6 +1,9 @@
 /* gnark's files through the commands, and through what a pool checks. */
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "proofs/groth16/gnark/points.h"
 #include "proofs/groth16/gnark/system.h"
 #include "proofs/groth16/gnark/verifier.h"
 #include "proofs/wrapping.h"
@@ -58,6 +61,66 @@ static zk_blob lengthened(zk_blob witness, size_t place, uint32_t more, size_t v
     *(uint32_t *)(longer.data + place) += more;
     return longer;
 }
+
+START_TEST(tells_a_key_by_its_members)
+{
+    const char *folder = zk_test_temp_dir(), *key = wrapped(zk_gnark_file(0, "vk.raw"));
+    const char *sorted = zk_json_with(zk_json_with(key, "protocol", NULL), "protocol", "\"gnark\"");
+    const char *proof = wrapped(zk_gnark_file(0, "proof.raw"));
+    static const char note[] = "\"by\":\"gnark\",\"at\":\"Z\u00fcrich\",";
+    const zk_blob noted = zk_blob_splice((zk_blob){(char *)proof, strlen(proof)}, 1, 0, note, strlen(note));
+    const char *keys[] = {zk_test_write_text(folder, "sorted", sorted), zk_gnark_path(0, "vk.compressed")};
+    for (size_t i = 0; i < ZK_COUNT_OF(keys); i++) {
+        const int input = open(keys[i], O_RDONLY);
+        zk_process_launch(&zkrig, (zk_launch){.input = input},
+                          WORDS("verify", "-", zk_gnark_path(0, "public.bin"), zk_blob_save(noted, "proof")));
+        zk_process_finish(&zkrig, 0);
+        close(input);
+    }
+    const zk_blob of_snarkjs =
+        zk_blob_splice(zk_fixture("cubic/verification_key.json"), 1, 0, note, strlen(note));
+    zk_process_run(&zkrig,
+                   WORDS("verify", zk_blob_save(of_snarkjs, "key"), zk_fixture_path("cubic/public.json"),
+                         zk_fixture_path("cubic/proof.json")),
+                   0);
+}
+END_TEST
+
+START_TEST(bounds_a_verifying_key)
+{
+    zk_error err;
+    zk_proving_key *key;
+    zk_key_info info;
+    const zk_blob zeros = zk_blob_new(8 << 20),
+                  padded = zk_blob_splice(zk_gnark_file(0, "key.zkrig"), 20, 0, zeros.data, zeros.size);
+    *(uint32_t *)(padded.data + 12) += (uint32_t)zeros.size;
+    ZK_ASSERT_FAILS(zk_gnark_system.open_key(&key, &info, zk_blob_save(padded, "key"), &err), ZK_E_INPUT,
+                    "and the limit is 8 MiB");
+
+    zk_gnark_vkey vkey;
+    const zk_blob raw = zk_gnark_file(0, "vk.raw");
+    const size_t first_list = 9 * 64 + 4 + 5 * 64 + 4; /* after the six points, K and the number of lists */
+    raw.data[first_list + 3] = 3;
+    ZK_ASSERT_FAILS(zk_gnark_vkey_read(&vkey, raw.data, raw.size, &err), ZK_E_INPUT,
+                    "hashes 3 public wires, of 2");
+}
+END_TEST
+
+/* Without commitments, nothing uses it. */
+START_TEST(checks_an_unused_proof_of_knowledge)
+{
+    zk_error err;
+    const zk_curve *curve = zk_curve_of(ZK_CURVE_BLS381);
+    const zk_gnark_vkey vkey = {.groth16.curve = curve};
+    zk_gnark_commitments none = {0};
+    zk_groth16_verdict verdict;
+    const uint8_t x_is_4[48] = {0x80, [47] = 4};
+    ck_assert_ptr_null(
+        zk_gnark_decode_point(&none.knowledge, (zk_gnark_encoding){curve, curve->g1, true}, x_is_4));
+    ZK_ASSERT_OK(zk_gnark_verify_knowledge(&verdict, &vkey, &none, NULL, &err));
+    ck_assert(!verdict.is_valid);
+}
+END_TEST
 
 START_TEST(names_a_wrong_witness)
 {
@@ -157,6 +220,9 @@ Suite *zk_test_suite(void)
     TCase *tests = tcase_create("jobs");
     tcase_set_timeout(tests, ZK_PATIENCE_SECONDS);
     tcase_add_loop_test(tests, proves_and_verifies, 0, ZK_CURVE_IDS);
+    tcase_add_test(tests, tells_a_key_by_its_members);
+    tcase_add_test(tests, bounds_a_verifying_key);
+    tcase_add_test(tests, checks_an_unused_proof_of_knowledge);
     tcase_add_loop_test(tests, names_a_wrong_witness, 0, ZK_CURVE_IDS);
     tcase_add_loop_test(tests, a_pool_holds_a_proof_to_its_witness, 0, ZK_CURVE_IDS);
     suite_add_tcase(suite, tests);

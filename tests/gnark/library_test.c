@@ -1,6 +1,10 @@
 /* libzkrig's Groth16 calls, as a user makes them. */
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/algebra/scalar.h"
 #include "lib/zkrig.h"
@@ -155,6 +159,48 @@ START_TEST(commits_and_proves_with_each_form)
 }
 END_TEST
 
+/* Whether the process has anywhere the bytes of which these are the complements. */
+static bool is_in_memory(const uint8_t *complement, size_t size)
+{
+    enum { PIECE = 1 << 20 };
+    const zk_blob piece = zk_blob_new(PIECE);
+    FILE *maps = fopen("/proc/self/maps", "r");
+    const int memory = open("/proc/self/mem", O_RDONLY);
+    bool is_found = false;
+    for (char line[PATH_MAX + 128], *rest; !is_found && fgets(line, sizeof line, maps);) {
+        const uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+        if (rest[2] != 'w' || end - start > UINT64_C(1) << 30) continue;
+        for (uint64_t at = start; at < end && !is_found; at += PIECE - size) {
+            const ssize_t got = pread(memory, piece.data, zk_min(PIECE, end - at), (off_t)at);
+            for (ssize_t i = 0; i < got; i++) piece.data[i] = (char)~piece.data[i];
+            is_found = got > 0 && memmem(piece.data, (size_t)got, complement, size);
+            memset(piece.data, 0, PIECE);
+        }
+    }
+    close(memory);
+    fclose(maps);
+    return is_found;
+}
+
+START_TEST(leaves_no_committed_value_behind)
+{
+    zkrig_error err;
+    circuit it;
+    open_circuit(&it, ZK_CURVE_BN254, "pk.dump");
+    zk_scalar values[3];
+    uint8_t complement[sizeof values];
+    zk_any_g1 commitment;
+    zk_test_random_bytes(values, sizeof values);
+    for (size_t i = 0; i < ZK_COUNT_OF(values); i++) values[i].word[3] >>= 4;
+    for (size_t i = 0; i < sizeof values; i++) complement[i] = (uint8_t) ~((uint8_t *)values)[i];
+    SUCCEEDS(zkrig_groth16_commit(it.key, &commitment, NULL, 0, values, 3, &err));
+    ck_assert(is_in_memory(complement, sizeof complement));
+    explicit_bzero(values, sizeof values);
+    ck_assert(!is_in_memory(complement, sizeof complement));
+    zkrig_groth16_key_free(it.key);
+}
+END_TEST
+
 START_TEST(proves_with_a_zkey)
 {
     zkrig_error err;
@@ -209,7 +255,7 @@ START_TEST(refuses_what_is_wrong_and_goes_on)
     zkrig_groth16_witness wrong[7];
     for (size_t i = 0; i < ZK_COUNT_OF(wrong); i++) wrong[i] = it.witness;
     wrong[0].wire_count--;
-    wrong[1].row_count = 0;
+    wrong[1].row_count++;
     wrong[2].commitment_count = SIZE_MAX;
     wrong[3].b = NULL;
     wrong[4].a = it.witness.wires;
@@ -239,6 +285,8 @@ Suite *zk_test_suite(void)
     tcase_set_timeout(calls, 120);
     tcase_add_loop_test(proofs, proves_for_many_callers, 0, getenv("GPUSIM_CACHE") ? 1 : ZK_CURVE_IDS);
     tcase_add_loop_test(calls, commits_and_proves_with_each_form, 0, ZK_KEY_FORMS * ZK_CURVE_IDS);
+    if (!zk_test_small())
+        tcase_add_test(proofs, leaves_no_committed_value_behind); /* sanitizers keep copies */
     tcase_add_test(calls, proves_with_a_zkey);
     tcase_add_test(calls, refuses_what_is_wrong_and_goes_on);
     suite_add_tcase(suite, proofs);

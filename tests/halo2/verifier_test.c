@@ -291,11 +291,10 @@ static void verify_with_input(const char *path, const char *const *arguments, in
     close(input);
 }
 
-START_TEST(the_proof_may_be_standard_input_but_not_the_key)
+START_TEST(the_proof_or_the_key_may_be_standard_input)
 {
     verify_with_input(BARE ".proof", WORDS("verify", BARE ".vkey", BARE ".json", "-"), 0);
-    verify_with_input(BARE ".vkey", WORDS("verify", "-", BARE ".json", BARE ".proof"), 1);
-    ZK_ASSERT_CONTAINS(process.log, "found a halo2 verifying key");
+    verify_with_input(BARE ".vkey", WORDS("verify", "-", BARE ".json", BARE ".proof"), 0);
 }
 END_TEST
 
@@ -314,7 +313,7 @@ Suite *zk_test_suite(void)
     tcase_add_loop_test(tcase, a_damaged_key_is_refused, 0, ZK_COUNT_OF(damages));
     tcase_add_loop_test(tcase, a_setup_at_infinity_is_refused, 0, 3);
     tcase_add_test(tcase, the_command_tells_a_false_proof_from_a_failure);
-    tcase_add_test(tcase, the_proof_may_be_standard_input_but_not_the_key);
+    tcase_add_test(tcase, the_proof_or_the_key_may_be_standard_input);
     Suite *suite = suite_create("halo2_verifier");
     suite_add_tcase(suite, tcase);
     return suite;

@@ -8,7 +8,6 @@
 #include "proofs/groth16/gnark/system.h"
 #include "proofs/groth16/gnark/verifier.h"
 #include "proofs/wrapping.h"
-#include "worker/input_files.h"
 
 #define MAX_PROOF_FILE_BYTES ((size_t)1 << 20)
 
@@ -43,7 +42,7 @@ zk_status zk_prove_gnark_files(zk_prove_report *out, const zk_prove_job *job, zk
     zk_prove_result result = {0};
     zk_zkey *key;
     zk_wtns *witness;
-    zk_status status = zk_gnark_key_open_file(&key, job->paths[KEY], err);
+    zk_status status = zk_gnark_key_open_file(&key, job->paths[KEY], ZK_GNARK_MAX_VKEY_BYTES, err);
     if (status == ZK_OK && zk_zkey_is_forgeable(key))
         zk_log(ZK_LOG_WARNING, "%s: %s", zk_zkey_name(key), zk_gnark_system.forgeable_warning);
     if (status == ZK_OK) status = zk_outputs_check(outputs, OUTPUTS, job->paths, INPUTS, err);
@@ -61,36 +60,29 @@ zk_status zk_prove_gnark_files(zk_prove_report *out, const zk_prove_job *job, zk
 
 /* Verifying */
 
-static bool is_key_for_pool(const char *path)
+bool zk_is_gnark_vkey(const zk_key_input *key)
 {
-    return zk_system_of_key_file(path) == &zk_gnark_system;
+    const char *bytes = (const char *)key->bytes;
+    const size_t head = zk_min(key->size, ZK_FILE_HEAD_BYTES);
+    if (zk_is_text(bytes, key->size)) return zk_is_wrapped(zk_gnark_system.name, bytes, key->size);
+    return zk_gnark_starts_as_vkey(bytes, key->size) ||
+           (head > 0 && !zk_foreign_kind(bytes, head) && !zk_json_kind(bytes, head));
 }
 
-bool zk_is_gnark_key(const char *path)
-{
-    char start[ZK_PEEK_BYTES];
-    const size_t size = zk_peek(start, path);
-    if (zk_is_text(start, size)) return zk_is_text_with(start, size, "\"gnark\"");
-    return is_key_for_pool(path) || zk_gnark_starts_as_vkey(start, size) ||
-           (size > 0 && !zk_foreign_kind(start, size) && !zk_json_kind(start, size));
-}
-
-static zk_status open_verifier(zk_gnark_verifier *out, const char *path, zk_error *err)
+static zk_status open_verifier(zk_gnark_verifier *out, zk_key_input *given, zk_error *err)
 {
     zk_zkey *key = NULL;
-    uint8_t *bytes = NULL;
-    size_t size;
-    zk_status status = is_key_for_pool(path) ? zk_gnark_key_open_file(&key, path, err)
-                                             : zk_input_unwrap(&bytes, &size, zk_gnark_system.name, path,
-                                                               ZK_GNARK_MAX_VKEY_BYTES, err);
+    zk_status status =
+        given->bytes ? zk_input_unwrap(&given->bytes, &given->size, zk_gnark_system.name, given->path, err)
+                     : zk_gnark_key_open_file(&key, given->path, ZK_GNARK_MAX_VKEY_BYTES, err);
     if (status == ZK_OK) {
-        const uint8_t *vkey = key ? zk_gnark_key_vkey_bytes(&size, key) : bytes;
-        status = zk_input_named(path, zk_gnark_verifier_open(out, vkey, size, err), err);
+        size_t size = given->size;
+        const uint8_t *vkey = key ? zk_gnark_key_vkey_bytes(&size, key) : given->bytes;
+        status = zk_input_named(given->path, zk_gnark_verifier_open(out, vkey, size, err), err);
     }
     if (status == ZK_OK && zk_groth16_verifier_is_forgeable(out->groth16))
-        zk_log(ZK_LOG_WARNING, "%s: %s", path, zk_gnark_system.forgeable_warning);
+        zk_log(ZK_LOG_WARNING, "%s: %s", given->path, zk_gnark_system.forgeable_warning);
     zk_zkey_close(key);
-    free(bytes);
     return status;
 }
 
@@ -112,21 +104,23 @@ static zk_status read_proof(zk_gnark_proof *out, const zk_curve *curve, const ch
 {
     uint8_t *bytes;
     size_t size;
-    zk_status status = zk_input_unwrap(&bytes, &size, zk_gnark_system.name, path, MAX_PROOF_FILE_BYTES, err);
+    zk_status status = zk_input_read(&bytes, &size, path, MAX_PROOF_FILE_BYTES, err);
+    if (status == ZK_OK) status = zk_input_unwrap(&bytes, &size, zk_gnark_system.name, path, err);
     if (status == ZK_OK)
         status = zk_input_named(path, zk_gnark_proof_read(out, curve, bytes, size, err), err);
     free(bytes);
     return status;
 }
 
-zk_status zk_verify_gnark_files(zk_groth16_verdict *out, const char *const *paths, zk_error *err)
+zk_status zk_verify_gnark_files(zk_groth16_verdict *out, zk_key_input *key, const char *const *paths,
+                                zk_error *err)
 {
-    const char *key_path = paths[0], *inputs_path = paths[1], *proof_path = paths[2];
+    const char *inputs_path = paths[1], *proof_path = paths[2];
     zk_gnark_verifier verifier = {0};
     zk_gnark_proof proof;
     zk_scalar *inputs = NULL;
     uint64_t count;
-    zk_status status = open_verifier(&verifier, key_path, err);
+    zk_status status = open_verifier(&verifier, key, err);
     if (status == ZK_OK) status = read_inputs(&inputs, &count, inputs_path, err);
     if (status == ZK_OK) status = read_proof(&proof, verifier.vkey.groth16.curve, proof_path, err);
     if (status == ZK_OK)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "core/sys/file.h"
 #include "core/sys/log.h"
 #include "proofs/groth16/json.h"
 #include "proofs/groth16/verify_json.h"
@@ -20,10 +19,8 @@ static const char *name_of(const char *path)
 /* The caller frees out->text either way. */
 static zk_status read_document(zk_document *out, const char *path, zk_error *err)
 {
-    bool is_dash = strcmp(path, "-") == 0;
     uint8_t *bytes;
-    zk_status status =
-        zk_file_read(&bytes, &out->length, is_dash ? "/dev/stdin" : path, ZK_GROTH16_MAX_JSON_BYTES, err);
+    const zk_status status = zk_input_read(&bytes, &out->length, path, ZK_GROTH16_MAX_JSON_BYTES, err);
     out->name = name_of(path);
     out->text = (const char *)bytes;
     return status;
@@ -44,27 +41,31 @@ static bool is_zkey(const char *path)
     return is;
 }
 
-static zk_status load_verifier(zk_groth16_verifier **out, const char *path, zk_error *err)
+zk_status zk_read_key_input(zk_key_input *out, const char *path, zk_error *err)
 {
-    if (is_zkey(path)) {
-        zk_zkey *zkey;
-        zk_status status = zk_zkey_open(&zkey, path, err);
-        if (status == ZK_OK) status = zk_groth16_verifier_of_zkey(out, zkey, err);
-        zk_zkey_close(zkey);
-        return status;
-    }
-    zk_document vkey;
-    zk_status status = read_document(&vkey, path, err);
-    if (status == ZK_OK) status = zk_groth16_verifier_of_json(out, vkey, err);
-    free((void *)vkey.text);
+    *out = (zk_key_input){.path = path};
+    return is_zkey(path) ? ZK_OK
+                         : zk_input_read(&out->bytes, &out->size, path, ZK_GROTH16_MAX_JSON_BYTES, err);
+}
+
+static zk_status load_verifier(zk_groth16_verifier **out, const zk_key_input *key, zk_error *err)
+{
+    if (key->bytes)
+        return zk_groth16_verifier_of_json(
+            out, (zk_document){name_of(key->path), (const char *)key->bytes, key->size}, err);
+    zk_zkey *zkey;
+    zk_status status = zk_zkey_open(&zkey, key->path, err);
+    if (status == ZK_OK) status = zk_groth16_verifier_of_zkey(out, zkey, err);
+    zk_zkey_close(zkey);
     return status;
 }
 
-zk_status zk_verify_files(zk_groth16_verdict *out, const char *const *paths, zk_error *err)
+zk_status zk_verify_files(zk_groth16_verdict *out, const zk_key_input *key, const char *const *paths,
+                          zk_error *err)
 {
     zk_groth16_verifier *verifier = NULL;
     zk_document signals = {0}, proof = {0};
-    zk_status status = load_verifier(&verifier, paths[KEY], err);
+    zk_status status = load_verifier(&verifier, key, err);
     if (status == ZK_OK && zk_groth16_verifier_is_forgeable(verifier))
         zk_log(ZK_LOG_WARNING, "%s: %s", name_of(paths[KEY]), ZK_GROTH16_FORGEABLE);
     if (status == ZK_OK) status = read_document(&signals, paths[SIGNALS], err);

@@ -66,10 +66,10 @@ const zk_command zk_commands[ZK_COMMAND_NONE] = {
          "VKEY is a verification key in JSON, or the .zkey itself. PUBLIC and PROOF are\n"
          "JSON. One of the three may be -, for standard input. It prints valid or invalid,\n"
          "or nothing if it could not check, and exits with 0 only for a valid proof.\n"
-         "For gnark, VKEY is its verifying key and cannot be -, PUBLIC is its public\n"
-         "witness or a JSON list, and PROOF is its bytes or a pool's JSON.\n"
-         "For halo2, VKEY is a verifying or a proving key and cannot be -, PUBLIC is\n"
-         "the instance columns in JSON, and PROOF is the proof's bytes or a pool's JSON.\n"},
+         "For gnark, VKEY is its verifying key, PUBLIC is its public witness or a JSON\n"
+         "list, and PROOF is its bytes or a pool's JSON.\n"
+         "For halo2, VKEY is a verifying or a proving key, PUBLIC is the instance\n"
+         "columns in JSON, and PROOF is the proof's bytes or a pool's JSON.\n"},
     [ZK_COMMAND_BENCH] = {"bench", " [WORKLOAD]",
                           .summary = "Measure each device's rate, with its results checked"},
     [ZK_COMMAND_SELFTEST] = {"selftest", "",

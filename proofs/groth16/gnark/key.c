@@ -139,11 +139,11 @@ static extras_place take_preamble(zk_gnark_decoder *in)
         {in->source, vkey, NULL}, {in->source, wires, NULL}, head.vkey_size, head.committed_wire_count};
 }
 
-static zk_status read_vkey(gnark_key *key, const extras_place *extras, zk_error *err)
+static zk_status read_vkey(gnark_key *key, const extras_place *extras, size_t most_bytes, zk_error *err)
 {
-    if (extras->vkey_size > ZK_GNARK_MAX_VKEY_BYTES)
+    if (extras->vkey_size > most_bytes)
         return zk_fail(err, ZK_E_INPUT, "its verifying key has %s, and the limit is %s",
-                       zk_bytes_text(extras->vkey_size).text, zk_bytes_text(ZK_GNARK_MAX_VKEY_BYTES).text);
+                       zk_bytes_text(extras->vkey_size).text, zk_bytes_text(most_bytes).text);
     key->vkey_size = extras->vkey_size;
     key->vkey_bytes = malloc(zk_max(key->vkey_size, 1));
     if (!key->vkey_bytes) return zk_fail(err, ZK_E_NOMEM, "out of memory for the verifying key");
@@ -248,7 +248,8 @@ static zk_status read_omissions(gnark_key *key, const extras_place *extras, zk_e
     return status == ZK_OK ? check_lengths(key, extras->committed_wire_count, err) : status;
 }
 
-static zk_status examine(gnark_key *key, const zk_gnark_key_extras *given, zk_error *err)
+static zk_status examine(gnark_key *key, const zk_gnark_key_extras *given, size_t most_vkey_bytes,
+                         zk_error *err)
 {
     if (key->source.is_stream)
         return zk_fail(err, ZK_E_INPUT, "expected a proving key's file, found a pipe or a device");
@@ -261,7 +262,7 @@ static zk_status examine(gnark_key *key, const zk_gnark_key_extras *given, zk_er
     zk_gnark_take_key_layout(&key->layout, &in);
     key->common.header = key->layout.header;
     zk_status status = zk_gnark_outcome(&in, err);
-    if (status == ZK_OK) status = read_vkey(key, &extras, err);
+    if (status == ZK_OK) status = read_vkey(key, &extras, most_vkey_bytes, err);
     if (status == ZK_OK) status = join_vkey(&key->common.header, &key->vkey, err);
     return status == ZK_OK ? read_omissions(key, &extras, err) : status;
 }
@@ -276,7 +277,8 @@ static void close_key(zk_zkey *common)
     free(key);
 }
 
-zk_status zk_gnark_key_open(zk_zkey **out, zk_source source, const zk_gnark_key_extras *extras, zk_error *err)
+static zk_status open_source(zk_zkey **out, zk_source source, const zk_gnark_key_extras *extras,
+                             size_t most_vkey_bytes, zk_error *err)
 {
     static const zk_groth16_key_format format = {zk_gnark_list_names, read_points, .close = close_key};
     *out = NULL;
@@ -287,7 +289,7 @@ zk_status zk_gnark_key_open(zk_zkey **out, zk_source source, const zk_gnark_key_
     }
     key->source = source;
     key->common = (zk_zkey){&format, .name = key->source.name};
-    const zk_status status = examine(key, extras, err);
+    const zk_status status = examine(key, extras, most_vkey_bytes, err);
     if (status == ZK_OK) {
         *out = &key->common;
     } else {
@@ -297,10 +299,15 @@ zk_status zk_gnark_key_open(zk_zkey **out, zk_source source, const zk_gnark_key_
     return status;
 }
 
-zk_status zk_gnark_key_open_file(zk_zkey **out, const char *path, zk_error *err)
+zk_status zk_gnark_key_open(zk_zkey **out, zk_source source, const zk_gnark_key_extras *extras, zk_error *err)
+{
+    return open_source(out, source, extras, ZK_GNARK_MAX_VKEY_BYTES, err);
+}
+
+zk_status zk_gnark_key_open_file(zk_zkey **out, const char *path, size_t most_vkey_bytes, zk_error *err)
 {
     *out = NULL;
     zk_source source;
     const zk_status status = zk_source_open(&source, path, err);
-    return status == ZK_OK ? zk_gnark_key_open(out, source, NULL, err) : status;
+    return status == ZK_OK ? open_source(out, source, NULL, most_vkey_bytes, err) : status;
 }

@@ -22,8 +22,8 @@ typedef struct {
 zk_status zk_gnark_key_open(zk_zkey **out, zk_source source, const zk_gnark_key_extras *extras,
                             zk_error *err);
 
-/* The same for the file of a key for a pool. */
-zk_status zk_gnark_key_open_file(zk_zkey **out, const char *path, zk_error *err);
+/* The same for the file of a key for a pool. It refuses a verifying key above a size before it reads that. */
+zk_status zk_gnark_key_open_file(zk_zkey **out, const char *path, size_t most_vkey_bytes, zk_error *err);
 
 /* All the rest need a key that one of those has opened. */
 

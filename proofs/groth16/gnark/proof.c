@@ -62,6 +62,7 @@ zk_status zk_gnark_inputs_read(zk_scalar **inputs, uint64_t *count, const void *
     *inputs = NULL;
     *count = zk_gnark_take_u32(&in);
     const uint64_t secret = zk_gnark_take_u32(&in), all = zk_gnark_take_u32(&in);
+    if (size == 0) return zk_fail(err, ZK_E_INPUT, "it is empty");
     if (all != *count + secret || size - in.offset != all * sizeof **inputs || !zk_gnark_is_sound(&in)) {
         const char *kind = zk_foreign_kind(bytes, size);
         return zk_fail(err, ZK_E_INPUT, "expected gnark's public witness, or a JSON list, found %s",

@@ -13,6 +13,7 @@
 #include "proofs/wrapping.h"
 
 #define NAME "gnark"
+#define MAX_VKEY_BYTES ((size_t)8 << 20) /* room for ZK_MAX_JOB_SIGNALS raw points, on either curve */
 
 /* Keys */
 
@@ -25,7 +26,7 @@ static const zk_zkey *key_of(const zk_proving_key *key)
 static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err)
 {
     zk_zkey *key;
-    const zk_status status = zk_gnark_key_open_file(&key, path, err);
+    const zk_status status = zk_gnark_key_open_file(&key, path, MAX_VKEY_BYTES, err);
     *out = (zk_proving_key *)key;
     if (status != ZK_OK) return status;
     const zk_zkey_header *header = zk_zkey_header_of(key);

@@ -47,7 +47,10 @@ zk_status zk_gnark_verify_knowledge(zk_groth16_verdict *out, const zk_gnark_vkey
     const zk_curve *curve = vkey->groth16.curve;
     const zk_modulus *field = zk_field_of(curve->fr);
     const uint64_t count = commitments->count;
-    *out = (zk_groth16_verdict){.is_valid = count == 0};
+    *out = (zk_groth16_verdict){0};
+    const char *fault = zk_groth16_fault_in_g1(curve, &commitments->knowledge);
+    if (fault) return reject(out, "the commitments' proof of knowledge", fault);
+    out->is_valid = count == 0;
     if (count == 0) return ZK_OK;
 
     uint8_t message[ZK_GNARK_MAX_COMMITMENTS * sizeof *hashes], *end = message;
@@ -57,8 +60,6 @@ zk_status zk_gnark_verify_knowledge(zk_groth16_verdict *out, const zk_gnark_vkey
         zk_gnark_hash_to_field(&x, field, message, (size_t)(end - message), FOLDING_TAG, err);
     if (status != ZK_OK) return status;
 
-    const char *fault = zk_groth16_fault_in_g1(curve, &commitments->knowledge);
-    if (fault) return reject(out, "the commitments' proof of knowledge", fault);
     zk_any_fresh_pair pairs[ZK_GNARK_MAX_COMMITMENTS + 1] = {{commitments->knowledge, &vkey->commitments->g}};
     for (uint32_t i = 0; i < count; i++, power = zk_scalar_mul(power, x, field)) {
         fault = zk_groth16_fault_in_g1(curve, &commitments->points[i]);

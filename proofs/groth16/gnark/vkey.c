@@ -48,6 +48,9 @@ static void take_points(zk_groth16_vkey *out, zk_gnark_decoder *in)
 static void take_hashed(zk_gnark_commitment_key *out, zk_gnark_decoder *in, uint64_t known)
 {
     out->hashed_count = zk_gnark_take_u32(in);
+    if (out->hashed_count > known)
+        zk_gnark_refuse(in, "a commitment hashes %" PRIu32 " public wires, of %" PRIu64, out->hashed_count,
+                        known);
     zk_gnark_expect(in, out->hashed_count, sizeof(uint64_t), "a commitment's public wires");
     out->hashed = allocate(in, out->hashed_count, sizeof *out->hashed);
     for (uint32_t i = 0; out->hashed && i < out->hashed_count && zk_gnark_is_sound(in); i++) {

@@ -139,3 +139,16 @@ func (c *curve) sample(name string, circuit frontend.Circuit) *sample {
 func (c *curve) chain(commitments int) *sample {
 	return c.sample(fmt.Sprint(commitments), &chain{steps: 60, commitments: commitments})
 }
+
+// roomy has keys whose domain is far larger than the circuit needs, as a ceremony's may be. Rows of zeros make one.
+func (c *curve) roomy() *sample {
+	circuit := &chain{steps: 2, commitments: 1}
+	s := c.compile("roomy", circuit)
+	padded := c.compile("padded", circuit).system.(constraint.R1CS[constraint.U64])
+	blueprint := padded.AddBlueprint(&constraint.BlueprintGenericR1C{})
+	for range 40 {
+		padded.AddR1C(constraint.R1C{}, blueprint)
+	}
+	check(c.setup(padded, s.pk, s.vk))
+	return s
+}

@@ -37,7 +37,7 @@ func (s *sample) proveOnce(prover zkrig.Prover) {
 
 func checkRoute(open route) {
 	for i, c := range curves {
-		samples := []*sample{c.chain(0), c.chain(1), c.chain(2), c.sample("short", &chain{})}
+		samples := []*sample{c.chain(0), c.chain(1), c.chain(2), c.sample("short", &chain{}), c.roomy()}
 		for _, s := range samples {
 			s.proveOnce(must(open(s)))
 		}

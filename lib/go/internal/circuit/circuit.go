@@ -155,7 +155,8 @@ func (c *Circuit) CheckCurve(what string, found ecc.ID) error {
 		nameOf(c.curve.id))
 }
 
-// CheckShape fails unless a proving key of that shape could be this circuit's.
+// CheckShape fails unless a proving key of that shape could be this circuit's. A ceremony's may have a larger
+// domain than the circuit needs.
 func (c *Circuit) CheckShape(found Shape) error {
 	wanted := Shape{
 		Wires: c.system.GetNbPublicVariables() + c.system.GetNbSecretVariables() +
@@ -163,7 +164,7 @@ func (c *Circuit) CheckShape(found Shape) error {
 		Domain:      ecc.NextPowerOfTwo(uint64(c.system.GetNbConstraints())),
 		Commitments: len(c.commitments),
 	}
-	if found != wanted {
+	if found.Wires != wanted.Wires || found.Domain < wanted.Domain || found.Commitments != wanted.Commitments {
 		return fmt.Errorf("zkrig: the proving key is another circuit's: it has %v, expected %v", found, wanted)
 	}
 	return nil
