@@ -27,7 +27,7 @@ typedef struct {
     const zk_host *host;
     zk_prover_settings proving;
     zk_nameless_file key_file, witness_file;
-    zk_zkey *key;
+    zk_groth16_key *key;
     double next_note;
     atomic_bool failed;
 } bench;
@@ -82,7 +82,8 @@ static zk_status check_disk(zk_practice_shape shape, const char *save, zk_error 
 static zk_status check_memory(zk_practice_shape shape, zk_device *const *devices, size_t count, zk_error *err)
 {
     const uint64_t n = UINT64_C(1) << shape.log_n;
-    const zk_zkey_header key = zk_zkey_outline(zk_curve_of(shape.curve), n, ZK_PRACTICE_SIGNALS, shape.log_n);
+    const zk_groth16_header key =
+        zk_zkey_outline(zk_curve_of(shape.curve), n, ZK_PRACTICE_SIGNALS, shape.log_n);
     zk_status status = ZK_OK;
     for (size_t i = 0; i < count && status == ZK_OK; i++) {
         const zk_device_info *info = zk_device_describe(devices[i]);
@@ -285,11 +286,11 @@ zk_status zk_bench_proofs(zk_bench_report *report, zk_bench_settings *settings,
     if (status == ZK_OK && circuit->zkey) status = name_input(&run.witness_file, circuit->wtns, err);
     if (status == ZK_OK) status = zk_zkey_open(&run.key, run.key_file.path, err);
     if (status == ZK_OK) {
-        settings->options.log_n = zk_zkey_header_of(run.key)->log_rows;
-        settings->workload = &zk_groth16_workloads[zk_zkey_header_of(run.key)->curve->id];
+        settings->options.log_n = zk_groth16_header_of(run.key)->log_rows;
+        settings->workload = &zk_groth16_workloads[zk_groth16_header_of(run.key)->curve->id];
         status = time_devices(report, &run, devices, device_count, err);
     }
-    zk_zkey_close(run.key);
+    zk_groth16_key_close(run.key);
     if (run.key_file.file >= 0) close(run.key_file.file);
     if (run.witness_file.file >= 0) close(run.witness_file.file);
     report->interrupted = status == ZK_E_CANCELLED;

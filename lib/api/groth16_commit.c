@@ -16,7 +16,7 @@ static zk_budget *budget_of(const zkrig_groth16_key *key)
 
 static const zk_curve *curve_of(const zkrig_groth16_key *key)
 {
-    return zk_zkey_header_of(key->key)->curve;
+    return zk_groth16_header_of(key->key)->curve;
 }
 
 /* The points that may be in the host's memory at once. */
@@ -41,7 +41,7 @@ static zk_status load(zkrig_bases **out, zkrig_groth16_key *key, size_t basis, u
             zk_api_bases_new(out, key->engine, zk_api_public_group(curve_of(key)->g1), points, count, err);
         if (status == ZK_E_INPUT)
             zk_error_context(err, "%s is damaged: a commitment's basis, from point %" PRIu64,
-                             zk_zkey_name(key->key), first);
+                             zk_groth16_key_name(key->key), first);
     }
     zk_budget_free(budget_of(key), points, bytes);
     return status;
@@ -86,7 +86,7 @@ static zk_status commit(zkrig_groth16_key *key, void *const outputs[2], size_t i
 {
     zk_status status = zk_api_check_groth16_key(key, err);
     if (status != ZK_OK) return status;
-    const uint64_t commitments = zk_zkey_header_of(key->key)->commitments;
+    const uint64_t commitments = zk_groth16_header_of(key->key)->commitments;
     if (index >= commitments)
         return zk_fail(err, ZK_E_MISUSE, "index is %zu, but the key has %" PRIu64 " commitments", index,
                        commitments);

@@ -26,7 +26,7 @@ static zk_status check_parts(const zkrig_groth16_key_parts *parts, zk_error *err
 }
 
 /* A key that says what it is needs nothing beside it. */
-static zk_status open_file(zk_zkey **out, const zkrig_groth16_key_parts *parts, zk_error *err)
+static zk_status open_file(zk_groth16_key **out, const zkrig_groth16_key_parts *parts, zk_error *err)
 {
     zk_source source = zk_source_of_memory(parts->bytes, parts->byte_count, "the key");
     if (parts->path && zk_source_open(&source, parts->path, err) != ZK_OK) return ZK_E_SYSTEM;
@@ -80,7 +80,7 @@ void zkrig_groth16_key_free(zkrig_groth16_key *key)
     if (!key || zk_api_is_inherited(key->engine)) return;
     for (size_t i = 0; i < ZK_COUNT_OF(key->bases); i++) zkrig_bases_free(key->bases[i]);
     zk_prover_close(key->prover);
-    zk_zkey_close(key->key);
+    zk_groth16_key_close(key->key);
     zkrig_engine_free(key->engine);
     free(key);
 }
@@ -94,7 +94,7 @@ zkrig_status zkrig_groth16_key_shape(const zkrig_groth16_key *key, zkrig_groth16
     if (status == ZK_OK)
         status = zk_api_read_struct(&theirs, sizeof theirs, FIRST_SHAPE_SIZE, shape, "shape", &reason);
     if (status == ZK_OK) {
-        const zk_zkey_header *header = zk_zkey_header_of(key->key);
+        const zk_groth16_header *header = zk_groth16_header_of(key->key);
         *shape = (zkrig_groth16_shape){shape->size,
                                        zk_api_public_group(header->curve->g1),
                                        zk_api_public_group(header->curve->g2),

@@ -7,7 +7,7 @@
 
 struct zkrig_groth16_key {
     zkrig_engine *engine;
-    zk_zkey *key;
+    zk_groth16_key *key;
     zk_prover *prover;
 
     /* The commitments' bases that are kept on the devices, each from its first use on. */

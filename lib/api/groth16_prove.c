@@ -36,7 +36,7 @@ static zk_status open_witness(zk_wtns **out, call *it, const zkrig_groth16_key *
                               zk_error *err)
 {
     const zkrig_groth16_witness *given = &it->given;
-    const zk_zkey_header *header = zk_zkey_header_of(key->key);
+    const zk_groth16_header *header = zk_groth16_header_of(key->key);
     const zk_modulus *field = zk_field_of(header->curve->fr);
     const bool is_montgomery = !(flags & ZKRIG_GROTH16_INTEGERS);
     for (size_t i = 0; i < zk_min(given->commitment_count, header->commitments); i++) {

@@ -24,7 +24,7 @@
 #define FORK_POLL_MICROSECONDS 100
 
 typedef struct {
-    zk_zkey *key;
+    zk_groth16_key *key;
     zk_prover *prover; /* NULL for a single proof */
     uint64_t generation;
 } handle;
@@ -66,19 +66,19 @@ static zk_status require(const void *argument, const char *name, zk_error *err)
 }
 
 /* Another curve is refused, as it is by rapidsnark: callers size a proof's buffer before they name a key. */
-static zk_status open_key(zk_zkey **out, key_place place, zk_error *err)
+static zk_status open_key(zk_groth16_key **out, key_place place, zk_error *err)
 {
     *out = NULL;
     zk_status status =
         place.path ? zk_zkey_open(out, place.path, err) : require(place.buffer, "the zkey", err);
     if (status == ZK_OK && !place.path) status = zk_zkey_open_memory(out, place.buffer, place.size, err);
-    if (status != ZK_OK || zk_zkey_header_of(*out)->curve->id == ZK_CURVE_BN254) return status;
+    if (status != ZK_OK || zk_groth16_header_of(*out)->curve->id == ZK_CURVE_BN254) return status;
     zk_error_set(
         err, ZK_E_INPUT,
         "%s: " ZK_ZKEY_OTHER_CURVE
         " BN254, found one for %s, whose proofs do not fit groth16_proof_size(); use libzkrig or zkrig prove",
-        zk_zkey_name(*out), zk_zkey_header_of(*out)->curve->name);
-    zk_zkey_close(*out);
+        zk_groth16_key_name(*out), zk_groth16_header_of(*out)->curve->name);
+    zk_groth16_key_close(*out);
     *out = NULL;
     return ZK_E_INPUT;
 }
@@ -94,11 +94,11 @@ static int measure_signals(unsigned long long *out, key_place place, char *messa
                            unsigned long long capacity)
 {
     zk_error err = {0};
-    zk_zkey *key = NULL;
+    zk_groth16_key *key = NULL;
     zk_status status = require(out, "public_size", &err);
     if (status == ZK_OK) status = open_key(&key, place, &err);
-    if (status == ZK_OK) *out = BYTES_PER_SIGNAL * zk_zkey_header_of(key)->signals + BYTES_PER_LIST;
-    zk_zkey_close(key);
+    if (status == ZK_OK) *out = BYTES_PER_SIGNAL * zk_groth16_header_of(key)->signals + BYTES_PER_LIST;
+    zk_groth16_key_close(key);
     return tell(code_of(status, &err), err.message, message, capacity);
 }
 
@@ -121,7 +121,7 @@ int groth16_public_size_for_zkey_file(const char *zkey_path, unsigned long long 
 static void destroy(handle *object)
 {
     zk_prover_close(object->prover);
-    zk_zkey_close(object->key);
+    zk_groth16_key_close(object->key);
     free(object);
 }
 
@@ -228,7 +228,7 @@ static int prove(const handle *object, const proof_job *job, zk_error *err)
     zk_prove_result result;
     status = object->prover ? zk_prove(&result, object->prover, witness, NULL, err)
                             : zk_prove_once(&result, object->key, witness, &settings, NULL, err);
-    if (status != ZK_OK) return zk_rapidsnark_reword(err, zk_zkey_header_of(object->key)->wires, values);
+    if (status != ZK_OK) return zk_rapidsnark_reword(err, zk_groth16_header_of(object->key)->wires, values);
     int code = deliver(job, &result, err);
     free(result.signals);
     return code;
@@ -260,7 +260,7 @@ static int prove_once(key_place place, const proof_job *job, char *message, unsi
     handle object = {0};
     int code = code_of(open_key(&object.key, place, &err), &err);
     if (code == PROVER_OK) code = prove(&object, job, &err);
-    zk_zkey_close(object.key);
+    zk_groth16_key_close(object.key);
     return tell(code, err.message, message, capacity);
 }
 

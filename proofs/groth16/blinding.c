@@ -12,7 +12,7 @@ static zk_scalar reduce_wide(const zk_scalar halves[2], const zk_modulus *field)
                          zk_scalar_from_integer(zk_scalar_from_integer(halves[1], field), field), field);
 }
 
-zk_status zk_groth16_blinding_draw(zk_groth16_blinding *out, const zk_zkey_header *key, zk_error *err)
+zk_status zk_groth16_blinding_draw(zk_groth16_blinding *out, const zk_groth16_header *key, zk_error *err)
 {
     const zk_modulus *field = zk_field_of(key->curve->fr);
     zk_scalar drawn[2][2];
@@ -27,8 +27,8 @@ zk_status zk_groth16_blinding_draw(zk_groth16_blinding *out, const zk_zkey_heade
     return ZK_OK;
 }
 
-void zk_groth16_blind(zk_groth16_proof *out, const zk_groth16_blinding *blinding, const zk_zkey_header *key,
-                      const zk_any_point sums[ZK_GROTH16_POINTS])
+void zk_groth16_blind(zk_groth16_proof *out, const zk_groth16_blinding *blinding,
+                      const zk_groth16_header *key, const zk_any_point sums[ZK_GROTH16_POINTS])
 {
     const zk_curve *curve = key->curve;
     const zk_group *g1 = zk_group_of(curve->g1), *g2 = zk_group_of(curve->g2);
@@ -36,7 +36,7 @@ void zk_groth16_blind(zk_groth16_proof *out, const zk_groth16_blinding *blinding
         zk_any_point bare_a, bare_b, a, b, c;
         zk_any_g1 affine_a;
         zk_any_g2 shifted_b;
-    } it = {sums[ZK_ZKEY_A], sums[ZK_ZKEY_B2], .c = sums[ZK_ZKEY_C]};
+    } it = {sums[ZK_GROTH16_A], sums[ZK_GROTH16_B2], .c = sums[ZK_GROTH16_C]};
     g1->add_affine(&it.bare_a, &key->alpha1);
     g1->to_affine(&it.affine_a, &it.bare_a);
     g2->add_affine(&it.bare_b, &key->beta2);

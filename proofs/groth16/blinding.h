@@ -15,8 +15,8 @@ typedef struct {
 } zk_groth16_blinding;
 
 /* Draws on the operating system's generator. Fails: ZK_E_SYSTEM. */
-zk_status zk_groth16_blinding_draw(zk_groth16_blinding *out, const zk_zkey_header *key, zk_error *err);
+zk_status zk_groth16_blinding_draw(zk_groth16_blinding *out, const zk_groth16_header *key, zk_error *err);
 
 /* The sums may be any bytes, and the proof is then false. */
-void zk_groth16_blind(zk_groth16_proof *out, const zk_groth16_blinding *blinding, const zk_zkey_header *key,
-                      const zk_any_point sums[ZK_GROTH16_POINTS]);
+void zk_groth16_blind(zk_groth16_proof *out, const zk_groth16_blinding *blinding,
+                      const zk_groth16_header *key, const zk_any_point sums[ZK_GROTH16_POINTS]);

@@ -6,7 +6,7 @@
 #include "proofs/groth16/reading.h"
 
 /* Whether they are the same multiple of beta, each in its own group. */
-static bool deltas_match(const zk_zkey_header *key)
+static bool deltas_match(const zk_groth16_header *key)
 {
     const zk_any_fresh_pair pairs[] = {{key->delta1, &key->beta2},
                                        {zk_g1_neg(key->curve, key->beta1), &key->delta2}};
@@ -14,16 +14,17 @@ static bool deltas_match(const zk_zkey_header *key)
 }
 
 /* A broken download leaves zeros, which are points at infinity. B1 shows where B2 should have none. */
-static zk_status find_hole_in_b(const zk_zkey *key, zk_error *err)
+static zk_status find_hole_in_b(const zk_groth16_key *key, zk_error *err)
 {
     enum { PIECE = 128 };
-    const uint64_t wires = zk_zkey_header_of(key)->wires;
-    const unsigned words = zk_zkey_header_of(key)->curve->fq->words;
+    const uint64_t wires = zk_groth16_header_of(key)->wires;
+    const unsigned words = zk_groth16_header_of(key)->curve->fq->words;
     uint64_t in_g1[PIECE * 2 * ZK_MAX_WORDS], in_g2[PIECE * 4 * ZK_MAX_WORDS]; /* packed */
     for (uint64_t first = 0; first < wires; first += PIECE) {
         const uint64_t count = zk_min(PIECE, wires - first);
-        zk_status status = zk_zkey_read_points(in_g1, key, ZK_ZKEY_B1, first, count, err);
-        if (status == ZK_OK) status = zk_zkey_read_points(in_g2, key, ZK_ZKEY_B2, first, count, err);
+        zk_status status = zk_groth16_key_read_points(in_g1, key, ZK_GROTH16_B1, first, count, err);
+        if (status == ZK_OK)
+            status = zk_groth16_key_read_points(in_g2, key, ZK_GROTH16_B2, first, count, err);
         if (status != ZK_OK) return status;
         for (uint64_t i = 0; i < count; i++)
             if (zk_words_are_zero(in_g2 + i * 4 * words, 4 * words) &&
@@ -31,20 +32,20 @@ static zk_status find_hole_in_b(const zk_zkey *key, zk_error *err)
                 return zk_fail(err, ZK_E_INPUT,
                                "%s: point %" PRIu64
                                " of B is zeros in G2 but not in G1, so the key is damaged; fetch it again",
-                               zk_zkey_name(key), first + i);
+                               zk_groth16_key_name(key), first + i);
     }
     return ZK_OK;
 }
 
-zk_status zk_groth16_find_damage(const zk_zkey *key, zk_threads *threads, zk_error *err)
+zk_status zk_groth16_find_damage(const zk_groth16_key *key, zk_threads *threads, zk_error *err)
 {
-    for (zk_zkey_array array = 0; array < ZK_GROTH16_SUMS; array++) {
+    for (zk_groth16_array array = 0; array < ZK_GROTH16_SUMS; array++) {
         zk_status status = zk_groth16_check_points(key, array, threads, err);
         if (status != ZK_OK) return status;
     }
-    if (deltas_match(zk_zkey_header_of(key))) return find_hole_in_b(key, err);
+    if (deltas_match(zk_groth16_header_of(key))) return find_hole_in_b(key, err);
     return zk_fail(
         err, ZK_E_INPUT,
         "%s: its beta and delta in G1 do not match those in G2, so the key is damaged; fetch it again",
-        zk_zkey_name(key));
+        zk_groth16_key_name(key));
 }

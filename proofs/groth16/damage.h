@@ -7,4 +7,4 @@
 
 /* Reads the key's points again. Damage that leaves valid points and coefficients can go unseen. The caller
  * holds a compute slot. Fails:  ZK_E_INPUT if the key is damaged, saying where; ZK_E_SYSTEM. */
-zk_status zk_groth16_find_damage(const zk_zkey *key, zk_threads *threads, zk_error *err);
+zk_status zk_groth16_find_damage(const zk_groth16_key *key, zk_threads *threads, zk_error *err);

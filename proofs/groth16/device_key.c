@@ -52,15 +52,15 @@ static zk_status consume(const zk_groth16_loader *loader, zk_op *op, zk_view *op
 }
 
 zk_status zk_groth16_load_points(zk_groth16_device_key *key, const zk_groth16_loader *loader,
-                                 zk_zkey_array array, uint64_t end, zk_error *err)
+                                 zk_groth16_array array, uint64_t end, zk_error *err)
 {
     zk_span *held = &key->held[array];
-    const uint64_t each = zk_zkey_point_bytes(zk_zkey_header_of(loader->file)->curve, array),
+    const uint64_t each = zk_groth16_point_bytes(zk_groth16_header_of(loader->file)->curve, array),
                    count = zk_min(end - held->end, loader->slot_bytes / each);
     zk_op op = {ZK_OP_PREPARE, .prepare = {key->bases[array], .first = held->end - held->first, count}};
-    if (array == ZK_ZKEY_H && key->shapes.has_h_after_c) {
-        op.prepare.bases = key->bases[ZK_ZKEY_C];
-        op.prepare.first += zk_zkey_header_of(loader->file)->wires;
+    if (array == ZK_GROTH16_H && key->shapes.has_h_after_c) {
+        op.prepare.bases = key->bases[ZK_GROTH16_C];
+        op.prepare.first += zk_groth16_header_of(loader->file)->wires;
     }
     zk_buffer *slot;
     zk_status status = zk_staging_claim(&slot, &loader->space->staging, 0, err);
@@ -97,7 +97,7 @@ static zk_status load_terms(zk_groth16_device_key *key, const zk_groth16_loader 
     const uint64_t most = loader->slot_bytes / sizeof(zk_sparse_term);
     if (key->terms_a_read != most) key->terms_held = 0;
     key->terms_a_read = most;
-    const uint64_t count = zk_min(most, zk_zkey_header_of(loader->file)->terms - key->terms_held);
+    const uint64_t count = zk_min(most, zk_groth16_header_of(loader->file)->terms - key->terms_held);
     zk_buffer *slot;
     zk_status status = read_terms(&slot, loader, key->terms_held, count, err);
     if (status != ZK_OK) return status;
@@ -117,11 +117,11 @@ static zk_status load_terms(zk_groth16_device_key *key, const zk_groth16_loader 
 zk_status zk_groth16_load_more(bool *is_all_queued, zk_groth16_device_key *key,
                                const zk_groth16_loader *loader, zk_error *err)
 {
-    const zk_zkey_header *header = zk_zkey_header_of(loader->file);
+    const zk_groth16_header *header = zk_groth16_header_of(loader->file);
     *is_all_queued = false;
     if (key->terms && key->terms_held < header->terms) return load_terms(key, loader, err);
-    for (zk_zkey_array array = 0; array < ZK_GROTH16_SUMS; array++) {
-        const uint64_t count = array == ZK_ZKEY_H ? header->rows : header->wires;
+    for (zk_groth16_array array = 0; array < ZK_GROTH16_SUMS; array++) {
+        const uint64_t count = array == ZK_GROTH16_H ? header->rows : header->wires;
         if (key->held[array].end < count) return zk_groth16_load_points(key, loader, array, count, err);
     }
     *is_all_queued = true;

@@ -25,7 +25,7 @@ zk_status zk_groth16_device_key_new(zk_groth16_device_key **out, zk_executor *ex
 
 /* The way in. The caller holds a compute slot. */
 typedef struct {
-    const zk_zkey *file;
+    const zk_groth16_key *file;
     zk_workspace *space;
     zk_stream *stream;
     zk_view inbox; /* on a card: where a slot lands */
@@ -36,7 +36,7 @@ typedef struct {
 
 /* Queues what brings the next points of an array, up to `end` and one slot at most. */
 zk_status zk_groth16_load_points(zk_groth16_device_key *key, const zk_groth16_loader *loader,
-                                 zk_zkey_array array, uint64_t end, zk_error *err);
+                                 zk_groth16_array array, uint64_t end, zk_error *err);
 
 /* Reads `count` terms of a streamed key, and queues `products` on them. */
 zk_status zk_groth16_stream_terms(const zk_groth16_loader *loader, zk_op products, uint64_t first,

@@ -51,17 +51,17 @@ static uint64_t piece_for(const zk_groth16_plan *plan, uint64_t count)
 
 zk_groth16_shapes zk_groth16_shapes_of(const zk_groth16_plan *plan, bool table)
 {
-    const zk_zkey_header *key = plan->key;
+    const zk_groth16_header *key = plan->key;
     zk_groth16_shapes shapes = {.has_h_after_c = plan->is_resident && !is_on_host(plan) &&
                                                  key->wires + key->rows <= MOST_PIECE_ON_CARD};
-    for (zk_zkey_array array = 0; array < ZK_GROTH16_SUMS; array++) {
-        const uint64_t count = array == ZK_ZKEY_H ? key->rows : key->wires;
-        shapes.of[array] = (zk_bases_shape){zk_zkey_group(key->curve, array),
+    for (zk_groth16_array array = 0; array < ZK_GROTH16_SUMS; array++) {
+        const uint64_t count = array == ZK_GROTH16_H ? key->rows : key->wires;
+        shapes.of[array] = (zk_bases_shape){zk_groth16_group(key->curve, array),
                                             plan->is_resident ? count : piece_for(plan, count), table};
     }
     if (shapes.has_h_after_c) {
-        shapes.of[ZK_ZKEY_C].count += key->rows;
-        shapes.of[ZK_ZKEY_H].count = 0;
+        shapes.of[ZK_GROTH16_C].count += key->rows;
+        shapes.of[ZK_GROTH16_H].count = 0;
     }
     return shapes;
 }
@@ -83,16 +83,16 @@ zk_staging_shape zk_groth16_staging(const zk_groth16_plan *plan)
 
 /* A batch's memory */
 
-uint64_t zk_groth16_least_device_bytes(const zk_zkey_header *key)
+uint64_t zk_groth16_least_device_bytes(const zk_groth16_header *key)
 {
     return (2 * key->rows + zk_max(key->rows, key->wires)) * sizeof(zk_scalar);
 }
 
-uint64_t zk_groth16_result_offset(const zk_groth16_sum *sum, zk_zkey_array array)
+uint64_t zk_groth16_result_offset(const zk_groth16_sum *sum, zk_groth16_array array)
 {
     uint64_t offset = 0;
-    for (zk_zkey_array before = sum->first; before < array; before++)
-        offset += zk_msm_result_bytes(zk_zkey_group(sum->curve, before), sum->in_parts);
+    for (zk_groth16_array before = sum->first; before < array; before++)
+        offset += zk_msm_result_bytes(zk_groth16_group(sum->curve, before), sum->in_parts);
     return offset;
 }
 
@@ -106,7 +106,7 @@ static zk_view take(zk_view *next, uint64_t count, uint64_t stride)
 zk_groth16_layout zk_groth16_lay_out(const zk_groth16_plan *plan, bool table, zk_groth16_part part,
                                      uint64_t batch, zk_buffer *memory)
 {
-    const zk_zkey_header *key = plan->key;
+    const zk_groth16_header *key = plan->key;
     zk_groth16_layout it = {*plan, zk_groth16_shapes_of(plan, table), .batch = batch};
     it.is_stepped =
         key->log_rows > (is_on_host(plan) ? MOST_LOG_UNSTEPPED_ON_HOST : MOST_LOG_UNSTEPPED_ON_CARD);
@@ -125,12 +125,12 @@ zk_groth16_layout zk_groth16_lay_out(const zk_groth16_plan *plan, bool table, zk
     if (sums_c_with_h) {
         it.quotient = it.witness;
         it.quotient.offset += key->wires * sizeof(zk_scalar);
-        it.sums[0] = (zk_groth16_sum){ZK_ZKEY_A, ZK_ZKEY_C, part.wires, .scalars = it.witness};
-        it.sums[1] = (zk_groth16_sum){ZK_ZKEY_C, ZK_ZKEY_H, {0, both}, .scalars = it.witness};
+        it.sums[0] = (zk_groth16_sum){ZK_GROTH16_A, ZK_GROTH16_C, part.wires, .scalars = it.witness};
+        it.sums[1] = (zk_groth16_sum){ZK_GROTH16_C, ZK_GROTH16_H, {0, both}, .scalars = it.witness};
     } else {
         it.quotient = it.vectors[A];
-        it.sums[0] = (zk_groth16_sum){ZK_ZKEY_A, ZK_ZKEY_H, part.wires, .scalars = it.witness};
-        it.sums[1] = (zk_groth16_sum){ZK_ZKEY_H, ZK_GROTH16_SUMS, part.rows, .scalars = it.quotient};
+        it.sums[0] = (zk_groth16_sum){ZK_GROTH16_A, ZK_GROTH16_H, part.wires, .scalars = it.witness};
+        it.sums[1] = (zk_groth16_sum){ZK_GROTH16_H, ZK_GROTH16_SUMS, part.rows, .scalars = it.quotient};
     }
     for (zk_groth16_sum *sum = it.sums; sum < it.sums + 2; sum++) {
         sum->curve = key->curve;
@@ -173,7 +173,7 @@ zk_op zk_groth16_products(const zk_groth16_layout *layout, uint64_t count)
 static zk_op arithmetic(const zk_groth16_layout *layout, zk_vector_kind kind, zk_view out, unsigned left,
                         unsigned right)
 {
-    const zk_zkey_header *key = layout->plan.key;
+    const zk_groth16_header *key = layout->plan.key;
     const zk_vector_op op = {key->curve->fr,         kind,      out,          layout->vectors[left],
                              layout->vectors[right], key->rows, layout->batch};
     return (zk_op){ZK_OP_VECTOR, .vector = op};
@@ -187,7 +187,7 @@ zk_op zk_groth16_make_c(const zk_groth16_layout *layout)
 /* Of vectors first .. end - 1, from coefficients in bit-reversed order. */
 static zk_ntt_op evaluation(const zk_groth16_layout *layout, unsigned first, unsigned end)
 {
-    const zk_zkey_header *key = layout->plan.key;
+    const zk_groth16_header *key = layout->plan.key;
     zk_ntt_op op = zk_ntt_forward(key->curve->fr, key->log_rows);
     op.root = key->root;
     op.data = layout->vectors[first];
@@ -210,7 +210,7 @@ static void list_interpolation(zk_op_list *list, const zk_groth16_layout *layout
 }
 
 /* 1 / (x^n - 1), which is the same all over the coset. */
-static zk_scalar vanishing_inverse(const zk_zkey_header *key)
+static zk_scalar vanishing_inverse(const zk_groth16_header *key)
 {
     const zk_modulus *field = zk_field_of(key->curve->fr);
     return zk_scalar_invert(
@@ -220,7 +220,7 @@ static zk_scalar vanishing_inverse(const zk_zkey_header *key)
 void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layout, unsigned first,
                                 unsigned end)
 {
-    const zk_zkey_header *key = layout->plan.key;
+    const zk_groth16_header *key = layout->plan.key;
     const zk_scalar one = zk_scalar_one(zk_field_of(key->curve->fr));
     if (key->is_gnark) {
         /* Coefficients are wanted in the end, so c need not go to the coset and back. */
@@ -238,7 +238,7 @@ void zk_groth16_list_transforms(zk_op_list *list, const zk_groth16_layout *layou
 /* snarkjs's H divides by the vanishing polynomial itself. */
 void zk_groth16_list_quotient(zk_op_list *list, const zk_groth16_layout *layout)
 {
-    const zk_zkey_header *key = layout->plan.key;
+    const zk_groth16_header *key = layout->plan.key;
     zk_op_list_add(list, arithmetic(layout, ZK_VECTOR_MUL, layout->vectors[A], A, B));
     if (key->is_gnark)
         list_interpolation(list, layout, A, B, vanishing_inverse(key),
@@ -252,13 +252,13 @@ zk_op zk_groth16_msm(const zk_groth16_layout *layout, const zk_groth16_sum *sum,
     zk_msm_op msm = {sum->scalars, .integer_scalars = !layout->plan.key->is_gnark, layout->batch,
                      .in_parts = sum->in_parts};
     msm.scalars.offset += piece.first * sizeof(zk_scalar);
-    for (zk_zkey_array array = sum->first; array < sum->end; array++) {
+    for (zk_groth16_array array = sum->first; array < sum->end; array++) {
         zk_msm_range *range = &msm.ranges[msm.range_count++];
         *range = (zk_msm_range){bases[array], layout->plan.is_resident ? piece.first : 0,
                                 .count = length_of(piece), sum->results};
         range->out.offset += zk_groth16_result_offset(sum, array);
-        if (array == ZK_ZKEY_H && layout->shapes.has_h_after_c) {
-            range->bases = bases[ZK_ZKEY_C];
+        if (array == ZK_GROTH16_H && layout->shapes.has_h_after_c) {
+            range->bases = bases[ZK_GROTH16_C];
             range->first_base += layout->plan.key->wires;
         }
     }
@@ -271,7 +271,7 @@ static uint64_t scratch_of_sum(const zk_groth16_layout *layout, const zk_groth16
 {
     zk_bases outlines[ZK_GROTH16_SUMS], *bases[ZK_GROTH16_SUMS];
     zk_op_list list = {0};
-    for (zk_zkey_array array = 0; array < ZK_GROTH16_SUMS; array++) {
+    for (zk_groth16_array array = 0; array < ZK_GROTH16_SUMS; array++) {
         outlines[array] = (zk_bases){.shape = layout->shapes.of[array]};
         bases[array] = &outlines[array];
     }
@@ -343,7 +343,7 @@ zk_footprint zk_groth16_plan_footprint(const zk_groth16_plan *plan)
  * does, leaves the plan with the least piece. */
 static bool shrink_to_fit(zk_groth16_plan *plan, uint64_t least_piece, zk_footprint room)
 {
-    const zk_zkey_header *key = plan->key;
+    const zk_groth16_header *key = plan->key;
     const uint64_t of_array = zk_max(zk_max(key->wires, key->rows), LEAST_PIECE);
     const uint64_t longest =
         zk_max(of_array, zk_groth16_shapes_of(plan, false).has_h_after_c ? key->wires + key->rows : 0);

@@ -19,7 +19,7 @@ typedef struct {
 } zk_groth16_part;
 
 typedef struct {
-    const zk_zkey_header *key; /* its points are not read */
+    const zk_groth16_header *key; /* its points are not read */
     const zk_device *device;
     bool is_resident;     /* the key stays on the device, and is not streamed through it */
     bool has_side_stream; /* on which the wires are summed while the quotient is made */
@@ -36,7 +36,7 @@ zk_status zk_groth16_fit_plan(zk_groth16_plan *plan, zk_footprint room, zk_error
 zk_footprint zk_groth16_plan_footprint(const zk_groth16_plan *plan);
 
 /* What a proof takes of any device at the least, however it is cut: its vectors, and the witness. */
-uint64_t zk_groth16_least_device_bytes(const zk_zkey_header *key);
+uint64_t zk_groth16_least_device_bytes(const zk_groth16_header *key);
 
 /* The key's points on a device: whole arrays if it is resident, and else a piece of each. C has points at
  * infinity put before it, for the public wires. A proof needs only the sum of C's and H's MSMs, so on a card,
@@ -55,7 +55,7 @@ zk_staging_shape zk_groth16_staging(const zk_groth16_plan *plan);
 
 /* One MSM call a piece: arrays first .. end - 1 of the key, each against the same scalars. */
 typedef struct {
-    zk_zkey_array first, end;
+    zk_groth16_array first, end;
     zk_span span; /* of the scalars and the points alike */
     uint64_t piece;
     zk_view scalars, results; /* a proof's results lie end to end */
@@ -83,7 +83,7 @@ zk_groth16_layout zk_groth16_lay_out(const zk_groth16_plan *plan, bool table, zk
 
 zk_workspace_needs zk_groth16_needs(const zk_groth16_layout *layout);
 
-static inline zk_groth16_part zk_groth16_whole(const zk_zkey_header *key)
+static inline zk_groth16_part zk_groth16_whole(const zk_groth16_header *key)
 {
     return (zk_groth16_part){{0, key->wires}, {0, key->rows}};
 }
@@ -108,4 +108,4 @@ zk_op zk_groth16_msm(const zk_groth16_layout *layout, const zk_groth16_sum *sum,
                      zk_bases *const bases[ZK_GROTH16_SUMS]);
 
 /* Where an array's point lies among a proof's results. */
-uint64_t zk_groth16_result_offset(const zk_groth16_sum *sum, zk_zkey_array array);
+uint64_t zk_groth16_result_offset(const zk_groth16_sum *sum, zk_groth16_array array);

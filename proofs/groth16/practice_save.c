@@ -46,16 +46,16 @@ static zk_status draft_close(const draft *it, zk_status status, zk_error *err)
 static zk_status export_vkey(const char *folder, const char *zkey_path, zk_error *err)
 {
     char path[PATH_MAX], *json = NULL;
-    zk_zkey *key = NULL;
+    zk_groth16_key *key = NULL;
     zk_groth16_vkey vkey = {0};
     zk_status status = zk_path_join(path, sizeof path, folder, ZK_PRACTICE_VKEY, err);
     if (status == ZK_OK) status = zk_zkey_open(&key, zkey_path, err);
-    if (status == ZK_OK) status = zk_zkey_read_vkey(&vkey, key, err);
+    if (status == ZK_OK) status = zk_groth16_key_read_vkey(&vkey, key, err);
     if (status == ZK_OK) status = zk_groth16_vkey_to_json(&json, &vkey, err);
     if (status == ZK_OK) status = zk_file_write(path, json, strlen(json), err);
     free(json);
     free(vkey.ic);
-    zk_zkey_close(key);
+    zk_groth16_key_close(key);
     return status;
 }
 

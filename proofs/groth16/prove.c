@@ -78,7 +78,7 @@ static unsigned count_parts(bool cards[ZK_MAX_DEVICES], zk_prover *prover)
 
 /* The wires and then the rows are laid on one line, by their work, and the line is cut evenly. So most parts
  * need only their own wires, and few must make the quotient. */
-static zk_groth16_part part_of(const zk_zkey_header *key, unsigned index, unsigned count)
+static zk_groth16_part part_of(const zk_groth16_header *key, unsigned index, unsigned count)
 {
     const uint64_t of_wires = WORK_OF_A_WIRE * key->wires, all = of_wires + WORK_OF_A_ROW * key->rows;
     const uint64_t first = all * index / count, end = all * (index + 1) / count;
@@ -99,8 +99,8 @@ static void join_parts(trial *it)
 {
     zk_groth16_task whole = it->tasks[0], *tasks[] = {&whole};
     for (const zk_groth16_task *part = it->tasks + 1; part < it->tasks + it->count; part++)
-        for (zk_zkey_array array = 0; array < ZK_GROTH16_POINTS; array++)
-            zk_group_of(zk_zkey_group(it->attempt.prover->header->curve, array))
+        for (zk_groth16_array array = 0; array < ZK_GROTH16_POINTS; array++)
+            zk_group_of(zk_groth16_group(it->attempt.prover->header->curve, array))
                 ->add(&whole.job.sums[array], &part->job.sums[array]);
     zk_groth16_conclude(tasks, 1);
     explicit_bzero(&whole, sizeof whole);
@@ -146,7 +146,7 @@ static zk_status explain(const order *work, zk_error *err)
                  "the witness does not satisfy the circuit of %s: its proof does not verify, and no damage "
                  "shows in the key. Check that both come from the same build of the circuit, and then the "
                  "key's checksum",
-                 zk_zkey_name(prover->key));
+                 zk_groth16_key_name(prover->key));
     const char *name = zk_wtns_name(work->witness);
     if (strcmp(name, ZK_WTNS_IN_MEMORY) != 0) zk_error_context(err, "%s", name);
     return ZK_E_INPUT;
@@ -155,8 +155,8 @@ static zk_status explain(const order *work, zk_error *err)
 static bool have_same_sums(const zk_curve *curve, const zk_groth16_job *one, const zk_groth16_job *other)
 {
     bool are_same = true;
-    for (zk_zkey_array array = 0; array < ZK_GROTH16_POINTS; array++) {
-        const zk_group *group = zk_group_of(zk_zkey_group(curve, array));
+    for (zk_groth16_array array = 0; array < ZK_GROTH16_POINTS; array++) {
+        const zk_group *group = zk_group_of(zk_groth16_group(curve, array));
         zk_any_point points[2] = {0};
         group->to_affine(&points[0], &one->sums[array]);
         group->to_affine(&points[1], &other->sums[array]);
@@ -246,7 +246,7 @@ static zk_status prove(order *work, zk_error *err)
 }
 
 /* A domain may be far larger than its circuit, if it comes from a ceremony. */
-static zk_status check_rows(const zk_zkey_header *key, const zk_wtns *witness, zk_error *err)
+static zk_status check_rows(const zk_groth16_header *key, const zk_wtns *witness, zk_error *err)
 {
     const zk_wtns_parts *parts = zk_wtns_parts_of(witness);
     const uint64_t most = key->is_gnark ? key->rows : 0;
@@ -258,7 +258,7 @@ static zk_status check_rows(const zk_zkey_header *key, const zk_wtns *witness, z
                    zk_wtns_name(witness), parts->rows, parts->commitment_count, most, key->commitments);
 }
 
-zk_status zk_prover_check_witness(zk_prove_result *out, const zk_zkey_header *key, const zk_wtns *witness,
+zk_status zk_prover_check_witness(zk_prove_result *out, const zk_groth16_header *key, const zk_wtns *witness,
                                   zk_error *err)
 {
     zk_status status = zk_wtns_check_curve(witness, key->curve, err);

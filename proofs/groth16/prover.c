@@ -30,7 +30,7 @@ static double slowness_of(const zk_curve *curve)
     return pow((double)curve->fq->words / ZK_SCALAR_WORDS, 2);
 }
 
-static double seconds_on_cpu(const zk_zkey_header *key, const char *tier, unsigned threads)
+static double seconds_on_cpu(const zk_groth16_header *key, const char *tier, unsigned threads)
 {
     const double slowness = strcmp(tier, "ifma") == 0  ? 1
                             : strcmp(tier, "adx") == 0 ? SLOWNESS_OF_ADX
@@ -46,7 +46,7 @@ static const zk_device_info *info_of(const zk_prover *prover, size_t device)
 }
 
 /* Of the witness, or of the quotient if that is longer. */
-static uint64_t vector_bytes(const zk_zkey_header *key)
+static uint64_t vector_bytes(const zk_groth16_header *key)
 {
     return zk_max(key->wires, key->rows) * sizeof(zk_scalar);
 }
@@ -54,7 +54,7 @@ static uint64_t vector_bytes(const zk_zkey_header *key)
 zk_estimate zk_prover_estimate(const zk_prover *prover, size_t device)
 {
     const zk_device_info *info = info_of(prover, device);
-    const zk_zkey_header *key = prover->header;
+    const zk_groth16_header *key = prover->header;
     zk_estimate estimate = {.depth = ZK_CARD_DEPTH};
     if (info->is_host) {
         estimate.seconds = seconds_on_cpu(key, info->tier, zk_threads_count(prover->threads));
@@ -86,7 +86,7 @@ unsigned zk_prover_width(const zk_prover *prover)
     return width;
 }
 
-const zk_zkey *zk_prover_key(const zk_prover *prover)
+const zk_groth16_key *zk_prover_key(const zk_prover *prover)
 {
     return prover->key;
 }
@@ -97,7 +97,7 @@ const zk_zkey *zk_prover_key(const zk_prover *prover)
 #define SHORTAGE_SECONDS 60
 
 /* What a prover takes of the host's budget, apart from its devices' plans. */
-static uint64_t own_bytes(const zk_zkey_header *key)
+static uint64_t own_bytes(const zk_groth16_header *key)
 {
     const uint64_t signals = key->signals + key->commitments;
     return zk_groth16_verifier_bytes(key->curve, signals) + signals * sizeof(zk_scalar) + key->held_bytes;
@@ -133,14 +133,14 @@ bool zk_prover_plan_for_less(zk_prover *prover, size_t device)
     return true;
 }
 
-static zk_status check_fit(const zk_zkey_header *key, const zk_device *device, zk_footprint room,
+static zk_status check_fit(const zk_groth16_header *key, const zk_device *device, zk_footprint room,
                            uint64_t spare_host_bytes, zk_error *err)
 {
     zk_groth16_plan plan = {key, device, .spare_host_bytes = own_bytes(key) + spare_host_bytes};
     return zk_groth16_fit_plan(&plan, room, err);
 }
 
-zk_status zk_prover_check_fit(const zk_zkey_header *key, const zk_device *device, zk_footprint room,
+zk_status zk_prover_check_fit(const zk_groth16_header *key, const zk_device *device, zk_footprint room,
                               zk_error *err)
 {
     return check_fit(key, device, room, 0, err);
@@ -150,7 +150,7 @@ zk_status zk_prover_check_fit(const zk_zkey_header *key, const zk_device *device
 
 /* What a prover is opened for. */
 typedef struct {
-    const zk_zkey *key;
+    const zk_groth16_key *key;
     const zk_prover_settings *settings;
     uint64_t spare_host_bytes; /* for a witness from a pipe */
 } purpose;
@@ -161,7 +161,7 @@ static zk_status check_room(const purpose *wanted, const zk_executor *executor, 
     zk_status status = zk_fail(err, ZK_E_DEVICE, "there is no device to prove on");
     for (size_t i = zk_executor_count(executor); i-- > 0 && status != ZK_OK;) {
         const zk_device *device = zk_executor_device(executor, i);
-        status = check_fit(zk_zkey_header_of(wanted->key), device, zk_executor_room(executor, i),
+        status = check_fit(zk_groth16_header_of(wanted->key), device, zk_executor_room(executor, i),
                            wanted->spare_host_bytes, err);
         if (status != ZK_OK) zk_error_context(err, "%s", zk_device_describe(device)->id);
     }
@@ -171,7 +171,7 @@ static zk_status check_room(const purpose *wanted, const zk_executor *executor, 
 static zk_status make_verifier(zk_prover *prover, zk_error *err)
 {
     zk_threads_enter(prover->threads);
-    const zk_status status = zk_groth16_verifier_of_zkey(&prover->verifier, prover->key, err);
+    const zk_status status = zk_groth16_verifier_of_key(&prover->verifier, prover->key, err);
     zk_threads_leave(prover->threads);
     return status;
 }
@@ -186,7 +186,7 @@ static zk_status open_on(zk_prover **out, const purpose *wanted, zk_executor *ex
     zk_prover *prover = malloc(sizeof *prover);
     if (!prover) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for a prover");
     *prover = (zk_prover){
-        wanted->key, zk_zkey_header_of(wanted->key),      *wanted->settings,
+        wanted->key, zk_groth16_header_of(wanted->key),   *wanted->settings,
         executor,    zk_executor_host(executor)->threads, .builder_lock = PTHREAD_MUTEX_INITIALIZER};
     for (size_t i = 0; i < ZK_MAX_DEVICES; i++) pthread_mutex_init(&prover->devices[i].loading, NULL);
 
@@ -225,23 +225,23 @@ static zk_status open_with_devices(zk_prover **out, const purpose *wanted, const
     return ZK_OK;
 }
 
-zk_status zk_prover_open(zk_prover **out, const zk_zkey *key, const zk_prover_settings *settings,
+zk_status zk_prover_open(zk_prover **out, const zk_groth16_key *key, const zk_prover_settings *settings,
                          zk_error *err)
 {
     return open_with_devices(out, &(purpose){key, .settings = settings}, &settings->devices,
                              &(zk_device_policy){0}, err);
 }
 
-zk_status zk_prover_open_on(zk_prover **out, const zk_zkey *key, const zk_prover_settings *settings,
+zk_status zk_prover_open_on(zk_prover **out, const zk_groth16_key *key, const zk_prover_settings *settings,
                             zk_executor *executor, zk_error *err)
 {
     return open_on(out, &(purpose){key, .settings = settings}, executor, err);
 }
 
-zk_status zk_prove_once(zk_prove_result *out, const zk_zkey *key, zk_wtns *witness,
+zk_status zk_prove_once(zk_prove_result *out, const zk_groth16_key *key, zk_wtns *witness,
                         const zk_prover_settings *settings, const zk_prove_watcher *watcher, zk_error *err)
 {
-    const zk_zkey_header *header = zk_zkey_header_of(key);
+    const zk_groth16_header *header = zk_groth16_header_of(key);
     zk_prover_settings once = *settings;
     once.is_for_one_proof = true;
     zk_device_choice *choice = &once.devices;

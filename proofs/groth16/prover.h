@@ -25,7 +25,7 @@ typedef struct {
  * card is opened, which is the lowest that the settings name. If they name no device and the CPU is expected
  * to finish before a card could, no library of NVIDIA's is opened. Closes the witness, whatever the outcome,
  * and leaves no copy of it. The watcher may be NULL. Fails:  as zk_prover_open and zk_prove do. */
-zk_status zk_prove_once(zk_prove_result *out, const zk_zkey *key, zk_wtns *witness,
+zk_status zk_prove_once(zk_prove_result *out, const zk_groth16_key *key, zk_wtns *witness,
                         const zk_prover_settings *settings, const zk_prove_watcher *watcher, zk_error *err);
 
 /* A key that is ready for many proofs. A device on which it fits keeps it, from its first proof on, until the
@@ -35,23 +35,23 @@ typedef struct zk_prover zk_prover;
 /* Opens the devices of the settings for this prover alone. The key outlives the prover.
  * Fails:  ZK_E_NOMEM, with the figure that would do, if no device has room for a proof; ZK_E_SETTING;
  *         ZK_E_INPUT for a damaged key. */
-zk_status zk_prover_open(zk_prover **out, const zk_zkey *key, const zk_prover_settings *settings,
+zk_status zk_prover_open(zk_prover **out, const zk_groth16_key *key, const zk_prover_settings *settings,
                          zk_error *err);
 
 /* The same on an executor that outlives the prover and may serve others too. settings->devices is not read.
  */
-zk_status zk_prover_open_on(zk_prover **out, const zk_zkey *key, const zk_prover_settings *settings,
+zk_status zk_prover_open_on(zk_prover **out, const zk_groth16_key *key, const zk_prover_settings *settings,
                             zk_executor *executor, zk_error *err);
 
 /* Refuses as that would if the device had this much room, for a key that need not exist yet. */
-zk_status zk_prover_check_fit(const zk_zkey_header *key, const zk_device *device, zk_footprint room,
+zk_status zk_prover_check_fit(const zk_groth16_header *key, const zk_device *device, zk_footprint room,
                               zk_error *err);
 
 /* Refuses as zk_prove would a witness of the wrong curve or length, and sets out->blame. */
-zk_status zk_prover_check_witness(zk_prove_result *out, const zk_zkey_header *key, const zk_wtns *witness,
+zk_status zk_prover_check_witness(zk_prove_result *out, const zk_groth16_header *key, const zk_wtns *witness,
                                   zk_error *err);
 
-const zk_zkey *zk_prover_key(const zk_prover *prover);
+const zk_groth16_key *zk_prover_key(const zk_prover *prover);
 
 /* How many callers at once keep its devices full. */
 unsigned zk_prover_width(const zk_prover *prover);

@@ -18,8 +18,8 @@ typedef struct {
 } zk_prover_device;
 
 struct zk_prover {
-    const zk_zkey *key;
-    const zk_zkey_header *header;
+    const zk_groth16_key *key;
+    const zk_groth16_header *header;
     zk_prover_settings settings;
     zk_executor *executor;
     zk_threads *threads;

@@ -101,21 +101,21 @@ zk_status zk_groth16_stage_witness(zk_scalar *out, zk_wtns_view witness, uint64_
 
 /* Points */
 
-static uint64_t point_bytes(const zk_zkey *key, zk_zkey_array array)
+static uint64_t point_bytes(const zk_groth16_key *key, zk_groth16_array array)
 {
-    return zk_zkey_point_bytes(zk_zkey_header_of(key)->curve, array);
+    return zk_groth16_point_bytes(zk_groth16_header_of(key)->curve, array);
 }
 
 static zk_status read_points(reading *range, uint64_t done, uint64_t count, zk_error *err)
 {
-    return zk_zkey_read_points(place_of(range, done), range->source, range->array, range->first + done, count,
-                               err);
+    return zk_groth16_key_read_points(place_of(range, done), range->source, range->array, range->first + done,
+                                      count, err);
 }
 
-zk_status zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array array, uint64_t first,
+zk_status zk_groth16_read_points(void *out, const zk_groth16_key *key, zk_groth16_array array, uint64_t first,
                                  uint64_t count, zk_threads *threads, zk_error *err)
 {
-    const uint64_t absent = array == ZK_ZKEY_C ? zk_zkey_header_of(key)->signals + 1 : 0;
+    const uint64_t absent = array == ZK_GROTH16_C ? zk_groth16_header_of(key)->signals + 1 : 0;
     const uint64_t padding = zk_min(count, absent - zk_min(absent, first)), each = point_bytes(key, array);
     memset(out, 0, padding * each);
     reading range = {read_points,
@@ -134,8 +134,8 @@ static zk_status read_basis(reading *range, uint64_t done, uint64_t count, zk_er
                                    count, err);
 }
 
-zk_status zk_groth16_read_basis(void *out, const zk_zkey *key, size_t basis, uint64_t first, uint64_t count,
-                                zk_threads *threads, zk_error *err)
+zk_status zk_groth16_read_basis(void *out, const zk_groth16_key *key, size_t basis, uint64_t first,
+                                uint64_t count, zk_threads *threads, zk_error *err)
 {
     reading range = {read_basis,
                      key,
@@ -143,18 +143,19 @@ zk_status zk_groth16_read_basis(void *out, const zk_zkey *key, size_t basis, uin
                      out,
                      first,
                      count,
-                     .record_bytes = zk_g1_bytes(zk_zkey_header_of(key)->curve)};
+                     .record_bytes = zk_g1_bytes(zk_groth16_header_of(key)->curve)};
     return read_range(&range, threads, err);
 }
 
 static zk_status check_points(reading *range, uint64_t done, uint64_t count, zk_error *err)
 {
-    return zk_zkey_check_on_curve(range->source, range->array, done, count, err);
+    return zk_groth16_key_check_on_curve(range->source, range->array, done, count, err);
 }
 
-zk_status zk_groth16_check_points(const zk_zkey *key, zk_zkey_array array, zk_threads *threads, zk_error *err)
+zk_status zk_groth16_check_points(const zk_groth16_key *key, zk_groth16_array array, zk_threads *threads,
+                                  zk_error *err)
 {
-    reading range = {check_points, key, array, .count = zk_zkey_point_count(key, array),
+    reading range = {check_points, key, array, .count = zk_groth16_key_point_count(key, array),
                      point_bytes(key, array)};
     return read_range(&range, threads, err);
 }
@@ -187,13 +188,13 @@ static bool are_in_order(const zk_sparse_term *terms, uint64_t count)
 static zk_status read_terms(reading *range, uint64_t done, uint64_t count, zk_error *err)
 {
     zk_status status =
-        zk_zkey_read_terms(place_of(range, done), range->source, range->first + done, count, err);
+        zk_groth16_key_read_terms(place_of(range, done), range->source, range->first + done, count, err);
     if (status == ZK_OK && !are_in_order(place_of(range, done), count)) range->is_out_of_order = true;
     return status;
 }
 
-zk_status zk_groth16_read_terms(zk_sparse_term *out, const zk_zkey *key, uint64_t first, uint64_t count,
-                                zk_threads *threads, zk_error *err)
+zk_status zk_groth16_read_terms(zk_sparse_term *out, const zk_groth16_key *key, uint64_t first,
+                                uint64_t count, zk_threads *threads, zk_error *err)
 {
     reading range = {read_terms, key, .out = out, first, count, sizeof *out};
     zk_status status = read_range(&range, threads, err);

@@ -14,20 +14,20 @@ zk_status zk_groth16_stage_witness(zk_scalar *out, zk_wtns_view witness, uint64_
                                    zk_threads *threads, zk_error *err);
 
 /* The points of C are numbered by their wires here, and those of the public wires are at infinity. */
-zk_status zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array array, uint64_t first,
+zk_status zk_groth16_read_points(void *out, const zk_groth16_key *key, zk_groth16_array array, uint64_t first,
                                  uint64_t count, zk_threads *threads, zk_error *err);
 
 /* Of one of gnark's commitments. */
-zk_status zk_groth16_read_basis(void *out, const zk_zkey *key, size_t basis, uint64_t first, uint64_t count,
-                                zk_threads *threads, zk_error *err);
+zk_status zk_groth16_read_basis(void *out, const zk_groth16_key *key, size_t basis, uint64_t first,
+                                uint64_t count, zk_threads *threads, zk_error *err);
 
 /* Leaves the terms of each row and matrix next to each other, as ZK_OP_SPARSE needs them. */
-zk_status zk_groth16_read_terms(zk_sparse_term *out, const zk_zkey *key, uint64_t first, uint64_t count,
-                                zk_threads *threads, zk_error *err);
+zk_status zk_groth16_read_terms(zk_sparse_term *out, const zk_groth16_key *key, uint64_t first,
+                                uint64_t count, zk_threads *threads, zk_error *err);
 
 /* Whether the two are in the order in which that leaves them. */
 bool zk_groth16_term_follows(const zk_sparse_term *term, const zk_sparse_term *earlier);
 
-/* zk_zkey_check_on_curve, for all the points of one array. */
-zk_status zk_groth16_check_points(const zk_zkey *key, zk_zkey_array array, zk_threads *threads,
+/* zk_groth16_key_check_on_curve, for all the points of one array. */
+zk_status zk_groth16_check_points(const zk_groth16_key *key, zk_groth16_array array, zk_threads *threads,
                                   zk_error *err);

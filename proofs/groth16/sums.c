@@ -175,9 +175,9 @@ static zk_status request_results(results *it, const zk_groth16_batch *batch, zk_
 
 static void add_results(zk_groth16_job *job, const zk_groth16_sum *sum, const char *points)
 {
-    for (zk_zkey_array array = sum->first; array < sum->end; array++) {
-        const zk_group *group = zk_group_of(zk_zkey_group(sum->curve, array));
-        zk_any_point *total = &job->sums[array == ZK_ZKEY_H ? ZK_ZKEY_C : array];
+    for (zk_groth16_array array = sum->first; array < sum->end; array++) {
+        const zk_group *group = zk_group_of(zk_groth16_group(sum->curve, array));
+        zk_any_point *total = &job->sums[array == ZK_GROTH16_H ? ZK_GROTH16_C : array];
         const char *result = points + zk_groth16_result_offset(sum, array);
         if (sum->in_parts)
             zk_add_parts(total, group, result);
@@ -210,7 +210,7 @@ static zk_status stream_piece(const zk_groth16_batch *batch, unsigned index, zk_
     const zk_groth16_sum *sum = &batch->layout.sums[index];
     const zk_groth16_loader loader = zk_groth16_loader_of(batch, index);
     zk_status status = ZK_OK;
-    for (zk_zkey_array array = sum->first; array < sum->end; array++) {
+    for (zk_groth16_array array = sum->first; array < sum->end; array++) {
         zk_span *held = &batch->key->held[array];
         for (*held = (zk_span){piece.first, piece.first}; held->end < piece.end && status == ZK_OK;) {
             status = check_cancelled(batch, err);
@@ -267,7 +267,7 @@ static zk_status queue_all(const zk_groth16_batch *batch, zk_error *err)
     const zk_groth16_layout *layout = &batch->layout;
     zk_workspace *space = batch->space;
     const bool has_quotient = layout->sums[1].piece > 0;
-    const zk_zkey_header *key = layout->plan.key;
+    const zk_groth16_header *key = layout->plan.key;
     const zk_span needed = has_quotient && !key->is_gnark ? (zk_span){0, key->wires} : layout->sums[0].span;
     zk_status status = ZK_OK;
     for (uint64_t i = 0; i < layout->batch && status == ZK_OK; i++)

@@ -19,7 +19,7 @@ typedef struct {
 } zk_groth16_job;
 
 typedef struct {
-    const zk_zkey *file;
+    const zk_groth16_key *file;
     zk_groth16_layout layout; /* over the workspace's memory */
     zk_workspace *space;      /* reserved for the layout */
     zk_groth16_device_key *key;

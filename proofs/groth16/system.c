@@ -17,27 +17,27 @@
 
 /* Keys */
 
-static const zk_zkey *zkey_of(const zk_proving_key *key)
+static const zk_groth16_key *zkey_of(const zk_proving_key *key)
 {
-    return (const zk_zkey *)key;
+    return (const zk_groth16_key *)key;
 }
 
 /* A wire is a point of A, one of C, and one of B in G2, which costs three. A row is a point of H, and about
  * a point of BN254's in transforms. A point of BLS12-381 costs two. Pools pay by this, so it does not follow
  * the prover's speed. */
-static uint64_t price(const zk_zkey_header *header)
+static uint64_t price(const zk_groth16_header *header)
 {
     const uint64_t point = header->curve->id == ZK_CURVE_BN254 ? 1 : 2;
     return 5 * point * header->wires + (point + 1) * header->rows;
 }
 
-zk_key_info zk_groth16_describe_key(const zk_zkey *key)
+zk_key_info zk_groth16_describe_key(const zk_groth16_key *key)
 {
-    const zk_zkey_header *header = zk_zkey_header_of(key);
+    const zk_groth16_header *header = zk_groth16_header_of(key);
     return (zk_key_info){.shape = {header->wires, header->signals, header->curve->id},
                          .needs = {header->wires * sizeof(zk_scalar), zk_groth16_least_device_bytes(header)},
                          .work = price(header),
-                         .is_forgeable = zk_zkey_is_forgeable(key)};
+                         .is_forgeable = zk_groth16_key_is_forgeable(key)};
 }
 
 static const zk_system *const system_on[ZK_CURVE_IDS] = {
@@ -48,16 +48,16 @@ static const zk_system *const system_on[ZK_CURVE_IDS] = {
 static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *path, zk_curve_id curve,
                           zk_error *err)
 {
-    zk_zkey *key;
+    zk_groth16_key *key;
     const zk_status status = zk_zkey_open(&key, path, err);
     *out = NULL;
     if (status != ZK_OK) return status;
-    const zk_zkey_header *header = zk_zkey_header_of(key);
+    const zk_groth16_header *header = zk_groth16_header_of(key);
     if (header->curve->id != curve) {
         zk_error_set(err, ZK_E_INPUT, "%s: it is a key for %s, whose proof system is %s and not %s",
-                     zk_zkey_name(key), header->curve->name, system_on[header->curve->id]->name,
+                     zk_groth16_key_name(key), header->curve->name, system_on[header->curve->id]->name,
                      system_on[curve]->name);
-        zk_zkey_close(key);
+        zk_groth16_key_close(key);
         return ZK_E_INPUT;
     }
     *out = (zk_proving_key *)key;
@@ -104,7 +104,7 @@ static zk_status export_verifying_key(char **out, const zk_proving_key *key, zk_
     *out = NULL;
     zk_groth16_vkey vkey;
     zk_groth16_verifier *verifier = NULL;
-    zk_status status = zk_zkey_read_vkey(&vkey, zkey_of(key), err);
+    zk_status status = zk_groth16_key_read_vkey(&vkey, zkey_of(key), err);
     if (status == ZK_OK) status = zk_groth16_verifier_new(&verifier, &vkey, err); /* to check its points */
     if (status == ZK_OK) status = zk_groth16_vkey_to_json(out, &vkey, err);
     zk_groth16_verifier_free(verifier);
@@ -114,7 +114,7 @@ static zk_status export_verifying_key(char **out, const zk_proving_key *key, zk_
 
 static void close_key(zk_proving_key *key)
 {
-    zk_zkey_close((zk_zkey *)key);
+    zk_groth16_key_close((zk_groth16_key *)key);
 }
 
 /* Signals and witnesses */
@@ -348,7 +348,7 @@ zk_status zk_groth16_open_prover(zk_system_prover **out, const zk_proving_key *k
 zk_status zk_groth16_check_fit(const zk_proving_key *key, const zk_device *device, zk_footprint room,
                                zk_error *err)
 {
-    return zk_prover_check_fit(zk_zkey_header_of(zkey_of(key)), device, room, err);
+    return zk_prover_check_fit(zk_groth16_header_of(zkey_of(key)), device, room, err);
 }
 
 void zk_groth16_close_prover(zk_system_prover *prover)

@@ -117,7 +117,7 @@ void zk_prover_build_table(zk_prover *prover, size_t device)
                         .canceller = {is_closing, prover}};
         status = zk_executor_run(prover->executor, &task, &reason);
     }
-    const char *id = zk_device_describe(it.plan.device)->id, *name = zk_zkey_name(prover->key);
+    const char *id = zk_device_describe(it.plan.device)->id, *name = zk_groth16_key_name(prover->key);
     if (status == ZK_OK)
         zk_log(ZK_LOG_DEBUG, "%s has a table of %s for %s", id, zk_bytes_text(table_bytes(&it.plan)).text,
                name);

@@ -11,7 +11,7 @@
 
 static bool is_whole(const zk_groth16_task *self)
 {
-    const zk_zkey_header *key = self->attempt->prover->header;
+    const zk_groth16_header *key = self->attempt->prover->header;
     const zk_groth16_part whole = zk_groth16_whole(key);
     return memcmp(&self->part, &whole, sizeof whole) == 0;
 }
@@ -66,7 +66,7 @@ static zk_status find_or_make_key(zk_groth16_device_key **out, zk_prover *prover
         zk_groth16_device_key_new(out, prover->executor, device, prover, plan, false, err);
     if (status == ZK_OK)
         zk_log(ZK_LOG_DEBUG, "%s takes up %s", zk_device_describe(plan->device)->id,
-               zk_zkey_name(prover->key));
+               zk_groth16_key_name(prover->key));
     return status;
 }
 
@@ -143,7 +143,7 @@ static void get_ready(zk_groth16_attempt *attempt)
     if (attempt->has_blinding || attempt->error.status != ZK_OK) return;
     zk_status status = zk_groth16_blinding_draw(&attempt->blinding, prover->header, &attempt->error);
     if (status == ZK_OK && !prover->verifier)
-        status = zk_groth16_verifier_of_zkey(&prover->verifier, prover->key, &attempt->error);
+        status = zk_groth16_verifier_of_key(&prover->verifier, prover->key, &attempt->error);
     attempt->has_blinding = status == ZK_OK;
 }
 

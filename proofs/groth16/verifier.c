@@ -99,14 +99,14 @@ zk_status zk_groth16_verifier_new(zk_groth16_verifier **out, const zk_groth16_vk
     return status;
 }
 
-zk_status zk_groth16_verifier_of_zkey(zk_groth16_verifier **out, const zk_zkey *zkey, zk_error *err)
+zk_status zk_groth16_verifier_of_key(zk_groth16_verifier **out, const zk_groth16_key *key, zk_error *err)
 {
     *out = NULL;
     zk_groth16_vkey vkey;
-    zk_status status = zk_zkey_read_vkey(&vkey, zkey, err);
+    zk_status status = zk_groth16_key_read_vkey(&vkey, key, err);
     if (status != ZK_OK) return status;
     status = zk_groth16_verifier_new(out, &vkey, err);
-    if (status != ZK_OK) zk_error_context(err, "%s", zk_zkey_name(zkey));
+    if (status != ZK_OK) zk_error_context(err, "%s", zk_groth16_key_name(key));
     free(vkey.ic);
     return status;
 }

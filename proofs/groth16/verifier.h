@@ -17,7 +17,7 @@ uint64_t zk_groth16_verifier_bytes(const zk_curve *curve, uint64_t signal_count)
  * a curve with a cofactor a subgroup test for each signal.
  * Fails:  ZK_E_INPUT for a point that is outside its group; ZK_E_NOMEM; ZK_E_SYSTEM. *out is then NULL. */
 zk_status zk_groth16_verifier_new(zk_groth16_verifier **out, const zk_groth16_vkey *vkey, zk_error *err);
-zk_status zk_groth16_verifier_of_zkey(zk_groth16_verifier **out, const zk_zkey *zkey, zk_error *err);
+zk_status zk_groth16_verifier_of_key(zk_groth16_verifier **out, const zk_groth16_key *key, zk_error *err);
 
 /* NULL is allowed. */
 void zk_groth16_verifier_free(zk_groth16_verifier *verifier);

@@ -32,13 +32,13 @@ static const zk_container_format format = {
                       [CEREMONY] = "contributions"},
 };
 
-static const uint32_t section_of[ZK_ZKEY_ARRAYS] = {
-    [ZK_ZKEY_A] = POINTS_A, [ZK_ZKEY_B1] = POINTS_B1, [ZK_ZKEY_B2] = POINTS_B2,
-    [ZK_ZKEY_C] = POINTS_C, [ZK_ZKEY_H] = POINTS_H,   [ZK_ZKEY_IC] = POINTS_IC,
+static const uint32_t section_of[ZK_GROTH16_ARRAYS] = {
+    [ZK_GROTH16_A] = POINTS_A, [ZK_GROTH16_B1] = POINTS_B1, [ZK_GROTH16_B2] = POINTS_B2,
+    [ZK_GROTH16_C] = POINTS_C, [ZK_GROTH16_H] = POINTS_H,   [ZK_GROTH16_IC] = POINTS_IC,
 };
 
 typedef struct {
-    zk_zkey common;
+    zk_groth16_key common;
     zk_container container;
 } zkey_file;
 
@@ -56,28 +56,28 @@ zk_scalar zk_zkey_root_of_unity(const zk_curve *curve, unsigned log_n)
 }
 
 /* H lies on the odd powers of the root of twice the order. */
-zk_zkey_header zk_zkey_outline(const zk_curve *curve, uint64_t wires, uint64_t signals, unsigned log_rows)
+zk_groth16_header zk_zkey_outline(const zk_curve *curve, uint64_t wires, uint64_t signals, unsigned log_rows)
 {
     const zk_scalar shift = zk_zkey_root_of_unity(curve, log_rows + 1);
-    return (zk_zkey_header){curve,         wires,
-                            signals,       UINT64_C(1) << log_rows,
-                            log_rows,      .root = zk_scalar_mul(shift, shift, zk_field_of(curve->fr)),
-                            .shift = shift};
+    return (zk_groth16_header){curve,         wires,
+                               signals,       UINT64_C(1) << log_rows,
+                               log_rows,      .root = zk_scalar_mul(shift, shift, zk_field_of(curve->fr)),
+                               .shift = shift};
 }
 
 /* Reading */
 
-static zk_status read_points(void *out, const zk_zkey *key, zk_zkey_array array, uint64_t first,
+static zk_status read_points(void *out, const zk_groth16_key *key, zk_groth16_array array, uint64_t first,
                              uint64_t count, zk_error *err)
 {
     const zk_container *container = &((const zkey_file *)key)->container;
-    const size_t each = zk_zkey_point_bytes(key->header.curve, array);
+    const size_t each = zk_groth16_point_bytes(key->header.curve, array);
     return zk_source_read(out, &container->source,
                           container->sections[section_of[array]].offset + first * each, count * each, err);
 }
 
-static zk_status check_term(const zk_zkey_header *header, const zk_modulus *field, const zk_sparse_term *term,
-                            uint64_t index, zk_error *err)
+static zk_status check_term(const zk_groth16_header *header, const zk_modulus *field,
+                            const zk_sparse_term *term, uint64_t index, zk_error *err)
 {
     if (term->vector > 1)
         return zk_fail(err, ZK_E_INPUT,
@@ -99,7 +99,7 @@ static zk_status check_term(const zk_zkey_header *header, const zk_modulus *fiel
     return ZK_OK;
 }
 
-static zk_status read_terms(zk_sparse_term *out, const zk_zkey *key, uint64_t first, uint64_t count,
+static zk_status read_terms(zk_sparse_term *out, const zk_groth16_key *key, uint64_t first, uint64_t count,
                             zk_error *err)
 {
     const zk_container *container = &((const zkey_file *)key)->container;
@@ -177,7 +177,7 @@ static zk_status read_counts(zkey_file *zkey, uint64_t *offset, zk_error *err)
 
 static zk_status read_header_points(zkey_file *zkey, uint64_t *offset, zk_error *err)
 {
-    zk_zkey_header *header = &zkey->common.header;
+    zk_groth16_header *header = &zkey->common.header;
     const zk_curve *curve = header->curve;
     const struct {
         const char *name;
@@ -220,10 +220,10 @@ static zk_status check_sizes(zkey_file *zkey, zk_error *err)
     if (status != ZK_OK) return status;
     zkey->common.header.terms = terms;
     status = zk_container_expect(container, TERMS, sizeof terms + terms * sizeof(zk_sparse_term), err);
-    for (zk_zkey_array array = 0; status == ZK_OK && array < ZK_ZKEY_ARRAYS; array++)
+    for (zk_groth16_array array = 0; status == ZK_OK && array < ZK_GROTH16_ARRAYS; array++)
         status = zk_container_expect(container, section_of[array],
-                                     zk_zkey_point_count(&zkey->common, array) *
-                                         zk_zkey_point_bytes(zkey->common.header.curve, array),
+                                     zk_groth16_key_point_count(&zkey->common, array) *
+                                         zk_groth16_point_bytes(zkey->common.header.curve, array),
                                      err);
     return status;
 }
@@ -242,17 +242,17 @@ static zk_status examine(zkey_file *zkey, zk_error *err)
     return status == ZK_OK ? check_sizes(zkey, err) : status;
 }
 
-static void close_key(zk_zkey *key)
+static void close_key(zk_groth16_key *key)
 {
     zk_source_close(&((zkey_file *)key)->container.source);
     free(key);
 }
 
-zk_status zk_zkey_open_source(zk_zkey **out, zk_source source, zk_error *err)
+zk_status zk_zkey_open_source(zk_groth16_key **out, zk_source source, zk_error *err)
 {
-    static const char *const names[ZK_ZKEY_ARRAYS] = {
-        [ZK_ZKEY_A] = "A", [ZK_ZKEY_B1] = "B1", [ZK_ZKEY_B2] = "B2",
-        [ZK_ZKEY_C] = "C", [ZK_ZKEY_H] = "H",   [ZK_ZKEY_IC] = "IC"};
+    static const char *const names[ZK_GROTH16_ARRAYS] = {
+        [ZK_GROTH16_A] = "A", [ZK_GROTH16_B1] = "B1", [ZK_GROTH16_B2] = "B2",
+        [ZK_GROTH16_C] = "C", [ZK_GROTH16_H] = "H",   [ZK_GROTH16_IC] = "IC"};
     static const zk_groth16_key_format reader = {names, read_points, read_terms, close_key};
     *out = NULL;
     zkey_file *zkey = calloc(1, sizeof *zkey);
@@ -261,7 +261,7 @@ zk_status zk_zkey_open_source(zk_zkey **out, zk_source source, zk_error *err)
         return zk_fail(err, ZK_E_NOMEM, "out of memory to open %s", source.name);
     }
     zkey->container.source = source;
-    zkey->common = (zk_zkey){&reader, .name = zkey->container.source.name};
+    zkey->common = (zk_groth16_key){&reader, .name = zkey->container.source.name};
     const zk_status status = examine(zkey, err);
     if (status == ZK_OK) {
         *out = &zkey->common;
@@ -280,7 +280,7 @@ static bool names_chunks(const char *path)
     return !zk_file_exists(path) && access(first, F_OK) == 0;
 }
 
-zk_status zk_zkey_open(zk_zkey **out, const char *path, zk_error *err)
+zk_status zk_zkey_open(zk_groth16_key **out, const char *path, zk_error *err)
 {
     *out = NULL;
     zk_source source;
@@ -290,7 +290,7 @@ zk_status zk_zkey_open(zk_zkey **out, const char *path, zk_error *err)
     return zk_fail(err, ZK_E_INPUT, "%s: there is no such file, only " ZK_CHUNKED_KEY, source.name);
 }
 
-zk_status zk_zkey_open_memory(zk_zkey **out, const void *memory, uint64_t size, zk_error *err)
+zk_status zk_zkey_open_memory(zk_groth16_key **out, const void *memory, uint64_t size, zk_error *err)
 {
     return zk_zkey_open_source(out, zk_source_of_memory(memory, size, "the key"), err);
 }

@@ -29,7 +29,7 @@ foreach(name sums transforms proofs halo2 library_calls)
     target_link_options(test_gpu_${name} PRIVATE LINKER:--wrap=zk_copy_streaming LINKER:--wrap=zk_parallel_for
         LINKER:--wrap=zk_add_parts)
 endforeach()
-foreach(symbol zk_zkey_header_of zk_wtns_check_count zk_wtns_read_view zk_groth16_read_terms
+foreach(symbol zk_groth16_header_of zk_wtns_check_count zk_wtns_read_view zk_groth16_read_terms
         zk_groth16_read_points zk_groth16_blinding_draw zk_groth16_blind zk_groth16_verify_many)
     target_link_options(test_gpu_proofs PRIVATE LINKER:--wrap=${symbol})
 endforeach()

@@ -109,16 +109,16 @@ static void bls381_g2_sum(unsigned log_n, bool runs)
 static void prove(unsigned log_n, bool bits, bool runs)
 {
     const uint64_t rows = UINT64_C(1) << log_n;
-    zk_zkey_header key = zk_zkey_outline(zk_curve_of(ZK_CURVE_BN254), rows, 0, log_n);
+    zk_groth16_header key = zk_zkey_outline(zk_curve_of(ZK_CURVE_BN254), rows, 0, log_n);
     key.terms = TERMS_A_ROW * rows;
     const zk_groth16_plan plan = {&key, zk_card(), true, true, .piece = rows};
     zk_groth16_layout layout = zk_groth16_lay_out(&plan, false, zk_groth16_whole(&key), 1, NULL);
     layout = zk_groth16_lay_out(&plan, false, zk_groth16_whole(&key), 1, zk_card_memory(layout.bytes).buffer);
     layout.shapes.has_h_after_c = false;
     zk_bases *bases[ZK_GROTH16_SUMS];
-    for (zk_zkey_array i = 0; i < ZK_GROTH16_SUMS; i++) {
-        bases[i] = zk_card_bases((zk_bases_shape){zk_zkey_group(key.curve, i), rows, false});
-        if (runs) zk_card_fill_bases(bases[i], i == ZK_ZKEY_H ? NULL : zk_card_b_lacks);
+    for (zk_groth16_array i = 0; i < ZK_GROTH16_SUMS; i++) {
+        bases[i] = zk_card_bases((zk_bases_shape){zk_groth16_group(key.curve, i), rows, false});
+        if (runs) zk_card_fill_bases(bases[i], i == ZK_GROTH16_H ? NULL : zk_card_b_lacks);
     }
     const zk_view a = layout.vectors[0], b = layout.vectors[1], c = layout.vectors[2];
     zk_op products = zk_groth16_products(&layout, key.terms);

@@ -18,14 +18,14 @@
 #define CHECK_SECONDS 0.68e-3
 #define CHECK_SECONDS_A_PROOF 0.16e-3
 
-static zk_zkey_header header;
+static zk_groth16_header header;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 /* NOLINTBEGIN(misc-unused-parameters): the signatures are given */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-__typeof__(zk_zkey_header_of) __real_zk_zkey_header_of, __wrap_zk_zkey_header_of;
+__typeof__(zk_groth16_header_of) __real_zk_groth16_header_of, __wrap_zk_groth16_header_of;
 __typeof__(zk_wtns_check_count) __wrap_zk_wtns_check_count;
 __typeof__(zk_wtns_read_view) __wrap_zk_wtns_read_view;
 __typeof__(zk_groth16_read_terms) __wrap_zk_groth16_read_terms;
@@ -34,7 +34,7 @@ __typeof__(zk_groth16_blinding_draw) __wrap_zk_groth16_blinding_draw;
 __typeof__(zk_groth16_blind) __wrap_zk_groth16_blind;
 __typeof__(zk_groth16_verify_many) __wrap_zk_groth16_verify_many;
 
-const zk_zkey_header *__wrap_zk_zkey_header_of(const zk_zkey *key)
+const zk_groth16_header *__wrap_zk_groth16_header_of(const zk_groth16_key *key)
 {
     return &header;
 }
@@ -50,27 +50,28 @@ zk_status __wrap_zk_wtns_read_view(zk_scalar *out, zk_wtns_view view, uint64_t f
     return ZK_OK;
 }
 
-zk_status __wrap_zk_groth16_read_terms(zk_sparse_term *out, const zk_zkey *key, uint64_t first,
+zk_status __wrap_zk_groth16_read_terms(zk_sparse_term *out, const zk_groth16_key *key, uint64_t first,
                                        uint64_t count, zk_threads *threads, zk_error *err)
 {
     out[0] = out[count - 1] = (zk_sparse_term){0}; /* they are in order */
     return ZK_OK;
 }
 
-zk_status __wrap_zk_groth16_read_points(void *out, const zk_zkey *key, zk_zkey_array array, uint64_t first,
-                                        uint64_t count, zk_threads *threads, zk_error *err)
+zk_status __wrap_zk_groth16_read_points(void *out, const zk_groth16_key *key, zk_groth16_array array,
+                                        uint64_t first, uint64_t count, zk_threads *threads, zk_error *err)
 {
-    zk_model_expect_prepared(array == ZK_ZKEY_B2 ? 2.0 / 3 : 1);
+    zk_model_expect_prepared(array == ZK_GROTH16_B2 ? 2.0 / 3 : 1);
     return ZK_OK;
 }
 
-zk_status __wrap_zk_groth16_blinding_draw(zk_groth16_blinding *out, const zk_zkey_header *key, zk_error *err)
+zk_status __wrap_zk_groth16_blinding_draw(zk_groth16_blinding *out, const zk_groth16_header *key,
+                                          zk_error *err)
 {
     return ZK_OK;
 }
 
 void __wrap_zk_groth16_blind(zk_groth16_proof *out, const zk_groth16_blinding *blinding,
-                             const zk_zkey_header *key, const zk_any_point sums[ZK_GROTH16_POINTS])
+                             const zk_groth16_header *key, const zk_any_point sums[ZK_GROTH16_POINTS])
 {
 }
 
@@ -88,12 +89,12 @@ zk_status __wrap_zk_groth16_verify_many(zk_groth16_claim *claims, size_t count,
 #pragma GCC diagnostic pop
 /* NOLINTEND(misc-unused-parameters) */
 
-const zk_zkey *zk_outline_open(zk_outline outline)
+const zk_groth16_key *zk_outline_open(zk_outline outline)
 {
     zk_error err;
-    zk_zkey *key;
+    zk_groth16_key *key;
     ZK_ASSERT_OK(zk_zkey_open(&key, FIXTURE("circuit.zkey"), &err));
-    const zk_zkey_header *real = __real_zk_zkey_header_of(key);
+    const zk_groth16_header *real = __real_zk_groth16_header_of(key);
     header = zk_zkey_outline(real->curve, outline.wires, real->signals, outline.log_rows);
     header.terms = outline.terms;
     zk_model_expect(outline.has_bits ? header.rows : 0, 1);

@@ -14,7 +14,7 @@ typedef struct {
 } zk_outline;
 
 /* A process has one. As in circom's circuits, a third of B's points are at infinity. */
-const zk_zkey *zk_outline_open(zk_outline outline);
+const zk_groth16_key *zk_outline_open(zk_outline outline);
 
 /* Fails the test unless the card makes the proof. */
 void zk_outline_prove(zk_prover *prover);

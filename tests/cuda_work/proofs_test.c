@@ -49,7 +49,7 @@ START_TEST(a_proof_takes_its_stated_time)
     setenv("GPUSIM_MEMORY", "80G", true); /* none of it is written */
     zk_card_open(card->architecture, card->multiprocessors);
     zk_timeline_start(card);
-    const zk_zkey *key = zk_outline_open(*rows[_i].circuit);
+    const zk_groth16_key *key = zk_outline_open(*rows[_i].circuit);
     const zk_prover_settings settings = {{.list = "0", .threads = ZK_OUTLINE_THREADS},
                                          .table = rows[_i].table};
     zk_prover *prover;

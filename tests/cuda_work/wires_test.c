@@ -122,7 +122,7 @@ START_TEST(scratch_is_in_proportion_to_the_wires)
 START_TEST(c_is_summed_with_h_unless_memory_is_short)
 {
     zk_error err;
-    zk_zkey_header key = zk_zkey_outline(zk_curve_of(ZK_CURVE_BN254), 3 << 18, 0, 20);
+    zk_groth16_header key = zk_zkey_outline(zk_curve_of(ZK_CURVE_BN254), 3 << 18, 0, 20);
     key.terms = 4 << 20;
     zk_groth16_plan plan = {&key, zk_card(), .is_resident = true, .has_side_stream = true};
     ZK_ASSERT_OK(zk_groth16_fit_plan(&plan, (zk_footprint){UINT64_C(1) << 40, UINT64_C(1) << 40}, &err));

@@ -7,14 +7,14 @@
 static void read_key(zk_source source)
 {
     zk_error err = {0};
-    zk_zkey *key;
+    zk_groth16_key *key;
     if (!accepted(zk_gnark_key_open(&key, source, NULL, &err), &err)) return;
-    const zk_zkey_header *header = zk_zkey_header_of(key);
+    const zk_groth16_header *header = zk_groth16_header_of(key);
     REQUIRE(header->signals < header->wires && header->wires < source.size && header->rows < source.size);
-    for (zk_zkey_array array = 0; array < ZK_ZKEY_ARRAYS; array++) {
-        const uint64_t count = zk_zkey_point_count(key, array), half = count / 2;
-        accepted(zk_zkey_check_on_curve(key, array, 0, half, &err), &err);
-        accepted(zk_zkey_check_on_curve(key, array, half, count - half, &err), &err);
+    for (zk_groth16_array array = 0; array < ZK_GROTH16_ARRAYS; array++) {
+        const uint64_t count = zk_groth16_key_point_count(key, array), half = count / 2;
+        accepted(zk_groth16_key_check_on_curve(key, array, 0, half, &err), &err);
+        accepted(zk_groth16_key_check_on_curve(key, array, half, count - half, &err), &err);
     }
     for (size_t basis = 0; basis < 2 * header->commitments; basis++) {
         const uint64_t count = zk_gnark_key_basis_count(key, basis);
@@ -23,7 +23,7 @@ static void read_key(zk_source source)
         accepted(zk_gnark_key_read_basis(points, key, basis, 0, count, &err), &err);
         free(points);
     }
-    zk_zkey_close(key);
+    zk_groth16_key_close(key);
 }
 
 static void read_solution(zk_source source)

@@ -193,7 +193,7 @@ START_TEST(a_pool_holds_a_proof_to_its_witness)
     zk_proof_claim claims[] = {
         {wrapped(honest), .expected = statement},
         {wrapped(zk_blob_splice(honest, 0, 1, &other_y, 1)), .expected = statement},
-        {wrapped(with_own_commitment(_i, zk_gnark_key_vkey((zk_zkey *)key))), .expected = statement},
+        {wrapped(with_own_commitment(_i, zk_gnark_key_vkey((zk_groth16_key *)key))), .expected = statement},
         {wrapped(honest), .expected = wrapped(zk_gnark_file(!_i, "witness.zkrig"))},
     };
     ZK_ASSERT_OK(

@@ -212,11 +212,11 @@ START_TEST(proves_with_a_zkey)
         wires[1][i] = zk_scalar_from_integer(wires[0][i], zk_field_of(ZK_FIELD_BN254_FR));
 
     zkrig_groth16_key *key;
-    zk_zkey *own;
+    zk_groth16_key *own;
     zk_groth16_verifier *verifier;
     SUCCEEDS(open_key(&key, (zkrig_groth16_key_parts){.bytes = file.data, file.size}, &err));
     ck_assert_int_eq(zk_zkey_open_memory(&own, file.data, file.size, NULL), ZK_OK);
-    ck_assert_int_eq(zk_groth16_verifier_of_zkey(&verifier, own, NULL), ZK_OK);
+    ck_assert_int_eq(zk_groth16_verifier_of_key(&verifier, own, NULL), ZK_OK);
     for (size_t form = 0; form < 2; form++) {
         const zkrig_groth16_witness witness = {sizeof witness, wires[form], .wire_count = CUBIC_WIRES};
         zk_groth16_proof points;
@@ -227,7 +227,7 @@ START_TEST(proves_with_a_zkey)
         ck_assert(verdict.is_valid);
     }
     zk_groth16_verifier_free(verifier);
-    zk_zkey_close(own);
+    zk_groth16_key_close(own);
     zkrig_groth16_key_free(key);
 }
 END_TEST

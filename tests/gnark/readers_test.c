@@ -7,15 +7,15 @@
 #include "proofs/groth16/zkey.h"
 #include "tests/gnark/fixture.h"
 
-static zk_status try_key(zk_zkey **out, zk_blob file, const zk_gnark_key_extras *extras, zk_error *err)
+static zk_status try_key(zk_groth16_key **out, zk_blob file, const zk_gnark_key_extras *extras, zk_error *err)
 {
     return zk_gnark_key_open(out, zk_source_of_memory(file.data, file.size, "the key"), extras, err);
 }
 
-static zk_zkey *open_key(int curve, const char *form)
+static zk_groth16_key *open_key(int curve, const char *form)
 {
     zk_error err;
-    zk_zkey *key;
+    zk_groth16_key *key;
     const zk_gnark_key_extras extras = zk_gnark_extras(curve);
     ZK_ASSERT_OK(try_key(&key, zk_gnark_file(curve, form), &extras, &err));
     return key;
@@ -25,26 +25,26 @@ static zk_zkey *open_key(int curve, const char *form)
 START_TEST(every_range_of_every_form_is_the_dump)
 {
     zk_error err;
-    zk_zkey *dump = open_key(_i, "pk.dump");
+    zk_groth16_key *dump = open_key(_i, "pk.dump");
     for (size_t form = 0; form < ZK_KEY_FORMS; form++) {
-        zk_zkey *key = open_key(_i, zk_key_forms[form]);
-        ck_assert_mem_eq(zk_zkey_header_of(key), zk_zkey_header_of(dump), sizeof(zk_zkey_header));
-        for (zk_zkey_array array = 0; array < ZK_ZKEY_ARRAYS; array++) {
-            const uint64_t total = zk_zkey_point_count(key, array);
-            const size_t each = zk_zkey_point_bytes(zk_curve_of(_i), array);
+        zk_groth16_key *key = open_key(_i, zk_key_forms[form]);
+        ck_assert_mem_eq(zk_groth16_header_of(key), zk_groth16_header_of(dump), sizeof(zk_groth16_header));
+        for (zk_groth16_array array = 0; array < ZK_GROTH16_ARRAYS; array++) {
+            const uint64_t total = zk_groth16_key_point_count(key, array);
+            const size_t each = zk_groth16_point_bytes(zk_curve_of(_i), array);
             const zk_blob whole = zk_blob_new(total * each);
-            ZK_ASSERT_OK(zk_zkey_read_points(whole.data, dump, array, 0, total, &err));
+            ZK_ASSERT_OK(zk_groth16_key_read_points(whole.data, dump, array, 0, total, &err));
             for (uint64_t first = 0; first < total; first++)
                 for (uint64_t count = 1; count <= total - first; count += 3) {
                     const zk_blob part = zk_blob_new(count * each);
                     memset(part.data, 0xaa, part.size);
-                    ZK_ASSERT_OK(zk_zkey_read_points(part.data, key, array, first, count, &err));
+                    ZK_ASSERT_OK(zk_groth16_key_read_points(part.data, key, array, first, count, &err));
                     ck_assert_mem_eq(part.data, whole.data + first * each, part.size);
                 }
         }
-        zk_zkey_close(key);
+        zk_groth16_key_close(key);
     }
-    zk_zkey_close(dump);
+    zk_groth16_key_close(dump);
 }
 END_TEST
 
@@ -139,7 +139,7 @@ END_TEST
 START_TEST(names_a_file_that_is_cut_short)
 {
     zk_error err;
-    zk_zkey *key;
+    zk_groth16_key *key;
     const zk_gnark_key_extras extras = zk_gnark_extras(_i);
     for (size_t form = 0; form <= ZK_KEY_FORMS; form++) {
         const bool is_own = form < ZK_KEY_FORMS;
@@ -163,7 +163,7 @@ END_TEST
 START_TEST(names_a_key_of_another_kind)
 {
     zk_error err;
-    zk_zkey *key;
+    zk_groth16_key *key;
     const zk_gnark_key_extras extras = zk_gnark_extras(_i), of_other = zk_gnark_extras(!_i);
     const zk_blob dump = zk_gnark_file(_i, "pk.dump");
     ZK_ASSERT_FAILS(try_key(&key, dump, &of_other, &err), ZK_E_INPUT,
@@ -188,7 +188,7 @@ END_TEST
 START_TEST(names_extras_that_do_not_belong)
 {
     zk_error err;
-    zk_zkey *key;
+    zk_groth16_key *key;
     const zk_blob dump = zk_gnark_file(_i, "pk.dump"), vkey = zk_gnark_file(_i, "vk.raw");
     zk_gnark_key_extras extras = zk_gnark_extras(_i);
     extras.committed_wire_count--;

@@ -25,11 +25,11 @@ START_TEST(a_key_is_exported_as_snarkjs_does)
                                           {"bls12381/circuit.zkey", "bls12381/verification_key.json"}};
     const char *expected = sets[_i][1];
     zk_error err;
-    zk_zkey *zkey;
+    zk_groth16_key *zkey;
     zk_groth16_vkey keys[2];
     ZK_ASSERT_OK(zk_zkey_open(&zkey, zk_fixture_path(sets[_i][0]), &err));
-    ZK_ASSERT_OK(zk_zkey_read_vkey(&keys[0], zkey, &err));
-    zk_zkey_close(zkey);
+    ZK_ASSERT_OK(zk_groth16_key_read_vkey(&keys[0], zkey, &err));
+    zk_groth16_key_close(zkey);
     zk_blob json = zk_fixture(expected);
     ZK_ASSERT_OK(zk_groth16_vkey_from_json(&keys[1], json.data, json.size, &err));
     for (size_t i = 0; i < 2; i++) {

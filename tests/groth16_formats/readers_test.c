@@ -10,24 +10,27 @@
 
 #define LONG_COUNT 20000 /* of points, terms or values: several of the readers' pieces */
 
-static const uint32_t section_of[ZK_ZKEY_ARRAYS] = {
-    [ZK_ZKEY_A] = 5, [ZK_ZKEY_B1] = 6, [ZK_ZKEY_B2] = 7, [ZK_ZKEY_C] = 8, [ZK_ZKEY_H] = 9, [ZK_ZKEY_IC] = 3};
+static const uint32_t section_of[ZK_GROTH16_ARRAYS] = {
+    [ZK_GROTH16_A] = 5, [ZK_GROTH16_B1] = 6, [ZK_GROTH16_B2] = 7,
+    [ZK_GROTH16_C] = 8, [ZK_GROTH16_H] = 9,  [ZK_GROTH16_IC] = 3};
 
-static void assert_reads_as(const zk_zkey *zkey, zk_blob file)
+static void assert_reads_as(const zk_groth16_key *zkey, zk_blob file)
 {
     zk_error err;
-    for (zk_zkey_array array = 0; array < ZK_ZKEY_ARRAYS; array++) {
+    for (zk_groth16_array array = 0; array < ZK_GROTH16_ARRAYS; array++) {
         zk_blob section = zk_blob_section(file, section_of[array]), out = zk_blob_new(section.size);
-        uint64_t count = zk_zkey_point_count(zkey, array), each = array == ZK_ZKEY_B2 ? 128 : 64;
+        uint64_t count = zk_groth16_key_point_count(zkey, array), each = array == ZK_GROTH16_B2 ? 128 : 64;
         ck_assert_uint_eq(count * each, section.size);
-        ZK_ASSERT_OK(zk_zkey_read_points(out.data, zkey, array, 0, 1, &err));
-        ZK_ASSERT_OK(zk_zkey_read_points(out.data + each, zkey, array, 1, count - 1, &err));
+        ZK_ASSERT_OK(zk_groth16_key_read_points(out.data, zkey, array, 0, 1, &err));
+        ZK_ASSERT_OK(zk_groth16_key_read_points(out.data + each, zkey, array, 1, count - 1, &err));
         ck_assert_mem_eq(out.data, section.data, section.size);
-        ZK_ASSERT_OK(zk_zkey_check_on_curve(zkey, array, 0, count, &err));
-        ZK_ASSERT_FAILS(zk_zkey_read_points(out.data, zkey, array, 1, count, &err), ZK_E_MISUSE, "there are");
+        ZK_ASSERT_OK(zk_groth16_key_check_on_curve(zkey, array, 0, count, &err));
+        ZK_ASSERT_FAILS(zk_groth16_key_read_points(out.data, zkey, array, 1, count, &err), ZK_E_MISUSE,
+                        "there are");
     }
     zk_blob section = zk_blob_section(file, 4), out = zk_blob_new(section.size);
-    ZK_ASSERT_OK(zk_zkey_read_terms((void *)out.data, zkey, 1, zk_zkey_header_of(zkey)->terms - 1, &err));
+    ZK_ASSERT_OK(
+        zk_groth16_key_read_terms((void *)out.data, zkey, 1, zk_groth16_header_of(zkey)->terms - 1, &err));
     ck_assert_mem_eq(out.data, section.data + 4 + 44, section.size - 4 - 44);
 }
 
@@ -36,13 +39,13 @@ START_TEST(a_key_reads_alike_from_a_file_and_from_unaligned_memory)
     const char *name = _i ? "cubic/circuit.zkey" : "silent/circuit.zkey";
     zk_blob file = zk_fixture(name), shifted = zk_blob_splice(file, 0, 0, "x", 1);
     zk_error err;
-    zk_zkey *keys[2];
+    zk_groth16_key *keys[2];
     ZK_ASSERT_OK(zk_zkey_open(&keys[0], zk_fixture_path(name), &err));
     ZK_ASSERT_OK(zk_zkey_open_memory(&keys[1], shifted.data + 1, file.size, &err));
     for (size_t i = 0; i < 2; i++) {
-        ck_assert_uint_eq(zk_zkey_header_of(keys[i])->signals, _i ? 3 : 0);
+        ck_assert_uint_eq(zk_groth16_header_of(keys[i])->signals, _i ? 3 : 0);
         assert_reads_as(keys[i], file);
-        zk_zkey_close(keys[i]);
+        zk_groth16_key_close(keys[i]);
     }
 }
 END_TEST
@@ -58,10 +61,10 @@ START_TEST(offsets_pass_four_gibibytes)
                      key.size - 12);
     close(file);
     zk_error err;
-    zk_zkey *zkey;
+    zk_groth16_key *zkey;
     ZK_ASSERT_OK(zk_zkey_open(&zkey, path, &err));
     assert_reads_as(zkey, key);
-    zk_zkey_close(zkey);
+    zk_groth16_key_close(zkey);
 }
 END_TEST
 
@@ -69,7 +72,7 @@ START_TEST(every_prefix_is_cut_short)
 {
     zk_blob key = zk_fixture("silent/circuit.zkey"), witness = zk_fixture("cubic/witness.wtns");
     zk_error err;
-    zk_zkey *zkey;
+    zk_groth16_key *zkey;
     zk_wtns *wtns;
     for (size_t size = 1; size < key.size; size++)
         ZK_ASSERT_FAILS(zk_zkey_open_memory(&zkey, key.data, size, &err), ZK_E_INPUT, "cut short");
@@ -81,7 +84,7 @@ END_TEST
 static void assert_key_is_refused(zk_blob key, const char *cause)
 {
     zk_error err;
-    zk_zkey *zkey;
+    zk_groth16_key *zkey;
     ZK_ASSERT_FAILS(zk_zkey_open_memory(&zkey, key.data, key.size, &err), ZK_E_INPUT, cause);
 }
 
@@ -102,13 +105,13 @@ START_TEST(a_key_that_shrinks_in_use_is_an_error)
 {
     const char *path = zk_blob_save(zk_fixture("cubic/circuit.zkey"), "key");
     zk_error err;
-    zk_zkey *zkey;
+    zk_groth16_key *zkey;
     zk_any_g1 point;
     ZK_ASSERT_OK(zk_zkey_open(&zkey, path, &err));
     ck_assert_int_eq(truncate(path, 100), 0);
-    ZK_ASSERT_FAILS(zk_zkey_read_points(&point, zkey, ZK_ZKEY_H, 0, 1, &err), ZK_E_INPUT,
+    ZK_ASSERT_FAILS(zk_groth16_key_read_points(&point, zkey, ZK_GROTH16_H, 0, 1, &err), ZK_E_INPUT,
                     "while it was in use");
-    zk_zkey_close(zkey);
+    zk_groth16_key_close(zkey);
 }
 END_TEST
 
@@ -129,14 +132,15 @@ START_TEST(a_fault_far_into_a_key_is_placed_exactly)
     put_u32(key, 9, 16383 * 64 + 60, UINT32_MAX);
     void *out = zk_blob_new(key.size).data;
     zk_error err;
-    zk_zkey *zkey;
+    zk_groth16_key *zkey;
     ZK_ASSERT_OK(zk_zkey_open_memory(&zkey, key.data, key.size, &err));
-    ZK_ASSERT_FAILS(zk_zkey_read_terms(out, zkey, 5, LONG_COUNT - 5, &err), ZK_E_INPUT, "coefficient 19999 ");
-    ZK_ASSERT_FAILS(zk_zkey_read_points(out, zkey, ZK_ZKEY_H, 5, ROWS - 5, &err), ZK_E_INPUT,
+    ZK_ASSERT_FAILS(zk_groth16_key_read_terms(out, zkey, 5, LONG_COUNT - 5, &err), ZK_E_INPUT,
+                    "coefficient 19999 ");
+    ZK_ASSERT_FAILS(zk_groth16_key_read_points(out, zkey, ZK_GROTH16_H, 5, ROWS - 5, &err), ZK_E_INPUT,
                     "point 16383 of H");
-    ZK_ASSERT_FAILS(zk_zkey_check_on_curve(zkey, ZK_ZKEY_H, 5, ROWS - 5, &err), ZK_E_INPUT,
+    ZK_ASSERT_FAILS(zk_groth16_key_check_on_curve(zkey, ZK_GROTH16_H, 5, ROWS - 5, &err), ZK_E_INPUT,
                     "point 9000 of H");
-    zk_zkey_close(zkey);
+    zk_groth16_key_close(zkey);
 }
 END_TEST
 
@@ -214,7 +218,7 @@ START_TEST(a_pipe_gives_its_header_before_its_values)
     ck_assert(zk_wtns_is_stream(wtns) && zk_wtns_count(wtns) == CUBIC_WIRES);
     ZK_ASSERT_FAILS(zk_wtns_hold(wtns, &budget, &err), ZK_E_INPUT, "cut short");
     zk_wtns_close(wtns);
-    zk_zkey *zkey;
+    zk_groth16_key *zkey;
     ZK_ASSERT_FAILS(zk_zkey_open(&zkey, pipe_of(zk_fixture("silent/circuit.zkey")), &err), ZK_E_INPUT,
                     "found a pipe");
     ZK_ASSERT_FAILS(zk_wtns_open(&wtns, pipe_of(zk_blob_section(file, 2)), &err), ZK_E_INPUT,

@@ -194,7 +194,7 @@ enum { SIGNALS = 2, MOST_CLAIMS = 140 };
 
 static struct {
     zk_scalar alpha, beta, gamma, delta, ic[SIGNALS + 1];
-    zk_zkey_header header;
+    zk_groth16_header header;
     zk_groth16_verifier *verifier;
 } known;
 
@@ -219,7 +219,7 @@ static void make_key(void)
     for (size_t i = 0; i <= SIGNALS; i++) put_packed(ic, i, in_g1(known.ic[i] = draw_logarithm()));
     const zk_groth16_vkey key = {
         curve, in_g1(known.alpha), in_g2(known.beta), in_g2(known.gamma), in_g2(known.delta), SIGNALS, ic};
-    known.header = (zk_zkey_header){curve, .alpha1 = key.alpha1, .beta2 = key.beta2, .delta2 = key.delta2};
+    known.header = (zk_groth16_header){curve, .alpha1 = key.alpha1, .beta2 = key.beta2, .delta2 = key.delta2};
     zk_error err;
     ZK_ASSERT_OK(zk_groth16_verifier_new(&known.verifier, &key, &err));
 }
@@ -515,10 +515,10 @@ static void make_sums(zk_any_point sums[ZK_GROTH16_POINTS])
     const zk_any_g1 a = g1_sum(proof->a, in_g1(neg(known.alpha)));
     const zk_any_g2 minus_beta = in_g2(neg(known.beta));
     memset(sums, 0, ZK_GROTH16_POINTS * sizeof *sums);
-    zk_group_of(curve->g1)->add_affine(&sums[ZK_ZKEY_A], &a);
-    zk_group_of(curve->g2)->add_affine(&sums[ZK_ZKEY_B2], &minus_beta);
-    zk_group_of(curve->g2)->add_affine(&sums[ZK_ZKEY_B2], &proof->b);
-    zk_group_of(curve->g1)->add_affine(&sums[ZK_ZKEY_C], &proof->c);
+    zk_group_of(curve->g1)->add_affine(&sums[ZK_GROTH16_A], &a);
+    zk_group_of(curve->g2)->add_affine(&sums[ZK_GROTH16_B2], &minus_beta);
+    zk_group_of(curve->g2)->add_affine(&sums[ZK_GROTH16_B2], &proof->b);
+    zk_group_of(curve->g1)->add_affine(&sums[ZK_GROTH16_C], &proof->c);
 }
 
 static void blind(const zk_any_point sums[ZK_GROTH16_POINTS])

@@ -82,7 +82,7 @@ START_TEST(a_small_card_streams_the_key)
     const zk_prover_settings settings = on(NULL);
     zk_executor *executor;
     ZK_ASSERT_OK(zk_executor_new(&executor, &rig->host, &card->device, 1, 600, &err));
-    zk_groth16_plan least = {zk_zkey_header_of(large.key), .device = card->device};
+    zk_groth16_plan least = {zk_groth16_header_of(large.key), .device = card->device};
     ZK_ASSERT_FAILS(zk_groth16_fit_plan(&least, (zk_footprint){0}, &err), ZK_E_NOMEM, "of the card's memory");
     card->device_memory.limit = zk_groth16_plan_footprint(&least).device - 1;
     zk_prover *prover;

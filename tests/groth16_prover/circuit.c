@@ -218,7 +218,7 @@ static zk_test_circuit opened(zk_test_file key_file, zk_test_file witness_file)
     zk_error err;
     zk_test_circuit circuit = {key_file, .witness_file = witness_file};
     ZK_ASSERT_OK(zk_zkey_open_memory(&circuit.key, key_file.bytes, key_file.size, &err));
-    circuit.wires = zk_zkey_header_of(circuit.key)->wires;
+    circuit.wires = zk_groth16_header_of(circuit.key)->wires;
     circuit.values = allocate(circuit.wires, sizeof *circuit.values);
     memcpy(circuit.values, zk_test_section(witness_file, VALUES_SECTION),
            circuit.wires * sizeof *circuit.values);
@@ -295,7 +295,7 @@ zk_test_circuit zk_test_circuit_practice(unsigned log_n, zk_witness_kind witness
 
 void zk_test_circuit_free(zk_test_circuit *circuit)
 {
-    zk_zkey_close(circuit->key);
+    zk_groth16_key_close(circuit->key);
     free(circuit->key_file.bytes);
     free(circuit->witness_file.bytes);
     free(circuit->values);

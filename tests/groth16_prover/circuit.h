@@ -13,8 +13,8 @@ typedef struct {
 
 typedef struct {
     zk_test_file key_file, witness_file;
-    zk_zkey *key;      /* over key_file, so that a change to its points or terms takes effect */
-    zk_scalar *values; /* a copy of the witness, which a test may change */
+    zk_groth16_key *key; /* over key_file, so that a change to its points or terms takes effect */
+    zk_scalar *values;   /* a copy of the witness, which a test may change */
     uint64_t wires;
 } zk_test_circuit;
 

@@ -139,11 +139,11 @@ END_TEST
 START_TEST(a_part_of_a_streamed_key_fits_its_bases)
 {
     zk_test_rig *rig = zk_test_rig_open(1, false, 1);
-    const zk_zkey_header key = zk_zkey_outline(zk_curve_of(ZK_CURVE_BN254), 1323, 0, 11);
+    const zk_groth16_header key = zk_zkey_outline(zk_curve_of(ZK_CURVE_BN254), 1323, 0, 11);
     const zk_groth16_plan plan = {&key, rig->devices[0], .piece = 512};
     const zk_groth16_layout layout =
         zk_groth16_lay_out(&plan, false, (zk_groth16_part){.wires = {0, 942}}, 1, NULL);
-    ck_assert_uint_eq(layout.sums[0].piece, layout.shapes.of[ZK_ZKEY_A].count);
+    ck_assert_uint_eq(layout.sums[0].piece, layout.shapes.of[ZK_GROTH16_A].count);
     zk_test_rig_close(rig);
 }
 END_TEST

@@ -57,8 +57,8 @@ START_TEST(it_is_shaped_like_a_real_circuit)
     zk_test_circuit circuit = zk_test_circuit_practice(in_pieces ? zk_bit_length(ZK_PRACTICE_PIECE) : 9, _i);
     const uint64_t n = circuit.wires;
     zk_test_prove_once(&circuit, on_cpu);
-    ck_assert_uint_eq(zk_zkey_header_of(circuit.key)->rows, n);
-    ck_assert_uint_ge(zk_zkey_header_of(circuit.key)->terms, 4 * n - 9);
+    ck_assert_uint_eq(zk_groth16_header_of(circuit.key)->rows, n);
+    ck_assert_uint_ge(zk_groth16_header_of(circuit.key)->terms, 4 * n - 9);
     ck_assert_uint_le(count_at_infinity(&circuit, ZK_TEST_A, n), 1);
     ck_assert_double_eq_tol((double)count_at_infinity(&circuit, ZK_TEST_B1, n), (double)n / 3, 3);
     ck_assert_uint_eq(count_at_infinity(&circuit, ZK_TEST_H, n), 0);

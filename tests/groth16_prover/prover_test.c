@@ -110,7 +110,7 @@ static void try_every_plan(const char *device, const zk_test_circuit *circuit, u
     unsigned plans = 0;
     zk_prover *prover;
     for (; open_prover(&prover, &it, circuit, (zk_prover_settings){0}, &err) == ZK_OK; plans++) {
-        zk_groth16_plan plan = {zk_zkey_header_of(circuit->key), it.tested->device, true,
+        zk_groth16_plan plan = {zk_groth16_header_of(circuit->key), it.tested->device, true,
                                 .has_side_stream = true};
         const zk_footprint room = zk_executor_room(it.executor, 0);
         ZK_ASSERT_OK(zk_groth16_fit_plan(&plan, room, &err));
@@ -251,7 +251,7 @@ START_TEST(a_card_takes_little_of_the_hosts_memory)
     zk_test_circuit large = zk_test_circuit_hollow(22);
     zk_test_rig *rig = zk_test_rig_open(1, false, THREADS);
     if (_i) rig->card_memory[0].limit = (96 << 22) + (64 << 20);
-    zk_groth16_plan plan = {zk_zkey_header_of(large.key), rig->devices[0], true, .has_side_stream = true};
+    zk_groth16_plan plan = {zk_groth16_header_of(large.key), rig->devices[0], true, .has_side_stream = true};
     ZK_ASSERT_OK(zk_groth16_fit_plan(&plan, zk_executor_room(rig->executor, 0), &err));
     ck_assert_int_eq(plan.is_resident, !_i);
     ck_assert_uint_le(zk_groth16_plan_footprint(&plan).host, 16 << 20);
@@ -272,7 +272,7 @@ START_TEST(every_proof_has_two_fresh_secrets)
 
     zk_error err;
     zk_groth16_blinding drawn;
-    ZK_ASSERT_OK(zk_groth16_blinding_draw(&drawn, zk_zkey_header_of(shaped[0].key), &err));
+    ZK_ASSERT_OK(zk_groth16_blinding_draw(&drawn, zk_groth16_header_of(shaped[0].key), &err));
     ck_assert_mem_ne(&drawn.t, &drawn.u, sizeof drawn.t);
 }
 END_TEST

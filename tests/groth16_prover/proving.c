@@ -10,7 +10,7 @@
 void zk_test_check_result(zk_prove_result *result, const zk_test_circuit *circuit)
 {
     zk_error err;
-    const uint64_t signals = zk_zkey_header_of(circuit->key)->signals;
+    const uint64_t signals = zk_groth16_header_of(circuit->key)->signals;
     ck_assert_uint_eq(result->signal_count, signals);
     ck_assert_ptr_nonnull(result->signals);
     ck_assert_int_eq(memcmp(result->signals, circuit->values + 1, signals * sizeof *result->signals), 0);
@@ -19,7 +19,7 @@ void zk_test_check_result(zk_prove_result *result, const zk_test_circuit *circui
 
     zk_groth16_verifier *verifier;
     zk_groth16_verdict verdict;
-    ZK_ASSERT_OK(zk_groth16_verifier_of_zkey(&verifier, circuit->key, &err));
+    ZK_ASSERT_OK(zk_groth16_verifier_of_key(&verifier, circuit->key, &err));
     ZK_ASSERT_OK(zk_groth16_verify(&verdict, verifier, &result->proof, circuit->values + 1, signals, &err));
     zk_groth16_verifier_free(verifier);
     ck_assert_msg(verdict.is_valid, "a false proof was handed out: %s", verdict.reason);

@@ -76,7 +76,7 @@ zk_test_circuit zk_test_circuit_of(void *key, size_t key_bytes, void *witness, s
 bool zk_test_circuit_accepts_json(const zk_test_circuit *circuit, const char *proof)
 {
     zk_error err;
-    zk_zkey *key;
+    zk_groth16_key *key;
     zk_wtns *witness;
     zk_groth16_verifier *verifier;
     zk_scalar signals[ZK_JOBS_MAX_SIGNALS];
@@ -84,14 +84,14 @@ bool zk_test_circuit_accepts_json(const zk_test_circuit *circuit, const char *pr
     zk_groth16_verdict verdict;
     ZK_ASSERT_OK(zk_zkey_open_memory(&key, circuit->key, circuit->key_bytes, &err));
     ZK_ASSERT_OK(zk_wtns_open_memory(&witness, circuit->witness, circuit->witness_bytes, &err));
-    const uint64_t count = zk_zkey_header_of(key)->signals;
+    const uint64_t count = zk_groth16_header_of(key)->signals;
     ZK_ASSERT_OK(zk_wtns_read(signals, witness, 1, count, &err));
-    ZK_ASSERT_OK(zk_groth16_verifier_of_zkey(&verifier, key, &err));
+    ZK_ASSERT_OK(zk_groth16_verifier_of_key(&verifier, key, &err));
     ZK_ASSERT_OK(
-        zk_groth16_proof_from_json(&points, zk_zkey_header_of(key)->curve, proof, strlen(proof), &err));
+        zk_groth16_proof_from_json(&points, zk_groth16_header_of(key)->curve, proof, strlen(proof), &err));
     ZK_ASSERT_OK(zk_groth16_verify(&verdict, verifier, &points, signals, count, &err));
     zk_groth16_verifier_free(verifier);
     zk_wtns_close(witness);
-    zk_zkey_close(key);
+    zk_groth16_key_close(key);
     return verdict.is_valid;
 }

@@ -71,7 +71,7 @@ typedef struct {
     zk_file_witness made;
 } generation;
 
-static zk_status generate(zk_wtns **out, void *context, const zk_zkey_header *key, zk_error *err)
+static zk_status generate(zk_wtns **out, void *context, const zk_groth16_header *key, zk_error *err)
 {
     generation *self = context;
     const char *const *files = self->settings->files;

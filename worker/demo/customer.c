@@ -56,14 +56,14 @@ static zk_status make_circuit(visit *it, zk_error *err)
         return zk_fail(err, ZK_E_SYSTEM, "cannot make a file in memory: %s", strerror(errno));
     const zk_practice_shape shape = {ZK_CUSTOMER_LOG_N, .witness = ZK_WITNESS_DENSE};
     const zk_practice_watcher watcher = {may_go_on, it->customer};
-    zk_zkey *key = NULL;
+    zk_groth16_key *key = NULL;
     zk_status status =
         zk_practice_write(it->key_file, it->witness_file, shape, &it->customer->host, &watcher, err);
     if (status == ZK_OK) status = zk_source_open(&it->key, path_of(it->key_file).text, err);
     if (status == ZK_OK) status = zk_source_open(&it->witness, path_of(it->witness_file).text, err);
     if (status == ZK_OK) status = zk_zkey_open(&key, path_of(it->key_file).text, err);
-    if (status == ZK_OK) status = zk_groth16_verifier_of_zkey(&it->verifier, key, err);
-    zk_zkey_close(key);
+    if (status == ZK_OK) status = zk_groth16_verifier_of_key(&it->verifier, key, err);
+    zk_groth16_key_close(key);
     snprintf(it->key.name, sizeof it->key.name, "the practice key");
     return status;
 }

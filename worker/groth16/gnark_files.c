@@ -40,11 +40,11 @@ zk_status zk_prove_gnark_files(zk_prove_report *out, const zk_prove_job *job, zk
                                   {.path = job->paths[INPUTS + SIGNALS]}};
     zk_gnark_solution solution = {.source.file = -1};
     zk_prove_result result = {0};
-    zk_zkey *key;
+    zk_groth16_key *key;
     zk_wtns *witness;
     zk_status status = zk_gnark_key_open_file(&key, job->paths[KEY], ZK_GNARK_MAX_VKEY_BYTES, err);
-    if (status == ZK_OK && zk_zkey_is_forgeable(key))
-        zk_log(ZK_LOG_WARNING, "%s: %s", zk_zkey_name(key), zk_gnark_system.forgeable_warning);
+    if (status == ZK_OK && zk_groth16_key_is_forgeable(key))
+        zk_log(ZK_LOG_WARNING, "%s: %s", zk_groth16_key_name(key), zk_gnark_system.forgeable_warning);
     if (status == ZK_OK) status = zk_outputs_check(outputs, OUTPUTS, job->paths, INPUTS, err);
     if (status == ZK_OK) status = zk_source_open(&solution.source, job->paths[WITNESS], err);
     if (status == ZK_OK) status = zk_gnark_open_witness(&witness, &result, &solution, key, err);
@@ -54,7 +54,7 @@ zk_status zk_prove_gnark_files(zk_prove_report *out, const zk_prove_job *job, zk
     memcpy(out->device_id, result.device_id, sizeof out->device_id);
     free(result.signals);
     zk_source_close(&solution.source);
-    zk_zkey_close(key);
+    zk_groth16_key_close(key);
     return status;
 }
 
@@ -71,7 +71,7 @@ bool zk_is_gnark_vkey(const zk_key_input *key)
 
 static zk_status open_verifier(zk_gnark_verifier *out, zk_key_input *given, zk_error *err)
 {
-    zk_zkey *key = NULL;
+    zk_groth16_key *key = NULL;
     zk_status status =
         given->bytes ? zk_input_unwrap(&given->bytes, &given->size, zk_gnark_system.name, given->path, err)
                      : zk_gnark_key_open_file(&key, given->path, ZK_GNARK_MAX_VKEY_BYTES, err);
@@ -82,7 +82,7 @@ static zk_status open_verifier(zk_gnark_verifier *out, zk_key_input *given, zk_e
     }
     if (status == ZK_OK && zk_groth16_verifier_is_forgeable(out->groth16))
         zk_log(ZK_LOG_WARNING, "%s: %s", given->path, zk_gnark_system.forgeable_warning);
-    zk_zkey_close(key);
+    zk_groth16_key_close(key);
     return status;
 }
 

@@ -30,17 +30,17 @@ static bool is_pipe(const char *path)
     return strcmp(path, "-") == 0 || (stat(path, &about) == 0 && !S_ISREG(about.st_mode));
 }
 
-static zk_status prove_with(zk_prove_report *out, const zk_prove_job *job, const zk_zkey *key,
+static zk_status prove_with(zk_prove_report *out, const zk_prove_job *job, const zk_groth16_key *key,
                             zk_output outputs[OUTPUTS], zk_error *err)
 {
     if (job->show && is_pipe(job->paths[WITNESS]))
         job->show(job->generator.path ? "  waiting for the input" : "  waiting for the witness");
     zk_wtns *witness;
-    zk_status status = job->generator.path
-                           ? job->generator.run(&witness, job->generator.context, zk_zkey_header_of(key), err)
-                           : zk_wtns_open(&witness, job->paths[WITNESS], err);
+    zk_status status = job->generator.path ? job->generator.run(&witness, job->generator.context,
+                                                                zk_groth16_header_of(key), err)
+                                           : zk_wtns_open(&witness, job->paths[WITNESS], err);
     if (status != ZK_OK) return status;
-    out->wires = zk_zkey_header_of(key)->wires;
+    out->wires = zk_groth16_header_of(key)->wires;
     out->witness_values = zk_wtns_count(witness);
 
     zk_prover_settings settings = job->settings;
@@ -61,15 +61,15 @@ zk_status zk_prove_files(zk_prove_report *out, const zk_prove_job *job, zk_error
     *out = (zk_prove_report){0};
     zk_output outputs[OUTPUTS] = {{.path = job->paths[INPUTS + PROOF]},
                                   {.path = job->paths[INPUTS + SIGNALS]}};
-    zk_zkey *key;
+    zk_groth16_key *key;
     zk_status status = zk_zkey_open(&key, job->paths[KEY], err);
-    if (status == ZK_OK && zk_zkey_is_forgeable(key))
-        zk_log(ZK_LOG_WARNING, "%s: %s", zk_zkey_name(key), ZK_GROTH16_FORGEABLE);
+    if (status == ZK_OK && zk_groth16_key_is_forgeable(key))
+        zk_log(ZK_LOG_WARNING, "%s: %s", zk_groth16_key_name(key), ZK_GROTH16_FORGEABLE);
     /* Before the witness, whose pipe may be slow to fill. */
     const char *const inputs[] = {job->paths[KEY], job->paths[WITNESS], job->generator.path};
     if (status == ZK_OK)
         status = zk_outputs_check(outputs, OUTPUTS, inputs, INPUTS + !!job->generator.path, err);
     if (status == ZK_OK) status = prove_with(out, job, key, outputs, err);
-    zk_zkey_close(key);
+    zk_groth16_key_close(key);
     return status;
 }

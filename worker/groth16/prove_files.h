@@ -10,7 +10,7 @@ typedef struct {
     /* If it has a path, the second file is its input, and the witness is what it leaves in memory. */
     struct {
         const char *path;
-        zk_status (*run)(zk_wtns **out, void *context, const zk_zkey_header *key, zk_error *err);
+        zk_status (*run)(zk_wtns **out, void *context, const zk_groth16_header *key, zk_error *err);
         void *context;
     } generator;
     zk_prover_settings settings;

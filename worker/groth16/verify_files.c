@@ -53,10 +53,10 @@ static zk_status load_verifier(zk_groth16_verifier **out, const zk_key_input *ke
     if (key->bytes)
         return zk_groth16_verifier_of_json(
             out, (zk_document){name_of(key->path), (const char *)key->bytes, key->size}, err);
-    zk_zkey *zkey;
+    zk_groth16_key *zkey;
     zk_status status = zk_zkey_open(&zkey, key->path, err);
-    if (status == ZK_OK) status = zk_groth16_verifier_of_zkey(out, zkey, err);
-    zk_zkey_close(zkey);
+    if (status == ZK_OK) status = zk_groth16_verifier_of_key(out, zkey, err);
+    zk_groth16_key_close(zkey);
     return status;
 }
 

@@ -13,7 +13,7 @@
 enum { FROM_A, FROM_B, FROM_K, OMISSIONS };
 
 typedef struct {
-    zk_zkey common;
+    zk_groth16_key common;
     zk_source source;
     zk_gnark_key_layout layout;
     zk_gnark_omissions omissions[OMISSIONS];
@@ -22,7 +22,7 @@ typedef struct {
     size_t vkey_size;
 } gnark_key;
 
-static const gnark_key *own(const zk_zkey *key)
+static const gnark_key *own(const zk_groth16_key *key)
 {
     return (const gnark_key *)key;
 }
@@ -60,27 +60,27 @@ static void spread(uint8_t *points, size_t each, uint64_t listed, const zk_gnark
     }
 }
 
-static zk_status read_points(void *out, const zk_zkey *common, zk_zkey_array array, uint64_t first,
+static zk_status read_points(void *out, const zk_groth16_key *common, zk_groth16_array array, uint64_t first,
                              uint64_t count, zk_error *err)
 {
     const gnark_key *key = own(common);
-    const zk_group_id group = zk_zkey_group(common->header.curve, array);
+    const zk_group_id group = zk_groth16_group(common->header.curve, array);
     const size_t each = zk_group_of(group)->point_bytes;
-    if (array == ZK_ZKEY_IC) {
+    if (array == ZK_GROTH16_IC) {
         memcpy(out, (const uint8_t *)key->vkey.groth16.ic + first * each, count * each);
         return ZK_OK;
     }
     const zk_gnark_list list = key->layout.lists[array];
     const char *name = zk_gnark_list_names[array];
-    if (array == ZK_ZKEY_H) { /* the quotient's last coefficient is 0, and has no point */
+    if (array == ZK_GROTH16_H) { /* the quotient's last coefficient is 0, and has no point */
         const uint64_t listed = zk_min(count, list.count - first);
         memset((uint8_t *)out + listed * each, 0, (count - listed) * each);
         return read_list(out, key, list, group, name, first, listed, err);
     }
-    const zk_gnark_omissions *omissions = &key->omissions[array == ZK_ZKEY_A   ? FROM_A
-                                                          : array == ZK_ZKEY_C ? FROM_K
-                                                                               : FROM_B];
-    const uint64_t wire = first + (array == ZK_ZKEY_C ? common->header.signals + 1 : 0),
+    const zk_gnark_omissions *omissions = &key->omissions[array == ZK_GROTH16_A   ? FROM_A
+                                                          : array == ZK_GROTH16_C ? FROM_K
+                                                                                  : FROM_B];
+    const uint64_t wire = first + (array == ZK_GROTH16_C ? common->header.signals + 1 : 0),
                    before = zk_gnark_listed_before(omissions, wire),
                    listed = zk_gnark_listed_before(omissions, wire + count) - before;
     const zk_status status = read_list(out, key, list, group, name, before, listed, err);
@@ -88,13 +88,13 @@ static zk_status read_points(void *out, const zk_zkey *common, zk_zkey_array arr
     return status;
 }
 
-uint64_t zk_gnark_key_basis_count(const zk_zkey *key, size_t basis)
+uint64_t zk_gnark_key_basis_count(const zk_groth16_key *key, size_t basis)
 {
     return own(key)->layout.bases[basis].count;
 }
 
-zk_status zk_gnark_key_read_basis(void *out, const zk_zkey *key, size_t basis, uint64_t first, uint64_t count,
-                                  zk_error *err)
+zk_status zk_gnark_key_read_basis(void *out, const zk_groth16_key *key, size_t basis, uint64_t first,
+                                  uint64_t count, zk_error *err)
 {
     const zk_status status = read_list(out, own(key), own(key)->layout.bases[basis], key->header.curve->g1,
                                        "a commitment's basis", first, count, err);
@@ -102,12 +102,12 @@ zk_status zk_gnark_key_read_basis(void *out, const zk_zkey *key, size_t basis, u
     return status;
 }
 
-const zk_gnark_vkey *zk_gnark_key_vkey(const zk_zkey *key)
+const zk_gnark_vkey *zk_gnark_key_vkey(const zk_groth16_key *key)
 {
     return &own(key)->vkey;
 }
 
-const uint8_t *zk_gnark_key_vkey_bytes(size_t *size, const zk_zkey *key)
+const uint8_t *zk_gnark_key_vkey_bytes(size_t *size, const zk_groth16_key *key)
 {
     *size = own(key)->vkey_size;
     return own(key)->vkey_bytes;
@@ -153,7 +153,7 @@ static zk_status read_vkey(gnark_key *key, const extras_place *extras, size_t mo
     return status;
 }
 
-static zk_status join_vkey(zk_zkey_header *header, const zk_gnark_vkey *vkey, zk_error *err)
+static zk_status join_vkey(zk_groth16_header *header, const zk_gnark_vkey *vkey, zk_error *err)
 {
     const zk_groth16_vkey *points = &vkey->groth16;
     if (points->curve != header->curve)
@@ -211,17 +211,18 @@ static zk_status read_committed(zk_gnark_omissions *out, uint64_t signals, const
 
 static zk_status check_lengths(const gnark_key *key, uint64_t committed, zk_error *err)
 {
-    const zk_zkey_header *header = &key->common.header;
+    const zk_groth16_header *header = &key->common.header;
     const uint64_t of_b = zk_gnark_listed_before(&key->omissions[FROM_B], header->wires),
-                   expected[] = {[ZK_ZKEY_A] = zk_gnark_listed_before(&key->omissions[FROM_A], header->wires),
-                                 [ZK_ZKEY_B1] = of_b,
-                                 [ZK_ZKEY_B2] = of_b,
-                                 [ZK_ZKEY_C] = zk_gnark_listed_before(&key->omissions[FROM_K], header->wires),
-                                 [ZK_ZKEY_H] = header->rows - 1};
-    for (zk_zkey_array array = 0; array < ZK_COUNT_OF(expected); array++) {
+                   expected[] = {
+                       [ZK_GROTH16_A] = zk_gnark_listed_before(&key->omissions[FROM_A], header->wires),
+                       [ZK_GROTH16_B1] = of_b,
+                       [ZK_GROTH16_B2] = of_b,
+                       [ZK_GROTH16_C] = zk_gnark_listed_before(&key->omissions[FROM_K], header->wires),
+                       [ZK_GROTH16_H] = header->rows - 1};
+    for (zk_groth16_array array = 0; array < ZK_COUNT_OF(expected); array++) {
         const uint64_t count = key->layout.lists[array].count;
         if (count == expected[array]) continue;
-        if (array != ZK_ZKEY_C)
+        if (array != ZK_GROTH16_C)
             return zk_fail(err, ZK_E_INPUT, "%s has %" PRIu64 " points, expected %" PRIu64 ZK_GROTH16_DAMAGED,
                            zk_gnark_list_names[array], count, expected[array]);
         return zk_fail(err, ZK_E_INPUT,
@@ -234,7 +235,7 @@ static zk_status check_lengths(const gnark_key *key, uint64_t committed, zk_erro
 
 static zk_status read_omissions(gnark_key *key, const extras_place *extras, zk_error *err)
 {
-    zk_zkey_header *header = &key->common.header;
+    zk_groth16_header *header = &key->common.header;
     header->held_bytes = OMISSIONS * zk_gnark_omissions_bytes(header->wires) + 3 * key->vkey_size;
     zk_status status = ZK_OK;
     for (size_t i = 0; i < OMISSIONS && status == ZK_OK; i++) {
@@ -267,7 +268,7 @@ static zk_status examine(gnark_key *key, const zk_gnark_key_extras *given, size_
     return status == ZK_OK ? read_omissions(key, &extras, err) : status;
 }
 
-static void close_key(zk_zkey *common)
+static void close_key(zk_groth16_key *common)
 {
     gnark_key *key = (gnark_key *)common;
     for (size_t i = 0; i < OMISSIONS; i++) zk_gnark_omissions_free(&key->omissions[i]);
@@ -277,7 +278,7 @@ static void close_key(zk_zkey *common)
     free(key);
 }
 
-static zk_status open_source(zk_zkey **out, zk_source source, const zk_gnark_key_extras *extras,
+static zk_status open_source(zk_groth16_key **out, zk_source source, const zk_gnark_key_extras *extras,
                              size_t most_vkey_bytes, zk_error *err)
 {
     static const zk_groth16_key_format format = {zk_gnark_list_names, read_points, .close = close_key};
@@ -288,7 +289,7 @@ static zk_status open_source(zk_zkey **out, zk_source source, const zk_gnark_key
         return zk_fail(err, ZK_E_NOMEM, "out of memory to open %s", source.name);
     }
     key->source = source;
-    key->common = (zk_zkey){&format, .name = key->source.name};
+    key->common = (zk_groth16_key){&format, .name = key->source.name};
     const zk_status status = examine(key, extras, most_vkey_bytes, err);
     if (status == ZK_OK) {
         *out = &key->common;
@@ -299,12 +300,14 @@ static zk_status open_source(zk_zkey **out, zk_source source, const zk_gnark_key
     return status;
 }
 
-zk_status zk_gnark_key_open(zk_zkey **out, zk_source source, const zk_gnark_key_extras *extras, zk_error *err)
+zk_status zk_gnark_key_open(zk_groth16_key **out, zk_source source, const zk_gnark_key_extras *extras,
+                            zk_error *err)
 {
     return open_source(out, source, extras, ZK_GNARK_MAX_VKEY_BYTES, err);
 }
 
-zk_status zk_gnark_key_open_file(zk_zkey **out, const char *path, size_t most_vkey_bytes, zk_error *err)
+zk_status zk_gnark_key_open_file(zk_groth16_key **out, const char *path, size_t most_vkey_bytes,
+                                 zk_error *err)
 {
     *out = NULL;
     zk_source source;

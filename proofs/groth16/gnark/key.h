@@ -19,20 +19,21 @@ typedef struct {
 /* Checks the header and the size of every list. Takes the source, whatever the outcome. `extras` is NULL for
  * a key for a pool, and is not kept.
  * Fails:  ZK_E_INPUT, also for a pipe; ZK_E_SYSTEM; ZK_E_NOMEM. *out is then NULL. */
-zk_status zk_gnark_key_open(zk_zkey **out, zk_source source, const zk_gnark_key_extras *extras,
+zk_status zk_gnark_key_open(zk_groth16_key **out, zk_source source, const zk_gnark_key_extras *extras,
                             zk_error *err);
 
 /* The same for the file of a key for a pool. It refuses a verifying key above a size before it reads that. */
-zk_status zk_gnark_key_open_file(zk_zkey **out, const char *path, size_t most_vkey_bytes, zk_error *err);
+zk_status zk_gnark_key_open_file(zk_groth16_key **out, const char *path, size_t most_vkey_bytes,
+                                 zk_error *err);
 
 /* All the rest need a key that one of those has opened. */
 
-const zk_gnark_vkey *zk_gnark_key_vkey(const zk_zkey *key);
-const uint8_t *zk_gnark_key_vkey_bytes(size_t *size, const zk_zkey *key);
+const zk_gnark_vkey *zk_gnark_key_vkey(const zk_groth16_key *key);
+const uint8_t *zk_gnark_key_vkey_bytes(size_t *size, const zk_groth16_key *key);
 
 /* Each commitment has two bases of the same length: for itself, and for its proof of knowledge. They are
- * numbered in turn. The second reads as zk_zkey_read_points does, but leaves it to the caller to check that
- * the points are reduced. */
-uint64_t zk_gnark_key_basis_count(const zk_zkey *key, size_t basis);
-zk_status zk_gnark_key_read_basis(void *out, const zk_zkey *key, size_t basis, uint64_t first, uint64_t count,
-                                  zk_error *err);
+ * numbered in turn. The second reads as zk_groth16_key_read_points does, but leaves it to the caller to check
+ * that the points are reduced. */
+uint64_t zk_gnark_key_basis_count(const zk_groth16_key *key, size_t basis);
+zk_status zk_gnark_key_read_basis(void *out, const zk_groth16_key *key, size_t basis, uint64_t first,
+                                  uint64_t count, zk_error *err);

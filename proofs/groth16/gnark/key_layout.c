@@ -8,9 +8,9 @@
 
 #define DUMP_MARKER UINT64_C(0xefbeadde00000000) /* 0xdeadbeef, little-endian */
 
-const char *const zk_gnark_list_names[ZK_ZKEY_ARRAYS] = {
-    [ZK_ZKEY_A] = "G1.A", [ZK_ZKEY_B1] = "G1.B", [ZK_ZKEY_B2] = "G2.B",
-    [ZK_ZKEY_C] = "G1.K", [ZK_ZKEY_H] = "G1.Z",  [ZK_ZKEY_IC] = "the verifying key's K",
+const char *const zk_gnark_list_names[ZK_GROTH16_ARRAYS] = {
+    [ZK_GROTH16_A] = "G1.A", [ZK_GROTH16_B1] = "G1.B", [ZK_GROTH16_B2] = "G2.B",
+    [ZK_GROTH16_C] = "G1.K", [ZK_GROTH16_H] = "G1.Z",  [ZK_GROTH16_IC] = "the verifying key's K",
 };
 
 /* The domain */
@@ -36,7 +36,7 @@ static void refuse_start(zk_gnark_decoder *in, uint64_t start)
 /* The file names no curve, but only in one field does the domain have its inverses. */
 static void take_domain(zk_gnark_key_layout *out, zk_gnark_decoder *in)
 {
-    zk_zkey_header *header = &out->header;
+    zk_groth16_header *header = &out->header;
     const uint64_t start = in->offset;
     header->rows = zk_gnark_take_u64(in);
     out->is_dump = header->rows == DUMP_MARKER;
@@ -83,14 +83,14 @@ static void take_list(zk_gnark_list *list, const zk_gnark_key_layout *layout, zk
     list->offset = zk_gnark_skip(in, list->count, zk_group_of(group)->point_bytes >> in->is_compressed, name);
 }
 
-static void take_array(zk_gnark_key_layout *out, zk_gnark_decoder *in, zk_zkey_array array)
+static void take_array(zk_gnark_key_layout *out, zk_gnark_decoder *in, zk_groth16_array array)
 {
-    take_list(&out->lists[array], out, in, zk_zkey_group(in->curve, array), zk_gnark_list_names[array]);
+    take_list(&out->lists[array], out, in, zk_groth16_group(in->curve, array), zk_gnark_list_names[array]);
 }
 
 static void take_arrays_of_g1(zk_gnark_key_layout *out, zk_gnark_decoder *in)
 {
-    static const zk_zkey_array order[] = {ZK_ZKEY_A, ZK_ZKEY_B1, ZK_ZKEY_H, ZK_ZKEY_C};
+    static const zk_groth16_array order[] = {ZK_GROTH16_A, ZK_GROTH16_B1, ZK_GROTH16_H, ZK_GROTH16_C};
     for (size_t i = 0; i < ZK_COUNT_OF(order); i++) take_array(out, in, order[i]);
 }
 
@@ -114,7 +114,7 @@ void zk_gnark_take_key_layout(zk_gnark_key_layout *out, zk_gnark_decoder *in)
     *out = (zk_gnark_key_layout){.header.is_gnark = true};
     take_domain(out, in);
     if (!zk_gnark_is_sound(in)) return;
-    zk_zkey_header *header = &out->header;
+    zk_groth16_header *header = &out->header;
     const zk_curve *curve = header->curve;
     if (!out->is_dump) zk_gnark_detect_compression(in);
     out->is_compressed = in->is_compressed;
@@ -125,10 +125,10 @@ void zk_gnark_take_key_layout(zk_gnark_key_layout *out, zk_gnark_decoder *in)
     if (!out->is_dump) take_arrays_of_g1(out, in);
     zk_gnark_take_point(&header->beta2, in, curve->g2, "beta in G2");
     zk_gnark_take_point(&header->delta2, in, curve->g2, "delta in G2");
-    if (!out->is_dump) take_array(out, in, ZK_ZKEY_B2);
+    if (!out->is_dump) take_array(out, in, ZK_GROTH16_B2);
     take_wires(out, in);
     if (out->is_dump) take_arrays_of_g1(out, in);
-    if (out->is_dump) take_array(out, in, ZK_ZKEY_B2);
+    if (out->is_dump) take_array(out, in, ZK_GROTH16_B2);
 
     for (uint64_t i = 0; i < 2 * header->commitments && zk_gnark_is_sound(in); i++) {
         take_list(&out->bases[i], out, in, curve->g1, "a commitment's basis");

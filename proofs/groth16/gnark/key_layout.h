@@ -10,10 +10,10 @@ typedef struct {
 } zk_gnark_list;
 
 typedef struct {
-    zk_zkey_header header; /* but for what only the verifying key has */
-    bool is_dump;          /* its lists are as in memory */
+    zk_groth16_header header; /* but for what only the verifying key has */
+    bool is_dump;             /* its lists are as in memory */
     bool is_compressed;
-    zk_gnark_list lists[ZK_ZKEY_IC];
+    zk_gnark_list lists[ZK_GROTH16_IC];
     uint64_t infinities[2]; /* the offsets of a byte for each wire: whether it is left out of A, and of B */
     zk_gnark_list bases[2 * ZK_GNARK_MAX_COMMITMENTS];
 } zk_gnark_key_layout;
@@ -22,4 +22,4 @@ typedef struct {
 void zk_gnark_take_key_layout(zk_gnark_key_layout *out, zk_gnark_decoder *decoder);
 
 /* As gnark calls them. */
-extern const char *const zk_gnark_list_names[ZK_ZKEY_ARRAYS];
+extern const char *const zk_gnark_list_names[ZK_GROTH16_ARRAYS];

@@ -17,19 +17,19 @@
 
 /* Keys */
 
-static const zk_zkey *key_of(const zk_proving_key *key)
+static const zk_groth16_key *key_of(const zk_proving_key *key)
 {
-    return (const zk_zkey *)key;
+    return (const zk_groth16_key *)key;
 }
 
 /* The form is the curve, the domain's logarithm and the number of commitments. Pools store it. */
 static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *path, zk_error *err)
 {
-    zk_zkey *key;
+    zk_groth16_key *key;
     const zk_status status = zk_gnark_key_open_file(&key, path, MAX_VKEY_BYTES, err);
     *out = (zk_proving_key *)key;
     if (status != ZK_OK) return status;
-    const zk_zkey_header *header = zk_zkey_header_of(key);
+    const zk_groth16_header *header = zk_groth16_header_of(key);
     *info = zk_groth16_describe_key(key);
     info->needs.host_bytes += 2 * header->rows * sizeof(zk_scalar);
     snprintf(info->witness_form, sizeof info->witness_form, "%s %u %" PRIu64, header->curve->name,
@@ -37,10 +37,10 @@ static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *p
     return ZK_OK;
 }
 
-static zk_status read_form(zk_zkey_header *out, zk_circuit_shape shape, const char *form, zk_error *err)
+static zk_status read_form(zk_groth16_header *out, zk_circuit_shape shape, const char *form, zk_error *err)
 {
     const size_t length = strcspn(form, " ");
-    *out = (zk_zkey_header){.wires = shape.wires, shape.signals, .is_gnark = true};
+    *out = (zk_groth16_header){.wires = shape.wires, shape.signals, .is_gnark = true};
     for (zk_curve_id id = 0; id < ZK_CURVE_IDS; id++)
         if (strncmp(form, zk_curve_of(id)->name, length) == 0) out->curve = zk_curve_of(id);
     char *next;
@@ -64,13 +64,13 @@ static zk_status export_verifying_key(char **out, const zk_proving_key *key, zk_
 
 static void close_key(zk_proving_key *key)
 {
-    zk_zkey_close((zk_zkey *)key);
+    zk_groth16_key_close((zk_groth16_key *)key);
 }
 
 /* Witnesses */
 
 static zk_status open_fitting(zk_wtns **out, zk_prove_result *result, zk_gnark_solution *solution,
-                              const zk_zkey_header *key, zk_error *err)
+                              const zk_groth16_header *key, zk_error *err)
 {
     *out = NULL;
     zk_status status = zk_gnark_solution_read(solution, false, err);
@@ -84,10 +84,10 @@ static zk_status open_fitting(zk_wtns **out, zk_prove_result *result, zk_gnark_s
 }
 
 zk_status zk_gnark_open_witness(zk_wtns **out, zk_prove_result *result, zk_gnark_solution *solution,
-                                const zk_zkey *key, zk_error *err)
+                                const zk_groth16_key *key, zk_error *err)
 {
     zk_groth16_verdict verdict;
-    zk_status status = open_fitting(out, result, solution, zk_zkey_header_of(key), err);
+    zk_status status = open_fitting(out, result, solution, zk_groth16_header_of(key), err);
     if (status == ZK_OK)
         status = zk_gnark_verify_knowledge(&verdict, zk_gnark_key_vkey(key), &solution->commitments,
                                            solution->hashes, err);
@@ -120,7 +120,7 @@ static zk_status check_witness(char **statement, const char *path, zk_circuit_sh
 {
     (void)expected;
     *statement = NULL;
-    zk_zkey_header key;
+    zk_groth16_header key;
     zk_gnark_solution solution = {.source.file = -1};
     zk_wtns *witness = NULL;
     zk_status status = read_form(&key, shape, form, err);

@@ -11,4 +11,4 @@ extern const zk_system zk_gnark_system;
  * the one part of a proof that the prover does not make. The witness borrows the solution. Fails: ZK_E_INPUT,
  * and result->blame says how; ZK_E_SYSTEM; ZK_E_NOMEM. *out is then NULL. */
 zk_status zk_gnark_open_witness(zk_wtns **out, zk_prove_result *result, zk_gnark_solution *solution,
-                                const zk_zkey *key, zk_error *err);
+                                const zk_groth16_key *key, zk_error *err);
