@@ -3,7 +3,7 @@ info:
   title: zkrig pool
   version: "1"
   description: |
-    Groth16 and halo2 proofs, made by a pool of rigs. pool.md has examples.
+    Groth16 and halo2 proofs, made by a pool of rigs. api.md has examples.
 
     Replies may gain members, and errors may gain codes. A query parameter that a route does not list is refused,
     as is a NUL in any text. Every GET also answers HEAD. A pool without tokens needs no Authorization header.

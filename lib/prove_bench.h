@@ -1,4 +1,7 @@
-/* Times Groth16 proofs on each device, from the witness's file to the verified proof. */
+/* Times Groth16 proofs on each device, from the witness's file to the verified proof.
+ *
+ * A device first makes one cold proof, from the files. For half of the time proofs then go one by one, which
+ * gives the best time and the spread. For the rest, as many callers as fill the device give the rate. */
 #pragma once
 
 #include "lib/bench.h"

@@ -1,5 +1,5 @@
-/* The rates are those that whole MSMs and NTTs reach: measured in docs/performance.md, and modelled in
- * docs/gpu.md. */
+/* The rates are those that whole MSMs and NTTs reach: measured on CPUs and modelled on GPUs, as in
+ * docs/performance.md. */
 #include "runtime/cost.h"
 
 #include <math.h>

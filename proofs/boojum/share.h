@@ -3,7 +3,10 @@
  *
  * Block b of a column is its polynomial on the coset 7 * w^bit_reverse(b) of the n-th roots, where w has the
  * extension's order, and is in bit-reversed order. Blocks owe nothing to each other, so devices can share
- * them out. */
+ * them out.
+ *
+ * For each of a column's rows, the CPU needs 64 bytes. A GPU needs 129, a half for each block that it takes,
+ * and 64 more if that block is committed. For a tree alone it needs 64, and 64 for each committed block. */
 #pragma once
 
 #include "proofs/boojum/tree.h"

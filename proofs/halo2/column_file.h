@@ -1,5 +1,5 @@
 /* What halo2's key and witness files have in common: eight bytes that name the kind, a version, a directory
- * of columns, and at the end those columns' values. docs/halo2.md gives both layouts. */
+ * of columns, and at the end those columns' values. docs/formats.md gives both layouts. */
 #pragma once
 
 #include "runtime/column.h"

@@ -1,4 +1,4 @@
-/* The file of a halo2 proving key. docs/halo2.md gives its layout. */
+/* The file of a halo2 proving key. docs/formats.md gives its layout. */
 #pragma once
 
 #include "proofs/halo2/column_file.h"

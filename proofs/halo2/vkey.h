@@ -1,4 +1,4 @@
-/* A halo2 verifying key, and the file that holds one. docs/halo2.md gives the file's layout. */
+/* A halo2 verifying key, and the file that holds one. docs/formats.md gives the file's layout. */
 #pragma once
 
 #include "proofs/halo2/circuit.h"

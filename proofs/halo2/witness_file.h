@@ -1,4 +1,4 @@
-/* The file of a halo2 witness: the instances and the advice of a circuit of one phase. docs/halo2.md gives
+/* The file of a halo2 witness: the instances and the advice of a circuit of one phase. docs/formats.md gives
  * its layout. */
 #pragma once
 

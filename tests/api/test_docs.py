@@ -1,4 +1,4 @@
-"""Holds docs/openapi.yaml to the server, and runs the curl examples of docs/pool.md."""
+"""Holds docs/openapi.yaml to the server, and runs the curl examples of docs/api.md."""
 
 import json
 import re
@@ -68,8 +68,8 @@ class Docs(Case):
             self.assertEqual(set(reply), description.members(schema), schema)
 
     def test_the_curl_examples(self) -> None:
-        manual = (ROOT / "docs/pool.md").read_text()
-        examples = re.findall(r"```sh\n(.*?)```", manual.split("## The API")[1].split("\n## ")[0], re.DOTALL)
+        manual = (ROOT / "docs/api.md").read_text()
+        examples = re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)
         pool = self.start_pool(*TOKENS)
         for name in ("circuit.zkey", "circuit.wasm", "witness.wtns", "input.json"):
             shutil.copy(CUBIC.folder / name, self.folder)

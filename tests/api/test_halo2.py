@@ -26,7 +26,7 @@ def wrap(data: bytes) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Key:
-    """A proving key's file, taken apart as docs/halo2.md lays it out."""
+    """A proving key's file, taken apart as docs/formats.md lays it out."""
 
     sections: dict[int, bytes]  # of the verifying key
     rest: bytes

@@ -1,6 +1,7 @@
 /* The modelled time of a whole halo2 proof of the practice circuit, which has zkWasm's shape: from a key and
- * finished advice on the host to the last commitment. The figures are those in docs/gpu.md, and a change that
- * moves a proof's time by a tenth, or a stage's by a twentieth of the proof's, must say so in both. */
+ * finished advice on the host to the last commitment. The figures are those in docs/performance.md, and a
+ * change that moves a proof's time by a tenth, or a stage's by a twentieth of the proof's, must say so in
+ * both. */
 #include <stdio.h>
 #include <stdlib.h>
 

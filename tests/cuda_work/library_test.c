@@ -1,5 +1,5 @@
 /* Modelled times of libzkrig's calls at full size, from ordinary memory and back to it. Each must stay within
- * a tenth of the figure that docs/gpu.md gives. */
+ * a tenth of the figure that docs/performance.md gives. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
 /* Modelled times of Groth16 proofs with a resident key, through the prover that the drop-in library and a rig
- * use. The figures are those in docs/gpu.md, and a change that moves one by a tenth must say so in both. */
+ * use. The figures are those in docs/performance.md, and a change that moves one by a tenth must say so in
+ * both. */
 #include <stdio.h>
 #include <stdlib.h>
 

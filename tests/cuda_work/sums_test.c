@@ -1,6 +1,6 @@
 /* Modelled times of whole MSMs, one operation alone with its data on the card. The figures are those in
- * docs/gpu.md, and a change that moves one by a tenth must say so in both. The stages are held to measured
- * times in sort_test.c and tensor_rates_test.c. */
+ * docs/performance.md, and a change that moves one by a tenth must say so in both. The stages are held to
+ * measured times in sort_test.c and tensor_rates_test.c. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

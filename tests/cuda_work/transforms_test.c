@@ -212,7 +212,7 @@ static const transform measured[] = {
     /* clang-format on */
 };
 
-/* These have never been timed. The figures are the model's own, as docs/gpu.md gives them. */
+/* These have never been timed. The figures are the model's own, as docs/performance.md gives them. */
 static const transform stated[] = {{"BLS12-381", bls381, 20, 1, 0.198}, {"BLS12-381", bls381, 24, 1, 3.30}};
 
 static const transform *row_at(size_t index)

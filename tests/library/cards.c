@@ -72,7 +72,7 @@ static zkrig_engine *open_for_transforms(const char *faults)
 
 /* The known-answer tests. wrong_kernels.c has the cards that fail them. */
 
-/* The limits are what docs/library.md says that the tests cost. */
+/* The limits bound what the tests cost a caller, in launches and wide multiplies. */
 START_TEST(a_card_is_tested_once_and_for_what_it_runs)
 {
     zkrig_engine *engine = zk_open_engine(0);

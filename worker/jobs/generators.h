@@ -1,5 +1,8 @@
 /* The witness generators that a rig's jobs have used of late, each downloaded and compiled once however many
- * jobs want it. All but new and free is safe from any thread that holds no compute slot. */
+ * jobs want it. All but new and free is safe from any thread that holds no compute slot.
+ *
+ * Up to 64 stay open. Beyond that, or when memory is short, the idle one that was used longest ago is closed.
+ * One that is refused gives the same answer for 10 minutes, without another try. */
 #pragma once
 
 #include "pool/client/key_cache.h"

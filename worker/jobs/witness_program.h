@@ -2,7 +2,10 @@
  *
  * Both paths name files in memory. The program gets no other descriptor of ours and next to none of our
  * environment. Its output is thrown away unread, since such programs quote their inputs when they fail. It
- * has a process group of its own, which is killed when the program ends or passes a limit. */
+ * has a process group of its own, which is killed when the program ends or passes a limit.
+ *
+ * The group's resident memory is read every 20 ms, and no file that it writes may be over 1 MiB larger than
+ * the witness. */
 #pragma once
 
 #include "pool/client/fetch.h"

@@ -1,4 +1,7 @@
-/* Reads a file of plain YAML: one document, with no anchors, aliases or tags. */
+/* Reads a file of plain YAML: one document, with no anchors, aliases or tags.
+ *
+ * Any line ends, a byte-order mark and UTF-16 are read as meant, though UTF-16 needs glibc's gconv
+ * modules. */
 #pragma once
 
 #include <yaml.h>

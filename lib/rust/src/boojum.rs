@@ -1,5 +1,11 @@
 //! Boojum's commitment stage: the low-degree extension over Goldilocks, and its Poseidon2 Merkle tree.
 //!
+//! [`extend`] replaces Boojum's `transform_raw_storages_to_lde`, or with [`Form::Coefficients`] its
+//! `transform_monomials_to_lde`. [`tree()`] replaces `MerkleTreeWithCap::construct`, and takes the columns in
+//! the same order. [`commit`] does both. Block `b` of a column is `storage[b]` of its `ArcGenericLdeStorage`.
+//! A tree's first layer is `leaf_hashes`, and the others are `node_hashes_enumerated_from_leafs`. An
+//! extension-field column counts as two.
+//!
 //! ```
 //! use zkrig::boojum::{self, Form, Shape};
 //!

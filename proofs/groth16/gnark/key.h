@@ -1,6 +1,6 @@
 /* gnark's Groth16 proving keys: compressed, raw or dumped. gnark's own file lacks the verifying key, and does
  * not say which wires are committed to. Those come beside it, or before it in a key for a pool
- * (docs/gnark.md). An open key holds the verifying key, and five bits for each wire. */
+ * (docs/formats.md). An open key holds the verifying key, and five bits for each wire. */
 #pragma once
 
 #include "core/sys/source.h"

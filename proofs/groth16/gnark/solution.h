@@ -1,5 +1,5 @@
-/* The witness of a gnark key, as a file (docs/gnark.md): what gnark's solver found, and the commitments that
- * it made on the way. Messages name the file, and never show a value. */
+/* The witness of a gnark key, as a file (docs/formats.md): what gnark's solver found, and the commitments
+ * that it made on the way. Messages name the file, and never show a value. */
 #pragma once
 
 #include "proofs/groth16/gnark/proof.h"

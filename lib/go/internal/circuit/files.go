@@ -5,7 +5,7 @@ import (
 	"io"
 )
 
-// The two files that docs/gnark.md describes.
+// The two files that docs/formats.md describes.
 const (
 	keyMagic     = "gnark pk"
 	witnessMagic = "gnark wt"

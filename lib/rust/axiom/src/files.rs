@@ -1,4 +1,4 @@
-//! The files of a proving key, a witness and instances. zkrig's docs/halo2.md gives their layouts.
+//! The files of a proving key, a witness and instances. zkrig's docs/formats.md gives their layouts.
 
 use crate::column::{self, least_width, trimmed, trimmed_advice, write_integers};
 use crate::error::{check_count, Result};
