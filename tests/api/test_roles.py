@@ -161,9 +161,14 @@ def await_deadlines(pool: Pool) -> None:
 
 
 def as_text(reply: Reply) -> str:
-    """All of it, but for the clock's readings and the length that follows from them."""
+    """All of it, but for the clock's readings and the length that follows from them.
+
+    Whether a client's own rigs are away follows the clock too, as the pool looks only now and then.
+    """
     headers = [header for header in reply.headers.items() if header[0] not in ("Date", "Content-Length")]
     body = re.sub(r'("\w+_(?:at|seconds)":)("[^"]*"|[-+.\de]+)', r"\1TIME", reply.body.decode("latin-1"))
+    away = r"no rig is connected of the owners that the client is tied to: \w+"
+    body = re.sub(f": {away}", "", re.sub(f'"{away}"', "null", body))
     return f"{reply.status} {headers} {body}"
 
 
