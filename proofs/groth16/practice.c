@@ -24,7 +24,6 @@ static const char ceremony[64 + sizeof(uint32_t)] = "zkrig practice key: INSECUR
 
 typedef struct {
     zk_practice_logarithms logarithms;
-    zk_practice_witness witness;
     union {
         zk_any_g2 points[ZK_PRACTICE_PIECE]; /* packed, of either group */
         zk_sparse_term terms[ZK_PRACTICE_PIECE * ZK_PRACTICE_MOST_TERMS];
@@ -190,13 +189,14 @@ static void begin_witness(writer *self, uint64_t n)
     lay_out(self, &self->witness, "wtns", 2, sizes.witness, WITNESS_SECTIONS);
     put_prime(self, &self->witness, WITNESS_HEADER, zk_scalar_field_of(self->shape.curve));
     put_u32(self, &self->witness, WITNESS_HEADER, n);
-    self->memory->witness = (zk_practice_witness){.shape = self->shape};
 }
 
-static void put_values(writer *self, uint64_t count)
+static void put_values(writer *self, uint64_t first, uint64_t count)
 {
     zk_scalar *values = self->memory->piece.values;
-    for (uint64_t i = 0; i < count; i++) values[i] = zk_practice_next_value(&self->memory->witness);
+    for (uint64_t i = 0; i < count; i++)
+        values[i] = zk_scalar_to_integer(zk_practice_value(self->shape, first + i),
+                                         zk_scalar_field_of(self->shape.curve));
     put(self, &self->witness, VALUES, values, count * sizeof *values);
 }
 
@@ -225,7 +225,7 @@ static void write_both(writer *self)
     put_wires(self, IC, ZK_PRACTICE_FIRST_DEFINED);
 
     for (uint64_t first = 0; first < n && goes_on(self); first += count) {
-        put_values(self, count);
+        put_values(self, first, count);
         put_terms(self, first, count);
         zk_practice_quotient(logarithms, self->shape, first, count);
         put_points(self, H, &self->g1, logarithms->a, count);

@@ -5,7 +5,7 @@
 enum { MATRIX_A, MATRIX_B };
 
 /* Of made-up numbers; the trapdoor has one of its own. */
-enum { INPUTS_SEQUENCE = 1600, CHOICES_SEQUENCE, FACTORS_SEQUENCE };
+enum { VALUES_SEQUENCE = 1600, CHOICES_SEQUENCE, FACTORS_SEQUENCE };
 
 static uint64_t constraint_count(zk_practice_shape shape)
 {
@@ -29,15 +29,40 @@ static uint64_t some_wire_before(uint64_t wire, uint64_t choice)
     return wire - 2 - choice % zk_min(wire - 2, ZK_PRACTICE_REACH - 2);
 }
 
-static void make_dense_row(zk_practice_row *out, uint64_t row, zk_scalar choices, const zk_modulus *field)
+/* The run's number is reversed. Flipping the second bit keeps the wire apart from the row's own, and from the
+ * other one of an xor. */
+uint64_t zk_practice_far(zk_practice_shape shape, uint64_t index)
 {
-    const uint64_t own = ZK_PRACTICE_FIRST_DEFINED + row;
+    const unsigned run_bits = zk_bit_length(ZK_PRACTICE_FAR_RUN - 1);
+    if (shape.log_n > run_bits)
+        index = zk_reverse_bits(index >> run_bits, shape.log_n - run_bits) << run_bits |
+                index % ZK_PRACTICE_FAR_RUN;
+    return index ^ 2;
+}
+
+static zk_scalar dense_value(uint64_t wire, const zk_modulus *field)
+{
+    return wire == 0 ? zk_scalar_one(field) : zk_sample_scalar(field, VALUES_SEQUENCE, wire);
+}
+
+static bool bit_value(uint64_t wire, const zk_modulus *field)
+{
+    return wire == 0 || (dense_value(wire, field).word[0] & 1);
+}
+
+zk_scalar zk_practice_value(zk_practice_shape shape, uint64_t wire)
+{
+    const zk_modulus *field = zk_scalar_field_of(shape.curve);
+    if (shape.witness == ZK_WITNESS_DENSE) return dense_value(wire, field);
+    return bit_value(wire, field) ? zk_scalar_one(field) : (zk_scalar){{0}};
+}
+
+static void make_dense_row(zk_practice_row *out, uint64_t row, uint64_t far, const zk_modulus *field)
+{
+    const uint64_t own = ZK_PRACTICE_FIRST_DEFINED + row,
+                   choice = zk_sample_scalar(field, CHOICES_SEQUENCE, row).word[0];
     const uint64_t wires[ZK_PRACTICE_MOST_TERMS] = {
-        0,
-        some_wire_before(own, choices.word[0]),
-        own - 1,
-        allowed_in_b(some_wire_before(own, choices.word[1])),
-        allowed_in_b(own - 1),
+        0, far, own - 1, allowed_in_b(some_wire_before(own, choice)), allowed_in_b(own - 1),
     };
     for (unsigned i = 0; i < ZK_PRACTICE_MOST_TERMS; i++)
         add_term(out, row, i < 3 ? MATRIX_A : MATRIX_B, wires[i],
@@ -51,18 +76,18 @@ static zk_scalar one_half(const zk_modulus *field)
                          field);
 }
 
-/* For bits x and y, (x - 1/2)(1 - 2y) + 1/2 is x xor y. Half the rows negate it. */
-static void make_xor_row(zk_practice_row *out, uint64_t row, zk_scalar choices, const zk_modulus *field)
+/* For bits x and y, (x - 1/2)(1 - 2y) + 1/2 is x xor y. A row negates it if its own wire has the other value.
+ */
+static void make_xor_row(zk_practice_row *out, uint64_t row, uint64_t x, const zk_modulus *field)
 {
-    const uint64_t own = ZK_PRACTICE_FIRST_DEFINED + row;
+    const uint64_t own = ZK_PRACTICE_FIRST_DEFINED + row, y = allowed_in_b(own - 2);
+    const bool negates = bit_value(x, field) ^ bit_value(y, field) ^ bit_value(own, field);
     const zk_scalar one = zk_scalar_one(field), half = one_half(field);
-    const zk_scalar sign = choices.word[0] & 1 ? one : zk_scalar_neg(one, field);
+    const zk_scalar sign = negates ? zk_scalar_neg(one, field) : one;
     add_term(out, row, MATRIX_A, 0, zk_scalar_neg(half, field));
-    add_term(out, row, MATRIX_A, own - 1, one);
+    add_term(out, row, MATRIX_A, x, one);
     add_term(out, row, MATRIX_B, 0, sign);
-    add_term(out, row, MATRIX_B, allowed_in_b(own - 2),
-             zk_scalar_neg(zk_scalar_add(sign, sign, field), field));
-    out->offset = half;
+    add_term(out, row, MATRIX_B, y, zk_scalar_neg(zk_scalar_add(sign, sign, field), field));
 }
 
 zk_practice_row zk_practice_row_at(zk_practice_shape shape, uint64_t row)
@@ -72,9 +97,9 @@ zk_practice_row zk_practice_row_at(zk_practice_shape shape, uint64_t row)
     if (!out.defines_a_wire)
         add_term(&out, row, MATRIX_A, row - constraint_count(shape), zk_scalar_one(field));
     else if (shape.witness == ZK_WITNESS_BITS)
-        make_xor_row(&out, row, zk_sample_scalar(field, CHOICES_SEQUENCE, row), field);
+        make_xor_row(&out, row, zk_practice_far(shape, row), field);
     else
-        make_dense_row(&out, row, zk_sample_scalar(field, CHOICES_SEQUENCE, row), field);
+        make_dense_row(&out, row, zk_practice_far(shape, row), field);
     return out;
 }
 
@@ -83,27 +108,14 @@ uint64_t zk_practice_term_count(zk_practice_shape shape)
     return constraint_count(shape) * zk_practice_row_at(shape, 0).term_count + ZK_PRACTICE_FIRST_DEFINED;
 }
 
-static zk_scalar defined_value(const zk_practice_witness *witness, const zk_modulus *field)
+zk_scalar zk_practice_offset(zk_practice_shape shape, const zk_practice_row *row)
 {
-    const zk_practice_row row = zk_practice_row_at(witness->shape, witness->wire - ZK_PRACTICE_FIRST_DEFINED);
+    const zk_modulus *field = zk_scalar_field_of(shape.curve);
     zk_scalar sums[2] = {0};
-    for (const zk_sparse_term *term = row.terms; term < row.terms + row.term_count; term++) {
-        zk_scalar product = term->factor;
-        if (term->column != 0)
-            product = zk_scalar_mul(product, witness->recent[term->column % ZK_PRACTICE_REACH], field);
+    for (const zk_sparse_term *term = row->terms; term < row->terms + row->term_count; term++) {
+        const zk_scalar product = zk_scalar_mul(term->factor, zk_practice_value(shape, term->column), field);
         sums[term->vector] = zk_scalar_add(sums[term->vector], product, field);
     }
-    return zk_scalar_add(zk_scalar_mul(sums[MATRIX_A], sums[MATRIX_B], field), row.offset, field);
-}
-
-zk_scalar zk_practice_next_value(zk_practice_witness *witness)
-{
-    const zk_modulus *field = zk_scalar_field_of(witness->shape.curve);
-    zk_scalar value = zk_scalar_one(field);
-    if (witness->wire >= ZK_PRACTICE_FIRST_DEFINED)
-        value = defined_value(witness, field);
-    else if (witness->wire > 0 && witness->shape.witness == ZK_WITNESS_DENSE)
-        value = zk_sample_scalar(field, INPUTS_SEQUENCE, witness->wire);
-    witness->recent[witness->wire++ % ZK_PRACTICE_REACH] = value;
-    return zk_scalar_to_integer(value, field);
+    return zk_scalar_sub(zk_practice_value(shape, ZK_PRACTICE_FIRST_DEFINED + row->terms[0].row),
+                         zk_scalar_mul(sums[MATRIX_A], sums[MATRIX_B], field), field);
 }

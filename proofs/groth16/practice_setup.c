@@ -37,8 +37,23 @@ static void add_if_in(zk_scalar *sums, range wires, uint64_t wire, zk_scalar fac
         zk_scalar_add(sums[wire - wires.first], zk_scalar_mul(factor, lagrange, field), field);
 }
 
-/* Evaluates the wires' three polynomials at tau, from all the rows in which they appear, and then turns the
- * third into (beta a + alpha b + c) / divisor. */
+static void add_far_terms(zk_practice_logarithms *out, zk_practice_shape shape, range wires)
+{
+    const zk_modulus *field = zk_scalar_field_of(shape.curve);
+    const uint64_t run = zk_min(ZK_PRACTICE_FAR_RUN, UINT64_C(1) << shape.log_n);
+    for (uint64_t wire = wires.first; wire < wires.end; wire++) {
+        const uint64_t index = zk_practice_far(shape, wire);
+        if (wire == wires.first || wire % run == 0)
+            lagrange_at(out->lagrange, shape, shape.log_n, index - index % run, 1, run, zk_scalar_one(field));
+        const zk_practice_row row = zk_practice_row_at(shape, index);
+        if (row.defines_a_wire)
+            add_if_in(out->a, wires, wire, row.terms[ZK_PRACTICE_FAR_TERM].factor, out->lagrange[index % run],
+                      field);
+    }
+}
+
+/* Evaluates the wires' three polynomials at tau, from their far terms and from the rows that have their near
+ * ones, and then turns the third into (beta a + alpha b + c) / divisor. */
 static void evaluate_wires(zk_practice_logarithms *out, zk_practice_shape shape, range wires, range rows,
                            zk_scalar divisor)
 {
@@ -47,6 +62,7 @@ static void evaluate_wires(zk_practice_logarithms *out, zk_practice_shape shape,
     const uint64_t count = wires.end - wires.first;
     for (uint64_t i = 0; i < count; i++) out->a[i] = out->b[i] = out->c[i] = (zk_scalar){{0}};
 
+    add_far_terms(out, shape, wires);
     for (uint64_t index = rows.first; index < rows.end; index++) {
         const uint64_t place = (index - rows.first) % ZK_COUNT_OF(out->lagrange);
         if (place == 0)
@@ -55,11 +71,14 @@ static void evaluate_wires(zk_practice_logarithms *out, zk_practice_shape shape,
         const zk_scalar lagrange = out->lagrange[place];
         const zk_practice_row row = zk_practice_row_at(shape, index);
         for (const zk_sparse_term *term = row.terms; term < row.terms + row.term_count; term++)
-            add_if_in(term->vector == 0 ? out->a : out->b, wires, term->column, term->factor, lagrange,
-                      field);
+            if (term != &row.terms[ZK_PRACTICE_FAR_TERM])
+                add_if_in(term->vector == 0 ? out->a : out->b, wires, term->column, term->factor, lagrange,
+                          field);
         if (!row.defines_a_wire) continue;
         add_if_in(out->c, wires, ZK_PRACTICE_FIRST_DEFINED + index, zk_scalar_one(field), lagrange, field);
-        add_if_in(out->c, wires, 0, zk_scalar_neg(row.offset, field), lagrange, field);
+        if (wires.first == 0)
+            add_if_in(out->c, wires, 0, zk_scalar_neg(zk_practice_offset(shape, &row), field), lagrange,
+                      field);
     }
 
     const zk_scalar inverse = zk_scalar_invert(divisor, field);

@@ -59,9 +59,18 @@ START_TEST(it_is_shaped_like_a_real_circuit)
     zk_test_prove_once(&circuit, on_cpu);
     ck_assert_uint_eq(zk_groth16_header_of(circuit.key)->rows, n);
     ck_assert_uint_ge(zk_groth16_header_of(circuit.key)->terms, 4 * n - 9);
-    ck_assert_uint_le(count_at_infinity(&circuit, ZK_TEST_A, n), 1);
+    ck_assert_uint_le(count_at_infinity(&circuit, ZK_TEST_A, n), ZK_PRACTICE_FIRST_DEFINED);
     ck_assert_double_eq_tol((double)count_at_infinity(&circuit, ZK_TEST_B1, n), (double)n / 3, 3);
     ck_assert_uint_eq(count_at_infinity(&circuit, ZK_TEST_H, n), 0);
+
+    const uint8_t *terms = zk_test_section(circuit.key_file, ZK_TEST_TERMS) + sizeof(uint32_t);
+    uint64_t far = 0;
+    for (uint64_t i = 0; i < zk_groth16_header_of(circuit.key)->terms; i++) {
+        zk_sparse_term term;
+        memcpy(&term, terms + i * sizeof term, sizeof term);
+        far += term.column > term.row + n / 4;
+    }
+    ck_assert_uint_ge(far, n / 8);
 
     uint64_t zeros = 0, ones = 0, wide = 0;
     for (const zk_scalar *value = circuit.values; value < circuit.values + n; value++) {
