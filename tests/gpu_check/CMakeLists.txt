@@ -1,9 +1,9 @@
 # The programs that scripts/gpu-check runs, and its own tests on the simulated driver.
-add_executable(gpu_compare compare.c draw.c kinds.c library_calls.c trial.c)
-target_link_libraries(gpu_compare PRIVATE zk_api zk_test_tensor_cores)
+add_executable(gpu_compare compare.c draw.c kinds.c trial.c)
+target_link_libraries(gpu_compare PRIVATE zk_lib zk_test_tensor_cores)
 
 add_custom_target(gpu_check_programs)
-add_dependencies(gpu_check_programs zkrig zkrig_prover test_conformance gpu_compare)
+add_dependencies(gpu_check_programs zkrig zkrig_prover zkrig_rapidsnark test_conformance gpu_compare library_timer)
 
 # A sanitizer's runtime does not belong in a bundle.
 if(NOT ZKRIG_SANITIZE)

@@ -14,7 +14,8 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 mkdir driver tools bin
 LC_ALL=C sed 's/Simulated GPU/Pretended GPU/g' "$build/gpusim/libcuda.so.1" >driver/libcuda.so.1
-ln -s "$build/tests/gpu_check/gpu_compare" "$build/libexec/zkrig/prover" bin
+ln -s "$build/tests/gpu_check/gpu_compare" "$build/libexec/zkrig/prover" "$build/tests/compare/library_timer" bin
+ln -s "$root/tests/compare" table
 echo "revision none" >revision
 
 # stand_in FILE: takes its body from stdin.
@@ -63,16 +64,17 @@ expect() {
 }
 
 export TRIAL_OUTCOME='not using its tensor cores for BLS12-377 G1'
-check 0 bench groth16 mining library compare sanitizer profile
+check 0 bench groth16 mining compare sanitizer profile table --rows '4 streams|prover, dense 2.4|NTT from C, 2.6|bench, bits'
 expect '^zkrig gpu-check.*: passed$'
-expect '^aleo --streams 4 +gpu0( +[0-9.]+){3} +-$'
+expect '^aleo +gpu0( +[0-9.]+){3} +-$'
 expect '^  gpu0: not using its tensor cores for BLS12-377 G1$'
 expect '^groth16 --log-n 4 --witness bits +gpu0( +[0-9.]+){4}$'
 expect '^nvidia-smi card 0: 97.0% busy'
 expect '^  nvidia-smi card 0: 97% busy under load$'
-expect '^prover at 2\^4 with ZKRIG_DEVICES=0: [0-9]+ ms$'
-expect '^zkrig_ntt +2\^4 +[0-9.]+$'
-expect '^boojum-commit --log-n 4 --columns 156 -d 0 +gpu0( +[0-9.]+){3} +-$'
+expect '^Aleo attempt, 4 streams( +[0-9.]+){2} +-$'
+expect '^Groth16 prover, dense 2\^4 +[0-9.]+ +- +-$'
+expect '^Groth16 bench, bits 2\^5( +[0-9.]+){3}$'
+expect '^NTT from C, 2\^5 +[0-9.]+ +- +-$'
 expect 'the worker took [0-9]+% of one CPU'
 expect '^msm-table +bls12-377 +2\^4 +1 same( +[0-9.]+){6} '
 expect '^  zk_first +2 +1.750$'

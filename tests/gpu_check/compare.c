@@ -8,16 +8,13 @@
 #include "core/sys/text.h"
 #include "cpu_fallback/cpu.h"
 #include "cuda/gpu.h"
-#include "tests/gpu_check/library_calls.h"
 #include "tests/gpu_check/trial.h"
 
 #define USAGE                                                                                   \
     "usage: gpu_compare [--untimed] LOG_N [OPERATION CURVE BATCH]\n"                            \
-    "       gpu_compare --library LOG_N\n"                                                      \
     "       gpu_compare --cards\n"                                                              \
     "  Compares a GPU with the CPU at sizes up to 2^LOG_N, or in one operation at that size.\n" \
     "  --untimed runs each operation once and shows no times, as on the simulated driver.\n"    \
-    "  --library times libzkrig's calls instead, from the host's memory.\n"                     \
     "  --cards lists the cards, and runs nothing on them."
 
 #define LEAST_LOG_N 4
@@ -294,10 +291,6 @@ int main(int argc, char **argv)
     zk_error err;
     setvbuf(stdout, NULL, _IONBF, 0); /* so that a hang or a crash shows in which row it was */
     if (argc == 2 && strcmp(argv[1], "--cards") == 0) return list_cards();
-    uint64_t log_n;
-    if (argc == 3 && strcmp(argv[1], "--library") == 0 &&
-        zk_parse_unsigned(&log_n, argv[2], LEAST_LOG_N, ZK_MAX_LOG_DOMAIN, NULL) == ZK_OK)
-        return zk_time_library_calls((unsigned)log_n);
     if (read_arguments(&run, argc - 1, argv + 1, &err) != ZK_OK) {
         fprintf(stderr, "%s\ngpu_compare: %s\n", USAGE, err.message);
         return EXIT_USAGE;

@@ -31,15 +31,14 @@ expect() {
 check 0
 head -n 1 "$report" | grep -q '^SIMULATED GPU' || die "the report does not start by naming the simulator"
 expect ': passed on the simulator only$'
-for stage in devices selftest conformance compare bench groth16 mining library; do expect "^$stage +[0-9]+ s  passed$"; done
+for stage in devices selftest conformance compare bench groth16 mining table; do expect "^$stage +[0-9]+ s  passed$"; done
 expect '^sanitizer .* skipped: '
 for workload in aleo groth16{,-bls12-381} halo2 msm-{bls12-377,{bls12-381,bn254}-g{1,2}} ntt-{bls12-377,bls12-381,bn254,goldilocks} \
     {halo2,boojum}-commit; do
     expect "^$workload .* gpu0 +[1-9][0-9]*$"
 done
 expect '^zkrig prove on gpu0: verified$'
-expect '^prover at 2\^5 with ZKRIG_DEVICES=0: verified$'
-expect '^zkrig_bases_msm +2\^5 *$'
+for row in 'Groth16 '{prover,drop-in,pool} {MSM,NTT}' from C' 'NTT Goldilocks'; do expect "^$row.* checked$"; done
 for row in {sparse,msm-wires}' +'{bn254,bls12-381} 'msm +'{bn254,bls12-381}-g2; do expect "^$row .* same$"; done
 ! grep -E '[0-9]/s|attempts/s|PER SECOND| ms\b' "$report" || die "the report shows a rate of the simulator's"
 
@@ -49,7 +48,7 @@ expect 'glibc included'
 # The card computes wrongly. Each stage must see that for itself, and none may stop the next.
 GPUSIM_FAULTS=wrong check 1 --log-n 4
 expect '^zkrig gpu-check.*: FAILED$'
-for stage in selftest bench groth16 mining library compare conformance; do expect "^$stage +[0-9]+ s  FAILED$"; done
+for stage in selftest bench groth16 mining compare conformance table; do expect "^$stage +[0-9]+ s  FAILED$"; done
 expect '^msm-table .* WRONG '
 
 GPUSIM_DEVICES=2 GPUSIM_CAPABILITY=8.6,5.2 check 1 devices

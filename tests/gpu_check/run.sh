@@ -5,9 +5,10 @@
 #   --report FILE    where the report goes [gpu-check-report.txt]
 #   --log-n K        the largest size, 2^K [24, or 5 on the simulated driver]
 #   --patience N     give each stage N times its usual time limit, for a slow host [1, or 10 on the simulated driver]
+#   --rows PATTERN   only these rows of the table, as for scripts/compare
 #   --own-glibc      in a bundle, use its glibc even where the machine's will do
 #   --dry-run        only check these options
-#   Stages: devices, selftest, bench, groth16, mining, library, compare, conformance, sanitizer, profile. By
+#   Stages: devices, selftest, bench, groth16, mining, compare, conformance, sanitizer, profile, table. By
 #   default all run, even after one has failed. The first five use every card, and the rest the first that
 #   CUDA_VISIBLE_DEVICES shows.
 #
@@ -20,11 +21,11 @@ here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 source "$here/stages.sh"
 
 # In seconds, 530 in all. What a stage does not use goes to the next.
-declare -A limits=([devices]=15 [selftest]=15 [bench]=65 [groth16]=75 [mining]=35 [library]=40 [compare]=125
-    [conformance]=105 [sanitizer]=35 [profile]=20)
-all_stages=(selftest bench groth16 mining library compare conformance sanitizer profile)
+declare -A limits=([devices]=15 [selftest]=15 [bench]=65 [groth16]=25 [mining]=35 [compare]=125 [conformance]=105
+    [sanitizer]=35 [profile]=20 [table]=90)
+all_stages=(selftest bench groth16 mining compare conformance sanitizer profile table)
 
-report=gpu-check-report.txt log_n='' patience='' own_glibc=false dry_run=false programs='' stages=()
+report=gpu-check-report.txt log_n='' patience='' rows='' own_glibc=false dry_run=false programs='' stages=()
 simulated=false deadline=0 running='' failed=false summary=() finished=()
 
 refuse() {
@@ -39,7 +40,7 @@ read_options() {
             sed -n '2,/^#$/s/^# \{0,1\}//p; /^# usage:/,/^#$/s/^# //p' "$0"
             exit
             ;;
-        --report | --log-n | --patience | --programs)
+        --report | --log-n | --patience | --programs | --rows)
             [[ -n ${2:-} ]] || refuse "$1 needs a value after it"
             local name=${1#--}
             printf -v "${name//-/_}" %s "$2"
@@ -67,6 +68,7 @@ choose_libraries() {
     [[ -d $programs/lib ]] || return 0
     environment=(env "LD_LIBRARY_PATH=$path") libraries="the bundle's, with the machine's glibc"
     for program in "$programs"/bin/*; do
+        [[ $program != *.so ]] || continue
         "${environment[@]}" LD_TRACE_LOADED_OBJECTS=1 LD_BIND_NOW=1 LD_WARN=1 "$program" >"$scratch/needs" 2>&1 &&
             ! grep -qE 'not found|undefined symbol' "$scratch/needs" || own_glibc=true
     done

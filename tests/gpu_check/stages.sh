@@ -11,6 +11,10 @@ simulated_conformance_cases=(hash)
 conformance_groups=(bls12-377-g1 bn254-g1 bn254-g2 bls12-381-g1 bls12-381-g2)
 tensor_groups=(bls12-377-g1 bn254-g1)
 
+# Of the table: a row for each way to call us, and the seconds after which one counts as hung.
+simulated_rows='from C, 2.6|Goldilocks.*reversed|(prover|library, warm), dense 2.4|pool, warm, dense'
+longest_row=120
+
 # Any valid address will do for a practice pool.
 miner_address=aleo15hgf77hfeda626ydw7s00zhdt0n4hd2mpgst428jsnhsyy98qspqx688ad
 
@@ -123,27 +127,6 @@ bench_row() {
     sed -nE 's/.*(gpu[0-9]+: (not )?using its tensor cores)/  \1/p' <<<"$output"
 }
 
-# has_time SECONDS WHAT: says so if fewer are left.
-has_time() {
-    ((SECONDS + $1 <= deadline)) && return
-    echo "$2: left out for lack of time"
-    return 1
-}
-
-# spare_bench_row SECONDS WORKLOAD FLAG...: only if that many seconds are left.
-spare_bench_row() {
-    ! has_time "$1" "${*:2}" || bench_row "${@:2}" </dev/null
-}
-
-# Prints, a line each, the other settings that show where a workload's rate comes from.
-bench_variations() {
-    case $1 in
-    aleo) printf '%s\n' "--streams 1" "--streams 4" "--batch 32" "--batch 256" ;;
-    msm-*) printf '%s\n' "--log-n $(at_most 20 "$log_n")"{," --table"} ;;
-    ntt-*) printf '%s\n' "--log-n $log_n"{," --natural-order"} ;;
-    esac
-}
-
 stage_bench() {
     local workloads workload flags=() status=0
     workloads=$(ours zkrig bench --help | sed -nE '/^Workloads/,/^$/s/^  ([a-z][^ ]*).*/\1/p' | grep -vxE 'groth16.*|halo2')
@@ -156,25 +139,18 @@ stage_bench() {
     done
     # halo2's practice circuit has at least 2^5 rows.
     ((log_n < 5)) || bench_row halo2 --log-n "$($simulated && echo 5 || at_most 18 "$log_n")" || status=1
-    ! $simulated && ((status == 0)) || return "$status"
-
-    for workload in $workloads; do
-        while read -ra flags; do
-            spare_bench_row 15 "$workload" "${flags[@]}" || status=1
-        done < <(bench_variations "$workload")
-    done
     return "$status"
 }
 
-# proofs_row FLAG...: also says how busy the cards were. Setting up leaves them idle and lone proofs partly so,
-# which is why it takes the five highest samples.
-proofs_row() {
+# with_busy_share COMMAND...: also says how busy the cards were. Setting up leaves them idle and lone proofs partly
+# so, which is why it takes the five highest samples.
+with_busy_share() {
     local sampler='' samples=$scratch/busy.csv status=0
     if ! $simulated && type -P nvidia-smi >/dev/null; then
         nvidia-smi --format=csv,noheader,nounits --query-gpu=index,utilization.gpu --loop-ms=100 >"$samples" &
         sampler=$!
     fi
-    bench_row groth16 "$@" </dev/null || status=1
+    "$@" </dev/null || status=1
     [[ -n $sampler ]] || return "$status"
     kill "$sampler" 2>/dev/null
     wait "$sampler"
@@ -184,37 +160,14 @@ proofs_row() {
     return "$status"
 }
 
-# spare_proofs_row SECONDS FLAG...
-spare_proofs_row() {
-    ! has_time "$1" "groth16 ${*:2}" || proofs_row "${@:2}"
-}
-
-# whole_processes FOLDER LOG_N: times `prover` from start to exit, once on each choice of device.
-whole_processes() {
-    local devices began took
-    for devices in 0 '' cpu; do
-        began=$(date +%s%N)
-        if ! ZKRIG_DEVICES=$devices ours prover "$1"/{circuit.zkey,witness.wtns,proof.json,public.json} >"$1/log" 2>&1; then
-            printf 'prover: FAILED\n%s\n' "$(<"$1/log")"
-            return 1
-        fi
-        took="$((($(date +%s%N) - began) / 1000000)) ms"
-        ! $simulated || took=verified
-        echo "prover at 2^$2 with ZKRIG_DEVICES=${devices:-(unset)}: $took"
-    done
-}
-
-# Every proof is verified on the CPU. BEST is a lone proof's time, and PER SECOND the rate under load. The larger
-# circuits take the host a while to make, so they come last.
+# Every proof is verified on the CPU. BEST is a lone proof's time, and PER SECOND the rate under load.
 stage_groth16() {
-    local folder=$scratch/circuit small large huge started=$SECONDS took card status=0
-    small=$(at_most 16 "$log_n") large=$(at_most 20 "$log_n") huge=$(at_most 22 "$log_n")
+    local folder=$scratch/circuit size card status=0
+    size=$(at_most 16 "$log_n")
     bench_heading
-    proofs_row --log-n "$small" --save "$folder" || return
-    took=$((SECONDS - started))
-    proofs_row --log-n "$small" --witness bits || status=1
-    bench_row groth16-bls12-381 --log-n "$small" </dev/null || status=1
-    whole_processes "$folder" "$small" || status=1
+    with_busy_share bench_row groth16 --log-n "$size" --save "$folder" || return
+    with_busy_share bench_row groth16 --log-n "$size" --witness bits || status=1
+    bench_row groth16-bls12-381 --log-n "$size" </dev/null || status=1
 
     # A proof that a card gets wrong is made again on the CPU, so the exit status is not enough.
     for ((card = 0; card < $(card_count); card++)); do
@@ -228,37 +181,84 @@ stage_groth16() {
             status=1
         fi
     done
-    ((status == 0 && large > small)) || return "$status"
-    started=$SECONDS
-    if has_time $((took + 20)) "groth16 --log-n $large"; then
-        proofs_row --log-n "$large" --save "$folder" || return
-        ! has_time 20 "prover at 2^$large" || whole_processes "$folder" "$large" || status=1
-    fi
-    took=$((SECONDS - started))
-    spare_proofs_row 20 --log-n "$large" --witness bits || status=1
-    spare_proofs_row 10 --log-n "$small" --table || status=1
-    spare_proofs_row 10 --log-n "$(at_most 14 "$log_n")" --table || status=1
-    spare_proofs_row 20 --log-n "$large" --table || status=1
-    spare_bench_row $((2 * took + 10)) groth16-bls12-381 --log-n "$large" || status=1
-    ((huge == large)) || spare_proofs_row $((3 * took + 10)) --log-n "$huge" || status=1
     return "$status"
 }
 
-# The commit stages are at the sizes of zkWasm and of zkSync's base layer, which take the host up to 4 GiB.
-# A host that has less leaves them out.
-stage_library() {
-    local status=0
-    ours gpu_compare --library "$log_n" || return
-    ! $simulated || return 0
-    if (($(awk '/^MemAvailable:/ { print $2 }' /proc/meminfo) < 5 << 20 && log_n >= 20)); then
-        echo "the commit stages: left out for lack of memory"
-        return 0
+# Making one also proves it a few times, which only a large one needs the card for.
+make_circuit() {
+    local device=cpu
+    ((${1#*^} <= 16)) || device=0
+    ZKRIG_DEVICES=$device make_practice_circuit "$1" "$circuits/$1"
+}
+
+# table_row TASK TIMER: makes its practice circuit if need be, and prints its figures.
+table_row() {
+    local call circuit result name figures=() log=$scratch/row.log
+    read -ra call <<<"$2"
+    [[ $2 != bench_circuit* ]] || call=(with_busy_share "${call[@]}")
+    circuit=$(circuits_in "$2")
+    if ! result=$({ [[ -d $circuits/$circuit ]] || make_circuit "$circuit" >&2 && "${call[@]}"; } 2>"$log") ||
+        ! figure best_seconds "$result" >/dev/null; then
+        printf '%s: FAILED\n%s\n' "$1" "$(<"$log")"
+        return 1
     fi
-    bench_heading
-    spare_bench_row 15 halo2-commit --log-n "$(at_most 22 "$log_n")" --columns 8 -d 0 || status=1
-    spare_bench_row 15 boojum-commit --log-n "$(at_most 20 "$log_n")" --columns 156 -d 0 || status=1
-    ((log_n < 22)) || spare_bench_row 90 halo2 --log-n 22 -d 0 || status=1
-    return "$status"
+    for name in best_seconds rate cold_seconds; do figures+=("$(figure "$name" "$result" || echo 0)"); done
+    $simulated && printf '%-56s checked\n' "$1" && return
+    echo "${figures[*]}" | awk -v task="$1" '{
+        printf "%-56s %10.3f %12s %10s\n", task, 1000 * $1, $2 ? $2 : "-", $3 ? sprintf("%.1f", 1000 * $3) : "-"
+    }'
+    grep nvidia-smi <<<"$result" || :
+}
+
+# Prints TASK|TIMER for the rows that this machine can run, with the largest sizes last. A card's own rows take the
+# host up to 4 GiB.
+table_rows() {
+    local task form timer name circuit size memory
+    local -A seen=()
+    memory=$(awk '/^MemAvailable:/ { print $2 }' /proc/meminfo)
+    # halo2's practice circuit has at least 2^5 rows.
+    read_rows "$programs/table/rows.txt" "$rows" $((log_n < 5 ? 5 : log_n)) | while IFS='|' read -r task form _ timer name _; do
+        circuit=$(circuits_in "$timer") size=0
+        [[ $timer =~ \^([0-9]+) ]] && size=${BASH_REMATCH[1]}
+        [[ -z ${seen[$timer]:-} && $name != zkrig* && $timer != *gnark* && $(type -t "${timer%% *}") == function ]] || continue
+        [[ $circuit == *^* || -d $circuits/$circuit ]] || continue
+        [[ $form != card ]] || ((size < 20 || memory >= 5 << 20)) || continue
+        seen[$timer]=yes
+        echo "$((size < 18 ? 18 : size))|$task|$timer"
+    done | sort -s -n -t '|' -k 1,1 | cut -d '|' -f 2-
+}
+
+# Our side of scripts/compare's table, on one card and all cores. It stops at a failure, and takes what time is left.
+# shellcheck disable=SC2034 # The variables are for ours.sh.
+stage_table() {
+    local zkrig=$programs/bin/zkrig prover=$programs/bin/prover library_timer=$programs/bin/library_timer
+    local drop_in_library=$programs/bin/libzkrig_rapidsnark.so launcher=("${environment[@]}" "${loader[@]}")
+    local circuits=$scratch/circuits seconds=1 chosen task timer started
+    local -x ZKRIG_DEVICES=0
+    # shellcheck source=tests/compare/table.sh
+    source "$programs/table/table.sh"
+    # shellcheck source=tests/compare/ours.sh
+    source "$programs/table/ours.sh"
+    mkdir "$circuits"
+    [[ ! -d $programs/circuits ]] || find "$programs/circuits" -mindepth 1 -maxdepth 1 -exec ln -s {} "$circuits" \;
+    ! $simulated || seconds=0.01 rows=${rows:-$simulated_rows}
+    chosen=$(table_rows)
+    [[ -n $chosen ]] || { echo "no row that a card can run matches \"$rows\"" && return 1; }
+
+    $simulated || printf '%-56s %10s %12s %10s\n' TASK 'BEST ms' 'PER SECOND' 'COLD ms'
+    while IFS='|' read -r task timer; do
+        ((SECONDS + 5 < deadline)) || { echo "$task: left out for lack of time" && continue; }
+        started=$SECONDS
+        table_row "$task" "$timer" </dev/null &
+        while kill -0 $! 2>/dev/null && ((SECONDS + 2 < deadline)); do sleep 0.05; done
+        if ! kill -0 $! 2>/dev/null; then
+            wait $! || return
+        elif ((SECONDS - started > longest_row * ${patience:-1})); then
+            echo "$task: FAILED: it has not ended after $((SECONDS - started)) s" && return 1
+        else
+            echo "$task: left out for lack of time"
+        fi
+    done <<<"$chosen"
 }
 
 # await PROCESS LOG PATTERN: fails if the process ends, or the stage is about to, before a line matches.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2154 # root and dev_cache come from scripts/lib/common.sh, and zkrig and scratch from scripts/compare.
+# shellcheck disable=SC2154 # root and dev_cache come from scripts/lib/common.sh.
 # The peers over Goldilocks, each built for this CPU. Source tests/peers/toolchains.sh first.
 
 # pinned_version PEER CRATE
@@ -61,16 +61,4 @@ build_patched_boojum() {
     with_boojums_rust patch_crate boojum "$source" "$root/lib/boojum/boojum-$version.patch" "$folder/boojum" ||
         die "could not patch a copy of boojum $version"
     ZKRIG_LIB_DIR=$1 build_boojum_prover boojum-patched "$folder/prover" --offline
-}
-
-# time_boojum_proof patched|unpatched: for scripts/compare, one proof of SHA-256 over 16 KiB, on two threads. The
-# time leaves out the setup and the witness, and the peak does not.
-time_boojum_proof() {
-    local -A provers
-    provers[unpatched]=$(build_boojum_prover boojum-unpatched) &&
-        provers[patched]=$(build_patched_boojum "${zkrig%/*}/lib") && need_packages time &&
-        ZKRIG_THREADS=2 ZKRIG_DEVICES=cpu LD_LIBRARY_PATH=${zkrig%/*}/lib command time --format %M \
-            --output "$scratch/peak" "${provers[$1]}" prove 16384 2 "$scratch"/{key,proof} >"$scratch/time" || return
-    [[ $("${provers[unpatched]}" verify "$scratch"/{key,proof}) == accepted ]] || die "Boojum refused the $1 proof"
-    jq --argjson peak "$(<"$scratch/peak")" '.peak_kib = $peak' "$scratch/time"
 }

@@ -10,7 +10,6 @@ async function save(depth, folder) {
   await circuit.prepare();
   fs.renameSync(circuit.wtns, path.join(folder, "witness.wtns"));
   fs.copyFileSync(circuit.zkey, path.join(folder, "circuit.zkey"));
-  fs.copyFileSync(circuit.vkey, path.join(folder, "verification_key.json"));
 }
 
 save(Number(process.argv[2]), process.argv[3]).then(() => process.exit());

@@ -16,6 +16,11 @@ const SEMAPHORE_DEPTHS = [1, 20, 32];
 const run = util.promisify(childProcess.execFile);
 const packageFolder = (name) => path.dirname(require.resolve(`${name}/package.json`));
 
+function circom(source, prime, folder, ...outputs) {
+  const flags = ["--wasm", ...outputs, "--prime", prime, "-l", path.join(packageFolder("circomlib"), "circuits"), "-o", folder];
+  return run(process.execPath, [path.join(packageFolder("circom2"), "cli.js"), source, ...flags], { cwd: "/" });
+}
+
 // Gives the folder of its wasm and its calculator, which is kept beside the compiler.
 async function compile(name, prime) {
   const source = path.join(__dirname, "circom", `${name}.circom`);
@@ -24,8 +29,7 @@ async function compile(name, prime) {
   if (!fs.existsSync(folder)) {
     const partial = `${folder}.partial`;
     fs.mkdirSync(partial, { recursive: true });
-    const flags = ["--wasm", "--prime", prime, "-l", path.join(packageFolder("circomlib"), "circuits"), "-o", partial];
-    await run(process.execPath, [path.join(packageFolder("circom2"), "cli.js"), source, ...flags], { cwd: "/" });
+    await circom(source, prime, partial);
     fs.renameSync(partial, folder);
   }
   return path.join(folder, `${name}_js`);
@@ -64,7 +68,7 @@ async function signature(poseidon) {
   return { enabled: 1, Ax, Ay, R8x, R8y, M, S: (nonce + 8n * hash * key) % SUBGROUP_ORDER };
 }
 
-const sha256Inputs = () => ({ in: Array.from({ length: 256 }, () => crypto.randomInt(2)) });
+const sha256Inputs = (length = 256) => ({ in: Array.from({ length }, () => crypto.randomInt(2)) });
 
 function operatorInputs(r) {
   const bits = r.toString(2).length;
@@ -121,4 +125,4 @@ async function checkWitnesses(program, scratch, record) {
   await refuse("a missing signal is placed", operators, { ...inputs, values: undefined }, /288 values .* after "tag"/);
 }
 
-module.exports = { checkWitnesses, open, sha256Inputs };
+module.exports = { checkWitnesses, circom, open, sha256Inputs };

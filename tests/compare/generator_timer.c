@@ -12,6 +12,7 @@
 #include "core/sys/clock.h"
 #include "core/sys/file.h"
 #include "proofs/groth16/circom/generator.h"
+#include "tests/compare/require.h"
 
 #define CALLERS 16
 #define RUNS_A_ROUND 8
@@ -23,19 +24,12 @@ static zk_generator *generator;
 static uint8_t *input;
 static size_t input_bytes;
 
-static void require(zk_status status, const zk_error *err)
-{
-    if (status == ZK_OK) return;
-    fprintf(stderr, "generator_timer: %s\n", err->message);
-    exit(1);
-}
-
 static void load(void)
 {
     zk_error err;
     zk_circom_close(generator);
-    require(zk_circom_open(&generator, path, (zk_circuit_shape){0}, &settings, (zk_canceller){0}, &err),
-            &err);
+    zk_require(zk_circom_open(&generator, path, (zk_circuit_shape){0}, &settings, (zk_canceller){0}, &err),
+               &err);
 }
 
 static void *call(void *unused)
@@ -44,7 +38,8 @@ static void *call(void *unused)
         zk_error err;
         zk_generated_witness witness;
         if (settings.is_for_one_witness) load();
-        require(zk_circom_generate(&witness, generator, input, input_bytes, (zk_canceller){0}, &err), &err);
+        zk_require(zk_circom_generate(&witness, generator, input, input_bytes, (zk_canceller){0}, &err),
+                   &err);
         zk_circom_free_witness(&witness);
     }
     return unused;
@@ -56,7 +51,7 @@ static double time_round(size_t callers)
     pthread_t threads[CALLERS];
     const double start = zk_now();
     for (size_t i = 1; i < callers; i++)
-        require(zk_thread_start(&threads[i], "caller", call, NULL, &err), &err);
+        zk_require(zk_thread_start(&threads[i], "caller", call, NULL, &err), &err);
     call(NULL);
     for (size_t i = 1; i < callers; i++) pthread_join(threads[i], NULL);
     return (zk_now() - start) / (double)(callers * RUNS_A_ROUND);
@@ -72,8 +67,8 @@ int main(int count, char **arguments)
     zk_error err;
     zk_devices *devices;
     const zk_device_choice choice = {.cpu_only = true, .threads = 1, .cpu_tier = getenv("ZKRIG_CPU_TIER")};
-    require(zk_devices_open_under(&devices, &choice, &(zk_device_policy){0}, &err), &err);
-    require(zk_file_read(&input, &input_bytes, arguments[3], MOST_INPUT_BYTES, &err), &err);
+    zk_require(zk_devices_open_under(&devices, &choice, &(zk_device_policy){0}, &err), &err);
+    zk_require(zk_file_read(&input, &input_bytes, arguments[3], MOST_INPUT_BYTES, &err), &err);
     settings.executor = devices->executor;
     load();
 
