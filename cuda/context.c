@@ -46,11 +46,12 @@ void zk_gpu_leave(void)
     zk_driver.cuCtxPopCurrent(&popped);
 }
 
-zk_status zk_gpu_outwait(zk_gpu *gpu, zk_sitter *sitter, const char *action, zk_error *err)
+zk_status zk_gpu_await_call(zk_gpu *gpu, zk_call_thread *call_thread, const char *action, zk_error *err)
 {
     CUresult result;
     zk_threads *paused = zk_threads_pause();
-    bool ended = zk_sitter_await(sitter, atomic_load(&gpu->hung) ? 0 : zk_now() + gpu->patience, &result);
+    bool ended =
+        zk_call_thread_await(call_thread, atomic_load(&gpu->hung) ? 0 : zk_now() + gpu->patience, &result);
     zk_threads_resume(paused);
     if (ended) return zk_gpu_check_work(gpu, result, action, err);
     atomic_store(&gpu->hung, true);
@@ -61,12 +62,12 @@ void zk_gpu_release(zk_gpu *gpu, zk_blocking_fn *call, const void *arguments, si
 {
     if (atomic_load(&gpu->hung)) return;
     zk_error err;
-    zk_sitter *sitter;
-    zk_status status = zk_sitter_new(&sitter, gpu->context, &err);
+    zk_call_thread *call_thread;
+    zk_status status = zk_call_thread_new(&call_thread, gpu->context, &err);
     if (status == ZK_OK) {
-        zk_sitter_begin(sitter, call, arguments, bytes);
-        status = zk_gpu_outwait(gpu, sitter, "free something", &err);
-        zk_sitter_free(sitter);
+        zk_call_thread_begin(call_thread, call, arguments, bytes);
+        status = zk_gpu_await_call(gpu, call_thread, "free something", &err);
+        zk_call_thread_free(call_thread);
     }
     if (status != ZK_OK) zk_log(atomic_load(&gpu->hung) ? ZK_LOG_WARNING : ZK_LOG_DEBUG, "%s", err.message);
 }

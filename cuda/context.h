@@ -3,8 +3,8 @@
 
 #include <sys/queue.h>
 
+#include "cuda/call_thread.h"
 #include "cuda/launch.h"
-#include "cuda/sitter.h"
 
 /* Where each family's modules begin: one for each field, one for each group, those for the tensor cores, and
  * Goldilocks's. */
@@ -64,9 +64,9 @@ zk_status zk_gpu_check_making(const zk_gpu *gpu, CUresult result, const char *ac
 zk_status zk_gpu_enter(zk_gpu *gpu, zk_error *err);
 void zk_gpu_leave(void);
 
-/* Sleeps, without the caller's compute slot, until the sitter's call has ended. If that takes longer than
- * the card's patience, gives the card up. */
-zk_status zk_gpu_outwait(zk_gpu *gpu, zk_sitter *sitter, const char *action, zk_error *err);
+/* Sleeps, without the caller's compute slot, until the thread's call has ended. If that takes longer than
+ * gpu->patience seconds, marks the card as hung. */
+zk_status zk_gpu_await_call(zk_gpu *gpu, zk_call_thread *call_thread, const char *action, zk_error *err);
 
 /* Makes a call that gives something back and may block, unless the card has been given up. Its failure is
  * only logged: the driver takes back what is left with the context. */

@@ -5,7 +5,7 @@
 
 #include "core/sys/clock.h"
 
-/* How often an event is asked about while its sitter is still held up at the event's earlier place. */
+/* How often an event is asked about while its call thread is still held up at the event's earlier place. */
 #define RECHECK_SECONDS 0.005
 
 #define WAITING "finish the card's work"
@@ -13,9 +13,9 @@
 
 typedef struct {
     CUevent marker;
-    zk_sitter *sitter; /* made by the first wait that has to sleep */
-    bool watched;      /* the sitter may be waiting for the marker */
-    bool moved;        /* the marker was recorded again after the sitter began */
+    zk_call_thread *call_thread; /* made by the first wait that has to sleep */
+    bool watched;                /* the call thread may be waiting for the marker */
+    bool moved;                  /* the marker was recorded again after the call thread began */
 } gpu_event;
 
 /* Streams */
@@ -79,7 +79,7 @@ void zk_gpu_stream_free(zk_stream *stream)
     LIST_REMOVE(state, link);
     pthread_mutex_unlock(&gpu->listing);
     zk_gpu_release(gpu, drain_and_destroy, &(ending){state->queue, end->marker}, sizeof(ending));
-    zk_sitter_free(state->sitter);
+    zk_call_thread_free(state->call_thread);
     pthread_mutex_destroy(&state->queueing);
     free(state);
 }
@@ -171,13 +171,13 @@ static CUresult synchronize(const void *marker)
 static CUresult sleep_on(gpu_event *state, double deadline)
 {
     if (!state->watched) {
-        zk_sitter_begin(state->sitter, synchronize, (const void *)&state->marker, sizeof(CUevent));
+        zk_call_thread_begin(state->call_thread, synchronize, (const void *)&state->marker, sizeof(CUevent));
         state->watched = true;
         state->moved = false;
     }
     if (state->moved) deadline = fmin(deadline, zk_now() + RECHECK_SECONDS);
     CUresult result = CUDA_ERROR_NOT_READY;
-    if (zk_sitter_await(state->sitter, deadline, &result)) state->watched = false;
+    if (zk_call_thread_await(state->call_thread, deadline, &result)) state->watched = false;
     bool says_nothing = state->moved && (result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY);
     return says_nothing ? zk_driver.cuEventQuery(state->marker) : result;
 }
@@ -192,7 +192,7 @@ zk_status zk_gpu_event_wait(zk_event *event, double seconds, zk_error *err)
 
     CUresult result = zk_driver.cuEventQuery(state->marker);
     while (result == CUDA_ERROR_NOT_READY && zk_now() < deadline) {
-        if (!state->sitter) status = zk_sitter_new(&state->sitter, gpu->context, err);
+        if (!state->call_thread) status = zk_call_thread_new(&state->call_thread, gpu->context, err);
         if (status != ZK_OK) break;
         result = sleep_on(state, deadline);
     }
@@ -207,8 +207,8 @@ void zk_gpu_event_free(zk_event *event)
 {
     zk_gpu *gpu = zk_gpu_of(event->device);
     gpu_event *state = event->handle;
-    if (state->watched) zk_gpu_outwait(gpu, state->sitter, WAITING, NULL);
-    zk_sitter_free(state->sitter);
+    if (state->watched) zk_gpu_await_call(gpu, state->call_thread, WAITING, NULL);
+    zk_call_thread_free(state->call_thread);
     if (zk_gpu_enter(gpu, NULL) == ZK_OK) {
         zk_driver.cuEventDestroy(state->marker);
         zk_gpu_leave();

@@ -9,7 +9,7 @@ typedef struct zk_gpu_stream {
     CUstream queue;
     pthread_mutex_t queueing; /* held while an operation is queued */
     LIST_ENTRY(zk_gpu_stream) link;
-    zk_sitter *sitter; /* for copies of wrapped memory; made by the first */
+    zk_call_thread *call_thread; /* for copies of wrapped memory; made by the first */
     zk_gpu_twiddles twiddles;
 } zk_gpu_stream;
 

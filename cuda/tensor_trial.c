@@ -78,11 +78,12 @@ static CUresult fetch_digests(const void *arguments)
     return result == CUDA_SUCCESS ? zk_driver.cuStreamSynchronize(it->queue) : result;
 }
 
-static void await_results(zk_launcher *launcher, trial *it, zk_sitter *sitter)
+static void await_results(zk_launcher *launcher, trial *it, zk_call_thread *call_thread)
 {
     if (launcher->status != ZK_OK) return;
-    zk_sitter_begin(sitter, fetch_digests, (const void *)&it, sizeof(trial *));
-    launcher->status = zk_gpu_outwait(zk_gpu_of(launcher->stream->device), sitter, ACTION, launcher->err);
+    zk_call_thread_begin(call_thread, fetch_digests, (const void *)&it, sizeof(trial *));
+    launcher->status =
+        zk_gpu_await_call(zk_gpu_of(launcher->stream->device), call_thread, ACTION, launcher->err);
     for (size_t run = 0; run < RUNS && launcher->status == ZK_OK; run++) {
         float taken = 0;
         check(launcher, zk_driver.cuEventElapsedTime(&taken, it->events[2 * run], it->events[2 * run + 1]));
@@ -121,7 +122,7 @@ static bool is_due(const zk_gpu *gpu, zk_group_id group)
 }
 
 /* Does nothing if another stream is being given work. Otherwise no other stream's kernel shares the card. */
-static void make_trial(zk_launcher *launcher, trial *it, zk_sitter *sitter, zk_group_id group,
+static void make_trial(zk_launcher *launcher, trial *it, zk_call_thread *call_thread, zk_group_id group,
                        uint64_t digits, const zk_accumulate_parameters *parameters)
 {
     zk_gpu *gpu = zk_gpu_of(launcher->stream->device);
@@ -133,7 +134,7 @@ static void make_trial(zk_launcher *launcher, trial *it, zk_sitter *sitter, zk_g
     zk_gpu_resume_other_streams(launcher, it->events[LAST_EVENT]);
     if (!is_still_due) return;
 
-    await_results(launcher, it, sitter);
+    await_results(launcher, it, call_thread);
     if (launcher->status == ZK_OK) judge(gpu, group, it);
 }
 
@@ -147,15 +148,16 @@ static void try_tensor_cores(zk_launcher *launcher, zk_group_id group, uint64_t 
         atomic_store(&choice->next_trial, 2 * atomic_load(&choice->digits));
         return;
     }
-    zk_sitter *sitter;
+    zk_call_thread *call_thread;
     trial *it = malloc(sizeof *it);
     if (!it) return;
     *it = (trial){.queue = zk_gpu_queue_of(launcher->stream), .milliseconds = {INFINITY, INFINITY}};
-    if (zk_sitter_new(&sitter, gpu->context, NULL) == ZK_OK) {
-        make_trial(launcher, it, sitter, group, digits, parameters);
-        zk_sitter_free(sitter);
+    if (zk_call_thread_new(&call_thread, gpu->context, NULL) == ZK_OK) {
+        make_trial(launcher, it, call_thread, group, digits, parameters);
+        zk_call_thread_free(call_thread);
     }
-    if (atomic_load(&gpu->hung)) return; /* NOLINT(clang-analyzer-unix.Malloc): the sitter may yet use it */
+    if (atomic_load(&gpu->hung))
+        return; /* NOLINT(clang-analyzer-unix.Malloc): the call thread may yet use it */
     for (size_t i = 0; i < EVENTS && it->events[i]; i++) zk_driver.cuEventDestroy(it->events[i]);
     free(it);
 }

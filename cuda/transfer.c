@@ -13,7 +13,7 @@ typedef struct {
     CUstream queue;
 } transfer;
 
-_Static_assert(sizeof(transfer) <= ZK_SITTER_ARGUMENT_BYTES, "a sitter can make a transfer");
+_Static_assert(sizeof(transfer) <= ZK_CALL_ARGUMENT_BYTES, "a call thread can make a transfer");
 
 static side side_of(zk_view view)
 {
@@ -95,12 +95,12 @@ static CUresult copy(const void *arguments)
 /* With memory that is not pinned, the driver may block until the stream has reached the copy. */
 static zk_status copy_wrapped(zk_gpu *gpu, zk_gpu_stream *stream, const transfer *it, zk_error *err)
 {
-    if (!stream->sitter && zk_sitter_new(&stream->sitter, gpu->context, err) != ZK_OK) {
+    if (!stream->call_thread && zk_call_thread_new(&stream->call_thread, gpu->context, err) != ZK_OK) {
         zk_error_context(err, "%s", gpu->device.info.id);
         return err->status = ZK_E_DEVICE;
     }
-    zk_sitter_begin(stream->sitter, copy, it, sizeof *it);
-    return zk_gpu_outwait(gpu, stream->sitter, "copy", err);
+    zk_call_thread_begin(stream->call_thread, copy, it, sizeof *it);
+    return zk_gpu_await_call(gpu, stream->call_thread, "copy", err);
 }
 
 void zk_gpu_copy(zk_launcher *launcher, const zk_op *op)

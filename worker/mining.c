@@ -14,7 +14,7 @@
 #define REJECTIONS_BEFORE_HINT 3 /* with no share accepted */
 #define MOST_SHARES_DUE 40       /* a sound device finds none of so many with a chance of e^-40 */
 
-typedef enum { UNEQUIPPED, EQUIPPING, EQUIPPED } stage;
+typedef enum { UNPREPARED, PREPARING, PREPARED } stage;
 
 /* A device's time since its last share. */
 typedef struct {
@@ -39,15 +39,15 @@ struct zk_mining {
     zk_aleo_challenge challenge;
     zk_aleo_address address;
 
-    /* While equipping, these four and the rig's setup belong to the thread, though the first may be read. */
+    /* While preparing, these four and the rig's setup belong to the thread, though the first may be read. */
     zk_proxy download_proxy;
     zk_aleo_miner *miner;
     zk_scheduler *scheduler;
     zk_error failure;
 
     pthread_t thread;
-    zk_wakeup *equipped;
-    atomic_bool is_stopping, has_equipped, is_download_proxy_stale;
+    zk_wakeup *prepared;
+    atomic_bool is_stopping, has_prepared, is_download_proxy_stale;
 };
 
 /* Equipping */
@@ -68,7 +68,7 @@ static bool is_download_cancelled(void *context)
 }
 
 /* The miner has no job yet, so the devices stay idle. */
-static zk_status try_to_equip(zk_mining *work, zk_error *err)
+static zk_status try_to_prepare(zk_mining *work, zk_error *err)
 {
     zk_rig *rig = work->rig;
     const zk_canceller canceller = {is_download_cancelled, work};
@@ -92,22 +92,22 @@ static zk_status try_to_equip(zk_mining *work, zk_error *err)
     return zk_scheduler_start(&work->scheduler, &settings, err);
 }
 
-static void *equip(void *argument)
+static void *prepare(void *argument)
 {
     zk_mining *work = argument;
     do {
-        work->failure.status = try_to_equip(work, &work->failure);
+        work->failure.status = try_to_prepare(work, &work->failure);
     } while (work->failure.status == ZK_E_NOMEM &&
              (zk_provers_shed(work->provers) || zk_generators_shed(work->generators, NULL)));
-    atomic_store(&work->has_equipped, true);
-    zk_wakeup_signal(work->equipped);
+    atomic_store(&work->has_prepared, true);
+    zk_wakeup_signal(work->prepared);
     return NULL;
 }
 
-static void finish_equipping(zk_mining *work)
+static void finish_preparing(zk_mining *work)
 {
     pthread_join(work->thread, NULL);
-    work->stage = work->scheduler ? EQUIPPED : UNEQUIPPED;
+    work->stage = work->scheduler ? PREPARED : UNPREPARED;
 }
 
 /* Mining */
@@ -139,28 +139,28 @@ static void excuse_failure(zk_mining *work)
     work->failure.status = ZK_OK;
 }
 
-static void start_equipping(zk_mining *work)
+static void start_preparing(zk_mining *work)
 {
     work->download_proxy = work->proxy;
     atomic_store(&work->is_download_proxy_stale, false);
-    atomic_store(&work->has_equipped, false);
-    if (zk_thread_start(&work->thread, "zk-setup", equip, work, &work->failure) == ZK_OK)
-        work->stage = EQUIPPING;
+    atomic_store(&work->has_prepared, false);
+    if (zk_thread_start(&work->thread, "zk-setup", prepare, work, &work->failure) == ZK_OK)
+        work->stage = PREPARING;
     else
         excuse_failure(work);
 }
 
-static void on_equipped(void *context)
+static void on_prepared(void *context)
 {
     zk_mining *work = context;
     if (is_stopping(work)) return;
-    finish_equipping(work);
+    finish_preparing(work);
     if (!work->rig->setup && atomic_load(&work->is_download_proxy_stale)) {
         work->failure.status = ZK_OK;
-        if (work->has_job) start_equipping(work);
+        if (work->has_job) start_preparing(work);
         return;
     }
-    if (work->stage != EQUIPPED) {
+    if (work->stage != PREPARED) {
         excuse_failure(work);
         return;
     }
@@ -173,8 +173,8 @@ zk_status zk_mining_new(zk_mining **out, zk_rig *rig, zk_provers *provers, zk_ge
 {
     zk_mining *work = *out = malloc(sizeof *work);
     if (!work) return zk_fail(err, ZK_E_NOMEM, "no memory to keep track of mining");
-    *work = (zk_mining){rig, provers, generators, report, .stage = UNEQUIPPED};
-    return zk_wakeup_new(&work->equipped, rig->loop, on_equipped, work, err);
+    *work = (zk_mining){rig, provers, generators, report, .stage = UNPREPARED};
+    return zk_wakeup_new(&work->prepared, rig->loop, on_prepared, work, err);
 }
 
 void zk_mining_serve(zk_mining *mining, zk_client *client)
@@ -191,7 +191,7 @@ void zk_mining_set_proxy(zk_mining *mining, const zk_proxy *proxy)
 void zk_mining_set_target(zk_mining *mining, uint64_t target)
 {
     mining->target = target;
-    if (mining->stage == EQUIPPED) zk_aleo_miner_set_target(mining->miner, target);
+    if (mining->stage == PREPARED) zk_aleo_miner_set_target(mining->miner, target);
 }
 
 void zk_mining_set_job(zk_mining *mining, const zk_aleo_challenge *challenge, const zk_aleo_address *address)
@@ -200,18 +200,18 @@ void zk_mining_set_job(zk_mining *mining, const zk_aleo_challenge *challenge, co
     mining->challenge = *challenge;
     mining->address = *address;
     if (is_stopping(mining)) return;
-    if (mining->stage == EQUIPPED) {
+    if (mining->stage == PREPARED) {
         mine_the_job(mining);
         return;
     }
     go_idle(mining, "getting the setup", NULL);
-    if (mining->stage == UNEQUIPPED) start_equipping(mining);
+    if (mining->stage == UNPREPARED) start_preparing(mining);
 }
 
 void zk_mining_pause(zk_mining *mining)
 {
     mining->has_job = false;
-    if (mining->stage == EQUIPPED) zk_aleo_miner_pause(mining->miner);
+    if (mining->stage == PREPARED) zk_aleo_miner_pause(mining->miner);
 }
 
 /* Watching */
@@ -219,15 +219,15 @@ void zk_mining_pause(zk_mining *mining)
 static void take_readings(const zk_mining *work)
 {
     zk_report *report = work->report;
-    for (size_t i = 0; work->stage == EQUIPPED && i < work->rig->devices->count; i++) {
+    for (size_t i = 0; work->stage == PREPARED && i < work->rig->devices->count; i++) {
         const zk_device_stats stats = zk_scheduler_stats(work->scheduler, i);
         zk_device_counts *counts = &report->devices[i].counts;
         counts->attempts = stats.operations;
         counts->wrong = stats.wrong;
         counts->dropped = stats.dropped;
     }
-    report->has_miner = work->stage == EQUIPPED;
-    report->is_warming_up = work->stage != EQUIPPED || !zk_aleo_miner_at_full_rate(work->miner);
+    report->has_miner = work->stage == PREPARED;
+    report->is_warming_up = work->stage != PREPARED || !zk_aleo_miner_at_full_rate(work->miner);
 }
 
 /* A card that gives the same wrong commitment each time never has a share to check. One look counts for one
@@ -274,15 +274,15 @@ zk_status zk_mining_check(zk_mining *mining, zk_error *err)
 {
     take_readings(mining);
     explain_rejections(mining);
-    if (mining->stage == EQUIPPED) take_out_the_faulty(mining);
-    if (mining->stage == UNEQUIPPED && mining->failure.status != ZK_OK)
+    if (mining->stage == PREPARED) take_out_the_faulty(mining);
+    if (mining->stage == UNPREPARED && mining->failure.status != ZK_OK)
         return zk_fail(err, mining->failure.status, "%s", mining->failure.message);
     return ZK_OK;
 }
 
 const char *zk_mining_excuse(const zk_mining *mining, size_t device)
 {
-    if (mining->stage != EQUIPPED) return NULL;
+    if (mining->stage != PREPARED) return NULL;
     const zk_device_stats stats = zk_scheduler_stats(mining->scheduler, device);
     return stats.never_started ? stats.fault : NULL;
 }
@@ -292,8 +292,8 @@ const char *zk_mining_excuse(const zk_mining *mining, size_t device)
 void zk_mining_stop(zk_mining *mining)
 {
     atomic_store(&mining->is_stopping, true);
-    if (mining->stage == EQUIPPING) go_idle(mining, "stopped while getting the setup", NULL);
-    if (mining->stage == EQUIPPED) zk_scheduler_stop(mining->scheduler);
+    if (mining->stage == PREPARING) go_idle(mining, "stopped while getting the setup", NULL);
+    if (mining->stage == PREPARED) zk_scheduler_stop(mining->scheduler);
     take_readings(mining);
 }
 
@@ -301,16 +301,16 @@ bool zk_mining_free(zk_mining *mining, double seconds)
 {
     if (!mining) return true;
     atomic_store(&mining->is_stopping, true);
-    if (mining->stage == EQUIPPING) {
+    if (mining->stage == PREPARING) {
         const double deadline = zk_now() + GRACE_SECONDS;
-        while (!atomic_load(&mining->has_equipped) && zk_now() < deadline)
+        while (!atomic_load(&mining->has_prepared) && zk_now() < deadline)
             zk_pause(GRACE_SECONDS / 50, (zk_canceller){0}, NULL);
-        if (!atomic_load(&mining->has_equipped)) return false;
-        finish_equipping(mining);
+        if (!atomic_load(&mining->has_prepared)) return false;
+        finish_preparing(mining);
     }
     if (!zk_scheduler_free(mining->scheduler, seconds)) return false;
     zk_aleo_miner_free(mining->miner);
-    zk_wakeup_free(mining->equipped);
+    zk_wakeup_free(mining->prepared);
     free(mining);
     return true;
 }

@@ -7,7 +7,7 @@
 #include "core/sys/log.h"
 #include "pool/server/dispatch/bookkeeper.h"
 #include "pool/server/dispatch/dispatcher.h"
-#include "pool/server/dispatch/janitor.h"
+#include "pool/server/dispatch/sweeper.h"
 #include "pool/server/store/tokens.h"
 
 #define OWN_DESCRIPTORS 128 /* for the store, the loops, and the clients that are being turned away */
@@ -15,7 +15,7 @@
 struct zk_pool {
     zk_credentials credentials; /* borrowed strings */
     zk_store *store;
-    zk_janitor *janitor;
+    zk_sweeper *sweeper;
     zk_bookkeeper *bookkeeper;
     zk_dispatcher *dispatcher;
 
@@ -138,7 +138,7 @@ static zk_status start_jobs(zk_pool *pool, struct event_base *base, zk_pool_sett
                                              .is_shared = url && strstr(url, "://"),
                                              .job_ended = on_job_ended,
                                              .context = pool};
-    status = zk_janitor_new(&pool->janitor, pool->store, err);
+    status = zk_sweeper_new(&pool->sweeper, pool->store, err);
     if (status == ZK_OK && settings->stratum.setup)
         status = zk_bookkeeper_new(&pool->bookkeeper, base, pool->store, err);
     if (status == ZK_OK) status = zk_dispatcher_new(&pool->dispatcher, base, &dispatch, err);
@@ -231,7 +231,7 @@ void zk_pool_free(zk_pool *pool)
     zk_http_free(http);
     zk_dispatcher_free(pool->dispatcher);
     zk_bookkeeper_free(pool->bookkeeper);
-    zk_janitor_free(pool->janitor);
+    zk_sweeper_free(pool->sweeper);
     zk_store_close(pool->store);
     pthread_mutex_destroy(&pool->lock);
     free(pool);

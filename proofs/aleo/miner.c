@@ -51,7 +51,7 @@ void zk_aleo_miner_free(zk_aleo_miner *miner)
 
 /* Orders */
 
-/* Has every station read the orders again. Needs the lock. */
+/* Has every device miner read the orders again. Needs the lock. */
 static void publish(zk_aleo_miner *miner)
 {
     atomic_fetch_add(&miner->revision, 1);
@@ -327,10 +327,10 @@ const zk_workload zk_aleo_workload = {
     .load = load,
     .unload = unload,
     .plan = plan_device,
-    .attach = zk_aleo_station_attach,
-    .retire = zk_aleo_station_retire,
-    .detach = zk_aleo_station_detach,
-    .step = zk_aleo_station_step,
+    .attach = zk_aleo_device_miner_attach,
+    .retire = zk_aleo_device_miner_retire,
+    .detach = zk_aleo_device_miner_detach,
+    .step = zk_aleo_device_miner_step,
     .host_scratch = host_scratch,
     .host_step = build_bases,
     .set_waker = set_waker,

@@ -1,5 +1,5 @@
-/* What the miner's two halves share: miner.c keeps the job and builds each epoch's bases, and station.c
- * decides what one device does next. A station's lock is taken before the miner's. */
+/* What the miner's two halves share: miner.c keeps the job and builds each epoch's bases, and device_miner.c
+ * decides what one device does next. A device miner's lock is taken before the miner's. */
 #pragma once
 
 #include "proofs/aleo/epoch_bases.h"
@@ -7,7 +7,8 @@
 #include "proofs/aleo/prover.h"
 #include "runtime/pacer.h"
 
-/* All that a station needs to know to choose its next step. Serials count changes, and are 0 at first. */
+/* All that a device miner needs to know to choose its next step. Serials count changes, and are 0 at first.
+ */
 typedef struct {
     zk_aleo_job job;
     uint64_t job_serial;
@@ -30,7 +31,7 @@ struct zk_aleo_miner {
     zk_aleo_setup *own_setup; /* the same, if the miner made it */
     zk_host host;
 
-    /* A station's steady state touches only these three. */
+    /* A device miner's steady state touches only these three. */
     _Atomic uint64_t next_nonce, target;
     _Atomic uint64_t revision; /* of the orders */
 
@@ -47,7 +48,7 @@ struct zk_aleo_miner {
     zk_pacer pacer;
 };
 
-/* The miner's services to stations. Each takes its lock, and ignores news of a past epoch. */
+/* The miner's services to device miners. Each takes its lock, and ignores news of a past epoch. */
 
 void zk_aleo_miner_join(zk_aleo_miner *miner, zk_aleo_member *member);
 
@@ -67,8 +68,8 @@ bool zk_aleo_miner_copy_bases(zk_aleo_miner *miner, zk_bls377_g1_affine *out, ui
 
 /* The workload's entries for one device. */
 
-zk_status zk_aleo_station_attach(void **attachment, void *shared, zk_device *device, const zk_plan *plan,
-                                 zk_error *err);
-void zk_aleo_station_retire(void *attachment);
-void zk_aleo_station_detach(void *attachment);
-zk_step_outcome zk_aleo_station_step(void *attachment, zk_step *step, zk_error *err);
+zk_status zk_aleo_device_miner_attach(void **attachment, void *shared, zk_device *device, const zk_plan *plan,
+                                      zk_error *err);
+void zk_aleo_device_miner_retire(void *attachment);
+void zk_aleo_device_miner_detach(void *attachment);
+zk_step_outcome zk_aleo_device_miner_step(void *attachment, zk_step *step, zk_error *err);

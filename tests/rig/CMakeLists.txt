@@ -1,4 +1,4 @@
-foreach(name triage table)
+foreach(name recovery table)
     zk_add_test(rig_${name} SOURCES ${name}_test.c fixture.c LIBS zk_worker)
 endforeach()
 

@@ -13,7 +13,7 @@
 #include "worker/status/api.h"
 #include "worker/status/display.h"
 #include "worker/stop.h"
-#include "worker/supervisor/triage.h"
+#include "worker/supervisor/recovery.h"
 #include "worker/supervisor/worker_process.h"
 
 /* A card that hangs while it opens holds up the others, so at a restart it gets only so many first starts. */
@@ -29,7 +29,7 @@ typedef struct {
     zk_endpoint api_endpoint;
     zk_tally *tally;
     zk_display display;
-    zk_triage triage;
+    zk_recovery recovery;
 
     zk_worker_process *worker;
     double started_at; /* or, if there is no worker, when the next starts */
@@ -38,7 +38,7 @@ typedef struct {
     unsigned deaths;   /* in a row */
 
     zk_roster roster;       /* for the next worker; if it is empty, the settings choose */
-    zk_roster muster;       /* every device that there was before the reload */
+    zk_roster all_devices;  /* every device that there was before the reload */
     double opening_seconds; /* that the latest worker without a roster took */
 
     bool is_stopping, is_done;
@@ -115,7 +115,7 @@ static void reload(supervisor *it)
         return;
     }
     it->fallback = old;
-    zk_triage_muster(&it->muster, it->tally);
+    zk_recovery_list_all(&it->all_devices, it->tally);
 }
 
 /* False if there are no settings to go back to. */
@@ -148,7 +148,7 @@ static void on_report(void *context, const zk_report *report)
     if (!it->has_reported && !roster_of(it)) it->opening_seconds = zk_now() - it->started_at;
     it->has_reported = true;
     zk_tally_take(it->tally, report);
-    zk_triage_review(&it->triage, it->tally, it->settings, zk_now());
+    zk_recovery_review(&it->recovery, it->tally, it->settings, zk_now());
     if (it->is_outdated || !has_earned(report)) return;
     discard(it, it->fallback);
     it->fallback = NULL;
@@ -162,7 +162,7 @@ static void give_up(supervisor *it, const zk_error *cause)
 
 static double pause_after_death(supervisor *it, const zk_error *cause)
 {
-    it->deaths = zk_now() - it->started_at < ZK_FORGIVING_SECONDS ? it->deaths + 1 : 1;
+    it->deaths = zk_now() - it->started_at < ZK_FAULT_WINDOW_SECONDS ? it->deaths + 1 : 1;
     const double pause = zk_restart_pause(it->settings, it->deaths);
     zk_log(ZK_LOG_ERROR, "%s; restarting in %.3g s", cause->message, pause);
     return pause;
@@ -173,8 +173,8 @@ static double pause_after_death(supervisor *it, const zk_error *cause)
 static void start_afresh(supervisor *it)
 {
     const bool is_same_choice = !it->fallback || !zk_settings_differ_in_devices(it->fallback, it->settings);
-    it->roster = is_same_choice && it->muster.gpus ? it->muster : (zk_roster){0};
-    it->triage = (zk_triage){0};
+    it->roster = is_same_choice && it->all_devices.gpus ? it->all_devices : (zk_roster){0};
+    it->recovery = (zk_recovery){0};
     it->is_outdated = false;
     zk_tally_forget_devices(it->tally);
 }
@@ -201,7 +201,7 @@ static void start_worker(supervisor *it)
 static bool is_worker_due(const supervisor *it)
 {
     return it->is_stopping || it->is_outdated ||
-           (it->triage.restart_at > 0 && zk_now() >= it->triage.restart_at);
+           (it->recovery.restart_at > 0 && zk_now() >= it->recovery.restart_at);
 }
 
 /* Gives the pause before the next worker, and its roster. `cause` is the error of the last one.
@@ -210,11 +210,12 @@ static zk_status plan_next_worker(double *pause, supervisor *it, zk_worker_fate 
                                   zk_error *err)
 {
     const bool was_dismissed = is_worker_due(it);
-    const double retry_at = it->triage.restart_at;
+    const double retry_at = it->recovery.restart_at;
     *pause = 0;
     if (fate == ZK_WORKER_DIED && was_dismissed) zk_log(ZK_LOG_ERROR, "%s", cause->message);
     if (it->is_outdated) return ZK_OK;
-    if (zk_triage_conclude(&it->roster, &it->triage, it->tally, zk_now(), err) != ZK_OK) return ZK_E_DEVICE;
+    if (zk_recovery_conclude(&it->roster, &it->recovery, it->tally, zk_now(), err) != ZK_OK)
+        return ZK_E_DEVICE;
     if (was_dismissed || fate == ZK_WORKER_STOPPED) return ZK_OK;
     if (fate == ZK_WORKER_GAVE_UP && retry_at > 0) { /* it had no card left */
         *pause = retry_at - zk_now();
@@ -269,7 +270,7 @@ static void take_turn(supervisor *it)
     if (it->is_done) return;
     if (!it->worker && (it->is_outdated || zk_now() >= it->started_at)) start_worker(it);
     if (!it->worker || zk_now() > it->tally->now.made_at + 1) zk_tally_wait(it->tally);
-    zk_triage_review(&it->triage, it->tally, it->settings, zk_now());
+    zk_recovery_review(&it->recovery, it->tally, it->settings, zk_now());
     zk_display_update(&it->display, it->tally, it->settings);
     zk_loop_turn(it->loop, zk_now() + it->settings->print_time);
 }

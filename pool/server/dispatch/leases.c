@@ -31,7 +31,7 @@ static void answer(zk_lease *lease, zk_store_outcome outcome)
         zk_write_refusal(&line, &lease->request, ZK_STRATUM_INVALID, "Unexpected signals");
     else
         zk_write_success(&line, &lease->request);
-    zk_worker_post(lease->worker, strdup(line.text));
+    zk_worker_send(lease->worker, strdup(line.text));
 }
 
 static bool is_proved(const zk_lease *lease)
@@ -163,7 +163,7 @@ static void drop_if_silent(zk_lease *lease, double now)
     if (lease->stage != ZK_LEASE_HELD || now < lease->heard_at + patience) return;
     zk_short_text reason;
     snprintf(reason.text, sizeof reason.text, "no heartbeat named its lease in %g s", patience);
-    zk_worker_post(lease->worker, zk_write_cancel(lease->stored.id, reason.text));
+    zk_worker_send(lease->worker, zk_write_cancel(lease->stored.id, reason.text));
     zk_lease_decide(lease, ZK_LEASE_LOST, reason.text);
 }
 

@@ -229,7 +229,7 @@ static void recall_from(zk_worker *busy, zk_worker *idle, double now)
             continue;
         idle->promised_until = now + POLL_SECONDS;
         lease->is_recalled = true;
-        zk_worker_post(busy, zk_write_recall(lease->stored.id));
+        zk_worker_send(busy, zk_write_recall(lease->stored.id));
         if (++taken >= batch_of(idle, &lease->stored) - ROUNDING) return;
     }
 }

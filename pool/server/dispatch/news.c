@@ -12,7 +12,7 @@
 
 void zk_worker_tell_bench(zk_worker *worker, double seconds, const char *reason)
 {
-    zk_worker_post(worker, zk_write_bench(&(zk_jobs_benching){seconds, reason}));
+    zk_worker_send(worker, zk_write_bench(&(zk_jobs_benching){seconds, reason}));
 }
 
 static bool is_listening(const zk_worker *worker)
@@ -26,7 +26,7 @@ static void deliver(zk_worker *worker, const zk_stored_notice *notice)
     uint8_t hash[ZK_SHA256_BYTES];
     switch (notice->kind) {
     case ZK_NOTICE_STRIKE:
-        if (zk_worker_can_resume(worker)) zk_worker_post(worker, zk_write_strike(notice->detail));
+        if (zk_worker_can_resume(worker)) zk_worker_send(worker, zk_write_strike(notice->detail));
         break;
     case ZK_NOTICE_BENCH:
         if (notice->bench_seconds > 0) zk_worker_tell_bench(worker, notice->bench_seconds, notice->detail);
@@ -37,7 +37,7 @@ static void deliver(zk_worker *worker, const zk_stored_notice *notice)
     case ZK_NOTICE_DELETION:
         if (worker->offer->takes_notices &&
             zk_hex_decode(hash, sizeof hash, notice->detail, strlen(notice->detail), NULL) == ZK_OK)
-            zk_worker_post(worker, zk_write_forget(hash));
+            zk_worker_send(worker, zk_write_forget(hash));
         break;
     }
 }
@@ -87,7 +87,7 @@ static bool tell_credit(zk_dispatcher *dispatcher)
             zk_store_get_earnings(&earned, zk_roster_release(dispatcher), worker->owner, worker->name, &err);
         if (!zk_roster_resume(dispatcher, status, "read a worker's credit", &err)) return false;
         worker->has_earned = false;
-        zk_worker_post(worker, zk_write_credit(&(zk_jobs_credit){worker->owner, earned.jobs, earned.work}));
+        zk_worker_send(worker, zk_write_credit(&(zk_jobs_credit){worker->owner, earned.jobs, earned.work}));
         told++;
     }
     return true;

@@ -51,7 +51,7 @@ static void post(zk_worker *worker, zk_outgoing message)
     zk_wakeup_signal(dispatcher->flush);
 }
 
-void zk_worker_post(zk_worker *worker, char *text)
+void zk_worker_send(zk_worker *worker, char *text)
 {
     post(worker, (zk_outgoing){.text = text});
 }

@@ -108,7 +108,7 @@ void zk_lease_lose(zk_lease *lease)
 void zk_lease_void(zk_lease *lease, const char *reason)
 {
     zk_log(ZK_LOG_DEBUG, "job %s: taken from %s: %s", lease->stored.job, lease->worker->rig, reason);
-    zk_worker_post(lease->worker, zk_write_cancel(lease->stored.id, reason));
+    zk_worker_send(lease->worker, zk_write_cancel(lease->stored.id, reason));
     lease->is_void = true;
     zk_lease_decide(lease, ZK_LEASE_RELEASED, NULL);
 }

@@ -120,7 +120,7 @@ zk_store *zk_roster_release(zk_dispatcher *dispatcher);
 bool zk_roster_resume(zk_dispatcher *dispatcher, zk_status status, const char *action, const zk_error *err);
 
 /* Has the loop send the text, as zk_link_send_text would. From any thread. */
-void zk_worker_post(zk_worker *worker, char *text);
+void zk_worker_send(zk_worker *worker, char *text);
 
 /* The same for a lease. Takes its witness, which may be NULL, and is sent with it if the link keeps up. */
 void zk_lease_announce(const zk_lease *lease, uint8_t *witness);

@@ -17,7 +17,7 @@ typedef struct {
     zk_http_settings settings;
     struct zk_waiters *waiters;
     struct zk_history *history;
-    struct zk_door *door;
+    struct zk_acceptor *acceptor;
     uint8_t cursor_key[16];
     _Atomic bool was_open; /* to all, without a token, when the store last answered */
     _Atomic uint64_t refusals;

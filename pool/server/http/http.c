@@ -9,16 +9,16 @@
 
 #include "core/sys/text.h"
 #include "pool/loop.h"
-#include "pool/server/http/door.h"
+#include "pool/server/http/acceptor.h"
 #include "pool/server/http/history.h"
 #include "pool/server/http/serve.h"
 #include "pool/server/http/waiters.h"
 
 #define DESCRIPTORS_PER_REQUEST 3 /* the socket, its upload, and a reader of that */
-#define FIXED_DESCRIPTORS                                                             \
-    (2 * ZK_DOOR_OVERFLOW + 8) /* the overflow, those on their way out, and the loops \
-                                */
-#define LEAST_ROOM 4
+#define FIXED_DESCRIPTORS                                                                 \
+    (2 * ZK_ACCEPTOR_OVERFLOW + 8) /* the overflow, those on their way out, and the loops \
+                                    */
+#define LEAST_CAPACITY 4
 #define CONNECTION_BYTES ((size_t)128 << 10) /* for the request's head, and for pieces of its body */
 #define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 
@@ -46,17 +46,18 @@ zk_http_settings zk_http_defaults(void)
     };
 }
 
-static unsigned room_for(const zk_http_settings *settings)
+static unsigned capacity_for(const zk_http_settings *settings)
 {
     struct rlimit files = {.rlim_cur = RLIM_INFINITY};
     getrlimit(RLIMIT_NOFILE, &files);
     uint64_t share = zk_max(files.rlim_cur / 2, FIXED_DESCRIPTORS) - FIXED_DESCRIPTORS;
-    return (unsigned)zk_min(settings->max_connections, zk_max(share / DESCRIPTORS_PER_REQUEST, LEAST_ROOM));
+    return (unsigned)zk_min(settings->max_connections,
+                            zk_max(share / DESCRIPTORS_PER_REQUEST, LEAST_CAPACITY));
 }
 
 unsigned zk_http_descriptors(const zk_http_settings *settings)
 {
-    return room_for(settings) * DESCRIPTORS_PER_REQUEST + FIXED_DESCRIPTORS;
+    return capacity_for(settings) * DESCRIPTORS_PER_REQUEST + FIXED_DESCRIPTORS;
 }
 
 /* The daemon tells of a new connection before its handshake. */
@@ -69,7 +70,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         gnutls_credentials_set(
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
             GNUTLS_CRD_CERTIFICATE, latest->credentials);
-    zk_door_notice(http->shared.door, connection, who, what);
+    zk_acceptor_notice(http->shared.acceptor, connection, who, what);
 }
 
 static gnutls_datum_t datum_of(const char *text)
@@ -120,7 +121,7 @@ static zk_status start_daemon(zk_http *http, zk_error *err)
     http->daemon = MHD_start_daemon(flags, 0, NULL, NULL, zk_serve, shared,
         MHD_OPTION_NOTIFY_COMPLETED, zk_serve_completed, shared,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* the door has the limit */
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* the acceptor has the limit */
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ceil(shared->settings.stall_seconds),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES,
         MHD_OPTION_ARRAY, tls,
@@ -147,17 +148,18 @@ zk_status zk_http_new(zk_http **out, const zk_http_settings *settings, zk_error 
     shared->waiters = &http->waiters;
     zk_waiters_init(shared->waiters);
 
-    /* The last quarter of the room is for downloads, which each leave a descriptor unused. */
-    shared->spare_descriptors = (int)room_for(settings) / 4;
+    /* The last quarter of the capacity is for downloads, which each leave a descriptor unused. */
+    shared->spare_descriptors = (int)capacity_for(settings) / 4;
 
     char id[ZK_STORE_ID_SIZE];
     zk_status status = zk_store_get_id(id, settings->store, err);
     if (status == ZK_OK)
         status = zk_hex_decode(shared->cursor_key, sizeof shared->cursor_key, id, strlen(id), err);
-    if (status == ZK_OK) status = zk_door_new(&shared->door, &settings->listen, room_for(settings), err);
+    if (status == ZK_OK)
+        status = zk_acceptor_new(&shared->acceptor, &settings->listen, capacity_for(settings), err);
     if (status == ZK_OK) status = zk_history_new(&shared->history, settings->store, err);
     if (status == ZK_OK) status = start_daemon(http, err);
-    if (status == ZK_OK) status = zk_door_open(shared->door, http->daemon, err);
+    if (status == ZK_OK) status = zk_acceptor_start(shared->acceptor, http->daemon, err);
     if (status == ZK_OK)
         *out = http;
     else
@@ -167,7 +169,7 @@ zk_status zk_http_new(zk_http **out, const zk_http_settings *settings, zk_error 
 
 zk_endpoint zk_http_endpoint(const zk_http *http)
 {
-    return zk_door_endpoint(http->shared.door);
+    return zk_acceptor_endpoint(http->shared.acceptor);
 }
 
 void zk_http_job_ended(zk_http *http, const char *job_id)
@@ -178,10 +180,10 @@ void zk_http_job_ended(zk_http *http, const char *job_id)
 void zk_http_free(zk_http *http)
 {
     if (!http) return;
-    zk_door_shut(http->shared.door);
+    zk_acceptor_stop(http->shared.acceptor);
     zk_waiters_dismiss(&http->waiters);
     if (http->daemon) MHD_stop_daemon(http->daemon);
-    zk_door_free(http->shared.door);
+    zk_acceptor_free(http->shared.acceptor);
     zk_history_free(http->shared.history);
     zk_waiters_destroy(&http->waiters);
     for (renewal *it = http->latest, *earlier; it; it = earlier) {

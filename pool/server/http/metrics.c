@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pool/server/http/door.h"
+#include "pool/server/http/acceptor.h"
 #include "pool/server/http/routes.h"
 
 #define PREFIX "zkrig_pool_"
@@ -149,7 +149,7 @@ static void put_server(FILE *out, zk_http_shared *shared)
     fprintf(out, PREFIX "shares_total{verdict=\"stale\"} %" PRIu64 "\n", stratum.shares_stale);
     fprintf(out, PREFIX "shares_total{verdict=\"rejected\"} %" PRIu64 "\n", stratum.shares_rejected);
     put_single(out, "http_connections", "gauge", "Connections to this server's HTTP port.",
-               zk_door_connections(shared->door));
+               zk_acceptor_connections(shared->acceptor));
     put_single(out, "http_refusals_total", "counter", "HTTP requests that this server has refused.",
                shared->refusals);
 }

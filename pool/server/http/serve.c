@@ -9,8 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "pool/server/http/acceptor.h"
 #include "pool/server/http/body.h"
-#include "pool/server/http/door.h"
 #include "pool/server/http/routes.h"
 
 #define MAX_DROPPED_BYTES ((uint64_t)256 << 20)
@@ -24,38 +24,38 @@ static enum MHD_Result send_reply(zk_exchange *exchange)
     return MHD_queue_response(exchange->connection, exchange->status, exchange->response);
 }
 
-static bool take_seat(zk_exchange *exchange)
+static bool count_request(zk_exchange *exchange)
 {
-    zk_door *door = exchange->shared->door;
+    zk_acceptor *acceptor = exchange->shared->acceptor;
     /* What anyone may ask for is answered at once, and holds no file. */
     if (exchange->route->roles == 0) return true;
     /* Clients that wait for their jobs must not keep out the downloads that those jobs need, or an admin. */
-    const unsigned room = zk_door_room(door);
+    const unsigned capacity = zk_acceptor_capacity(acceptor);
     const bool is_client = exchange->roles & ZK_AS_CLIENT && exchange->route->roles != ZK_AS_WORKER;
-    char party[1 + ZK_PRINCIPAL_SIZE];
-    snprintf(party, sizeof party, "%c%s", is_client ? 'c' : 'o', exchange->principal.text);
-    const zk_seating rule = {is_client ? room - room / 4 : room,
-                             zk_is_operator(exchange) ? room : (unsigned)zk_div_ceil(room, is_client ? 8 : 4),
-                             party};
-    const zk_seating_outcome outcome = zk_door_seat(door, exchange->connection, &rule);
-    if (outcome == ZK_SEATED) return true;
-    if (outcome == ZK_PARTY_IS_FULL)
+    char caller[1 + ZK_PRINCIPAL_SIZE];
+    snprintf(caller, sizeof caller, "%c%s", is_client ? 'c' : 'o', exchange->principal.text);
+    const zk_request_limits limits = {
+        is_client ? capacity - capacity / 4 : capacity,
+        zk_is_operator(exchange) ? capacity : (unsigned)zk_div_ceil(capacity, is_client ? 8 : 4), caller};
+    const zk_request_admission outcome = zk_acceptor_begin_request(acceptor, exchange->connection, &limits);
+    if (outcome == ZK_REQUEST_ADMITTED) return true;
+    if (outcome == ZK_OVER_CALLER_LIMIT)
         zk_refuse(exchange, ZK_REFUSE_BUSY, "%s has its limit of %u requests under way: try again%s",
-                  exchange->principal.text, rule.most_of_party,
+                  exchange->principal.text, limits.most_of_caller,
                   is_client ? ", or wait for many jobs at once with POST /v1/follow" : "");
     else
         zk_refuse(
             exchange, ZK_REFUSE_BUSY,
             "the pool is serving its limit of %u requests at once, which its limit on open files may have "
             "lowered: try again, or raise that limit",
-            rule.most);
+            limits.most);
     zk_reply_add_header(exchange, "Connection", "close");
     return false;
 }
 
 static enum MHD_Result begin(zk_exchange *exchange, const char *method, const char *path)
 {
-    if (zk_route_request(exchange, method, path) && take_seat(exchange) && exchange->route->admit)
+    if (zk_route_request(exchange, method, path) && count_request(exchange) && exchange->route->admit)
         exchange->route->admit(exchange);
     if (!exchange->status) return MHD_YES;
     const char *expectation = zk_header(exchange, "Expect");
@@ -132,7 +132,7 @@ void zk_serve_completed(void *shared, struct MHD_Connection *connection, void **
 {
     zk_exchange *exchange = *state;
     if (!exchange) return;
-    zk_door_unseat(((zk_http_shared *)shared)->door, connection);
+    zk_acceptor_end_request(((zk_http_shared *)shared)->acceptor, connection);
     if (!exchange->is_reply_sent) refuse_unfinished(exchange, why);
     zk_exchange_destroy(exchange);
     free(exchange);

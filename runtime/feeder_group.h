@@ -1,5 +1,6 @@
-/* The scheduler's insides. A crew is the feeders of one device, with their counts and their queue of results.
- * Each crew has its own lock, and nothing else is locked while it is held. */
+/* The scheduler's insides. A feeder is a thread that keeps one stream busy with a workload's steps. A group
+ * is the feeders of one device, with their counts and their queue of results.
+ * Each group has its own lock, and nothing else is locked while it is held. */
 #pragma once
 
 #include <semaphore.h>
@@ -8,10 +9,10 @@
 
 #define ZK_MAX_CHECKERS 16
 
-typedef struct zk_crew zk_crew;
+typedef struct zk_feeder_group zk_feeder_group;
 
 typedef struct {
-    zk_crew *crew;
+    zk_feeder_group *group;
     unsigned index;
     zk_stream *stream;
     zk_event *step_end;
@@ -20,7 +21,7 @@ typedef struct {
     bool started;
 } zk_feeder;
 
-struct zk_crew {
+struct zk_feeder_group {
     zk_scheduler *scheduler;
     zk_device *device;
     double watchdog;
@@ -30,7 +31,7 @@ struct zk_crew {
     unsigned feeder_count;
 
     pthread_mutex_t lock;   /* for the rest */
-    pthread_cond_t stirred; /* feeders wait for it */
+    pthread_cond_t woken;   /* feeders wait for it */
     pthread_cond_t settled; /* the owner waits for it */
     uint64_t wakes;
     bool held, stopping, ended;
@@ -63,27 +64,27 @@ struct zk_scheduler {
     sem_t results_waiting; /* counts the results in all rings */
     atomic_bool stopping;
     atomic_size_t devices_left;
-    zk_crew crews[]; /* one for each device, then one for the workload's host step */
+    zk_feeder_group groups[]; /* one for each device, then one for the workload's host step */
 };
 
-/* crew.c */
+/* feeder_group.c */
 
-void zk_crew_init(zk_crew *crew, zk_scheduler *scheduler, zk_device *device);
+void zk_feeder_group_init(zk_feeder_group *group, zk_scheduler *scheduler, zk_device *device);
 
 /* Plans, attaches and makes the streams. */
-zk_status zk_crew_equip(zk_crew *crew, zk_error *err);
-zk_status zk_crew_equip_for_host(zk_crew *crew, zk_error *err);
+zk_status zk_feeder_group_prepare(zk_feeder_group *group, zk_error *err);
+zk_status zk_feeder_group_prepare_for_host(zk_feeder_group *group, zk_error *err);
 
 /* Undoes either, or what a failed one left. */
-void zk_crew_unequip(zk_crew *crew);
-void zk_crew_destroy(zk_crew *crew);
+void zk_feeder_group_release(zk_feeder_group *group);
+void zk_feeder_group_destroy(zk_feeder_group *group);
 
-/* Ends the work on the device, and takes it out unless the work never started there. The host's crew takes
+/* Ends the work on the device, and takes it out unless the work never started there. The host's group takes
  * every device with it. */
-void zk_crew_fail(zk_crew *crew, const zk_error *reason);
+void zk_feeder_group_fail(zk_feeder_group *group, const zk_error *reason);
 
-/* Tells whoever waits on the crew that it has changed, and unlocks it. */
-void zk_crew_settle_and_unlock(zk_crew *crew);
+/* Tells whoever waits on the group that it has changed, and unlocks it. */
+void zk_feeder_group_settle_and_unlock(zk_feeder_group *group);
 
 /* feeder.c */
 
@@ -93,14 +94,14 @@ zk_status zk_feeder_start(zk_feeder *feeder, zk_error *err);
 
 #define ZK_RESULT_QUEUE_LENGTH 1024 /* for each device */
 
-zk_status zk_checker_equip(zk_checker *checker, zk_scheduler *scheduler, zk_error *err);
+zk_status zk_checker_prepare(zk_checker *checker, zk_scheduler *scheduler, zk_error *err);
 zk_status zk_checker_start(zk_checker *checker, zk_error *err);
-void zk_checker_unequip(zk_checker *checker);
+void zk_checker_release(zk_checker *checker);
 
-/* A step's `emit`, whose sink is the crew. */
+/* A step's `emit`, whose sink is the group. */
 void zk_checker_submit(void *sink, const void *result);
 
-static inline zk_crew *zk_host_crew(zk_scheduler *scheduler)
+static inline zk_feeder_group *zk_host_feeders(zk_scheduler *scheduler)
 {
-    return &scheduler->crews[scheduler->device_count];
+    return &scheduler->groups[scheduler->device_count];
 }

@@ -1,18 +1,18 @@
 /* The rules for restarts, over hours that take no time. */
-#include "worker/supervisor/triage.h"
+#include "worker/supervisor/recovery.h"
 
 #include <string.h>
 
 #include "tests/rig/fixture.h"
 
-static zk_triage triage;
+static zk_recovery recovery;
 static zk_roster roster;
 static double now;
 
 static void set_up(void)
 {
     zk_test_rig_open(3);
-    triage = (zk_triage){0};
+    recovery = (zk_recovery){0};
     roster = (zk_roster){.gpus = 7};
     now = 1e6;
 }
@@ -30,7 +30,7 @@ static void hear_of(uint64_t failing)
         if (failing >> i & 1) card->duty = ZK_DUTY_OUT, strcpy(card->reason, "it hung");
     }
     zk_tally_take(tally, &news);
-    zk_triage_review(&triage, tally, &settings, now);
+    zk_recovery_review(&recovery, tally, &settings, now);
 }
 
 /* A whole worker's life. Gives the cards of the next. */
@@ -38,9 +38,9 @@ static uint64_t lose(uint64_t failing)
 {
     hear_of(failing);
     hear_of(failing);
-    zk_triage_conclude(&roster, &triage, tally, now += 60, NULL);
+    zk_recovery_conclude(&roster, &recovery, tally, now += 60, NULL);
     zk_tally_carry(tally, "restarting");
-    zk_triage_review(&triage, tally, &settings, now);
+    zk_recovery_review(&recovery, tally, &settings, now);
     return roster.gpus;
 }
 
@@ -48,14 +48,14 @@ START_TEST(pauses_double_until_the_card_stays_out)
 {
     for (int nth = 1; nth <= 2; nth++) {
         hear_of(2);
-        ck_assert_double_eq(triage.restart_at - now, 2 * nth);
+        ck_assert_double_eq(recovery.restart_at - now, 2 * nth);
         ck_assert_int_eq(tally->rows[1]->now.duty, ZK_DUTY_RESTART);
         ck_assert_uint_eq(lose(2), 7);
     }
     ck_assert_uint_eq(lose(2), 5);
     ck_assert_str_eq(roster.known.cards[2].pci, "0000:03:00.0");
     hear_of(0);
-    ck_assert_double_eq(triage.restart_at, 0);
+    ck_assert_double_eq(recovery.restart_at, 0);
     ck_assert_str_eq(tally->rows[1]->now.reason, "it hung; it stays out after 3 faults");
     ck_assert_uint_eq(tally->rows[1]->faults, 3);
     ck_assert_double_eq(zk_restart_pause(&settings, 1000), 120);
@@ -66,7 +66,7 @@ START_TEST(a_fault_every_few_hours_is_forgiven)
 {
     for (int i = 0; i < 10; i++) {
         ck_assert_uint_eq(lose(2), 7);
-        now += 2 * ZK_FORGIVING_SECONDS;
+        now += 2 * ZK_FAULT_WINDOW_SECONDS;
     }
 }
 END_TEST
@@ -98,16 +98,16 @@ START_TEST(of_two_cards_the_sound_one_is_kept)
 }
 END_TEST
 
-START_TEST(a_muster_has_the_cards_that_are_out)
+START_TEST(the_full_list_has_the_cards_that_are_out)
 {
     report.devices[0].is_unsuited = true;
     for (int i = 0; i < 3; i++) lose(5);
     ck_assert(roster.gpus == 2 && roster.known.count == 3);
-    zk_triage_muster(&roster, tally);
+    zk_recovery_list_all(&roster, tally);
     ck_assert(roster.gpus == 7 && roster.unsuited == 1);
 
     zk_tally_forget_devices(tally); /* and the next worker dies before it lists any */
-    ck_assert_int_eq(zk_triage_conclude(&roster, &triage, tally, now, NULL), ZK_OK);
+    ck_assert_int_eq(zk_recovery_conclude(&roster, &recovery, tally, now, NULL), ZK_OK);
     ck_assert_uint_eq(roster.gpus, 7);
 }
 END_TEST
@@ -116,7 +116,7 @@ START_TEST(cards_that_always_fail_together_are_given_up)
 {
     for (int restarts = 0; lose(7) != 0; restarts++) ck_assert_int_lt(restarts, 10);
     zk_error err;
-    ZK_ASSERT_FAILS(zk_triage_conclude(&roster, &triage, tally, now, &err), ZK_E_DEVICE,
+    ZK_ASSERT_FAILS(zk_recovery_conclude(&roster, &recovery, tally, now, &err), ZK_E_DEVICE,
                     "every device has failed");
 }
 END_TEST
@@ -125,7 +125,7 @@ START_TEST(an_unsuited_card_needs_no_restart)
 {
     report.devices[0].is_unsuited = true;
     hear_of(1);
-    ck_assert_double_eq(triage.restart_at, 0);
+    ck_assert_double_eq(recovery.restart_at, 0);
     ck_assert_uint_eq(lose(1), 6);
     ck_assert_uint_eq(tally->rows[0]->faults, 0);
 }
@@ -147,14 +147,14 @@ END_TEST
 
 Suite *zk_test_suite(void)
 {
-    Suite *suite = suite_create("triage");
+    Suite *suite = suite_create("recovery");
     TCase *tests = tcase_create("rules");
     tcase_add_checked_fixture(tests, set_up, zk_test_rig_close);
     tcase_add_test(tests, pauses_double_until_the_card_stays_out);
     tcase_add_test(tests, a_fault_every_few_hours_is_forgiven);
     tcase_add_loop_test(tests, the_card_that_brings_down_the_others_is_found, 0, 3);
     tcase_add_loop_test(tests, of_two_cards_the_sound_one_is_kept, 0, 2);
-    tcase_add_test(tests, a_muster_has_the_cards_that_are_out);
+    tcase_add_test(tests, the_full_list_has_the_cards_that_are_out);
     tcase_add_test(tests, cards_that_always_fail_together_are_given_up);
     tcase_add_test(tests, an_unsuited_card_needs_no_restart);
     tcase_add_test(tests, cards_keep_their_numbers_when_one_falls_off_the_bus);

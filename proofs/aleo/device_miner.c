@@ -51,15 +51,15 @@ typedef struct {
     uint64_t table_loaded;
     bool began, has_attempted;
     double rest_until;
-} station;
+} device_miner;
 
 /* Lifetime */
 
-zk_status zk_aleo_station_attach(void **attachment, void *shared, zk_device *device, const zk_plan *plan,
-                                 zk_error *err)
+zk_status zk_aleo_device_miner_attach(void **attachment, void *shared, zk_device *device, const zk_plan *plan,
+                                      zk_error *err)
 {
     *attachment = NULL;
-    station *self = calloc(1, sizeof *self);
+    device_miner *self = calloc(1, sizeof *self);
     if (!self) return zk_fail(err, ZK_E_NOMEM, "the system has no memory left for mining");
     self->miner = shared;
     self->member.has_table = plan->table;
@@ -76,20 +76,20 @@ zk_status zk_aleo_station_attach(void **attachment, void *shared, zk_device *dev
         zk_aleo_miner_join(self->miner, &self->member);
         *attachment = self;
     } else {
-        zk_aleo_station_detach(self);
+        zk_aleo_device_miner_detach(self);
     }
     return status;
 }
 
-void zk_aleo_station_retire(void *attachment)
+void zk_aleo_device_miner_retire(void *attachment)
 {
-    station *self = attachment;
+    device_miner *self = attachment;
     zk_aleo_miner_leave(self->miner, &self->member, true);
 }
 
-void zk_aleo_station_detach(void *attachment)
+void zk_aleo_device_miner_detach(void *attachment)
 {
-    station *self = attachment;
+    device_miner *self = attachment;
     zk_aleo_miner_leave(self->miner, &self->member, false);
     for (unsigned i = 0; i < ZK_MAX_STREAMS; i++) free(self->feeds[i].backlog);
     zk_aleo_prover_free(self->prover);
@@ -99,7 +99,7 @@ void zk_aleo_station_detach(void *attachment)
 
 /* Results */
 
-static bool meets_target(const station *self, zk_bls377_g1_affine commitment)
+static bool meets_target(const device_miner *self, zk_bls377_g1_affine commitment)
 {
     uint8_t encoded[ZK_ALEO_POINT_BYTES];
     zk_aleo_point_encode(encoded, commitment);
@@ -112,7 +112,7 @@ static zk_aleo_attempt *being_opened(const feed *stream)
     return stream->backlog + stream->backlog_count - stream->queued.count;
 }
 
-static void collect_shares(const station *self, feed *stream, const zk_bls377_g1_affine *commitments)
+static void collect_shares(const device_miner *self, feed *stream, const zk_bls377_g1_affine *commitments)
 {
     for (uint64_t i = 0; i < stream->queued.count; i++)
         if (meets_target(self, commitments[i]))
@@ -120,7 +120,7 @@ static void collect_shares(const station *self, feed *stream, const zk_bls377_g1
                 (zk_aleo_attempt){stream->queued.first + i, commitments[i]};
 }
 
-static void emit_shares(const station *self, feed *stream, const zk_bls377_g1_affine *proofs,
+static void emit_shares(const device_miner *self, feed *stream, const zk_bls377_g1_affine *proofs,
                         const zk_step *step)
 {
     const zk_aleo_attempt *attempts = being_opened(stream);
@@ -132,7 +132,7 @@ static void emit_shares(const station *self, feed *stream, const zk_bls377_g1_af
     stream->backlog_count -= stream->queued.count;
 }
 
-static void drop_weak_shares(const station *self, feed *stream)
+static void drop_weak_shares(const device_miner *self, feed *stream)
 {
     uint64_t kept = 0;
     for (uint64_t i = 0; i < stream->backlog_count; i++)
@@ -140,7 +140,7 @@ static void drop_weak_shares(const station *self, feed *stream)
     stream->backlog_count = kept;
 }
 
-static void take_results(const station *self, feed *stream, const zk_step *step)
+static void take_results(const device_miner *self, feed *stream, const zk_step *step)
 {
     const zk_bls377_g1_affine *results = zk_aleo_lane_results(&self->prover->lanes[step->stream_index]);
     if (stream->queued.kind != TASK_BATCH) return;
@@ -157,7 +157,7 @@ static uint64_t terms_of(const zk_aleo_orders *orders)
     return (uint64_t)orders->job.challenge.degree + 1;
 }
 
-static void restart_pacers(station *self)
+static void restart_pacers(device_miner *self)
 {
     unsigned threads = zk_threads_count(self->miner->host.threads);
     for (zk_aleo_batch_kind kind = 0; kind < ZK_ALEO_BATCH_KINDS; kind++)
@@ -166,7 +166,7 @@ static void restart_pacers(station *self)
         zk_pacer_start(self->is_host ? TABLE_PIECE_PER_CPU_THREAD * threads : TABLE_PIECE_PER_GPU);
 }
 
-static void refresh_orders(station *self)
+static void refresh_orders(device_miner *self)
 {
     if (atomic_load(&self->miner->revision) == self->revision) return;
     zk_aleo_orders old = self->orders;
@@ -178,7 +178,7 @@ static void refresh_orders(station *self)
     self->rest_until = 0;
 }
 
-static void account_for_table(station *self, const task *done, double seconds)
+static void account_for_table(device_miner *self, const task *done, double seconds)
 {
     zk_pacer_record(&self->table_pacer, done->count, seconds);
     self->table_loaded += done->count;
@@ -186,7 +186,7 @@ static void account_for_table(station *self, const task *done, double seconds)
         zk_aleo_miner_report_ready(self->miner, &self->member, self->orders.epoch_serial);
 }
 
-static void account_for_batch(station *self, const task *done, double seconds)
+static void account_for_batch(device_miner *self, const task *done, double seconds)
 {
     zk_pacer_record(&self->pacers[done->batch_kind], done->count, seconds);
     self->rest_until = fmax(self->rest_until, zk_now()) + REST_PER_WORK * seconds;
@@ -197,7 +197,7 @@ static void account_for_batch(station *self, const task *done, double seconds)
         zk_aleo_miner_report_ready(self->miner, &self->member, self->orders.epoch_serial);
 }
 
-static void account_for(station *self, const feed *stream, double seconds)
+static void account_for(device_miner *self, const feed *stream, double seconds)
 {
     const task *done = &stream->queued;
     bool present_epoch = stream->orders.epoch_serial == self->orders.epoch_serial;
@@ -220,14 +220,14 @@ static void account_for(station *self, const feed *stream, double seconds)
     }
 }
 
-static task choose_load(station *self, task_kind kind, uint64_t first, uint64_t count)
+static task choose_load(device_miner *self, task_kind kind, uint64_t first, uint64_t count)
 {
     if (self->loading) return (task){.kind = TASK_NONE};
     self->loading = true;
     return (task){.kind = kind, .first = first, .count = count};
 }
 
-static task choose_batch(station *self, zk_aleo_batch_kind kind, uint64_t most)
+static task choose_batch(device_miner *self, zk_aleo_batch_kind kind, uint64_t most)
 {
     most = zk_min(most, zk_aleo_prover_capacity(self->prover, kind, self->orders.job.challenge.degree));
     uint64_t count = self->prover->plan.fixed_batch ? most : zk_pacer_next(&self->pacers[kind], most);
@@ -235,7 +235,7 @@ static task choose_batch(station *self, zk_aleo_batch_kind kind, uint64_t most)
     return (task){.kind = TASK_BATCH, .batch_kind = kind, .count = count};
 }
 
-static task choose_direct(station *self, double *wake_at)
+static task choose_direct(device_miner *self, double *wake_at)
 {
     const zk_aleo_orders *orders = &self->orders;
     if (!self->began) {
@@ -251,7 +251,7 @@ static task choose_direct(station *self, double *wake_at)
     return choose_batch(self, ZK_ALEO_DIRECT, UINT64_MAX);
 }
 
-static task choose(station *self, uint64_t backlog_count, double *wake_at)
+static task choose(device_miner *self, uint64_t backlog_count, double *wake_at)
 {
     const zk_aleo_orders *orders = &self->orders;
     if (self->powers_loaded < self->miner->setup->count)
@@ -272,7 +272,7 @@ static task choose(station *self, uint64_t backlog_count, double *wake_at)
 
 /* Queueing */
 
-static zk_status queue_load(const station *self, const feed *stream, const zk_step *step, zk_error *err)
+static zk_status queue_load(const device_miner *self, const feed *stream, const zk_step *step, zk_error *err)
 {
     const task *load = &stream->queued;
     zk_bls377_g1_affine *staging = zk_aleo_prover_staging(self->prover);
@@ -287,7 +287,7 @@ static zk_status queue_load(const station *self, const feed *stream, const zk_st
                                err);
 }
 
-static zk_status queue_batch(const station *self, feed *stream, zk_step *step, zk_error *err)
+static zk_status queue_batch(const device_miner *self, feed *stream, zk_step *step, zk_error *err)
 {
     task *batch = &stream->queued;
     zk_aleo_lane *lane = &self->prover->lanes[step->stream_index];
@@ -300,9 +300,9 @@ static zk_status queue_batch(const station *self, feed *stream, zk_step *step, z
                                   err);
 }
 
-zk_step_outcome zk_aleo_station_step(void *attachment, zk_step *step, zk_error *err)
+zk_step_outcome zk_aleo_device_miner_step(void *attachment, zk_step *step, zk_error *err)
 {
-    station *self = attachment;
+    device_miner *self = attachment;
     feed *stream = &self->feeds[step->stream_index];
     take_results(self, stream, step);
     drop_weak_shares(self, stream);

@@ -4,9 +4,9 @@
 
 #include "pool/server/store/store.h"
 
-typedef struct zk_janitor zk_janitor;
+typedef struct zk_sweeper zk_sweeper;
 
-zk_status zk_janitor_new(zk_janitor **out, zk_store *store, zk_error *err);
+zk_status zk_sweeper_new(zk_sweeper **out, zk_store *store, zk_error *err);
 
 /* NULL is allowed. */
-void zk_janitor_free(zk_janitor *janitor);
+void zk_sweeper_free(zk_sweeper *sweeper);
