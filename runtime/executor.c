@@ -27,7 +27,7 @@ zk_status zk_executor_new(zk_executor **out, const zk_host *host, zk_device *con
     TAILQ_INIT(&self->waiting);
     if (watchdog == 0) watchdog = ZK_DEFAULT_WATCHDOG_SECONDS;
     for (size_t i = 0; i < places; i++) {
-        zk_device_state *it = &self->devices[i];
+        zk_device_record *it = &self->devices[i];
         it->device = i < count ? devices[i] : host->cpu;
         TAILQ_INIT(&it->residents);
         zk_tester_init(&it->tester, it->device, watchdog);
@@ -49,7 +49,7 @@ static bool is_idle_by(zk_stream *stream, double deadline)
 bool zk_executor_drain(zk_executor *executor)
 {
     const double deadline = zk_now() + DRAIN_SECONDS;
-    for (zk_device_state *it = executor->devices; it < executor->devices + executor->places; it++) {
+    for (zk_device_record *it = executor->devices; it < executor->devices + executor->places; it++) {
         if (!is_idle_by(it->tester.probe.stream, deadline)) return false;
         for (const zk_workspace *space = it->spaces; space < it->spaces + ZK_MAX_DEPTH; space++)
             if (!is_idle_by(space->stream, deadline) || !is_idle_by(space->side_stream, deadline))
@@ -97,7 +97,7 @@ static void place_and_unlock(zk_executor *executor)
 
 void zk_executor_take_out(zk_executor *executor, size_t device, const zk_error *reason)
 {
-    zk_device_state *it = &executor->devices[device];
+    zk_device_record *it = &executor->devices[device];
     pthread_mutex_lock(&executor->lock);
     const bool is_first = it->fault.status == ZK_OK;
     if (is_first) it->fault = *reason;
@@ -117,7 +117,7 @@ void zk_executor_report_wrong(zk_executor *executor, size_t device, const zk_err
 
 zk_device_status zk_executor_status(zk_executor *executor, size_t device)
 {
-    const zk_device_state *it = &executor->devices[device];
+    const zk_device_record *it = &executor->devices[device];
     zk_error fault;
     if (zk_device_check_health(it->device, &fault) != ZK_OK) zk_executor_take_out(executor, device, &fault);
     pthread_mutex_lock(&executor->lock);
@@ -203,7 +203,7 @@ typedef enum { IT_ENDS, IT_TRIES_AGAIN, IT_WAITS_AGAIN, IT_HAS_NO_ROOM } sequel;
 /* A device is given up only by a task that has had it to itself, since others may take what is freed. */
 static sequel make_room(zk_executor *executor, zk_task *task, bool is_first_try)
 {
-    zk_device_state *device = &executor->devices[task->device];
+    zk_device_record *device = &executor->devices[task->device];
     pthread_mutex_lock(&executor->lock);
     dissolve_batch(executor, task, false);
     const unsigned others = device->in_flight - 1;
@@ -222,7 +222,7 @@ static sequel make_room(zk_executor *executor, zk_task *task, bool is_first_try)
 
 static zk_status run_on_device(sequel *next, zk_executor *executor, zk_task *task, zk_error *err)
 {
-    zk_device_state *device = &executor->devices[task->device];
+    zk_device_record *device = &executor->devices[task->device];
     zk_workspace *space = task->ticket->space;
     if (space) {
         space->watchdog.canceller = task->canceller;

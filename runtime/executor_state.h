@@ -19,7 +19,7 @@ typedef struct {
     bool is_resting;
     uint64_t wrong_results;
     TAILQ_HEAD(, zk_resident) residents; /* the least recently used first */
-} zk_device_state;
+} zk_device_record;
 
 typedef enum {
     ZK_TICKET_WAITING,
@@ -51,13 +51,13 @@ struct zk_executor {
     pthread_mutex_t lock;
     uint64_t arrivals;
     TAILQ_HEAD(zk_tickets, zk_ticket) waiting; /* by number */
-    zk_device_state devices[];
+    zk_device_record devices[];
 };
 
 /* placement.c. These need the lock. */
 
 /* A fault may also have been seen by the backend, in work that did not come through here. */
-bool zk_device_works(zk_device_state *device);
+bool zk_device_works(zk_device_record *device);
 
 void zk_enqueue_ticket(zk_executor *executor, zk_ticket *ticket);
 

@@ -3,7 +3,7 @@
 
 #include "runtime/executor_state.h"
 
-bool zk_device_works(zk_device_state *device)
+bool zk_device_works(zk_device_record *device)
 {
     return device->fault.status == ZK_OK && zk_device_check_health(device->device, NULL) == ZK_OK;
 }
@@ -28,7 +28,7 @@ static void call_ticket(zk_executor *executor, zk_ticket *ticket, zk_ticket_stat
 }
 
 /* One that has memory, if any is free. NULL if none is. */
-static zk_workspace *free_space(zk_device_state *device)
+static zk_workspace *free_space(zk_device_record *device)
 {
     zk_workspace *empty = NULL;
     for (unsigned i = 0; i < ZK_MAX_DEPTH; i++) {
@@ -41,7 +41,7 @@ static zk_workspace *free_space(zk_device_state *device)
 
 static bool try_to_start(zk_executor *executor, zk_ticket *ticket, size_t index)
 {
-    zk_device_state *device = &executor->devices[index];
+    zk_device_record *device = &executor->devices[index];
     if (ticket->task->is_background) {
         if (device->in_flight > 0) return false;
     } else {
@@ -61,7 +61,7 @@ static bool try_to_start(zk_executor *executor, zk_ticket *ticket, size_t index)
     return true;
 }
 
-static void stop_counting(zk_device_state *device, const zk_ticket *ticket)
+static void stop_counting(zk_device_record *device, const zk_ticket *ticket)
 {
     device->is_exclusive = false;
     device->backlog = --device->in_flight > 0 ? device->backlog - ticket->seconds : 0;
@@ -70,7 +70,7 @@ static void stop_counting(zk_device_state *device, const zk_ticket *ticket)
 void zk_unplace_ticket(zk_executor *executor, zk_ticket *ticket)
 {
     if (!ticket->space) return;
-    zk_device_state *device = &executor->devices[ticket->task->device];
+    zk_device_record *device = &executor->devices[ticket->task->device];
     device->taken &= ~(1U << (ticket->space - device->spaces));
     if (!ticket->has_stepped_aside) stop_counting(device, ticket);
     ticket->has_stepped_aside = false;

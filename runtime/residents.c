@@ -2,14 +2,14 @@
  * lock, since a driver may first wait for the card. That of a hung card is not freed at all. */
 #include "runtime/executor_state.h"
 
-static bool has_hung(const zk_device_state *device)
+static bool has_hung(const zk_device_record *device)
 {
     return device->reclaimable.has_hung;
 }
 
 zk_footprint zk_executor_room(const zk_executor *executor, size_t device)
 {
-    const zk_device_state *it = &executor->devices[device];
+    const zk_device_record *it = &executor->devices[device];
     const zk_device_info *info = zk_device_describe(it->device);
     const uint64_t pinned = it->reclaimable.host;
     const uint64_t kept = it->reclaimable.device + (info->memory == info->host_memory ? pinned : 0);
@@ -30,7 +30,7 @@ void zk_resident_add(zk_executor *executor, size_t device, zk_resident *resident
 }
 
 /* Needs the lock. */
-static zk_resident *look_up(const zk_device_state *device, const void *owner, bool is_expendable)
+static zk_resident *look_up(const zk_device_record *device, const void *owner, bool is_expendable)
 {
     zk_resident *it = TAILQ_FIRST(&device->residents);
     while (it && (it->owner != owner || it->is_expendable != is_expendable)) it = TAILQ_NEXT(it, link);
@@ -60,7 +60,7 @@ bool zk_resident_exists(zk_executor *executor, size_t device, const void *owner,
 
 static void destroy_and_unlock(zk_executor *executor, zk_resident *resident)
 {
-    zk_device_state *device = &executor->devices[resident->device];
+    zk_device_record *device = &executor->devices[resident->device];
     const uint64_t bytes = resident->bytes;
     TAILQ_REMOVE(&device->residents, resident, link);
     pthread_mutex_unlock(&executor->lock);
@@ -91,7 +91,7 @@ void zk_residents_discard(zk_executor *executor, const void *owner)
 static bool evict_one(zk_executor *executor, size_t device, bool is_expendable)
 {
     pthread_mutex_lock(&executor->lock);
-    const zk_device_state *state = &executor->devices[device];
+    const zk_device_record *state = &executor->devices[device];
     zk_resident *it = has_hung(state) ? NULL : TAILQ_FIRST(&state->residents);
     while (it && (it->holders > 0 || it->is_expendable != is_expendable)) it = TAILQ_NEXT(it, link);
     if (it)
@@ -103,7 +103,7 @@ static bool evict_one(zk_executor *executor, size_t device, bool is_expendable)
 
 static bool empty_idle_spaces(zk_executor *executor, size_t device)
 {
-    zk_device_state *it = &executor->devices[device];
+    zk_device_record *it = &executor->devices[device];
     uint32_t idle = 0;
     pthread_mutex_lock(&executor->lock);
     for (unsigned i = 0; i < ZK_MAX_DEPTH && !has_hung(it); i++)

@@ -8,7 +8,7 @@
 #define MOST_INDEXED (UINT64_C(1) << 31) /* digits or buckets in one launch */
 
 /* A much shorter range is better off with narrower windows, and without sifting all the digits. */
-static bool can_share(const zk_msm_plan *plan, const zk_msm_range *range)
+static bool can_share(const zk_gpu_msm_plan *plan, const zk_msm_range *range)
 {
     const zk_msm_range *first = plan->ranges[0];
     const zk_bases_shape *shape = &range->bases->shape;
@@ -18,11 +18,11 @@ static bool can_share(const zk_msm_plan *plan, const zk_msm_range *range)
            zk_gpu_windows_for(shape, first->count).count == plan->windows.count;
 }
 
-static zk_msm_plan plan_for(const zk_msm_range *range)
+static zk_gpu_msm_plan plan_for(const zk_msm_range *range)
 {
     const zk_bases_shape *shape = &range->bases->shape;
     const zk_gpu_windows windows = zk_gpu_windows_for(shape, range->count);
-    return (zk_msm_plan){
+    return (zk_gpu_msm_plan){
         .ranges = {range},
         .range_count = 1,
         .field = zk_group_of(shape->group)->scalar_field,
@@ -33,7 +33,7 @@ static zk_msm_plan plan_for(const zk_msm_range *range)
 }
 
 /* Gives the number of plans. Each range, longest first, joins a plan or starts one. */
-static unsigned share_sorts(zk_msm_plan *plans, const zk_msm_op *op)
+static unsigned share_sorts(zk_gpu_msm_plan *plans, const zk_msm_op *op)
 {
     const zk_msm_range *ranges[ZK_MAX_MSM_RANGES];
     for (unsigned i = 0; i < op->range_count; i++) {
@@ -44,7 +44,7 @@ static unsigned share_sorts(zk_msm_plan *plans, const zk_msm_op *op)
     }
     unsigned count = 0;
     for (unsigned i = 0; i < op->range_count; i++) {
-        zk_msm_plan *plan = plans;
+        zk_gpu_msm_plan *plan = plans;
         while (plan < plans + count && !can_share(plan, ranges[i])) plan++;
         if (plan < plans + count)
             plan->ranges[plan->range_count++] = ranges[i];
@@ -55,7 +55,7 @@ static unsigned share_sorts(zk_msm_plan *plans, const zk_msm_op *op)
 }
 
 /* Takes as many of the vectors as one launch can index and one sort can total, which may be none. */
-static void take_vectors(zk_msm_plan *plan, uint64_t vectors)
+static void take_vectors(zk_gpu_msm_plan *plan, uint64_t vectors)
 {
     const uint64_t digits = plan->ranges[0]->count * plan->windows.count,
                    buckets = (uint64_t)plan->sets.count << plan->log_buckets;
@@ -66,7 +66,8 @@ static void take_vectors(zk_msm_plan *plan, uint64_t vectors)
     plan->buckets = (uint32_t)(plan->vectors * buckets);
 }
 
-static void sum_vectors(zk_launcher *launcher, const zk_msm_op *op, const zk_msm_plan *plan, uint64_t first)
+static void sum_vectors(zk_launcher *launcher, const zk_msm_op *op, const zk_gpu_msm_plan *plan,
+                        uint64_t first)
 {
     zk_gpu_view scalars = zk_gpu_view_from(op->scalars, first);
     scalars.address += plan->ranges[0]->first_scalar * sizeof(zk_scalar);
@@ -84,7 +85,7 @@ static void sum_vectors(zk_launcher *launcher, const zk_msm_op *op, const zk_msm
     }
 }
 
-static void sum_batch(zk_launcher *launcher, const zk_msm_op *op, zk_msm_plan *plan)
+static void sum_batch(zk_launcher *launcher, const zk_msm_op *op, zk_gpu_msm_plan *plan)
 {
     for (uint64_t done = 0; done < op->batch && launcher->status == ZK_OK; done += plan->vectors) {
         take_vectors(plan, op->batch - done);
@@ -100,9 +101,9 @@ static void sum_batch(zk_launcher *launcher, const zk_msm_op *op, zk_msm_plan *p
 
 uint64_t zk_gpu_msm_scratch(const zk_gpu_shape *shape, const zk_op *op)
 {
-    zk_msm_plan plans[ZK_MAX_MSM_RANGES];
+    zk_gpu_msm_plan plans[ZK_MAX_MSM_RANGES];
     uint64_t most = 0;
-    for (zk_msm_plan *plan = plans, *end = plans + share_sorts(plans, &op->msm); plan < end; plan++) {
+    for (zk_gpu_msm_plan *plan = plans, *end = plans + share_sorts(plans, &op->msm); plan < end; plan++) {
         take_vectors(plan, op->msm.batch);
         zk_gpu_address after_sort = 0;
         most = zk_max(most, zk_msm_lay_out_sort(shape, plan, &after_sort).end);
@@ -117,7 +118,7 @@ uint64_t zk_gpu_msm_scratch(const zk_gpu_shape *shape, const zk_op *op)
 
 void zk_gpu_msm(zk_launcher *launcher, const zk_op *op)
 {
-    zk_msm_plan plans[ZK_MAX_MSM_RANGES];
+    zk_gpu_msm_plan plans[ZK_MAX_MSM_RANGES];
     const unsigned count = share_sorts(plans, &op->msm);
     for (unsigned i = 0; i < count; i++) sum_batch(launcher, &op->msm, &plans[i]);
 }

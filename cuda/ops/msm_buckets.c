@@ -20,13 +20,13 @@ static uint64_t most_runs(const zk_gpu_shape *card, zk_group_id group)
            ZK_POINT_THREADS;
 }
 
-static uint64_t set_count(const zk_msm_plan *plan)
+static uint64_t set_count(const zk_gpu_msm_plan *plan)
 {
     return plan->vectors * plan->sets.count;
 }
 
-zk_msm_buckets zk_msm_lay_out_buckets(const zk_gpu_shape *card, const zk_msm_plan *plan, zk_group_id group,
-                                      zk_gpu_address *scratch)
+zk_msm_buckets zk_msm_lay_out_buckets(const zk_gpu_shape *card, const zk_gpu_msm_plan *plan,
+                                      zk_group_id group, zk_gpu_address *scratch)
 {
     zk_msm_buckets buckets = {.group = group};
     buckets.sums = zk_gpu_take(scratch, plan->buckets, zk_gpu_sum_bytes(group));
@@ -40,7 +40,7 @@ zk_msm_buckets zk_msm_lay_out_buckets(const zk_gpu_shape *card, const zk_msm_pla
     return buckets;
 }
 
-static void fill_buckets(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_buckets *buckets,
+static void fill_buckets(zk_launcher *launcher, const zk_gpu_msm_plan *plan, const zk_msm_buckets *buckets,
                          const zk_msm_range *range, zk_gpu_sorted digits)
 {
     const zk_group_id group = buckets->group;
@@ -88,7 +88,7 @@ static unsigned log_nodes_for(uint64_t additions, unsigned level)
 }
 
 /* A block starts with an addition for each thread, if a set has that many, and with more on a full card. */
-static void reduce_buckets(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_buckets *buckets,
+static void reduce_buckets(zk_launcher *launcher, const zk_gpu_msm_plan *plan, const zk_msm_buckets *buckets,
                            zk_gpu_address ends)
 {
     zk_reduce_buckets_parameters reduce = {buckets->sums, ends, .buckets = plan->buckets};
@@ -110,7 +110,7 @@ static zk_grid over_teams(uint64_t teams)
     return zk_grid_over(teams * ZK_TEAM_LANES, ONE_WARP);
 }
 
-void zk_msm_sum_digits(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_buckets *buckets,
+void zk_msm_sum_digits(zk_launcher *launcher, const zk_gpu_msm_plan *plan, const zk_msm_buckets *buckets,
                        const zk_msm_range *range, zk_gpu_sorted digits, uint64_t first_vector, bool in_parts)
 {
     const zk_sum_planes_parameters planes = {buckets->sums, digits.ends, buckets->totals,

@@ -14,12 +14,12 @@ typedef struct {
     unsigned log_buckets;
     uint64_t vectors;
     uint32_t digits, buckets; /* of all the vectors */
-} zk_msm_plan;
+} zk_gpu_msm_plan;
 
 /* The sort's shape, in msm_sort_shape.c */
 
 /* For so many of the plan's vectors, which are not empty. More vectors never have more tiles or bins each. */
-zk_sort_shape zk_msm_sort_shape(const zk_gpu_shape *card, const zk_msm_plan *plan, uint64_t vectors);
+zk_sort_shape zk_msm_sort_shape(const zk_gpu_shape *card, const zk_gpu_msm_plan *plan, uint64_t vectors);
 
 /* No shape has less on this card. */
 uint32_t zk_msm_least_bin_capacity(const zk_gpu_shape *card);
@@ -40,15 +40,16 @@ typedef struct {
 
 /* Takes what must outlast the sort. The sort itself needs the scratch up to its `end`, which may be further.
  */
-zk_msm_sort zk_msm_lay_out_sort(const zk_gpu_shape *card, const zk_msm_plan *plan, zk_gpu_address *scratch);
+zk_msm_sort zk_msm_lay_out_sort(const zk_gpu_shape *card, const zk_gpu_msm_plan *plan,
+                                zk_gpu_address *scratch);
 
 /* `scalars` starts at the first range's first. */
-void zk_msm_sort_digits(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_sort *sort,
+void zk_msm_sort_digits(zk_launcher *launcher, const zk_gpu_msm_plan *plan, const zk_msm_sort *sort,
                         zk_gpu_view scalars, bool integers);
 
 /* The digits of the range's finite bases, until the next call. Refs count from the first range's first
  * scalar. */
-zk_gpu_sorted zk_msm_digits_of(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_sort *sort,
+zk_gpu_sorted zk_msm_digits_of(zk_launcher *launcher, const zk_gpu_msm_plan *plan, const zk_msm_sort *sort,
                                const zk_msm_range *range);
 
 /* Summing, in msm_buckets.c */
@@ -60,11 +61,11 @@ typedef struct {
     zk_gpu_heads heads[2];
 } zk_msm_buckets;
 
-zk_msm_buckets zk_msm_lay_out_buckets(const zk_gpu_shape *card, const zk_msm_plan *plan, zk_group_id group,
-                                      zk_gpu_address *scratch);
+zk_msm_buckets zk_msm_lay_out_buckets(const zk_gpu_shape *card, const zk_gpu_msm_plan *plan,
+                                      zk_group_id group, zk_gpu_address *scratch);
 
 /* Gives the range's results for the batch from `first_vector` on. */
-void zk_msm_sum_digits(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_buckets *buckets,
+void zk_msm_sum_digits(zk_launcher *launcher, const zk_gpu_msm_plan *plan, const zk_msm_buckets *buckets,
                        const zk_msm_range *range, zk_gpu_sorted digits, uint64_t first_vector, bool in_parts);
 
 static inline zk_gpu_view zk_msm_bases_of(const zk_msm_range *range)
@@ -74,7 +75,7 @@ static inline zk_gpu_view zk_msm_bases_of(const zk_msm_range *range)
 }
 
 /* How many of the sort's scalars come before the range's. */
-static inline uint32_t zk_msm_lead_of(const zk_msm_plan *plan, const zk_msm_range *range)
+static inline uint32_t zk_msm_lead_of(const zk_gpu_msm_plan *plan, const zk_msm_range *range)
 {
     return (uint32_t)(range->first_scalar - plan->ranges[0]->first_scalar);
 }

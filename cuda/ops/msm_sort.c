@@ -11,7 +11,7 @@ static zk_gpu_address take_words(zk_gpu_address *scratch, uint64_t count)
     return zk_gpu_take(scratch, count, sizeof(uint32_t));
 }
 
-static zk_gpu_sorted take_sorted(zk_gpu_address *scratch, const zk_msm_plan *plan)
+static zk_gpu_sorted take_sorted(zk_gpu_address *scratch, const zk_gpu_msm_plan *plan)
 {
     const zk_gpu_address refs = take_words(scratch, plan->digits);
     return (zk_gpu_sorted){refs, take_words(scratch, plan->buckets)};
@@ -23,14 +23,14 @@ static uint64_t totals_bytes(uint64_t groups)
 }
 
 /* A bin has a slice for each full block of digits in a span, and one for the rest. */
-static uint64_t most_slices(const zk_msm_plan *plan, const zk_sort_shape *shape, uint32_t capacity)
+static uint64_t most_slices(const zk_gpu_msm_plan *plan, const zk_sort_shape *shape, uint32_t capacity)
 {
     return plan->digits / capacity + plan->vectors * shape->bins * zk_div_ceil(shape->tiles, shape->span);
 }
 
 /* One vector has the most tiles and bins, so its shape makes room for any batch's, and scratch never falls as
  * the batch grows. */
-static void lay_out_tiles(zk_msm_sort *sort, const zk_gpu_shape *card, const zk_msm_plan *plan,
+static void lay_out_tiles(zk_msm_sort *sort, const zk_gpu_shape *card, const zk_gpu_msm_plan *plan,
                           zk_gpu_address next)
 {
     const zk_sort_shape one = zk_msm_sort_shape(card, plan, 1);
@@ -45,7 +45,8 @@ static void lay_out_tiles(zk_msm_sort *sort, const zk_gpu_shape *card, const zk_
     sort->end = next;
 }
 
-zk_msm_sort zk_msm_lay_out_sort(const zk_gpu_shape *card, const zk_msm_plan *plan, zk_gpu_address *scratch)
+zk_msm_sort zk_msm_lay_out_sort(const zk_gpu_shape *card, const zk_gpu_msm_plan *plan,
+                                zk_gpu_address *scratch)
 {
     zk_msm_sort sort = {.wanted = take_words(scratch, zk_div_ceil(plan->ranges[0]->count, WORD_BITS))};
     sort.all = take_sorted(scratch, plan);
@@ -59,7 +60,7 @@ zk_msm_sort zk_msm_lay_out_sort(const zk_gpu_shape *card, const zk_msm_plan *pla
     return sort;
 }
 
-static void mark_bases(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_sort *sort,
+static void mark_bases(zk_launcher *launcher, const zk_gpu_msm_plan *plan, const zk_msm_sort *sort,
                        const zk_msm_range *range)
 {
     const zk_mark_bases_parameters mark = {
@@ -97,7 +98,7 @@ static bool may_have_slices(const zk_sort_parameters *p)
     return most_digits > p->shape.capacity || p->shape.tiles > p->shape.span;
 }
 
-static void sort_bins(zk_launcher *launcher, const zk_msm_plan *plan, const zk_sort_parameters *p)
+static void sort_bins(zk_launcher *launcher, const zk_gpu_msm_plan *plan, const zk_sort_parameters *p)
 {
     const zk_sort_shape *shape = &p->shape;
     zk_grid grid = {plan->vectors * shape->bins, ZK_SORT_THREADS,
@@ -111,7 +112,7 @@ static void sort_bins(zk_launcher *launcher, const zk_msm_plan *plan, const zk_s
     zk_launch(launcher, ZK_KERNEL_place_slices, plan->field, grid, p);
 }
 
-void zk_msm_sort_digits(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_sort *sort,
+void zk_msm_sort_digits(zk_launcher *launcher, const zk_gpu_msm_plan *plan, const zk_msm_sort *sort,
                         zk_gpu_view scalars, bool integers)
 {
     if (plan->digits == 0) {
@@ -142,7 +143,7 @@ void zk_msm_sort_digits(zk_launcher *launcher, const zk_msm_plan *plan, const zk
     sort_bins(launcher, plan, &p);
 }
 
-zk_gpu_sorted zk_msm_digits_of(zk_launcher *launcher, const zk_msm_plan *plan, const zk_msm_sort *sort,
+zk_gpu_sorted zk_msm_digits_of(zk_launcher *launcher, const zk_gpu_msm_plan *plan, const zk_msm_sort *sort,
                                const zk_msm_range *range)
 {
     if (plan->range_count == 1) return sort->all;

@@ -29,7 +29,7 @@
 #define LEAST_RUN 6
 
 typedef struct {
-    const zk_msm_plan *plan;
+    const zk_gpu_msm_plan *plan;
     uint64_t count, vectors;
     bool table;
     unsigned multiprocessors, shared_bytes;
@@ -109,7 +109,7 @@ static void set_tiles(zk_sort_shape *shape, const sort_job *job)
 
 static void set_bins(zk_sort_shape *shape, const sort_job *job, unsigned log_bin_buckets)
 {
-    const zk_msm_plan *plan = job->plan;
+    const zk_gpu_msm_plan *plan = job->plan;
     shape->vector_buckets = plan->sets.count << plan->log_buckets;
     shape->has_even_bins = job->table || log_bin_buckets > plan->log_buckets;
     shape->log_bins = shape->has_even_bins ? 0 : plan->log_buckets - log_bin_buckets;
@@ -186,7 +186,7 @@ static bool choose_bins(zk_sort_shape *shape, const sort_job *job, bool by_windo
     return fits;
 }
 
-zk_sort_shape zk_msm_sort_shape(const zk_gpu_shape *card, const zk_msm_plan *plan, uint64_t vectors)
+zk_sort_shape zk_msm_sort_shape(const zk_gpu_shape *card, const zk_gpu_msm_plan *plan, uint64_t vectors)
 {
     const zk_msm_range *range = plan->ranges[0];
     sort_job job = {

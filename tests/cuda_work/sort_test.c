@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     zk_bases bases;
     zk_msm_range range;
-    zk_msm_plan plan;
+    zk_gpu_msm_plan plan;
 } planned;
 
 static zk_error err;
@@ -38,13 +38,13 @@ static const zk_gpu_shape *card_shape(void)
 }
 
 /* As for ranges that share the sort, which then reads no bases. */
-static const zk_msm_plan *plan_of(planned *it, input in)
+static const zk_gpu_msm_plan *plan_of(planned *it, input in)
 {
     const unsigned bits = zk_field_of(in.field)->bits;
     const zk_gpu_windows windows = {in.windows, bits / in.windows, bits % in.windows};
     it->bases = (zk_bases){.shape = {.table = in.table}};
     it->range = (zk_msm_range){&it->bases, .count = in.count};
-    it->plan = (zk_msm_plan){
+    it->plan = (zk_gpu_msm_plan){
         .ranges = {&it->range, &it->range},
         .range_count = 2,
         .field = in.field,
@@ -59,7 +59,7 @@ static const zk_msm_plan *plan_of(planned *it, input in)
 }
 
 /* Gives the scratch, which starts at the sort's `wanted`. */
-static zk_view run_sort(zk_msm_sort *sort, const zk_msm_plan *plan, zk_view scalars, bool integers)
+static zk_view run_sort(zk_msm_sort *sort, const zk_gpu_msm_plan *plan, zk_view scalars, bool integers)
 {
     zk_gpu_address next = 0;
     const zk_view scratch = zk_card_memory(zk_msm_lay_out_sort(card_shape(), plan, &next).end);
@@ -122,7 +122,7 @@ static zk_scalar crowded_scalar(zk_gpu_windows windows, uint64_t index)
 }
 
 /* An integer. Scalars of one kind come in runs, so that whole warps have it. */
-static zk_scalar draw_scalar(const zk_msm_plan *plan, uint64_t index)
+static zk_scalar draw_scalar(const zk_gpu_msm_plan *plan, uint64_t index)
 {
     const zk_modulus *field = zk_field_of(plan->field);
     const uint64_t percentile = index / 32 % 4 ? index / 32 * 37 % 100 : zk_test_random_below(100);
@@ -140,7 +140,7 @@ static bool is_less(zk_scalar a, zk_scalar b)
 }
 
 /* Writes bucket << 32 | ref for each digit that is not zero, cutting with carries. */
-static uint64_t *list_digits(uint64_t *out, const zk_msm_plan *plan, uint64_t vector, uint64_t index,
+static uint64_t *list_digits(uint64_t *out, const zk_gpu_msm_plan *plan, uint64_t vector, uint64_t index,
                              zk_scalar scalar)
 {
     const zk_scalar negated = zk_scalar_sub((zk_scalar){{0}}, scalar, zk_field_of(plan->field));
@@ -166,7 +166,7 @@ static int compare_words(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void check_sorted(const zk_msm_plan *plan, const uint32_t *refs, const uint32_t *ends,
+static void check_sorted(const zk_gpu_msm_plan *plan, const uint32_t *refs, const uint32_t *ends,
                          uint64_t *expected, uint64_t count)
 {
     uint64_t *found = calloc(plan->digits, sizeof *found);
@@ -193,7 +193,7 @@ START_TEST(every_digit_reaches_its_bucket)
     setenv("GPUSIM_SHARED", paths[path].shared, true);
     zk_card_open(paths[path].architecture, paths[path].multiprocessors);
     planned it;
-    const zk_msm_plan *plan = plan_of(&it, in);
+    const zk_gpu_msm_plan *plan = plan_of(&it, in);
 
     const uint64_t count = in.vectors * in.count, bytes = count * sizeof(zk_scalar);
     zk_view host = {0}, scalars = zk_card_memory(bytes);

@@ -9,7 +9,7 @@
 
 enum { CARDS = 3 };
 
-static void check_sum(zkrig_engine *engine, const zk_terms *terms)
+static void check_sum(zkrig_engine *engine, const zk_msm_terms *terms)
 {
     zkrig_error err;
     zk_ref_point sum = {0}, expected = zk_expected_sum(terms, 0, terms->count);
@@ -17,7 +17,7 @@ static void check_sum(zkrig_engine *engine, const zk_terms *terms)
     ck_assert_mem_eq(&sum, &expected, sizeof sum);
 }
 
-static void check_prepared_sum(zkrig_engine *engine, const zk_terms *terms, size_t first)
+static void check_prepared_sum(zkrig_engine *engine, const zk_msm_terms *terms, size_t first)
 {
     zkrig_error err;
     zkrig_bases *bases;
@@ -77,7 +77,7 @@ START_TEST(a_card_is_tested_once_and_for_what_it_runs)
 {
     zkrig_engine *engine = zk_open_engine(0);
     ck_assert_uint_eq(zk_counter("launches", ZK_GPUSIM_ALL_DEVICES), 0);
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 4, 4);
     uint64_t launches[2];
     for (int call = 0; call < 2; call++) {
         count_afresh_with_faults("");
@@ -90,7 +90,7 @@ START_TEST(a_card_is_tested_once_and_for_what_it_runs)
     ck_assert_uint_gt(launches[0], launches[1]);
     ck_assert_uint_le(launches[0] - launches[1], _i ? 11 : 10 + 2); /* and its own twiddles */
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -116,7 +116,7 @@ END_TEST
 static int fill_column(void *terms, size_t column, void *values)
 {
     (void)column;
-    memcpy(values, ((zk_terms *)terms)->scalars, ((zk_terms *)terms)->count * sizeof(zk_scalar));
+    memcpy(values, ((zk_msm_terms *)terms)->scalars, ((zk_msm_terms *)terms)->count * sizeof(zk_scalar));
     return 0;
 }
 
@@ -132,7 +132,7 @@ START_TEST(the_stages_keep_their_twiddles)
     setenv("GPUSIM_DEVICES", "1", true);
     zkrig_error err;
     zkrig_engine *engine = zk_open_engine(0);
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], N, N);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], N, N);
     zkrig_bases *bases = NULL;
     if (_i) SUCCEEDS(zkrig_bases_new(&bases, engine, ZKRIG_BN254_G1, terms.points, N, &err));
     const zkrig_halo2_callbacks callbacks = {sizeof callbacks, &terms, fill_column, NULL, ignore_part};
@@ -148,7 +148,7 @@ START_TEST(the_stages_keep_their_twiddles)
     }
     zkrig_bases_free(bases);
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -207,7 +207,7 @@ START_TEST(a_long_sum_uses_every_card_and_leaves_nothing_behind)
     zkrig_engine *engine = open_for_sums("");
     ck_assert_uint_eq(zkrig_device_count(engine), CARDS);
     ck_assert_str_eq(zkrig_device_notice(engine), "");
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], (CARDS << 16) + 5, 30);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], (CARDS << 16) + 5, 30);
     check_prepared_sum(engine, &terms, 3);
     for (int card = 0; card < CARDS; card++) ck_assert_uint_gt(zk_counter("launches", card), 0);
 
@@ -216,7 +216,7 @@ START_TEST(a_long_sum_uses_every_card_and_leaves_nothing_behind)
                                     "spinning_waits"};
     for (size_t i = 0; i < ZK_COUNT_OF(mistakes); i++)
         ck_assert_msg(zk_counter(mistakes[i], ZK_GPUSIM_ALL_DEVICES) == 0, "there were %s", mistakes[i]);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -228,7 +228,7 @@ START_TEST(slices_are_summed_and_the_first_wrong_input_is_named)
     setenv("GPUSIM_SMS", "1", true);
     zkrig_error err;
     zkrig_engine *engine = zk_open_engine(0);
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], TERMS, 30);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], TERMS, 30);
     check_sum(engine, &terms);
     ck_assert_uint_eq(zk_counter("violations", 0), 0);
 
@@ -246,20 +246,20 @@ START_TEST(slices_are_summed_and_the_first_wrong_input_is_named)
     ck_assert_mem_eq(last_two, &before, sizeof before);
     SUCCEEDS(zkrig_device_check(engine, 0, &err));
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
 START_TEST(a_repeated_call_allocates_nothing)
 {
     zkrig_engine *engine = zk_open_engine(0);
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 4, 4);
     check_sum(engine, &terms);
     const uint64_t allocations = zk_counter("allocations", 0) + zk_counter("pinned_allocations", 0);
     check_sum(engine, &terms);
     ck_assert_uint_eq(zk_counter("allocations", 0) + zk_counter("pinned_allocations", 0), allocations);
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -268,12 +268,12 @@ START_TEST(a_sum_survives_the_loss_of_a_card)
     const char *const faults[] = {"sticky:device=0", "call:device=0:name=cuMemcpyHtoDAsync*:code=719",
                                   "wrong:device=0"};
     zkrig_engine *engine = open_for_sums(faults[_i]);
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 4, 4);
     check_prepared_sum(engine, &terms, 0);
     check_sum(engine, &terms);
     ck_assert_uint_gt(zk_counter("launches", 1), 0);
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -315,24 +315,24 @@ START_TEST(bases_and_sums_pass_over_a_card_without_room)
     const char *const faults[] = {"alloc:device=0:count=all", "alloc:device=0:after=1:count=all"};
     if (_i == 0) setenv("GPUSIM_FAULTS", faults[0], true);
     zkrig_engine *engine = _i == 0 ? zk_open_engine(0) : open_for_sums(faults[_i - 1]);
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 4, 4);
     check_prepared_sum(engine, &terms, 1);
     check_sum(engine, &terms);
     ck_assert_uint_eq(zk_counter("launches", 0), 0);
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
 static int fill_from_terms(void *context, size_t column, void *values)
 {
     (void)column;
-    const zk_terms *terms = context;
+    const zk_msm_terms *terms = context;
     memcpy(values, terms->scalars, terms->count * sizeof(zk_scalar));
     return 0;
 }
 
-static zkrig_status commit_to_one_column(zk_ref_point *out, zkrig_engine *engine, zk_terms *terms,
+static zkrig_status commit_to_one_column(zk_ref_point *out, zkrig_engine *engine, zk_msm_terms *terms,
                                          zkrig_error *err)
 {
     const zkrig_halo2_callbacks callbacks = {sizeof callbacks, terms, .fill = fill_from_terms};
@@ -351,7 +351,7 @@ START_TEST(halo2s_stage_passes_over_a_card_that_refuses_it)
                                   "call:device=0:name=cuMemHostAlloc*:after=4:code=719"};
     zkrig_error err;
     zkrig_engine *engine = open_for_sums(faults[_i]);
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 4, 4);
     zk_ref_point commitment = {0}, expected = zk_expected_sum(&terms, 0, terms.count);
     SUCCEEDS(commit_to_one_column(&commitment, engine, &terms, &err));
     ck_assert_mem_eq(&commitment, &expected, sizeof commitment);
@@ -359,7 +359,7 @@ START_TEST(halo2s_stage_passes_over_a_card_that_refuses_it)
     check_transform(engine);
     zkrig_engine_free(engine);
     ck_assert_uint_eq(zk_counter("memory_used", ZK_GPUSIM_ALL_DEVICES), 0);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -367,12 +367,12 @@ START_TEST(a_card_that_fails_in_halo2s_stage_gets_no_transform)
 {
     zkrig_error err;
     zkrig_engine *engine = open_for_sums("call:device=0:name=cuMemcpyDtoHAsync*:code=719");
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 4, 4);
     zk_ref_point commitment;
     FAILS(commit_to_one_column(&commitment, engine, &terms, &err), ZKRIG_E_DEVICE, "gpu0");
     check_transform(engine);
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -380,25 +380,25 @@ START_TEST(a_commitment_that_is_off_the_curve_is_an_error)
 {
     zkrig_error err;
     zkrig_engine *engine = open_for_sums("wrong:device=0");
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 4, 4);
     zk_ref_point commitment;
     FAILS(commit_to_one_column(&commitment, engine, &terms, &err), ZKRIG_E_DEVICE,
           "gpu0: it gave a sum that");
     FAILS(zkrig_device_check(engine, 0, &err), ZKRIG_E_DEVICE, "not on the curve");
     SUCCEEDS(commit_to_one_column(&commitment, engine, &terms, &err));
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
 START_TEST(a_card_that_fails_to_allocate_bases_gets_no_transform)
 {
     zkrig_engine *engine = open_for_sums("alloc:device=0:code=719");
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 4, 4);
     check_prepared_sum(engine, &terms, 0);
     check_transform(engine);
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -490,7 +490,7 @@ START_TEST(the_callers_context_and_flags_are_left_alone)
 
     zkrig_error err;
     zkrig_engine *engine = zk_open_engine(0);
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 4, 4);
     check_sum(engine, &terms);
     check_callers_context();
     zkrig_bases *bases;
@@ -512,7 +512,7 @@ START_TEST(the_callers_context_and_flags_are_left_alone)
         ck_assert_int_eq(is_active, ordinal == 0 && callers_context);
     }
     ck_assert_uint_eq(zk_counter("spinning_waits", ZK_GPUSIM_ALL_DEVICES), 0);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 

@@ -11,7 +11,7 @@
 /* Points repeat after this many, which is prime so that a piece taken from the wrong place shows. */
 #define DISTINCT_POINTS 257
 
-const zk_curve zk_curves[ZK_CURVES] = {
+const zk_test_group zk_test_groups[ZK_TEST_GROUPS] = {
     [ZK_BN254_G1] = {ZKRIG_BN254_G1, ZK_GROUP_BN254_G1, ZK_FIELD_BN254_FR},
     [ZK_BLS377_G1] = {ZKRIG_BLS12_377_G1, ZK_GROUP_BLS377_G1, ZK_FIELD_BLS377_FR},
     [ZK_BN254_G2] = {ZKRIG_BN254_G2, ZK_GROUP_BN254_G2, ZK_FIELD_BN254_FR},
@@ -60,10 +60,10 @@ void zk_await_thread_count(size_t count)
     ck_assert_uint_eq(zk_thread_count(), count);
 }
 
-zk_terms zk_random_terms(zk_curve curve, size_t count, size_t nonzero)
+zk_msm_terms zk_random_terms(zk_test_group curve, size_t count, size_t nonzero)
 {
     zk_ref_use(curve.field);
-    zk_terms terms = {curve, count, .point_bytes = zk_ref_point_bytes(curve.id)};
+    zk_msm_terms terms = {curve, count, .point_bytes = zk_ref_point_bytes(curve.id)};
     terms.points = calloc(count, terms.point_bytes);
     terms.logs = calloc(count, sizeof(zk_scalar));
     terms.scalars = calloc(count, sizeof(zk_scalar));
@@ -81,14 +81,14 @@ zk_terms zk_random_terms(zk_curve curve, size_t count, size_t nonzero)
     return terms;
 }
 
-void zk_terms_free(zk_terms *terms)
+void zk_msm_terms_free(zk_msm_terms *terms)
 {
     free(terms->points);
     free(terms->logs);
     free(terms->scalars);
 }
 
-zk_ref_point zk_expected_sum(const zk_terms *terms, size_t first, size_t count)
+zk_ref_point zk_expected_sum(const zk_msm_terms *terms, size_t first, size_t count)
 {
     const zk_scalar zero = {0};
     zk_scalar log = zero;

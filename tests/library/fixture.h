@@ -41,25 +41,25 @@ typedef struct {
     zkrig_group group;
     zk_group_id id;
     zk_field_id field;
-} zk_curve;
+} zk_test_group;
 
-enum { ZK_BN254_G1, ZK_BLS377_G1, ZK_BN254_G2, ZK_BLS381_G1, ZK_BLS381_G2, ZK_CURVES };
-extern const zk_curve zk_curves[ZK_CURVES];
+enum { ZK_BN254_G1, ZK_BLS377_G1, ZK_BN254_G2, ZK_BLS381_G1, ZK_BLS381_G2, ZK_TEST_GROUPS };
+extern const zk_test_group zk_test_groups[ZK_TEST_GROUPS];
 
 /* Random points with known logarithms, and scalars. They last as long as the test. */
 typedef struct {
-    zk_curve curve;
+    zk_test_group curve;
     size_t count, point_bytes;
     uint8_t *points;
     zk_scalar *logs, *scalars;
-} zk_terms;
+} zk_msm_terms;
 
 /* Only about `nonzero` scalars are not zero, which keeps long sums cheap for the simulator. */
-zk_terms zk_random_terms(zk_curve curve, size_t count, size_t nonzero);
-void zk_terms_free(zk_terms *terms);
+zk_msm_terms zk_random_terms(zk_test_group curve, size_t count, size_t nonzero);
+void zk_msm_terms_free(zk_msm_terms *terms);
 
 /* The sum of scalars[i] * points[first + i] over i < count. */
-zk_ref_point zk_expected_sum(const zk_terms *terms, size_t first, size_t count);
+zk_ref_point zk_expected_sum(const zk_msm_terms *terms, size_t first, size_t count);
 
 void zk_add_msm_tests(TCase *tests);
 void zk_add_ntt_tests(TCase *tests);

@@ -11,13 +11,13 @@
 static zkrig_error err;
 static zkrig_engine *engine;
 static zkrig_bases *bases;
-static zk_terms terms;
+static zk_msm_terms terms;
 static zk_ref_point expected;
 
 static void open_handles(void)
 {
     engine = zk_open_engine(0);
-    terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 4, 4);
     expected = zk_expected_sum(&terms, 0, terms.count);
     SUCCEEDS(zkrig_bases_new(&bases, engine, ZKRIG_BN254_G1, terms.points, terms.count, &err));
 }
@@ -101,7 +101,7 @@ START_TEST(a_child_is_refused_its_parents_handles_and_opens_its_own)
     zk_check_in_child(fork_again);
     check_sum(engine);
     free_handles();
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -127,7 +127,7 @@ START_TEST(a_child_is_not_held_by_threads_that_were_inside_the_library)
     is_over = true;
     for (size_t i = 0; i < ZK_COUNT_OF(callers); i++) pthread_join(callers[i], NULL);
     free_handles();
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -149,11 +149,11 @@ END_TEST
 
 START_TEST(a_child_is_told_that_other_code_had_started_cuda)
 {
-    terms = zk_random_terms(zk_curves[ZK_BN254_G1], 4, 4);
+    terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 4, 4);
     expected = zk_expected_sum(&terms, 0, terms.count);
     ck_assert_int_eq(((int (*)(unsigned))zk_driver_entry("cuInit"))(0), 0);
     zk_check_in_child(open_an_engine_without_cards);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 

@@ -7,18 +7,18 @@ enum { TERMS = 5000 };
 
 static zkrig_error err;
 static zkrig_engine *engine;
-static zk_terms terms;
+static zk_msm_terms terms;
 static zk_ref_point sum;
 
 static void set_up(void)
 {
     engine = zk_open_engine(64 << 20);
-    terms = zk_random_terms(zk_curves[ZK_BN254_G1], TERMS, 10);
+    terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], TERMS, 10);
 }
 
 static void tear_down(void)
 {
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
     zkrig_engine_free(engine);
 }
 
@@ -87,8 +87,8 @@ END_TEST
 
 START_TEST(the_first_wrong_point_is_named)
 {
-    zk_terms_free(&terms);
-    terms = zk_random_terms(zk_curves[_i], TERMS, 10);
+    zk_msm_terms_free(&terms);
+    terms = zk_random_terms(zk_test_groups[_i], TERMS, 10);
     const zkrig_group group = terms.curve.group;
     zkrig_bases *bases;
     terms.points[4999 * terms.point_bytes] ^= 1;
@@ -167,7 +167,7 @@ void zk_add_misuse_tests(TCase *tests)
     tcase_add_test(tests, null_pointers_are_named);
     tcase_add_test(tests, impossible_sizes_are_refused_before_anything_is_read);
     tcase_add_test(tests, unknown_names_and_flags_are_refused);
-    tcase_add_loop_test(tests, the_first_wrong_point_is_named, 0, ZK_CURVES);
+    tcase_add_loop_test(tests, the_first_wrong_point_is_named, 0, ZK_TEST_GROUPS);
     tcase_add_test(tests, wrong_elements_are_named_and_nothing_is_changed);
     tcase_add_test(tests, options_are_checked_and_beat_the_environment);
     tcase_add_loop_test(tests, a_variable_is_not_read_if_its_option_is_set, 0, 4);

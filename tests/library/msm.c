@@ -8,7 +8,7 @@ START_TEST(both_kinds_of_sum_equal_the_reference)
 {
     zkrig_error err;
     zkrig_engine *engine = zk_open_engine(0);
-    zk_terms terms = zk_random_terms(zk_curves[_i], TERMS, TERMS);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[_i], TERMS, TERMS);
     const zkrig_group group = terms.curve.group;
 
     zk_ref_point sum = {0}, expected = zk_expected_sum(&terms, 0, TERMS);
@@ -27,7 +27,7 @@ START_TEST(both_kinds_of_sum_equal_the_reference)
     SUCCEEDS(zkrig_bases_msm(bases, &sum, 5, terms.scalars, 11, ZKRIG_MSM_INTEGERS, &err));
     ck_assert_mem_eq(&sum, &expected, sizeof sum);
     zkrig_bases_free(bases);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -58,12 +58,12 @@ START_TEST(one_engine_serves_every_group_and_length_in_turn)
         unsigned curve, count;
     } turns[] = {{ZK_BN254_G1, 9}, {ZK_BN254_G1, 1}, {ZK_BLS377_G1, 3}, {ZK_BN254_G1, 12}};
     for (size_t i = 0; i < ZK_COUNT_OF(turns); i++) {
-        zk_terms terms = zk_random_terms(zk_curves[turns[i].curve], turns[i].count, turns[i].count);
+        zk_msm_terms terms = zk_random_terms(zk_test_groups[turns[i].curve], turns[i].count, turns[i].count);
         zk_ref_point sum = {0}, expected = zk_expected_sum(&terms, 0, terms.count);
         SUCCEEDS(
             zkrig_msm(engine, terms.curve.group, &sum, terms.points, terms.scalars, terms.count, 0, &err));
         ck_assert_mem_eq(&sum, &expected, sizeof sum);
-        zk_terms_free(&terms);
+        zk_msm_terms_free(&terms);
     }
     zkrig_engine_free(engine);
 }
@@ -71,7 +71,7 @@ END_TEST
 
 void zk_add_msm_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, both_kinds_of_sum_equal_the_reference, 0, ZK_CURVES);
+    tcase_add_loop_test(tests, both_kinds_of_sum_equal_the_reference, 0, ZK_TEST_GROUPS);
     tcase_add_test(tests, an_empty_sum_is_infinity);
     tcase_add_test(tests, one_engine_serves_every_group_and_length_in_turn);
 }

@@ -9,7 +9,7 @@ enum { CALLERS = 6, LOG_N = 4, N = 1 << LOG_N };
 typedef struct {
     zkrig_engine *engine;
     const zkrig_bases *bases; /* may be NULL */
-    const zk_terms *terms;
+    const zk_msm_terms *terms;
     size_t count;
     zk_ref_point sum;
     zk_scalar coefficients[N], evaluations[N];
@@ -19,7 +19,7 @@ typedef struct {
 
 static bool round_is_right(caller *it)
 {
-    const zk_terms *terms = it->terms;
+    const zk_msm_terms *terms = it->terms;
     zk_ref_point sum = {0}, prepared_sum = it->sum;
     zk_scalar values[N];
     memcpy(values, it->coefficients, sizeof values);
@@ -38,7 +38,7 @@ static void *call(void *argument)
     return NULL;
 }
 
-static void call_at_once(zkrig_engine *engine, const zkrig_bases *bases, const zk_terms *terms,
+static void call_at_once(zkrig_engine *engine, const zkrig_bases *bases, const zk_msm_terms *terms,
                          unsigned rounds)
 {
     caller callers[CALLERS];
@@ -62,13 +62,13 @@ START_TEST(callers_share_an_engine_and_its_bases)
 {
     zkrig_error err;
     zkrig_engine *engine = zk_open_engine(0);
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 10, 10);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 10, 10);
     zkrig_bases *bases;
     SUCCEEDS(zkrig_bases_new(&bases, engine, ZKRIG_BN254_G1, terms.points, terms.count, &err));
     call_at_once(engine, bases, &terms, zk_on_gpus() ? 1 : 20);
     zkrig_bases_free(bases);
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -84,10 +84,10 @@ void zk_add_thread_tests(TCase *tests)
 START_TEST(sums_that_do_not_fit_go_in_parts_and_take_turns)
 {
     zkrig_engine *engine = zk_open_engine(TIGHT_MEMORY);
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], MANY_TERMS, 300);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], MANY_TERMS, 300);
     call_at_once(engine, NULL, &terms, 2);
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -95,12 +95,12 @@ START_TEST(a_budget_too_small_for_any_part_is_refused_with_the_figures)
 {
     zkrig_error err;
     zkrig_engine *engine = zk_open_engine(1 << 20);
-    zk_terms terms = zk_random_terms(zk_curves[ZK_BN254_G1], 100, 100);
+    zk_msm_terms terms = zk_random_terms(zk_test_groups[ZK_BN254_G1], 100, 100);
     zk_ref_point sum;
     FAILS(zkrig_msm(engine, ZKRIG_BN254_G1, &sum, terms.points, terms.scalars, terms.count, 0, &err),
           ZKRIG_E_MEMORY, "but the budget has 0 B free");
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 

@@ -13,7 +13,7 @@ typedef struct {
 } result;
 typedef zkrig_status call(result *out, zkrig_engine *engine, zkrig_error *err);
 
-static zk_terms terms;
+static zk_msm_terms terms;
 
 static zkrig_status sum(result *out, zkrig_engine *engine, zkrig_error *err)
 {
@@ -108,7 +108,7 @@ static void plant(size_t bug)
     setenv("PLANT_KERNEL", bugs[bug].kernel, true);
     setenv("PLANT_OLD", bugs[bug].old, true);
     setenv("PLANT_NEW", bugs[bug].new, true);
-    terms = zk_random_terms(zk_curves[bugs[bug].curve], N, N);
+    terms = zk_random_terms(zk_test_groups[bugs[bug].curve], N, N);
 }
 
 static void check_against_cpu(call *make, zkrig_engine *engine)
@@ -144,7 +144,7 @@ START_TEST(another_device_does_the_work_and_the_reason_is_kept)
     ck_assert_uint_eq(zk_counter("launches", 0), launches);
     zkrig_engine_free(engine);
     ck_assert_uint_eq(zk_counter("memory_used", 0) + zk_counter("violations", 0), 0);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -161,7 +161,7 @@ START_TEST(with_no_other_device_the_call_fails_with_the_reason)
     for (int i = 0; i < 2; i++)
         FAILS(bugs[bug].spoiled(&out, engine, &err), ZKRIG_E_DEVICE, bugs[bug].reason);
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 
@@ -182,7 +182,7 @@ START_TEST(callers_who_come_during_the_test_go_to_the_other_card)
     for (size_t i = 0; i < ZK_COUNT_OF(callers); i++) pthread_join(callers[i], NULL);
     ck_assert_uint_eq(zk_counter("pinned_allocations", 0), 1); /* the one test's, and no call's */
     zkrig_engine_free(engine);
-    zk_terms_free(&terms);
+    zk_msm_terms_free(&terms);
 }
 END_TEST
 

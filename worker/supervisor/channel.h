@@ -7,14 +7,14 @@
 
 /* One packet of a SOCK_SEQPACKET socket, cut short after what is used. */
 typedef struct {
-    enum { ZK_MESSAGE_LINE, ZK_MESSAGE_REPORT, ZK_MESSAGE_FAREWELL } kind;
+    enum { ZK_PACKET_LINE, ZK_PACKET_REPORT, ZK_PACKET_EXIT } kind;
     zk_log_level level; /* of a line */
     union {
         char line[ZK_LOG_LINE_BYTES];
         zk_report report;
-        zk_error farewell;
+        zk_error exit_status;
     };
-} zk_message;
+} zk_packet;
 
 typedef struct {
     int socket;

@@ -13,9 +13,9 @@
 
 static zk_channel supervisor;
 
-static bool post(zk_message *head, const void *content, size_t bytes, int flags)
+static bool send_packet(zk_packet *head, const void *content, size_t bytes, int flags)
 {
-    struct iovec parts[] = {{head, offsetof(zk_message, line)}, {(void *)content, bytes}};
+    struct iovec parts[] = {{head, offsetof(zk_packet, line)}, {(void *)content, bytes}};
     const struct msghdr packet = {.msg_iov = parts, .msg_iovlen = ZK_COUNT_OF(parts)};
     ssize_t sent;
     do sent = sendmsg(supervisor.socket, &packet, flags);
@@ -25,9 +25,9 @@ static bool post(zk_message *head, const void *content, size_t bytes, int flags)
 
 static bool post_line(zk_log_level level, const char *line, int flags)
 {
-    static zk_message head = {.kind = ZK_MESSAGE_LINE};
+    static zk_packet head = {.kind = ZK_PACKET_LINE};
     head.level = level;
-    return post(&head, line, strlen(line) + 1, flags);
+    return send_packet(&head, line, strlen(line) + 1, flags);
 }
 
 /* A supervisor whose terminal or pipe is blocked must not stop the work. One line waits for it until the
@@ -47,9 +47,9 @@ static void on_line(void *context, zk_log_level level, const char *line)
 /* Any report makes up for those before it, so only the last is waited for. */
 static void on_report(void *context, const zk_report *report, bool is_last)
 {
-    static zk_message head = {.kind = ZK_MESSAGE_REPORT};
+    static zk_packet head = {.kind = ZK_PACKET_REPORT};
     (void)context;
-    post(&head, report, zk_report_bytes(report), is_last ? 0 : MSG_DONTWAIT);
+    send_packet(&head, report, zk_report_bytes(report), is_last ? 0 : MSG_DONTWAIT);
 }
 
 static zk_status work(zk_rig *rig, zk_error *err)
@@ -67,7 +67,7 @@ static zk_status work(zk_rig *rig, zk_error *err)
 
 _Noreturn void zk_be_worker(zk_channel channel, const zk_settings *settings, const zk_roster *roster)
 {
-    static zk_message farewell = {.kind = ZK_MESSAGE_FAREWELL};
+    static zk_packet last = {.kind = ZK_PACKET_EXIT};
     supervisor = channel;
     setsockopt(channel.socket, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 1},
                sizeof(struct timeval));
@@ -81,8 +81,8 @@ _Noreturn void zk_be_worker(zk_channel channel, const zk_settings *settings, con
     if (status == ZK_OK)
         status = settings->srs ? zk_rig_with_puzzles(&rig, work, &err) : zk_rig_with_loop(&rig, work, &err);
     err.status = status;
-    post(&farewell, &err, sizeof err, 0);
-    const int code = status == ZK_OK ? EXIT_SUCCESS : EXIT_FAILURE; /* in case the farewell was lost */
+    send_packet(&last, &err, sizeof err, 0);
+    const int code = status == ZK_OK ? EXIT_SUCCESS : EXIT_FAILURE; /* in case that packet was lost */
 
     /* Exit handlers would free what a device's threads still use. */
     if (rig.is_busy || zk_devices_left_work_behind()) _exit(code);

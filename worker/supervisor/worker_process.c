@@ -34,9 +34,9 @@ struct zk_worker_process {
     double patience, checked_at; /* the seconds left in that stage, as of then */
     zk_error why_killed;
 
-    bool has_said_farewell;
-    zk_error farewell;
-    zk_message message;
+    bool has_exit_status;
+    zk_error exit_status;
+    zk_packet message;
 };
 
 /* In the child */
@@ -69,12 +69,12 @@ static _Noreturn void become_worker(zk_channel channel, const zk_worker_launch *
 
 static void take_message(zk_worker_process *worker)
 {
-    const zk_message *message = &worker->message;
-    if (message->kind == ZK_MESSAGE_LINE) {
+    const zk_packet *message = &worker->message;
+    if (message->kind == ZK_PACKET_LINE) {
         zk_log(message->level, "%s", message->line);
-    } else if (message->kind == ZK_MESSAGE_FAREWELL) {
-        worker->has_said_farewell = true;
-        worker->farewell = message->farewell;
+    } else if (message->kind == ZK_PACKET_EXIT) {
+        worker->has_exit_status = true;
+        worker->exit_status = message->exit_status;
         zk_worker_drain(worker);
     } else {
         if (worker->stage <= WORKING) worker->stage = WORKING, worker->patience = worker->silence_seconds;
@@ -190,8 +190,8 @@ static bool reap(zk_worker_process *worker, int *ending)
 
 static zk_worker_fate judge(const zk_worker_process *worker, int ending, zk_error *err)
 {
-    if (worker->has_said_farewell && worker->farewell.status != ZK_OK) {
-        *err = worker->farewell;
+    if (worker->has_exit_status && worker->exit_status.status != ZK_OK) {
+        *err = worker->exit_status;
         return ZK_WORKER_GAVE_UP;
     }
     if (worker->why_killed.status != ZK_OK)
