@@ -145,7 +145,8 @@ static size_t place_of(const zk_tuning *tuning, const zk_tuning_key *key)
     return place;
 }
 
-zk_request zk_tuning_find(const zk_tuning *tuning, const zk_tuning_key *key)
+/* All zero if there is no such entry. */
+static zk_request request_for(const zk_tuning *tuning, const zk_tuning_key *key)
 {
     json_object *entry = json_object_array_get_idx(cards_of(tuning), place_of(tuning, key));
     return (zk_request){(unsigned)number_of(entry, "streams"), number_of(entry, "batch")};
@@ -204,7 +205,7 @@ void zk_tuning_suggest(zk_request *suggestions, const char *path, const char *wo
                path);
     for (size_t i = 0; i < device_count; i++) {
         const zk_device_info *device = zk_device_describe(devices[i]);
-        suggestions[i] = zk_tuning_find(tuning, &(zk_tuning_key){device->name, workload, log_n});
+        suggestions[i] = request_for(tuning, &(zk_tuning_key){device->name, workload, log_n});
         if (suggestions[i].streams || suggestions[i].batch)
             zk_log(ZK_LOG_INFO, "%s is tuned to %s, by %s", device->id, zk_request_text(suggestions[i]).text,
                    tuning->path);

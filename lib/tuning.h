@@ -26,9 +26,6 @@ void zk_tuning_free(zk_tuning *tuning);
 
 const char *zk_tuning_path(const zk_tuning *tuning);
 
-/* All zero if there is no such entry. */
-zk_request zk_tuning_find(const zk_tuning *tuning, const zk_tuning_key *key);
-
 /* Adds or replaces an entry, and keeps the others. */
 zk_status zk_tuning_set(zk_tuning *tuning, const zk_tuning_key *key, zk_request request, zk_error *err);
 

@@ -62,16 +62,6 @@ static X509 *next_certificate(BIO *text)
     return text ? PEM_read_bio_X509(text, NULL, NULL, no_passphrase) : NULL;
 }
 
-zk_status zk_fingerprint_of_pem(zk_fingerprint *out, const char *certificate, zk_error *err)
-{
-    BIO *text = BIO_new_mem_buf(certificate, -1);
-    X509 *leaf = next_certificate(text);
-    *out = fingerprint_of(leaf);
-    X509_free(leaf);
-    BIO_free(text);
-    return out->is_set ? ZK_OK : fail_in_openssl(err, ZK_E_SETTING, "the certificate is not PEM");
-}
-
 static zk_status use_certificates(SSL_CTX *context, const char *pem, zk_error *err)
 {
     BIO *text = BIO_new_mem_buf(pem, -1);

@@ -21,9 +21,6 @@ typedef struct {
 zk_status zk_fingerprint_parse(zk_fingerprint *out, const char *text, zk_error *err);
 zk_fingerprint_text zk_fingerprint_format(const zk_fingerprint *fingerprint);
 
-/* Of the first certificate in PEM text. Fails: ZK_E_SETTING. */
-zk_status zk_fingerprint_of_pem(zk_fingerprint *out, const char *certificate, zk_error *err);
-
 /* What all of one side's links share. It may be freed before them. */
 typedef struct zk_tls zk_tls;
 

@@ -173,14 +173,8 @@ static zk_status abandon(zk_link **link, int fd, zk_error *err)
     return zk_fail(err, ZK_E_NOMEM, "no memory for a connection");
 }
 
-zk_status zk_link_new(zk_link **out, struct event_base *base, int fd, void (*ready)(void *context),
-                      void *context, zk_error *err)
-{
-    return zk_link_new_tls(out, base, fd, NULL, NULL, ready, context, err);
-}
-
-zk_status zk_link_new_tls(zk_link **out, struct event_base *base, int fd, zk_tls *tls, const char *host,
-                          void (*ready)(void *context), void *context, zk_error *err)
+zk_status zk_link_new(zk_link **out, struct event_base *base, int fd, zk_tls *tls, const char *host,
+                      void (*ready)(void *context), void *context, zk_error *err)
 {
     *out = new_link(fd, ready, context);
     return *out && open_socket(*out, base, fd, tls, host) ? ZK_OK : abandon(out, fd, err);

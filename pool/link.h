@@ -22,14 +22,12 @@ typedef enum {
 } zk_link_outcome;
 
 /* Takes a connected, non-blocking socket, and closes it on failure. `ready` is called from the loop when
- * zk_link_receive may have news, and may free the link. */
-zk_status zk_link_new(zk_link **out, struct event_base *base, int fd, void (*ready)(void *context),
-                      void *context, zk_error *err);
-
-/* The same, as a TLS client of the host that was dialled, unless `tls` is NULL. Lines may be queued at once:
+ * zk_link_receive may have news, and may free the link.
+ *
+ * The link is a TLS client of the host that was dialled, unless `tls` is NULL. Lines may be queued at once:
  * none is sent before the certificate has been accepted. */
-zk_status zk_link_new_tls(zk_link **out, struct event_base *base, int fd, zk_tls *tls, const char *host,
-                          void (*ready)(void *context), void *context, zk_error *err);
+zk_status zk_link_new(zk_link **out, struct event_base *base, int fd, zk_tls *tls, const char *host,
+                      void (*ready)(void *context), void *context, zk_error *err);
 
 /* The same, as a server that speaks TLS if the peer's first byte does. `tls` outlives the link, and is NULL
  * if there is none to offer. Nothing is to be sent before a message has been received. */

@@ -56,9 +56,6 @@ struct zk_executor {
 
 /* placement.c. These need the lock. */
 
-/* A fault may also have been seen by the backend, in work that did not come through here. */
-bool zk_device_works(zk_device_record *device);
-
 void zk_enqueue_ticket(zk_executor *executor, zk_ticket *ticket);
 
 /* Starts the tasks that can start. It follows every change to the queue or to a device. */

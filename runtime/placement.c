@@ -3,7 +3,8 @@
 
 #include "runtime/executor_state.h"
 
-bool zk_device_works(zk_device_record *device)
+/* A fault may also have been seen by the backend, in work that did not come through here. */
+static bool device_works(zk_device_record *device)
 {
     return device->fault.status == ZK_OK && zk_device_check_health(device->device, NULL) == ZK_OK;
 }
@@ -117,7 +118,7 @@ static void place(zk_executor *executor, zk_ticket *ticket, outlook *ahead)
 void zk_place_tickets(zk_executor *executor)
 {
     outlook ahead[ZK_MAX_DEVICES] = {0};
-    for (size_t i = 0; i < executor->places; i++) ahead[i].works = zk_device_works(&executor->devices[i]);
+    for (size_t i = 0; i < executor->places; i++) ahead[i].works = device_works(&executor->devices[i]);
     for (int background = 0; background < 2; background++)
         for (zk_ticket *ticket = TAILQ_FIRST(&executor->waiting), *next; ticket; ticket = next) {
             next = TAILQ_NEXT(ticket, link);

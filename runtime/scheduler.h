@@ -47,13 +47,6 @@ typedef struct {
     bool suggestion_declined;
 } zk_device_stats;
 
-/* Operations a second between two readings of one device; 0 if none finished in between. */
-static inline double zk_rate_between(const zk_device_stats *earlier, const zk_device_stats *later)
-{
-    double seconds = later->counted_at - earlier->counted_at;
-    return seconds > 0 ? (double)(later->operations - earlier->operations) / seconds : 0;
-}
-
 /* Plans, allocates and starts. A device that cannot start counts as failed, and the reason is logged.
  * Fails:  with that reason if no device can start; ZK_E_SETTING if the request is past its limits. */
 zk_status zk_scheduler_start(zk_scheduler **out, const zk_scheduler_settings *settings, zk_error *err);

@@ -29,8 +29,8 @@ static zk_status begin_dialogue(zk_call *call, int fd, zk_error *err)
 {
     zk_miner *miner = call->miner;
     zk_link *link;
-    zk_status status = zk_link_new_tls(&link, miner->base, fd, call->tls, call->account->access.endpoint.host,
-                                       miner->has_news, miner->owner, err);
+    zk_status status = zk_link_new(&link, miner->base, fd, call->tls, call->account->access.endpoint.host,
+                                   miner->has_news, miner->owner, err);
     if (status == ZK_OK) zk_dialogue_begin(&call->dialogue, miner, call->account, link);
     return status;
 }

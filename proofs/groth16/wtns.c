@@ -51,11 +51,6 @@ bool zk_wtns_is_stream(const zk_wtns *wtns)
     return wtns->container.source.is_stream;
 }
 
-const zk_scalar *zk_wtns_values(const zk_wtns *wtns)
-{
-    return wtns->values;
-}
-
 static zk_status named(const zk_wtns *wtns, zk_status status, zk_error *err)
 {
     if (status != ZK_OK) zk_error_context(err, "%s", zk_wtns_name(wtns));

@@ -63,9 +63,6 @@ bool zk_wtns_is_stream(const zk_wtns *wtns);
  * ZK_E_SYSTEM. Nothing is then held. */
 zk_status zk_wtns_hold(zk_wtns *wtns, zk_budget *budget, zk_error *err);
 
-/* The values, aligned to 64 bytes, or NULL unless they are held. */
-const zk_scalar *zk_wtns_values(const zk_wtns *wtns);
-
 /* One of a witness's vectors, in the form that a reader wants. */
 typedef struct {
     const zk_wtns *wtns;

@@ -230,13 +230,3 @@ zk_status zk_halo2_witness_begin(zk_halo2_writer **out, const char *path, const 
     *out = writer;
     return ZK_OK;
 }
-
-zk_status zk_halo2_witness_write(const char *path, const zk_halo2_vkey *vkey,
-                                 const zk_halo2_instances *instances, const zk_column *advice, zk_error *err)
-{
-    zk_halo2_writer *writer;
-    zk_status status = zk_halo2_witness_begin(&writer, path, vkey, instances, err);
-    if (status == ZK_OK)
-        status = zk_halo2_writer_add(writer, advice, vkey->circuit.column_counts[ZK_HALO2_ADVICE], err);
-    return zk_halo2_writer_close(writer, status, err);
-}

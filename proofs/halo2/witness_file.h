@@ -50,7 +50,3 @@ zk_status zk_halo2_check_one_phase(const zk_halo2_circuit *circuit, zk_error *er
  *         zk_halo2_writer_open does. */
 zk_status zk_halo2_witness_begin(zk_halo2_writer **out, const char *path, const zk_halo2_vkey *vkey,
                                  const zk_halo2_instances *instances, zk_error *err);
-
-/* All of that, for advice that is at hand. */
-zk_status zk_halo2_witness_write(const char *path, const zk_halo2_vkey *vkey,
-                                 const zk_halo2_instances *instances, const zk_column *advice, zk_error *err);

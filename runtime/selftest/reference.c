@@ -33,7 +33,8 @@ zk_scalar zk_reference_evaluate(const zk_modulus *field, const zk_scalar *coeffi
     return value;
 }
 
-zk_any_point zk_reference_multiply(const zk_group *group, const void *point, zk_scalar factor)
+/* factor * point, for an affine point. */
+static zk_any_point multiply(const zk_group *group, const void *point, zk_scalar factor)
 {
     const zk_modulus *field = zk_field_of(group->scalar_field);
     zk_scalar integer = zk_scalar_to_integer(factor, field);
@@ -47,7 +48,7 @@ zk_any_point zk_reference_multiply(const zk_group *group, const void *point, zk_
 
 zk_any_affine zk_reference_point(const zk_group *group, zk_scalar logarithm)
 {
-    zk_any_point point = zk_reference_multiply(group, group->generator, logarithm);
+    zk_any_point point = multiply(group, group->generator, logarithm);
     zk_any_affine affine = {{0}};
     group->to_affine(&affine, &point);
     return affine;
@@ -69,8 +70,7 @@ void zk_known_points_write(void *out, const zk_known_points *points, uint64_t fi
     const zk_modulus *field = zk_field_of(group->scalar_field);
     zk_scalar skipped =
         zk_scalar_mul(zk_scalar_from_integer((zk_scalar){{first}}, field), points->stride, field);
-    zk_any_point point =
-        zk_reference_multiply(group, group->generator, zk_scalar_add(points->offset, skipped, field));
+    zk_any_point point = multiply(group, group->generator, zk_scalar_add(points->offset, skipped, field));
     zk_any_affine stride = zk_reference_point(group, points->stride);
     for (uint64_t i = 0; i < count; i++) {
         group->to_affine((uint8_t *)out + i * group->point_bytes, &point);

@@ -16,9 +16,6 @@ zk_scalar zk_sample_scalar(const zk_modulus *field, uint64_t sequence, uint64_t 
 zk_scalar zk_reference_evaluate(const zk_modulus *field, const zk_scalar *coefficients, uint64_t count,
                                 zk_scalar point);
 
-/* factor * point, for an affine point. */
-zk_any_point zk_reference_multiply(const zk_group *group, const void *point, zk_scalar factor);
-
 /* logarithm * the generator. Bytes past the group's point_bytes are zero. */
 zk_any_affine zk_reference_point(const zk_group *group, zk_scalar logarithm);
 

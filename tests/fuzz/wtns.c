@@ -35,8 +35,12 @@ static void read_from_memory(const zk_wtns *wtns, size_t size, const zk_wtns *pi
         REQUIRE(values[0].word[0] == 1);
         for (uint64_t i = 0; i < count; i++)
             REQUIRE(zk_words_less(values[i].word, zk_field_of(zk_wtns_curve(wtns)->fr)->p, ZK_SCALAR_WORDS));
-        REQUIRE(!piped || (zk_wtns_count(piped) == count &&
-                           memcmp(zk_wtns_values(piped), values, count * sizeof *values) == 0));
+        REQUIRE(!piped || zk_wtns_count(piped) == count);
+        for (uint64_t i = 0; piped && i < count; i++) {
+            zk_scalar held;
+            REQUIRE(zk_wtns_read(&held, piped, i, 1, &err) == ZK_OK);
+            REQUIRE(memcmp(&held, &values[i], sizeof held) == 0);
+        }
     } else {
         REQUIRE(!piped);
     }

@@ -161,7 +161,9 @@ START_TEST(a_witness_is_read_by_ranges_or_held)
     ZK_ASSERT_FAILS(zk_wtns_hold(wtns, &budget, &err), ZK_E_NOMEM, "the witness needs");
     budget.limit++;
     ZK_ASSERT_OK(zk_wtns_hold(wtns, &budget, &err));
-    ck_assert_mem_eq(zk_wtns_values(wtns), values, LONG_COUNT * 32);
+    memset(out, 0, LONG_COUNT * 32);
+    ZK_ASSERT_OK(zk_wtns_read(out, wtns, 0, LONG_COUNT, &err));
+    ck_assert_mem_eq(out, values, LONG_COUNT * 32);
     ck_assert_uint_eq(budget.used, budget.limit);
     zk_wtns_close(wtns);
 
@@ -192,7 +194,9 @@ START_TEST(a_witness_is_reduced_as_it_is_read)
     ZK_ASSERT_OK(zk_wtns_read(out, wtns, 0, LONG_COUNT, &err));
     ck_assert_mem_eq(out, expected, LONG_COUNT * 32);
     ZK_ASSERT_OK(zk_wtns_hold(wtns, &budget, &err));
-    ck_assert_mem_eq(zk_wtns_values(wtns), expected, LONG_COUNT * 32);
+    memset(out, 0, LONG_COUNT * 32);
+    ZK_ASSERT_OK(zk_wtns_read(out, wtns, 0, LONG_COUNT, &err));
+    ck_assert_mem_eq(out, expected, LONG_COUNT * 32);
     zk_wtns_close(wtns);
 }
 END_TEST

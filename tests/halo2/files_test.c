@@ -67,7 +67,11 @@ static zk_status write_key(void)
 
 static zk_status write_witness(void)
 {
-    return zk_halo2_witness_write(path, vkey, &instances, columns, &err);
+    zk_halo2_writer *writer;
+    zk_status status = zk_halo2_witness_begin(&writer, path, vkey, &instances, &err);
+    if (status == ZK_OK)
+        status = zk_halo2_writer_add(writer, columns, vkey->circuit.column_counts[ZK_HALO2_ADVICE], &err);
+    return zk_halo2_writer_close(writer, status, &err);
 }
 
 static zk_status open_witness(size_t length)

@@ -60,8 +60,7 @@ void zk_load_peer_connect(zk_load_peer *peer, zk_crowd *crowd, const char *name)
     zk_error err;
     zk_line line;
     *peer = (zk_load_peer){.crowd = crowd};
-    ZK_MUST(
-        zk_link_new_tls(&peer->link, crowd->base, fd, crowd->pool->tls, "127.0.0.1", on_ready, peer, &err));
+    ZK_MUST(zk_link_new(&peer->link, crowd->base, fd, crowd->pool->tls, "127.0.0.1", on_ready, peer, &err));
     zk_write_subscribe_for_jobs(&line, SUBSCRIBE_ID);
     zk_link_send(peer->link, &line);
     zk_write_authorize(&line, AUTHORIZE_ID, name, crowd->pool->credentials.worker_token);

@@ -38,7 +38,7 @@ static void dial(const zk_fingerprint *pin, const char *host)
     zk_line line;
     zk_host_connect(&socket);
     ZK_ASSERT_OK(zk_tls_client_new(&tls, pin, &err));
-    ZK_ASSERT_OK(zk_link_new_tls(&client, zk_loop, socket.fd, tls, host, ignore, NULL, &err));
+    ZK_ASSERT_OK(zk_link_new(&client, zk_loop, socket.fd, tls, host, ignore, NULL, &err));
     zk_tls_free(tls);
     zk_write_subscribe(&line, 1);
     zk_link_send(client, &line);
@@ -173,14 +173,11 @@ END_TEST
 START_TEST(reads_fingerprints_and_pem)
 {
     zk_error err;
-    zk_fingerprint read;
     zk_credentials other = zk_test_certificate(&fingerprint, 3600);
     credentials = zk_test_certificate(&fingerprint, 3600);
-    ZK_ASSERT_OK(zk_fingerprint_of_pem(&read, credentials.certificate, &err));
-    ck_assert_mem_eq(&read, &fingerprint, sizeof read);
 
     char *with_colons = OPENSSL_buf2hexstr(fingerprint.sha256, ZK_SHA256_BYTES);
-    read = (zk_fingerprint){0};
+    zk_fingerprint read = {0};
     ZK_ASSERT_OK(zk_fingerprint_parse(&read, with_colons, &err));
     ck_assert_mem_eq(&read, &fingerprint, sizeof read);
     ZK_ASSERT_FAILS(zk_fingerprint_parse(&read, with_colons + 1, &err), ZK_E_SETTING, "64 hex digits");

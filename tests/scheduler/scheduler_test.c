@@ -125,7 +125,6 @@ START_TEST(a_held_device_stands_still_and_its_time_is_not_counted)
     const double held_seconds = 0.05;
     ck_assert(!zk_scheduler_wait_end(scheduler, held_seconds));
     ck_assert_uint_eq(stats(0).operations, before.operations);
-    ck_assert(zk_rate_between(&before, &before) == 0);
 
     zk_scheduler_hold(scheduler, 0, false);
     wait_for_progress(0);
@@ -133,8 +132,6 @@ START_TEST(a_held_device_stands_still_and_its_time_is_not_counted)
     double elapsed = after.counted_at - before.counted_at;
     ck_assert_double_gt(after.busy_seconds, before.busy_seconds);
     ck_assert_double_le(after.busy_seconds - before.busy_seconds, elapsed - held_seconds);
-    ck_assert_double_eq_tol(zk_rate_between(&before, &after) * elapsed,
-                            (double)(after.operations - before.operations), 1e-3);
     finish();
 }
 

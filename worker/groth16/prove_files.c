@@ -9,8 +9,9 @@
 enum { KEY, WITNESS, INPUTS };
 enum { PROOF, SIGNALS, OUTPUTS };
 
-zk_status zk_prove_write_result(zk_output *outputs, const zk_prove_result *result,
-                                zk_groth16_json_style style, zk_error *err)
+/* Writes the proof and its signals to two outputs that have passed their check. */
+static zk_status write_result(zk_output *outputs, const zk_prove_result *result, zk_groth16_json_style style,
+                              zk_error *err)
 {
     char *proof = NULL, *signals = NULL;
     zk_status status = zk_groth16_proof_to_json(&proof, result->curve, &result->proof, style, err);
@@ -51,7 +52,7 @@ static zk_status prove_with(zk_prove_report *out, const zk_prove_job *job, const
     if (status != ZK_OK) return status;
     memcpy(out->device_id, result.device_id, sizeof out->device_id);
     if (job->show) job->show("");
-    status = zk_prove_write_result(outputs, &result, job->style, err);
+    status = write_result(outputs, &result, job->style, err);
     free(result.signals);
     return status;
 }

@@ -26,7 +26,3 @@ typedef struct {
 
 /* Everything that can be refused at once is, before the work starts. The outputs are as in outputs.h. */
 zk_status zk_prove_files(zk_prove_report *out, const zk_prove_job *job, zk_error *err);
-
-/* Writes the proof and its signals to two outputs that have passed their check. */
-zk_status zk_prove_write_result(zk_output *outputs, const zk_prove_result *result,
-                                zk_groth16_json_style style, zk_error *err);

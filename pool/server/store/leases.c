@@ -37,7 +37,7 @@ static zk_locked_job read_locked_job(const zk_sql_rows *rows)
     return job;
 }
 
-zk_locked_job zk_store_lock_leased_job(zk_transaction *tx, const char *lease)
+static zk_locked_job lock_leased_job(zk_transaction *tx, const char *lease)
 {
     return read_locked_job(ZK_SQL(tx, LOCK_JOB_WHERE("lease = $1"), zk_text(zk_clean(lease).text)));
 }
@@ -138,7 +138,7 @@ zk_status zk_store_finish(zk_store *store, zk_job_proof *proofs, size_t count, z
     for (size_t i = 1; i < count; i++) lock_ahead(&tx, proofs[i].lease); /* all of them before the books */
     zk_credit credit = {0};
     for (zk_job_proof *it = proofs; it < proofs + count; it++) {
-        const zk_locked_job job = zk_store_lock_leased_job(&tx, it->lease);
+        const zk_locked_job job = lock_leased_job(&tx, it->lease);
         it->outcome = job.state == ZK_STORED_RUNNING ? ZK_STORE_DONE
                       : job.state == ZK_STORED_DONE  ? ZK_STORE_REPEAT
                                                      : ZK_STORE_MISSING;
@@ -153,7 +153,7 @@ zk_status zk_store_end_leases(zk_store *store, zk_lease_report *reports, size_t 
     zk_transaction tx = zk_sql_begin(store->database, ZK_SQL_DURABLE, err);
     for (size_t i = 1; i < count; i++) lock_ahead(&tx, reports[i].lease); /* all of them before the books */
     for (zk_lease_report *it = reports; it < reports + count; it++) {
-        const zk_locked_job job = zk_store_lock_leased_job(&tx, it->lease);
+        const zk_locked_job job = lock_leased_job(&tx, it->lease);
         const bool stands = job.state == ZK_STORED_RUNNING && strcmp(job.origin.session, it->session) == 0;
         it->outcome = stands ? ZK_STORE_DONE : ZK_STORE_MISSING;
         if (!stands) continue;

@@ -16,7 +16,6 @@ typedef struct {
     zk_worker_origin origin;
 } zk_locked_job;
 
-zk_locked_job zk_store_lock_leased_job(zk_transaction *tx, const char *lease);
 zk_locked_job zk_store_lock_job(zk_transaction *tx, int64_t serial);
 
 /* Fills `out` from the job that runs under the lease. Gives false if there is none. */
