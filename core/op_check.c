@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/algebra/scalar.h"
+#include "core/ranges.h"
 
 #define MAX_HASH_COUNT (UINT64_C(1) << 32)
 
@@ -180,7 +181,7 @@ static void add_array(footprint *touched, const char *name, operand_role role, z
 
 static bool describe_widen(footprint *touched, const zk_widen_op *op, zk_error *err)
 {
-    if (op->width == 0 || op->width > sizeof(zk_scalar) || (op->width & (op->width - 1)) != 0)
+    if (!zk_is_integer_width(op->width))
         return refuse(err, "width is %u, expected 1, 2, 4, 8, 16 or 32", op->width);
     add_array(touched, "out", WRITTEN, op->out, op->count, sizeof(zk_scalar));
     add_array(touched, "integers", op->width == sizeof(zk_scalar) ? READ_IN_PLACE : READ, op->integers,

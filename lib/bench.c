@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "core/sys/clock.h"
+#include "core/sys/file.h"
+#include "core/sys/text.h"
 #include "proofs/workloads.h"
 #include "runtime/scheduler.h"
 
@@ -30,6 +33,18 @@ typedef struct {
     zk_status status;
     zk_error *err;
 } bench;
+
+zk_status zk_bench_check_disk(const char *what, const char *save, uint64_t needed, zk_error *err)
+{
+    const char *folder = save ? save : zk_scratch_folder();
+    const uint64_t left = zk_disk_free_bytes(folder);
+    if (needed <= left) return ZK_OK;
+    return zk_fail(err, ZK_E_SYSTEM,
+                   "%s needs %s of disk (%" PRIu64 " bytes), but %s has %s free (%" PRIu64
+                   " bytes): lower --log-n, or name a folder on a larger disk with %s",
+                   what, zk_bytes_text(needed).text, needed, zk_excerpt(folder, strlen(folder)).text,
+                   zk_bytes_text(left).text, left, save ? "--save" : "TMPDIR");
+}
 
 void zk_bench_begin(zk_bench_figures *figures, const zk_bench_settings *settings, size_t device)
 {

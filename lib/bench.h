@@ -45,6 +45,10 @@ void zk_bench_begin(zk_bench_figures *figures, const zk_bench_settings *settings
  * operations and checks. */
 void zk_bench_count_round(zk_bench_figures *figures, double seconds_each);
 
+/* Fails: ZK_E_SYSTEM, saying that `what` needs so many bytes, unless they are free in --save's folder, or in
+ *        the scratch folder if `save` is NULL. */
+zk_status zk_bench_check_disk(const char *what, const char *save, uint64_t needed, zk_error *err);
+
 typedef struct {
     zk_bench_figures devices[ZK_MAX_DEVICES]; /* in the order given */
     double rate;                              /* their sum */

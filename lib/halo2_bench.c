@@ -33,17 +33,6 @@ static zk_status prove(void *context, _Atomic uint64_t *done, zk_error *err)
     return status;
 }
 
-static zk_status check_disk(const char *folder, uint64_t needed, const char *setting, zk_error *err)
-{
-    const uint64_t left = zk_disk_free_bytes(folder);
-    if (needed <= left) return ZK_OK;
-    return zk_fail(
-        err, ZK_E_SYSTEM,
-        "the benchmark needs up to %s of disk, but %s has %s free: lower --log-n, or name a folder on a "
-        "larger disk with %s",
-        zk_bytes_text(needed).text, folder, zk_bytes_text(left).text, setting);
-}
-
 /* A large key takes minutes to make, so what can be refused is refused first. */
 static zk_status check_room(const bench *run, const zk_halo2_circuit *circuit, const char *save,
                             zk_error *err)
@@ -54,8 +43,8 @@ static zk_status check_room(const bench *run, const zk_halo2_circuit *circuit, c
         status = zk_halo2_check_fit(&scratch, circuit, zk_executor_device(run->executor, i),
                                     zk_executor_room(run->executor, i), err);
     const uint64_t files = zk_halo2_practice_file_bytes(circuit);
-    if (status == ZK_OK && save) status = check_disk(save, files, "--save", err);
-    return status == ZK_OK ? check_disk(zk_scratch_folder(), scratch + (save ? 0 : files), "TMPDIR", err)
+    if (status == ZK_OK && save) status = zk_bench_check_disk("the benchmark", save, files, err);
+    return status == ZK_OK ? zk_bench_check_disk("the benchmark", NULL, scratch + (save ? 0 : files), err)
                            : status;
 }
 

@@ -68,15 +68,9 @@ static bool keep_making(void *context, double fraction)
 /* Files that --save replaces stay until the new ones are whole, so their room does not count. */
 static zk_status check_disk(zk_practice_shape shape, const char *save, zk_error *err)
 {
-    const char *folder = save ? save : zk_scratch_folder();
-    const uint64_t needed = zk_practice_bytes(shape) + SPARE_DISK_BYTES, left = zk_disk_free_bytes(folder);
-    if (needed <= left) return ZK_OK;
-    return zk_fail(err, ZK_E_SYSTEM,
-                   "a practice circuit of 2^%u rows needs %s of disk (%" PRIu64
-                   " bytes), but %s has %s free (%" PRIu64
-                   " bytes): lower --log-n, or name a folder on a larger disk with %s",
-                   shape.log_n, zk_bytes_text(needed).text, needed, zk_excerpt(folder, strlen(folder)).text,
-                   zk_bytes_text(left).text, left, save ? "--save" : "TMPDIR");
+    char what[48];
+    snprintf(what, sizeof what, "a practice circuit of 2^%u rows", shape.log_n);
+    return zk_bench_check_disk(what, save, zk_practice_bytes(shape) + SPARE_DISK_BYTES, err);
 }
 
 static zk_status check_memory(zk_practice_shape shape, zk_device *const *devices, size_t count, zk_error *err)

@@ -2,7 +2,7 @@
  * small. */
 #pragma once
 
-#include "core/algebra/modulus.h"
+#include "core/ranges.h"
 #include "core/sys/source.h"
 
 /* The width of packed elements, which are reduced and in Montgomery form. */
@@ -11,15 +11,9 @@
 /* All zero is a column of zeros. */
 typedef struct {
     zk_extent values;
-    uint32_t rows; /* that are stored; all later ones are 0 */
-    uint32_t
-        width; /* else 1, 2, 4, 8, 16 or 32: the bytes of a little-endian integer, which is taken mod p */
+    uint32_t rows;  /* that are stored; all later ones are 0 */
+    uint32_t width; /* ZK_WIDTH_PACKED, or the bytes of a little-endian integer, which is taken mod p */
 } zk_column;
-
-static inline bool zk_is_integer_width(uint32_t width)
-{
-    return width <= sizeof(zk_scalar) && __builtin_popcount(width) == 1;
-}
 
 static inline size_t zk_column_value_bytes(const zk_column *column)
 {

@@ -6,9 +6,14 @@
 #include "core/sys/file.h"
 #include "proofs/wrapping.h"
 
+const char *zk_input_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
 zk_status zk_input_named(const char *path, zk_status status, zk_error *err)
 {
-    if (status == ZK_E_INPUT) zk_error_context(err, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
+    if (status == ZK_E_INPUT) zk_error_context(err, "%s", zk_input_name(path));
     return status;
 }
 

@@ -17,5 +17,8 @@ zk_status zk_input_read(uint8_t **bytes, size_t *size, const char *path, size_t 
 zk_status zk_input_unwrap(uint8_t **bytes, size_t *size, const char *protocol, const char *path,
                           zk_error *err);
 
+/* What a message calls the file. */
+const char *zk_input_name(const char *path);
+
 /* Gives the status, with the file's name before the message of ZK_E_INPUT. */
 zk_status zk_input_named(const char *path, zk_status status, zk_error *err);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-#include "core/algebra/words.h"
+#include "core/ranges.h"
 
 /* Each is about a tenth of a millisecond's work. */
 #define SCALARS_AN_ITEM 32768
@@ -51,11 +51,8 @@ static uint64_t first_wrong(zk_threads *threads, search *it)
 static uint64_t find_unreduced(unsigned field, const void *array, uint64_t first, uint64_t end)
 {
     const zk_scalar *scalars = array;
-    const uint64_t *modulus = zk_field_of(field)->p;
-    const unsigned top = ZK_SCALAR_WORDS - 1;
-    while (first < end && (scalars[first].word[top] < modulus[top] ||
-                           zk_words_less(scalars[first].word, modulus, ZK_SCALAR_WORDS)))
-        first++;
+    const zk_modulus *modulus = zk_field_of(field);
+    while (first < end && zk_is_reduced(&scalars[first], modulus)) first++;
     return first;
 }
 

@@ -1,5 +1,6 @@
 /* Transforms. One vector stays on one device; the vectors of a call are spread over all of them. */
 #include "core/algebra/scalar.h"
+#include "core/ranges.h"
 #include "lib/api/engine.h"
 #include "lib/api/inputs.h"
 
@@ -59,8 +60,7 @@ static zk_status read_element(zk_scalar *out, zk_field_id field, const void *giv
     zk_status status = zk_api_check_pointer(given, name, err);
     if (status != ZK_OK) return status;
     *out = *(const zk_scalar *)given;
-    if (zk_words_less(out->word, zk_field_of(field)->p, ZK_SCALAR_WORDS) &&
-        !zk_words_are_zero(out->word, ZK_SCALAR_WORDS))
+    if (zk_is_reduced(out, zk_field_of(field)) && !zk_words_are_zero(out->word, ZK_SCALAR_WORDS))
         return ZK_OK;
     return zk_fail(err, ZK_E_INPUT, "%s is zero, or not below the field's modulus", name);
 }

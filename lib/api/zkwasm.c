@@ -1,3 +1,4 @@
+#include "core/ranges.h"
 #include "lib/api/engine.h"
 #include "proofs/halo2/zkwasm/convert.h"
 
@@ -12,7 +13,7 @@ static zk_status convert(zkrig_engine *engine, const char *key_path, zk_zkwasm_s
     if (status == ZK_OK) status = zk_api_check_flags(flags, ZKRIG_ZKWASM_GWC | ZKRIG_ZKWASM_BLAKE2B, err);
     if (status != ZK_OK) return status;
     memcpy(&setup->digest, digest, sizeof setup->digest);
-    if (!zk_words_less(setup->digest.word, zk_bn254_fr_modulus.p, ZK_COUNT_OF(setup->digest.word)))
+    if (!zk_is_reduced(&setup->digest, &zk_bn254_fr_modulus))
         return zk_fail(err, ZK_E_INPUT, "digest is not below the modulus");
     setup->opening = flags & ZKRIG_ZKWASM_GWC ? ZK_HALO2_GWC : ZK_HALO2_SHPLONK;
     setup->transcript = flags & ZKRIG_ZKWASM_BLAKE2B ? ZK_HALO2_BLAKE2B : ZK_HALO2_POSEIDON;

@@ -3,7 +3,7 @@
  * The caller adds the source's name to every message. */
 #pragma once
 
-#include "core/algebra/words.h"
+#include "core/ranges.h"
 #include "core/sys/source.h"
 #include "core/sys/text.h"
 
@@ -54,12 +54,3 @@ bool zk_prime_is(const zk_stored_prime *prime, const zk_modulus *field);
 
 /* Whose it is, as "BLS12-377", for a message. */
 zk_short_text zk_prime_owner(const zk_stored_prime *prime);
-
-/* Whether the 32 bytes at `element`, which need not be aligned, are below the modulus. */
-static inline bool zk_is_reduced(const void *element, const zk_modulus *field)
-{
-    enum { TOP = ZK_SCALAR_WORDS - 1 };
-    uint64_t words[ZK_SCALAR_WORDS];
-    __builtin_memcpy(words, element, sizeof words);
-    return words[TOP] < field->p[TOP] || zk_words_less(words, field->p, ZK_SCALAR_WORDS);
-}

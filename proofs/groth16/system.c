@@ -112,7 +112,7 @@ static zk_status export_verifying_key(char **out, const zk_proving_key *key, zk_
     return status;
 }
 
-static void close_key(zk_proving_key *key)
+void zk_groth16_close_key(zk_proving_key *key)
 {
     zk_groth16_key_close((zk_groth16_key *)key);
 }
@@ -392,12 +392,12 @@ static const zk_input_system circom = {
     .free_witness = zk_circom_free_witness,
 };
 
-#define ON_ANY_CURVE                                                                                      \
-    .key_magic = "zkey", .forgeable_warning = ZK_GROTH16_FORGEABLE, .inputs = &circom,                    \
-    .export_verifying_key = export_verifying_key, .close_key = close_key, .check_witness = check_witness, \
-    .open_prover = zk_groth16_open_prover, .check_fit = zk_groth16_check_fit,                             \
-    .close_prover = zk_groth16_close_prover, .prove = prove, .open_verifier = open_verifier,              \
-    .close_verifier = close_verifier, .verify = verify
+#define ON_ANY_CURVE                                                                            \
+    .key_magic = "zkey", .forgeable_warning = ZK_GROTH16_FORGEABLE, .inputs = &circom,          \
+    .export_verifying_key = export_verifying_key, .close_key = zk_groth16_close_key,            \
+    .check_witness = check_witness, .open_prover = zk_groth16_open_prover,                      \
+    .check_fit = zk_groth16_check_fit, .close_prover = zk_groth16_close_prover, .prove = prove, \
+    .open_verifier = open_verifier, .close_verifier = close_verifier, .verify = verify
 
 const zk_system zk_groth16_system = {
     .name = "groth16",

@@ -9,6 +9,7 @@ extern const zk_system zk_groth16_system, zk_groth16_bls381_system;
 
 /* What serves a key of any format. */
 zk_key_info zk_groth16_describe_key(const zk_groth16_key *key);
+void zk_groth16_close_key(zk_proving_key *key);
 zk_status zk_groth16_open_prover(zk_system_prover **out, const zk_proving_key *key,
                                  const zk_prover_settings *settings, zk_executor *executor, zk_error *err);
 zk_status zk_groth16_check_fit(const zk_proving_key *key, const zk_device *device, zk_footprint room,

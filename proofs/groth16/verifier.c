@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "core/algebra/scalar.h"
+#include "core/ranges.h"
 #include "core/sys/random.h"
 #include "proofs/groth16/signal_sum.h"
 
@@ -142,7 +143,7 @@ static bool is_well_formed(zk_groth16_claim *claim, const zk_groth16_verifier *v
 {
     const zk_curve *curve = verifier->curve;
     for (uint64_t i = 0; i < verifier->signal_count; i++)
-        if (!zk_words_less(claim->signals[i].word, zk_field_of(curve->fr)->p, ZK_SCALAR_WORDS))
+        if (!zk_is_reduced(&claim->signals[i], zk_field_of(curve->fr)))
             return reject(claim, "public signal %" PRIu64 " is not below the field's order r", i);
 
     const zk_groth16_proof *proof = claim->proof;

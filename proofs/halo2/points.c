@@ -1,6 +1,7 @@
 #include "proofs/halo2/points.h"
 
 #include "core/algebra/bn254_pairing.h"
+#include "core/ranges.h"
 
 #define WINDOW_BITS 4
 
@@ -9,7 +10,7 @@ static const char not_reduced[] = "has a coordinate that is not below the modulu
 
 static bool is_reduced(zk_bn254_fq a)
 {
-    return zk_words_less(a.word, zk_bn254_fq_modulus.p, ZK_COUNT_OF(a.word));
+    return zk_is_reduced(&a, &zk_bn254_fq_modulus);
 }
 
 const char *zk_halo2_read_raw(zk_bn254_g1_affine *out, const uint8_t *bytes)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/ranges.h"
 #include "proofs/halo2/constraints.h"
 #include "proofs/halo2/domain.h"
 #include "proofs/halo2/fr.h"
@@ -181,8 +182,7 @@ static bool are_reduced(zk_halo2_verdict *out, const zk_halo2_instances *instanc
 {
     for (size_t i = 0; i < instances->column_count; i++)
         for (size_t row = 0; row < instances->columns[i].count; row++) {
-            if (zk_words_less(instances->columns[i].values[row].word, zk_bn254_fr_modulus.p, ZK_SCALAR_WORDS))
-                continue;
+            if (zk_is_reduced(&instances->columns[i].values[row], &zk_bn254_fr_modulus)) continue;
             snprintf(out->reason, sizeof out->reason, "instance column %zu, row %zu is not below the modulus",
                      i, row);
             return false;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/ranges.h"
 #include "proofs/halo2/fr.h"
 
 #define EXPORT_AGAIN "; export it again"
@@ -41,8 +42,7 @@ static zk_status check_reduced(const zk_halo2_instances *instances, zk_error *er
 {
     for (size_t i = 0; i < instances->column_count; i++)
         for (size_t row = 0; row < instances->columns[i].count; row++)
-            if (!zk_words_less(instances->columns[i].values[row].word, zk_bn254_fr_modulus.p,
-                               ZK_SCALAR_WORDS))
+            if (!zk_is_reduced(&instances->columns[i].values[row], &zk_bn254_fr_modulus))
                 return zk_fail(err, ZK_E_INPUT,
                                "instance column %zu, row %zu is not below the modulus" EXPORT_AGAIN, i, row);
     return ZK_OK;

@@ -1,6 +1,7 @@
 #include "runtime/selftest/reference.h"
 
 #include "core/algebra/scalar.h"
+#include "core/ranges.h"
 
 #define KNOWN_POINTS_SEQUENCE UINT64_MAX
 
@@ -21,7 +22,7 @@ zk_scalar zk_sample_scalar(const zk_modulus *field, uint64_t sequence, uint64_t 
     do {
         for (unsigned i = 0; i < ZK_SCALAR_WORDS; i++) sample.word[i] = next_random(&state);
         sample.word[ZK_SCALAR_WORDS - 1] >>= 64 * ZK_SCALAR_WORDS - field->bits;
-    } while (!zk_words_less(sample.word, field->p, ZK_SCALAR_WORDS));
+    } while (!zk_is_reduced(&sample, field));
     return sample;
 }
 

@@ -11,17 +11,12 @@
 
 enum { KEY, SIGNALS, PROOF };
 
-static const char *name_of(const char *path)
-{
-    return strcmp(path, "-") == 0 ? "standard input" : path;
-}
-
 /* The caller frees out->text either way. */
 static zk_status read_document(zk_document *out, const char *path, zk_error *err)
 {
     uint8_t *bytes;
     const zk_status status = zk_input_read(&bytes, &out->length, path, ZK_GROTH16_MAX_JSON_BYTES, err);
-    out->name = name_of(path);
+    out->name = zk_input_name(path);
     out->text = (const char *)bytes;
     return status;
 }
@@ -52,7 +47,7 @@ static zk_status load_verifier(zk_groth16_verifier **out, const zk_key_input *ke
 {
     if (key->bytes)
         return zk_groth16_verifier_of_json(
-            out, (zk_document){name_of(key->path), (const char *)key->bytes, key->size}, err);
+            out, (zk_document){zk_input_name(key->path), (const char *)key->bytes, key->size}, err);
     zk_groth16_key *zkey;
     zk_status status = zk_zkey_open(&zkey, key->path, err);
     if (status == ZK_OK) status = zk_groth16_verifier_of_key(out, zkey, err);
@@ -67,7 +62,7 @@ zk_status zk_verify_files(zk_groth16_verdict *out, const zk_key_input *key, cons
     zk_document signals = {0}, proof = {0};
     zk_status status = load_verifier(&verifier, key, err);
     if (status == ZK_OK && zk_groth16_verifier_is_forgeable(verifier))
-        zk_log(ZK_LOG_WARNING, "%s: %s", name_of(paths[KEY]), ZK_GROTH16_FORGEABLE);
+        zk_log(ZK_LOG_WARNING, "%s: %s", zk_input_name(paths[KEY]), ZK_GROTH16_FORGEABLE);
     if (status == ZK_OK) status = read_document(&signals, paths[SIGNALS], err);
     if (status == ZK_OK) status = read_document(&proof, paths[PROOF], err);
     if (status == ZK_OK) status = zk_groth16_verify_json(out, verifier, signals, proof, err);

@@ -62,11 +62,6 @@ static zk_status export_verifying_key(char **out, const zk_proving_key *key, zk_
     return status == ZK_OK ? zk_wrap(out, NAME, bytes, size, err) : status;
 }
 
-static void close_key(zk_proving_key *key)
-{
-    zk_groth16_key_close((zk_groth16_key *)key);
-}
-
 /* Witnesses */
 
 static zk_status open_fitting(zk_wtns **out, zk_prove_result *result, zk_gnark_solution *solution,
@@ -265,7 +260,7 @@ const zk_system zk_gnark_system = {
         "same. Use it only for tests; a real key needs a contribution to each phase of its setup",
     .open_key = open_key,
     .export_verifying_key = export_verifying_key,
-    .close_key = close_key,
+    .close_key = zk_groth16_close_key,
     .check_witness = check_witness,
     .open_prover = zk_groth16_open_prover,
     .check_fit = zk_groth16_check_fit,

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/ranges.h"
 #include "proofs/halo2/builder.h"
 #include "proofs/halo2/domain.h"
 #include "proofs/halo2/fr.h"
@@ -426,7 +427,7 @@ static zk_status read_fixed(zk_scalar *out, const zk_zkwasm_circuit *file, uint3
     zk_status status =
         zk_source_read(out, file->source, file->fixed_at + column * (WORD + size) + WORD, size, err);
     for (uint32_t row = 0; status == ZK_OK && row < n; row++)
-        if (!zk_words_less(out[row].word, zk_bn254_fr_modulus.p, ZK_COUNT_OF(out->word)))
+        if (!zk_is_reduced(&out[row], &zk_bn254_fr_modulus))
             status = zk_fail(err, ZK_E_INPUT, "row %u of fixed column %u is not below the modulus: " REMEDY,
                              row, column);
     return status;

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "core/algebra/scalar.h"
+#include "core/ranges.h"
 #include "core/sys/clock.h"
 #include "core/sys/text.h"
 #include "proofs/groth16/circom/wasm/epochs.h"
@@ -352,7 +353,7 @@ static bool read_element(zk_scalar *out, const uint8_t *address, const zk_modulu
     }
     *out = element.flags & ZK_WASM_MONTGOMERY ? zk_scalar_to_integer(element.long_value, field)
                                               : element.long_value;
-    return zk_words_less(element.long_value.word, field->p, ZK_SCALAR_WORDS);
+    return zk_is_reduced(&element.long_value, field);
 }
 
 /* Does what getWitness does, without a call for each wire. */
