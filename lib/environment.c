@@ -70,6 +70,7 @@ zk_status zk_device_choice_from_environment(zk_device_choice *choice, zk_error *
     if (status == ZK_OK && !threads)
         status = zk_count_from_environment(&threads, "ZKRIG_THREADS", ZK_MAX_THREADS, err);
     choice->threads = (unsigned)threads;
+    choice->memory_setting = choice->max_memory ? ZK_LIMIT_OPTION : ZK_LIMIT_VARIABLE;
     if (status == ZK_OK && !choice->max_memory)
         status = read_size(&choice->max_memory, "ZKRIG_MAX_MEMORY", err);
     if (status == ZK_OK) status = read_name(&choice->cpu_tier, choice, "ZKRIG_CPU_TIER", err);

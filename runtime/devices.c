@@ -223,6 +223,7 @@ zk_status zk_devices_open_under(zk_devices **out, const zk_device_choice *choice
 
     zk_host *host = &devices->host;
     zk_budget_init_host(&devices->memory, choice->max_memory);
+    zk_budget_name_setting(&devices->memory, choice->memory_setting);
     unsigned threads =
         choice->threads ? choice->threads : (unsigned)zk_min(zk_threads_available(), ZK_MAX_THREADS);
     status = zk_threads_new(&host->threads, threads, err);

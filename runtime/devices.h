@@ -27,6 +27,8 @@ typedef struct {
     bool untested;        /* for a caller that runs the known answers itself (lib/selftest.h) */
     bool is_lenient;      /* a GPU that is named, or needed under no_cpu, and cannot be used is no error */
 
+    zk_limit_setting memory_setting; /* what messages call max_memory */
+
     /* If set, it stands for the list. A card that cannot be used is then no error, and the CPU stands in
      * only if it did before, so that there may be no worker at all. */
     const zk_roster *roster;

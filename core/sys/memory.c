@@ -31,6 +31,12 @@
 /* So that a small limit explains the smaller budget that messages show. */
 #define LESS_RESERVE " (less a reserve of 16 MiB and 0.8%)"
 
+static const char *const set_by[] = {
+    [ZK_LIMIT_FLAG] = "--max-memory" LESS_RESERVE,
+    [ZK_LIMIT_OPTION] = "max_memory" LESS_RESERVE,
+    [ZK_LIMIT_VARIABLE] = "ZKRIG_MAX_MEMORY" LESS_RESERVE,
+};
+
 static void tighten(zk_budget *budget, uint64_t limit, const char *source)
 {
     if (limit >= budget->limit) return;
@@ -44,10 +50,17 @@ void zk_budget_init_host(zk_budget *budget, uint64_t max_memory)
     budget->source = "the system's memory";
     tighten(budget, zk_system_memory_left(""), "the system's available memory");
     tighten(budget, zk_cgroup_memory_left(""), "the cgroup limit" LESS_RESERVE);
-    if (max_memory) tighten(budget, max_memory, "--max-memory" LESS_RESERVE);
+    if (max_memory) tighten(budget, max_memory, set_by[ZK_LIMIT_FLAG]);
 
     budget->limit -= zk_min(budget->limit, FIXED_RESERVE + budget->limit / RESERVED_ONE_IN);
     atomic_init(&budget->used, 0);
+    budget->setting = ZK_LIMIT_FLAG;
+}
+
+void zk_budget_name_setting(zk_budget *budget, zk_limit_setting setting)
+{
+    if (budget->source == set_by[budget->setting]) budget->source = set_by[setting];
+    budget->setting = setting;
 }
 
 uint64_t zk_budget_host_limit_for(uint64_t bytes)
@@ -124,7 +137,7 @@ zk_status zk_allocate(void **out, uint64_t bytes, const char *purpose, zk_error 
     if (*out) return ZK_OK;
     return zk_fail(err, ZK_E_NOMEM,
                    "%s needs %s, which the system refused although the budget allows it; check ulimit -v and "
-                   "vm.overcommit_memory, or lower --max-memory",
+                   "vm.overcommit_memory, or set a lower limit on memory",
                    purpose, zk_bytes_text(bytes).text);
 }
 

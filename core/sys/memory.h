@@ -6,15 +6,22 @@
 
 #include "core/sys/error.h"
 
+/* How the user gives the host's limit: --max-memory, a library's max_memory, or ZKRIG_MAX_MEMORY. */
+typedef enum { ZK_LIMIT_FLAG, ZK_LIMIT_OPTION, ZK_LIMIT_VARIABLE } zk_limit_setting;
+
 typedef struct {
     uint64_t limit;
     const char *source; /* what set the limit, for messages: "--max-memory", "the cgroup limit"... */
     _Atomic uint64_t used;
+    zk_limit_setting setting; /* which messages advise */
 } zk_budget;
 
 /* Sets up the host's budget: the least of max_memory (0 for none), what the cgroup still allows and
  * what the system has available, less an allowance for code, stacks and small allocations. */
 void zk_budget_init_host(zk_budget *budget, uint64_t max_memory);
+
+/* Has messages about the host's budget name this setting, and not the flag. */
+void zk_budget_name_setting(zk_budget *budget, zk_limit_setting setting);
 
 /* The least max_memory that gives the host a budget of this many bytes. */
 uint64_t zk_budget_host_limit_for(uint64_t bytes);

@@ -71,11 +71,6 @@ static zk_status open_engine(zkrig_engine *engine, const zkrig_options *options,
     if (status != ZK_OK) return status;
     write_notice(engine);
     engine->may_use_cpu = !choice.list;
-
-    /* A library's user has no flags. */
-    zk_budget *memory = &engine->devices->memory;
-    if (strstr(memory->source, "--max-memory"))
-        memory->source = "max_memory (less a reserve of 16 MiB and 0.8%)";
     return ZK_OK;
 }
 

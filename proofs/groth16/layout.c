@@ -358,9 +358,12 @@ static bool shrink_to_fit(zk_groth16_plan *plan, uint64_t least_piece, zk_footpr
     }
 }
 
-/* For the host, the figure is the limit that would do, so that it can be given to --max-memory as it is. */
+/* For the host, the figure is the limit that would do, so that it can be set as it is. */
 static zk_status refuse(const zk_groth16_plan *plan, zk_footprint room, zk_error *err)
 {
+    static const char *const settings[] = {[ZK_LIMIT_FLAG] = "--max-memory ",
+                                           [ZK_LIMIT_OPTION] = "a max_memory of ",
+                                           [ZK_LIMIT_VARIABLE] = "ZKRIG_MAX_MEMORY="};
     const zk_device_info *info = zk_device_describe(plan->device);
     const zk_budget *host = info->host_memory;
     const zk_footprint least = zk_groth16_plan_footprint(plan);
@@ -368,16 +371,17 @@ static zk_status refuse(const zk_groth16_plan *plan, zk_footprint room, zk_error
         return zk_fail(
             err, ZK_E_NOMEM,
             "a proof with this key needs %s of the card's memory, but only %s is free: use a larger "
-            "card, or --cpu-only",
-            zk_bytes_text(least.device).text, zk_bytes_text(room.device).text);
+            "card, or %s",
+            zk_bytes_text(least.device).text, zk_bytes_text(room.device).text,
+            host->setting == ZK_LIMIT_FLAG ? "--cpu-only" : "the CPU");
     const uint64_t more = least.host + (info->memory == host ? least.device : 0),
                    left = info->memory == host ? room.device : room.host;
     const uint64_t needed = zk_div_ceil(zk_budget_host_limit_for(host->limit - left + more), MIB);
     return zk_fail(err, ZK_E_NOMEM,
                    "a proof with this key needs %" PRIu64
                    " MiB of memory, but only %s is free under %s: allow "
-                   "that much, as with --max-memory %" PRIu64 "M",
-                   needed, zk_bytes_text(left).text, host->source, needed);
+                   "that much, as with %s%" PRIu64 "M",
+                   needed, zk_bytes_text(left).text, host->source, settings[host->setting], needed);
 }
 
 zk_status zk_groth16_fit_plan(zk_groth16_plan *plan, zk_footprint room, zk_error *err)

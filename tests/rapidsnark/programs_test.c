@@ -137,7 +137,7 @@ START_TEST(a_wrong_variable_is_named)
     static const char *const cases[][2] = {
         {"ZKRIG_THREADS=0", "ZKRIG_THREADS: "},
         {"ZKRIG_MAX_MEMORY=8", "ZKRIG_MAX_MEMORY: "},
-        {"ZKRIG_MAX_MEMORY=1M", "needs"},
+        {"ZKRIG_MAX_MEMORY=1M", "ZKRIG_MAX_MEMORY (less a reserve"},
         {"ZKRIG_CPU_TIER=sse", "ZKRIG_CPU_TIER: "},
         {"ZKRIG_CPU_ONLY=maybe", "ZKRIG_CPU_ONLY: "},
         {"ZKRIG_DEVICES=cpu,,", "ZKRIG_DEVICES: "},
