@@ -1,16 +1,16 @@
 /* The one way to give a device work. Proofs, library calls and mining's steps are all tasks.
  *
  * A task waits in one queue until the device that would finish it first has a workspace free, and then runs
- * on its caller's own thread. A card has several in flight, so that one's copies and another's serial tail
- * lie beside a third's arithmetic. The executor also keeps the one record of each device's health, and the
+ * on its caller's own thread. A card has several in flight, so that copies and short final kernels overlap
+ * with other tasks' arithmetic. The executor also keeps the one record of each device's health, and the
  * data that stays on it (residents.h). One rule covers every failure:
  *
  *     ZK_E_NOMEM      idle memory is freed, or fewer tasks go at once; then the other devices are tried
  *     ZK_E_DEVICE,
  *     ZK_E_TIMEOUT    the device is taken out for good, and a repeatable task goes to another
  *
- * Devices are named by their place in the list that it was given. The CPU always has a place, which is after
- * them unless it is one of them. Everything is safe from any thread that holds no compute slot. */
+ * A device is named by its index in the list that the executor was given. If the CPU is not in that list, it
+ * has the next index. Everything is safe from any thread that holds no compute slot. */
 #pragma once
 
 #include <sys/queue.h>
@@ -49,7 +49,7 @@ typedef struct {
 
 typedef struct zk_task zk_task;
 
-/* Set what is needed of the first part, and zero the rest. */
+/* The caller sets what it needs of the members before `device`, and zeroes the rest. */
 struct zk_task {
     /* Leaves the workspace's streams idle, unless the device fails. After ZK_E_NOMEM it must be able to run
      * again. */
@@ -110,7 +110,7 @@ void zk_executor_take_out(zk_executor *executor, size_t device, const zk_error *
 /* The same, for a result that the CPU has shown to be wrong. */
 void zk_executor_report_wrong(zk_executor *executor, size_t device, const zk_error *reason);
 
-/* A device that rests finishes what it has begun, and starts nothing. */
+/* A paused ("resting") device finishes what it has begun, and starts nothing. */
 void zk_executor_rest(zk_executor *executor, size_t device, bool is_resting);
 
 /* Memory */

@@ -29,7 +29,7 @@ typedef enum {
     ZK_TICKET_DONE,     /* by that batch */
 } zk_ticket_state;
 
-/* A task's standing, for as long as it is in zk_executor_run. Under the executor's lock. */
+/* A task's place in the queue, for as long as it is in zk_executor_run. Under the executor's lock. */
 typedef struct zk_ticket {
     zk_task *task;
     uint64_t number; /* in order of arrival */
@@ -46,7 +46,7 @@ typedef struct zk_ticket {
 struct zk_executor {
     zk_host host;
     size_t count;  /* of the devices in the list... */
-    size_t places; /* ...and with the CPU */
+    size_t places; /* ...and that, plus one if the CPU is not in it */
 
     pthread_mutex_t lock;
     uint64_t arrivals;

@@ -1,4 +1,4 @@
-/* Brings cards into service: each is opened and must give the known answers, all of them at once. */
+/* Opens the cards in parallel, and has each pass the known-answer tests. */
 #pragma once
 
 #include "cuda/gpu.h"

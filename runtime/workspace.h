@@ -1,5 +1,6 @@
 /* What one task in flight has of a device: streams, memory, and a ring of pinned buffers. The executor keeps
- * it between tasks of any kind, since allocating costs more than a small proof. For one thread at a time. */
+ * it between tasks of any kind, since allocating costs more than a small proof. For one thread at a time.
+ * A "loan" is an array in the caller's memory that the device works on: see zk_workspace_lend. */
 #pragma once
 
 #include "runtime/staging.h"
@@ -68,7 +69,7 @@ void zk_workspace_needs_add(zk_workspace_needs *needs, const zk_device *device, 
 
 zk_footprint zk_workspace_footprint(const zk_device *device, const zk_workspace_needs *needs);
 
-/* Whether a footprint is within the room. A device that has the host's budget has one room for both parts. */
+/* Whether a footprint fits the free bytes. Where a device uses the host's budget, its parts are added. */
 bool zk_footprint_fits(zk_footprint footprint, zk_footprint room, const zk_device *device);
 
 /* Whether the budgets could meet the needs now, with what the workspace has of them already. */

@@ -1,4 +1,4 @@
-/* The listening socket. When descriptors run out it rests, and leaves callers waiting in the backlog. It
+/* The listening socket. When descriptors run out it pauses, and leaves callers waiting in the backlog. It
  * takes only a few at each turn of the loop, so that a crowd's handshakes do not hold up those who are
  * connected. */
 #pragma once

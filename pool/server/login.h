@@ -1,4 +1,4 @@
-/* Who may come in, and for what: the pool's answers to mining.subscribe and mining.authorize. */
+/* Who may log in, and for which work: the pool's answers to mining.subscribe and mining.authorize. */
 #pragma once
 
 #include "pool/link.h"

@@ -1,4 +1,4 @@
-/* The doctor's examinations. Each judges this machine against the settings that `run` would have. */
+/* The checks of `zkrig doctor`. Each judges this machine against the settings that `run` would have. */
 #pragma once
 
 #include "worker/doctor/findings.h"

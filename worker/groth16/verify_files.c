@@ -28,7 +28,7 @@ static bool is_zkey(const char *path)
     struct stat about;
     zk_source source;
     if (stat(path, &about) != 0) return fnmatch("*.zkey", path, 0) == 0;
-    if (!S_ISREG(about.st_mode) || zk_source_open(&source, path, NULL) != ZK_OK) return false;
+    if (!zk_source_open_regular(&source, path)) return false;
     char magic[2];
     bool is = zk_source_read(magic, &source, 0, sizeof magic, NULL) == ZK_OK &&
               memcmp(magic, "zk", sizeof magic) == 0;

@@ -1,4 +1,4 @@
-/* Puts the tally before the operator: the table stays below the log on a terminal, and goes into any other
+/* Shows the tally to the operator: the table stays below the log on a terminal, and goes into any other
  * log with the status lines. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The dispatcher's picture of its workers and leases.
+/* The dispatcher's record of its workers and leases.
  *
  * One lock guards all of it, and is never held during a call to the store. Only the dispatcher's own thread
  * frees a worker or a lease, reorders the workers or changes a worker's `offer`, so it may keep pointers to

@@ -15,9 +15,8 @@
 #include "pool/server/http/waiters.h"
 
 #define DESCRIPTORS_PER_REQUEST 3 /* the socket, its upload, and a reader of that */
-#define FIXED_DESCRIPTORS                                                                 \
-    (2 * ZK_ACCEPTOR_OVERFLOW + 8) /* the overflow, those on their way out, and the loops \
-                                    */
+/* For the overflow, connections that are closing, and the event loops. */
+#define FIXED_DESCRIPTORS (2 * ZK_ACCEPTOR_OVERFLOW + 8)
 #define LEAST_CAPACITY 4
 #define CONNECTION_BYTES ((size_t)128 << 10) /* for the request's head, and for pieces of its body */
 #define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"

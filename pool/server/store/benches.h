@@ -1,4 +1,5 @@
-/* Benches, and what workers are to be told. A named owner answers for all its rigs, so that none escapes by
+/* A bench is a ban from proof jobs, for a time or for good, and a notice is what a worker is to be told.
+ * A named owner answers for all its rigs, so that none escapes by
  * changing its identity. The default owner's rigs each answer for themselves, as strangers may share it. */
 #pragma once
 

@@ -1,5 +1,6 @@
-/* Crediting, within a transaction that holds the books. Entries go into the ledger at once. Those in a row
- * that share a worker and a client are added up, and posted to the account and the balance together. */
+/* Crediting, within a transaction that holds the books (state.h). Entries go into the ledger at once. Those
+ * in a row that share a worker and a client are added up, and written to the account and the balance
+ * together. */
 #pragma once
 
 #include "pool/server/store/leases.h"

@@ -1,5 +1,6 @@
-/* What the store's files share. Locks are taken in the order job, books, circuit; whoever holds the books
- * waits for no job. A row of `turns` or `backlogs` is taken last. */
+/* What the store's files share. "The books" are the one pool-wide lock, which zk_store_lock_books takes.
+ * Locks are taken in the order job, books, circuit; whoever holds the books waits for no job. A row of
+ * `turns` or `backlogs` is taken last. */
 #pragma once
 
 #include <math.h>
