@@ -125,9 +125,7 @@ zk_status zk_api_register(zk_api_circuit *out, zk_api *api, const char *name, co
         status = name ? name_known_key(&is_there, api, name, hash, err)
                       : find_circuit(out, &is_there, api, key, hash, NULL, err);
     if (status != ZK_OK || is_there) return status;
-    status = upload_key(api, out->name, hash, key, err);
-    out->was_uploaded = status == ZK_OK;
-    return status;
+    return upload_key(api, out->name, hash, key, err);
 }
 
 /* Without a file, it asks the pool to use a copy that it has. Sets *is_unknown if it has none. */
@@ -162,7 +160,6 @@ zk_status zk_api_register_with_generator(zk_api_circuit *out, zk_api *api, const
     if (status == ZK_OK) status = name_known_key(&has_key, api, out->name, key_hash, err);
     if (status == ZK_OK && !has_key) status = upload_key(api, out->name, key_hash, key, err);
     if (status != ZK_OK) return status;
-    out->was_uploaded = !has_key;
     status = put_generator(&is_unknown, api, out->name, hash, NULL, err);
     return is_unknown ? put_generator(&is_unknown, api, out->name, hash, generator, err) : status;
 }

@@ -41,7 +41,6 @@ void zk_api_free(zk_api *api);
 
 typedef struct {
     char name[ZK_API_NAME_SIZE];
-    bool was_uploaded;
 } zk_api_circuit;
 
 /* Sees to it that the pool has the key under this name, and sends it only if the pool lacks a good copy.

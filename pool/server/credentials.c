@@ -159,7 +159,6 @@ static zk_status load_given_certificate(zk_credentials *out, const zk_credential
 static zk_status load_own_certificate(zk_credentials *out, const char *folder, zk_error *err)
 {
     char path[PATH_MAX];
-    out->made_certificate = true;
     zk_status status = zk_path_join(path, sizeof path, folder, ZK_OWN_KEY_FILE, err);
     if (status == ZK_OK) status = read_or_make(&out->key, path, zk_certificate_make, err);
     if (status == ZK_OK) status = copy_text(&out->certificate, out->key, err);

@@ -23,7 +23,7 @@ typedef struct {
     char *certificate, *key;                   /* PEM, the leaf first; both NULL without TLS */
     char fingerprint[2 * ZK_SHA256_BYTES + 1]; /* the leaf's SHA-256, in hex; empty without TLS */
     char *worker_token, *client_token;         /* both or neither */
-    bool made_certificate, made_worker_token, made_client_token; /* by the pool, at this start or before */
+    bool made_worker_token, made_client_token; /* by the pool, at this start or before */
 } zk_credentials;
 
 /* Reads the operator's, and for an exposed pool makes the others or reads those made before. Servers that
