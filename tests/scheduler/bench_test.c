@@ -130,7 +130,7 @@ START_TEST(bad_requests_are_refused)
     zk_test_rig *rig = zk_test_rig_open(1, false, 1);
     const zk_workload *workload;
     ZK_ASSERT_FAILS(zk_workload_named(&workload, "msm", &err), ZK_E_SETTING,
-                    "\"msm\", expected one of aleo, groth16, msm-");
+                    "\"msm\", expected one of aleo, groth16, groth16-bls12-381, msm-");
     zk_bench_settings settings = settings_for("aleo", 14);
     ZK_ASSERT_FAILS(bench(&settings, rig), ZK_E_SETTING, "--log-n is 14, expected 1 to 13 for aleo");
     settings = settings_for("ntt-bls12-377", 27);
