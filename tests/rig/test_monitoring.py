@@ -237,7 +237,7 @@ class Manuals(unittest.TestCase):
     def test_bash_completes_commands_flags_and_choices(self) -> None:
         self.assertEqual(self.complete("zkrig ru"), ["run"])
         self.assertEqual(self.complete("zkrig run --tst"), ["--tstop", "--tstart"])
-        self.assertEqual(self.complete("zkrig bench gro"), ["groth16"])
+        self.assertEqual(self.complete("zkrig bench gro"), ["groth16", "groth16-bls12-381"])
         self.assertEqual(self.complete("zkrig run --log-format "), ["text", "json"])
         self.assertEqual(self.complete("zkrig prove circ"), [])
 
