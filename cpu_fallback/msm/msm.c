@@ -147,15 +147,22 @@ static void run_task(void *context, uint64_t item, unsigned runner)
 {
     msm_job *job = context;
     const zk_msm_plan *plan = &job->plan;
-    uint64_t vector = item % job->vector_count,
-             first = item / job->vector_count % job->cuts * plan->points_a_task;
-    uint64_t count = job->vectors[vector].count[job->size];
-    if (first >= count) return;
+    uint64_t piece = 0, points = plan->points_a_task;
+    if (item >= plan->whole_tasks) {
+        piece = (item - plan->whole_tasks) % plan->tail_cuts;
+        points = zk_div_ceil(points, plan->tail_cuts);
+        item = plan->whole_tasks + (item - plan->whole_tasks) / plan->tail_cuts;
+    }
+    const uint64_t vector = item % job->vector_count,
+                   start = item / job->vector_count % job->cuts * plan->points_a_task,
+                   first = start + piece * points,
+                   end = zk_min(start + plan->points_a_task, job->vectors[vector].count[job->size]);
+    if (first >= end) return;
     unsigned window = (unsigned)(item / job->vector_count / job->cuts) * plan->windows_a_task;
     zk_digit_task task = {
         .tier = job->cpu->tier,
         .scalars = zk_folded_class(&job->vectors[vector], job->size),
-        .count = zk_min(plan->points_a_task, count - first),
+        .count = zk_min(points, end - first),
         .windows = plan->windows,
         .first_window = window,
         .end_window = (unsigned)zk_min(window + plan->windows_a_task, plan->used_windows),
@@ -202,7 +209,8 @@ static void sum_class(msm_job *job, zk_size_class size)
     job->plan = zk_msm_choose_plan(largest, job->limits, zk_threads_count(threads));
     job->cuts = zk_div_ceil(largest.count, job->plan.points_a_task);
     uint64_t groups = zk_div_ceil(job->plan.used_windows, job->plan.windows_a_task);
-    zk_parallel_for(threads, job->vector_count * job->cuts * groups, run_task, job);
+    uint64_t tail = job->vector_count * job->cuts * groups - job->plan.whole_tasks;
+    zk_parallel_for(threads, job->plan.whole_tasks + tail * job->plan.tail_cuts, run_task, job);
     zk_parallel_for(threads, job->vector_count * job->team->count, join_windows, job);
 }
 

@@ -46,8 +46,8 @@ zk_windows zk_table_windows(const zk_bases_shape *shape)
     double least_cost = INFINITY;
     for (zk_windows windows = {best.bits, fewest_windows(best.bits)}; windows.count <= ZK_MAX_WINDOWS;
          windows.count++) {
-        double cost =
-            task_cost(largest_task((zk_msm_plan){windows, windows.count, windows.count, shape->count}, true));
+        double cost = task_cost(largest_task(
+            (zk_msm_plan){windows, windows.count, windows.count, .points_a_task = shape->count}, true));
         if (cost < least_cost) least_cost = cost, best = windows;
     }
     return best;
@@ -62,14 +62,21 @@ typedef struct {
     double least_cost;
 } search;
 
-/* The time until the last thread finishes: the even share of all tasks, rounded up to whole ones. */
-static double plan_cost(const search *s, zk_msm_plan plan)
+/* Shares out the tasks, and gives the time until the last thread finishes. */
+static double share_tasks(const search *s, zk_msm_plan *plan)
 {
-    uint64_t groups = zk_div_ceil(plan.used_windows, plan.windows_a_task);
-    uint64_t tasks = s->size.vectors * groups * zk_div_ceil(s->size.count, plan.points_a_task);
-    plan.windows_a_task = plan.used_windows;
-    double mean = (task_cost(largest_task(plan, s->table)) - TASK_COST) / (double)groups;
-    return (double)zk_div_ceil(tasks, s->threads) * (mean + TASK_COST);
+    const uint64_t groups = zk_div_ceil(plan->used_windows, plan->windows_a_task);
+    const uint64_t tasks = s->size.vectors * groups * zk_div_ceil(s->size.count, plan->points_a_task);
+    const uint64_t rounds = tasks / s->threads, tail = tasks % s->threads;
+    plan->whole_tasks = tasks - tail;
+    plan->tail_cuts = tail ? s->threads / tail : 1;
+
+    zk_msm_plan all_windows = *plan;
+    all_windows.windows_a_task = plan->used_windows;
+    const zk_task_limits all = largest_task(all_windows, s->table);
+    const zk_task_limits mean = {all.digits / groups, all.buckets / groups},
+                         cut = {mean.digits / plan->tail_cuts, mean.buckets};
+    return (double)rounds * task_cost(mean) + (tail ? task_cost(cut) : 0);
 }
 
 /* Tries the fewest cuts of the points that fit, and then more, as far as might feed every thread. */
@@ -80,7 +87,7 @@ static void consider_cuts(search *s, zk_msm_plan plan)
     uint64_t tasks_a_cut = s->size.vectors * zk_div_ceil(plan.used_windows, plan.windows_a_task);
     for (uint64_t cuts = fewest; cuts <= fewest + s->threads / tasks_a_cut; cuts++) {
         plan.points_a_task = zk_div_ceil(s->size.count, cuts);
-        double cost = plan_cost(s, plan);
+        double cost = share_tasks(s, &plan);
         if (cost < s->least_cost) s->least_cost = cost, s->best = plan;
     }
 }
@@ -93,8 +100,8 @@ static void consider_groups(search *s, zk_windows windows)
     uint64_t fewest = zk_div_ceil(windows.count, zk_max(zk_min(by_digits, by_buckets), 1));
     const uint64_t choices[] = {fewest, zk_round_up(fewest, s->threads)};
     for (size_t i = 0; i < ZK_COUNT_OF(choices); i++)
-        consider_cuts(
-            s, (zk_msm_plan){windows, windows.count, (unsigned)zk_div_ceil(windows.count, choices[i]), 0});
+        consider_cuts(s, (zk_msm_plan){windows, windows.count,
+                                       .windows_a_task = (unsigned)zk_div_ceil(windows.count, choices[i])});
 }
 
 zk_msm_plan zk_msm_choose_plan(zk_msm_size size, zk_task_limits limits, unsigned threads)
@@ -104,7 +111,7 @@ zk_msm_plan zk_msm_choose_plan(zk_msm_size size, zk_task_limits limits, unsigned
     if (s.table) {
         unsigned used = 1;
         while (zk_window_offset(size.table, used) < size.bits) used++;
-        consider_cuts(&s, (zk_msm_plan){size.table, used, used, 0});
+        consider_cuts(&s, (zk_msm_plan){size.table, used, .windows_a_task = used});
         return s.best;
     }
     /* The most windows are the narrowest that any plan has, so they are within any limits. */

@@ -46,6 +46,7 @@ typedef struct {
     unsigned used_windows; /* short scalars leave a table's top windows out */
     unsigned windows_a_task;
     uint64_t points_a_task;
+    uint64_t whole_tasks, tail_cuts; /* the tasks after those, too few for the threads, are each cut again */
 } zk_msm_plan;
 
 /* What one task may need. It depends on neither the scalars, the batch nor the threads, so scratch does not.
