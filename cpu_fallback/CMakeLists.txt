@@ -19,6 +19,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set_property(SOURCE ifma/tier.c APPEND PROPERTY COMPILE_OPTIONS -mavx512ifma -mavx512dq -mavx512vl -mbmi2)
     set_property(SOURCE goldilocks/avx2.c APPEND PROPERTY COMPILE_OPTIONS -mavx2)
     set_property(SOURCE goldilocks/avx512.c APPEND PROPERTY COMPILE_OPTIONS -mavx512ifma -mavx512dq -mavx512vl)
+    # Or GCC moves G2's values, which are hundreds of bytes, by slow string copies.
+    if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+        set_property(SOURCE avx2/tier.c APPEND PROPERTY
+            COMPILE_OPTIONS -mstringop-strategy=libcall --param=sra-max-scalarization-size-Ospeed=2048)
+    endif()
     # The processor looks only a product's length ahead, so GCC is to mix carries in with the multiplies.
     if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ZKRIG_SANITIZE)
         set_property(SOURCE ifma/tier.c goldilocks/avx2.c goldilocks/avx512.c APPEND PROPERTY

@@ -21,6 +21,17 @@ ZK_INLINE V F(_sum_operand)(V a, V b)
     return F(_add)(a, b);
 }
 
+ZK_INLINE V F(_difference_operand)(V a)
+{
+    ZK_REQUIRE(a, -7.9, 8);
+    return F(_add_multiple_of_p)(a, 8);
+}
+
+ZK_INLINE V F(_minuend)(V a)
+{
+    return F(_add_multiple_of_p)(a, 2);
+}
+
 ZK_INLINE V F(_mul_loose)(V a, V b)
 {
     V product;
@@ -35,6 +46,11 @@ ZK_INLINE V F(_sqr_loose)(V a)
     zk_limbs_montgomery_square(square.limb, a.limb, &MODULUS, LIMBS);
     ZK_BOUND_PRODUCT(square, a, a);
     return square;
+}
+
+ZK_INLINE V F(_norm)(V a, V b)
+{
+    return F(_add)(F(_sqr_loose)(a), F(_sqr_loose)(b));
 }
 
 ZK_INLINE V F(_mul)(V a, V b)

@@ -10,7 +10,7 @@
 #include "cpu_fallback/lanes/fractions.tmpl.h"
 
 typedef struct {
-    V x, y;             /* the sum; loose, in [0, 4p) */
+    V x, y;             /* the sum; each is one tight value or product, or two added */
     F(_fraction) slope; /* between the two passes */
 } F(_slot);
 
@@ -112,11 +112,14 @@ ZK_INLINE void F(_find_x)(F(_slot) * slot, F(_slot_state) state)
 {
     if (ZK_UNLIKELY(state.idle == ZK_ALL_LANES)) return;
     /* The other point's x is x + run on a chord, and x on a tangent. */
+    if (ZK_UNLIKELY(state.doubled))
+        slot->slope.denominator = F(_select)(state.doubled, F(_zero)(), slot->slope.denominator);
     V rest = F(_sub)(F(_zero)(), F(_add)(slot->x, slot->x));
-    rest = F(_settle)(F(_select)(state.doubled, rest, F(_sub)(rest, slot->slope.denominator)));
+    rest = F(_settle)(F(_sub)(rest, slot->slope.denominator));
     V x = F(_add)(F(_sqr_loose)(slot->slope.value), rest);
-    slot->slope.denominator = F(_operand)(F(_sub)(slot->x, x));
-    slot->x = F(_select)(state.idle, slot->x, x);
+    slot->slope.denominator = F(_difference_operand)(F(_sub)(slot->x, x));
+    if (ZK_UNLIKELY(state.idle)) x = F(_select)(state.idle, slot->x, x);
+    slot->x = x;
 }
 
 ZK_INLINE void F(_find_y)(F(_slot) * slot, F(_slot_state) state)
@@ -124,7 +127,8 @@ ZK_INLINE void F(_find_y)(F(_slot) * slot, F(_slot_state) state)
     if (ZK_UNLIKELY(state.idle == ZK_ALL_LANES)) return;
     V rest = F(_settle)(F(_sub)(F(_zero)(), slot->y));
     V y = F(_add)(F(_mul_loose)(slot->slope.value, slot->slope.denominator), rest);
-    slot->y = F(_select)(state.idle, slot->y, y);
+    if (ZK_UNLIKELY(state.idle)) y = F(_select)(state.idle, slot->y, y);
+    slot->y = y;
 }
 
 /* Finishes a step, given the inverse of the product. Each stage waits for
@@ -179,7 +183,7 @@ static void F(_bank_twice)(void *memory, size_t count)
             bank->state[i].idle = bank->state[i].ends_infinite = idle;
             bank->state[i].doubled = ZK_ALL_LANES;
             if (idle == ZK_ALL_LANES) continue;
-            V run = F(_select)(idle, F(_one)(), F(_add)(slot->y, slot->y));
+            V run = F(_select)(idle, F(_one)(), F(_unsigned_operand)(F(_add)(slot->y, slot->y)));
             F(_enter)(&slot->slope, &product, F(_tangent_rise)(F(_settle)(slot->x)), run);
         }
         if (DIVISOR(_invert)(&product) || test_y) break;

@@ -43,6 +43,17 @@ ZK_INLINE V F(_operand)(V a)
     return (V){{REAL(_operand)(a.part[0]), REAL(_operand)(a.part[1])}};
 }
 
+ZK_INLINE V F(_unsigned_operand)(V a)
+{
+    return (V){{REAL(_unsigned_operand)(a.part[0]), REAL(_unsigned_operand)(a.part[1])}};
+}
+
+/* A complex product has no room for anything looser. */
+ZK_INLINE V F(_difference_operand)(V a)
+{
+    return F(_operand)(a);
+}
+
 ZK_INLINE V F(_settle)(V a)
 {
     return (V){{REAL(_settle)(a.part[0]), REAL(_settle)(a.part[1])}};

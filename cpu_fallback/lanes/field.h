@@ -12,7 +12,7 @@
  * Values are lazy, in one of three states. A tier may make all three the same.
  *     tight     in [0, 2p); valid everywhere
  *     loose     not carried: a product, or a sum or difference of values
- *     operand   a tight value, a product, or what one of the three functions for it gives
+ *     operand   a tight value, a product, or what one of the four functions for it gives
  *
  *     add, sub (a, b)            loose, from any values
  *     negate_where (mask, a)     loose
@@ -20,11 +20,16 @@
  *     operand (a)                from a loose value above -8p; adds at most 8p
  *     unsigned_operand (a)       from a loose value that is not negative; adds nothing
  *     sum_operand (a, b)         the sum of two tight values or products
+ *     difference_operand (a)     as operand, from up to three tight values or products less up to three;
+ *                                fit only to be the second factor of a real product
  *     settle (a)                 tight, from a loose value in (-31p, 48p), or if H < 80 in (-3p, (H - 4) p)
  *     carry (a)                  an operand made fit to be a first factor; tight if it is a product
- *     mul_loose (a, b)           an operand of about p + a b / R at most, from a carried a and an operand b,
- * both below R mul (a, b)                 the same, carried sqr_loose (a)              likewise, from a tight
- * value mul_both (a, &b, &c)       mul_loose of b and of c by a, which may be faster than one at a time
+ *     mul_loose (a, b)           an operand of about p + a b / R at most, from a carried a and an
+ *                                operand b, both below R
+ *     mul (a, b)                 the same, carried
+ *     sqr_loose (a)              likewise, from a tight value
+ *     norm (a, b)                an operand: the sum of the squares of two tight values
+ *     mul_both (a, &b, &c)       mul_loose of b and of c by a, which may be faster than one at a time
  *     mul_complex (out, a, b)    mul_loose of pairs that stand for a[0] + a[1] i, where i^2 = -1; a is
  *                                tight, and b is an operand below 20p
  *     equal (a, b)               the lanes in which values are congruent, if their difference can be settled
@@ -40,18 +45,22 @@
  * with a Montgomery radix other than the packed one; these convert:
  *     to_native (a)              tight, from a value below p
  *     to_packed, to_integer (a)  below p
- *     mul_packed (a, b)          the tight packed product of tight packed values, in a field of four words;
- * if that has only one spare bit, b must be below p from_wide (low, high)      packed and below p, from the
- * halves of a double-width integer
+ *     mul_packed (a, b)          the tight packed product of tight packed values, in a field of four
+ *                                words; if that has only one spare bit, b must be below p
+ *     from_wide (low, high)      packed and below p, from the halves of a double-width integer
  *
  * For transforms, with a type V_twiddle that holds one native element for all lanes:
  *     make_twiddles (out, a, n)  from the first n lanes
  *     mul_twiddle (a, twiddle)   loose in [0, 2p), from an operand or gathered integer; carry makes it tight
- *     butterfly (&a, &b, t)      a + t and a - t, for t in [0, 2p); a stays positive and grows by 2p */
+ *     butterfly (&a, &b, t)      a + t and a - t, for t in [0, 1.9p); a stays positive and grows by 2p.
+ *                                Both serve as operands, until a has been through ZK_LAZY_LAYERS of
+ *                                these since it was tight, or since unsigned_operand */
 #pragma once
 
 #include "cpu_fallback/kernels.h"
 #include "cpu_fallback/limbs/bounds.h"
+
+#define ZK_LAZY_LAYERS 3
 
 /* One bit a lane. */
 typedef uint8_t zk_mask;

@@ -2,7 +2,7 @@
  *
  * Entering a fraction multiplies its divisor into a running product. Once that product is inverted, the
  * fractions are resolved in the opposite order, each peeling its own divisor off the inverse. Both terms of a
- * fraction are loose values in (-8p, 8p), and its quotient is tight. */
+ * fraction are fit for difference_operand, and its quotient is tight. */
 
 #ifndef ZK_REAL_F
 
@@ -17,8 +17,8 @@ typedef struct {
 /* 2 multiplies. */
 ZK_INLINE void F(_enter)(F(_fraction) * fraction, V *product, V numerator, V denominator)
 {
-    fraction->denominator = denominator = F(_operand)(denominator);
-    numerator = F(_operand)(numerator);
+    fraction->denominator = denominator = F(_difference_operand)(denominator);
+    numerator = F(_difference_operand)(numerator);
     F(_mul_both)(*product, &denominator, &numerator);
     *product = F(_carry)(denominator);
     fraction->value = numerator;
@@ -45,14 +45,13 @@ typedef struct {
     F(_divisor) norm, product_before;
 } F(_fraction);
 
-/* A complex multiply, 2 real squares and a real multiply. */
+/* A complex multiply, a norm and a real multiply. */
 ZK_INLINE void F(_enter)(F(_fraction) * fraction, F(_divisor) * product, V numerator, V denominator)
 {
     fraction->denominator = denominator;
     fraction->product_before = *product;
     V conjugate = F(_settle)(F(_conjugate)(denominator));
-    fraction->norm =
-        DIVISOR(_sum_operand)(DIVISOR(_sqr_loose)(conjugate.part[0]), DIVISOR(_sqr_loose)(conjugate.part[1]));
+    fraction->norm = DIVISOR(_norm)(conjugate.part[0], conjugate.part[1]);
     *product = DIVISOR(_mul)(*product, fraction->norm);
     fraction->value = F(_mul_loose)(conjugate, F(_operand)(numerator));
 }

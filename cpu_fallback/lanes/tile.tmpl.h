@@ -95,28 +95,34 @@ static void F(_tile_save)(const V *rows, const zk_tile *tile)
     for (size_t turn = 0; turn < (size_t)1 << tile->log_height; turn++) {
         zk_tile_look_ahead(tile, side, turn);
         V value = rows[zk_reverse_bits(zk_tile_index(tile, side, turn), tile->log_height)];
-        value = side->ramped    ? F(_ramp_apply)(&ramp, F(_unsigned_operand)(value))
-                : side->factors ? F(_apply_factor)(F(_unsigned_operand)(value), side, turn)
+        value = side->ramped    ? F(_ramp_apply)(&ramp, value)
+                : side->factors ? F(_apply_factor)(value, side, turn)
                                 : F(_settle)(value);
         F(_save)(zk_tile_rows(tile, side, turn), F(_reduce)(value));
     }
 }
 
 /* One layer's butterflies in rows first .. first + count - 1, which are whole blocks of 2 << log_half.
- * A layer's first block has the twiddle 1. */
-static void F(_tile_layer)(V *rows, size_t first, size_t count, unsigned log_half,
-                           const F(_twiddle) * twiddles)
+ * A layer's first block has the twiddle 1, and the first layer's values are still tight. */
+static void F(_tile_layer)(V *rows, size_t first, size_t count, unsigned log_half, const zk_tile *tile)
 {
+    const F(_twiddle) *twiddles = tile->twiddles;
+    const unsigned layers_done = tile->log_height - 1 - log_half;
+    const bool refresh = layers_done > 0 && layers_done % ZK_LAZY_LAYERS == 0;
     size_t half = (size_t)1 << log_half, start = first;
     if (start == 0) {
-        for (size_t i = 0; i < half; i++)
-            F(_butterfly)(&rows[i], &rows[i + half], F(_settle)(rows[i + half]));
+        for (V *row = rows; row < rows + half; row++) {
+            if (refresh) *row = F(_unsigned_operand)(*row);
+            F(_butterfly)(row, row + half, layers_done ? F(_settle)(row[half]) : row[half]);
+        }
         start = 2 * half;
     }
     for (; start < first + count; start += 2 * half) {
         const F(_twiddle) *twiddle = &twiddles[start >> log_half >> 1];
-        for (V *row = rows + start; row < rows + start + half; row++)
-            F(_butterfly)(row, row + half, F(_mul_twiddle)(F(_unsigned_operand)(row[half]), twiddle));
+        for (V *row = rows + start; row < rows + start + half; row++) {
+            if (refresh) *row = F(_unsigned_operand)(*row);
+            F(_butterfly)(row, row + half, F(_mul_twiddle)(row[half], twiddle));
+        }
     }
 }
 
@@ -127,7 +133,7 @@ static void F(_transform_tile)(const zk_tile *tile, void *rows)
     F(_tile_load)(rows, tile);
     for (size_t first = 0; first < height; first += leaf) {
         for (unsigned log_half = (unsigned)__builtin_ctzll(first | height); log_half-- > 0;)
-            F(_tile_layer)(rows, first, zk_max(leaf, (size_t)2 << log_half), log_half, tile->twiddles);
+            F(_tile_layer)(rows, first, zk_max(leaf, (size_t)2 << log_half), log_half, tile);
         zk_tile_prefetch_next(tile, first, leaf);
     }
     F(_tile_save)(rows, tile);

@@ -27,7 +27,7 @@ static inline zk_bounds zk_product_bounds(const char *function, zk_bounds a, zk_
 {
     zk_require_bounds(function, a, (zk_bounds){0, headroom});
     zk_require_bounds(function, b, (zk_bounds){0, headroom});
-    return (zk_bounds){0, 1 + a.most * b.most / headroom + 0x1p-27};
+    return (zk_bounds){0, 1 + a.most * b.most / headroom + 0x1p-26};
 }
 
 static inline zk_bounds zk_either_bounds(zk_bounds a, zk_bounds b)

@@ -137,7 +137,7 @@ ZK_INLINE void F(_mul_complex)(V out[2], const V a[2], const V b[2])
     for (unsigned i = 0; i < 2; i++) {
         ZK_REQUIRE(a[i], 0, 2);
         ZK_REQUIRE(b[i], 0, 20);
-        ZK_BOUND(out[i], 0, 1 + (ZK_MOST(a[0]) + ZK_MOST(a[1])) * 20 / MODULUS.headroom + 0x1p-27);
+        ZK_BOUND(out[i], 0, 1 + (ZK_MOST(a[0]) + ZK_MOST(a[1])) * 20 / MODULUS.headroom + 0x1p-26);
     }
 }
 
@@ -244,7 +244,7 @@ static inline bool F(_invert)(V *a)
 
 ZK_INLINE void F(_butterfly)(V *a, V *b, V t)
 {
-    *b = F(_sub)(F(_add_multiple_of_p)(*a, 2), t);
+    *b = F(_sub)(F(_minuend)(*a), t);
     *a = F(_add)(*a, t);
 }
 

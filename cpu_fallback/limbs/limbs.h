@@ -19,10 +19,10 @@ typedef struct {
     /* Factors for conversions, mod p: R^2 / P, P, R / P, RP and RP^2. */
     uint64_t from_packed[ZK_MAX_LIMBS], to_packed[ZK_MAX_LIMBS], to_integer[ZK_MAX_LIMBS];
     uint64_t from_integer[ZK_MAX_LIMBS], from_high_integer[ZK_MAX_LIMBS];
-    /* The rest is for AVX2's products: 1 / 2^bits mod p, and the limbs to carry midway through one, or two.
-     */
-    uint64_t inverse_base[ZK_MAX_LIMBS];
-    uint16_t crowded[2];
+    /* The rest is for AVX2's products. Fold i is 2^(bits (i + 2 - count)) mod p. */
+    uint32_t folds[ZK_MAX_LIMBS - 2][ZK_MAX_LIMBS];
+    /* Of a product, and of one by halves: the columns that are folded, and any that folds could overflow. */
+    unsigned carried_columns, carried_half_columns;
 } zk_limb_modulus;
 
 /* How many times p is added to a value to settle it, for it to be positive. The sum must stay below R. */

@@ -83,6 +83,11 @@ ZK_INLINE V F(_unsigned_operand)(V a)
     return a;
 }
 
+ZK_INLINE V F(_difference_operand)(V a)
+{
+    return a;
+}
+
 ZK_INLINE V F(_sum_operand)(V a, V b)
 {
     return F(_add)(a, b);
@@ -132,6 +137,11 @@ ZK_INLINE V F(_mul_packed)(V a, V b)
 ZK_INLINE V F(_sqr_loose)(V a)
 {
     return F(_mul)(a, a);
+}
+
+ZK_INLINE V F(_norm)(V a, V b)
+{
+    return F(_add)(F(_sqr_loose)(a), F(_sqr_loose)(b));
 }
 
 /* Karatsuba's three products. */

@@ -6,8 +6,9 @@ from .field import Field, digits
 RECIPROCAL_BITS = 52
 LEAST_SCALAR_HEADROOM, LEAST_COORDINATE_HEADROOM = 32, 80  # as cpu_fallback/lanes/field.h states
 LEAST_NARROW_TOP_BITS = 16
-COLUMN_PRODUCTS = 15  # of 30-bit limbs, with room left for carries
-MOST_FACTORS = 4, 20  # times p
+MOST_FACTOR = 41  # times p
+LOOSENESS = {29: 7, 30: 1}  # by a limb's bits: how many times a product of carried limbs a term may be
+CARRY_BITS = 40
 
 
 def limb_count(field: Field, bits: int) -> int:
@@ -40,32 +41,24 @@ def limb_modulus(field: Field, bits: int, extra: str = "") -> str:
 {extra}}};"""
 
 
-def inverse_base(field: Field, bits: int) -> int:
-    return pow(2, -bits, field.p)
+def carried_columns(field: Field, bits: int, folds: list[int], low: int) -> int:
+    """How many columns a product of cpu_fallback/avx2/products.h carries, for none to pass 2^64.
 
-
-def overflowing_columns(field: Field, bits: int, products: int, relieved: int, square: bool = False) -> int:
-    """A mask of the columns that could pass 2^64 in a product of cpu_fallback/avx2/products.h.
-
-    Each time that a column could have taken COLUMN_PRODUCTS more, the limbs in `relieved` are carried.
+    The `low` lowest limbs of one factor take the other already divided, and so need no folds.
     """
     limbs, limb = limb_count(field, bits), (1 << bits) - 1
-    a, b = ([limb] * (limbs - 1) + [most * field.p >> bits * (limbs - 1)] for most in MOST_FACTORS)
-    column, overflowing = [0] * 2 * limbs, 0
-    folds = 0 if field.p & limb == 1 else limbs - 2
-    for i in range(limbs):
-        reducer = inverse_base(field, bits) << bits if i < folds else field.p
-        column[i + limbs] += limb * (reducer >> bits * limbs)
-        for j in range(limbs):
-            terms = a[i] * a[j] * ((j >= i) + (j > i)) if square else products * a[j] * b[i]
-            column[i + j] += terms + limb * (reducer >> bits * j & limb)
-        column[i + 1] += column[i] >> bits
-        overflowing |= sum(1 << k for k, total in enumerate(column) if total + (1 << 64 - bits) >> 64)
-        for j in reversed(range(limbs - 1)):
-            if (i + 1) % (COLUMN_PRODUCTS // (products + 1)) == 0 and relieved >> j & 1:
-                column[i + j + 2] += column[i + j + 1] >> bits
-                column[i + j + 1] = limb
-    return overflowing
+    factor = [limb] * (limbs - 1) + [MOST_FACTOR * field.p >> bits * (limbs - 1)]
+    product, reduction, folds = [0] * 2 * limbs, [0] * 2 * limbs, folds[low:]
+    for j in range(limbs):
+        for i in range(limbs):
+            product[j + (i if i < low else i - low)] += LOOSENESS[bits] * factor[i] * factor[j]
+        reduction[len(folds) + j] += limb * sum(fold >> bits * j & limb for fold in folds)
+        for dropped in range(len(folds), len(folds) + 2):
+            reduction[dropped + j] += limb * (field.p >> bits * j & limb)
+    room = (1 << 64) - (1 << CARRY_BITS)
+    if max(product + reduction) >= room:
+        raise ValueError(f"a column of {field.name} would overflow in limbs of {bits} bits")
+    return max([len(folds)] + [k + 1 for k in range(2 * limbs) if product[k] + reduction[k] >= room])
 
 
 def narrow_modulus(field: Field) -> str:
@@ -74,14 +67,11 @@ def narrow_modulus(field: Field) -> str:
     limbs = limb_count(field, bits)
     if field.p >> (bits * (limbs - 1)) < 1 << LEAST_NARROW_TOP_BITS:
         raise ValueError(f"the reciprocal of {field.name}'s top limb would not fit AVX2's multiplier")
-    one = overflowing_columns(field, bits, 1, 0) >> COLUMN_PRODUCTS // 2
-    two = (1 << limbs - 1) - 1 if overflowing_columns(field, bits, 2, 0) else 0
-    # In four words either factor may be an uncarried sum of two values, so a product can count four times.
-    cases = [(1, one, False), (1, one, True), (2, two, False), *[(4, 0, False)] * (field.words == 4)]
-    if any(overflowing_columns(field, bits, *case) for case in cases):
-        raise ValueError(f"a column of {field.name} would overflow in limbs of {bits} bits")
-    extra = f"""    .inverse_base = {digits(inverse_base(field, bits), limbs, bits)},
-    .crowded = {{{one:#x}, {two:#x}}},
+    folds = [pow(2, bits * (i + 2 - limbs), field.p) for i in range(limbs - 2)]
+    rows = ", ".join(digits(fold, limbs, bits) for fold in folds)
+    extra = f"""    .folds = {{{rows}}},
+    .carried_columns = {carried_columns(field, bits, folds, 0)},
+    .carried_half_columns = {carried_columns(field, bits, folds, limbs // 2)},
 """
     return limb_modulus(field, bits, extra)
 
