@@ -32,7 +32,8 @@ typedef struct {
     unsigned log_height;
     const void *twiddles; /* entry b is the tile's root to the power bit_reverse(b, log_height - 1) */
     zk_tile_side input, output;
-    size_t next_tile; /* elements from each line to the one that follows it, to prefetch; 0 for none */
+    bool has_next_pass; /* which takes results below 1.9p, so they need not be reduced */
+    size_t next_tile;   /* elements from each line to the one that follows it, to prefetch; 0 for none */
 } zk_tile;
 
 /* One run of elements in each lane, and a value that passes along it. */

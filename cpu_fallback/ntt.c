@@ -113,6 +113,7 @@ static void transform_lines(void *context, uint64_t item, unsigned runner)
     size_t lanes = t->kernels->lanes, stride = (size_t)1 << (t->log_span - t->log_height);
     zk_tile tile = {.stride = stride, .log_height = t->log_height, .twiddles = t->twiddles};
     bool forward = op->input_order == ZK_ORDER_NATURAL, widest = t->log_span == op->log_n;
+    tile.has_next_pass = forward ? stride > 1 : !widest;
     zk_tile_side *natural = forward ? &tile.input : &tile.output,
                  *reversed = forward ? &tile.output : &tile.input;
     natural->factors = widest && !t->natural_shift.trivial ? t->shift_factors : NULL;

@@ -58,11 +58,11 @@ static void F(_horner)(zk_runs *runs, size_t length, zk_scalar point)
     V value = F(_load_from)(runs->value, 0, ZK_LANES);
     for (size_t i = length; i-- > 0;) {
         if (runs->out[0])
-            F(_save)(zk_rows_of_lines((const zk_scalar *const *)runs->out, i), F(_reduce)(value));
+            F(_save)(zk_rows_of_lines((const zk_scalar *const *)runs->out, i), F(_reduce)(F(_settle)(value)));
         V coefficient = F(_load)(zk_rows_of_lines(runs->in, i));
-        value = F(_settle)(F(_add)(F(_mul_twiddle)(value, &x), coefficient));
+        value = F(_sum_operand)(F(_mul_twiddle)(value, &x), coefficient);
     }
-    F(_save_to)(runs->value, 0, ZK_LANES, F(_reduce)(value));
+    F(_save_to)(runs->value, 0, ZK_LANES, F(_reduce)(F(_settle)(value)));
 }
 
 static void F(_running_products)(zk_runs *runs, size_t length)

@@ -98,7 +98,8 @@ static void F(_tile_save)(const V *rows, const zk_tile *tile)
         value = side->ramped    ? F(_ramp_apply)(&ramp, value)
                 : side->factors ? F(_apply_factor)(value, side, turn)
                                 : F(_settle)(value);
-        F(_save)(zk_tile_rows(tile, side, turn), F(_reduce)(value));
+        if (!tile->has_next_pass) value = F(_reduce)(value);
+        F(_save)(zk_tile_rows(tile, side, turn), value);
     }
 }
 

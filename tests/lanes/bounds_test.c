@@ -57,12 +57,14 @@ END_TEST
 
 enum { PLAIN, RAMPED, WITH_FACTORS, SIDES };
 
-/* Bounds do not depend on the values, so these are all zero. This field has the least headroom. */
+/* Bounds do not depend on the values, but for those read: an earlier pass may leave them above p. This field
+ * has the least headroom. */
 START_TEST(the_tallest_tile_keeps_its_bounds)
 {
     const zk_field_kernels *kernels = zk_test_emulated_ifma()->field[ZK_FIELD_BLS381_FR];
     static zk_scalar line[1 << ZK_MAX_LOG_TILE_HEIGHT];
     const size_t height = ZK_COUNT_OF(line);
+    for (size_t i = 0; i < height; i++) memcpy(&line[i], zk_field_of(ZK_FIELD_BLS381_FR)->p, sizeof *line);
     void *twiddles = calloc(height, kernels->twiddle_bytes);
     void *rows = aligned_alloc(ZK_CACHE_LINE, height * kernels->tile_row_bytes);
     zk_tile tile = {.stride = 1, .log_height = ZK_MAX_LOG_TILE_HEIGHT, .twiddles = twiddles};
