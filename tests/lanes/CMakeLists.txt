@@ -3,3 +3,4 @@ foreach(curve bls377 bls381 bn254)
 endforeach()
 
 zk_add_test(bounds SOURCES bounds_test.c LIBS zk_runtime zk_test_devices zk_test_ifma)
+zk_add_test(msm_plan SOURCES msm_plan_test.c LIBS zk_cpu)
