@@ -76,7 +76,7 @@ ZK_INLINE zk_limb zk_drop_column(zk_dropper *d, zk_limb sum, unsigned k, const z
     const bool ends_in_one = m->p[0] == 1;
     sum += d->carry;
     const zk_limb quotient =
-        (ends_in_one ? -sum : zk_limb_product(sum, zk_splat(m->negated_inverse[0]))) & zk_limb_mask(count);
+        (ends_in_one ? -sum : zk_limb_product(sum, zk_splat(m->negated_inverse))) & zk_limb_mask(count);
     sum += ends_in_one ? quotient : zk_limb_product(quotient, zk_splat(m->p[0]));
     d->quotient[k] = quotient;
     d->carry = sum >> zk_limb_bits(count);

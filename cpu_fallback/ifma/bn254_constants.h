@@ -5,9 +5,7 @@
 static const zk_limb_modulus zk_bn254_fq_limbs = {
     .headroom = 84,
     .p = {0x08c16d87cfd47, 0x916871ca8d3c2, 0x181585d97816a, 0xa029b85045b68, 0x030644e72e131},
-    .negated_p = {0xf73e9278302b9, 0x6e978e3572c3d, 0xe7ea7a2687e95, 0x5fd647afba497, 0xfcf9bb18d1ece},
-    .negated_inverse = {0x20782e4866389, 0x651eca6ac987d, 0x833da809ede7d, 0x8c6bd8afcbd01,
-        0xff57a22b79188},
+    .negated_inverse = 0x20782e4866389,
     .top_reciprocal = 0x54,
     .one = {0x20880f6fce4b4, 0x49baa989a8455, 0x18f014a498908, 0x724f85a9201d8, 0x01f16424e1bb7},
     .from_packed = {0xb0f2afaec667a, 0xed9626b0fffbd, 0x9e2a0fcad825a, 0xe357276f48b70, 0x00d791464ef86},
@@ -21,9 +19,7 @@ static const zk_limb_modulus zk_bn254_fq_limbs = {
 static const zk_limb_modulus zk_bn254_fr_limbs = {
     .headroom = 84,
     .p = {0x1f593f0000001, 0x4879b9709143e, 0x181585d2833e8, 0xa029b85045b68, 0x030644e72e131},
-    .negated_p = {0xe0a6c0fffffff, 0xb786468f6ebc1, 0xe7ea7a2d7cc17, 0x5fd647afba497, 0xfcf9bb18d1ece},
-    .negated_inverse = {0x1f593efffffff, 0x4b4c6911b3c2e, 0x9062391658686, 0x41b2e39a98289,
-        0x273f82f1d0d83},
+    .negated_inverse = 0x1f593efffffff,
     .top_reciprocal = 0x54,
     .one = {0xb6b753fffffac, 0x380f271055b9d, 0x18f016ecef7c8, 0x724f85a9201d8, 0x01f16424e1bb7},
     .from_packed = {0x31f8c9ffffab6, 0xac31329faef6e, 0x9e2a3495d7570, 0xe357276f48b70, 0x00d791464ef86},

@@ -26,8 +26,7 @@ ZK_INLINE void zk_limbs_start_columns(zk_limb *sum, unsigned count)
  * Mod 2^52 the column started one short, which the quotient makes up for. */
 ZK_INLINE void zk_limbs_clear_lowest(zk_limb *sum, const zk_limb_modulus *m, unsigned count)
 {
-    zk_limb inverse = zk_splat(m->negated_inverse[0]),
-            quotient = zk_add_low_product(inverse, sum[0], inverse);
+    zk_limb inverse = zk_splat(m->negated_inverse), quotient = zk_add_low_product(inverse, sum[0], inverse);
     sum[1] += zk_limb_carry(sum[0]);
     ZK_UNROLL
     for (unsigned j = 1; j < count; j++) sum[j] = zk_add_low_product(sum[j], quotient, zk_splat(m->p[j]));
@@ -109,43 +108,24 @@ ZK_INLINE void zk_limbs_montgomery_complex(zk_limb *const out[2], const zk_limb 
     for (unsigned i = 0; i < count; i++) out[0][i] = real[count + i], out[1][i] = imaginary[count + i];
 }
 
-/* sum += a * b mod R, in count^2 multiplies, where b is the same in every lane. */
-ZK_INLINE void zk_limbs_add_low_half(zk_limb *sum, const zk_limb *a, const uint64_t *b, unsigned count)
+/* out = a * w mod p, for a constant w: not carried, and below (1 + a / R + 2^-48) p.
+ *
+ * Most of the reduction is done beforehand. There are count - 1 rows of count limbs, and row i is
+ * w 2^(52 (i + 2)) mod p. Each limb of a takes its own row, and two columns are cleared. The top limb shares
+ * the last row, one column higher. For five limbs that is 70 multiplies, not 100. */
+ZK_INLINE void zk_limbs_multiply_by_rows(zk_limb *out, const zk_limb *a, const uint64_t *rows,
+                                         const zk_limb_modulus *m, unsigned count)
 {
+    zk_limb sum[ZK_MAX_LIMBS + 2] = {zk_splat(ZK_LIMB_MASK), zk_splat(ZK_LIMB_MASK)}, row[ZK_MAX_LIMBS];
     ZK_UNROLL
-    for (unsigned i = 0; i < count; i++) {
+    for (unsigned i = 0; i + 1 < count; i++) {
         ZK_UNROLL
-        for (unsigned j = 0; i + j < count; j++)
-            sum[i + j] = zk_add_low_product(sum[i + j], a[i], zk_splat(b[j]));
-        ZK_UNROLL
-        for (unsigned j = 0; i + j + 1 < count; j++)
-            sum[i + j + 1] = zk_add_high_product(sum[i + j + 1], a[i], zk_splat(b[j]));
+        for (unsigned j = 0; j < count; j++) row[j] = zk_splat(rows[i * count + j]);
+        zk_limbs_add_row(sum, row, a[i], count);
     }
-}
-
-/* Shoup's product by a constant w < p, given w_over_p = floor(w R / p): out = a * w mod p, not carried,
- * and below (1 + a / R + 2^-48) p. For five limbs it takes 84 multiplies to Montgomery's 100, and has no
- * chain of quotients. Only the top half of a * w_over_p is computed, with one more column as a guard. */
-ZK_INLINE void zk_limbs_shoup(zk_limb *out, const zk_limb *a, const uint64_t *w, const uint64_t *w_over_p,
-                              const zk_limb_modulus *m, unsigned count)
-{
-    zk_limb column[2 * ZK_MAX_LIMBS] = {0}, sum[ZK_MAX_LIMBS] = {0};
+    zk_limbs_add_row(sum + 1, row, a[count - 1], count);
+    zk_limbs_clear_lowest(sum, m, count);
+    zk_limbs_clear_lowest(sum + 1, m, count);
     ZK_UNROLL
-    for (unsigned i = 0; i < count; i++) {
-        ZK_UNROLL
-        for (unsigned j = 0; j < count; j++) {
-            zk_limb factor = zk_splat(w_over_p[j]);
-            if (i + j + 1 >= count) column[i + j] = zk_add_low_product(column[i + j], a[i], factor);
-            if (i + j + 2 >= count) column[i + j + 1] = zk_add_high_product(column[i + j + 1], a[i], factor);
-        }
-    }
-    zk_limbs_add_low_half(sum, a, w, count);
-    zk_limbs_carry_unmasked(column + count - 1, count + 1);
-    zk_limbs_add_low_half(sum, column + count, m->negated_p, count);
-
-    /* The top limb is right mod 2^52, and small, but may be negative until the others carry into it. */
-    const unsigned spare = 64 - ZK_LIMB_BITS;
-    sum[count - 1] = (zk_limb)((zk_signed_limb)(sum[count - 1] << spare) >> spare);
-    ZK_UNROLL
-    for (unsigned i = 0; i < count; i++) out[i] = sum[i];
+    for (unsigned i = 0; i < count; i++) out[i] = sum[i + 2];
 }

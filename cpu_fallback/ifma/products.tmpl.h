@@ -1,8 +1,8 @@
 /* The tier's part of limbs/lanes.tmpl.h. Products are left uncarried, until something needs that. */
 
-/* The plain value w, and floor(w R / p). */
+/* See zk_limbs_multiply_by_rows. */
 typedef struct {
-    uint64_t value[LIMBS], over_p[LIMBS];
+    uint64_t rows[(LIMBS - 1) * LIMBS];
 } F(_twiddle);
 
 ZK_INLINE V F(_carry)(V a)
@@ -83,17 +83,20 @@ ZK_INLINE void F(_complex_product)(V out[2], const V a[2], const V b[2])
                                 (const zk_limb *[]){b[0].limb, b[1].limb}, &MODULUS, LIMBS);
 }
 
-/* a is w R mod p, which is w R - floor(w R / p) p. Mod R, that gives the quotient as a * (-1/p). */
+/* a is tight and stands for w R: reduced, it is the last row. Clearing its lowest limb gives the row before.
+ */
 static inline void F(_make_twiddles)(F(_twiddle) * out, V a, size_t count)
 {
-    V value = F(_reduce)(F(_mul)(a, F(_constant)((uint64_t[LIMBS]){1}))), over_p = F(_zero)();
-    zk_limbs_add_low_half(over_p.limb, F(_reduce)(a).limb, MODULUS.negated_inverse, LIMBS);
-    over_p = F(_carry)(over_p);
-    for (size_t lane = 0; lane < count; lane++) {
+    a = F(_reduce)(a);
+    for (unsigned row = LIMBS - 1; row-- > 0;) {
+        zk_limb sum[LIMBS + 1] = {0};
         for (unsigned i = 0; i < LIMBS; i++) {
-            out[lane].value[i] = value.limb[i][lane];
-            out[lane].over_p[i] = over_p.limb[i][lane] & ZK_LIMB_MASK;
+            for (size_t lane = 0; lane < count; lane++) out[lane].rows[row * LIMBS + i] = a.limb[i][lane];
+            sum[i] = a.limb[i] + (i ? 0 : ZK_LIMB_MASK);
         }
+        zk_limbs_clear_lowest(sum, &MODULUS, LIMBS);
+        for (unsigned i = 0; i < LIMBS; i++) a.limb[i] = sum[i + 1];
+        a = F(_carry)(a);
     }
 }
 
@@ -101,6 +104,6 @@ ZK_INLINE V F(_twiddle_product)(V a, const F(_twiddle) * twiddle)
 {
     V product;
     zk_limbs_carry_unmasked(a.limb, LIMBS);
-    zk_limbs_shoup(product.limb, a.limb, twiddle->value, twiddle->over_p, &MODULUS, LIMBS);
+    zk_limbs_multiply_by_rows(product.limb, a.limb, twiddle->rows, &MODULUS, LIMBS);
     return product;
 }

@@ -13,7 +13,7 @@
 typedef struct {
     uint64_t headroom; /* R / p, rounded down */
     uint64_t p[ZK_MAX_LIMBS];
-    uint64_t negated_p[ZK_MAX_LIMBS], negated_inverse[ZK_MAX_LIMBS]; /* -p and -1/p, mod R */
+    uint64_t negated_inverse;   /* -1/p, mod a limb's base */
     uint64_t top_reciprocal;    /* 2^ZK_RECIPROCAL_BITS / (p's top limb + 1) */
     uint64_t one[ZK_MAX_LIMBS]; /* R mod p */
     /* Factors for conversions, mod p: R^2 / P, P, R / P, RP and RP^2. */
