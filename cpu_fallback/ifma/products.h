@@ -116,7 +116,7 @@ ZK_INLINE void zk_limbs_montgomery_complex(zk_limb *const out[2], const zk_limb 
 ZK_INLINE void zk_limbs_multiply_by_rows(zk_limb *out, const zk_limb *a, const uint64_t *rows,
                                          const zk_limb_modulus *m, unsigned count)
 {
-    zk_limb sum[ZK_MAX_LIMBS + 2] = {zk_splat(ZK_LIMB_MASK), zk_splat(ZK_LIMB_MASK)}, row[ZK_MAX_LIMBS];
+    zk_limb sum[ZK_MAX_LIMBS + 2] = {zk_splat(ZK_LIMB_MASK), zk_splat(ZK_LIMB_MASK)}, row[ZK_MAX_LIMBS] = {0};
     ZK_UNROLL
     for (unsigned i = 0; i + 1 < count; i++) {
         ZK_UNROLL
