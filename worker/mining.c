@@ -9,6 +9,7 @@
 #include "pool/loop.h"
 #include "proofs/aleo/miner.h"
 #include "runtime/scheduler.h"
+#include "worker/stop.h"
 
 #define GRACE_SECONDS 0.5        /* for the loading of the setup to notice a stop */
 #define REJECTIONS_BEFORE_HINT 3 /* with no share accepted */
@@ -292,7 +293,9 @@ const char *zk_mining_excuse(const zk_mining *mining, size_t device)
 void zk_mining_stop(zk_mining *mining)
 {
     atomic_store(&mining->is_stopping, true);
-    if (mining->stage == PREPARING) go_idle(mining, "stopped while getting the setup", NULL);
+    /* Unless it was asked for, the stop has a reason of its own, such as a device that failed at once. */
+    if (mining->stage == PREPARING && zk_stop_requested())
+        go_idle(mining, "stopped while getting the setup", NULL);
     if (mining->stage == PREPARED) zk_scheduler_stop(mining->scheduler);
     take_readings(mining);
 }
