@@ -41,6 +41,15 @@ static zk_status open_file(zk_groth16_key **out, const zkrig_groth16_key_parts *
     return zk_gnark_key_open(out, source, &extras, err);
 }
 
+static void destroy(zkrig_groth16_key *key)
+{
+    for (size_t i = 0; i < ZK_COUNT_OF(key->bases); i++) zkrig_bases_free(key->bases[i]);
+    zk_prover_close(key->prover);
+    zk_groth16_key_close(key->key);
+    zkrig_engine_free(key->engine);
+    free(key);
+}
+
 static zk_status key_open(zkrig_groth16_key **out, zkrig_engine *engine,
                           const zkrig_groth16_key_parts *theirs, zk_error *err)
 {
@@ -64,7 +73,7 @@ static zk_status key_open(zkrig_groth16_key **out, zkrig_engine *engine,
     if (status == ZK_OK)
         *out = handle;
     else
-        zkrig_groth16_key_free(handle);
+        destroy(handle);
     return status;
 }
 
@@ -77,12 +86,7 @@ zkrig_status zkrig_groth16_key_open(zkrig_groth16_key **out, zkrig_engine *engin
 
 void zkrig_groth16_key_free(zkrig_groth16_key *key)
 {
-    if (!key || zk_api_is_inherited(key->engine)) return;
-    for (size_t i = 0; i < ZK_COUNT_OF(key->bases); i++) zkrig_bases_free(key->bases[i]);
-    zk_prover_close(key->prover);
-    zk_groth16_key_close(key->key);
-    zkrig_engine_free(key->engine);
-    free(key);
+    if (key && !zk_api_is_inherited(key->engine)) destroy(key);
 }
 
 zkrig_status zkrig_groth16_key_shape(const zkrig_groth16_key *key, zkrig_groth16_shape *shape,

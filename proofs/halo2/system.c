@@ -110,7 +110,7 @@ static zk_status open_key(zk_proving_key **out, zk_key_info *info, const char *p
     const uint64_t least_bytes = (uint64_t)4 * sizeof(zk_scalar) << circuit->log_n;
     *info = (zk_key_info){
         .shape = {(uint64_t)circuit->column_counts[ZK_HALO2_ADVICE] << circuit->log_n,
-                  circuit->column_counts[ZK_HALO2_INSTANCE]},
+                  circuit->column_counts[ZK_HALO2_INSTANCE], ZK_CURVE_BN254},
         .needs = {least_bytes, least_bytes},
         .work = cost.price,
     };

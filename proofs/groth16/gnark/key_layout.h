@@ -19,7 +19,7 @@ typedef struct {
 } zk_gnark_key_layout;
 
 /* From the decoder's offset to the end of its source. */
-void zk_gnark_take_key_layout(zk_gnark_key_layout *out, zk_gnark_decoder *decoder);
+void zk_gnark_take_key_layout(zk_gnark_key_layout *out, zk_gnark_decoder *in);
 
 /* As gnark calls them. */
 extern const char *const zk_gnark_list_names[ZK_GROTH16_ARRAYS];
