@@ -7,7 +7,6 @@
 
 typedef struct {
     zkrig_groth16_witness given;
-    zk_wtns_parts parts;
     zk_any_g1 commitments[ZK_GNARK_MAX_COMMITMENTS];
     zk_scalar hashes[ZK_GNARK_MAX_COMMITMENTS];
 } call;
@@ -44,12 +43,12 @@ static zk_status open_witness(zk_wtns **out, call *it, const zkrig_groth16_key *
         it->commitments[i] = zk_g1_at(header->curve, given->commitments, i);
         it->hashes[i] = zk_scalar_mul(is_montgomery ? (zk_scalar){{1}} : zk_scalar_one(field), hash, field);
     }
-    it->parts = (zk_wtns_parts){
+    const zk_wtns_parts parts = {
         header->curve,     {{.memory = given->wires}, {.memory = given->a}, {.memory = given->b}},
         given->wire_count, given->row_count,
         is_montgomery,     given->commitment_count,
         it->commitments,   it->hashes};
-    return zk_wtns_open_parts(out, &it->parts, ZK_WTNS_IN_MEMORY, err);
+    return zk_wtns_open_parts(out, &parts, ZK_WTNS_IN_MEMORY, err);
 }
 
 static bool is_cancelled(void *context)

@@ -65,7 +65,7 @@ void zk_gnark_detect_compression(zk_gnark_decoder *decoder)
 
 void zk_gnark_take_point(void *out, zk_gnark_decoder *decoder, zk_group_id group, const char *name)
 {
-    const zk_gnark_encoding encoding = {decoder->curve, group, decoder->is_compressed};
+    const zk_gnark_encoding encoding = zk_gnark_encoding_of(decoder, group);
     uint8_t bytes[sizeof(zk_any_g2)];
     memset(out, 0, zk_group_of(group)->point_bytes);
     zk_gnark_take_bytes(bytes, decoder, zk_gnark_point_bytes(encoding));

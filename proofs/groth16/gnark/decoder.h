@@ -18,6 +18,11 @@ static inline bool zk_gnark_is_sound(const zk_gnark_decoder *decoder)
     return decoder->error.status == ZK_OK;
 }
 
+static inline zk_gnark_encoding zk_gnark_encoding_of(const zk_gnark_decoder *decoder, zk_group_id group)
+{
+    return (zk_gnark_encoding){decoder->curve, group, decoder->is_compressed};
+}
+
 /* Records ZK_E_INPUT, unless something has failed already. */
 ZK_PRINTF(2, 3) void zk_gnark_refuse(zk_gnark_decoder *decoder, const char *format, ...);
 

@@ -80,7 +80,8 @@ static void take_list(zk_gnark_list *list, const zk_gnark_key_layout *layout, zk
         zk_gnark_take_bytes(&list->count, in, sizeof list->count);
     else
         list->count = zk_gnark_take_u32(in);
-    list->offset = zk_gnark_skip(in, list->count, zk_group_of(group)->point_bytes >> in->is_compressed, name);
+    list->offset =
+        zk_gnark_skip(in, list->count, zk_gnark_point_bytes(zk_gnark_encoding_of(in, group)), name);
 }
 
 static void take_array(zk_gnark_key_layout *out, zk_gnark_decoder *in, zk_groth16_array array)

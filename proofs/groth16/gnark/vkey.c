@@ -37,7 +37,7 @@ static void take_points(zk_groth16_vkey *out, zk_gnark_decoder *in)
     if (count == 0 || count - 1 > ZK_GROTH16_MAX_SIGNALS)
         zk_gnark_refuse(in, "K has %" PRIu32 " points, expected 1 to %" PRIu64, count,
                         ZK_GROTH16_MAX_SIGNALS + 1);
-    zk_gnark_expect(in, count, zk_g1_bytes(curve) >> in->is_compressed, "K");
+    zk_gnark_expect(in, count, zk_gnark_point_bytes(zk_gnark_encoding_of(in, curve->g1)), "K");
     uint8_t *points = out->ic = allocate(in, count, zk_g1_bytes(curve));
     for (uint32_t i = 0; points && i < count && zk_gnark_is_sound(in); i++)
         zk_gnark_take_point(points + i * zk_g1_bytes(curve), in, curve->g1, "a point of K");
